@@ -1,0 +1,7 @@
+# One tile that does everything in turn.
+per_cgra_defaults: {rows: 1, columns: 1, ctrl_mem_items: 128, base_topology: mesh}
+
+tile_defaults:
+  num_registers: 32
+  fu_types: [add, mul, div, fadd, fmul, fdiv, logic, cmp, sel, type_conv, vfmul, fadd_fadd, fmul_fadd,
+    grant, loop_control, phi, constant, return, alloca, shift, mem, mem_indexed]

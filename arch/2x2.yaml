@@ -1,0 +1,16 @@
+# A 2x2 mesh with memory on the west and south edges.
+per_cgra_defaults: {rows: 2, columns: 2, ctrl_mem_items: 64, base_topology: mesh}
+
+tile_defaults:
+  num_registers: 32
+  fu_types: [add, mul, div, fadd, fmul, fdiv, logic, cmp, sel, type_conv, vfmul, fadd_fadd, fmul_fadd,
+    grant, loop_control, phi, constant, return, alloca, shift]
+
+tile_overrides:
+  - tile_x: 0
+    tile_y: 0
+    num_registers: 32
+    fu_types: &with_memory [add, mul, div, fadd, fmul, fdiv, logic, cmp, sel, type_conv, vfmul, fadd_fadd,
+      fmul_fadd, grant, loop_control, phi, constant, return, alloca, shift, mem, mem_indexed]
+  - {tile_x: 1, tile_y: 0, num_registers: 32, fu_types: *with_memory}
+  - {tile_x: 0, tile_y: 1, num_registers: 32, fu_types: *with_memory}

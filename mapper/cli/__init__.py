@@ -1,0 +1,33 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import os
+import sys
+
+import typer
+
+from mapper.cli import inspect, map, run
+from mapper.errors import InputError, MapperError
+
+app = typer.Typer(
+    help="Compile loop kernels to checked programs for CGRAs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("map")(map.map_command)
+app.command("run")(run.run_command)
+app.command("check")(inspect.check_command)
+app.command("lower")(inspect.lower_command)
+app.command("presets")(inspect.presets_command)
+app.command("schema")(inspect.schema_command)
+
+
+def main() -> None:
+    """Exits with 1 if there is no mapping or a check fails, and with 2 for bad input."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only spin
+    try:
+        app(prog_name="mapper")
+    except MapperError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,56 @@
+"""The flags that several commands share, and their meaning as options."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from mapper.errors import InputError
+
+Arch = Annotated[str, Option(metavar="NAME_OR_FILE", help="A preset, or an architecture file.")]
+Function = Annotated[str | None, Option(metavar="NAME", help="The function to map, if there are several.")]
+Target = Annotated[str, Option(metavar="NAME", help="What will run the program: neura or zeonica.")]
+Level = Annotated[int, Option("-O", metavar="LEVEL", help="0 gives the plain transform; any other level optimises.")]
+Unroll = Annotated[int | None, Option(metavar="N", help="Unroll innermost loops by N, instead of choosing.")]
+KeepGraph = Annotated[bool, Option("--keep-graph", help="Map a dataflow input exactly as given.")]
+MayAlias = Annotated[bool, Option("--may-alias", help="Let distinct pointer arguments overlap.")]
+Bindings = Annotated[list[str] | None, Option("--arg", metavar="N=VALUE", help="Bind argument N to a value.")]
+Include = Annotated[list[Path] | None, Option("-I", metavar="DIR", help="Search DIR for C headers.")]
+Define = Annotated[list[str] | None, Option("-D", metavar="NAME[=VALUE]", help="Define a C macro.")]
+MemoryBase = Annotated[int, Option(metavar="WORD", help="Where the kernel's own tables and arrays begin.")]
+Latencies = Annotated[Path | None, Option("--latencies", "--latency-spec", metavar="FILE", help="A YAML map from ops to cycles.")]
+SpatialOnly = Annotated[bool, Option("--spatial-only", help="One op per tile, and one value per link.")]
+TimeLimit = Annotated[float, Option(metavar="S", help="Seconds, after which the best mapping so far is taken.")]
+Seed = Annotated[int, Option(metavar="N", help="Another seed gives another mapping.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Solver threads. [default: the cores, up to 4]")]
+
+
+def numbered(flag: str, texts: list[str] | None) -> dict[int, str]:
+    """Each `N=TEXT`, by N."""
+    found = [re.fullmatch(r"\s*(?:arg)?([0-9]{1,9})\s*=(.+)", text, re.DOTALL) for text in texts or ()]
+    for text, match in zip(texts or (), found, strict=True):
+        if match is None:
+            raise InputError(f"'{text}' is not of the form N=VALUE", flag)
+    pairs = {int(match[1]): match[2].strip() for match in found if match}
+    if len(pairs) < len(found):
+        raise InputError("one number is given twice", flag)
+    return pairs
+
+
+def tile(flag: str, text: str) -> tuple[int, int]:
+    if found := re.fullmatch(r"\(?\s*([0-9]{1,9})\s*,\s*([0-9]{1,9})\s*\)?", text.strip()):
+        return int(found[1]), int(found[2])
+    raise InputError(f"'{text}' is not a tile; write it as X,Y", flag)
+
+
+def bound_arguments(texts: list[str] | None) -> dict[int, Any]:
+    from mapper.inputs import parse_values
+
+    return {index: value for index, text in numbered("--arg", texts).items() for value in parse_values(text)}
+
+
+def latencies_in(path: Path | None) -> dict[str, Any]:
+    from mapper.fabric.load import read_latencies
+
+    return read_latencies(path) if path else {}

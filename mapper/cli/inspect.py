@@ -1,0 +1,93 @@
+"""The commands that show or check something without mapping it."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import mapper
+from mapper import limits
+from mapper.cli import flags
+from mapper.errors import InputError, reading
+
+if TYPE_CHECKING:
+    from mapper.ir.program import Program
+
+
+def check_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result's folder.")]) -> None:
+    """Check the instructions.yaml in a folder against the mapping.json beside it."""
+    from mapper.files import read_text
+
+    result, file = mapper.load(folder / "mapping.json"), folder / "instructions.yaml"
+    text = read_text(file, limits.RESULT_BYTES)
+    with reading(str(file), text):
+        faults = result.check(text)
+    for fault in faults:
+        print(f"{file}: {fault}", file=sys.stderr)
+    if faults:
+        raise Exit(1)
+    print(f"{file}: ok, {len(result.graph.ops)} ops and {len(result.graph.orders)} orderings")
+
+
+def read_instructions(file: Path) -> "Program":
+    from mapper.files import read_text
+    from mapper.verify.reader import read_program
+
+    text = read_text(file, limits.RESULT_BYTES)
+    with reading(str(file), text):
+        return read_program(text)
+
+
+def lower_command(
+    file: Annotated[Path, Argument(help="The kernel: .c, .ll or .mlir.", show_default=False)],
+    after: Annotated[str, Option(metavar="STEP", help="input, target, or a step of the plain transform.")] = "fold-again",
+    target: flags.Target = "neura",
+    function: flags.Function = None,
+    include: flags.Include = None,
+    define: flags.Define = None,
+) -> None:
+    """Print a kernel as Neura IR, after a step of the plain transform.
+
+    The steps are casts, headers, phis, constants, fold, live-ins, predicate and fold-again.
+    """
+    from mapper.dfg.plain.steps import plain_steps
+    from mapper.frontend.read import read_kernel
+    from mapper.ir.cfg import Function
+    from mapper.ir.printer import print_function, print_graph
+    from mapper.options import parse_options
+    from mapper.pipeline import open_source
+    from mapper.target import TARGETS
+
+    machine, source = TARGETS[parse_options({"target": target}).target], open_source(file, None)
+    with reading(source.name, source.text):
+        code = read_kernel(source, function, 512, tuple(include or ()), tuple(define or ())).code
+        if not isinstance(code, Function):
+            raise InputError("is a dataflow graph already")
+        prepared = machine.prepare(code)
+        steps = {"input": code, "target": prepared, **dict(plain_steps(prepared, machine))}
+    if after not in steps:
+        raise InputError(f"there is no step '{after}'; use {', '.join(steps)}", "--after")
+    form = steps[after]
+    print(print_function(form) if isinstance(form, Function) else print_graph(form), end="")
+
+
+def presets_command(name: Annotated[str | None, Argument(help="Print this preset's file.")] = None) -> None:
+    """List the arrays that come with mapper, or print one to start your own from."""
+    from mapper.files import shipped
+
+    texts = {each: (shipped("arch") / f"{each}.yaml").read_text(encoding="utf-8") for each in mapper.presets()}
+    if name is None:
+        print("\n".join(f"{each:12}{text.splitlines()[0].removeprefix('# ')}" for each, text in texts.items()))
+    elif name in texts:
+        print(texts[name], end="")
+    else:
+        raise InputError(f"no preset is called '{name}'; the presets are {', '.join(texts)}")
+
+
+def schema_command() -> None:
+    """Print the JSON Schema of the architecture file."""
+    from mapper.fabric.spec import json_schema
+
+    print(json.dumps(json_schema(), indent=2))

@@ -1,0 +1,92 @@
+"""`mapper map`."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import mapper
+from mapper.cli import flags
+
+if TYPE_CHECKING:
+    from mapper import Progress
+
+
+def map_command(
+    file: Annotated[Path, Argument(help="The kernel: .c, .ll, .mlir or .dot.", show_default=False)],
+    arch: flags.Arch = "4x4",
+    out: Annotated[Path, Option(metavar="DIR", help="Where the result goes.")] = Path("out"),
+    target: flags.Target = "neura",
+    function: flags.Function = None,
+    level: flags.Level = 1,
+    unroll: flags.Unroll = None,
+    keep_graph: flags.KeepGraph = False,
+    may_alias: flags.MayAlias = False,
+    arg: flags.Bindings = None,
+    include: flags.Include = None,
+    define: flags.Define = None,
+    memory_base: flags.MemoryBase = 512,
+    latencies: flags.Latencies = None,
+    spatial_only: flags.SpatialOnly = False,
+    ii: Annotated[int | None, Option(metavar="N", help="Map at exactly this II.")] = None,
+    pin: Annotated[list[str] | None, Option(metavar="OP=X,Y", help="Run the op with this id on that tile.")] = None,
+    keep_free: Annotated[list[str] | None, Option(metavar="X,Y", help="Give this tile no instruction.")] = None,
+    time_limit: flags.TimeLimit = 60,
+    seed: flags.Seed = 0,
+    workers: flags.Workers = None,
+) -> None:
+    """Map a kernel onto an array, and write its checked program."""
+    started = time.monotonic()
+    with _progress() as report:
+        result = mapper.map_kernel(
+            file,
+            arch,
+            include=include or (),
+            define=define or (),
+            progress=report,
+            target=target,
+            function=function,
+            opt_level=min(level, 1),
+            unroll=unroll,
+            keep_graph=keep_graph,
+            may_alias=may_alias,
+            args=flags.bound_arguments(arg),
+            memory_base=memory_base,
+            latencies=flags.latencies_in(latencies),
+            spatial_only=spatial_only,
+            ii=ii,
+            pins={id: flags.tile("--pin", text) for id, text in flags.numbered("--pin", pin).items()},
+            free_tiles=[flags.tile("--keep-free", text) for text in keep_free or ()],
+            time_limit=time_limit,
+            seed=seed,
+            workers=workers,
+        )
+    result.save(out)
+    if result.ii is None:
+        print(result.summary(), file=sys.stderr)
+        raise Exit(1)
+    print(result.summary())
+    print(f"wrote {', '.join(result.files)} to {out} in {time.monotonic() - started:.1f} s")
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[["Progress"], None]]:
+    """A spinner on a terminal. Elsewhere, a line for each better mapping."""
+    if not sys.stderr.isatty():
+        best: list[int | None] = [None]
+
+        def log(progress: "Progress") -> None:
+            if progress.best_ii != best[-1]:
+                best.append(progress.best_ii)
+                print(progress.message, file=sys.stderr)
+
+        yield log
+        return
+    from rich.console import Console
+
+    with Console(stderr=True).status("reading the kernel") as status:
+        yield lambda now: status.update(now.message + (f"; best so far {now.best_ii}" if now.best_ii else ""))

@@ -1,0 +1,85 @@
+"""A mapping as Neura IR, with `mapping_locs` on every op and every move."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from mapper.fabric.model import Fabric
+from mapper.ir.graph import Graph
+from mapper.ir.mapping import Hop, Mapping, Route
+from mapper.ir.ops import Op, Ref
+from mapper.ir.printer import Named, module, predicated, statement
+
+
+def mapped_ir(graph: Graph, fabric: Fabric, mapping: Mapping, rec_mii: int, res_mii: int) -> str:
+    """Neura IR cannot spell an ordering, so each is listed on the later op as `ordered_after`."""
+    printer = _Printer(graph, fabric, mapping)
+    for op in graph.ops:
+        printer.add(op)
+    info = _dictionary(
+        compiled_ii=mapping.ii,
+        mapping_mode="spatial-only" if fabric.spatial else "spatial-temporal",
+        mapping_strategy="cp-sat",
+        rec_mii=rec_mii,
+        res_mii=res_mii,
+        x_tiles=fabric.columns,
+        y_tiles=fabric.rows,
+    )
+    body = [*printer.lines, *printer.back_edges, f"neura.yield {{dfg_id = {next(printer.ids)} : i32}}"]
+    return module(graph.signature, ['dataflow_mode = "predicate"', f"mapping_info = {info}"], body)
+
+
+class _Printer:
+    def __init__(self, graph: Graph, fabric: Fabric, mapping: Mapping) -> None:
+        self.graph, self.fabric, self.mapping = graph, fabric, mapping
+        self.ids = count(max(op.id for op in graph.ops) + 1)
+        self.routes = {(route.target, route.operand): route for route in mapping.routes}
+        self.registers = {(each.value, each.tile, each.written): each.register for each in mapping.lifetimes}
+        self.lines: list[str] = []
+        self.back_edges: list[str] = []
+
+    def add(self, op: Op) -> None:
+        inputs = [self._move(x, self.routes[op.id, n]) for n, x in enumerate(op.operands) if isinstance(x, Ref)]
+        place, cycles = self.mapping.places[op.id], self.fabric.timing(op.opcode).cycles
+        tile = place.tile
+        locations = (
+            self._location("tile", self.fabric.tile_id(tile), place.time + step, x=tile.x, y=tile.y)
+            for step in range(cycles)
+        )
+        attributes = [f"dfg_id = {op.id} : i32", f"mapping_locs = [{', '.join(locations)}]"]
+        if cycles > 1:
+            attributes.append(f"latency = {cycles} : i32")
+        if orders := [order for order in self.graph.orders if order.after == op.id]:
+            listed = (_dictionary(dfg_id=order.before, distance=order.distance) for order in orders)
+            attributes.append(f"ordered_after = [{', '.join(listed)}]")
+        self.lines.append(statement(op, (f"%{op.id}", predicated(op.type)), inputs, attributes))
+
+    def _move(self, ref: Ref, route: Route) -> Named:
+        id, type = next(self.ids), predicated(ref.type)
+        locations = f"mapping_locs = [{', '.join(self._locations(route))}]"
+        if not ref.distance:
+            self.lines.append(f'%{id} = "neura.data_mov"(%{ref.id}) {{dfg_id = {id} : i32, {locations}}} : ({type}) -> {type}')
+            return f"%{id}", type
+        self.lines.append(f"%{id} = neura.reserve {{dfg_id = {id} : i32}} : {type}")
+        attributes = f"{{dfg_id = {next(self.ids)} : i32, {locations}}}"
+        self.back_edges.append(f"neura.ctrl_mov %{ref.id} -> %{id} {attributes} : {type} {type}")
+        return f"%{id}", type
+
+    def _locations(self, route: Route) -> Iterator[str]:
+        for step in route.steps:
+            if isinstance(step, Hop):
+                link = self.fabric.links[step.source, step.target].id
+                yield from (self._location("link", link, time) for time in range(step.time, step.arrival))
+                continue
+            register = self.registers[route.source, step.tile, step.time]
+            id = self.fabric.tile_id(step.tile) * self.fabric.tiles[step.tile].registers + register
+            for time in range(step.time, step.until):
+                yield self._location("register", id, time, per_tile_register_id=register)
+
+    def _location(self, resource: str, id: int, time: int, **more: int) -> str:
+        skip, slot = divmod(time, self.mapping.ii)
+        return _dictionary(id=id, index_per_ii=slot, invalid_iterations=skip, resource=resource, time_step=time, **more)
+
+
+def _dictionary(**entries: int | str) -> str:
+    listed = (f'{k} = "{v}"' if isinstance(v, str) else f"{k} = {v} : i32" for k, v in sorted(entries.items()))
+    return f"{{{', '.join(listed)}}}"

@@ -1,0 +1,116 @@
+"""A program in Neura's three text formats, and the two files that go with it to a simulator."""
+
+import json
+from collections.abc import Iterator
+from itertools import pairwise
+
+from mapper.fabric.model import Fabric, across
+from mapper.ir.mapping import Mapping, Stay, Tile
+from mapper.ir.ops import Image
+from mapper.ir.program import MOVES, Instruction, Program
+
+
+def instructions_yaml(program: Program) -> str:
+    lines = ["array_config:", f"  columns: {program.columns}", f"  rows: {program.rows}"]
+    lines += [f"  compiled_ii: {program.ii}", "  cores:"]
+    for tile, groups in program.tiles.items():
+        lines += [f"    - column: {tile.x}", f"      row: {tile.y}"]
+        lines += [f'      core_id: "{tile.y * program.columns + tile.x}"', "      entries:"]
+        lines += ['        - entry_id: "entry0"', "          instructions:"]
+        for group in groups:
+            lines += [f"            - index_per_ii: {group.slot}", "              operations:"]
+            lines += [" " * 16 + line for each in group.instructions for line in _operation(each)]
+    return "\n".join(lines) + "\n"
+
+
+def _operation(instruction: Instruction) -> Iterator[str]:
+    yield f'- opcode: "{instruction.opcode}"'
+    yield f"  id: {instruction.id}"
+    yield f"  time_step: {instruction.time}"
+    yield f"  invalid_iterations: {instruction.skip}"
+    for key, operands in (("src_operands", instruction.sources), ("dst_operands", instruction.targets)):
+        if operands:
+            yield f"  {key}:"
+        for operand in operands:
+            yield f'    - operand: "{operand}"'
+            yield '      color: "RED"'
+
+
+def instructions_asm(program: Program) -> str:
+    lines = [f"# Compiled II: {program.ii}", ""]
+    for tile, groups in program.tiles.items():
+        lines.append(f"PE({tile.x},{tile.y}):")
+        for group in groups:
+            lines += ["{", *(f"  {assembly(each)}" for each in group.instructions), f"}} (idx_per_ii={group.slot})"]
+        lines.append("")
+    return "\n".join(lines) + "\n"
+
+
+def assembly(instruction: Instruction) -> str:
+    def listed(operands: tuple[str, ...]) -> list[str]:
+        return [f"[{operand}, RED]" if operand[0].isupper() else f"[{operand}]" for operand in operands]
+
+    text = ", ".join([instruction.opcode, *listed(instruction.sources)])
+    if instruction.targets:
+        text += " -> " + ", ".join(listed(instruction.targets))
+    return f"{text} (t={instruction.time}, inv_iters={instruction.skip})"
+
+
+def dfg_yaml(program: Program, mapping: Mapping) -> str:
+    """The instructions as nodes, with an edge from the writer of each link or register to its readers."""
+    placed = sorted(program.instructions(), key=lambda pair: pair[1].id)
+    lines = ["nodes:"]
+    for tile, each in placed:
+        lines += [f"  - id: {each.id}", f'    opcode: "{each.opcode}"', f"    tile_x: {tile.x}"]
+        lines += [f"    tile_y: {tile.y}", f"    time_step: {each.time}"]
+    edges = sorted(_dependences(program, mapping))
+    lines.append("edges:" if edges else "edges: []")
+    lines += [f"  - from: {writer}\n    to: {reader}" for writer, reader in edges]
+    return "\n".join(lines) + "\n"
+
+
+def _dependences(program: Program, mapping: Mapping) -> set[tuple[int, int]]:
+    movers: dict[tuple[Tile, int, Tile | str], int] = {
+        (tile, each.time, across(tile, target) or target): each.id
+        for tile, each in program.instructions()
+        if each.opcode in MOVES
+        for target in each.targets
+    }
+    registers = {(each.value, each.tile, each.written): f"${each.register}" for each in mapping.lifetimes}
+    edges = set()
+    for route in mapping.routes:
+        keys = (
+            (step.tile, step.time, registers[route.source, step.tile, step.time])
+            if isinstance(step, Stay)
+            else (step.source, step.time, step.target)
+            for step in route.steps
+        )
+        chain = [route.source, *(movers[key] for key in keys if key in movers), route.target]
+        edges |= set(pairwise(chain))
+    return edges
+
+
+def memory_json(image: Image) -> str:
+    return json.dumps({"base": image.base, "words": image.words}) + "\n"
+
+
+def zeonica_spec(fabric: Fabric) -> str:
+    """Zeonica's own architecture file. Its default memory is private to each tile, which would lose stores."""
+    registers = max(kind.registers for kind in fabric.tiles.values())
+    return f"""cgra_defaults:
+  rows: {fabric.rows}
+  columns: {fabric.columns}
+tile_defaults:
+  num_registers: {max(registers, 1)}
+simulator:
+  execution_model: "serial"
+  execution_policy: "in_order_dataflow"
+  enable_fifo_model: false
+  device:
+    memory_mode: "shared"
+    shared_memory_model: "banked"
+    shared_memory_banks: {fabric.rows * fabric.columns}
+    shared_memory_base_latency: 1
+    port_incoming_buffer_depth: 8
+    port_outgoing_buffer_depth: 8
+"""

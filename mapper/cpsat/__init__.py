@@ -1,0 +1,1 @@
+"""From a graph and a fabric to places, times and routes, and the bound on II."""

@@ -1,0 +1,80 @@
+"""Reasons why no II can work, which are plain without a search."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from mapper.cpsat.problem import FAR, Kind, Problem
+from mapper.fabric.model import Fabric
+from mapper.ir.graph import Graph
+from mapper.ir.opcodes import OPCODES
+from mapper.ir.wishes import Wishes
+
+
+def conflicts(graph: Graph, fabric: Fabric, wishes: Wishes) -> Iterator[str]:
+    """Wishes that contradict each other or the array."""
+    for id, tile in wishes.pins.items():
+        op = graph.by_id[id]
+        if tile not in fabric.tiles:
+            yield f"{op} is pinned to tile {tile}, which the array lacks"
+        elif tile in wishes.free:
+            yield f"{op} is pinned to tile {tile}, which is to be kept free"
+        elif not fabric.runs(tile, op.opcode):
+            yield f"{op} is pinned to tile {tile}, which lacks the unit class '{OPCODES[op.opcode].unit}'"
+    most = 1 if fabric.spatial else wishes.ii or fabric.max_ii
+    for tile, count in Counter(wishes.pins.values()).items():
+        if count > most:
+            why = "in spatial-only mode" if fabric.spatial else f"at II {most}"
+            yield f"{count} ops are pinned to tile {tile}, which runs at most {most} {why}"
+    if wishes.ii and wishes.ii > fabric.max_ii:
+        yield f"II {wishes.ii} was asked for, but ctrl_mem_items is {fabric.max_ii}"
+    for op in graph.ops:
+        able = [tile for tile in fabric.tiles if fabric.runs(tile, op.opcode)]
+        if able and wishes.free.issuperset(able):
+            yield f"every tile that can run {op} is to be kept free: {', '.join(map(str, able))}"
+            return
+
+
+def obstacles(problem: Problem) -> Iterator[str]:
+    ops, fabric = problem.graph.ops, problem.fabric
+    for op in problem.ops:
+        if not fabric.offers(ops[op].opcode):
+            yield f"no tile can run {ops[op]}: none has the unit class '{OPCODES[ops[op].opcode].unit}'"
+            return
+        if not problem.hosts[op]:
+            yield (
+                f"{ops[op]} reads {problem.inputs(op)} values at once, and no tile that may run it has that many "
+                "register banks and incoming links together"
+            )
+            return
+    yield from _cut_off(problem)
+
+
+def _cut_off(problem: Problem) -> Iterator[str]:
+    """Strike from each op the tiles that its neighbours cannot reach, until none is left or nothing changes."""
+    if all(FAR not in row for row in problem.distance) and all(problem.banks):
+        return
+    reached = [frozenset(b for b, cycles in enumerate(row) if cycles < FAR) for row in problem.distance]
+    hosts = [set(tiles) for tiles in problem.hosts]
+    changed = True
+    while changed:
+        changed = False
+        for edge in problem.edges:
+            sources, targets = hosts[edge.source], hosts[edge.target]
+            if edge.kind is not Kind.TOKEN:  # a value needs a register or a link to go to
+                sources = {a for a in sources if problem.banks[a] or problem.exits[a]}
+            targets = targets & frozenset[int]().union(*{reached[a] for a in sources})
+            sources = {a for a in sources if not reached[a].isdisjoint(targets)}
+            if not targets:
+                source, target = (
+                    f"{problem.graph.ops[op]} on {_listed(problem, hosts[op])}" for op in (edge.source, edge.target)
+                )
+                yield f"the tiles cannot reach each other: no links lead from {source} to {target}"
+                return
+            changed |= (len(sources), len(targets)) != (len(hosts[edge.source]), len(hosts[edge.target]))
+            hosts[edge.source] &= sources
+            hosts[edge.target] &= targets
+
+
+def _listed(problem: Problem, tiles: set[int]) -> str:
+    names = [str(problem.tiles[tile]) for tile in sorted(tiles)]
+    return " or ".join(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"])

@@ -1,0 +1,139 @@
+"""The CP-SAT model of places and times, without routes.
+
+Each free op has a literal for each tile and for each time that it may take, exactly one of each true, and
+"no earlier than t" literals over the times. An op that is not free has the constant TRUE in their place.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mapper.cpsat.problem import FAR, Edge, Placement, Problem
+from mapper.sat import FALSE, TRUE, Answer, Model
+
+
+@dataclass(frozen=True)
+class Domain:
+    tiles: Sequence[int]
+    times: range
+
+
+def domains_near(problem: Problem, placement: Placement, ops: list[int], hops: int, steps: int) -> dict[int, Domain]:
+    """Every op's domain: for `ops`, the neighbourhood of where they are; for the rest, just that."""
+    free, domains = set(ops), {}
+    for op, (tile, time) in enumerate(zip(placement.tile, placement.time, strict=True)):
+        if op in free:
+            near = [host for host in problem.hosts[op] if problem.distance[tile][host] <= hops]
+            domains[op] = Domain(near, range(time - steps, time + steps + 1))
+        else:
+            domains[op] = Domain([tile], range(time, time + 1))
+    return domains
+
+
+class Placing:
+    def __init__(
+        self, model: Model, problem: Problem, ii: int, domains: dict[int, Domain], hint: Placement | None = None
+    ) -> None:
+        self.model, self.problem, self.ii, self.domains = model, problem, ii, domains
+        self.on = {op: self._one_of(d.tiles, hint and hint.tile[op]) for op, d in domains.items()}
+        self.at = {op: self._one_of(d.times, hint and hint.time[op]) for op, d in domains.items()}
+        self._since = {op: self._order_encode(op) for op in domains}
+        self.free = {op for op, domain in domains.items() if len(domain.tiles) * len(domain.times) > 1}
+
+    def constrain(self, edges: Sequence[Edge]) -> None:
+        self.one_op_per_slot()
+        for edge in edges:
+            self.arrives_in_time(edge)
+            self.waits_within_reason(edge)
+
+    def one_op_per_slot(self) -> None:
+        """A tile's function unit serves one op in each slot."""
+        period = self.problem.period(self.ii)
+        cells: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for op in sorted(self.domains, key=self.free.__contains__):
+            times_in: dict[int, list[int]] = defaultdict(list)
+            for time, at in self.at[op].items():
+                for offset in range(self.problem.busy[op]):
+                    times_in[(time + offset) % period].append(at)
+            for slot, times in times_in.items():
+                in_slot = self._implied_by(times)
+                for tile, on in self.on[op].items():
+                    if TRUE in (users := cells[tile, slot]):
+                        self.model.clause(~on, ~in_slot)
+                    else:
+                        users.append(self._implied_by_both(on, in_slot))
+        for users in cells.values():
+            self.model.at_most(1, users)
+
+    def arrives_in_time(self, edge: Edge) -> None:
+        """For each r: the edge's ends are within r cycles' travel, or their times are that much further apart."""
+        lag = self.problem.lag(edge, self.ii)
+        self._apart(edge.source, edge.target, lag, TRUE)
+        sources, targets = self.on[edge.source], self.on[edge.target]
+        distance = self.problem.distance
+        transit = {(a, b): edge.transit(distance[a][b]) for a in sources for b in targets}
+        widest = self.domains[edge.target].times[-1] - self.domains[edge.source].times[0] - lag
+        narrowest = self.domains[edge.target].times[0] - self.domains[edge.source].times[-1] - lag
+        for cycles in sorted(set(transit.values())):
+            if cycles <= max(narrowest, 0):
+                continue
+            hopeless = cycles > min(widest, FAR // 2)
+            that_far = FALSE if hopeless else self.model.literal()
+            for a, on in sources.items():
+                self.model.clause(~on, that_far, *(targets[b] for b in targets if transit[a, b] < cycles))
+            for b, on in targets.items():
+                self.model.clause(~on, that_far, *(sources[a] for a in sources if transit[a, b] < cycles))
+            if hopeless:
+                break
+            self._apart(edge.source, edge.target, lag + cycles, that_far)
+
+    def waits_within_reason(self, edge: Edge) -> None:
+        """Where there are no links to go round by, a value is read within II cycles."""
+        if (wait := self.problem.longest_wait(edge, self.ii)) < FAR:
+            self._apart(edge.target, edge.source, -self.problem.lag(edge, self.ii) - wait, TRUE)
+
+    def read(self, answer: Answer) -> Placement:
+        def chosen(literals: dict[int, int]) -> int:
+            return next(value for value, literal in literals.items() if answer[literal])
+
+        return Placement([chosen(on) for on in self.on.values()], [chosen(at) for at in self.at.values()])
+
+    def _apart(self, first: int, second: int, cycles: int, condition: int) -> None:
+        for time in self.domains[first].times:
+            self.model.clause(~condition, ~self._no_earlier(first, time), self._no_earlier(second, time + cycles))
+
+    def _no_earlier(self, op: int, time: int) -> int:
+        return self._since[op].get(time, TRUE if time <= self.domains[op].times[0] else FALSE)
+
+    def _one_of(self, values: Sequence[int], hint: int | None) -> dict[int, int]:
+        if len(values) == 1:
+            return {values[0]: TRUE}
+        literals = {value: self.model.literal(value == hint) for value in values}
+        self.model.exactly_one(literals.values())
+        return literals
+
+    def _order_encode(self, op: int) -> dict[int, int]:
+        times = self.domains[op].times
+        since = {time: self.model.literal() for time in times[1:]}
+        for time in times if since else ():
+            now, later = since.get(time, TRUE), since.get(time + 1, FALSE)
+            self.model.clause(~later, now)
+            self.model.clause(~self.at[op][time], now)
+            self.model.clause(~self.at[op][time], ~later)
+            self.model.clause(~now, later, self.at[op][time])
+        return since
+
+    def _implied_by(self, literals: list[int]) -> int:
+        if len(literals) == 1:
+            return literals[0]
+        implied = self.model.literal()
+        for literal in literals:
+            self.model.clause(~literal, implied)
+        return implied
+
+    def _implied_by_both(self, first: int, second: int) -> int:
+        if TRUE in (first, second):
+            return first if second == TRUE else second
+        implied = self.model.literal()
+        self.model.clause(~first, ~second, implied)
+        return implied

@@ -1,0 +1,183 @@
+"""The CP-SAT model of routes, over a model of places: together, the joint model.
+
+Literals belong to a net, not to an edge, so that the readers of one value share what they can. At a tile and
+a time a net may be *made* by its op, *sent* on a link, *written* to a register or *read* from one. Every rule
+says what a true literal rests on, so a route is found by walking back from its reader.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from mapper.cpsat.placing import Placing
+from mapper.cpsat.problem import Edge, Kind, Placement
+from mapper.cpsat.routes import STAY, Leg, Path, Routes, departure, net_of
+from mapper.sat import FALSE, TRUE, Answer
+
+Point = tuple[int, int]  # a tile and a time
+
+
+class Routing:
+    def __init__(self, placing: Placing, kept: Routes, edges: list[int], detour: int) -> None:
+        """Route `edges` over what the paths in `kept` leave, at most `detour` cycles off the direct way."""
+        self.placing, self.kept, self.detour = placing, kept, detour
+        self.model, self.problem = placing.model, placing.problem
+        self.users: dict[int, list[int]] = defaultdict(list)
+        grouped: dict[int, list[int]] = defaultdict(list)
+        for number in edges:
+            grouped[net_of(self.problem.edges[number])].append(number)
+        self.nets = [Net(self, net, numbers) for net, numbers in grouped.items()]
+
+    def constrain(self) -> None:
+        for net in self.nets:
+            net.constrain()
+        self.within_capacity()
+
+    def within_capacity(self) -> None:
+        """In each slot a link carries one value, a bank is written once and read once, and registers suffice."""
+        for resource, users in self.users.items():
+            self.model.at_most(self.kept.capacity[resource] - len(self.kept.uses.get(resource, ())), users)
+
+    def claim(self, resource: int, net: int, time: int) -> int:
+        """A literal for a net's use of a resource. What its kept paths use already costs nothing more."""
+        uses = self.kept.uses.get(resource, ())
+        shared = (net, time, 0) in uses
+        if not shared and len(uses) >= self.kept.capacity[resource]:
+            return FALSE
+        literal = self.model.literal()
+        if not shared:
+            self.users[resource].append(literal)
+        return literal
+
+    def read(self, answer: Answer, placement: Placement) -> Iterator[tuple[int, Path]]:
+        for net in self.nets:
+            for number in net.edges:
+                yield number, net.path(self.problem.edges[number], answer, placement)
+
+
+class Net:
+    def __init__(self, routing: Routing, net: int, edges: list[int]) -> None:
+        self.routing, self.net, self.edges = routing, net, edges
+        self.model, self.problem, self.placing = routing.model, routing.problem, routing.placing
+        self.ii, self.is_token = self.placing.ii, net < 0
+        self.first = self.problem.edges[edges[0]]
+        self.points = sorted({point for number in edges for point in self._corridor(self.problem.edges[number])})
+        self.made = self._made()
+        self.sent: dict[tuple[Point, int], int] = {}  # by link
+        self.arrivals: dict[Point, list[tuple[int, Leg]]] = defaultdict(list)
+        self.written: dict[Point, int] = {}
+        self.fetched: dict[Point, int] = {}
+        self._declare()
+
+    def constrain(self) -> None:
+        self.sends_what_is_there()
+        self.writes_what_is_fresh()
+        self.reads_what_was_written()
+        self.holds_a_register_meanwhile()
+        for number in self.edges:
+            self.reaches(self.problem.edges[number])
+
+    def sends_what_is_there(self) -> None:
+        """A value goes on a link as it is made, as it arrives, or from a register."""
+        for (point, _), sent in self.sent.items():
+            self.model.clause(~sent, *self._fresh(point), self.fetched.get(point, FALSE))
+
+    def writes_what_is_fresh(self) -> None:
+        """A register is written by the op itself or from a link, and so never from another register."""
+        for point, written in self.written.items():
+            self.model.clause(~written, *self._fresh(point))
+
+    def reads_what_was_written(self) -> None:
+        """A register is read at most II cycles after its write, since the next pass then overwrites it."""
+        for point, fetched in self.fetched.items():
+            self.model.clause(~fetched, *(self.written[earlier] for earlier in self._writes_before(point)))
+
+    def holds_a_register_meanwhile(self) -> None:
+        """Where registers are scarce, a value takes one in each cycle from its write to its read."""
+        kept, held = self.routing.kept, {}
+        for tile, time in () if self.is_token else self.points:
+            if kept.counts_registers[tile]:
+                held[tile, time] = self.routing.claim(kept.register(tile, time), self.net, time)
+                self.model.clause(~held[tile, time], self.written.get((tile, time), FALSE), held.get((tile, time - 1), FALSE))
+                self.model.clause(~self.fetched.get((tile, time), FALSE), held.get((tile, time - 1), FALSE))
+
+    def reaches(self, edge: Edge) -> None:
+        """Wherever and whenever the reader runs, its operand is in a register or on a link there."""
+        for tile, on in self.placing.on[edge.target].items():
+            for time, at in self.placing.at[edge.target].items():
+                ways = self._deliveries(edge, (tile, time + edge.distance * self.ii))
+                self.model.clause(~on, ~at, *(literal for literal, _ in ways))
+
+    def path(self, edge: Edge, answer: Answer, placement: Placement) -> Path:
+        due = placement.tile[edge.target], placement.time[edge.target] + edge.distance * self.ii
+        point = next(point for literal, point in self._deliveries(edge, due) if answer[literal])
+        legs: list[Leg] = []
+        from_register = edge.kind is Kind.LANDED or (not self.is_token and not self._arrived(point, answer))
+        while True:
+            if from_register:
+                written = next(p for p in self._writes_before(point) if answer[self.written[p]])
+                legs += [] if self.is_token else [Leg(point[0], STAY, written[1], point[1])]
+                point = written
+            if answer[self.made.get(point, FALSE)]:
+                return tuple(reversed(legs))
+            legs.append(self._arrived(point, answer)[0])
+            point = legs[-1].tile, legs[-1].start
+            from_register = not any(answer[literal] for literal in self._fresh(point))
+
+    def _deliveries(self, edge: Edge, due: Point) -> list[tuple[int, Point]]:
+        if self.is_token:
+            early = [point for point in self.points if point[0] == due[0] and point[1] <= due[1]]
+            return [(literal, point) for point in early for literal in self._fresh(point)]
+        arrivals = [] if edge.kind is Kind.LANDED else [literal for literal, _ in self.arrivals.get(due, ())]
+        return [(literal, due) for literal in (*arrivals, self.fetched.get(due, FALSE))]
+
+    def _arrived(self, point: Point, answer: Answer) -> list[Leg]:
+        return [leg for literal, leg in self.arrivals.get(point, ()) if answer[literal]]
+
+    def _fresh(self, point: Point) -> list[int]:
+        return [self.made.get(point, FALSE), *(literal for literal, _ in self.arrivals.get(point, ()))]
+
+    def _writes_before(self, point: Point) -> list[Point]:
+        earlier = ((point[0], point[1] - age) for age in range(1, self.ii + 1))
+        return [candidate for candidate in earlier if candidate in self.written]
+
+    def _made(self) -> dict[Point, int]:
+        made, points = {}, set(self.points)
+        for tile, on in self.placing.on[self.first.source].items():
+            for time, at in self.placing.at[self.first.source].items():
+                if (point := (tile, departure(self.problem, self.first, time))) in points:
+                    made[point] = TRUE if on == at == TRUE else self.model.literal()
+                    self.model.clause(~made[point], on)
+                    self.model.clause(~made[point], at)
+        return made
+
+    def _declare(self) -> None:
+        kept, points = self.routing.kept, set(self.points)
+        for tile, time in self.points:
+            for link, there, latency in self.problem.exits[tile]:
+                can_send = self.problem.banks[tile] or not self.is_token  # a token is read from a register
+                if (there, time + latency) in points and can_send:
+                    self.sent[(tile, time), link] = sent = self.routing.claim(kept.link(link, time), self.net, time)
+                    self.arrivals[there, time + latency].append((sent, Leg(tile, link, time, time + latency)))
+        for point in self.points:
+            tile, time = point
+            if self.is_token:  # it waits in the tile's program order, for nothing
+                self.written[point], self.fetched[point] = self.model.literal(), self.model.literal()
+                continue
+            if (tile, time + 1) in points and (point in self.made or point in self.arrivals):
+                self.written[point] = self.routing.claim(kept.write_port(tile, time), self.net, time)
+            if (tile, time - 1) in points:
+                self.fetched[point] = self.routing.claim(kept.read_port(tile, time), self.net, time)
+
+    def _corridor(self, edge: Edge) -> Iterator[Point]:
+        """The points that lie on some way from a place of the source to a place of the reader."""
+        source, target = self.placing.domains[edge.source], self.placing.domains[edge.target]
+        start, due = departure(self.problem, edge, source.times[0]), target.times[-1] + edge.distance * self.ii
+        distance = self.problem.distance
+        ways = [
+            (min(distance[a][tile] for a in source.tiles), min(distance[tile][b] for b in target.tiles))
+            for tile in range(len(self.problem.tiles))
+        ]
+        longest = min(out + back for out, back in ways) + self.routing.detour
+        for tile, (out, back) in enumerate(ways):
+            if out + back <= longest or not (out and back):
+                yield from ((tile, time) for time in range(start + out, due - back + 1))

@@ -1,0 +1,184 @@
+"""The search over graphs and IIs: some mapping early, then one that takes fewer cycles, then a shorter one.
+
+The attempts form a sequence that depends on the input and the seed alone. Further workers only start the next
+attempts early, so the result is the same for any number of them.
+"""
+
+import heapq
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mapper.cpsat.attempt import Allocator, Attempt
+from mapper.cpsat.ladder import Ladder
+from mapper.cpsat.window import window
+from mapper.fabric.model import Fabric
+from mapper.ir.graph import Candidate
+from mapper.ir.mapping import Mapping
+from mapper.ir.wishes import Wishes
+from mapper.sat import Clock, OutOfTime
+
+_WORTHWHILE = 0.97  # another graph must promise this share of the best one's cycles, or less
+_MOST_EFFORT = 7
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What the search is doing, and the best that it has."""
+
+    message: str
+    best_ii: int | None = None
+    lower_bound: int | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    workers: int = 1
+    patience: float = 1.0  # scales the work spent on improving a mapping
+
+
+class Trial(NamedTuple):
+    ladder: Ladder
+    ii: int
+    effort: int
+    turn: int  # how many went before it on this rung
+    polish: bool = False
+
+
+class Search:
+    def __init__(
+        self,
+        candidates: Sequence[Candidate],
+        fabric: Fabric,
+        wishes: Wishes,
+        settings: Settings,
+        clock: Clock,
+        allocate: Allocator,
+        report: Callable[[Progress], None],
+    ) -> None:
+        self.settings, self.clock, self.allocate, self.report = settings, clock, allocate, report
+        self.ladders = [Ladder(candidate, fabric, wishes) for candidate in candidates]
+        # Until a mapping is found, the graph that comes closest to one speaks for them all.
+        self.ladder = min(self.ladders, key=lambda ladder: (not ladder.is_open, not ladder.bound, ladder.floor))
+        self.mapping: Mapping | None = None
+        self.out_of_time = False
+
+    def run(self) -> None:
+        try:
+            self._find()
+            if self.mapping:
+                self._improve()
+                self._polish()
+        except OutOfTime:
+            self.out_of_time = True
+        if not self.mapping:
+            self.ladder = next((ladder for ladder in self.ladders if ladder.is_open), self.ladder)
+
+    def _find(self) -> None:
+        for effort in itertools.count():
+            ladders = [ladder for ladder in self.ladders if ladder.is_open]
+            if not ladders or self._first_success(self._upward(ladders, min(effort, _MOST_EFFORT))):
+                return
+            for ladder in ladders:
+                ladder.raise_floor(self.clock)
+
+    def _upward(self, ladders: list[Ladder], effort: int) -> Iterator[Trial]:
+        """Rungs in the order of their cycles. Each ladder's strides grow, so that a hard graph gets room soon."""
+        rungs = [(each.cycles(each.first_guess()), n, each.first_guess(), 0) for n, each in enumerate(ladders)]
+        heapq.heapify(rungs)
+        while rungs:
+            _, number, ii, climbed = heapq.heappop(rungs)
+            ladder = ladders[number]
+            yield Trial(ladder, ii, effort, ladder.failures[ii])
+            if ii < ladder.ceiling:
+                ii = min(ii + max(2**climbed // 2, 1, ii // 8), ladder.ceiling)
+                heapq.heappush(rungs, (ladder.cycles(ii), number, ii, climbed + 1))
+
+    def _improve(self) -> None:
+        size = len(self.ladder.problem.ops) / 100
+        enough = self.clock.work + self.settings.patience * max(4.0, 3 * size**2)
+        while self.clock.work < enough:
+            self.ladder.raise_floor(self.clock)
+            for ladder, _ in self._better_rungs():
+                ladder.raise_floor(self.clock)
+            if not self._first_success(self._downward(), enough):
+                return
+
+    def _better_rungs(self) -> list[tuple[Ladder, int]]:
+        """For the most promising ladders, the highest rung that beats the best mapping."""
+        assert self.mapping is not None
+        best, rungs = self.ladder.cycles(self.mapping.ii), []
+        for ladder in self.ladders:
+            to_beat = best if ladder is self.ladder else best * _WORTHWHILE
+            iis = range(ladder.lowest, ladder.ceiling + 1) if ladder.is_open else ()
+            if better := list(itertools.takewhile(lambda ii: ladder.cycles(ii) < to_beat, iis)):  # noqa: B023
+                rungs.append((ladder, better[-1]))
+        return sorted(rungs, key=lambda rung: len(rung[0].problem.ops) / rung[1])[:3]
+
+    def _downward(self) -> Iterator[Trial]:
+        rungs = [(ladder, ii, ladder.failures[ii]) for ladder, ii in self._better_rungs()]
+        for again in itertools.count() if rungs else ():
+            for ladder, ii, before in rungs:
+                yield Trial(ladder, ii, min((before + again + 1) // 2, _MOST_EFFORT), before + again)
+
+    def _polish(self) -> None:
+        """With II settled, look a little longer for a shorter pass and fewer moves."""
+        assert self.mapping is not None
+        enough = self.clock.work + 0.4 * min(self.settings.patience, 4)
+        for turn in range(100, 104) if len(self.ladder.problem.ops) < 300 else ():
+            if self.clock.work < enough:
+                self._first_success(iter([Trial(self.ladder, self.mapping.ii, 0, turn, polish=True)]))
+
+    def _first_success(self, trials: Iterator[Trial], enough: float = float("inf")) -> bool:
+        """Run the trials until one succeeds or the work is spent. The first runs alone, since it mostly does."""
+        running: deque[tuple[Trial, Clock, Future[Mapping | None]]] = deque()
+        with ThreadPoolExecutor(self.settings.workers) as pool:
+            try:
+                for count in itertools.count():
+                    for trial in itertools.islice(trials, (self.settings.workers if count else 1) - len(running)):
+                        clock = Clock(self.clock.deadline)
+                        running.append((trial, clock, pool.submit(self._attempt, trial, clock)))
+                    if not running or self.clock.work >= enough:
+                        break
+                    if self._await(*running[0]):
+                        return True
+                    running.popleft()
+            finally:
+                for _, clock, _ in running:
+                    clock.cancelled.set()
+        return False
+
+    def _attempt(self, trial: Trial, clock: Clock) -> Mapping | None:
+        seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn) % 2**31
+        problem = window(trial.ladder.problem, trial.ii, trial.turn)
+        return Attempt(problem, trial.ii, trial.effort, seed, clock, trial.polish).run(self.allocate)
+
+    def _await(self, trial: Trial, clock: Clock, future: Future[Mapping | None]) -> bool:
+        doing = "shortening the schedule at" if trial.polish else "trying"
+        self._say(f"{doing} II {trial.ii} ({len(trial.ladder.problem.ops)} ops)")
+        while not future.done():
+            with suppress(TimeoutError):
+                future.result(0.1)
+            if not future.done():
+                self.clock.spend()
+        mapping = future.result()
+        if mapping is None:
+            trial.ladder.failures[trial.ii] += 1
+        elif not trial.polish or (self.mapping and _untidiness(mapping) < _untidiness(self.mapping)):
+            self.ladder, self.mapping = trial.ladder, mapping
+            self._say(f"mapped at II {trial.ii}")
+        self.clock.spend(clock.work)
+        return mapping is not None
+
+    def _say(self, message: str) -> None:
+        best = self.mapping.ii if self.mapping else None
+        self.report(Progress(message, best, self.ladder.floor))
+
+
+def _untidiness(mapping: Mapping) -> tuple[int, int]:
+    return mapping.length, len({(route.source, step) for route in mapping.routes for step in route.steps})

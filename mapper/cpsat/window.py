@@ -1,0 +1,33 @@
+"""The part of a large array that a graph needs. Searching only there keeps time in step with the graph."""
+
+from collections.abc import Iterator
+
+from mapper.cpsat.bounds import scarcest
+from mapper.cpsat.obstacles import obstacles
+from mapper.cpsat.problem import Problem
+from mapper.ir.mapping import Tile
+
+_SMALLEST_SIDE = 4
+_ROOM = (0.7, 0.45, 0.3)  # the share of a window's slots that the graph may fill, by turns
+
+
+def window(problem: Problem, ii: int, turn: int) -> Problem:
+    """The problem on the smallest square, in a corner or in the middle, that has room at this II."""
+    fabric = problem.fabric
+    slots = problem.period(ii)
+    for side in range(_SMALLEST_SIDE, max(fabric.columns, fabric.rows)):
+        if sum(problem.busy) > _ROOM[turn % len(_ROOM)] * slots * side**2:
+            continue
+        for tiles in _squares(problem, side):
+            part = Problem(problem.graph, fabric.within(tiles), problem.pins)
+            if all(part.hosts) and not any(obstacles(part)):
+                need = scarcest(part)
+                if need.slots <= (_ROOM[turn % len(_ROOM)] + 0.1) * slots * need.tiles:
+                    return part
+    return problem
+
+
+def _squares(problem: Problem, side: int) -> Iterator[set[Tile]]:
+    right, top = max(problem.fabric.columns - side, 0), max(problem.fabric.rows - side, 0)
+    for left, bottom in dict.fromkeys([(0, 0), (right, 0), (0, top), (right, top), (right // 2, top // 2)]):
+        yield {Tile(left + x, bottom + y) for x in range(side) for y in range(side)}

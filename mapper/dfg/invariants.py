@@ -1,0 +1,19 @@
+"""Values that depend on the arguments alone. They can be computed anew in every pass, so they need no phi."""
+
+from collections.abc import Iterable
+
+from mapper.ir.opcodes import OPCODES, is_pure
+from mapper.ir.ops import Const, Op
+
+
+def can_trap(op: Op) -> bool:
+    return OPCODES[op.opcode].traps and not (isinstance(op.operands[1], Const) and op.operands[1].value)
+
+
+def invariants(ops: Iterable[Op], are_safe: bool = False) -> set[int]:
+    """The ids of such ops. A division counts only if its divisor cannot be zero."""
+    found: set[int] = set()
+    for op in ops:
+        if is_pure(op) and (are_safe or not can_trap(op)) and all(ref.id in found for ref in op.refs):
+            found.add(op.id)
+    return found

@@ -1,0 +1,65 @@
+"""From whatever a front end gives to the graphs that the search may choose among."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mapper.dfg.casts import drop_casts
+from mapper.dfg.finish import Setting, expanded, legal, ordered
+from mapper.dfg.fold import fold_constants
+from mapper.dfg.ordering import missing_orders
+from mapper.dfg.plain.steps import plain_graph
+from mapper.dfg.relays import add_relays
+from mapper.errors import InputError
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Candidate, Graph
+from mapper.ir.opcodes import has_effect
+
+_MOST_OPS_TO_OPTIMISE = 3000
+
+
+def candidates(code: Function | Graph, setting: Setting, optimise: bool, unroll: int | None) -> Iterator[Candidate]:
+    """The plain graph comes first."""
+    code = setting.target.prepare(code)
+    if isinstance(code, Graph):
+        if not any(map(has_effect, code.ops)):
+            raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
+        yield Candidate(_finished(fold_constants(drop_casts(code), setting.target), setting), recipe="tidied")
+        return
+    plain = Candidate(_finished(plain_graph(code, setting.target), setting), recipe="plain")
+    if not optimise or len(code.by_id) > _MOST_OPS_TO_OPTIMISE:
+        yield plain
+        return
+    from mapper.dfg.opt.optimise import optimised, plain_passes
+
+    if unroll in (None, 1):
+        yield replace(plain, passes=plain_passes(code, setting) + 1)
+    yield from optimised(code, setting, unroll)
+
+
+def as_given(graph: Graph, setting: Setting) -> tuple[Candidate, list[str]]:
+    """The graph with no op changed, and a warning if memory order is missing from it."""
+    warnings = []
+    if not graph.bare:
+        _refuse_foreign_ops(graph, setting)
+        if missing := missing_orders(graph, setting.may_alias):
+            pairs = [f"{graph.by_id[order.after]} may overtake {graph.by_id[order.before]}" for order in missing]
+            more = f"; and {len(pairs) - 3} more" if pairs[3:] else ""
+            warnings.append(f"Warning: the graph is kept without memory ordering, so {'; '.join(pairs[:3])}{more}.")
+    return Candidate(graph if setting.fabric.links else add_relays(graph)), warnings
+
+
+def _finished(graph: Graph, setting: Setting) -> Graph:
+    return ordered(legal(expanded(graph, setting), setting), setting)
+
+
+def _refuse_foreign_ops(graph: Graph, setting: Setting) -> None:
+    target = setting.target
+    target.prepare(graph)
+    for op in graph.ops:
+        if len(op.operands) - len(op.refs) > 1:
+            raise InputError(f"this {op.opcode} has two immediates; leave out --keep-graph", line=op.line)
+    if target.word:
+        rewritten = target.finish(target.expand(target.prepare(graph)))
+        for op, new in zip(graph.ops, (*rewritten.ops, None), strict=False):
+            if new is None or (op.opcode, len(op.operands)) != (new.opcode, len(new.operands)):
+                raise InputError(f"{target.name} cannot run this {op.opcode} as it is; leave out --keep-graph", line=op.line)

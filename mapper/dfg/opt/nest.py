@@ -1,0 +1,205 @@
+"""The optimiser's form: lists of guarded ops and loops, with no branches.
+
+A guard is a list of truth values that must all hold. Each is defined if those before it hold. Only accesses and
+loops obey their guards: a pure op may be computed at any time, and its guard says when its value is wanted.
+A `sel` needs only the operand that it chooses to be defined.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from mapper.ir.opcodes import is_pure
+from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref, Signature
+from mapper.ir.rewrite import Builder, Rewriter, Rule, needed
+
+Guard = tuple[Operand, ...]
+
+
+@dataclass(frozen=True)
+class Guarded:
+    op: Op
+    guard: Guard
+
+
+@dataclass(frozen=True)
+class Loop:
+    """If `guard` holds: run `body`, and again for as long as `again` holds. The last trip's values outlive it."""
+
+    guard: Guard
+    phis: tuple[Op, ...]  # each has its first value and its next
+    body: tuple["Item", ...]
+    again: Guard
+    trips: float  # an estimate, unless the loop is counted between constants
+    line: int = 0
+    identity: object = field(default_factory=object, compare=False)  # the same after `replace`
+
+    @property
+    def is_innermost(self) -> bool:
+        return not any(isinstance(item, Loop) for item in self.body)
+
+    @cached_property
+    def defined(self) -> dict[int, Op]:
+        return {op.id: op for op in ops_of([self])}
+
+    def varies(self, operand: Operand) -> bool:
+        return isinstance(operand, Ref) and operand.id in self.defined
+
+
+Item = Guarded | Loop
+
+
+def ops_of(items: Iterable[Item]) -> Iterator[Op]:
+    for item in items:
+        if isinstance(item, Loop):
+            yield from item.phis
+            yield from ops_of(item.body)
+        else:
+            yield item.op
+
+
+def reads_of(items: Iterable[Item]) -> Iterator[Operand]:
+    """Every operand, and every condition that is obeyed."""
+    for item in items:
+        if isinstance(item, Loop):
+            yield from (*item.guard, *item.again, *(x for phi in item.phis for x in phi.operands))
+            yield from reads_of(item.body)
+        else:
+            yield from item.op.operands if is_pure(item.op) else (*item.op.operands, *item.guard)
+
+
+def guard_of(conditions: Iterable[Operand]) -> Guard:
+    return tuple(condition for condition in dict.fromkeys(conditions) if condition != TRUE)
+
+
+def substituted(items: Iterable[Item], new: Callable[[Operand], Operand]) -> tuple[Item, ...]:
+    def changed(item: Item) -> Item:
+        guard = guard_of(map(new, item.guard))
+        if isinstance(item, Guarded):
+            operands = tuple(map(new, item.op.operands))
+            return Guarded(item.op if operands == item.op.operands else item.op.reading(operands), guard)
+        phis = tuple(phi.reading(map(new, phi.operands)) for phi in item.phis)
+        return Loop(guard, phis, substituted(item.body, new), guard_of(map(new, item.again)), item.trips, item.line)
+
+    return tuple(map(changed, items))
+
+
+@dataclass(frozen=True)
+class Nest:
+    """The last item is the return."""
+
+    signature: Signature
+    body: tuple[Item, ...]
+
+    @cached_property
+    def by_id(self) -> dict[int, Op]:
+        return {op.id: op for op in ops_of(self.body)}
+
+    def outliving(self, loop: Loop) -> set[int]:
+        """The ids of the loop's values that are read after it. The loop may have had its body changed."""
+
+        def outside(items: Iterable[Item]) -> Iterator[Operand]:
+            for item in items:
+                if isinstance(item, Guarded):
+                    yield from reads_of([item])
+                elif item.identity is not loop.identity:
+                    yield from (*reads_of([replace(item, body=())]), *outside(item.body))
+
+        return {operand.id for operand in outside(self.body) if isinstance(operand, Ref)} & loop.defined.keys()
+
+    def builder(self) -> Builder:
+        """One that knows every op, and gives ids that no op has."""
+        emit = Builder(max(self.by_id) + 1)
+        emit.known.update(self.by_id)
+        return emit
+
+    def rewritten(self, rule: Rule) -> Self:
+        """Whatever turns out never to run goes as well."""
+        rewriter = Rewriter(self.by_id.values(), rule)
+
+        def run(items: Iterable[Item]) -> Iterator[Item]:
+            for item in items:
+                if FALSE in map(rewriter.resolve, item.guard) and not (isinstance(item, Guarded) and is_pure(item.op)):
+                    rewriter.replaced.update({op.id: Const(0, op.type) for op in ops_of([item])})
+                elif isinstance(item, Guarded):
+                    yield from (Guarded(op, item.guard) for op in rewriter.run([item.op]))
+                else:
+                    yield replace(item, phis=tuple(rewriter.run(item.phis)), body=tuple(run(item.body)))
+
+        return replace(self, body=substituted(list(run(self.body)), rewriter.resolve))
+
+    def with_loops(self, change: Callable[[Loop, int], Iterable[Item]]) -> Self:
+        """Replace each loop, inner ones first. `change` is told the loop's depth, from 0."""
+
+        def run(items: Iterable[Item], depth: int) -> Iterator[Item]:
+            for item in items:
+                if isinstance(item, Loop):
+                    yield from change(replace(item, body=tuple(run(item.body, depth + 1))), depth)
+                else:
+                    yield item
+
+        return replace(self, body=tuple(run(self.body, 0)))
+
+    def without_dead_ops(self) -> Self:
+        """A loop without effects or wanted values goes whole: as in C, it is taken to end."""
+        # Conditions are added to the operands, so that an op needs those that it obeys.
+        needs: dict[int, Op] = {}
+
+        def note(items: Iterable[Item], around: Guard) -> None:
+            for item in items:
+                if isinstance(item, Loop):
+                    inside = (*around, *item.guard, *item.again)
+                    needs.update({phi.id: phi.reading((*phi.operands, *inside)) for phi in item.phis})
+                    note(item.body, inside)
+                else:
+                    needs[item.op.id] = item.op.reading((*reads_of([item]), *around))
+
+        def kept(items: Iterable[Item]) -> Iterator[Item]:
+            for item in items:
+                if isinstance(item, Guarded) and item.op.id in live:
+                    yield Guarded(item.op, tuple(x for x in item.guard if not isinstance(x, Ref) or x.id in live))
+                elif isinstance(item, Loop) and not live.isdisjoint(item.defined):
+                    yield replace(item, phis=tuple(p for p in item.phis if p.id in live), body=tuple(kept(item.body)))
+
+        note(self.body, ())
+        live = needed(needs)
+        return replace(self, body=tuple(kept(self.body)))
+
+
+class Copier:
+    """Copies items with fresh ids. What `names` has stands in for the original."""
+
+    def __init__(self, emit: Builder, names: dict[int, Operand]) -> None:
+        self.emit, self.names = emit, dict(names)
+
+    def __call__(self, operand: Operand) -> Operand:
+        return self.names.get(operand.id, operand) if isinstance(operand, Ref) else operand
+
+    def copy(self, items: Iterable[Item], under: Guard = ()) -> list[Item]:
+        fresh = [self._renumbered(item) for item in items]
+        copies = [replace(item, guard=guard_of((*under, *item.guard))) for item in substituted(fresh, self)]
+        self.emit.known.update({op.id: op for op in ops_of(copies)})
+        return copies
+
+    def _renumbered(self, item: Item) -> Item:
+        if isinstance(item, Guarded):
+            return Guarded(self._fresh(item.op), item.guard)
+        return replace(item, phis=tuple(map(self._fresh, item.phis)), body=tuple(map(self._renumbered, item.body)))
+
+    def _fresh(self, op: Op) -> Op:
+        copy = replace(op, id=self.emit.fresh_id())
+        self.names.setdefault(op.id, copy.ref)
+        return copy
+
+
+def drained(emit: Builder, guard: Guard) -> list[Item]:
+    """The ops that have been emitted since the last call."""
+    items: list[Item] = [Guarded(op, guard) for op in emit.made]
+    emit.made = []
+    return items
+
+
+def named(emit: Builder, original: Op, value: Operand) -> None:
+    """Emit a copy of `value` under the id of `original`, for those who still read that."""
+    emit.add(Op(original.id, "mov", (value,), original.type, original.line))

@@ -1,0 +1,32 @@
+"""The plain transform's steps, in order."""
+
+from collections.abc import Iterator
+
+from mapper.dfg.casts import drop_casts
+from mapper.dfg.fold import fold_constants
+from mapper.dfg.headers import simplify_headers
+from mapper.dfg.phis import drop_trivial_phis
+from mapper.dfg.plain.constants import promote_constants
+from mapper.dfg.plain.live_ins import thread_live_ins
+from mapper.dfg.plain.predicate import predicate
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Graph
+from mapper.target.model import Target
+
+
+def plain_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:
+    """Each step's name and what it gives."""
+    yield "casts", (function := drop_casts(function))
+    yield "headers", (function := simplify_headers(function))
+    yield "phis", (function := drop_trivial_phis(function).without_dead_ops())
+    yield "constants", (function := promote_constants(function))
+    yield "fold", (function := fold_constants(function, target))
+    yield "live-ins", (function := thread_live_ins(function))
+    yield "predicate", (graph := predicate(function))
+    yield "fold-again", fold_constants(graph, target)
+
+
+def plain_graph(function: Function, target: Target) -> Graph:
+    *_, (_, graph) = plain_steps(function, target)
+    assert isinstance(graph, Graph)
+    return graph

@@ -1,0 +1,53 @@
+"""The errors that reach a user. A kernel that does not map is a status, not an error."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class MapperError(Exception):
+    """The base of every error that mapper raises on purpose."""
+
+
+class InputError(MapperError):
+    """A kernel, an architecture or an option that cannot be used."""
+
+    def __init__(self, cause: str, file: str = "", line: int = 0, column: int = 0, excerpt: str = "") -> None:
+        super().__init__(cause, file, line, column, excerpt)
+        self.cause, self.file, self.line, self.column, self.excerpt = cause, file, line, column, excerpt
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+        text = f"{place}: {self.cause}" if place else self.cause
+        if self.excerpt:
+            text += f"\n    {self.excerpt}"
+        if self.excerpt and 0 < self.column <= len(self.excerpt) + 1:
+            text += f"\n    {'^':>{self.column}}"
+        return text
+
+
+class CheckError(MapperError):
+    """mapper made a program that its own checker refuses. This is a bug in mapper."""
+
+
+class SimulationError(MapperError):
+    """A program did something that the machine does not allow, or never returned."""
+
+
+@contextmanager
+def reading(file: str, text: str = "") -> Iterator[None]:
+    """Give the errors raised inside their file's name, and the line that they are about."""
+    try:
+        yield
+    except InputError as error:
+        if error.file:
+            raise
+        lines = text.split("\n")
+        excerpt = lines[error.line - 1][:160].expandtabs(1) if 0 < error.line <= len(lines) else ""
+        raise InputError(error.cause, file, error.line, error.column, excerpt) from None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The tail of a message about a word that may be misspelt."""
+    matches = get_close_matches(word, list(known), n=1)
+    return f"; did you mean '{matches[0]}'?" if matches else ""

@@ -1,0 +1,1 @@
+"""From an architecture file to the tiles, links and register banks that it describes."""

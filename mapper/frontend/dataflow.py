@@ -1,0 +1,24 @@
+"""What holds for every input that is a dataflow graph already."""
+
+from collections.abc import Sequence
+
+import networkx as nx
+
+from mapper.errors import InputError
+from mapper.ir.ops import Op
+
+
+def in_dependence_order(ops: Sequence[Op]) -> tuple[Op, ...]:
+    """Each op after its operands of the same pass, and otherwise as written."""
+    position = {op.id: index for index, op in enumerate(ops)}
+    edges = [(position[ref.id], index) for index, op in enumerate(ops) for ref in op.refs if not ref.distance]
+    if all(source < target for source, target in edges):
+        return tuple(ops)
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(range(len(ops)))
+    graph.add_edges_from(edges)
+    if not nx.is_directed_acyclic_graph(graph):
+        cycle = [ops[edge[0]] for edge in nx.find_cycle(graph)]
+        path = " -> ".join(f"{op.id} ({op.opcode})" for op in (*cycle, cycle[0]))
+        raise InputError(f"a cycle of distance 0 can never run: {path}", line=cycle[0].line)
+    return tuple(ops[index] for index in nx.lexicographical_topological_sort(graph))

@@ -1,0 +1,29 @@
+"""What every front end gives, and how it picks the function to map."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from mapper.errors import InputError, suggestion
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Graph
+
+
+@dataclass(frozen=True)
+class Kernel:
+    code: Function | Graph
+    notes: tuple[str, ...] = ()  # what had to be assumed to read it
+
+
+def choose_function(names: Collection[str], wanted: str | None) -> str:
+    """The one asked for; else `kernel`; else the only one beside `main`."""
+    if wanted is not None:
+        if wanted not in names:
+            known = suggestion(wanted, names) or f"; there is {', '.join(names) or 'none'}"
+            raise InputError(f"no function is called '{wanted}'{known}")
+        return wanted
+    others = [name for name in names if name != "main"] or list(names)
+    if "kernel" in names or len(others) == 1:
+        return "kernel" if "kernel" in names else others[0]
+    if not others:
+        raise InputError("defines no function")
+    raise InputError(f"has several functions ({', '.join(others)}); choose one with --function")

@@ -1,0 +1,1 @@
+"""LLVM IR, through llvmlite. LLVM counts bytes; from here on, addresses count words."""

@@ -1,0 +1,86 @@
+"""Constants, and the globals that they point to."""
+
+import re
+
+from mapper.errors import InputError
+from mapper.frontend.image import ImageBuilder
+from mapper.frontend.llvm.pointers import offset_of
+from mapper.frontend.llvm.shapes import Scalar, Shape, Shapes, Tokens, View
+from mapper.ir.ops import Const, const
+from mapper.ir.types import F64, POINTER, from_float, is_float, to_float, wrap
+
+_ZEROS = ("zeroinitializer", "undef", "poison", "null", "false")
+
+
+class Constants:
+    def __init__(self, module_text: str, shapes: Shapes, image: ImageBuilder) -> None:
+        self.shapes, self.image = shapes, image
+        found = re.findall(r'(?m)^@("[^"]*"|\S+) = (.*?)\b(?:global|constant) (.*)$', module_text)
+        self._globals = {name.strip('"'): (linkage, rest) for name, linkage, rest in found}
+        self._views: dict[str, View] = {}
+
+    def read(self, text: str) -> tuple[Const, View | None]:
+        """A scalar constant with its type, and for an address, what it points into."""
+        tokens = Tokens(text)
+        shape = self.shapes.read(tokens)
+        if not isinstance(shape, Scalar):
+            raise InputError("a struct or an array as one value cannot be mapped")
+        return self._scalar(tokens, shape)
+
+    def _scalar(self, tokens: Tokens, shape: Scalar) -> tuple[Const, View | None]:
+        token = tokens.take()
+        if token in _ZEROS or token == "true":
+            return Const(int(token == "true"), shape.type), None
+        if token.startswith("@"):
+            return self._global(token[1:].strip('"'))
+        if token == "getelementptr":
+            return self._element(tokens)
+        if is_float(shape.type) and re.match(r"[-+0-9]", token):
+            number = to_float(int(token, 16), F64) if token.startswith("0x") else float(token)
+            return Const(from_float(number, shape.type), shape.type), None
+        if re.fullmatch(r"-?\d+", token):
+            return const(int(token), shape.type), None
+        raise InputError(f"the constant expression '{token}' cannot be mapped")
+
+    def _element(self, tokens: Tokens) -> tuple[Const, View]:
+        while tokens.take() not in ("(", ""):
+            pass
+        source, operands = self.shapes.read(tokens), []
+        while tokens.take() == ",":
+            shape = self.shapes.read(tokens)
+            assert isinstance(shape, Scalar)
+            operands.append(self._scalar(tokens, shape))
+        (base, view), *indices = operands
+        offset = offset_of(source, view or View(source), [index for index, _ in indices])
+        return Const(wrap(base.value + offset.words, POINTER), POINTER, base.symbol), offset.view
+
+    def _global(self, name: str) -> tuple[Const, View]:
+        if name not in self._views:
+            if name not in self._globals:
+                raise InputError(f"the address of the function '{name}' cannot be mapped")
+            linkage, rest = self._globals[name]
+            if re.search(r"\bextern", linkage):
+                raise InputError(f"the global '{name}' is declared but undefined; pass it as an argument")
+            tokens = Tokens(rest)
+            shape = self.shapes.read(tokens)
+            self._views[name] = View(shape)
+            self.image.add(name, shape.words)
+            self.image.fill(name, self._words(tokens, shape))
+        return self.image.addresses[name], self._views[name]
+
+    def _words(self, tokens: Tokens, shape: Shape) -> list[int]:
+        if isinstance(shape, Scalar):
+            return [self._scalar(tokens, shape)[0].value]
+        token = tokens.take()
+        if token in _ZEROS:
+            return [0] * shape.words
+        if token.startswith('c"'):
+            letters = re.findall(r"\\[0-9A-Fa-f]{2}|\\\\|.", token[2:-1])
+            return [int(letter[1:], 16) if len(letter) == 3 else ord(letter[0]) for letter in letters]
+        packed, words = token == "<" and tokens.skip("{"), []
+        while not (tokens.skip("]") or tokens.skip("}")):
+            words += self._words(tokens, self.shapes.read(tokens))
+            tokens.skip(",")
+        if packed:
+            tokens.skip(">")
+        return words

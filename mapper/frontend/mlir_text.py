@@ -1,0 +1,79 @@
+"""Parsing MLIR text with xDSL, keeping each op's line."""
+
+import re
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import Builtin, ModuleOp
+from xdsl.dialects.func import Func
+from xdsl.ir import Dialect, Operation
+from xdsl.parser import Parser
+from xdsl.utils.exceptions import MultipleSpansParseError, ParseError
+
+from mapper import limits
+from mapper.errors import InputError
+from mapper.frontend.neura_dialect import NEURA
+
+
+@dataclass(frozen=True)
+class Module:
+    root: ModuleOp
+    lines: dict[Operation, int]
+
+
+class _Parser(Parser):
+    def __init__(self, context: Context, text: str) -> None:
+        super().__init__(context, text)
+        self.text, self.lines = text, dict[Operation, int]()
+        self.line, self._counted = 1, 0
+
+    def parse_operation(self) -> Operation:
+        self.line += self.text.count("\n", self._counted, self.pos)
+        self._counted, line = self.pos, self.line
+        op = super().parse_operation()
+        self.lines[op] = line
+        return op
+
+
+def parse_mlir(text: str) -> Module:
+    _measure(text)
+    context = Context(allow_unregistered=True)
+    for dialect in (Builtin, Func, NEURA):
+        context.load_dialect(dialect)
+    if re.search(r"(?<![!#\w])llvm\.(func|mlir\.)", text):
+        context.load_dialect(_llvm())
+    text = _without_what_xdsl_lacks(text)
+    parser = _Parser(context, text)
+    try:
+        return Module(parser.parse_module(), parser.lines)
+    except ParseError as error:
+        span = error.refs[0][0] if isinstance(error, MultipleSpansParseError) and error.refs else error.span
+        start = min(span.start, len(text.rstrip()))
+        cause = "the text ends too early: " * (start == len(text.rstrip())) + error.msg.strip()
+        cause = cause.replace("values used but not defined", "undefined values")
+        raise InputError(cause, line=text.count("\n", 0, start) + 1, column=start - text.rfind("\n", 0, start)) from None
+    except Exception as error:  # xDSL lets errors of many types out for malformed attributes
+        cause = str(error).strip().split("\n")[0] or type(error).__name__
+        raise InputError(f"not valid MLIR: {cause}", line=parser.line) from None
+
+
+def _llvm() -> Dialect:
+    from xdsl.dialects.llvm import LLVM  # slow to import, and few inputs need it
+
+    return LLVM
+
+
+def _without_what_xdsl_lacks(text: str) -> str:
+    """Blank out, keeping lines and columns, the words that change nothing here."""
+    unread = r"(?<=llvm\.mlir\.global )((?:\w+ )?)(hidden|protected)|(?<=[<,] |.<)()(packed)(?= \()"
+    return re.sub(unread, lambda found: (found[1] or "").ljust(len(found[0])), text)
+
+
+def _measure(text: str) -> None:
+    """Refuse too much before the parser, which is slow and recursive, sees it."""
+    limits.enforce("the number of ops", len(re.findall(r'(?<![!#])\bneura\.(?!data_mov)\w', text)), limits.OPS)
+    depth = 0
+    for found in re.finditer(r'"(?:[^"\\\n]|\\.)*"|//.*|->|[(\[{<>}\])]', text):
+        depth += (found[0] in "([{<") - (found[0] in ">}])" and depth > 0)
+        if depth > limits.NESTING:
+            limits.enforce("the nesting depth", depth, limits.NESTING, text.count("\n", 0, found.start()) + 1)

@@ -1,0 +1,1 @@
+"""The values that pass between stages: ops, control-flow graphs, dataflow graphs, mappings and programs."""

@@ -1,0 +1,62 @@
+"""The branching form: blocks of ops in SSA form."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from mapper.ir.ops import Op, Signature
+from mapper.ir.rewrite import Rewriter, Rule, needed
+
+
+@dataclass(frozen=True)
+class Block:
+    """Phis come first, with an operand per predecessor. A `cond_br` takes the first successor if true."""
+
+    label: int
+    ops: tuple[Op, ...]
+    predecessors: tuple[int, ...]
+    successors: tuple[int, ...]
+
+    @property
+    def phis(self) -> tuple[Op, ...]:
+        return tuple(op for op in self.ops if op.opcode == "phi")
+
+    @property
+    def body(self) -> tuple[Op, ...]:
+        return tuple(op for op in self.ops[:-1] if op.opcode != "phi")
+
+    @property
+    def terminator(self) -> Op:
+        return self.ops[-1]
+
+
+@dataclass(frozen=True)
+class Function:
+    """The entry block is first, and every block follows the blocks that dominate it."""
+
+    signature: Signature
+    blocks: tuple[Block, ...]
+
+    @property
+    def ops(self) -> Iterator[Op]:
+        return (op for block in self.blocks for op in block.ops)
+
+    @cached_property
+    def by_id(self) -> dict[int, Op]:
+        return {op.id: op for op in self.ops}
+
+    @cached_property
+    def by_label(self) -> dict[int, Block]:
+        return {block.label: block for block in self.blocks}
+
+    def rewritten(self, rule: Rule) -> Self:
+        rewriter = Rewriter(self.ops, rule)
+        bodies = [rewriter.run(block.ops) for block in self.blocks]
+        blocks = (replace(b, ops=rewriter.patch(ops)) for b, ops in zip(self.blocks, bodies, strict=True))
+        return replace(self, blocks=tuple(blocks))
+
+    def without_dead_ops(self) -> Self:
+        live = needed(self.by_id)
+        blocks = (replace(b, ops=tuple(op for op in b.ops if op.id in live)) for b in self.blocks)
+        return replace(self, blocks=tuple(blocks))

@@ -1,0 +1,54 @@
+"""The cycle that limits how often a pass can start."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Arc(NamedTuple):
+    source: int
+    target: int
+    latency: int
+    distance: int
+
+
+def critical_cycle(arcs: Sequence[Arc]) -> list[Arc]:
+    """The cycle with the most latency per pass that it spans, or nothing. Fastest if sources are in order."""
+    critical: list[Arc] = []
+    while cycle := _too_long(arcs, least_ii(critical) if critical else 0):
+        critical = cycle
+    return critical
+
+
+def least_ii(cycle: Sequence[Arc]) -> int:
+    return -(-sum(arc.latency for arc in cycle) // sum(arc.distance for arc in cycle)) if cycle else 1
+
+
+def _too_long(arcs: Sequence[Arc], ii: int) -> list[Arc]:
+    """A cycle that does not fit in II, by Bellman-Ford: any cycle among the parent arcs is one."""
+    length = dict.fromkeys((end for arc in arcs for end in arc[:2]), 0)
+    parent: dict[int, Arc] = {}
+    while True:
+        changed = False
+        for arc in arcs:
+            if (longer := length[arc.source] + arc.latency - arc.distance * ii) > length[arc.target]:
+                length[arc.target], parent[arc.target], changed = longer, arc, True
+        if not changed:
+            return []
+        if cycle := _cycle_among(parent):
+            return cycle
+
+
+def _cycle_among(parent: dict[int, Arc]) -> list[Arc]:
+    """In the order of its flow, ending with a back edge."""
+    walk_of: dict[int, int] = {}
+    for start in parent:
+        op = start
+        while op in parent and op not in walk_of:
+            walk_of[op], op = start, parent[op].source
+        if walk_of.get(op) == start:
+            cycle = [parent[op]]
+            while cycle[-1].source != op:
+                cycle.append(parent[cycle[-1].source])
+            back = next(index for index, arc in enumerate(cycle) if arc.distance)
+            return (cycle[back:] + cycle[:back])[::-1]
+    return []

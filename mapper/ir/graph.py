@@ -1,0 +1,79 @@
+"""The predicated dataflow graph: every op runs once per pass."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from mapper.ir.ops import Op, Ref, Signature
+from mapper.ir.rewrite import Rewriter, Rule, needed
+
+
+@dataclass(frozen=True)
+class Order:
+    """`after` may not run until `before`, of `distance` passes earlier, is complete."""
+
+    before: int
+    after: int
+    distance: int
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Ops follow their operands of the same pass, and accesses are in the source's order."""
+
+    signature: Signature
+    ops: tuple[Op, ...]
+    orders: tuple[Order, ...] = ()
+    bare: bool = False  # from DOT: a shape without constants or types, which cannot be run
+
+    @cached_property
+    def by_id(self) -> dict[int, Op]:
+        return {op.id: op for op in self.ops}
+
+    @cached_property
+    def users(self) -> dict[int, list[Op]]:
+        """The ops that read each op, once per operand."""
+        users: dict[int, list[Op]] = defaultdict(list)
+        for op in self.ops:
+            for ref in op.refs:
+                users[ref.id].append(op)
+        return {op.id: users[op.id] for op in self.ops}
+
+    def reads_unsent(self, op: Op, position: int) -> bool:
+        """Whether this operand is a back edge that is read in the first pass too, before anything was sent.
+
+        Only phi_start leaves its back edge alone then. A bare graph is never run, so it has no first pass.
+        """
+        operand = op.operands[position]
+        distance = operand.distance if isinstance(operand, Ref) else 0
+        return distance > 0 and not self.bare and (op.opcode, position, distance) != ("phi_start", 1, 1)
+
+    def rewritten(self, rule: Rule) -> Self:
+        rewriter = Rewriter(self.ops, rule)
+        return replace(self, ops=rewriter.patch(rewriter.run(self.ops)))
+
+    def without_dead_ops(self) -> Self:
+        live = needed(self.by_id)
+        return replace(self, ops=tuple(op for op in self.ops if op.id in live))
+
+    def renumbered(self) -> Self:
+        """With ids that count up from 0."""
+        number = {op.id: index for index, op in enumerate(self.ops)}
+        ops = (
+            replace(op, id=number[op.id]).reading(
+                replace(x, id=number[x.id]) if isinstance(x, Ref) else x for x in op.operands
+            )
+            for op in self.ops
+        )
+        orders = (Order(number[o.before], number[o.after], o.distance) for o in self.orders)
+        return replace(self, ops=tuple(ops), orders=tuple(orders))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One of several graphs that compute the same thing."""
+
+    graph: Graph
+    passes: float = 1000.0  # an estimate, to weigh it against the others
+    recipe: str = "as given"

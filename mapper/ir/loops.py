@@ -1,0 +1,86 @@
+"""Dominators and natural loops of a function whose control flow is reducible."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import networkx as nx
+
+from mapper import limits
+from mapper.ir.cfg import Block, Function
+
+SINK = -1
+
+
+class Dominators:
+    def __init__(self, edges: Iterable[tuple[int, int]], root: int) -> None:
+        flow: nx.DiGraph[int] = nx.DiGraph(list(edges))
+        flow.add_node(root)
+        self.parent: dict[int, int] = {k: v for k, v in nx.immediate_dominators(flow, root).items() if k != root}
+
+    @classmethod
+    def of(cls, function: Function) -> Self:
+        edges = ((block.label, successor) for block in function.blocks for successor in block.successors)
+        return cls(edges, function.blocks[0].label)
+
+    def dominates(self, first: int, second: int) -> bool:
+        while second != first and second in self.parent:
+            second = self.parent[second]
+        return second == first
+
+
+def twins(edges: list[tuple[int, int]], root: int) -> dict[int, int]:
+    """In an acyclic flow whose ways out lead to SINK: the nodes that run exactly when their dominator does."""
+    before, after = Dominators(edges, root), Dominators(((b, a) for a, b in edges), SINK)
+    return {node: parent for node, parent in before.parent.items() if node != SINK and after.dominates(node, parent)}
+
+
+@dataclass(frozen=True)
+class Region:
+    """A loop, or the whole function. Its members are in an order in which one trip can meet them."""
+
+    members: tuple["Block | Region", ...]
+    labels: frozenset[int]
+
+    @property
+    def header(self) -> Block:
+        first = self.members[0]
+        assert isinstance(first, Block)
+        return first
+
+    def blocks(self) -> Iterator[Block]:
+        for member in self.members:
+            yield from [member] if isinstance(member, Block) else member.blocks()
+
+
+def latches(function: Function) -> dict[int, list[int]]:
+    """For each loop's header, the blocks that jump back to it."""
+    position = {block.label: index for index, block in enumerate(function.blocks)}
+    found = {b.label: [p for p in b.predecessors if position[p] >= position[b.label]] for b in function.blocks}
+    return {header: sources for header, sources in found.items() if sources}
+
+
+def loop_tree(function: Function) -> Region:
+    bodies = {header: _body(function, header, sources) for header, sources in latches(function).items()}
+
+    def region(labels: frozenset[int], depth: int) -> Region:
+        blocks = [block for block in function.blocks if block.label in labels]
+        limits.enforce("the nesting depth of loops", depth, limits.LOOP_DEPTH, blocks[0].terminator.line)
+        members: list[Block | Region] = [blocks[0]]
+        inner: set[int] = set()
+        for block in blocks[1:]:
+            if block.label not in inner:
+                members.append(region(bodies[block.label], depth + 1) if block.label in bodies else block)
+                inner |= bodies.get(block.label, frozenset())
+        return Region(tuple(members), labels)
+
+    return region(frozenset(function.by_label), 0)
+
+
+def _body(function: Function, header: int, sources: list[int]) -> frozenset[int]:
+    body, waiting = {header}, list(sources)
+    while waiting:
+        if (label := waiting.pop()) not in body:
+            body.add(label)
+            waiting += function.by_label[label].predecessors
+    return frozenset(body)

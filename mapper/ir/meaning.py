@@ -1,0 +1,54 @@
+"""What an op does with predicated values and with memory, as Neura defines it."""
+
+from collections.abc import Sequence
+
+from mapper.errors import SimulationError
+from mapper.ir.opcodes import OPCODES, address, evaluate
+from mapper.ir.ops import Op
+from mapper.ir.types import I32, signed, wrap
+
+Value = tuple[int, bool]  # a word and its predicate
+Memory = dict[int, int]  # the words that exist, by address
+
+FALSE_VALUE: Value = (0, False)
+
+
+def fire(op: Op, inputs: Sequence[Value], is_first: bool, memory: Memory) -> Value:
+    """A return gives its operand back, for the caller to act on."""
+    words, valid = [word for word, _ in inputs], all(flag for _, flag in inputs)
+    match op.opcode:
+        case "phi" | "phi_start":
+            return next((value for value in inputs if value[1]), FALSE_VALUE)
+        case "grant_predicate":
+            return words[0], valid and words[1] != 0
+        case "grant_once":
+            return words[0], valid and is_first
+        case "grant_always":
+            return words[0], True
+        case "return_value" | "return_void":
+            return inputs[0]
+        case "sel":
+            word, flag = inputs[1 if words[0] else 2]
+            return word, flag and inputs[0][1]
+    if not valid:
+        return FALSE_VALUE
+    if OPCODES[op.opcode].reads:
+        return wrap(memory[_existing(op, address(op, words), memory)], op.type), True
+    if op.opcode in ("store", "store_indexed"):
+        memory[_existing(op, address(op, words), memory)] = words[0]
+        return FALSE_VALUE
+    if op.opcode == "memset":  # Neura IR has lost the size of an element, so its length counts words here
+        memory.update({_existing(op, words[0] + offset, memory): words[1] for offset in range(words[2])})
+        return FALSE_VALUE
+    if op.opcode == "alloca":
+        raise SimulationError(f"{op} has lost its element type, and cannot be run")
+    try:
+        return evaluate(op, words), True
+    except ZeroDivisionError:
+        raise SimulationError(f"{op} divides by zero") from None
+
+
+def _existing(op: Op, place: int, memory: Memory) -> int:
+    if place not in memory:
+        raise SimulationError(f"{op} accesses word {signed(place, I32)}, which is outside the memory given")
+    return place

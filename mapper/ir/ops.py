@@ -1,0 +1,84 @@
+"""Ops and their operands. The branching form, the loop nest and the dataflow graph all hold these."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from mapper.ir.types import I1, Type, signed, wrap
+
+
+@dataclass(frozen=True, slots=True)
+class Ref:
+    """The result of op `id`, from `distance` passes ago."""
+
+    id: int
+    type: Type
+    distance: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Const:
+    value: int
+    type: Type
+    symbol: str = ""  # for an address: the array that it points into
+
+    @property
+    def signed(self) -> int:
+        return signed(self.value, self.type)
+
+
+@dataclass(frozen=True, slots=True)
+class Arg:
+    index: int
+    type: Type
+
+
+Operand = Ref | Const | Arg
+
+TRUE, FALSE = Const(1, I1), Const(0, I1)
+
+
+def const(value: int, type: Type) -> Const:
+    return Const(wrap(value, type), type)
+
+
+@dataclass(frozen=True, slots=True)
+class Op:
+    id: int
+    opcode: str
+    operands: tuple[Operand, ...]
+    type: Type
+    line: int = 0
+    strides: tuple[int, ...] = ()  # words per step of each index, where a memref gave its shape
+    stage: int = 0  # once an access has run, none of a lower stage runs again
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.id, self.type)
+
+    @property
+    def refs(self) -> list[Ref]:
+        return [operand for operand in self.operands if isinstance(operand, Ref)]
+
+    def reading(self, operands: Iterable[Operand]) -> "Op":
+        return replace(self, operands=tuple(operands))
+
+    def __str__(self) -> str:
+        return f"op {self.id} ({self.opcode}, line {self.line})" if self.line else f"op {self.id} ({self.opcode})"
+
+
+@dataclass(frozen=True)
+class Image:
+    """A kernel's own tables and local arrays."""
+
+    base: int = 512
+    words: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What a kernel looks like from outside."""
+
+    name: str
+    parameters: tuple[Type, ...] = ()
+    result: Type = ""
+    image: Image = Image()

@@ -1,0 +1,149 @@
+"""The branching form and the dataflow graph as Neura IR."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from mapper.ir.cfg import Block, Function
+from mapper.ir.graph import Graph
+from mapper.ir.opcodes import OPCODES
+from mapper.ir.ops import Arg, Const, Op, Operand, Ref, Signature
+from mapper.ir.types import I1, Type, bits, is_float, is_pointer, to_float
+
+Named = tuple[str, str]  # a value's name and its type, as printed
+
+
+def literal(value: Const | Arg) -> str:
+    if isinstance(value, Arg):
+        return f'"%arg{value.index}"'
+    if value.type == I1:
+        return "true" if value.value else "false"
+    if is_float(value.type):
+        number = to_float(value.value, value.type)
+        text = f"{number:.{8 if bits(value.type) == 32 else 16}e}" if math.isfinite(number) else f"0x{value.value:X}"
+        return f"{text} : {value.type}"
+    return f"{value.value} : ui32" if is_pointer(value.type) else f"{value.signed} : {value.type}"
+
+
+def statement(op: Op, result: Named, inputs: Sequence[Named], attributes: Sequence[str] = ()) -> str:
+    """One op. `inputs` are its routed operands; its folded constants become attributes."""
+    name, properties = _name_and_properties(op)
+    extra = [*attributes, *_folded(op, properties)]
+    if op.strides:
+        extra.append(f"strides = array<i64: {', '.join(map(str, op.strides))}>")
+    dictionary = f" {{{', '.join(sorted(extra))}}}" if extra else ""
+    names, types = (", ".join(column) for column in zip(*inputs, strict=True)) if inputs else ("", "")
+    head = f"{result[0]} = " if OPCODES[op.opcode].yields else ""
+    match op.opcode:
+        case "phi_start" | "grant_predicate" | "sext" | "zext" | "alloca" if len(inputs) == len(op.operands):
+            return f"{head}neura.{name} {names}{dictionary} : {types} -> {result[1]}"
+        case "return_value" | "return_void":
+            return f"neura.{name} {names} : {types}{dictionary}"
+        case "fmax" | "fmin" if isinstance(op.operands[0], Ref):
+            second = f", {inputs[1][0]} : {inputs[1][1]}" if inputs[1:] else ""
+            return f'{head}neura.{name}<"{name[1:]}num">({inputs[0][0]}{second}){dictionary} : {inputs[0][1]} -> {result[1]}'
+        case "load_indexed" | "store_indexed" if text := _indexed(op, result, list(inputs), dictionary):
+            return head + text
+    inherent = f" <{{{', '.join(properties)}}}>" if properties else ""
+    return f'{head}"neura.{name}"({names}){inherent}{dictionary} : ({types}) -> {result[1] if head else "()"}'
+
+
+def _name_and_properties(op: Op) -> tuple[str, list[str]]:
+    family, _, kind = op.opcode.partition("_")
+    if family in ("icmp", "fcmp"):
+        return family, [f'cmpType = "{kind}"']
+    if family == "cast":
+        return family, [f'cast_type = "{kind}"']
+    if op.opcode == "gep":
+        has_base = int(isinstance(op.operands[0], Ref))
+        return "gep", [f"operandSegmentSizes = array<i32: {has_base}, {len(op.refs) - has_base}>"]
+    return op.opcode, ["is_volatile = false"] if op.opcode == "memset" else []
+
+
+def _folded(op: Op, properties: list[str]) -> Iterator[str]:
+    for position, operand in enumerate(op.operands):
+        if isinstance(operand, Ref):
+            continue
+        if op.opcode in ("constant", "grant_once", "grant_always"):
+            properties.append(f"{'value' if op.opcode == 'constant' else 'constant_value'} = {literal(operand)}")
+        elif position == 0 or (position == 1 and (len(op.operands) == 2 or op.opcode == "store_indexed")):
+            is_index = position == 1 and op.opcode in ("gep", "load_indexed")
+            yield f"{'operand_1' if is_index else 'rhs' if position else 'lhs'}_value = {literal(operand)}"
+        else:
+            yield f"operand_{position}_value = {literal(operand)}"
+
+
+def _indexed(op: Op, result: Named, inputs: list[Named], dictionary: str) -> str | None:
+    """Neura's own syntax, where it has a place for every operand."""
+    stores = op.opcode == "store_indexed"
+    if not all(isinstance(x, Ref) for n, x in enumerate(op.operands) if n != stores):
+        return None
+    value = inputs.pop(0) if stores else result
+    base = inputs.pop(0) if isinstance(op.operands[stores], Ref) else ("", "")
+    indices = f"{', '.join(name for name, _ in inputs)} : {', '.join(type for _, type in inputs)}" if inputs else ""
+    return f"neura.{op.opcode} {f'{value[0]} to ' * stores}{base[0]}[{indices}] {base[1]}{dictionary} : {value[1]}"
+
+
+def predicated(type: Type) -> str:
+    return f"!neura.data<{type}, i1>"
+
+
+def module(signature: Signature, attributes: Sequence[str], body: Sequence[str]) -> str:
+    name = signature.name if re.fullmatch(r"[A-Za-z_][\w$.]*", signature.name, re.ASCII) else json.dumps(signature.name)
+    parameters = ", ".join(f"%arg{index}: {type}" for index, type in enumerate(signature.parameters))
+    result = f" -> {signature.result}" if signature.result else ""
+    listed = ", ".join(['accelerator = "neura"', *attributes])
+    lines = [f"  {line}" if line.startswith("^") else f"    {line}" for line in body]
+    return "\n".join(["module {", f"  func.func @{name}({parameters}){result} attributes {{{listed}}} {{", *lines, "  }", "}", ""])
+
+
+def print_graph(graph: Graph) -> str:
+    lines: list[str] = []
+    back_edges: list[str] = []
+    for op in graph.ops:
+        inputs = []
+        for ref in op.refs:
+            name, type = f"%{ref.id}", predicated(ref.type)
+            for _ in range(ref.distance):
+                name, source = f"%r{len(back_edges)}", name
+                lines.append(f"{name} = neura.reserve : {type}")
+                back_edges.append(f"neura.ctrl_mov {source} -> {name} : {type} {type}")
+            inputs.append((name, type))
+        lines.append(statement(op, (f"%{op.id}", predicated(op.type)), inputs))
+    return module(graph.signature, ['dataflow_mode = "predicate"'], [*lines, *back_edges, "neura.yield"])
+
+
+def print_function(function: Function) -> str:
+    lines: list[str] = []
+
+    def named(operand: Operand) -> Named:
+        if isinstance(operand, Ref):
+            return f"%{operand.id}", operand.type
+        name = f"%c{len(lines)}"
+        lines.append(statement(Op(0, "constant", (operand,), operand.type), (name, operand.type), []))
+        return name, operand.type
+
+    for block in function.blocks:
+        if block.predecessors:
+            parameters = ", ".join(f"%{phi.id}: {phi.type}" for phi in block.phis)
+            lines.append(f"^bb{block.label}({parameters}):" if parameters else f"^bb{block.label}:")
+        lines += [statement(op, named(op.ref), [named(ref) for ref in op.refs]) for op in block.body]
+        lines.append(_terminator(function, block, named))
+    return module(function.signature, [], lines)
+
+
+def _terminator(function: Function, block: Block, named: Callable[[Operand], Named]) -> str:
+    def jump(label: int) -> str:
+        successor = function.by_label[label]
+        passed = [named(phi.operands[successor.predecessors.index(block.label)]) for phi in successor.phis]
+        listed = f"{', '.join(name for name, _ in passed)} : {', '.join(type for _, type in passed)} " if passed else ""
+        return f"{listed}to ^bb{label}"
+
+    operands = [named(operand) for operand in block.terminator.operands]
+    match [jump(label) for label in block.successors]:
+        case [only]:
+            return f"neura.br {only}"
+        case [taken, otherwise]:
+            return f"neura.cond_br {operands[0][0]} : i1 then {taken} else {otherwise}"
+    return f'"neura.return"({"".join(n for n, _ in operands)}) : ({"".join(t for _, t in operands)}) -> ()'

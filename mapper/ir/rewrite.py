@@ -1,0 +1,125 @@
+"""Replacing ops one at a time, in whichever form holds them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Protocol, Self, TypeVar
+
+from mapper.ir.opcodes import OPCODES, evaluate, has_effect, is_pure
+from mapper.ir.ops import Const, Op, Operand, Ref, const
+from mapper.ir.types import I1, I32, VOID, Type
+
+
+class Builder:
+    """Makes ops with fresh ids, and remembers each so that rules can look at what they are given."""
+
+    def __init__(self, first_id: int = 0) -> None:
+        self.next_id = first_id
+        self.known: dict[int, Op] = {}
+        self.made: list[Op] = []
+        self.line = 0
+        self.stage = 0
+
+    def __call__(self, opcode: str, *operands: Operand | int, type: Type | None = None) -> Operand:
+        """Emit an op, or give its value if that is constant. A plain number takes its neighbour's type."""
+        values = operands[1:] if opcode == "sel" else operands
+        common = next((x.type for x in values if not isinstance(x, int)), type or I32)
+        typed = tuple(const(x, common) if isinstance(x, int) else x for x in operands)
+        if type is None:
+            type = I1 if "cmp_" in opcode or opcode == "not" else common if OPCODES[opcode].yields else VOID
+        op = Op(self.fresh_id(), opcode, typed, type, self.line, stage=self.stage)
+        return (opcode != "constant" and folded(op)) or self.add(op)
+
+    def fresh_id(self) -> int:
+        self.next_id += 1
+        return self.next_id - 1
+
+    def add(self, op: Op) -> Operand:
+        self.known[op.id] = op
+        self.made.append(op)
+        return op.ref
+
+    def source(self, operand: Operand, *opcodes: str) -> Op | None:
+        """The op of this pass that makes `operand`, if it has one of the opcodes (or any, if none is given)."""
+        op = self.known.get(operand.id) if isinstance(operand, Ref) and not operand.distance else None
+        return op if op and (not opcodes or op.opcode in opcodes) else None
+
+
+def folded(op: Op) -> Const | None:
+    """The value of a pure op on constants."""
+    constants = [x for x in op.operands if isinstance(x, Const)]
+    if len(constants) < len(op.operands) or not is_pure(op):
+        return None
+    try:
+        value = evaluate(op, [x.value for x in constants])
+    except ZeroDivisionError:
+        return None
+    if op.opcode == "sel":
+        return constants[1] if constants[0].value else constants[2]
+    return Const(value, op.type, constants[0].symbol if op.opcode in ("gep", "constant") else "")
+
+
+# A rule gives the operand that stands for an op from now on, or the op changed in place, or None to keep it.
+Rule = Callable[[Op, Builder], Operand | Op | None]
+
+
+class Rewritable(Protocol):
+    @property
+    def by_id(self) -> dict[int, Op]: ...
+
+    def rewritten(self, rule: Rule) -> Self: ...
+
+    def without_dead_ops(self) -> Self: ...
+
+
+Code = TypeVar("Code", bound=Rewritable)
+
+
+class Rewriter:
+    def __init__(self, everything: Iterable[Op], rule: Rule) -> None:
+        self.emit = Builder(max((op.id for op in everything), default=0) + 1)
+        self.rule = rule
+        self.replaced: dict[int, Operand] = {}
+
+    def run(self, ops: Iterable[Op]) -> list[Op]:
+        self.emit.made = []
+        for original in ops:
+            op = self._resolved(original)
+            self.emit.line, self.emit.stage = op.line, op.stage
+            outcome = self.rule(op, self.emit) or op
+            if isinstance(outcome, Op):
+                self.emit.add(outcome)
+                if outcome.type != op.type:
+                    self.replaced[op.id] = outcome.ref
+            else:
+                self.replaced[op.id] = outcome
+        return self.emit.made
+
+    def patch(self, ops: Iterable[Op]) -> tuple[Op, ...]:
+        """Bring up to date the operands that were used before they were replaced: those of back edges."""
+        return tuple(map(self._resolved, ops))
+
+    def resolve(self, operand: Operand) -> Operand:
+        while isinstance(operand, Ref) and (new := self.replaced.get(operand.id)):
+            if isinstance(new, Ref) and operand.distance:
+                new = replace(new, distance=new.distance + operand.distance)
+            if isinstance(new, Ref) and new.id == operand.id:
+                return new
+            operand = new
+        return operand
+
+    def _resolved(self, op: Op) -> Op:
+        if any(isinstance(x, Ref) and x.id in self.replaced for x in op.operands):
+            return op.reading(map(self.resolve, op.operands))
+        return op
+
+
+def needed(ops: Mapping[int, Op], roots: Iterable[Operand] = ()) -> set[int]:
+    """The ids of the ops that an effect, or one of `roots`, depends on."""
+    waiting = [op.id for op in ops.values() if has_effect(op)] + [x.id for x in roots if isinstance(x, Ref)]
+    live = set(waiting)
+    while waiting:
+        for ref in ops[waiting.pop()].refs:
+            if ref.id not in live:
+                live.add(ref.id)
+                waiting.append(ref.id)
+    return live

@@ -1,0 +1,149 @@
+"""The one function that maps a kernel. The command line and the service both call it."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+from mapper.cpsat.search import Progress, Search, Settings
+from mapper.dfg.arguments import bind_arguments
+from mapper.dfg.finish import Setting
+from mapper.dfg.lower import as_given, candidates
+from mapper.errors import InputError, reading
+from mapper.explain import explain, status_of
+from mapper.fabric.build import build_fabric, remarks
+from mapper.fabric.load import DEFAULT, ArchSource, amended, load_architecture, preset_or_file
+from mapper.fabric.model import Fabric
+from mapper.files import clean_text, read_text
+from mapper.frontend.read import Format, Source, format_of, read_kernel
+from mapper.inputs import scalar_word
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Candidate, Graph
+from mapper.ir.opcodes import OPCODES, is_access
+from mapper.ir.types import is_pointer
+from mapper.ir.wishes import Wishes
+from mapper.options import Options, parse_options
+from mapper.regalloc.allocate import allocate
+from mapper.result import Result
+from mapper.sat import Clock
+from mapper.target import TARGETS
+
+
+def map_kernel(
+    source: str | os.PathLike[str],
+    arch: ArchSource = DEFAULT,
+    *,
+    format: Format | None = None,
+    include: Sequence[str | os.PathLike[str]] = (),
+    define: Sequence[str] = (),
+    progress: Callable[[Progress], None] | None = None,
+    **options: Any,
+) -> Result:
+    """Map a kernel onto an array. The result's program, if it has one, has passed the checker.
+
+    `source` is a path or, if it is a string and `format` is given, the kernel's text. `arch` is a preset's name,
+    a path, YAML text or a mapping. `include` and `define` are the C compiler's -I and -D. The other keywords
+    are the fields of `Options`. Bad input raises `InputError`; a kernel that does not map is told by `status`.
+    """
+    started = time.monotonic()
+    chosen = parse_options(options)
+    name, spec = load_architecture(preset_or_file(arch) if isinstance(arch, str) and ":" not in arch else arch)
+    spec = amended(spec, chosen.latencies, chosen.spatial_only)
+    fabric = build_fabric(name, spec)
+    given = open_source(source, format)
+    clock = Clock(started + chosen.time_limit)
+    with reading(given.name, given.text):
+        kernel = read_kernel(given, chosen.function, chosen.memory_base, tuple(map(Path, include)), tuple(define))
+        graphs, warnings = lower(kernel.code, fabric, chosen, clock)
+    search = _search(graphs, _usable(fabric, chosen), chosen, clock, progress or (lambda _: None))
+    candidate = search.ladder.candidate
+    result = Result(
+        status=status_of(search),
+        lower_bound=search.ladder.floor,
+        explanation=explain(search),
+        notes=(*warnings, *kernel.notes, *_notes(candidate.graph, fabric, chosen), *remarks(spec)),
+        recipe=candidate.recipe,
+        options=chosen.model_copy(update={"workers": None}),
+        arch_name=name,
+        architecture=spec.model_dump(mode="json", exclude_unset=True, include=_EFFECTIVE),
+        source=kernel.code,
+        graph=candidate.graph,
+        mapping=search.mapping,
+    )
+    _ = result.files  # emits the program, and checks it
+    return result
+
+
+_EFFECTIVE = {"per_cgra_defaults", "tile_defaults", "tile_overrides", "link_defaults", "link_overrides", "op_latency"}
+
+
+def open_source(source: str | os.PathLike[str], format: Format | None) -> Source:
+    if format is not None and format not in get_args(Format):
+        raise InputError(f"unknown format '{format}'; use {', '.join(get_args(Format))}", "format")
+    if isinstance(source, str) and format is not None:
+        with reading("source"):
+            return Source(clean_text(source), format, "source")
+    if isinstance(source, str) and "\n" in source:
+        raise InputError("this looks like a kernel's text and not a path; give its format too", "source")
+    path = Path(source)
+    text = read_text(path)
+    return Source(text, format or format_of(path), str(path), path.parent)
+
+
+def lower(code: Function | Graph, fabric: Fabric, options: Options, clock: Clock) -> tuple[list[Candidate], list[str]]:
+    """The graphs to choose among, and warnings. The optimiser gets at most half of the time."""
+    setting = Setting(TARGETS[options.target], _usable(fabric, options), options.may_alias)
+    parameters = code.signature.parameters
+    for index in options.args:
+        if not 0 <= index < len(parameters):
+            raise InputError(f"there is no argument {index} to bind: '{code.signature.name}' has {len(parameters)}")
+    code = bind_arguments(code, {n: scalar_word(value, parameters[n], n) for n, value in options.args.items()})
+    if isinstance(code, Graph) and (code.bare or options.keep_graph):
+        candidate, warnings = as_given(code, setting)
+        return [candidate], warnings
+    graphs = []
+    for candidate in candidates(code, setting, options.opt_level > 0, options.unroll):
+        graphs.append(candidate)
+        if time.monotonic() > clock.deadline - options.time_limit / 2:
+            break
+    return graphs, []
+
+
+def _usable(fabric: Fabric, options: Options) -> Fabric:
+    """Without the links that the target cannot name."""
+    if TARGETS[options.target].far_links or not fabric.far_links:
+        return fabric
+    return replace(fabric, links={ends: link for ends, link in fabric.links.items() if ends not in fabric.far_links})
+
+
+def _search(graphs: list[Candidate], fabric: Fabric, options: Options, clock: Clock, report: Callable[[Progress], None]) -> Search:
+    settings = Settings(options.seed, options.workers or min(os.cpu_count() or 1, 4), options.time_limit / 60)
+
+    def run(graphs: list[Candidate], wishes: Wishes) -> Search:
+        search = Search(graphs, fabric, wishes, settings, clock, allocate, report)
+        search.run()
+        return search
+
+    wishes = options.wishes
+    if wishes.pins and len(graphs) > 1:  # ids are those of the graph that is chosen when nothing is pinned
+        graphs = [run(graphs, replace(wishes, pins={})).ladder.candidate]
+    for id in wishes.pins.keys() - graphs[0].graph.by_id.keys():
+        raise InputError(f"pins: there is no op {id}; map once without pins, and take the ids from dfg.yaml", "options")
+    return run(graphs, wishes)
+
+
+def _notes(graph: Graph, fabric: Fabric, options: Options) -> Iterator[str]:
+    target = TARGETS[options.target]
+    pointers = sum(map(is_pointer, graph.signature.parameters))
+    if pointers > 1 and not options.may_alias and any(is_access(op) and not op.type for op in graph.ops):
+        yield "Distinct pointer arguments are taken not to overlap; --may-alias drops that assumption."
+    if foreign := sorted({op.opcode for op in graph.ops if not OPCODES[op.opcode].in_neura}):
+        yield f"Neura's own tools do not read these ops: {', '.join(foreign)}."
+    if fabric.far_links and target.far_links:
+        yield "Neura's and Zeonica's formats cannot spell a link between tiles that are not neighbours; here its port is TILE_x_y."
+    elif fabric.far_links:
+        yield f"{target.name}'s YAML cannot spell a link between tiles that are not neighbours, as a torus has; those are left unused."
+    if target.word and any(fabric.timing(op.opcode).cycles > 1 for op in graph.ops):
+        yield f"Warning: {target.name}'s YAML cannot spell op latencies, which this program relies on; stock {target.name} cannot run it."

@@ -1,0 +1,1 @@
+"""From routes to a bank and a register for every lifetime."""

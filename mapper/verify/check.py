@@ -1,0 +1,69 @@
+"""The checker. It takes the program as emitted, and of the mapping only the graph and the array."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mapper.fabric.model import DIRECTIONS, Fabric, across
+from mapper.ir.graph import Graph
+from mapper.ir.mapping import Tile
+from mapper.ir.opcodes import spelling
+from mapper.ir.ops import Const, Op, Ref
+from mapper.ir.program import Instruction, Program
+from mapper.ir.wishes import Wishes
+from mapper.target.model import Target
+from mapper.verify.flow import is_move, misdeliveries
+from mapper.verify.reader import immediate_of, register_of
+from mapper.verify.rules import IDLE, broken_rules
+
+
+def violations(program: Program, graph: Graph, fabric: Fabric, target: Target, wishes: Wishes) -> list[str]:
+    """What is wrong with the program. The later checks rest on the earlier ones, so they wait for those to pass."""
+    faults = [*broken_rules(program, fabric), *_unfaithful(program, graph, target), *_ignored(program, graph, wishes)]
+    return faults or list(misdeliveries(program, fabric, graph))
+
+
+def _unfaithful(program: Program, graph: Graph, target: Target) -> Iterator[str]:
+    """The program has each op of the graph once, with its constants, and nothing else but moves."""
+    found: dict[int, list[tuple[Tile, Instruction]]] = defaultdict(list)
+    for tile, each in program.instructions():
+        if each.opcode not in IDLE and not is_move(graph, each):
+            found[each.id].append((tile, each))
+        far = [x for x in each.sources + each.targets if across(tile, x) and x not in DIRECTIONS]
+        if far and not target.far_links:
+            yield f"tile {tile}: {target.name} has no port {far[0]}"
+    for id in sorted(found.keys() - graph.by_id.keys()):
+        yield f"tile {found[id][0][0]}: {found[id][0][1].opcode} {id} is not in the graph"
+    for op in graph.ops:
+        if len(found[op.id]) != 1:
+            yield f"{op} stands {len(found[op.id])} times in the program"
+            continue
+        tile, instruction = found[op.id][0]
+        yield from (f"tile {tile}: {op} {fault}" for fault in _differences(op, tile, instruction, target))
+        if not graph.bare and not target.executes(op):
+            yield f"tile {tile}: {target.name} cannot execute {op}"
+
+
+def _differences(op: Op, tile: Tile, instruction: Instruction, target: Target) -> Iterator[str]:
+    if instruction.opcode != spelling(op.opcode):
+        yield f"is spelt {instruction.opcode}"
+    if len(instruction.sources) != len(op.operands):
+        yield f"has {len(instruction.sources)} sources instead of {len(op.operands)}"
+    for position, (operand, source) in enumerate(zip(op.operands, instruction.sources, strict=False)):
+        if isinstance(operand, Ref):
+            right = register_of(source) is not None or across(tile, source) is not None
+        else:
+            plain = Const(operand.value, operand.type) if isinstance(operand, Const) else operand
+            read = immediate_of(source, target.word or operand.type, target.floats_as_bits)
+            right = read is not None and replace(read, type=operand.type) == plain
+        if not right:
+            yield f"has {source} as operand {position}, which is not what the graph says"
+
+
+def _ignored(program: Program, graph: Graph, wishes: Wishes) -> Iterator[str]:
+    yield from (f"tile {tile} was to be kept free" for tile in program.tiles if tile in wishes.free)
+    for tile, each in program.instructions():
+        if not is_move(graph, each) and wishes.pins.get(each.id, tile) != tile:
+            yield f"op {each.id} is on tile {tile}, but was pinned to {wishes.pins[each.id]}"
+    if wishes.ii not in (None, program.ii):
+        yield f"II is {program.ii}, but {wishes.ii} was asked for"

@@ -1,0 +1,143 @@
+"""Does each op read what the graph says, and is each ordering kept however the tiles stall?
+
+The program is run in lock-step on names instead of numbers: every link and register holds "op n of pass p".
+It runs until the prologue is over and the longest dependence has been seen in the steady state, after which
+the program only repeats itself. Every token must be read in the cycle that it arrives. Then tokens pair up
+by count, and what an op reads does not depend on stalls.
+
+Order is proved from what stalls cannot change. Each tile knows a set of completed accesses: its own, from its
+earlier groups, and those that the senders of its tokens knew. An op must know of all that it is ordered after.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mapper.fabric.model import Fabric, across
+from mapper.ir.graph import Graph, Order
+from mapper.ir.mapping import Tile
+from mapper.ir.ops import Op, Ref
+from mapper.ir.program import MOVES, Instruction, Program
+from mapper.verify.reader import register_of
+from mapper.verify.rules import IDLE, timing_of
+
+
+class Name(NamedTuple):
+    op: int
+    round: int  # its pass
+
+    def __str__(self) -> str:
+        return f"op {self.op} of pass {self.round}"
+
+
+class Token(NamedTuple):
+    value: Name | None
+    known: int  # a bit for each access and pass
+
+
+def misdeliveries(program: Program, fabric: Fabric, graph: Graph) -> Iterator[str]:
+    """For a program that keeps the array's rules and has each of the graph's ops once."""
+    run = _Run(program, fabric, graph)
+    distances = [ref.distance for op in graph.ops for ref in op.refs] + [order.distance for order in graph.orders]
+    slowest = max([link.latency for link in fabric.links.values()] + [t.cycles for t in fabric.timings.values()] + [1])
+    prologue = max(each.time for _, each in program.instructions()) + 2 * slowest
+    for cycle in range(prologue + (max(distances, default=0) + 3) * program.ii):
+        if faults := [f"cycle {cycle}, {fault}" for fault in run.step(cycle)]:
+            yield from faults
+            return
+
+
+class _Run:
+    def __init__(self, program: Program, fabric: Fabric, graph: Graph) -> None:
+        self.ii, self.fabric, self.graph = program.ii, fabric, graph
+        self.by_slot: dict[int, list[tuple[Tile, tuple[Instruction, ...]]]] = defaultdict(list)
+        for tile, groups in program.tiles.items():
+            for group in groups:
+                self.by_slot[group.slot].append((tile, group.instructions))
+        self.registers: dict[tuple[Tile, str], Name | None] = {}
+        self.arriving: dict[int, dict[tuple[Tile, Tile], Token]] = defaultdict(dict)
+        self.finishing: dict[int, list[tuple[Tile, Instruction, Name | None]]] = defaultdict(list)
+        self.known: dict[Tile, int] = defaultdict(int)
+        self.bit = {id: n for n, id in enumerate(sorted({order.before for order in graph.orders}))}
+        self.awaits: dict[int, list[Order]] = defaultdict(list)
+        for order in graph.orders:
+            self.awaits[order.after].append(order)
+
+    def step(self, cycle: int) -> Iterator[str]:
+        arrived = self.arriving.pop(cycle, {})
+        unread = set(arrived)
+        for tile, instructions in self.by_slot[cycle % self.ii]:
+            active = [each for each in instructions if cycle >= each.time]
+            sources = {source for each in active for source in self._awaited(each, cycle).values()}
+            links = {(other, tile) for source in sources if (other := across(tile, source))}
+            if missing := links - arrived.keys():
+                yield f"tile {tile} waits for a token from {min(missing)[0]} that was not sent"
+                return
+            unread -= links
+            for link in links:
+                self.known[tile] |= arrived[link].known
+            for each in active:
+                yield from (f"tile {tile}: {fault}" for fault in self._issue(tile, each, cycle, arrived))
+        yield from (f"nothing reads the token from {source} to {target}" for source, target in sorted(unread))
+        self._finish(cycle)
+
+    def _awaited(self, each: Instruction, cycle: int) -> dict[int, str]:
+        """The sources that an instruction reads now, by position. A bare graph is held to its steady state."""
+        round, sources = (cycle - each.time) // self.ii, dict(enumerate(each.sources))
+        if self.graph.bare and each.opcode not in MOVES | IDLE:
+            refs = self.graph.by_id[each.id].refs
+            return {position: source for position, source in sources.items() if round >= refs[position].distance}
+        return {0: sources[0]} if each.opcode == "PHI_START" and round == 0 else sources
+
+    def _issue(self, tile: Tile, each: Instruction, cycle: int, arrived: dict[tuple[Tile, Tile], Token]) -> Iterator[str]:
+        values = {
+            n: arrived[other, tile].value if (other := across(tile, source)) else self.registers.get((tile, source))
+            for n, source in self._awaited(each, cycle).items()
+        }
+        op = None if each.opcode in IDLE or is_move(self.graph, each) else self.graph.by_id[each.id]
+        result = values.get(0)
+        if op:
+            result = Name(op.id, (cycle - each.time) // self.ii)
+            yield from self._reads_its_operands(op, result.round, each, values)
+            yield from self._follows_its_predecessors(op, result.round, tile)
+        self.finishing[cycle + timing_of(self.fabric, each).cycles - 1].append((tile, each, result))
+
+    def _reads_its_operands(self, op: Op, round: int, each: Instruction, values: dict[int, Name | None]) -> Iterator[str]:
+        for position, found in values.items():
+            if not isinstance(operand := op.operands[position], Ref):
+                continue
+            wanted, source = Name(operand.id, round - operand.distance), each.sources[position]
+            if wanted.round >= 0 and found != wanted:
+                yield f"{op} reads {found or 'nothing'} from {source}, but its operand {position} is {wanted}"
+            elif wanted.round < 0 and (found or register_of(source) is None):
+                yield f"{op} reads {found or 'a token'} from {source} in pass {round}, where it must find false"
+
+    def _follows_its_predecessors(self, op: Op, round: int, tile: Tile) -> Iterator[str]:
+        for order in self.awaits.get(op.id, ()):
+            earlier = Name(order.before, round - order.distance)
+            if earlier.round >= 0 and not self.known[tile] & self._fact(earlier):
+                yield f"nothing makes {op} of pass {round} wait for {self.graph.by_id[earlier.op]} of pass {earlier.round}"
+
+    def _finish(self, cycle: int) -> None:
+        """An access's own result is sent once it is complete. The rest of its group does not wait for that."""
+        learnt = []
+        for tile, each, value in self.finishing.pop(cycle, ()):
+            own = 0 if value is None or is_move(self.graph, each) else self._fact(value)
+            learnt.append((tile, own))
+            for target in each.targets:
+                if other := across(tile, target):
+                    arrival = cycle + self.fabric.links[tile, other].latency
+                    self.arriving[arrival][tile, other] = Token(value, self.known[tile] | own)
+                else:
+                    self.registers[tile, target] = value
+        for tile, own in learnt:
+            self.known[tile] |= own
+
+    def _fact(self, name: Name) -> int:
+        return 1 << (name.round * len(self.bit) + self.bit[name.op]) if name.op in self.bit else 0
+
+
+def is_move(graph: Graph, instruction: Instruction) -> bool:
+    """Whether it only carries a value along. A graph may have a `mov` as an op of its own."""
+    op = graph.by_id.get(instruction.id)
+    return instruction.opcode in MOVES and not (op and op.opcode == "mov")

@@ -1,0 +1,99 @@
+"""Reading an instruction YAML, whoever wrote it."""
+
+import re
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from mapper import limits
+from mapper.errors import InputError
+from mapper.fabric.load import spelt
+from mapper.files import parse_yaml, yaml_line
+from mapper.ir.mapping import Tile
+from mapper.ir.ops import Arg, Const
+from mapper.ir.program import Group, Instruction, Program
+from mapper.ir.types import F32, Type, from_float, is_float, wrap
+
+_NODES = 5_000_000
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class _Operand(_Part):
+    operand: str = Field(min_length=1)
+
+
+class _Operation(_Part):
+    opcode: str
+    id: int = 0
+    time_step: int = Field(0, ge=0, le=1_000_000)
+    invalid_iterations: int = Field(0, ge=0, le=1_000_000)
+    src_operands: list[_Operand] | None = None
+    dst_operands: list[_Operand] | None = None
+
+
+class _Group(_Part):
+    index_per_ii: int = 0
+    operations: list[_Operation] | None = None
+
+
+class _Entry(_Part):
+    instructions: list[_Group]
+
+
+class _Core(_Part):
+    column: int = 0
+    row: int = 0
+    entries: list[_Entry] = Field(min_length=1)
+
+
+class _Config(_Part):
+    columns: int = 0
+    rows: int = 0
+    compiled_ii: int = Field(ge=1, le=limits.CONTROL_MEMORY)
+    cores: list[_Core]
+
+
+class _File(_Part):
+    array_config: _Config
+
+
+def read_program(text: str) -> Program:
+    try:
+        config = _File.model_validate(parse_yaml(text, _NODES)).array_config
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = "a map is expected here" if first["type"] == "model_type" else first["msg"]
+        raise InputError(f"{spelt(first['loc']) or 'not a program'}: {cause}", line=yaml_line(text, first["loc"])) from None
+    tiles = {}
+    for number, core in enumerate(config.cores):
+        if (tile := Tile(core.column, core.row)) in tiles:
+            raise InputError(f"tile {tile} is listed twice", line=yaml_line(text, ("array_config", "cores", number)))
+        groups = core.entries[0].instructions
+        tiles[tile] = tuple(Group(g.index_per_ii, tuple(map(_instruction, g.operations or ()))) for g in groups)
+    return Program(config.columns, config.rows, config.compiled_ii, tiles)
+
+
+def _instruction(op: _Operation) -> Instruction:
+    sources, targets = (
+        tuple(each.operand.upper() if each.operand.isalpha() else each.operand for each in side or ())
+        for side in (op.src_operands, op.dst_operands)
+    )
+    return Instruction(op.opcode, op.id, op.time_step, op.invalid_iterations, sources, targets)
+
+
+def register_of(operand: str) -> int | None:
+    return int(operand[1:]) if re.fullmatch(r"\$(0|[1-9][0-9]{0,5})", operand) else None
+
+
+def immediate_of(operand: str, type: Type, floats_as_bits: bool) -> Const | Arg | None:
+    """What an immediate operand stands for, or None if it is not one that the target reads."""
+    if found := re.fullmatch(r"arg([0-9]{1,6})", operand):
+        return Arg(int(found[1]), type)
+    text = operand.removeprefix("#")
+    if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})|0x[0-9a-fA-F]{1,32}", text):
+        return Const(wrap(int(text, 0), type), type)
+    if not floats_as_bits and re.fullmatch(r"-?[0-9]+\.[0-9]+(e[-+]?[0-9]+)?", text):
+        return Const(from_float(float(text), type if is_float(type) else F32), type)
+    return None

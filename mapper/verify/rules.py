@@ -1,0 +1,119 @@
+"""The array's own rules, which hold whatever the program computes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from mapper.fabric.model import BANK_SIZE, Fabric, Timing, across
+from mapper.ir.mapping import Tile
+from mapper.ir.opcodes import BY_SPELLING, OPCODES
+from mapper.ir.program import MOVES, Group, Instruction, Program
+from mapper.verify.reader import register_of
+
+IDLE = frozenset({"NOP", "TRIGGER"})
+
+
+def timing_of(fabric: Fabric | None, instruction: Instruction) -> Timing:
+    opcode = BY_SPELLING.get(instruction.opcode)
+    return fabric.timing(opcode) if fabric and opcode else Timing()
+
+
+def broken_rules(program: Program, fabric: Fabric) -> Iterator[str]:
+    if program.ii > fabric.max_ii:
+        yield f"II {program.ii} exceeds ctrl_mem_items, which is {fabric.max_ii}"
+    if (program.columns, program.rows) != (fabric.columns, fabric.rows):
+        yield f"the program is for {program.columns}x{program.rows} tiles, not {fabric.columns}x{fabric.rows}"
+    for tile, groups in program.tiles.items():
+        if tile not in fabric.tiles:
+            yield f"tile {tile} does not exist"
+        else:
+            yield from (f"tile {tile}: {fault}" for fault in _TileRules(program.ii, fabric, tile, groups).faults())
+
+
+class _TileRules:
+    def __init__(self, ii: int, fabric: Fabric, tile: Tile, groups: tuple[Group, ...]) -> None:
+        self.ii, self.fabric, self.tile, self.groups = ii, fabric, tile, groups
+        self.instructions = [each for group in groups for each in group.instructions]
+
+    def faults(self) -> Iterator[str]:
+        yield from self.is_in_order()
+        for instruction in self.instructions:
+            yield from (f"{instruction.opcode} {instruction.id} {fault}" for fault in self.can_run(instruction))
+        yield from self.one_op_per_slot()
+        yield from self.one_writer_each()
+        yield from self.one_access_per_port()
+
+    def is_in_order(self) -> Iterator[str]:
+        slots = [group.slot for group in self.groups]
+        if slots != sorted(set(slots)):
+            yield "its groups are not in the order of their slots"
+        if len({each.id for each in self.instructions}) < len(self.instructions):
+            yield "two instructions have one id"
+        for group in self.groups:
+            for each in group.instructions:
+                if (each.skip, group.slot) != divmod(each.time, self.ii):
+                    yield f"the time_step of {each.opcode} {each.id} disagrees with its slot or its invalid_iterations"
+
+    def can_run(self, instruction: Instruction) -> Iterator[str]:
+        opcode = BY_SPELLING.get(instruction.opcode)
+        if instruction.opcode in MOVES and len(instruction.sources) != 1:
+            yield "needs exactly one source"
+        elif opcode is None and instruction.opcode not in MOVES | IDLE:
+            yield "is not an opcode"
+        elif opcode and not self.fabric.runs(self.tile, opcode):
+            yield f"needs the unit class '{OPCODES[opcode].unit}'"
+        if instruction.targets and (instruction.opcode in IDLE or (opcode and not OPCODES[opcode].yields)):
+            yield "has a destination but no result"
+        if sum(not self._is_stored(source) for source in instruction.sources) > 1:
+            yield "has two immediates"
+        for operand in instruction.targets:
+            if not self._is_stored(operand):
+                yield f"writes {operand}, which is neither a register nor a port"
+        for verb, operands in (("reads", instruction.sources), ("writes", instruction.targets)):
+            for operand in operands:
+                other, register = across(self.tile, operand), register_of(operand)
+                if other and ((other, self.tile) if verb == "reads" else (self.tile, other)) not in self.fabric.links:
+                    yield f"{verb} {operand}, where there is no link"
+                elif other and operand != self.fabric.port(self.tile, other):
+                    yield f"{verb} {operand}, which is called {self.fabric.port(self.tile, other)}"
+                if register is not None and register >= self.fabric.tiles[self.tile].registers:
+                    yield f"{verb} {operand}, which the tile lacks"
+
+    def one_op_per_slot(self) -> Iterator[str]:
+        ops = [each for each in self.instructions if self._takes_unit(each)]
+        if self.fabric.spatial and len(ops) > 1:
+            yield "it has several ops in spatial-only mode"
+        busy = Counter((op.time + n) % self.ii for op in ops for n in range(timing_of(self.fabric, op).busy))
+        yield from (f"two ops need the function unit in slot {slot}" for slot, count in busy.items() if count > 1)
+
+    def one_writer_each(self) -> Iterator[str]:
+        writes = Counter((self._slot(self._written(each)), t) for each in self.instructions for t in set(each.targets))
+        yield from (f"two instructions write {t} in slot {slot}" for (slot, t), count in writes.items() if count > 1)
+
+    def one_access_per_port(self) -> Iterator[str]:
+        used: dict[tuple[str, int, int], set[str]] = defaultdict(set)
+        for each in self.instructions:
+            for verb, time, operands in (("read", each.time, each.sources), ("written", self._written(each), each.targets)):
+                for operand in operands:
+                    if (register := register_of(operand)) is not None:
+                        used[verb, self._slot(time), register // BANK_SIZE].add(operand)
+        for (verb, slot, _), registers in used.items():
+            if len(registers) > 1:
+                yield f"{' and '.join(sorted(registers))} share a bank, and are both {verb} in slot {slot}"
+
+    def _takes_unit(self, instruction: Instruction) -> bool:
+        """A move is free if it starts at a port, or goes from a register to ports."""
+        if instruction.opcode not in MOVES or not instruction.sources:
+            return instruction.opcode != "NOP"
+        source = instruction.sources[0]
+        to_ports = all(across(self.tile, target) for target in instruction.targets)
+        return not (across(self.tile, source) or (register_of(source) is not None and to_ports))
+
+    def _is_stored(self, operand: str) -> bool:
+        return register_of(operand) is not None or across(self.tile, operand) is not None
+
+    def _written(self, instruction: Instruction) -> int:
+        return instruction.time + timing_of(self.fabric, instruction).cycles - 1
+
+    def _slot(self, time: int) -> int:
+        """In spatial-only mode a link or a port has one user for all time."""
+        return 0 if self.fabric.spatial else time % self.ii
