@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mapper.result import Result
     from mapper.running import Run, run_program
     from mapper.storage import load
+    from mapper.view.comparison import compare
 
 __all__ = [
     "CheckError",
@@ -26,6 +27,7 @@ __all__ = [
     "Result",
     "Run",
     "SimulationError",
+    "compare",
     "load",
     "map_kernel",
     "presets",
@@ -37,6 +39,7 @@ _HOMES = {
     "Progress": "cpsat.search",
     "Result": "result",
     "Run": "running",
+    "compare": "view.comparison",
     "load": "storage",
     "map_kernel": "pipeline",
     "presets": "fabric.load",

@@ -30,9 +30,13 @@ def parse_value(text: str, generator: random.Random) -> int | float | list[int |
     """A number, a list such as `[1,2]`, random numbers such as `int[64]` or `u8,i16[9]:0..5`, or lists joined by `+`."""
     if "[" not in text:
         try:
-            return int(text, 0 if "x" in text else 10) if re.fullmatch(r"[-+]?(0x[0-9a-fA-F]+|\d+)", text) else float(text)
+            return (
+                int(text, 0 if "x" in text else 10) if re.fullmatch(r"[-+]?(0x[0-9a-fA-F]+|\d+)", text) else float(text)
+            )
         except ValueError:
-            raise InputError(f"'{text}' is neither a number nor an array such as [1,2,3] or int[64]", "arguments") from None
+            raise InputError(
+                f"'{text}' is neither a number nor an array such as [1,2,3] or int[64]", "arguments"
+            ) from None
     return [number for part in re.split(r"(?<=[\]\d])\+(?=[\[a-z])", text) for number in _array(part, generator)]
 
 
@@ -52,13 +56,19 @@ def _array(text: str, generator: random.Random) -> list[int | float]:
         kinds = found[1].split(",")
         limits.enforce("an array's length", int(found[2]) * len(kinds), limits.MEMORY_WORDS)
         chosen = sorted((int(found[3]), int(found[4]))) if found[3] else None
-        return [_draw(kind, chosen or list(_RANGES[kind]), len(kinds) > 1, generator) for _ in range(int(found[2])) for kind in kinds]
+        return [
+            _draw(kind, chosen or list(_RANGES[kind]), len(kinds) > 1, generator)
+            for _ in range(int(found[2]))
+            for kind in kinds
+        ]
     try:
         numbers = json.loads(text)
     except (ValueError, RecursionError):
         numbers = None
     if not isinstance(numbers, list) or not all(isinstance(number, int | float) for number in numbers):
-        raise InputError(f"'{text[:60]}' is not an array such as [1,2,3], or random numbers of {', '.join(_RANGES)}", "arguments")
+        raise InputError(
+            f"'{text[:60]}' is not an array such as [1,2,3], or random numbers of {', '.join(_RANGES)}", "arguments"
+        )
     return numbers
 
 

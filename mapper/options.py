@@ -38,7 +38,9 @@ class Options(BaseModel):
     @classmethod
     def _is_known(cls, name: str) -> str:
         if name not in TARGETS:
-            raise ValueError(f"unknown target '{name}'" + (suggestion(name, TARGETS) or f"; use {' or '.join(TARGETS)}"))
+            raise ValueError(
+                f"unknown target '{name}'" + (suggestion(name, TARGETS) or f"; use {' or '.join(TARGETS)}")
+            )
         return name
 
     @property

@@ -118,7 +118,9 @@ def _usable(fabric: Fabric, options: Options) -> Fabric:
     return replace(fabric, links={ends: link for ends, link in fabric.links.items() if ends not in fabric.far_links})
 
 
-def _search(graphs: list[Candidate], fabric: Fabric, options: Options, clock: Clock, report: Callable[[Progress], None]) -> Search:
+def _search(
+    graphs: list[Candidate], fabric: Fabric, options: Options, clock: Clock, report: Callable[[Progress], None]
+) -> Search:
     settings = Settings(options.seed, options.workers or min(os.cpu_count() or 1, 4), options.time_limit / 60)
 
     def run(graphs: list[Candidate], wishes: Wishes) -> Search:

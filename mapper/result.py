@@ -27,7 +27,10 @@ from mapper.verify.check import violations
 from mapper.verify.reader import read_program
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from mapper.running import Run
+    from mapper.view.pictures import Picture
 
 FILES = ("instructions.yaml", "instructions.asm", "dfg.yaml", "mapped.mlir", "memory.json", "arch_spec.yaml")
 
@@ -65,7 +68,9 @@ class Result:
         """As read back from its YAML, and checked."""
         if self.mapping is None:
             raise InputError(f"there is no program, since the status is {self.status}", self.name)
-        program = read_program(instructions_yaml(emit(self.graph, self.fabric, self.mapping, TARGETS[self.options.target].spell)))
+        program = read_program(
+            instructions_yaml(emit(self.graph, self.fabric, self.mapping, TARGETS[self.options.target].spell))
+        )
         if faults := self._violations(program):
             raise CheckError("the program failed its check, and is withheld:\n  " + "\n  ".join(faults[:10]))
         return program
@@ -110,10 +115,47 @@ class Result:
             lines = [f"{title}: {self.status.replace('_', ' ')}", *(f"  {each}" for each in why.obstacles)]
         else:
             lines = [f"{title}: II {self.ii}, {self.status} (lower bound {self.lower_bound}), checked"]
-            lines.append(f"  graph: {len(self.graph.ops)} ops, {self.recipe}; a pass takes {self.mapping.length} cycles")
+            lines.append(
+                f"  graph: {len(self.graph.ops)} ops, {self.recipe}; a pass takes {self.mapping.length} cycles"
+            )
         if not why.obstacles:
             lines += [f"  bound: {why.bound}", *(f"  {verdict}" for verdict in why.smaller)]
         return "\n".join([*lines, *(f"  note: {note}" for note in self.notes)])
+
+    def placements(self) -> "DataFrame":
+        """A row per op."""
+        from mapper.view import frames
+
+        return frames.placements(self)
+
+    def routes(self) -> "DataFrame":
+        """A row per step of each route."""
+        from mapper.view import frames
+
+        return frames.routes(self)
+
+    def lifetimes(self) -> "DataFrame":
+        """A row per value and register that holds it."""
+        from mapper.view import frames
+
+        return frames.lifetimes(self)
+
+    def picture(self, name: str, slot: int | None = None) -> "Picture":
+        """One of the report's pictures, which displays itself and saves as SVG."""
+        from mapper.view.pictures import picture
+
+        return picture(self, name, slot)
+
+    def report(self) -> str:
+        """One HTML page that needs no network."""
+        from mapper.view.report import report_html
+
+        return report_html(self)
+
+    def _repr_html_(self) -> str:
+        from mapper.view.report import notebook_html
+
+        return notebook_html(self)
 
     def __repr__(self) -> str:
         return f"<Result {self.summary().splitlines()[0]}>"

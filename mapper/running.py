@@ -61,7 +61,9 @@ def run_result(
     except SimulationError as error:
         raise SimulationError(f"on these arguments the source kernel itself fails: {error}") from None
     target = TARGETS[result.options.target]
-    outcome = simulate(program, target, inputs.words, inputs.memory, limit or MAX_CYCLES, stalls, result.fabric, result.graph)
+    outcome = simulate(
+        program, target, inputs.words, inputs.memory, limit or MAX_CYCLES, stalls, result.fabric, result.graph
+    )
     type = signature.result if is_float(signature.result) else target.word or signature.result or I32
     differences = [
         f"word {place} is {signed(wrap(inputs.memory[place], I32), I32)}, not {signed(wrap(want, I32), I32)}"
@@ -90,19 +92,33 @@ def run_program(
     return run_bare(program, args, memory, target, stalls, max_cycles)
 
 
-def run_bare(program: Program, args: Sequence[Any], memory: Words | None, target: str, stalls: int | None, limit: int | None) -> Run:
+def run_bare(
+    program: Program, args: Sequence[Any], memory: Words | None, target: str, stalls: int | None, limit: int | None
+) -> Run:
     types = [POINTER if _is_array(arg) else I32 if isinstance(arg, Integral) else F32 for arg in args]
     inputs = _Inputs(args, types, {}, memory, Image())
     machine = TARGETS[parse_options({"target": target}).target]
-    return inputs.report(simulate(program, machine, inputs.words, inputs.memory, limit or MAX_CYCLES, stalls), I32, None, ())
+    return inputs.report(
+        simulate(program, machine, inputs.words, inputs.memory, limit or MAX_CYCLES, stalls), I32, None, ()
+    )
 
 
 class _Inputs:
-    def __init__(self, args: Sequence[Any], types: Sequence[Type], elements: Mapping[int, Type], memory: Words | None, image: Image) -> None:
+    def __init__(
+        self,
+        args: Sequence[Any],
+        types: Sequence[Type],
+        elements: Mapping[int, Type],
+        memory: Words | None,
+        image: Image,
+    ) -> None:
         """Arrays are laid out one after another, behind the memory that is given and around the kernel's own."""
         given = memory if isinstance(memory, Mapping) else dict(enumerate(() if memory is None else memory))
         self.memory: Memory = {int(place): scalar_word(word, I64, -1) for place, word in given.items()}
-        self.memory = {p: w if w < 2**32 or signed(w, I64) < -(2**31) else wrap(w, I32 if w >> 63 else I64) for p, w in self.memory.items()}
+        self.memory = {
+            p: w if w < 2**32 or signed(w, I64) < -(2**31) else wrap(w, I32 if w >> 63 else I64)
+            for p, w in self.memory.items()
+        }
         self.memory = dict(enumerate(image.words, image.base)) | self.memory
         self.words: list[int] = []
         self.arrays: dict[int, tuple[range, Type, Any]] = {}
@@ -117,7 +133,9 @@ class _Inputs:
             if end < image.base + len(image.words) and end + len(numbers) > image.base and image.words:
                 end = image.base + len(image.words)
             places = range(end, end + len(numbers))
-            self.memory |= {place: scalar_word(number, element, index) for place, number in zip(places, numbers, strict=True)}
+            self.memory |= {
+                place: scalar_word(number, element, index) for place, number in zip(places, numbers, strict=True)
+            }
             self.floats |= set(places if is_float(element) else ())
             self.arrays[index] = places, element, arg
             self.words.append(end)
@@ -164,7 +182,11 @@ def _elements(result: Result) -> dict[int, Type]:
         for array in addresses.arrays(op):
             types.setdefault(array, set()).add(op.type or op.operands[0].type)
     kinds = {n: types.get(f"%arg{n}", set()) for n in range(len(result.source.signature.parameters))}
-    return {n: min(kind) for n, kind in kinds.items() if len({bits(t) for t in kind}) == 1 and (len(kind) == 1 or F32 not in kind)}
+    return {
+        n: min(kind)
+        for n, kind in kinds.items()
+        if len({bits(t) for t in kind}) == 1 and (len(kind) == 1 or F32 not in kind)
+    }
 
 
 def _is_array(value: Any) -> bool:
@@ -180,7 +202,13 @@ def _flat(array: Any, index: int) -> list[Any]:
 def _number(word: int | None, type: Type) -> int | float | None:
     if word is None:
         return None
-    return to_float(wrap(word, type), type) if is_float(type) else signed(wrap(word, type), type) if bits(type) > 1 else word
+    return (
+        to_float(wrap(word, type), type)
+        if is_float(type)
+        else signed(wrap(word, type), type)
+        if bits(type) > 1
+        else word
+    )
 
 
 def _same(want: int, got: int | None, type: Type, may_be_float: bool) -> bool:

@@ -31,7 +31,10 @@ def to_json(result: Result) -> str:
     fields = _adapter().dump_python(result, mode="json")
     head = {"format_version": FORMAT_VERSION, "kernel": result.name, "status": result.status, "ii": result.ii}
     foreign = sorted({op.opcode for op in result.graph.ops if not OPCODES[op.opcode].in_neura})
-    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in (head | fields | {"ops_beyond_neura": foreign}).items())
+    lines = (
+        f" {json.dumps(key)}: {json.dumps(value)}"
+        for key, value in (head | fields | {"ops_beyond_neura": foreign}).items()
+    )
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
@@ -69,7 +72,11 @@ def _inconsistencies(result: Result) -> Iterator[str]:
             if op.opcode not in OPCODES:
                 yield f"{op} has an unknown opcode"
             yield from (f"{op} reads the undefined op {ref.id}" for ref in op.refs if ref.id not in code.by_id)
-            yield from (f"{op} reads a value from {r.distance} passes ago" for r in op.refs if not 0 <= r.distance <= limits.DISTANCE)
+            yield from (
+                f"{op} reads a value from {r.distance} passes ago"
+                for r in op.refs
+                if not 0 <= r.distance <= limits.DISTANCE
+            )
     ids, mapping = result.graph.by_id.keys(), result.mapping
     if any(not {o.before, o.after} <= ids or not 0 <= o.distance <= limits.DISTANCE for o in result.graph.orders):
         yield "an ordering names an undefined op, or an impossible distance"

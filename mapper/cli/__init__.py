@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from mapper.cli import inspect, map, run
+from mapper.cli import batch, inspect, map, report, run, serve
 from mapper.errors import InputError, MapperError
 
 app = typer.Typer(
@@ -18,6 +18,9 @@ app = typer.Typer(
 app.command("map")(map.map_command)
 app.command("run")(run.run_command)
 app.command("check")(inspect.check_command)
+app.add_typer(report.commands)
+app.add_typer(batch.commands)
+app.add_typer(serve.commands)
 app.command("lower")(inspect.lower_command)
 app.command("presets")(inspect.presets_command)
 app.command("schema")(inspect.schema_command)

@@ -19,7 +19,9 @@ Bindings = Annotated[list[str] | None, Option("--arg", metavar="N=VALUE", help="
 Include = Annotated[list[Path] | None, Option("-I", metavar="DIR", help="Search DIR for C headers.")]
 Define = Annotated[list[str] | None, Option("-D", metavar="NAME[=VALUE]", help="Define a C macro.")]
 MemoryBase = Annotated[int, Option(metavar="WORD", help="Where the kernel's own tables and arrays begin.")]
-Latencies = Annotated[Path | None, Option("--latencies", "--latency-spec", metavar="FILE", help="A YAML map from ops to cycles.")]
+Latencies = Annotated[
+    Path | None, Option("--latencies", "--latency-spec", metavar="FILE", help="A YAML map from ops to cycles.")
+]
 SpatialOnly = Annotated[bool, Option("--spatial-only", help="One op per tile, and one value per link.")]
 TimeLimit = Annotated[float, Option(metavar="S", help="Seconds, after which the best mapping so far is taken.")]
 Seed = Annotated[int, Option(metavar="N", help="Another seed gives another mapping.")]

@@ -42,7 +42,9 @@ def read_instructions(file: Path) -> "Program":
 
 def lower_command(
     file: Annotated[Path, Argument(help="The kernel: .c, .ll or .mlir.", show_default=False)],
-    after: Annotated[str, Option(metavar="STEP", help="input, target, or a step of the plain transform.")] = "fold-again",
+    after: Annotated[
+        str, Option(metavar="STEP", help="input, target, or a step of the plain transform.")
+    ] = "fold-again",
     target: flags.Target = "neura",
     function: flags.Function = None,
     include: flags.Include = None,

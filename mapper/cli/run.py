@@ -35,9 +35,15 @@ def run_command(
     from mapper.running import run_bare, run_result
 
     file = path / "instructions.yaml" if path.is_dir() else path
-    result = mapper.load(file.parent) if file.name == "instructions.yaml" and file.with_name("mapping.json").exists() else None
+    result = (
+        mapper.load(file.parent)
+        if file.name == "instructions.yaml" and file.with_name("mapping.json").exists()
+        else None
+    )
     program = read_instructions(file)
-    values: dict[int, Any] = dict(result.options.args if result and not args else {}) | dict(enumerate(parse_values(args, seed)))
+    values: dict[int, Any] = dict(result.options.args if result and not args else {}) | dict(
+        enumerate(parse_values(args, seed))
+    )
     values |= {n: parse_value(text, random.Random(seed + n)) for n, text in flags.numbered("--arg", arg).items()}
     for index in range(len(values)):
         if index not in values:
@@ -61,7 +67,9 @@ def _words(path: Path) -> dict[int, int]:
         try:
             data = json.loads(text)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"not valid JSON: {getattr(error, 'msg', error)}", line=getattr(error, "lineno", 0)) from None
+            raise InputError(
+                f"not valid JSON: {getattr(error, 'msg', error)}", line=getattr(error, "lineno", 0)
+            ) from None
         base, words = (data.get("base", 0), data.get("words")) if isinstance(data, dict) else (0, data)
         if not isinstance(words, list) or not all(isinstance(word, int) for word in (base, *words)):
             raise InputError('memory is a list of whole numbers, or {"base": 512, "words": [...]}')
@@ -78,5 +86,7 @@ def _summary(run: "Run", places: list[int]) -> str:
     lines += [f"  arg{index} = {shown(array)}" for index, array in run.arrays.items()]
     lines += [f"  memory = {shown([run.memory[place] for place in places])}"] if places else []
     if run.matches is not None:
-        lines.append("the result matches the source kernel" if run.matches else "the result DIFFERS from the source kernel:")
+        lines.append(
+            "the result matches the source kernel" if run.matches else "the result DIFFERS from the source kernel:"
+        )
     return "\n".join([*lines, *(f"  {difference}" for difference in run.differences[:10])])

@@ -57,7 +57,9 @@ class _Printer:
         id, type = next(self.ids), predicated(ref.type)
         locations = f"mapping_locs = [{', '.join(self._locations(route))}]"
         if not ref.distance:
-            self.lines.append(f'%{id} = "neura.data_mov"(%{ref.id}) {{dfg_id = {id} : i32, {locations}}} : ({type}) -> {type}')
+            self.lines.append(
+                f'%{id} = "neura.data_mov"(%{ref.id}) {{dfg_id = {id} : i32, {locations}}} : ({type}) -> {type}'
+            )
             return f"%{id}", type
         self.lines.append(f"%{id} = neura.reserve {{dfg_id = {id} : i32}} : {type}")
         attributes = f"{{dfg_id = {next(self.ids)} : i32, {locations}}}"

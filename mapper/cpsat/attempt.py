@@ -13,9 +13,9 @@ from mapper.cpsat.placing import Placing, domains_near
 from mapper.cpsat.problem import Placement, Problem
 from mapper.cpsat.routes import STAY, Leg, Routes
 from mapper.cpsat.routing import Routing
+from mapper.fabric.model import Fabric
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Hop, Mapping, Place, Route, Stay, Step, Tile
-from mapper.fabric.model import Fabric
 from mapper.sat import Clock, Model
 
 # The next stage. It completes a mapping, or names the tiles whose registers it could not give out.

@@ -41,7 +41,9 @@ class Bound:
 
 
 def lower_bound(problem: Problem) -> Bound:
-    cycle = critical_cycle(sorted(Arc(e.source, e.target, problem.latency[e.source], e.distance) for e in problem.edges))
+    cycle = critical_cycle(
+        sorted(Arc(e.source, e.target, problem.latency[e.source], e.distance) for e in problem.edges)
+    )
     return Bound(least_ii(cycle), tuple(cycle), scarcest(problem))
 
 

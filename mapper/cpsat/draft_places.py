@@ -16,13 +16,14 @@ from mapper.sat import Clock
 Costs = NDArray[np.float32]
 
 import os
-P=lambda k,d: float(os.environ.get(k,d))
-_WAIT_COST = P("WAIT",0.15)
-_CONFLICT_COST = P("CONF",2.0)
-_GROWTH = P("GROW",1.0)
-_DECAY = P("DECAY",0.98)
-_HOT=P("HOT",1.0)
-_COLD=P("COLD",0.2)
+
+P = lambda k, d: float(os.environ.get(k, d))
+_WAIT_COST = P("WAIT", 0.15)
+_CONFLICT_COST = P("CONF", 2.0)
+_GROWTH = P("GROW", 1.0)
+_DECAY = P("DECAY", 0.98)
+_HOT = P("HOT", 1.0)
+_COLD = P("COLD", 0.2)
 
 
 class PlaceDraft:
@@ -157,7 +158,9 @@ class PlaceDraft:
             length = distance + np.maximum(spare, 0) * (self.wait_cost / 4)
         else:  # a value that waits for longer than II must move on to another tile
             hops = np.maximum(np.ceil((time + 1 - self.ii) / (self.ii + 1)), 0)
-            length = np.maximum(distance, hops + (hops - distance) % 2 * (hops > 0)) + np.maximum(spare, 0) * self.wait_cost
+            length = (
+                np.maximum(distance, hops + (hops - distance) % 2 * (hops > 0)) + np.maximum(spare, 0) * self.wait_cost
+            )
         self.tables[edge.kind, incoming, tile] = found = late.astype(np.float32), length.astype(np.float32)
         return found
 

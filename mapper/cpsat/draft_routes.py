@@ -61,7 +61,9 @@ class RouteDraft:
             wraps = due - start[1] > self.routes.period
             taken = {resource for leg in path for resource, _ in self.routes.needs(net, leg)} if wraps else set()
             for price, legs, there, then in self._onward(edge, tile, time, bool(path), goal, due, taken):
-                ahead = max(min(self.problem.distance[there][goal], 8), (due - then) // (self.routes.ii + 1) * (net >= 0))
+                ahead = max(
+                    min(self.problem.distance[there][goal], 8), (due - then) // (self.routes.ii + 1) * (net >= 0)
+                )
                 heapq.heappush(frontier, (cost + price + 0.7 * ahead, -then, cost + price, there, path + legs))
         self.clock.spend(4e-5 * (1 + len(visited)) + 4e-6 * len(frontier))
         return found

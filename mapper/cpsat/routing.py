@@ -97,7 +97,9 @@ class Net:
         for tile, time in () if self.is_token else self.points:
             if kept.counts_registers[tile]:
                 held[tile, time] = self.routing.claim(kept.register(tile, time), self.net, time)
-                self.model.clause(~held[tile, time], self.written.get((tile, time), FALSE), held.get((tile, time - 1), FALSE))
+                self.model.clause(
+                    ~held[tile, time], self.written.get((tile, time), FALSE), held.get((tile, time - 1), FALSE)
+                )
                 self.model.clause(~self.fetched.get((tile, time), FALSE), held.get((tile, time - 1), FALSE))
 
     def reaches(self, edge: Edge) -> None:

@@ -11,7 +11,16 @@ from mapper.ir.types import I32, bits, is_pointer, signed, wrap
 ANYWHERE = "?"
 
 _COPIES = ("constant", "mov", "grant_once", "grant_always", "grant_predicate")
-_RESIZES = ("sext", "zext", "cast_trunc", "cast_extui", "cast_i64_to_i32", "cast_i32_to_i64", "cast_index_to_int", "cast_int_to_index")
+_RESIZES = (
+    "sext",
+    "zext",
+    "cast_trunc",
+    "cast_extui",
+    "cast_i64_to_i32",
+    "cast_i32_to_i64",
+    "cast_index_to_int",
+    "cast_int_to_index",
+)
 
 
 @dataclass(frozen=True)

@@ -62,4 +62,6 @@ def _refuse_foreign_ops(graph: Graph, setting: Setting) -> None:
         rewritten = target.finish(target.expand(target.prepare(graph)))
         for op, new in zip(graph.ops, (*rewritten.ops, None), strict=False):
             if new is None or (op.opcode, len(op.operands)) != (new.opcode, len(new.operands)):
-                raise InputError(f"{target.name} cannot run this {op.opcode} as it is; leave out --keep-graph", line=op.line)
+                raise InputError(
+                    f"{target.name} cannot run this {op.opcode} as it is; leave out --keep-graph", line=op.line
+                )

@@ -52,7 +52,9 @@ def _simplified(op: Op, emit: Builder, target: Target, can_compare: bool) -> Op 
     if op.opcode == "icmp_ult" and operands[0] == Const(0, operands[0].type) and "cast_bitcast" in target.free:
         if operands[1].type != I1 and largest(emit, operands[1]) == 1:
             return emit("cast_bitcast", operands[1], type=I1)
-    if op.opcode in ("add", "gep", "or", "xor", "sub", "shl", "lshr") and operands[1:] == (Const(0, operands[-1].type),):
+    if op.opcode in ("add", "gep", "or", "xor", "sub", "shl", "lshr") and operands[1:] == (
+        Const(0, operands[-1].type),
+    ):
         return operands[0] if isinstance(operands[0], Ref) else None
     return _without_nots(op, emit) if can_compare else None
 
@@ -66,7 +68,11 @@ def _without_nots(op: Op, emit: Builder) -> Operand | None:
     """Comparing truth values does "a and not b" and "a or not b" in one op."""
     outer = op.opcode == "not"
     logic = emit.source(op.operands[0], "icmp_ult", "icmp_uge") if outer else op
-    if logic is None or logic.opcode not in _TABLES or any(x.type != I1 or not isinstance(x, Ref) for x in logic.operands):
+    if (
+        logic is None
+        or logic.opcode not in _TABLES
+        or any(x.type != I1 or not isinstance(x, Ref) for x in logic.operands)
+    ):
         return None
     bare = [_negated(emit, operand) for operand in logic.operands]
     if not outer and not any(bare):

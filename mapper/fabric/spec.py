@@ -150,4 +150,9 @@ def json_schema() -> dict[str, Any]:
     sections["cgra_defaults"] = sections["per_cgra_defaults"]
     either = [{"required": ["per_cgra_defaults"]}, {"required": ["cgra_defaults"]}]
     del schema["required"]
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "properties": sections, "anyOf": either}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **schema,
+        "properties": sections,
+        "anyOf": either,
+    }

@@ -16,10 +16,15 @@ _FLAGS = (
     "-target i686-linux-musl -msse2 -mfpmath=sse -S -emit-llvm -O2 -Xclang -disable-llvm-passes -gline-tables-only "
     "-ffp-contract=off -fno-stack-protector -fno-color-diagnostics -ferror-limit=5 -nostdinc"
 )
-_HEADERS = ("include", *(f"libc/include/{n}" for n in ("x86-linux-musl", "generic-musl", "x86-linux-any", "any-linux-any")))
+_HEADERS = (
+    "include",
+    *(f"libc/include/{n}" for n in ("x86-linux-musl", "generic-musl", "x86-linux-any", "any-linux-any")),
+)
 
 
-def compile_c(text: str, file: str, folder: Path | None, include: Sequence[Path], define: Sequence[str]) -> tuple[str, str]:
+def compile_c(
+    text: str, file: str, folder: Path | None, include: Sequence[Path], define: Sequence[str]
+) -> tuple[str, str]:
     """The LLVM IR, and the compiler's warnings. `folder` is where the file's own headers are."""
     spec = importlib.util.find_spec("ziglang")
     if spec is None or spec.origin is None:

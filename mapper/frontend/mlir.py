@@ -20,7 +20,6 @@ from mapper.frontend.neura_dialect import DataType
 from mapper.ir.cfg import Function
 from mapper.ir.cfg_builder import CfgBuilder, Jump
 from mapper.ir.graph import Graph
-
 from mapper.ir.ops import Arg, Const, Operand, Ref, Signature
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I1, VOID, from_float, is_float, wrap
@@ -200,8 +199,10 @@ class _GraphReader(_Reader):
     def _loop_control(self, source: Operation, parent: Operand, bounds: list[Operand], index: Ref, valid: Ref) -> None:
         """In plain ops: the counter starts when its parent first holds, and again after each time that it ends."""
         emit, attributes = self.emit, attributes_of(source)
-        start, end, step = bounds if len(bounds) == 3 else (
-            self.ops.constant(attributes.get(key), index.type) for key in ("start", "end", "step")
+        start, end, step = (
+            bounds
+            if len(bounds) == 3
+            else (self.ops.constant(attributes.get(key), index.type) for key in ("start", "end", "step"))
         )
         following = Ref(emit.fresh_id(), index.type)
         always = emit.source(parent, "grant_always", "constant") is not None

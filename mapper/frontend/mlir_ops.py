@@ -81,7 +81,9 @@ class OpReader:
             raise InputError(f"{attribute} is neither a number of the right type nor one of the function's arguments")
         return Arg(int(found[1]), self.parameters[int(found[1])])
 
-    def _unfolded(self, opcode: str, attributes: dict[str, Attribute], routed: list[Operand], type: Type) -> list[Operand]:
+    def _unfolded(
+        self, opcode: str, attributes: dict[str, Attribute], routed: list[Operand], type: Type
+    ) -> list[Operand]:
         folded = {}
         for key, value in attributes.items():
             if found := re.fullmatch(r"(?:(lhs_|constant_|)|(rhs_)|operand_([0-9]{1,2})_)value", key):
@@ -89,7 +91,9 @@ class OpReader:
         operands = list(routed)
         rigid = routed[0].type if routed and opcode.startswith(_RIGID) else VOID
         for position, value in sorted(folded.items()):
-            operands.insert(position, self.constant(value, type if opcode in ("constant", "grant_once", "grant_always") else rigid))
+            operands.insert(
+                position, self.constant(value, type if opcode in ("constant", "grant_once", "grant_always") else rigid)
+            )
         return operands
 
 

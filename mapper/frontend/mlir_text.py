@@ -51,7 +51,9 @@ def parse_mlir(text: str) -> Module:
         start = min(span.start, len(text.rstrip()))
         cause = "the text ends too early: " * (start == len(text.rstrip())) + error.msg.strip()
         cause = cause.replace("values used but not defined", "undefined values")
-        raise InputError(cause, line=text.count("\n", 0, start) + 1, column=start - text.rfind("\n", 0, start)) from None
+        raise InputError(
+            cause, line=text.count("\n", 0, start) + 1, column=start - text.rfind("\n", 0, start)
+        ) from None
     except Exception as error:  # xDSL lets errors of many types out for malformed attributes
         cause = str(error).strip().split("\n")[0] or type(error).__name__
         raise InputError(f"not valid MLIR: {cause}", line=parser.line) from None
@@ -71,7 +73,7 @@ def _without_what_xdsl_lacks(text: str) -> str:
 
 def _measure(text: str) -> None:
     """Refuse too much before the parser, which is slow and recursive, sees it."""
-    limits.enforce("the number of ops", len(re.findall(r'(?<![!#])\bneura\.(?!data_mov)\w', text)), limits.OPS)
+    limits.enforce("the number of ops", len(re.findall(r"(?<![!#])\bneura\.(?!data_mov)\w", text)), limits.OPS)
     depth = 0
     for found in re.finditer(r'"(?:[^"\\\n]|\\.)*"|//.*|->|[(\[{<>}\])]', text):
         depth += (found[0] in "([{<") - (found[0] in ">}])" and depth > 0)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import ClassVar, Self
 
-from xdsl.ir import Attribute, Block, Dialect, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.dialects.builtin import IntegerAttr, StringAttr
+from xdsl.ir import Attribute, Block, Dialect, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.irdl import (
     IRDLOperation,
     irdl_attr_definition,
@@ -155,7 +155,10 @@ class _NeuraOp(IRDLOperation):
         parts = Syntax(parser)
         cls.SYNTAX(parts)
         return cls.create(
-            operands=parts.operands, result_types=parts.results, attributes=parts.attributes, successors=parts.successors
+            operands=parts.operands,
+            result_types=parts.results,
+            attributes=parts.attributes,
+            successors=parts.successors,
         )
 
 

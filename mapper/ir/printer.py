@@ -95,7 +95,9 @@ def module(signature: Signature, attributes: Sequence[str], body: Sequence[str])
     result = f" -> {signature.result}" if signature.result else ""
     listed = ", ".join(['accelerator = "neura"', *attributes])
     lines = [f"  {line}" if line.startswith("^") else f"    {line}" for line in body]
-    return "\n".join(["module {", f"  func.func @{name}({parameters}){result} attributes {{{listed}}} {{", *lines, "  }", "}", ""])
+    return "\n".join(
+        ["module {", f"  func.func @{name}({parameters}){result} attributes {{{listed}}} {{", *lines, "  }", "}", ""]
+    )
 
 
 def print_graph(graph: Graph) -> str:

@@ -60,7 +60,7 @@ class _Narrower:
             return value
         is_index = (op.opcode == "gep" or is_access(op)) and position >= len(op.operands) - len(address_terms(op))
         is_amount = op.opcode in ("shl", "lshr", "ashr") and position == 1
-        if is_index or (op.opcode.startswith("icmp_s") or op.opcode in _SIGNED) and not is_amount:
+        if is_index or ((op.opcode.startswith("icmp_s") or op.opcode in _SIGNED) and not is_amount):
             return self._sign_extended(value, type)
         is_condition = (op.opcode, position) in (("grant_predicate", 1), ("sel", 0), ("not", 0))
         if type == I1 and (is_condition or op.opcode in ("icmp_eq", "icmp_ne", "return", "return_value")):

@@ -17,8 +17,37 @@ from mapper.target.narrow import narrow
 
 # Zeonica also has ICMP_SLT and ICMP_SGT, but compares their operands as unsigned, so they are never emitted.
 _OPCODES = frozenset(
-    "constant mov add sub gep mul mul_add div and or xor not shl lshr icmp_eq icmp_sge icmp_ult sel fadd fsub fmul "
-    "load store phi phi_start grant_once grant_predicate return_value return_void".split()
+    [
+        "constant",
+        "mov",
+        "add",
+        "sub",
+        "gep",
+        "mul",
+        "mul_add",
+        "div",
+        "and",
+        "or",
+        "xor",
+        "not",
+        "shl",
+        "lshr",
+        "icmp_eq",
+        "icmp_sge",
+        "icmp_ult",
+        "sel",
+        "fadd",
+        "fsub",
+        "fmul",
+        "load",
+        "store",
+        "phi",
+        "phi_start",
+        "grant_once",
+        "grant_predicate",
+        "return_value",
+        "return_void",
+    ]
 )
 _STAND_INS = {"icmp_slt": "icmp_ult", "icmp_sgt": "icmp_ugt", "sext": "mov", "zext": "mov"}
 

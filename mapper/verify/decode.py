@@ -33,7 +33,11 @@ class Action:
 
     def read(self, is_first: bool, tokens: dict[Link, Value], registers: dict[int, Value]) -> list[Value]:
         return [
-            (x.value, True) if isinstance(x, Const) else registers.get(x, FALSE_VALUE) if isinstance(x, int) else tokens[x]
+            (x.value, True)
+            if isinstance(x, Const)
+            else registers.get(x, FALSE_VALUE)
+            if isinstance(x, int)
+            else tokens[x]
             for x in self._read_now(is_first)
         ]
 

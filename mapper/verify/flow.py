@@ -89,7 +89,9 @@ class _Run:
             return {position: source for position, source in sources.items() if round >= refs[position].distance}
         return {0: sources[0]} if each.opcode == "PHI_START" and round == 0 else sources
 
-    def _issue(self, tile: Tile, each: Instruction, cycle: int, arrived: dict[tuple[Tile, Tile], Token]) -> Iterator[str]:
+    def _issue(
+        self, tile: Tile, each: Instruction, cycle: int, arrived: dict[tuple[Tile, Tile], Token]
+    ) -> Iterator[str]:
         values = {
             n: arrived[other, tile].value if (other := across(tile, source)) else self.registers.get((tile, source))
             for n, source in self._awaited(each, cycle).items()
@@ -102,7 +104,9 @@ class _Run:
             yield from self._follows_its_predecessors(op, result.round, tile)
         self.finishing[cycle + timing_of(self.fabric, each).cycles - 1].append((tile, each, result))
 
-    def _reads_its_operands(self, op: Op, round: int, each: Instruction, values: dict[int, Name | None]) -> Iterator[str]:
+    def _reads_its_operands(
+        self, op: Op, round: int, each: Instruction, values: dict[int, Name | None]
+    ) -> Iterator[str]:
         for position, found in values.items():
             if not isinstance(operand := op.operands[position], Ref):
                 continue

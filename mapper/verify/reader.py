@@ -65,7 +65,9 @@ def read_program(text: str) -> Program:
     except ValidationError as error:
         first = error.errors()[0]
         cause = "a map is expected here" if first["type"] == "model_type" else first["msg"]
-        raise InputError(f"{spelt(first['loc']) or 'not a program'}: {cause}", line=yaml_line(text, first["loc"])) from None
+        raise InputError(
+            f"{spelt(first['loc']) or 'not a program'}: {cause}", line=yaml_line(text, first["loc"])
+        ) from None
     tiles = {}
     for number, core in enumerate(config.cores):
         if (tile := Tile(core.column, core.row)) in tiles:

@@ -92,7 +92,10 @@ class _TileRules:
     def one_access_per_port(self) -> Iterator[str]:
         used: dict[tuple[str, int, int], set[str]] = defaultdict(set)
         for each in self.instructions:
-            for verb, time, operands in (("read", each.time, each.sources), ("written", self._written(each), each.targets)):
+            for verb, time, operands in (
+                ("read", each.time, each.sources),
+                ("written", self._written(each), each.targets),
+            ):
                 for operand in operands:
                     if (register := register_of(operand)) is not None:
                         used[verb, self._slot(time), register // BANK_SIZE].add(operand)

@@ -59,7 +59,9 @@ def simulate(
 
 
 class _Machine:
-    def __init__(self, cores: list[_Core], target: Target, memory: Memory, fabric: Fabric | None, stalls: int | None) -> None:
+    def __init__(
+        self, cores: list[_Core], target: Target, memory: Memory, fabric: Fabric | None, stalls: int | None
+    ) -> None:
         self.cores, self.target, self.memory = cores, target, memory
         self.latency = {ends: link.latency for ends, link in fabric.links.items()} if fabric else {}
         self.links: dict[Link, deque[tuple[int, Value]]] = defaultdict(deque)
@@ -105,7 +107,9 @@ class _Machine:
             for link in action.awaited(is_first):
                 if not self.links[link] or self.links[link][0][0] > self.cycle:
                     blockers.append(link)
-            blockers += [link for link in action.sends if len(self.links[link]) >= _LINK_ROOM + self.latency.get(link, 1)]
+            blockers += [
+                link for link in action.sends if len(self.links[link]) >= _LINK_ROOM + self.latency.get(link, 1)
+            ]
         return blockers
 
     def _fire(self, core: _Core) -> None:

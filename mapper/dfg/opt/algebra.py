@@ -43,7 +43,12 @@ def _with_constant(op: Op, emit: Builder) -> Operand | None:
     if opcode == "sub":
         return emit("add", a, -value)
     inner = emit.source(a, opcode) if opcode in (*IDENTITIES, "gep") else None
-    if inner and isinstance(inner.operands[-1], Const) and inner.operands[1:] and inner.operands[1].type == constant.type:
+    if (
+        inner
+        and isinstance(inner.operands[-1], Const)
+        and inner.operands[1:]
+        and inner.operands[1].type == constant.type
+    ):
         return emit(opcode, inner.operands[0], emit("add" if opcode == "gep" else opcode, inner.operands[1], constant))
     if opcode == "and" and not ~value & (1 << largest(emit, a).bit_length()) - 1:
         return a

@@ -31,7 +31,9 @@ class Count:
         first = self.phi.operands[0]
         if not isinstance(first, Const) or not isinstance(self.bound, Const):
             return None
-        steps, rest = divmod(const((self.bound.value - first.value) * (1 if self.step > 0 else -1), first.type).value, abs(self.step))
+        steps, rest = divmod(
+            const((self.bound.value - first.value) * (1 if self.step > 0 else -1), first.type).value, abs(self.step)
+        )
         return None if rest else steps + 1
 
 

@@ -25,7 +25,11 @@ class _Forwarder:
         for item in items:
             if isinstance(item, Loop):
                 inside = [op for op in ops_of([item]) if is_access(op)]
-                known = [k for k in known if not any(_writes(op) and self.addresses.share_an_array(k.op, op) for op in inside)]
+                known = [
+                    k
+                    for k in known
+                    if not any(_writes(op) and self.addresses.share_an_array(k.op, op) for op in inside)
+                ]
                 unseen = [s for s in unseen if not any(self.addresses.share_an_array(s.op, op) for op in inside)]
                 item = replace(item, body=self.run(item.body))
             elif OPCODES[item.op.opcode].reads:

@@ -34,7 +34,11 @@ def fuse(graph: Graph, target: Target, fabric: Fabric) -> Graph:
     def fused(op: Op, position: int, inner: Op) -> Op | None:
         opcode = _FUSED[inner.opcode, op.opcode]
         if inner.opcode == "gep":
-            is_address = position == len(op.operands) - 1 and len(inner.operands) == 2 and len(inner.refs) == 1 + bool(inner.operands[0] in inner.refs)
+            is_address = (
+                position == len(op.operands) - 1
+                and len(inner.operands) == 2
+                and len(inner.refs) == 1 + bool(inner.operands[0] in inner.refs)
+            )
             operands = (*op.operands[:-1], *inner.operands)
             return replace(op, opcode=opcode, operands=operands) if is_address else None
         addend = op.operands[1 - position]

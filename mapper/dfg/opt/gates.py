@@ -84,7 +84,9 @@ class Gates:
         if made.opcode == "not":
             return made.operands[0]
         opposite = NEGATED[made.opcode]  # spelt as the algebra does, so that a guard's own negation is the same op
-        return self.op(MIRRORED[opposite], *made.operands[::-1]) if "g" in opposite else self.op(opposite, *made.operands)
+        return (
+            self.op(MIRRORED[opposite], *made.operands[::-1]) if "g" in opposite else self.op(opposite, *made.operands)
+        )
 
     def choose(self, condition: Operand, taken: Operand, other: Operand, given: Conditions) -> Operand:
         """A select that is true whenever `given` hold, and its condition and its chosen operand are true."""
@@ -134,7 +136,11 @@ class Gates:
         else:
             pointer, offset = made.operands
             earlier = [(have, gated) for have, gated in self._gated.get(pointer, ()) if have <= wanted]
-            have, pointer = max(earlier, key=lambda each: len(each[0])) if earlier else (wanted, self.address_if(pointer, conditions))
+            have, pointer = (
+                max(earlier, key=lambda each: len(each[0]))
+                if earlier
+                else (wanted, self.address_if(pointer, conditions))
+            )
             return self.like(made, (pointer, self.only_if(offset, [c for c in conditions if c not in have])))
         self._gated.setdefault(address, []).append((wanted, gated))
         return gated
@@ -156,7 +162,9 @@ class Gates:
 
     def _grant(self, value: Operand, condition: Operand) -> Operand:
         granted = self.op("grant_predicate", value, condition, type=value.type)
-        self._needs[granted] = (self.needs(value, condition) | self._stands_for.get(condition, {condition})) - {self.live}
+        self._needs[granted] = (self.needs(value, condition) | self._stands_for.get(condition, {condition})) - {
+            self.live
+        }
         self._implies[granted] = self._implied(value) | self.following([condition])
         return granted
 

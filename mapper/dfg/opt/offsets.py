@@ -13,7 +13,9 @@ def split_offsets(nest: Nest) -> Nest:
         if op.opcode not in ("load", "store"):
             return None
         pointer, offset = _split(emit, op.operands[-1], _DEPTH)
-        return op.reading((*op.operands[:-1], emit("gep", pointer, const(offset, I32), type=POINTER))) if offset else None
+        return (
+            op.reading((*op.operands[:-1], emit("gep", pointer, const(offset, I32), type=POINTER))) if offset else None
+        )
 
     return nest.rewritten(rule)
 

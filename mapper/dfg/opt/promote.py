@@ -17,7 +17,12 @@ def promote(nest: Nest, may_alias: bool) -> Nest:
     def change(loop: Loop, _: int) -> Iterator[Item]:
         after: list[Item] = []
         for item in loop.body if loop.is_innermost else ():
-            if isinstance(item, Guarded) and item.op.opcode == "store" and not item.guard and item.op.id in loop.defined:
+            if (
+                isinstance(item, Guarded)
+                and item.op.opcode == "store"
+                and not item.guard
+                and item.op.id in loop.defined
+            ):
                 rivals = [op for op in loop.defined.values() if is_access(op) and addresses.share_an_array(op, item.op)]
                 if not loop.varies(item.op.operands[1]) and all(is_same_word(addresses, op, item.op) for op in rivals):
                     first, loop, last = _carried(loop, item.op, {op.id for op in rivals}, emit)

@@ -21,7 +21,12 @@ def balanced(emit: Builder, opcode: str, terms: Sequence[Operand]) -> Operand:
 def regroup(nest: Nest) -> Nest:
     """A phi among the terms is taken last, since it may be on a cycle."""
     reads = Counter(reads_of(nest.body))
-    inner = {ref.id for op in nest.by_id.values() for ref in op.refs if nest.by_id[ref.id].opcode == op.opcode and reads[ref] == 1}
+    inner = {
+        ref.id
+        for op in nest.by_id.values()
+        for ref in op.refs
+        if nest.by_id[ref.id].opcode == op.opcode and reads[ref] == 1
+    }
 
     def rule(op: Op, emit: Builder) -> Operand | None:
         if op.opcode not in IDENTITIES or op.id in inner:

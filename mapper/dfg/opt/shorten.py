@@ -72,7 +72,11 @@ def _moves(graph: Graph, late: Operand, first: Op, second: Op, target: Target) -
         early, other = first.operands[first.operands[0] == late], second.operands[position - 1]
         if first.opcode == second.opcode in IDENTITIES:
             yield lambda emit: emit(first.opcode, late, emit(first.opcode, early, other))
-        if second.opcode == _GRANT and position == 1 and (first.opcode == _GRANT or (first.opcode, first.type) == ("and", I1)):
+        if (
+            second.opcode == _GRANT
+            and position == 1
+            and (first.opcode == _GRANT or (first.opcode, first.type) == ("and", I1))
+        ):
             yield lambda emit: emit(_GRANT, emit(_GRANT, other, early), late)
         if first.opcode == second.opcode == _GRANT and position == 0 and first.operands[0] == late:
             yield lambda emit: emit(_GRANT, late, emit(_GRANT, early, other))

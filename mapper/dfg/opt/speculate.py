@@ -6,4 +6,6 @@ from mapper.target.expansions import nonzero
 
 
 def make_divisions_safe(nest: Nest) -> Nest:
-    return nest.rewritten(lambda op, emit: op.reading((op.operands[0], nonzero(emit, op.operands[1]))) if can_trap(op) else None)
+    return nest.rewritten(
+        lambda op, emit: op.reading((op.operands[0], nonzero(emit, op.operands[1]))) if can_trap(op) else None
+    )

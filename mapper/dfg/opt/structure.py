@@ -57,7 +57,9 @@ class _Structurer:
     def _block(self, block: Block, guard: Guard, incoming: dict[int, Guard]) -> Iterator[Item]:
         for phi in block.phis if incoming else ():
             self.emit.line = phi.line
-            choices = [(incoming[source], value) for source, value in zip(block.predecessors, phi.operands, strict=True)]
+            choices = [
+                (incoming[source], value) for source, value in zip(block.predecessors, phi.operands, strict=True)
+            ]
             items: list[Item] = []
             named(self.emit, phi, self._choose(choices, guard, items))
             yield from items + drained(self.emit, guard)
@@ -101,7 +103,10 @@ class _Structurer:
         heads = [guard[0] if guard else TRUE for guard, _ in choices]
         tested = self.opposite.get(heads[0], heads[0])
         if all(tested in (head, self.opposite.get(head)) for head in heads):
-            sides = ([each for each, head in zip(choices, heads, strict=True) if (head == tested) == side] for side in (True, False))
+            sides = (
+                [each for each, head in zip(choices, heads, strict=True) if (head == tested) == side]
+                for side in (True, False)
+            )
             taken, other = (self._choose(side, given, items) for side in sides)
         else:
             taken, other = choices[0][1], self._choose(choices[1:], given, items)

@@ -39,7 +39,9 @@ def share(nest: Nest) -> Nest:
             else:
                 names[op.ref] = first.op.ref
                 if op.opcode == "sel":  # it is now wanted whenever either was
-                    narrowed[first.op.id] = narrowed.get(first.op.id, set(map(renamed, first.guard))) & set(map(renamed, item.guard))
+                    narrowed[first.op.id] = narrowed.get(first.op.id, set(map(renamed, first.guard))) & set(
+                        map(renamed, item.guard)
+                    )
 
     def with_guards(items: Iterable[Item]) -> Iterator[Item]:
         for item in items:

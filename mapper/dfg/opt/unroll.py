@@ -90,7 +90,11 @@ class _Unroller:
         values |= {phi.id: totals[update.id] for phi, update in self.reductions}
         phis = [phi.reading((phi.operands[0], values[id])) for id, phi in self.phis.items()]
         yield from self.before
-        trips = -(-loop.trips // self.factor) if self.count and self.count.trips else max(1, (loop.trips - 1) / self.factor + 0.9)
+        trips = (
+            -(-loop.trips // self.factor)
+            if self.count and self.count.trips
+            else max(1, (loop.trips - 1) / self.factor + 0.9)
+        )
         again = tests[-1] if tests else guard
         yield replace(loop, phis=(*phis, *self.extra_phis), body=tuple(self.body), again=again, trips=trips)
         for id in sorted(self.outliving):

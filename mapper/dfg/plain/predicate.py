@@ -60,7 +60,12 @@ class _Predicator:
         ops = self.function.by_id
         invariant = {id: ops[id] for id in invariants(ops.values())}
         home = {op.id: block.label for block in self.function.blocks for op in block.ops}
-        shared = [r for op in ops.values() for r in op.refs if r.id in invariant and (home[r.id] != home[op.id] or op.opcode == "phi")]
+        shared = [
+            r
+            for op in ops.values()
+            for r in op.refs
+            if r.id in invariant and (home[r.id] != home[op.id] or op.opcode == "phi")
+        ]
         return needed(invariant, shared) | {id for id, op in invariant.items() if op.opcode == "constant"}
 
     def _block(self, block: Block) -> None:
@@ -80,7 +85,9 @@ class _Predicator:
         self.emit.line = block.terminator.line
         if not block.successors:
             returned = block.terminator.operands
-            self.emit("return_value" if returned else "return_void", self._inside(returned[0] if returned else None, zone))
+            self.emit(
+                "return_value" if returned else "return_void", self._inside(returned[0] if returned else None, zone)
+            )
 
     def _condition(self, block: Block) -> Operand:
         if len(block.predecessors) == 1:
@@ -100,7 +107,9 @@ class _Predicator:
             inputs = [self._along(block.predecessors[0], block.label, values[0]), reserve]
             opcode = "phi_start" if self.emit.source(inputs[0], "grant_once") else "phi"
         else:
-            *rest, last = (self._along(source, block.label, v) for source, v in zip(block.predecessors, values, strict=True))
+            *rest, last = (
+                self._along(source, block.label, v) for source, v in zip(block.predecessors, values, strict=True)
+            )
             inputs, opcode = [reduce(lambda a, b: self.emit("phi", a, b), rest), last], "phi"
         return self.emit.add(Op(id, opcode, tuple(inputs), type, self.emit.line))
 

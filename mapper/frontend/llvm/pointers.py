@@ -7,7 +7,18 @@ from dataclasses import dataclass
 
 from mapper.errors import InputError
 from mapper.frontend.llvm.module import Instruction, Routine
-from mapper.frontend.llvm.shapes import Array, Scalar, Shape, Shapes, Struct, Tokens, View, innermost, scalar_sizes, scalar_type
+from mapper.frontend.llvm.shapes import (
+    Array,
+    Scalar,
+    Shape,
+    Shapes,
+    Struct,
+    Tokens,
+    View,
+    innermost,
+    scalar_sizes,
+    scalar_type,
+)
 from mapper.ir.ops import Const, Operand
 
 
@@ -87,7 +98,9 @@ class Pointees:
         self.tags = dict(re.findall(r"(?m)^(!\d+) = !\{(i64 .*)\}", routine.module_text))
 
     def view(self, pointer: str) -> View:
-        sources = [source_shape(self.shapes, each) for each in self._uses(pointer, False) if each.opcode == "getelementptr"]
+        sources = [
+            source_shape(self.shapes, each) for each in self._uses(pointer, False) if each.opcode == "getelementptr"
+        ]
         if structs := [shape for shape in map(innermost, sources) if isinstance(shape, Struct)]:
             return View(max(structs, key=lambda struct: struct.size))
         uses = list(self._uses(pointer, True))
@@ -105,7 +118,9 @@ class Pointees:
             for user in self.users[name]:
                 if user.opcode != "store" or user.operands[1].text == name:
                     yield user
-                passes = user.opcode in ("phi", "select", "freeze") or (through_offsets and user.opcode == "getelementptr")
+                passes = user.opcode in ("phi", "select", "freeze") or (
+                    through_offsets and user.opcode == "getelementptr"
+                )
                 if passes and user.name not in derived:
                     derived.append(user.name)
 
@@ -129,7 +144,10 @@ class Pointees:
         moves = [use for use in uses if use.opcode in ("load", "store") or use.callee.startswith("llvm.mem")]
         for use in moves:
             tag = re.search(r"!tbaa\.struct (!\d+)", use.text)
-            spans = [(int(at), int(size)) for at, size in re.findall(r"i64 (\d+), i64 (\d+)", self.tags.get(tag[1] if tag else "", ""))]
+            spans = [
+                (int(at), int(size))
+                for at, size in re.findall(r"i64 (\d+), i64 (\d+)", self.tags.get(tag[1] if tag else "", ""))
+            ]
             if spans and all(size in (1, 2, 4, 8) for _, size in spans):
                 end = sum(spans[-1])
                 fields = tuple((at, self.shapes.scalar(f"i{8 * size}")) for at, size in spans)

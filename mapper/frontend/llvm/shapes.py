@@ -105,7 +105,9 @@ class View:
         while offset < bytes:
             scalar = _locate(self.shape, self.phase + offset)[1]
             if scalar and offset + scalar.size > bytes:
-                raise InputError(f"{bytes - offset} bytes of a {scalar.size}-byte scalar cannot be accessed on their own")
+                raise InputError(
+                    f"{bytes - offset} bytes of a {scalar.size}-byte scalar cannot be accessed on their own"
+                )
             if scalar:
                 yield offset, scalar
             offset += scalar.size if scalar else 1

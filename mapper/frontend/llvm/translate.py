@@ -99,7 +99,9 @@ class _Translator:
             case "icmp" | "fcmp":
                 words = re.findall(r"\w+", instruction.text)
                 test = next(word for word in words if f"{opcode}_{word}" in OPCODES or word in ("true", "false"))
-                return const(test == "true", I1) if test in ("true", "false") else self.emit(f"{opcode}_{test}", *values)
+                return (
+                    const(test == "true", I1) if test in ("true", "false") else self.emit(f"{opcode}_{test}", *values)
+                )
             case "freeze":
                 return values[0]
             case "getelementptr":

@@ -1,0 +1,5 @@
+"""`mapper batch`."""
+
+from typer import Typer
+
+commands = Typer()

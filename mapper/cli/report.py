@@ -1,0 +1,5 @@
+"""`mapper report`."""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,5 @@
+"""`mapper serve`."""
+
+from typer import Typer
+
+commands = Typer()
