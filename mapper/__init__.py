@@ -11,6 +11,7 @@ from mapper.errors import CheckError, InputError, MapperError, SimulationError
 if TYPE_CHECKING:
     from mapper.cpsat.search import Progress
     from mapper.fabric.load import presets
+    from mapper.files import examples
     from mapper.options import Options
     from mapper.pipeline import map_kernel
     from mapper.result import Result
@@ -28,6 +29,7 @@ __all__ = [
     "Run",
     "SimulationError",
     "compare",
+    "examples",
     "load",
     "map_kernel",
     "presets",
@@ -40,6 +42,7 @@ _HOMES = {
     "Result": "result",
     "Run": "running",
     "compare": "view.comparison",
+    "examples": "files",
     "load": "storage",
     "map_kernel": "pipeline",
     "presets": "fabric.load",

@@ -19,6 +19,11 @@ def shipped(folder: str) -> Path:
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
+def examples() -> dict[str, Path]:
+    """The C kernels that come with mapper, by name."""
+    return {path.stem: path for path in sorted(shipped("examples").glob("*.c"))}
+
+
 def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:
     with reading(str(path)):
         try:
