@@ -1,0 +1,1 @@
+"""Pictures, data frames and pages that show a result."""

@@ -1,0 +1,114 @@
+"""Where tiles and links lie in a picture of the array. North is up, so tile (0,0) is at the bottom left."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from mapper.fabric.model import Fabric
+from mapper.ir.mapping import Tile
+from mapper.view.draw.style import FAINT, MUTED, RULE, key
+from mapper.view.draw.svg import Drawing, arrowhead, box, element, path, spelt, text
+from mapper.view.usage import Ends, has_memory
+
+_AXIS = 14
+_LANE = 5  # from the line between two tiles' centres to each of the links between them
+_MEMORY = "#d9922e"
+
+
+class Stroke(NamedTuple):
+    """A quadratic curve."""
+
+    start: complex
+    bend: complex
+    end: complex
+
+    @property
+    def heading(self) -> complex:
+        return (self.end - self.bend) / abs(self.end - self.bend)
+
+    def along(self, t: float) -> complex:
+        return (1 - t) ** 2 * self.start + 2 * t * (1 - t) * self.bend + t**2 * self.end
+
+    def line(self, colour: str, width: float) -> Element:
+        return path(f"M{spelt(self.start)}Q{spelt(self.bend, self.end)}", colour, width)
+
+    def arrow(self, colour: str, width: float, dashes: str | None = None) -> list[Element]:
+        head = 4 + 1.5 * width
+        way = f"M{spelt(self.start)}Q{spelt(self.bend, self.end - self.heading * (head - 1))}"
+        return [path(way, colour, width, dashes), arrowhead(self.end, self.heading, colour, head)]
+
+
+@dataclass(frozen=True)
+class Floor:
+    fabric: Fabric
+    side: float
+    gap: float
+
+    def centre(self, tile: Tile) -> complex:
+        cell = complex(tile.x, self.fabric.rows - 1 - tile.y)
+        return _AXIS + self._rim + cell * (self.side + self.gap) + (1 + 1j) * self.side / 2
+
+    def square(self, tile: Tile, **style: object) -> Element:
+        return box(self.centre(tile) - (1 + 1j) * self.side / 2, self.side, self.side, rx=5, **style)
+
+    def strokes(self, ends: Ends) -> list[Stroke]:
+        """A link that wraps around leaves by one edge of the picture, and comes back by the opposite one."""
+        source, target = map(self.centre, ends)
+        heading = (target - source) / abs(target - source)
+        if self._wraps(ends):
+            leaves, arrives = self._exit(source, -heading), self._exit(target, heading, -1)
+            stub = heading * self.gap * 0.8
+            return [_straight(leaves, leaves - stub), _straight(arrives + stub, arrives)]
+        start, end = self._exit(source, heading), self._exit(target, -heading, -1)
+        bow = 1j * heading * self.side * 1.2 if ends in self._far else 0
+        return [Stroke(start, (start + end) / 2 + bow, end)]
+
+    def drawing(self, *layers: Element) -> Drawing:
+        """The idle array, with layers on top of it."""
+        fabric = self.fabric
+        links = [stroke.line("#e4e7ec", 1) for ends in fabric.links for stroke in self.strokes(ends)]
+        tiles = [self.square(tile, fill=FAINT, stroke=RULE, stroke_width=0.7) for tile in fabric.tiles]
+        badges = [_badge(self._badge_corner(tile)) for tile in fabric.tiles if has_memory(fabric, tile)]
+        size = complex(fabric.columns, fabric.rows) * (self.side + self.gap) + 2 * self._rim
+        size += (1 + 1j) * (_AXIS - self.gap)
+        return Drawing(size.real, size.imag, [*links, *tiles, *self._axes(size.imag), *layers, *badges])
+
+    def _axes(self, height: float) -> list[Element]:
+        columns = ((complex(self.centre(Tile(x, 0)).real, height - 4), x) for x in range(self.fabric.columns))
+        rows = ((complex(4, self.centre(Tile(0, y)).imag), y) for y in range(self.fabric.rows))
+        return [text(at, str(number), 9, fill=MUTED) for at, number in (*columns, *rows)]
+
+    def _badge_corner(self, tile: Tile) -> complex:
+        return self.centre(tile) + (1 - 1j) * (self.side / 2 - 3) - 7
+
+    def _exit(self, centre: complex, heading: complex, lane: int = 1) -> complex:
+        """Where a link crosses a tile's outline. Traffic keeps to the right."""
+        reach = self.side / 2 / max(abs(heading.real), abs(heading.imag))
+        diagonal = abs(heading.real * heading.imag) > 0.1
+        return centre + heading * (reach - 3 * diagonal + 1j * lane * (_LANE - 2 * diagonal))
+
+    def _wraps(self, ends: Ends) -> bool:
+        span = abs(ends[0].x - ends[1].x), abs(ends[0].y - ends[1].y)
+        return ends in self._far and span in ((self.fabric.columns - 1, 0), (0, self.fabric.rows - 1))
+
+    @cached_property
+    def _far(self) -> frozenset[Ends]:
+        return frozenset(self.fabric.far_links)
+
+    @cached_property
+    def _rim(self) -> complex:
+        """The room around the tiles, for far links."""
+        return (1 + 1j) * self.gap if self._far else 0j
+
+
+def memory_key() -> Drawing:
+    return key("tile with memory", _badge(2.5j), width=7)
+
+
+def _badge(corner: complex) -> Element:
+    return element("g", *(box(corner + 2.5j * n, 7, 1.6, fill=_MEMORY) for n in range(3)))
+
+
+def _straight(start: complex, end: complex) -> Stroke:
+    return Stroke(start, (start + end) / 2, end)

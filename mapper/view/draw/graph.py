@@ -1,0 +1,131 @@
+"""The dataflow graph, with its critical cycle. Graphviz gets sizes and gives places; it never sees any text."""
+
+from collections.abc import Sequence
+from threading import Lock
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from pygraphviz import AGraph
+
+from mapper.ir.ops import Op
+from mapper.result import Result
+from mapper.view.draw import style
+from mapper.view.draw.style import CARRIED, CRITICAL, MUTED, TOKEN, family
+from mapper.view.draw.svg import Drawing, arrowhead, box, path, spelt, text, text_width
+
+_POINTS = 72  # per inch
+_FONT = 11
+_LEADING = 11
+_MANY_OPS = 400  # beyond this, a quick layout is preferred to a good one
+_GRAPHVIZ = Lock()  # it keeps its state in globals
+
+
+class _Edge(NamedTuple):
+    source: int
+    target: int
+    distance: int
+    order: bool
+    critical: bool
+
+
+def graph(result: Result) -> Drawing:
+    return style.with_legend(bare_graph(result), [*style.family_keys(result.graph.ops), *edge_keys(result)])
+
+
+def bare_graph(result: Result) -> Drawing:
+    ops, edges = result.graph.ops, _edges(result)
+    layout = _layout(ops, edges)
+    _, _, width, height = map(float, layout.graph_attr["bb"].split(","))
+    critical = {op.id for op in result.explanation.cycle}
+    parts = [
+        _arrow(result, edge, layout.get_edge(*_ends(edge), key=str(number)).attr["pos"], height)
+        for number, edge in enumerate(edges)
+    ]
+    parts += [_node(op, _point(layout.get_node(op.id).attr["pos"], height), op.id in critical) for op in ops]
+    return Drawing(width, height, parts)
+
+
+def edge_keys(result: Result) -> list[Drawing]:
+    edges = _edges(result)
+    keys = [
+        (style.line_key("critical cycle", CRITICAL, 2), any(edge.critical for edge in edges)),
+        (style.line_key("to a later pass", MUTED, 1, CARRIED), any(e.distance and not e.order for e in edges)),
+        (style.line_key("memory order", MUTED, 1.2, TOKEN), any(edge.order for edge in edges)),
+    ]
+    return [key for key, needed in keys if needed]
+
+
+def _edges(result: Result) -> list[_Edge]:
+    """The critical ones come last, to be drawn on top. Of parallel edges, that of the least distance is critical."""
+    cycle = [op.id for op in result.explanation.cycle]
+    arcs = {(ref.id, op.id, ref.distance, False) for op in result.graph.ops for ref in op.refs}
+    arcs |= {(order.before, order.after, order.distance, True) for order in result.graph.orders}
+    tightest = {arc[:2]: arc for arc in sorted(arcs, reverse=True)}
+    critical = {tightest.get(ends) for ends in zip(cycle, cycle[1:] + cycle[:1], strict=True)}
+    return sorted((_Edge(*arc, arc in critical) for arc in arcs), key=lambda edge: (edge.critical, edge))
+
+
+def _layout(ops: Sequence[Op], edges: Sequence[_Edge]) -> AGraph:
+    haste = {"nslimit": 1, "nslimit1": 1, "mclimit": 0.1, "splines": "line"} if len(ops) > _MANY_OPS else {}
+    layout = AGraph(directed=True, strict=False, nodesep=0.1, ranksep=0.28, **haste)
+    for op in ops:
+        width, height = (side / _POINTS for side in _size(op))
+        layout.add_node(op.id, label="", shape="box", fixedsize=True, width=width, height=height)
+    for number, edge in enumerate(edges):
+        weight = 8 if edge.critical and not edge.distance else 1
+        direction = "back" if _is_reversed(edge) else "forward"
+        layout.add_edge(*_ends(edge), key=str(number), dir=direction, weight=weight, arrowsize=0.5)
+    with _GRAPHVIZ:
+        layout.layout("dot")
+    return layout
+
+
+def _is_reversed(edge: _Edge) -> bool:
+    """Ids follow the order of a pass, so edges from low to high ids leave the layout no cycle to break."""
+    return edge.source > edge.target
+
+
+def _ends(edge: _Edge) -> list[int]:
+    return sorted((edge.source, edge.target))
+
+
+def _lines(op: Op) -> list[str]:
+    first, _, rest = op.opcode.partition("_")
+    return [f"{first} {op.id}", rest] if rest else [f"{first} {op.id}"]
+
+
+def _size(op: Op) -> tuple[float, float]:
+    lines = _lines(op)
+    return max(text_width(each, _FONT) for each in lines) + 9, len(lines) * _LEADING + 8
+
+
+def _point(spelling: str, height: float) -> complex:
+    x, y = spelling.split(",")[-2:]
+    return complex(float(x), height - float(y))
+
+
+def _node(op: Op, centre: complex, critical: bool) -> Element:
+    (width, height), lines = _size(op), _lines(op)
+    outline = {"stroke": CRITICAL if critical else family(op).dark, "stroke_width": 2 if critical else 0.7}
+    top = centre - 0.5j * _LEADING * (len(lines) - 1)
+    return style.op_mark(
+        op,
+        str(op),
+        box(centre - complex(width, height) / 2, width, height, rx=4, fill=family(op).light, **outline),
+        *(text(top + 1j * _LEADING * number, each, _FONT) for number, each in enumerate(lines)),
+    )
+
+
+def _arrow(result: Result, edge: _Edge, spline: str, height: float) -> Element:
+    """Graphviz spells a spline as the arrow's tip, and then the points of a chain of Bézier curves."""
+    tip, *points = (_point(each, height) for each in spline.split())
+    colour = CRITICAL if edge.critical else "#8791a1"
+    dashes = TOKEN if edge.order else CARRIED if edge.distance else None
+    source, target = result.graph.by_id[edge.source], result.graph.by_id[edge.target]
+    return style.route_mark(
+        source,
+        {edge.source, edge.target},
+        f"{style.name(source)} → {style.name(target)}" + f", distance {edge.distance}" * (edge.distance > 0),
+        path(f"M{spelt(points[0])}C{spelt(*points[1:])}", colour, 2 if edge.critical else 0.9, dashes),
+        arrowhead(tip, tip - points[0 if _is_reversed(edge) else -1], colour, 7.5 if edge.critical else 6),
+    )

@@ -1,0 +1,65 @@
+"""A mapping as data frames. A result without one gives the same columns and no rows."""
+
+from collections.abc import Callable, Iterator
+
+from pandas import DataFrame
+
+from mapper.fabric.model import BANK_SIZE
+from mapper.ir.mapping import Hop
+from mapper.ir.opcodes import OPCODES
+from mapper.result import Result
+from mapper.view.usage import Usage, origin
+
+Rows = Iterator[tuple[object, ...]]
+
+_TYPES = {
+    "opcode": "string",
+    "unit": "string",
+    "kind": "string",
+    "critical": "bool",
+    "reads": "object",
+    "line": "Int64",
+    "operand": "Int64",
+    "register": "Int64",
+}
+
+
+def placements(result: Result) -> DataFrame:
+    critical = {op.id for op in result.explanation.cycle}
+
+    def rows(usage: Usage) -> Rows:
+        for op in usage.graph.ops:
+            place, cycles = usage.mapping.places[op.id], usage.fabric.timing(op.opcode).cycles
+            what = op.id, op.opcode, OPCODES[op.opcode].unit or None
+            yield *what, *place.tile, place.time, place.time % usage.ii, cycles, op.line or None, op.id in critical
+
+    return _frame(result, rows, "op opcode unit x y time slot latency line critical")
+
+
+def routes(result: Result) -> DataFrame:
+    def rows(usage: Usage) -> Rows:
+        for route in usage.mapping.routes:
+            for number, step in enumerate(route.steps):
+                head = route.source, route.target, route.operand, number
+                start = *origin(step), step.time, step.time % usage.ii
+                if isinstance(step, Hop):
+                    yield *head, "link", *start, *step.target, step.arrival, None
+                else:
+                    yield *head, "register", *start, *step.tile, step.until, usage.register(route, step)
+
+    return _frame(result, rows, "source target operand step kind x y time slot to_x to_y until register")
+
+
+def lifetimes(result: Result) -> DataFrame:
+    def rows(usage: Usage) -> Rows:
+        for each in usage.mapping.lifetimes:
+            where = *each.tile, each.register, each.register // BANK_SIZE
+            when = each.written, each.reads[-1], each.reads[-1] - each.written, each.reads
+            yield each.value, usage.graph.by_id[each.value].opcode, *where, *when
+
+    return _frame(result, rows, "op opcode x y register bank written until cycles reads")
+
+
+def _frame(result: Result, rows: Callable[[Usage], Rows], columns: str) -> DataFrame:
+    types = {name: _TYPES.get(name, "int64") for name in columns.split()}
+    return DataFrame(list(rows(Usage(result))) if result.mapping else [], columns=list(types)).astype(types)

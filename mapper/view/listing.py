@@ -1,0 +1,85 @@
+"""The program as lines of assembly, and each op's routes in words, tied to the ops that they serve."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from mapper.codegen.text import assembly
+from mapper.ir.mapping import Hop, Route, Tile
+from mapper.ir.ops import Op
+from mapper.ir.program import Instruction
+from mapper.view.draw.style import name
+from mapper.view.usage import Usage
+
+Access = tuple[Tile, int, str]  # to a port or a register, at a time
+
+
+@dataclass(frozen=True)
+class Line:
+    slot: int
+    text: str
+    op: int | None  # None for a move
+    ends: list[int]  # for a move: the ops at either end of its routes
+
+
+@dataclass(frozen=True)
+class Card:
+    """All that the report says about the chosen op."""
+
+    op: Op
+    tile: Tile
+    time: int
+    slot: int
+    instruction: str
+    routes: list[str]
+
+
+def listing(usage: Usage) -> dict[Tile, list[Line]]:
+    writes, token_reads = _accesses(usage)
+
+    def line(tile: Tile, slot: int, each: Instruction) -> Line:
+        if each.id in usage.graph.by_id:
+            return Line(slot, assembly(each), each.id, [])
+        ends = {id for target in each.targets for id in writes[tile, each.time, target]}
+        return Line(slot, assembly(each), None, sorted(ends | token_reads[tile, each.time, each.sources[0]]))
+
+    return {
+        tile: [line(tile, group.slot, each) for group in groups for each in group.instructions]
+        for tile, groups in usage.program.tiles.items()
+    }
+
+
+def cards(usage: Usage) -> list[Card]:
+    instructions = {each.id: assembly(each) for _, each in usage.program.instructions()}
+    incoming, outgoing = defaultdict(list), defaultdict(list)
+    for route in usage.mapping.routes:
+        token, way = "token " * (route.operand is None), _way(usage, route)
+        incoming[route.target].append(f"{token}from {name(usage.graph.by_id[route.source])}: {way}")
+        outgoing[route.source].append(f"{token}to {name(usage.graph.by_id[route.target])}: {way}")
+    places = usage.mapping.places
+    return [
+        Card(op, at.tile, at.time, at.time % usage.ii, instructions[op.id], incoming[op.id] + outgoing[op.id])
+        for op, at in ((op, places[op.id]) for op in usage.graph.ops)
+    ]
+
+
+def _way(usage: Usage, route: Route) -> str:
+    steps = (
+        f" → {step.target}" if isinstance(step, Hop) else f" ${usage.register(route, step)}" for step in route.steps
+    )
+    return f"{usage.mapping.places[route.source].tile}{''.join(steps)}"
+
+
+def _accesses(usage: Usage) -> tuple[dict[Access, set[int]], dict[Access, set[int]]]:
+    """The ends of the routes that each write serves, and of those whose token each read takes off a link."""
+    writes: dict[Access, set[int]] = defaultdict(set)
+    token_reads: dict[Access, set[int]] = defaultdict(set)
+    port = usage.fabric.port
+    for route, step in usage.steps():
+        ends = {route.source, route.target}
+        if not isinstance(step, Hop):
+            writes[step.tile, step.time, f"${usage.register(route, step)}"] |= ends
+            continue
+        writes[step.source, step.time, port(step.source, step.target)] |= ends
+        if route.operand is None:
+            token_reads[step.target, step.arrival, port(step.target, step.source)] |= ends
+    return writes, token_reads

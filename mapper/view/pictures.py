@@ -1,0 +1,62 @@
+"""The pictures of a result, by name."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from numbers import Integral
+from pathlib import Path
+
+from mapper.errors import InputError
+from mapper.files import write_text
+from mapper.result import Result
+from mapper.view.draw import array, bars, graph, lifetimes, overview, reservations, utilisation
+from mapper.view.draw.svg import Drawing
+from mapper.view.usage import Usage
+
+_OF_ANY_RESULT: dict[str, Callable[[Result], Drawing]] = {"bound": bars.bound, "graph": graph.graph}
+_OF_A_MAPPING: dict[str, Callable[[Result], Drawing]] = {
+    "array": lambda result: array.array(Usage(result)),
+    "reservations": lambda result: reservations.units(Usage(result)),
+    "links": lambda result: reservations.links(Usage(result)),
+    "lifetimes": lambda result: lifetimes.lifetimes(Usage(result)),
+    "utilisation": lambda result: utilisation.utilisation(Usage(result)),
+    "overview": overview.overview,
+}
+_DRAWERS = _OF_ANY_RESULT | _OF_A_MAPPING
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A self-contained SVG, which a notebook displays."""
+
+    name: str
+    svg: str = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        if Path(path).suffix.lower() != ".svg":
+            raise InputError("a picture is saved as SVG; give a name that ends in .svg", os.fspath(path))
+        write_text(Path(path), self.svg + "\n")
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def names(result: Result) -> list[str]:
+    """The pictures that this result has."""
+    return list(_DRAWERS if result.mapping else _OF_ANY_RESULT)
+
+
+def picture(result: Result, name: str, slot: int | None = None) -> Picture:
+    if name not in _DRAWERS:
+        raise InputError(f"no picture is called '{name}'; the pictures are {', '.join(_DRAWERS)}")
+    drawing = _DRAWERS[name](result) if slot is None else _one_slot(result, name, slot)
+    return Picture(name, drawing.svg(f"{result.name} on {result.arch_name}: {name}"))
+
+
+def _one_slot(result: Result, name: str, slot: int) -> Drawing:
+    if name != "array":
+        raise InputError(f"only the picture 'array' takes a slot, and '{name}' does not")
+    usage = Usage(result)
+    if not isinstance(slot, Integral) or not 0 <= slot < usage.ii:
+        raise InputError(f"there is no slot {slot!r}; at II {usage.ii} the slots are 0 to {usage.ii - 1}")
+    return array.array(usage, int(slot))

@@ -1,0 +1,136 @@
+"""What a mapping takes of the array, slot by slot. Every view reads it from here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from mapper.errors import InputError
+from mapper.fabric.model import Fabric
+from mapper.ir.mapping import Hop, Lifetime, Route, Stay, Step, Tile
+from mapper.ir.opcodes import is_access
+from mapper.ir.ops import Op
+from mapper.result import Result
+
+Ends = tuple[Tile, Tile]
+
+
+@dataclass(frozen=True)
+class Work:
+    op: Op
+    time: int
+    starts: bool  # as against a later cycle of an op that is not pipelined
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """A hop, and the ops at either end of the routes that share it."""
+
+    hop: Hop
+    value: Op
+    token: bool
+    ops: frozenset[int]
+
+
+@dataclass(frozen=True)
+class Share:
+    used: int
+    available: int
+
+    @property
+    def fraction(self) -> float:
+        return self.used / self.available if self.available else 0.0
+
+
+def has_memory(fabric: Fabric, tile: Tile) -> bool:
+    return fabric.runs(tile, "load") or fabric.runs(tile, "load_indexed")
+
+
+def origin(step: Step) -> Tile:
+    return step.source if isinstance(step, Hop) else step.tile
+
+
+class Usage:
+    def __init__(self, result: Result) -> None:
+        if result.mapping is None:
+            raise InputError(f"there is no mapping to show, since the status is {result.status}", result.name)
+        self.program = result.program  # checked, so that nothing below meets two users of one resource
+        self.graph, self.fabric, self.mapping = result.graph, result.fabric, result.mapping
+        self.ii = result.mapping.ii
+
+    @cached_property
+    def units(self) -> dict[tuple[Tile, int], Work]:
+        """By tile and slot."""
+        units = {}
+        for op in self.graph.ops:
+            place = self.mapping.places[op.id]
+            for cycle in range(self.fabric.timing(op.opcode).busy):
+                units[place.tile, (place.time + cycle) % self.ii] = Work(op, place.time, cycle == 0)
+        return units
+
+    @cached_property
+    def links(self) -> dict[tuple[Ends, int], Transfer]:
+        """By link and the slot of the send."""
+        return {
+            ((step.source, step.target), step.time % self.ii): Transfer(
+                step, self.graph.by_id[routes[0].source], routes[0].operand is None, _ends(routes)
+            )
+            for step, routes in self._sharing.items()
+            if isinstance(step, Hop)
+        }
+
+    @cached_property
+    def registers(self) -> dict[tuple[Tile, int], list[Lifetime]]:
+        """By tile and slot, the lifetimes that hold a register at the end of that slot."""
+        held = defaultdict(list)
+        for each in sorted(self.mapping.lifetimes, key=lambda each: each.register):
+            for time in range(each.written, each.reads[-1]):
+                held[each.tile, time % self.ii].append(each)
+        return dict(held)
+
+    def register(self, route: Route, stay: Stay) -> int:
+        return self._lifetimes[route.source, stay.tile, stay.time].register
+
+    def served(self, lifetime: Lifetime) -> frozenset[int]:
+        """The op that makes the value, and those that get it through this register."""
+        stays = (Stay(lifetime.tile, lifetime.written, read) for read in lifetime.reads)
+        return _ends([route for stay in stays for route in self._sharing[stay] if route.source == lifetime.value])
+
+    def shares(self) -> dict[str, Share]:
+        """For each kind of resource, the slots that are taken, of those that the array has."""
+        tiles = self.fabric.tiles
+        accesses = sum(is_access(work.op) for work in self.units.values())
+        return {
+            "units": Share(len(self.units), len(tiles) * self.ii),
+            "memory": Share(accesses, sum(has_memory(self.fabric, tile) for tile in tiles) * self.ii),
+            "links": Share(len(self.links), len(self.fabric.links) * self.ii),
+            "registers": Share(
+                sum(map(len, self.registers.values())), sum(kind.registers for kind in tiles.values()) * self.ii
+            ),
+        }
+
+    @cached_property
+    def unit_load(self) -> Counter[Tile]:
+        return Counter(tile for tile, _ in self.units)
+
+    @cached_property
+    def link_load(self) -> Counter[Ends]:
+        return Counter(ends for ends, _ in self.links)
+
+    def steps(self) -> Iterator[tuple[Route, Step]]:
+        return ((route, step) for route in self.mapping.routes for step in route.steps)
+
+    @cached_property
+    def _sharing(self) -> dict[Step, list[Route]]:
+        sharing = defaultdict(list)
+        for route, step in self.steps():
+            sharing[step].append(route)
+        return sharing
+
+    @cached_property
+    def _lifetimes(self) -> dict[tuple[int, Tile, int], Lifetime]:
+        return {(each.value, each.tile, each.written): each for each in self.mapping.lifetimes}
+
+
+def _ends(routes: list[Route]) -> frozenset[int]:
+    return frozenset(id for route in routes for id in (route.source, route.target))
