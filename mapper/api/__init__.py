@@ -1,0 +1,1 @@
+"""The HTTP service. Its routes are public; the Python names in this package are not."""

@@ -1,0 +1,35 @@
+"""What comes with mapper: the presets, and the page at `/` with its examples."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader
+
+import mapper
+from mapper.api.models import Preset
+from mapper.api.settings import Settings
+from mapper.fabric.load import DEFAULT
+from mapper.files import read_text, shipped
+from mapper.target import TARGETS
+
+
+@cache
+def presets() -> list[Preset]:
+    texts = {name: read_text(shipped("arch") / f"{name}.yaml") for name in mapper.presets()}
+    return [
+        Preset(name=name, description=text.splitlines()[0].removeprefix("# "), text=text)
+        for name, text in texts.items()
+    ]
+
+
+@cache
+def page(settings: Settings) -> str:
+    templates = Environment(loader=PackageLoader("mapper.api", "page"), autoescape=True)
+    return templates.get_template("page.html").render(
+        examples={name: read_text(path) for name, path in mapper.examples().items()},
+        presets=presets(),
+        default_preset=DEFAULT,
+        targets=TARGETS,
+        allow_c=settings.allow_c,
+        needs_token=bool(settings.token),
+        max_time_limit=settings.max_time_limit,
+    )

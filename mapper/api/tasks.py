@@ -1,0 +1,80 @@
+"""The calls into the library. Each runs in a worker, since its cost is up to the client."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import mapper
+from mapper.api.admission import Order
+from mapper.api.models import Answer, Checked, CheckRequest, Simulated, SimulateRequest
+from mapper.api.process import Tell
+from mapper.errors import InputError, reading
+from mapper.files import clean_text
+from mapper.inputs import parse_values
+from mapper.limits import RESULT_BYTES
+from mapper.result import Result
+from mapper.running import run_bare, run_result
+from mapper.storage import from_json
+from mapper.verify.reader import read_program
+
+_RESULT, _PROGRAM = "mapping.json", "instructions.yaml"
+
+
+def solve(order: Order, job: str, tell: Tell) -> Answer:
+    result = mapper.map_kernel(
+        order.text,
+        order.arch,
+        format=order.format,
+        progress=lambda progress: tell(asdict(progress)),
+        **order.options.model_dump(),
+    )
+    saved = json.loads(result.files[_RESULT])
+    return Answer(
+        job=job,
+        kernel=result.name,
+        status=result.status,
+        ii=result.ii,
+        lower_bound=result.lower_bound,
+        summary=result.summary(),
+        explanation=saved["explanation"],
+        notes=list(result.notes),
+        mapping=saved["mapping"],
+        files=result.files,
+    )
+
+
+def report(files: Mapping[str, str], _: Tell) -> str:
+    return _result(files).report()
+
+
+def check(request: CheckRequest, _: Tell) -> Checked:
+    result, text = _result(request.files), _file(request.files, _PROGRAM)
+    with reading(_PROGRAM, text):
+        violations = result.check(text)
+    return Checked(ok=not violations, violations=violations)
+
+
+def simulate(request: SimulateRequest, _: Tell) -> str:
+    """As JSON, since a large memory would hold up the server while it is spelt."""
+    text = _file(request.files, _PROGRAM)
+    with reading(_PROGRAM, text):
+        program = read_program(text)
+    args = parse_values(request.args) if isinstance(request.args, str) else request.args
+    if _RESULT in request.files:
+        run = run_result(_result(request.files), program, args, request.memory, request.stalls, request.max_cycles)
+    else:
+        run = run_bare(program, args, request.memory, request.target, request.stalls, request.max_cycles)
+    return Simulated.model_validate(vars(run)).model_dump_json()
+
+
+def _result(files: Mapping[str, str]) -> Result:
+    text = _file(files, _RESULT)
+    with reading(_RESULT):
+        return from_json(text)
+
+
+def _file(files: Mapping[str, str], name: str) -> str:
+    if name not in files:
+        raise InputError(f"'{name}' is missing", "files")
+    with reading(name):
+        return clean_text(files[name], RESULT_BYTES)
