@@ -84,7 +84,7 @@ class Attempt:
             width = min(self.effort, self.random.randrange(len(_NEIGHBOURHOODS)))
             if self.repair_jointly(troubled, _NEIGHBOURHOODS[width]):
                 return self.router.negotiate(self.placement, 2)
-        before = self._snapshot()
+        before = self.placement.copy()
         self.places.shake(self.random.sample(troubled, min(len(troubled), 2 + len(troubled) // 4)))
         if self.places.legalise(10 * self.size):
             self.places.adopt(before)
@@ -135,9 +135,6 @@ class Attempt:
         numbers = sorted({number for op in free for number in self.problem.edges_at[op]})
         placing.constrain([self.problem.edges[number] for number in numbers])
         return placing
-
-    def _snapshot(self) -> Placement:
-        return Placement(list(self.placement.tile), list(self.placement.time))
 
     def _evict(self, crowded: list[Tile]) -> list[int]:
         """Unroute some of the values that wait on tiles whose registers did not work out."""

@@ -47,6 +47,9 @@ class Placement:
     tile: list[int]
     time: list[int]
 
+    def copy(self) -> "Placement":
+        return Placement(list(self.tile), list(self.time))
+
 
 @dataclass(frozen=True)
 class Problem:

@@ -46,7 +46,7 @@ class Trial(NamedTuple):
     ladder: Ladder
     ii: int
     effort: int
-    turn: int  # how many went before it on this rung
+    turn: int  # varies the seed and the window
     polish: bool = False
 
 
@@ -82,7 +82,7 @@ class Search:
     def _find(self) -> None:
         for effort in itertools.count():
             ladders = [ladder for ladder in self.ladders if ladder.is_open]
-            if not ladders or self._first_success(self._upward(ladders, min(effort, _MOST_EFFORT))):
+            if not ladders or self._first_success(self._upward(ladders, effort)):
                 return
             for ladder in ladders:
                 ladder.raise_floor(self.clock)
@@ -94,7 +94,7 @@ class Search:
         while rungs:
             _, number, ii, climbed = heapq.heappop(rungs)
             ladder = ladders[number]
-            yield Trial(ladder, ii, effort, ladder.failures[ii])
+            yield Trial(ladder, ii, min(effort, _MOST_EFFORT), effort + climbed)
             if ii < ladder.ceiling:
                 ii = min(ii + max(2**climbed // 2, 1, ii // 8), ladder.ceiling)
                 heapq.heappush(rungs, (ladder.cycles(ii), number, ii, climbed + 1))
@@ -106,25 +106,27 @@ class Search:
             self.ladder.raise_floor(self.clock)
             for ladder, _ in self._better_rungs():
                 ladder.raise_floor(self.clock)
-            if not self._first_success(self._downward(), enough):
+            if not self._better_rungs():
                 return
+            self._first_success(self._downward(), enough)
 
     def _better_rungs(self) -> list[tuple[Ladder, int]]:
-        """For the most promising ladders, the highest rung that beats the best mapping."""
+        """For the most promising ladders, a rung that beats the best mapping: halfway to the last failure."""
         assert self.mapping is not None
         best, rungs = self.ladder.cycles(self.mapping.ii), []
         for ladder in self.ladders:
             to_beat = best if ladder is self.ladder else best * _WORTHWHILE
             iis = range(ladder.lowest, ladder.ceiling + 1) if ladder.is_open else ()
             if better := list(itertools.takewhile(lambda ii: ladder.cycles(ii) < to_beat, iis)):  # noqa: B023
-                rungs.append((ladder, better[-1]))
+                untried = list(itertools.takewhile(lambda ii: not ladder.failures[ii], reversed(better)))  # noqa: B023
+                rungs.append((ladder, untried[(len(untried) - 1) // 2] if untried else better[-1]))
         return sorted(rungs, key=lambda rung: len(rung[0].problem.ops) / rung[1])[:3]
 
     def _downward(self) -> Iterator[Trial]:
         rungs = [(ladder, ii, ladder.failures[ii]) for ladder, ii in self._better_rungs()]
-        for again in itertools.count() if rungs else ():
+        for again in range(2):
             for ladder, ii, before in rungs:
-                yield Trial(ladder, ii, min((before + again + 1) // 2, _MOST_EFFORT), before + again)
+                yield Trial(ladder, ii, min((before + again + 1) // 2, _MOST_EFFORT), 7 * (before + again) + 30)
 
     def _polish(self) -> None:
         """With II settled, look a little longer for a shorter pass and fewer moves."""
@@ -154,7 +156,7 @@ class Search:
         return False
 
     def _attempt(self, trial: Trial, clock: Clock) -> Mapping | None:
-        seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn) % 2**31
+        seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
         problem = window(trial.ladder.problem, trial.ii, trial.turn)
         return Attempt(problem, trial.ii, trial.effort, seed, clock, trial.polish).run(self.allocate)
 

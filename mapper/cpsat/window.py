@@ -8,6 +8,7 @@ from mapper.cpsat.problem import Problem
 from mapper.ir.mapping import Tile
 
 _SMALLEST_SIDE = 4
+_SMALL = 200  # ops; a larger graph needs more room
 _ROOM = (0.7, 0.45, 0.3)  # the share of a window's slots that the graph may fill, by turns
 
 
@@ -15,14 +16,15 @@ def window(problem: Problem, ii: int, turn: int) -> Problem:
     """The problem on the smallest square, in a corner or in the middle, that has room at this II."""
     fabric = problem.fabric
     slots = problem.period(ii)
+    room = _ROOM[turn % len(_ROOM)] * (1 if len(problem.ops) <= _SMALL and not fabric.spatial else 0.6)
     for side in range(_SMALLEST_SIDE, max(fabric.columns, fabric.rows)):
-        if sum(problem.busy) > _ROOM[turn % len(_ROOM)] * slots * side**2:
+        if sum(problem.busy) > room * slots * side**2:
             continue
         for tiles in _squares(problem, side):
             part = Problem(problem.graph, fabric.within(tiles), problem.pins)
             if all(part.hosts) and not any(obstacles(part)):
                 need = scarcest(part)
-                if need.slots <= (_ROOM[turn % len(_ROOM)] + 0.1) * slots * need.tiles:
+                if need.slots <= (room + 0.1) * slots * need.tiles:
                     return part
     return problem
 

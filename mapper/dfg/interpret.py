@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from mapper.errors import SimulationError
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
-from mapper.ir.meaning import FALSE_VALUE, Memory, Value, fire
+from mapper.ir.meaning import FALSE_VALUE, Firing, Memory, Value, fire
 from mapper.ir.opcodes import RETURNS
 from mapper.ir.ops import Arg, Const, Operand
 from mapper.ir.types import wrap
@@ -31,7 +31,7 @@ def run_function(function: Function, arguments: Sequence[int], memory: Memory, l
     raise SimulationError(f"the kernel has not returned after {limit} blocks")
 
 
-def run_graph(graph: Graph, arguments: Sequence[int], memory: Memory, limit: int) -> int | None:
+def run_graph(graph: Graph, arguments: Sequence[int], memory: Memory, limit: int, fire: Firing = fire) -> int | None:
     """The word that it returns, after at most `limit` passes. It changes `memory`."""
     depth = 1 + max((ref.distance for op in graph.ops for ref in op.refs), default=0)
     passes: deque[dict[int, Value]] = deque([{}] * depth, depth)  # the latest first

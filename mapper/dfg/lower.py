@@ -7,7 +7,6 @@ from mapper.dfg.casts import drop_casts
 from mapper.dfg.finish import Setting, expanded, legal, ordered
 from mapper.dfg.fold import fold_constants
 from mapper.dfg.ordering import missing_orders
-from mapper.dfg.plain.steps import plain_graph
 from mapper.dfg.relays import add_relays
 from mapper.errors import InputError
 from mapper.ir.cfg import Function
@@ -25,6 +24,8 @@ def candidates(code: Function | Graph, setting: Setting, optimise: bool, unroll:
             raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
         yield Candidate(_finished(fold_constants(drop_casts(code), setting.target), setting), recipe="tidied")
         return
+    from mapper.dfg.plain.steps import plain_graph  # with networkx, which a given graph need not wait for
+
     plain = Candidate(_finished(plain_graph(code, setting.target), setting), recipe="plain")
     if not optimise or len(code.by_id) > _MOST_OPS_TO_OPTIMISE:
         yield plain

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import networkx as nx
-
 from mapper.errors import InputError
 from mapper.ir.ops import Op
 
@@ -14,6 +12,8 @@ def in_dependence_order(ops: Sequence[Op]) -> tuple[Op, ...]:
     edges = [(position[ref.id], index) for index, op in enumerate(ops) for ref in op.refs if not ref.distance]
     if all(source < target for source, target in edges):
         return tuple(ops)
+    import networkx as nx  # slow to load, and most graphs come in order
+
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_nodes_from(range(len(ops)))
     graph.add_edges_from(edges)

@@ -1,6 +1,6 @@
 """What an op does with predicated values and with memory, as Neura defines it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from mapper.errors import SimulationError
 from mapper.ir.opcodes import OPCODES, address, evaluate
@@ -9,6 +9,7 @@ from mapper.ir.types import I32, signed, wrap
 
 Value = tuple[int, bool]  # a word and its predicate
 Memory = dict[int, int]  # the words that exist, by address
+Firing = Callable[[Op, Sequence[Value], bool, Memory], Value]
 
 FALSE_VALUE: Value = (0, False)
 

@@ -24,15 +24,18 @@ def expand(graph: Graph) -> Graph:
 
 
 def nonzero(emit: Builder, divisor: Operand) -> Operand:
-    """The divisor, or 1 where it is 0. That happens only in passes whose result is not used."""
+    """The divisor, or 1 where it is 0. That happens only in passes whose result is not used.
+
+    The test is a NOT, since Zeonica's ICMP_EQ does not find a false 0 equal to a true one.
+    """
     if isinstance(divisor, Const):
         return divisor if divisor.value else Const(1, divisor.type)
     made = emit.source(divisor, "or")
-    widened = emit.source(made.operands[1], "zext") if made else None
-    test = emit.source(widened.operands[0], "icmp_eq") if widened else None
-    if made and test and test.operands == (made.operands[0], Const(0, divisor.type)):
-        return divisor
-    return emit("or", divisor, emit("zext", emit("icmp_eq", divisor, 0), type=divisor.type))
+    for value, other in (made.operands, made.operands[::-1]) if made else ():
+        widened = emit.source(other, "zext")
+        if widened and (test := emit.source(widened.operands[0], "not")) and test.operands[0] == value:
+            return divisor
+    return emit("or", divisor, emit("zext", emit("not", divisor), type=divisor.type))
 
 
 def _expanded(op: Op, emit: Builder) -> Op | Operand | None:

@@ -1,11 +1,11 @@
 """What the other stages may ask of a target."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from mapper.ir.graph import Graph
-from mapper.ir.meaning import Memory, Value
+from mapper.ir.meaning import Firing
 from mapper.ir.ops import Arg, Const, Op
 from mapper.ir.rewrite import Code
 from mapper.ir.types import I1, Type, is_float, is_pointer, to_float
@@ -24,7 +24,7 @@ class Target:
     name: str
     opcodes: frozenset[str]
     folds: Callable[[Op, int], bool]  # whether this operand may be an immediate
-    fire: Callable[[Op, Sequence[Value], bool, Memory], Value]  # for the simulator
+    fire: Firing  # for the simulator
     word: Type = ""  # the one type that it has, if it has only one
     floats_as_bits: bool = False
     far_links: bool = True  # whether it can name a link between tiles that are not neighbours

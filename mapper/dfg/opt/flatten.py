@@ -79,7 +79,7 @@ class _Scope:
             gates.op("return_value", gates.op("grant_predicate", returned[0], finished, type=returned[0].type), type="")
         else:
             gates.op("return_void", finished, type="")
-        is_single = len(self.loops) == 1 and gates.needs(self.busy)
+        is_single = len(self.loops) == 1 and gates.needs(*self.going_on)  # then grants are quicker than `busy`
         gates.close(gates.live, gates.only_if(gates.live, self.going_on if is_single else [self.busy]))
 
     @property
@@ -171,7 +171,7 @@ class _Scope:
         fixed = [c for c in conditions if c in self.lasting]
         conditions = [*fixed, gates.live, *(c for c in conditions if c not in fixed)]
         if op.opcode == "store" and gates.only_if(operands[0], conditions) == operands[0]:
-            return operands
+            return [operands[0], gates.gated_already(operands[1], conditions)]
         return [*operands[:-1], gates.address_if(operands[-1], conditions)]
 
     def _can_repeat(self, op: Op, rest: tuple[Item, ...]) -> bool:

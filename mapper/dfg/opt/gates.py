@@ -141,9 +141,14 @@ class Gates:
                 if earlier
                 else (wanted, self.address_if(pointer, conditions))
             )
-            return self.like(made, (pointer, self.only_if(offset, [c for c in conditions if c not in have])))
+            gated = self.like(made, (pointer, self.only_if(offset, [c for c in conditions if c not in have])))
         self._gated.setdefault(address, []).append((wanted, gated))
         return gated
+
+    def gated_already(self, address: Operand, conditions: Sequence[Operand]) -> Operand:
+        """An address that needs no gate, in the gated form that a load has made of it, which saves an op."""
+        wanted = self.following(conditions)
+        return next((gated for have, gated in self._gated.get(address, ()) if have <= wanted), address)
 
     def _implied(self, value: Operand) -> Conditions:
         own = {self.live} if value == self.live else NONE

@@ -16,7 +16,7 @@ Latency = Callable[[Op], int]
 Move = Callable[[Builder], Operand]
 
 _GRANT = "grant_predicate"
-_STEPS = 16
+_STEPS = 20
 
 
 def arcs_of(graph: Graph, latency: Latency) -> list[Arc]:
@@ -42,14 +42,14 @@ def shorten(graph: Graph, target: Target, latency: Latency, enough: int) -> Grap
 
 
 def _measure(graph: Graph, latency: Latency) -> tuple[int, int]:
-    """RecMII, and the lengths of the one-pass cycles, so that progress on one of two equal cycles shows."""
+    """RecMII, and a sum over the one-pass cycles in which long ones weigh most, so that progress on any shows."""
     total = 0
     for phi in (op for op in graph.ops if op.opcode == "phi_start"):
-        length = {phi.id: latency(phi)}
+        weight = {phi.id: 1}
         for op in graph.ops:
-            if before := [length[ref.id] for ref in op.refs if ref.id in length and not ref.distance]:
-                length[op.id] = max(before) + latency(op)
-        total += sum(length.get(ref.id, 0) ** 2 for ref in phi.refs if ref.distance)
+            if before := [weight[ref.id] for ref in op.refs if ref.id in weight and not ref.distance]:
+                weight[op.id] = sum(before) << 3 * latency(op)
+        total += sum(weight.get(ref.id, 0) for ref in phi.refs if ref.distance)
     return least_ii(critical_cycle(arcs_of(graph, latency))), total
 
 

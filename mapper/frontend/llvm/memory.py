@@ -1,5 +1,6 @@
 """Loads, stores, fills and copies, as accesses to single words."""
 
+import math
 from collections.abc import Callable, Iterable
 
 from mapper.errors import InputError
@@ -33,6 +34,18 @@ class Memory:
         for index, times, per in offset.terms:
             base = self.emit("gep", base, self._scaled(index, times, per), type=POINTER)
         return self._after(base, offset.words)
+
+    def factor(self, value: Operand, depth: int = 6) -> int:
+        """A number that the value is known to be a multiple of."""
+        if isinstance(value, Const):
+            return abs(value.signed)
+        made = self.emit.source(value, "mul", "shl", "add", "sub", "sel", "sext", "zext") if depth else None
+        if made is None:
+            return 1
+        factors = [self.factor(operand, depth - 1) for operand in made.operands[made.opcode == "sel" :]]
+        if made.opcode == "shl":
+            return factors[0] << (min(factors[1], 64) if isinstance(made.operands[1], Const) else 0)
+        return math.prod(factors) if made.opcode == "mul" else math.gcd(*factors)
 
     def load(self, pointer: Operand, view: View, type: Type) -> Operand:
         scalars = self._spanned(view, type)
@@ -132,7 +145,7 @@ class Memory:
 
     def _scaled(self, value: Operand, times: int, per: int) -> Operand:
         """value * times / per, where that goes evenly. A factor that made the value a byte count is taken out."""
-        made = self.emit.source(value, "shl", "mul") if per > 1 else None
+        made = self.emit.source(value, "shl", "mul") if times % per else None
         if made and isinstance(factor := made.operands[1], Const):
             product = times * (factor.signed if made.opcode == "mul" else 1 << min(factor.value, 64))
             if product % per == 0:
@@ -141,4 +154,5 @@ class Memory:
             return value if times == per else self.emit("mul", value, times // per)
         if bits(value.type) > 32 and is_integer(value.type):
             value = self.emit("cast_trunc", value, type=I32)
-        return self.emit("div", self._scaled(value, times, 1), per)
+        common = math.gcd(times, per)
+        return self._scaled(self.emit("div", value, per // common), times // common, 1)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from mapper.errors import InputError
@@ -36,13 +36,16 @@ def source_shape(shapes: Shapes, instruction: Instruction) -> Shape:
     return shapes.read(Tokens(re.sub(r"^\w+( (inbounds|nuw|nusw|inalloca))*", "", instruction.text)))
 
 
-def offset_of(source: Shape, view: View, indices: Sequence[Operand]) -> Offset:
-    """What a getelementptr adds. A type that does not describe the memory only counts bytes."""
+def offset_of(source: Shape, view: View, indices: Sequence[Operand], factor: Callable[[Operand], int] = lambda _: 1) -> Offset:
+    """What a getelementptr adds. A type that does not describe the memory only counts bytes.
+
+    `factor` gives a number that an index is known to be a multiple of.
+    """
     element = innermost(source)
     own = View(source).first if source.size else None
     is_opaque = isinstance(element, Scalar) and (isinstance(innermost(view.shape), Struct) or element.size == 1)
     if is_opaque or (own and view.first and own.size != view.first.size):
-        return _in_bytes(source, view, indices)
+        return _in_bytes(source, view, indices, factor)
     words, terms, view = 0, [], View(source)
     for index, step, skipped in _steps(source, indices):
         if isinstance(index, Const):
@@ -54,17 +57,18 @@ def offset_of(source: Shape, view: View, indices: Sequence[Operand]) -> Offset:
     return Offset(words, terms, view)
 
 
-def _in_bytes(source: Shape, view: View, indices: Sequence[Operand]) -> Offset:
+def _in_bytes(source: Shape, view: View, indices: Sequence[Operand], factor: Callable[[Operand], int]) -> Offset:
     steps = list(_steps(source, indices))
     bytes = sum(skipped + index.signed * step.size for index, step, skipped in steps if isinstance(index, Const))
     words, view, terms = view.words_to(bytes), view.moved(bytes), []
     element = innermost(view.shape)
-    for index, step, _ in steps:
+    for position, (index, step, _) in enumerate(steps):
         if isinstance(index, Const):
             continue
-        if element.size and step.size % element.size == 0:
-            terms.append((index, step.size // element.size * element.words, 1))
-        elif view.first and (len(scalar_sizes(element)) == 1 or innermost(step).size == view.first.size):
+        in_field = view.first and view.is_in_array and scalar_sizes(step) == {view.first.size}
+        if element.size and step.size * factor(index) % element.size == 0 and not (in_field and position):
+            terms.append((index, step.size * element.words, element.size))
+        elif view.first and (in_field or len(scalar_sizes(element)) == 1):
             terms.append((index, step.size, view.first.size))
         else:
             raise InputError("a byte offset into a struct of mixed fields has no word address; give the C instead")

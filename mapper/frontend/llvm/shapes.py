@@ -113,6 +113,18 @@ class View:
             offset += scalar.size if scalar else 1
 
     @property
+    def is_in_array(self) -> bool:
+        """Whether the scalar here is an element of an array that is a field of a struct."""
+        shape, offset = innermost(self.shape), self.phase
+        while isinstance(shape, Struct):
+            offset %= max(shape.size, 1)
+            start, field = max(((at, f) for at, f in shape.fields if at <= offset), key=lambda each: each[0], default=(0, None))
+            if field is None or isinstance(field, Array) and isinstance(innermost(field), Scalar):
+                return field is not None
+            shape, offset = innermost(field), offset - start
+        return False
+
+    @property
     def first(self) -> Scalar | None:
         return _locate(self.shape, self.phase)[1]
 

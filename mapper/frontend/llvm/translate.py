@@ -105,7 +105,7 @@ class _Translator:
             case "freeze":
                 return values[0]
             case "getelementptr":
-                offset = offset_of(source_shape(self.shapes, instruction), self._view(operands[0]), values[1:])
+                offset = offset_of(source_shape(self.shapes, instruction), self._view(operands[0]), values[1:], self.memory.factor)
                 self.views[instruction.name] = offset.view
                 return self.memory.address(values[0], offset)
             case "load":

@@ -1,0 +1,35 @@
+"""Random small arrays, with every feature that an architecture file has."""
+
+from mapper.ir.opcodes import UNIT_CLASSES
+
+
+def random_array(generator):
+    pick, chance = generator.choice, generator.random
+    spatial = chance() < 0.06
+    columns, rows = (12, 12) if spatial else pick([(4, 4), (4, 4), (3, 3), (2, 2), (5, 3), (6, 1), (2, 4), (1, 1)])
+    topology = pick(["mesh", "mesh", "king_mesh", "torus"] + ["ring"] * (not spatial))
+    tiles = [(x, y) for x in range(columns) for y in range(rows)]
+    overrides, links = [], []
+    for x, y in tiles[1:]:
+        tile = {"tile_x": x, "tile_y": y}
+        if chance() < 0.05 and min(columns, rows) > 2:
+            overrides.append(tile | {"existence": False})
+        elif chance() < 0.4 and (topology != "ring" or x * y):
+            lacking = ["mem", "mem_indexed", *generator.sample(UNIT_CLASSES, 2)]
+            classes = [name for name in UNIT_CLASSES if name not in lacking]
+            overrides.append(tile | {"fu_types": classes, "num_registers": pick([8, 16, 32])})
+    for _ in range(pick([0, 0, 1, 3]) if len(tiles) > 4 else 0):
+        source, far = generator.sample(tiles, 2)
+        target = pick([far, ((source[0] + 1) % columns, source[1])])
+        ends = dict(zip(("src_tile_x", "src_tile_y", "dst_tile_x", "dst_tile_y"), source + target, strict=True))
+        links.append(ends | pick([{"latency": 1}, {"latency": 3}, {"existence": rows == 1}]))
+    slow = generator.sample(["mul", "load", "store", "div", "fadd", "add", "icmp"], pick([0, 0, 0, 1, 3]))
+    mode = "spatial-only" if spatial else "spatial-temporal"
+    return {
+        "per_cgra_defaults": {"rows": rows, "columns": columns, "ctrl_mem_items": 512, "base_topology": topology, "mapping_mode": mode},
+        "tile_defaults": {"num_registers": pick([8, 16, 32, 32]) if len(tiles) > 4 else 64},
+        "tile_overrides": overrides,
+        "link_defaults": {"latency": pick([1] * 9 + [2])},
+        "link_overrides": links,
+        "op_latency": {op: {"cycles": pick([2, 3]), "pipelined": chance() < 0.5} for op in slow},
+    }
