@@ -66,7 +66,7 @@ def _way(usage: Usage, route: Route) -> str:
     steps = (
         f" → {step.target}" if isinstance(step, Hop) else f" ${usage.register(route, step)}" for step in route.steps
     )
-    return f"{usage.mapping.places[route.source].tile}{''.join(steps)}"
+    return f"{usage.mapping.places[route.source].tile}{''.join(steps) or ' by program order'}"
 
 
 def _accesses(usage: Usage) -> tuple[dict[Access, set[int]], dict[Access, set[int]]]:

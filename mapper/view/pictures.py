@@ -27,7 +27,7 @@ _DRAWERS = _OF_ANY_RESULT | _OF_A_MAPPING
 
 @dataclass(frozen=True)
 class Picture:
-    """A self-contained SVG, which a notebook displays."""
+    """A self-contained SVG, which a notebook displays. `svg` is its text."""
 
     name: str
     svg: str = field(repr=False)

@@ -8,7 +8,7 @@ from mapper.ir.mapping import Lifetime, Tile
 from mapper.view.draw import style
 from mapper.view.draw.floor import Floor, memory_key
 from mapper.view.draw.style import MUTED, TOKEN, family
-from mapper.view.draw.svg import Drawing, arrowhead, circle, element, grid, line, text, text_width
+from mapper.view.draw.svg import Drawing, arrowhead, box, circle, element, grid, line, text, text_width
 from mapper.view.usage import Ends, Transfer, Usage, Work
 
 _SIDE = 54
@@ -43,6 +43,8 @@ def array_keys(usage: Usage) -> list[Drawing]:
         keys.append(style.key("value sent, with its op's id", *sample, width=22))
     if any(transfer.token for transfer in usage.links.values()):
         keys.append(style.line_key("ordering token", MUTED, 1.6, TOKEN))
+    if not all(work.starts for work in usage.units.values()):
+        keys.append(style.key("still running", box(0, 12, 12, rx=2, fill="none", stroke=MUTED, stroke_dasharray="3 2")))
     return keys
 
 

@@ -107,7 +107,7 @@ def memory_key() -> Drawing:
 
 
 def _badge(corner: complex) -> Element:
-    return element("g", *(box(corner + 2.5j * n, 7, 1.6, fill=_MEMORY) for n in range(3)))
+    return element("g", *(box(corner + 2.5j * n, 7, 1.6, fill=_MEMORY) for n in range(3)), pointer_events="none")
 
 
 def _straight(start: complex, end: complex) -> Stroke:

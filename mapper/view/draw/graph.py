@@ -16,6 +16,7 @@ from mapper.view.draw.svg import Drawing, arrowhead, box, path, spelt, text, tex
 _POINTS = 72  # per inch
 _FONT = 11
 _LEADING = 11
+_PAGE = 1200
 _MANY_OPS = 400  # beyond this, a quick layout is preferred to a good one
 _GRAPHVIZ = Lock()  # it keeps its state in globals
 
@@ -34,8 +35,8 @@ def graph(result: Result) -> Drawing:
 
 def bare_graph(result: Result) -> Drawing:
     ops, edges = result.graph.ops, _edges(result)
-    layout = _layout(ops, edges)
-    _, _, width, height = map(float, layout.graph_attr["bb"].split(","))
+    layout = _best_layout(ops, edges)
+    width, height = _extent(layout)
     critical = {op.id for op in result.explanation.cycle}
     parts = [
         _arrow(result, edge, layout.get_edge(*_ends(edge), key=str(number)).attr["pos"], height)
@@ -65,9 +66,23 @@ def _edges(result: Result) -> list[_Edge]:
     return sorted((_Edge(*arc, arc in critical) for arc in arcs), key=lambda edge: (edge.critical, edge))
 
 
-def _layout(ops: Sequence[Op], edges: Sequence[_Edge]) -> AGraph:
+def _best_layout(ops: Sequence[Op], edges: Sequence[_Edge]) -> AGraph:
+    """Top to bottom, unless that is too wide for a page, on which left to right would be printed larger."""
+    downward = _layout(ops, edges, "TB")
+    if _extent(downward)[0] <= _PAGE or len(ops) > _MANY_OPS:
+        return downward
+    return min(downward, _layout(ops, edges, "LR"), key=lambda layout: max(_extent(layout)))
+
+
+def _extent(layout: AGraph) -> tuple[float, float]:
+    _, _, width, height = map(float, layout.graph_attr["bb"].split(","))
+    return width, height
+
+
+def _layout(ops: Sequence[Op], edges: Sequence[_Edge], rankdir: str) -> AGraph:
     haste = {"nslimit": 1, "nslimit1": 1, "mclimit": 0.1, "splines": "line"} if len(ops) > _MANY_OPS else {}
-    layout = AGraph(directed=True, strict=False, nodesep=0.1, ranksep=0.28, **haste)
+    ranksep = min(0.22 + len(ops) / 600, 0.6)
+    layout = AGraph(directed=True, strict=False, rankdir=rankdir, nodesep=0.1, ranksep=ranksep, **haste)
     for op in ops:
         width, height = (side / _POINTS for side in _size(op))
         layout.add_node(op.id, label="", shape="box", fixedsize=True, width=width, height=height)
@@ -91,7 +106,7 @@ def _ends(edge: _Edge) -> list[int]:
 
 def _lines(op: Op) -> list[str]:
     first, _, rest = op.opcode.partition("_")
-    return [f"{first} {op.id}", rest] if rest else [f"{first} {op.id}"]
+    return [f"{op.id} {first}", rest] if rest else [f"{op.id} {first}"]
 
 
 def _size(op: Op) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 from cmath import rect
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from math import ceil, pi, sqrt
 from textwrap import wrap
 from xml.etree.ElementTree import Element
@@ -13,7 +14,7 @@ from mapper.view.draw.style import FAINT, MUTED, RULE, family
 from mapper.view.draw.svg import Drawing, circle, flow, label, line, path, spelt, text
 from mapper.view.usage import Usage
 
-_RING, _RIM = 13, 17
+_RING, _RIM = 12, 17
 
 
 def lifetimes(usage: Usage) -> Drawing:
@@ -23,9 +24,9 @@ def lifetimes(usage: Usage) -> Drawing:
     if not by_tile:
         return label("No value waits in a register.")
     rings = max(len({each.register for each in held}) for held in by_tile.values())
-    radius = min(max(24, 3.6 * usage.ii), 110) + rings * _RING
+    radius = min(max(24, 2.2 * usage.ii), 110) + rings * _RING
     dials = [_dial(usage, tile, by_tile[tile], radius) for tile in sorted(by_tile, key=usage.fabric.tile_id)]
-    width = min(1120, max(4, ceil(sqrt(2 * len(dials)))) * (dials[0].width + 12))
+    width = min(1200, max(4, ceil(sqrt(2 * len(dials)))) * (dials[0].width + 12))
     keys = [
         *style.family_keys(usage.graph.by_id[each.value] for each in usage.mapping.lifetimes),
         style.key("written", circle(3 + 6j, 2.6, fill=MUTED), width=6),
@@ -70,8 +71,15 @@ def _arc(usage: Usage, lifetime: Lifetime, centre: complex, radius: float) -> El
     parts = [
         path(way, family(op).light, _RING - 2),
         circle(centre + _polar(radius, first + 2 * inset), 2.2, fill=family(op).dark),
-        *(line(centre + way * (radius - 5.5), centre + way * (radius + 5.5), family(op).dark, 1.6) for way in reads),
+        *(line(centre + out * (radius - 5), centre + out * (radius + 5), family(op).dark, 1.6) for out in reads),
+        _number(lifetime, usage.ii, centre, radius),
     ]
-    if (last - first) / inset > 14:
-        parts.append(text(middle, str(op.id), 8.5))
     return style.route_mark(op, usage.served(lifetime), f"{style.name(op)} in ${lifetime.register}: {times}", *parts)
+
+
+def _number(lifetime: Lifetime, ii: int, centre: complex, radius: float) -> Element:
+    """The op's id, along the longest stretch of the arc that has no read in it, and never upside down."""
+    start, end = max(pairwise((lifetime.written, *lifetime.reads)), key=lambda span: span[1] - span[0])
+    turns = (start + end) / 2 / ii + 2 / (2 * pi * radius)
+    at, degrees = centre + _polar(radius, turns), (360 * turns + 90) % 180 - 90
+    return text(at, str(lifetime.value), 8.5, transform=f"rotate({degrees:.0f},{spelt(at)})")

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from mapper.view.draw import style
 from mapper.view.draw.style import FAINT, MUTED, family
 from mapper.view.draw.svg import Drawing, box, flow, label, text, text_width
-from mapper.view.usage import Usage
+from mapper.view.usage import Usage, Work
 
 _WIDTH, _ROW = 1120, 18
 
@@ -17,14 +17,13 @@ Cell = Callable[[int, int, complex], Element | None]
 
 def units(usage: Usage) -> Drawing:
     tiles = sorted(usage.unit_load, key=usage.fabric.tile_id)
-    width = max(text_width(style.name(op)) for op in usage.graph.ops) + 10
+    width = max(text_width(_words(work)) for work in usage.units.values()) + 10
 
     def cell(row: int, slot: int, corner: complex) -> Element | None:
         if not (work := usage.units.get((tiles[row], slot))):
             return None
-        words, ink = (style.name(work.op), None) if work.starts else (f"… {work.op.id}", MUTED)
-        hint = f"{work.op} on {tiles[row]} at time {work.time}"
-        return style.op_mark(work.op, hint, *_filled(corner, width, words, family(work.op).light, ink))
+        parts = _filled(corner, width, _words(work), family(work.op).light, None if work.starts else MUTED)
+        return style.op_mark(work.op, f"{work.op} on {tiles[row]} at time {work.time}", *parts)
 
     table = _table([str(tile) for tile in tiles], usage.ii, width, cell)
     return style.with_legend(table, [*style.family_keys(usage.graph.ops), *_idle(usage.fabric.tiles, tiles, "tile")])
@@ -46,6 +45,10 @@ def links(usage: Usage) -> Drawing:
     table = _table([f"{source} → {target}" for source, target in used], usage.ii, width, cell)
     reading = label("n: the value of op n; (n): its token", 10, colour=MUTED)
     return style.with_legend(table, [reading, *_idle(usage.fabric.links, used, "link")])
+
+
+def _words(work: Work) -> str:
+    return f"{work.op.id} {work.op.opcode if work.starts else 'continues'}"
 
 
 def _table(names: Sequence[str], ii: int, width: float, cell: Cell) -> Drawing:

@@ -62,6 +62,7 @@ for (const root of document.querySelectorAll(".mapper-report")) {
     keys[event.key]();
   });
 
+  for (const box of all(".pane .picture")) box.scrollLeft = (box.scrollWidth - box.clientWidth) / 2;
   choose(menu.value);
   step(0);
 }
