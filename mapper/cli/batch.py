@@ -1,5 +1,89 @@
 """`mapper batch`."""
 
-from typer import Typer
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from mapper.cli import flags
 
 commands = Typer()
+
+Paths = Annotated[list[Path], Argument(metavar="PATHS...", help="Kernels, or folders of them.", show_default=False)]
+Out = Annotated[Path, Option(metavar="DIR", help="Where the results go.", show_default=False)]
+Archs = Annotated[
+    list[str] | None, Option(metavar="NAME_OR_FILE", help="A preset or a file; may be repeated. [default: 4x4]")
+]
+Sweep = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=A,B",
+        help="Vary each array; may be repeated. Such as size=2x2,4x4, topology=mesh,torus, registers=8,32 "
+        "or memory=2,west+south,all.",
+    ),
+]
+Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Kernels to map at once. [default: the cores]")]
+Workers = Annotated[int | None, Option(metavar="N", help="Solver threads per kernel. [default: spare cores, up to 4]")]
+KillAfter = Annotated[
+    float | None, Option(metavar="S", help="Seconds until a kernel counts as hung. [default: 1.5 x time limit + 30]")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this dask.distributed cluster.")]
+
+
+@commands.command("batch")
+def batch_command(
+    paths: Paths,
+    out: Out,
+    arch: Archs = None,
+    sweep: Sweep = None,
+    jobs: Jobs = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    kill_after: KillAfter = None,
+    target: flags.Target = "neura",
+    function: flags.Function = None,
+    level: flags.Level = 1,
+    unroll: flags.Unroll = None,
+    keep_graph: flags.KeepGraph = False,
+    may_alias: flags.MayAlias = False,
+    arg: flags.Bindings = None,
+    include: flags.Include = None,
+    define: flags.Define = None,
+    memory_base: flags.MemoryBase = 512,
+    latencies: flags.Latencies = None,
+    spatial_only: flags.SpatialOnly = False,
+    time_limit: flags.TimeLimit = 60,
+    seed: flags.Seed = 0,
+) -> None:
+    """Map every kernel on every array, in parallel.
+
+    Run again, it does only what is missing or changed. It exits with 1 unless every kernel is mapped.
+    """
+    from mapper.batch.names import PAGE, TABLE
+    from mapper.batch.page import tally
+    from mapper.batch.run import Batch, run_batch
+    from mapper.options import parse_options
+
+    options = parse_options(
+        {
+            "target": target,
+            "function": function,
+            "opt_level": min(level, 1),
+            "unroll": unroll,
+            "keep_graph": keep_graph,
+            "may_alias": may_alias,
+            "args": flags.bound_arguments(arg),
+            "memory_base": memory_base,
+            "latencies": flags.latencies_in(latencies),
+            "spatial_only": spatial_only,
+            "time_limit": time_limit,
+            "seed": seed,
+            "workers": workers,
+        }
+    )
+    rows = run_batch(
+        Batch(paths, arch or (), sweep or (), include or (), define or (), options, out, jobs, kill_after, scheduler)
+    )
+    print(f"{tally(rows)}\nwrote {out / TABLE} and {out / PAGE}")
+    if not all(row.figures.is_mapped for row in rows):
+        raise Exit(1)

@@ -1,0 +1,96 @@
+"""Doing one job, here or on a cluster. Whatever goes wrong becomes the row's status."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import mapper
+from mapper.batch.isolation import LostError, isolated
+from mapper.batch.job import Figures, Job, Outcome, installed_version
+from mapper.batch.names import REPORT, printable
+from mapper.batch.sources import under
+from mapper.errors import InputError, MapperError, SimulationError
+from mapper.inputs import example_arguments, parse_values
+from mapper.storage import from_json
+
+
+def attempt(job: Job, threads: int, kill_after: float, is_abandoned: Callable[[], bool]) -> Outcome:
+    """Each step has a process of its own, so that a simulation which never ends does not cost the mapping."""
+
+    def step(what: str, work: Callable[[], Outcome], so_far: Outcome) -> Outcome:
+        started = time.monotonic()
+        try:
+            outcome = isolated(partial(_guarded, work, so_far), kill_after, is_abandoned)
+        except LostError as lost:
+            outcome = _amended(so_far, status=lost.status, error=f"the {what} {lost}")
+        if outcome.figures.seconds is None:
+            return _amended(outcome, seconds=round(time.monotonic() - started, 2))
+        return outcome
+
+    outcome = step("mapping", partial(_map, job, threads), Outcome(Figures("pending")))
+    examples = example_arguments(job.sources.files[job.sources.kernel].decode("utf-8-sig", "replace"))
+    if outcome.figures.is_mapped and examples:
+        outcome = step("simulation", partial(_simulate, outcome, examples[0]), outcome)
+    if outcome.figures.is_answer:
+        outcome = step("report", partial(_report, outcome), outcome)
+    return outcome
+
+
+def _guarded(work: Callable[[], Outcome], so_far: Outcome) -> Outcome:
+    """Messages name the user's files, and not their copies."""
+    copies = str(Path.cwd() / "sources")
+    try:
+        outcome = work()
+    except MapperError as error:
+        outcome = _amended(so_far, status="error", error=str(error))
+    except Exception as error:
+        outcome = _amended(so_far, status="crashed", error=f"a fault in mapper: {error!r}")
+    figures = replace(outcome.figures, error=printable(outcome.figures.error.replace(copies, "")))
+    return Outcome(figures, {name: text.replace(copies, "") for name, text in outcome.files.items()})
+
+
+def _map(job: Job, threads: int) -> Outcome:
+    if installed_version() != job.mapper_version:
+        raise InputError(f"the worker has mapper {installed_version()}, and the batch has {job.mapper_version}")
+    root, arch = Path.cwd() / "sources", Path(job.array.name.replace("/", "-") + ".yaml")
+    job.sources.write_under(root)
+    arch.write_text(job.array.text, encoding="utf-8")
+    options = job.options.model_copy(update={"workers": threads}).model_dump()
+    started = time.monotonic()
+    result = mapper.map_kernel(
+        under(root, job.sources.kernel),
+        arch,
+        include=[under(root, folder) for folder in job.sources.include],
+        define=job.sources.define,
+        **options,
+    )
+    seconds = round(time.monotonic() - started, 2)
+    error = _why_unmapped(result) if result.ii is None else ""
+    return Outcome(Figures(result.status, result.ii, result.lower_bound, None, seconds, error), result.files)
+
+
+def _why_unmapped(result: "mapper.Result") -> str:
+    why = result.explanation
+    return "\n".join(why.obstacles or map(str, why.smaller)) or "no mapping was found within the time limit"
+
+
+def _simulate(mapped: Outcome, example: str) -> Outcome:
+    result = from_json(mapped.files["mapping.json"])
+    try:
+        run = result.run(*(result.options.args.get(n, value) for n, value in enumerate(parse_values(example))))
+    except (InputError, SimulationError) as error:
+        return _amended(mapped, error=f"no cycles from '// args: {example[:80]}': {error}")
+    if not run.matches:
+        return _amended(mapped, status="error", error=f"the program differs from the kernel: {run.differences[0]}")
+    return _amended(mapped, cycles=run.cycles)
+
+
+def _report(answered: Outcome) -> Outcome:
+    return Outcome(answered.figures, answered.files | {REPORT: from_json(answered.files["mapping.json"]).report()})
+
+
+def _amended(outcome: Outcome, **changes: Any) -> Outcome:
+    return Outcome(replace(outcome.figures, **changes), outcome.files)

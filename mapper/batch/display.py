@@ -1,0 +1,40 @@
+"""What a batch shows while it runs: a bar and the failures on a terminal, and elsewhere a line for each row."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from mapper.batch.job import Row
+from mapper.batch.names import printable
+
+
+class Display:
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+    def tell(self, text: str) -> None:
+        self._console.print(printable(text))
+
+    @contextmanager
+    def progress(self, done: int, total: int) -> Iterator[Callable[[Row], None]]:
+        has_bar = self._console.is_interactive
+        columns = TextColumn("mapping"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        bar = Progress(*columns, console=self._console, transient=True, disable=not has_bar)
+        task = bar.add_task("", completed=done, total=total)
+
+        def advance(row: Row) -> None:
+            bar.advance(task)
+            if row.figures.error or not has_bar:
+                self.tell(f"[{bar.tasks[0].completed:.0f}/{total}] {_line(row)}")
+
+        with bar if has_bar else nullcontext():
+            yield advance
+
+
+def _line(row: Row) -> str:
+    figures = row.figures
+    parts = [figures.status, figures.ii and f"II {figures.ii}", figures.cycles and f"{figures.cycles} cycles"]
+    cause = figures.error.partition("\n")[0]
+    return f"{row.kernel} on {row.array.name}: {', '.join(part for part in parts if part)}{cause and f': {cause}'}"

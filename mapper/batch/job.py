@@ -1,0 +1,83 @@
+"""One kernel on one array: all that a worker needs, and all that it sends back."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from typing import Literal
+
+from mapper.batch.arrays import Array
+from mapper.batch.sources import Sources
+from mapper.options import Options
+
+Status = Literal["optimal", "feasible", "infeasible", "timed_out", "error", "hung", "crashed", "pending"]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Stored in each record, so changing a field changes the format."""
+
+    status: Status
+    ii: int | None = None
+    lower_bound: int | None = None
+    cycles: int | None = None
+    seconds: float | None = None
+    error: str = ""
+
+    @property
+    def is_mapped(self) -> bool:
+        return self.status in ("optimal", "feasible")
+
+    @property
+    def is_answer(self) -> bool:
+        """Whether the solver had its say. Any other row is tried again by the next run."""
+        return self.is_mapped or self.status in ("infeasible", "timed_out")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    figures: Figures
+    files: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Row:
+    kernel: str
+    array: Array
+    figures: Figures
+
+    @property
+    def folder(self) -> str:
+        return f"{self.kernel}/{self.array.name}"
+
+
+@dataclass(frozen=True)
+class Job:
+    sources: Sources
+    array: Array
+    options: Options
+    mapper_version: str
+
+    @property
+    def fingerprint(self) -> str:
+        """It does not depend on where the files lie, nor on the number of threads."""
+        sources, home = self.sources, self.sources.kernel.parent
+        inputs = {
+            "files": {os.path.relpath(path, home): digest(content) for path, content in sources.files.items()},
+            "include": [os.path.relpath(path, home) for path in sources.include],
+            "define": sources.define,
+            "array": [self.array.name, self.array.text],
+            "options": self.options.model_dump(mode="json", exclude_defaults=True, exclude={"workers"}),
+        }
+        return digest(json.dumps(inputs, sort_keys=True).encode())
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@cache
+def installed_version() -> str:
+    return version("mapper")

@@ -1,0 +1,54 @@
+"""Finding the kernels among files and folders."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from mapper.batch.names import distinct_names
+from mapper.batch.sources import absolute
+from mapper.batch.store import RECORD
+from mapper.errors import InputError
+from mapper.frontend.read import SUFFIXES
+
+_KINDS = ", ".join(SUFFIXES)
+
+
+def find_kernels(paths: Sequence[Path], out: Path, tell: Callable[[str], None]) -> dict[str, Path]:
+    """By name. A file that is reached twice counts once."""
+    found: dict[Path, tuple[Path, int]] = {}
+    for path in paths:
+        files = _kernels_at(path, out)
+        if not files:
+            tell(f"note: no kernel ({_KINDS}) in {path}")
+        for file in files:
+            found.setdefault(absolute(file), (file, len(file.relative_to(path).parts) or 1))
+    if not found:
+        raise InputError(f"there is no kernel to map: none of the files ends in {_KINDS}")
+    names = distinct_names({key: depth for key, (_, depth) in found.items()})
+    return {names[key]: file for key, (file, _) in found.items()}
+
+
+def _kernels_at(path: Path, out: Path) -> list[Path]:
+    try:
+        path.stat()
+    except OSError as error:
+        _refuse(error)
+    if path.is_dir():
+        return sorted(_walk(path, out))
+    return [path] if path.suffix.lower() in SUFFIXES else []
+
+
+def _walk(top: Path, out: Path) -> Iterator[Path]:
+    seen = {os.path.realpath(out)}
+    for folder, folders, files in os.walk(top, onerror=_refuse, followlinks=True):
+        seen.add(os.path.realpath(folder))
+        folders[:] = sorted(n for n in folders if n[0] != "." and os.path.realpath(Path(folder, n)) not in seen)
+        is_result = RECORD in files or "mapping.json" in files
+        for name in files:
+            if name[0] != "." and Path(name).suffix.lower() in SUFFIXES and not (is_result and name == "mapped.mlir"):
+                yield Path(folder, name)
+
+
+def _refuse(error: OSError) -> NoReturn:
+    raise InputError(f"cannot be read: {error.strerror}", str(error.filename)) from None

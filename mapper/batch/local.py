@@ -1,0 +1,46 @@
+"""Running jobs on this machine, within its cores."""
+
+import os
+from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+
+from mapper.batch.attempt import attempt
+from mapper.batch.job import Job, Outcome
+
+_USEFUL_THREADS = 4
+
+
+def run_locally(
+    jobs: Mapping[str, Job], at_once: int | None, threads: int | None, kill_after: float, tell: Callable[[str], None]
+) -> Generator[tuple[str, Outcome], None, None]:
+    cores = usable_cores()
+    if (at_once or 1) * (threads or 1) > cores:
+        tell(f"note: --jobs times --workers is cut down to the number of cores, {cores}")
+    at_once, threads = share_cores(cores, len(jobs), at_once, threads)
+    tell(f"mapping {at_once} at a time, each with {threads} solver thread{'s' * (threads > 1)}")
+    abandoned, pool = Event(), ThreadPoolExecutor(at_once)
+    try:
+        futures = {pool.submit(attempt, job, threads, kill_after, abandoned.is_set): key for key, job in jobs.items()}
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+    finally:
+        abandoned.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def share_cores(cores: int, jobs: int, at_once: int | None, threads: int | None) -> tuple[int, int]:
+    """How many jobs run at once, and with how many solver threads. Unless told, it favours jobs."""
+    at_once = max(min(at_once or cores // (threads or 1), cores, jobs), 1)
+    return at_once, min(threads or _USEFUL_THREADS, cores // at_once)
+
+
+def usable_cores() -> int:
+    """A job scheduler or a container may grant fewer than the machine has."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, max(quota // period, 1))
+    return cores

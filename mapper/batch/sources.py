@@ -1,0 +1,83 @@
+"""A copy of a kernel and its headers. A worker compiles the copy, so the fingerprint covers what it compiles."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mapper import limits
+from mapper.errors import InputError, reading
+
+_INCLUDE = re.compile(
+    r"(?:#\s*(?:include_next|include|import|embed)\b|__has_(?:include_next|include|embed)\s*\()"
+    r'\s*(?:"([^"\n]+)"|<([^>\n]+)>|(\w))'
+)
+_COMMENT = re.compile(r'("[^"\n]*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_FILE_NAME = re.compile(r"[\w./+-]*\.[A-Za-z]\w*")
+
+
+@dataclass(frozen=True)
+class Sources:
+    """All paths are absolute, as on the machine where the batch was started."""
+
+    kernel: Path
+    files: dict[Path, bytes]
+    include: tuple[Path, ...] = ()
+    define: tuple[str, ...] = ()
+
+    def write_under(self, root: Path) -> None:
+        for folder in (*self.include, *(path.parent for path in self.files)):
+            under(root, folder).mkdir(parents=True, exist_ok=True)
+        for path, content in self.files.items():
+            under(root, path).write_bytes(content)
+
+
+def under(root: Path, path: Path) -> Path:
+    return root.joinpath(*path.parts[1:])
+
+
+def absolute(path: Path) -> Path:
+    """Without `..`, but with its symbolic links, which are part of a name."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def copy_sources(kernel: Path, include: Sequence[Path], define: Sequence[str]) -> Sources:
+    files = {absolute(kernel): _read(kernel)}
+    if kernel.suffix.lower() != ".c":
+        return Sources(absolute(kernel), files)
+    unread = [kernel]
+    while unread:
+        path = unread.pop()
+        for header in _headers(files[absolute(path)], [path.parent, *include], define, list(files.values())):
+            if absolute(header) not in files:
+                files[absolute(header)] = _read(header)
+                unread.append(header)
+    return Sources(absolute(kernel), files, tuple(map(absolute, include)), tuple(define))
+
+
+def _headers(content: bytes, folders: Sequence[Path], define: Sequence[str], known: Sequence[bytes]) -> Iterator[Path]:
+    """Every file that a directive may mean, whichever way the conditions around it go."""
+    found = _INCLUDE.findall(_code(content))
+    names = {quoted or angled for quoted, angled, macro in found if not macro}
+    if any(macro for *_, macro in found):
+        names |= {header.name for folder in folders for header in folder.glob("*.h")}
+        names |= {name for text in (*define, *map(_code, known)) for name in _FILE_NAME.findall(text)}
+    places = (folder / name for name in sorted(names) for folder in folders)
+    return filter(os.path.isfile, places)
+
+
+def _code(content: bytes) -> str:
+    joined = re.sub(r"\\\r?\n", "", os.fsdecode(content))
+    return _COMMENT.sub(lambda found: found[1] or " ", joined)
+
+
+def _read(path: Path) -> bytes:
+    with reading(str(path)):
+        try:
+            limits.enforce("the file's size in bytes", path.stat().st_size, limits.FILE_BYTES)
+            if not path.is_file():
+                raise InputError("is not a regular file")
+            return path.read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}") from None

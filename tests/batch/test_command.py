@@ -1,0 +1,182 @@
+import json
+import re
+import shutil
+import xml.etree.ElementTree as ET
+from pathlib import Path
+from urllib.parse import unquote
+
+import pytest
+from typer.testing import CliRunner
+
+import mapper
+from mapper.batch.job import installed_version
+from mapper.batch.store import open_store
+from mapper.cli import app
+from tests.batch.suite import GRAPH, SUM, batch, statuses, table, write
+
+ODD = "=1+$a^{$<b>&#"
+
+
+def invoke(*args):
+    """In this process, which saves the start-up. The workers are real all the same."""
+    result = CliRunner().invoke(app, ["batch", *map(str, args)], catch_exceptions=False)
+    return result.exit_code, result.output
+
+
+def chart_texts(out):
+    return {node.text for node in ET.parse(out / "chart.svg").iter("{http://www.w3.org/2000/svg}text")}
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_every_kernel_is_mapped_on_every_array_and_a_failure_costs_its_own_row(tmp_path):
+    kernels = {"sum.c": SUM, f"{ODD}.dot": GRAPH, "broken.c": "int f( { <script>", "notes.csv": "a,b"}
+    write(tmp_path, {f"suite/{name}": text for name, text in kernels.items()})
+    (tmp_path / "suite/dangling.c").symlink_to("nowhere")
+    done = batch(tmp_path, "suite", "--arch", "2x2", "--arch", "4x4", "--out", "out", "--unroll", 1)
+    out = tmp_path / "out"
+    rows = {(row["kernel"], row["arch"]): row for row in table(out)}
+
+    assert (done.returncode, len(rows)) == (1, 8), done.stderr
+    assert "4 of 8 mapped" in done.stdout
+    assert ",".join(rows["sum", "2x2"]) == (
+        "kernel,arch,status,ii,lower_bound,cycles,seconds,tiles,topology,registers,memory_tiles,error"
+    )
+    for arch, tiles in (("2x2", "4"), ("4x4", "16")):
+        row, result = rows["sum", arch], mapper.load(out / "sum" / arch)
+        assert (row["status"], int(row["ii"]), row["tiles"], result.arch_name) == (
+            result.status,
+            result.ii,
+            tiles,
+            arch,
+        )
+        assert int(row["cycles"]) == result.run(4, [1, 2, 3, 4]).cycles
+    assert rows["broken", "2x2"]["status"] == rows["dangling", "2x2"]["status"] == "error"
+    assert rows["broken", "2x2"]["error"].startswith(f"{tmp_path}/suite/broken.c:1:")
+
+    page = (out / "summary.html").read_text()
+    assert rows[f"'{ODD}", "2x2"]["status"] == "optimal"
+    assert ODD in chart_texts(out)
+    assert "<b>" not in page and "<script>" not in page and "&lt;script&gt;" in page
+    links = re.findall(r'href="(?!data:)([^"]*)"', page)
+    assert len(links) == 6 and all((out / unquote(link)).is_file() for link in links)
+
+
+def test_a_second_run_does_only_what_is_missing_or_changed(tmp_path):
+    write(tmp_path, {"a.dot": GRAPH, "b.dot": GRAPH, "c.dot": GRAPH, "kept.dot": GRAPH, "inc/step.h": "#define STEP 1"})
+    write(tmp_path, {"add.c": "// args: 5\n#include <step.h>\nint add(int a) { return a + STEP; }"})
+    flags = ".", "--out", "out", "--arch", "2x2", "-I", "inc"
+    assert invoke(*flags)[0] == 0
+    untouched = (tmp_path / "out/kept/2x2/mapping.json").stat().st_mtime_ns
+    assert "5 in all: 5 up to date, 0 to map" in invoke(*flags, "--workers", 1)[1]
+
+    write(tmp_path, {"inc/step.h": "#define STEP 7", "a.dot": GRAPH.replace("tiny", "other")})
+    write(tmp_path, {"out/b/2x2/instructions.yaml": "cut sh", "out/c/2x2/batch_record.json": "{"})
+    draft = tmp_path / f"out/b/2x2/.dfg.yaml.{'0' * 32}"
+    draft.touch()
+    code, output = invoke(*flags)
+    assert code == 0 and "5 in all: 1 up to date, 4 to map" in output
+    assert mapper.load("out/add/2x2").run(5).value == 12
+    assert (tmp_path / "out/kept/2x2/mapping.json").stat().st_mtime_ns == untouched
+    assert not draft.exists()
+
+
+def test_a_kernel_that_stops_mapping_loses_its_old_program(tmp_path):
+    write(tmp_path, {"a.dot": GRAPH})
+    invoke("a.dot", "--out", "out")
+    write(tmp_path, {"a.dot": "digraph {"})
+    assert invoke("a.dot", "--out", "out")[0] == 1
+    assert [path.name for path in Path("out/a/4x4").iterdir()] == ["batch_record.json"]
+
+
+def test_a_renamed_row_is_not_mapped_again(tmp_path):
+    write(tmp_path, {"one/k.dot": GRAPH, "two/k.dot": GRAPH.replace("tiny", "other")})
+    invoke("one", "--out", "out")
+    assert "1 up to date, 1 to map" in invoke("one", "two", "--out", "out")[1]
+    assert [mapper.load(f"out/{name}/k/4x4").name for name in ("one", "two")] == ["tiny", "other"]
+
+
+def test_a_sweep_plots_cycles_or_else_ii(tmp_path):
+    write(tmp_path, {"sum.c": SUM, f"{ODD}.dot": GRAPH})
+    code, _ = invoke(".", "--out", "out", "--sweep", "size=2,3x2", "--sweep", "memory=0,west", "--unroll", 1)
+    rows = [(r["arch"], r["status"] == "infeasible", r["tiles"], r["memory_tiles"]) for r in table(Path("out"))[4:]]
+    assert code == 1
+    assert rows == [
+        ("4x4_size=2x2_memory=0", True, "4", "0"),
+        ("4x4_size=2x2_memory=west", False, "4", "2"),
+        ("4x4_size=3x2_memory=0", True, "6", "0"),
+        ("4x4_size=3x2_memory=west", False, "6", "2"),
+    ]
+    wanted = {ODD, "cycles", "II (no usable // args: comment)", "tiles (2 of 4 points missing)"}
+    assert wanted <= chart_texts(Path("out"))
+
+
+def test_arguments_follow_a_binding_and_bad_ones_cost_only_the_cycles(tmp_path):
+    write(tmp_path, {"bound.c": SUM, "bad.c": SUM.replace("4 [1,2,3,4]", "4 five")})
+    assert invoke(".", "--out", "out", "--arg", "0=2", "--unroll", 1)[0] == 0
+    bad, bound = table(Path("out"))
+    assert bad["ii"] and not bad["cycles"] and "'five' is neither" in bad["error"]
+    assert int(bound["cycles"]) == mapper.load("out/bound/4x4").run([1, 2]).cycles
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """The record of a batch in format version 1, as though this release of mapper had made it."""
+    shutil.copytree(Path(__file__).parent / "version_1", tmp_path, dirs_exist_ok=True)
+    record = tmp_path / "saved/tiny/pair/batch_record.json"
+    amend(record, mapper_version=installed_version())
+    return record
+
+
+def amend(record, **changes):
+    record.write_text(json.dumps(json.loads(record.read_text()) | changes))
+
+
+def resume():
+    return invoke("tiny.dot", "--arch", "pair.yaml", "--seed", 3, "--out", "saved")
+
+
+def test_a_version_1_record_is_resumed(stored):
+    code, output = resume()
+    assert code == 0 and "1 up to date, 0 to map" in output
+    assert statuses(Path("saved")) == {"tiny": "optimal"}
+
+
+def test_the_result_of_another_release_is_mapped_again(stored):
+    amend(stored, mapper_version="0.0.1")
+    assert "0 up to date, 1 to map" in resume()[1]
+
+
+def test_a_newer_format_is_refused_and_left_alone(stored):
+    amend(stored, format_version=2)
+    before = stored.read_text()
+    with pytest.raises(mapper.InputError, match="format_version is 2, and this mapper reads up to 1"):
+        resume()
+    assert stored.read_text() == before and not Path("saved/results.csv").exists()
+
+
+def test_two_batches_cannot_share_a_folder(stored):
+    with open_store(Path("saved")), pytest.raises(mapper.InputError, match="another batch"):
+        resume()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["absent"], "absent: cannot be read"),
+        (["empty"], "no kernel to map"),
+        (["a.dot", "--arch", "4x5"], "no preset"),
+        (["a.dot", "--target", "nura"], "did you mean 'neura'"),
+        (["a.dot", "--kill-after", "nan"], "above 0"),
+        (["a.dot", "--scheduler", "8786"], "not an address"),
+        (["a.dot", "--out", "a.dot"], "cannot be written"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(tmp_path, flags, message):
+    write(tmp_path, {"a.dot": GRAPH, "empty/notes.txt": ""})
+    with pytest.raises(mapper.InputError, match=message):
+        invoke("--out", "out", *flags)
+    assert not Path("out").exists()

@@ -1,0 +1,1 @@
+per_cgra_defaults: {rows: 1, columns: 2}
