@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class MapperError(Exception):
@@ -51,3 +55,16 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """The tail of a message about a word that may be misspelt."""
     matches = get_close_matches(word, list(known), n=1)
     return f"; did you mean '{matches[0]}'?" if matches else ""
+
+
+def first_problem(error: "ValidationError") -> tuple[tuple[str | int, ...], str]:
+    """The key and the cause of the first thing that pydantic found wrong."""
+    first = error.errors()[0]
+    causes = {"missing": "this key is required", "model_type": "a map is expected here"}
+    if first["type"] == "less_than_equal":
+        return first["loc"], f"{first['input']} is over the limit of {first['ctx']['le']}"
+    return first["loc"], causes.get(first["type"]) or first["msg"].removeprefix("Value error, ")
+
+
+def spelt(key: tuple[str | int, ...]) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in key).lstrip(".")

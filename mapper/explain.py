@@ -92,7 +92,8 @@ def _recurrence(ladder: "Ladder", cycle: list[Op]) -> str:
     passes = sum(arc.distance for arc in arcs)
     span = "per pass" if passes == 1 else f"per {passes} passes"
     memory = "; => is memory order" if "=>" in steps else ""
-    return f"a recurrence of {sum(arc.latency for arc in arcs)} cycles {span}{where}: {steps}{cycle[0].opcode} {cycle[0].id}{memory}"
+    cycles = sum(arc.latency for arc in arcs)
+    return f"a recurrence of {cycles} cycles {span}{where}: {steps}{cycle[0].opcode} {cycle[0].id}{memory}"
 
 
 def _shortage(need: "Scarcity") -> str:
@@ -127,8 +128,10 @@ def _verdicts(search: "Search", name: str) -> list[Verdict]:
             reason = f"impossible: {_refutation(ladder, ii)}"
         elif search.out_of_time:
             reason = "not proved impossible; the time ran out"
+        elif ladder.failures[ii]:
+            reason = "not proved impossible; the search's share of the time ran out, which a higher limit raises"
         else:
-            reason = f"not proved impossible; {'the search spent its effort in vain' if ladder.failures[ii] else 'not tried'}"
+            reason = "not proved impossible, and not tried"
         first = verdicts.pop().first if verdicts and verdicts[-1].reason == reason else ii
         verdicts.append(Verdict(first, ii, ii in ladder.refuted, reason))
     return verdicts

@@ -4,7 +4,7 @@ import json
 import random
 import re
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 from mapper import limits
 from mapper.errors import InputError
@@ -20,14 +20,15 @@ def scalar_word(value: Any, type: Type, index: int) -> int:
     if is_float(type) and isinstance(value, Real):
         return from_float(float(value), type)
     if isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer()):
-        if not -(2 ** (max(bits(type), 32) - 1)) <= int(value) < 2 ** max(bits(type), 32):  # type: ignore[call-overload]
+        whole, width = int(cast(float, value)), max(bits(type), 32)
+        if not -(2 ** (width - 1)) <= whole < 2**width:
             raise InputError(f"argument {index}: {value} does not fit in {type}")
-        return wrap(int(value), type)  # type: ignore[call-overload]
+        return wrap(whole, type)
     raise InputError(f"argument {index} has the type {type}, and cannot be {value!r:.40}")
 
 
 def parse_value(text: str, generator: random.Random) -> int | float | list[int | float]:
-    """A number, a list such as `[1,2]`, random numbers such as `int[64]` or `u8,i16[9]:0..5`, or lists joined by `+`."""
+    """A number; a list such as `[1,2]`; random numbers such as `int[64]` or `u8,i16[9]:0..5`; or lists with `+`."""
     if "[" not in text:
         try:
             return (

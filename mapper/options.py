@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from mapper import limits
-from mapper.errors import InputError, suggestion
+from mapper.errors import InputError, first_problem, suggestion
 from mapper.ir.mapping import Tile
 from mapper.ir.wishes import Wishes
 from mapper.target import TARGETS
@@ -53,10 +53,7 @@ def parse_options(values: Mapping[str, Any]) -> Options:
     try:
         return Options.model_validate(values)
     except ValidationError as error:
-        first = error.errors()[0]
-        name, cause = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
-        if first["type"] == "extra_forbidden":
-            cause = f"unknown option{suggestion(name, Options.model_fields)}"
-        elif first["type"] == "less_than_equal":
-            cause = f"{first['input']} is over the limit of {first['ctx']['le']}"
+        (name, *_), cause = first_problem(error)
+        if name not in Options.model_fields:
+            cause = f"unknown option{suggestion(str(name), Options.model_fields)}"
         raise InputError(f"{name}: {cause}", "options") from None

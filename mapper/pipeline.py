@@ -143,9 +143,14 @@ def _notes(graph: Graph, fabric: Fabric, options: Options) -> Iterator[str]:
         yield "Distinct pointer arguments are taken not to overlap; --may-alias drops that assumption."
     if foreign := sorted({op.opcode for op in graph.ops if not OPCODES[op.opcode].in_neura}):
         yield f"Neura's own tools do not read these ops: {', '.join(foreign)}."
-    if fabric.far_links and target.far_links:
-        yield "Neura's and Zeonica's formats cannot spell a link between tiles that are not neighbours; here its port is TILE_x_y."
-    elif fabric.far_links:
-        yield f"{target.name}'s YAML cannot spell a link between tiles that are not neighbours, as a torus has; those are left unused."
+    if fabric.far_links:
+        outcome = "their ports are written TILE_x_y" if target.far_links else "they are left unused"
+        yield (
+            "Neura's and Zeonica's YAML cannot spell links between tiles that are not neighbours, "
+            f"such as those that close a torus or a ring, so {outcome}."
+        )
     if target.word and any(fabric.timing(op.opcode).cycles > 1 for op in graph.ops):
-        yield f"Warning: {target.name}'s YAML cannot spell op latencies, which this program relies on; stock {target.name} cannot run it."
+        yield (
+            f"Warning: this program relies on op latencies, which {target.name}'s YAML cannot spell. "
+            f"`mapper run` obeys them, but stock {target.name} finishes every op in one cycle."
+        )

@@ -114,12 +114,8 @@ class _Inputs:
     ) -> None:
         """Arrays are laid out one after another, behind the memory that is given and around the kernel's own."""
         given = memory if isinstance(memory, Mapping) else dict(enumerate(() if memory is None else memory))
-        self.memory: Memory = {int(place): scalar_word(word, I64, -1) for place, word in given.items()}
-        self.memory = {
-            p: w if w < 2**32 or signed(w, I64) < -(2**31) else wrap(w, I32 if w >> 63 else I64)
-            for p, w in self.memory.items()
-        }
-        self.memory = dict(enumerate(image.words, image.base)) | self.memory
+        words = {int(place): _memory_word(word, place) for place, word in given.items()}
+        self.memory: Memory = dict(enumerate(image.words, image.base)) | words
         self.words: list[int] = []
         self.arrays: dict[int, tuple[range, Type, Any]] = {}
         self.floats: set[int] = set()
@@ -187,6 +183,13 @@ def _elements(result: Result) -> dict[int, Type]:
         for n, kind in kinds.items()
         if len({bits(t) for t in kind}) == 1 and (len(kind) == 1 or F32 not in kind)
     }
+
+
+def _memory_word(number: Any, place: int) -> int:
+    """A word has 32 bits, unless the number needs 64."""
+    if not isinstance(number, Integral) or not -(2**63) <= int(number) < 2**64:
+        raise InputError(f"word {place} of the memory is {number!r:.40}, not a whole number of at most 64 bits")
+    return wrap(int(number), I32 if -(2**31) <= int(number) < 2**32 else I64)
 
 
 def _is_array(value: Any) -> bool:

@@ -12,8 +12,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from mapper import limits
-from mapper.errors import InputError, reading
-from mapper.fabric.load import spelt
+from mapper.errors import InputError, first_problem, reading, spelt
 from mapper.files import read_text
 from mapper.ir.opcodes import OPCODES
 from mapper.result import Result
@@ -51,8 +50,8 @@ def from_json(text: str) -> Result:
     try:
         result = _adapter().validate_python(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{spelt(first['loc'])}: {first['msg']}") from None
+        key, cause = first_problem(error)
+        raise InputError(f"{spelt(key)}: {cause}") from None
     for fault in _inconsistencies(result):
         raise InputError(f"it is damaged: {fault}")
     return result

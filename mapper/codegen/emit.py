@@ -18,7 +18,9 @@ _TOKEN = "token"  # stands for whichever register a tile can read for free in th
 def emit(graph: Graph, fabric: Fabric, mapping: Mapping, immediate: Callable[[Const | Arg], str]) -> Program:
     wiring = _Wiring(graph, fabric, mapping)
     for route in mapping.routes:
-        wiring.add(route)
+        if route.operand is not None:
+            wiring.add(route, route.operand)
+    wiring.add_tokens([route for route in mapping.routes if route.operand is None])
     placed = [(mapping.places[op.id].tile, wiring.instruction(op, immediate)) for op in graph.ops]
     ids = count(max(op.id for op in graph.ops) + 1)
     for (tile, time, source), (opcode, targets) in sorted(wiring.moves.items()):
@@ -42,18 +44,15 @@ class _Wiring:
         self.moves: dict[tuple[Tile, int, str], tuple[str, list[str]]] = {}
         self._written: set[tuple[Tile, int, str]] = set()
 
-    def add(self, route: Route) -> None:
-        if route.operand is None:
-            self._add_token(route)
-            return
+    def add(self, route: Route, operand: int) -> None:
         first = route.steps[0]
         self._write(self.targets[route.source], first, self._entrance(route, first))
-        ref = self.graph.by_id[route.target].operands[route.operand]
+        ref = self.graph.by_id[route.target].operands[operand]
         opcode = "CTRL_MOV" if isinstance(ref, Ref) and ref.distance else "DATA_MOV"
         for before, after in pairwise(route.steps):
             move = self._move(_start(after), after.time, self._exit(route, before), opcode)
             self._write(move, after, self._entrance(route, after))
-        self.sources[route.target, route.operand] = self._exit(route, route.steps[-1])
+        self.sources[route.target, operand] = self._exit(route, route.steps[-1])
 
     def instruction(self, op: Op, immediate: Callable[[Const | Arg], str]) -> Instruction:
         sources = (self.sources[op.id, n] if isinstance(x, Ref) else immediate(x) for n, x in enumerate(op.operands))
@@ -61,15 +60,18 @@ class _Wiring:
         skip = time // self.mapping.ii
         return Instruction(spelling(op.opcode), op.id, time, skip, tuple(sources), tuple(self.targets[op.id]))
 
-    def _add_token(self, route: Route) -> None:
-        """A token is taken off each link by a move to nowhere, unless it can be passed straight on."""
-        arrived = None
-        for hop in route.steps:
-            assert isinstance(hop, Hop)
-            source = self._exit(route, arrived) if arrived and arrived.arrival == hop.time else _TOKEN
-            self._write(self._move(hop.source, hop.time, source, "DATA_MOV"), hop, self._entrance(route, hop))
-            self._move(hop.target, hop.arrival, self._exit(route, hop), "DATA_MOV")
-            arrived = hop
+    def add_tokens(self, routes: list[Route]) -> None:
+        """A token is a move from any register to a link, and a move to nowhere at the other end.
+
+        Those that cross one link in one slot are a single pair of moves, which starts with the earliest.
+        """
+        earliest: dict[tuple[Tile, Tile, int], Hop] = {}
+        hops = (step for route in routes for step in route.steps if isinstance(step, Hop))
+        for hop in sorted(hops, key=lambda hop: hop.time):
+            earliest.setdefault((hop.source, hop.target, hop.time % self.mapping.ii), hop)
+        for hop in earliest.values():
+            self._move(hop.source, hop.time, _TOKEN, "DATA_MOV").append(self.fabric.port(hop.source, hop.target))
+            self._move(hop.target, hop.arrival, self.fabric.port(hop.target, hop.source), "DATA_MOV")
 
     def _move(self, tile: Tile, time: int, source: str, opcode: str) -> list[str]:
         return self.moves.setdefault((tile, time, source), (opcode, []))[1]

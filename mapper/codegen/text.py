@@ -79,6 +79,9 @@ def _dependences(program: Program, mapping: Mapping) -> set[tuple[int, int]]:
     registers = {(each.value, each.tile, each.written): f"${each.register}" for each in mapping.lifetimes}
     edges = set()
     for route in mapping.routes:
+        if route.operand is None:  # an ordering
+            edges.add((route.source, route.target))
+            continue
         keys = (
             (step.tile, step.time, registers[route.source, step.tile, step.time])
             if isinstance(step, Stay)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from mapper.cpsat.draft_places import PlaceDraft
 from mapper.cpsat.draft_routes import RouteDraft
 from mapper.cpsat.placing import Placing, domains_near
-from mapper.cpsat.problem import Placement, Problem
+from mapper.cpsat.problem import Problem
 from mapper.cpsat.routes import STAY, Leg, Routes
 from mapper.cpsat.routing import Routing
 from mapper.fabric.model import Fabric

@@ -31,17 +31,17 @@ class PlaceDraft:
         self.width = 2 * self.reach + 1
         self.slots = [np.arange(first, first + self.width) % self.period for first in range(self.period)]
         tiles = len(problem.tiles)
-        self.noise = np.random.default_rng(seed).gumbel(size=(_NOISES, tiles, self.width)).astype(np.float32)
-        self.step_work = 5e-5 + 3e-8 * tiles * self.width
+        self.noise = np.random.default_rng(seed).gumbel(size=(_NOISES, self.width, tiles)).astype(np.float32)
+        self.step_work = 5e-5 + 1e-8 * tiles * self.width
 
         self.tables = EdgeTables(problem, ii, weights, self.width + 2 * ii + int(2 * tiles**0.5))
         self.tile_costs = tile_costs(problem, self.period, weights)
         self.lateness_cost = [weights.conflict] * len(problem.edges)
         self.length_cost = edge_shares(problem)
         self.haste_cost = [weights.haste * share for share in self.length_cost]
-        self.slot_cost: Costs = np.full((tiles, self.period), weights.conflict, np.float32)
+        self.slot_cost: Costs = np.full((self.period, tiles), weights.conflict, np.float32)
         self.load: Costs = np.zeros_like(self.slot_cost)
-        self.fullness: Costs = np.zeros((tiles, 1), np.float32)
+        self.fullness: Costs = np.zeros(tiles, np.float32)
         self.users: dict[tuple[int, int], list[int]] = defaultdict(list)
 
     def anneal(self, sweeps: int) -> None:
@@ -93,7 +93,7 @@ class PlaceDraft:
         costs += self.tile_costs[op] + self.fullness
         crowding = self.load * self.slot_cost
         for offset in range(self.problem.busy[op]):
-            costs += crowding.take(self.slots[(first + offset) % self.period], axis=1)
+            costs += crowding.take(self.slots[(first + offset) % self.period], axis=0)
         for number in self.problem.edges_at[op]:
             edge = self.problem.edges[number]
             incoming = edge.target == op
@@ -101,29 +101,29 @@ class PlaceDraft:
                 table = self.tables.of(edge, incoming, tiles[other])
                 meets = times[other] + (self.lags[number] if incoming else -self.lags[number])
                 start = min(max(first - meets + span, 0), 2 * span - self.width)  # beyond it, the slope is the same
-                costs += table.lateness[:, start : start + self.width] * self.lateness_cost[number]
-                costs += table.length[:, start : start + self.width] * self.length_cost[number]
+                costs += table.lateness[start : start + self.width] * self.lateness_cost[number]
+                costs += table.length[start : start + self.width] * self.length_cost[number]
                 if self.haste_cost[number]:
-                    costs += table.haste[:, start : start + self.width] * self.haste_cost[number]
-        tile, step = divmod(int(costs.argmin()), self.width)
+                    costs += table.haste[start : start + self.width] * self.haste_cost[number]
+        step, tile = divmod(int(costs.argmin()), len(self.fullness))
         self._occupy(op, tile, first + step)
 
     def _cells(self, op: int) -> list[tuple[int, int]]:
         tile, time = self.placement.tile[op], self.placement.time[op]
-        return [(tile, (time + offset) % self.period) for offset in range(self.problem.busy[op]) if tile >= 0]
+        return [((time + offset) % self.period, tile) for offset in range(self.problem.busy[op]) if tile >= 0]
 
     def _occupy(self, op: int, tile: int, time: int) -> None:
         self.placement.tile[op], self.placement.time[op] = tile, time
         for cell in self._cells(op):
             self.users[cell].append(op)
             self.load[cell] += 1
-            self.fullness[tile, 0] += self.weights.spread / self.period
+            self.fullness[tile] += self.weights.spread / self.period
 
     def _vacate(self, op: int) -> None:
         for cell in self._cells(op):
             self.users[cell].remove(op)
             self.load[cell] -= 1
-            self.fullness[cell[0], 0] -= self.weights.spread / self.period
+            self.fullness[cell[1]] -= self.weights.spread / self.period
 
     def _raise_costs(self, amount: float) -> list[int]:
         """Make each conflict dearer, and now and then the past ones cheaper. Gives the ops in conflict."""
@@ -132,9 +132,9 @@ class PlaceDraft:
         for number in self._mistimed():
             self.lateness_cost[number] += amount
             troubled += self.problem.edges[number][:2]
-        for tile, slot in np.argwhere(self.load > 1).tolist():
-            self.slot_cost[tile, slot] += amount
-            troubled += self.users[tile, slot]
+        for slot, tile in np.argwhere(self.load > 1).tolist():
+            self.slot_cost[slot, tile] += amount
+            troubled += self.users[slot, tile]
         if self.random.random() < 0.1:
             base = self.weights.conflict
             self.lateness_cost = [base + 0.8 * (cost - base) for cost in self.lateness_cost]

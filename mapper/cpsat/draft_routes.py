@@ -7,7 +7,7 @@ cost more in each round, until the edges that have a choice go elsewhere.
 import heapq
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from mapper.cpsat.problem import Edge, Kind, Placement
 from mapper.cpsat.routes import STAY, Leg, Path, Routes, Use, departure, net_of
@@ -15,6 +15,7 @@ from mapper.sat import Clock
 
 _PORT_COST = 0.3  # a link costs 1
 _REGISTER_COST = 0.02
+_DETOUR = 6  # cycles of travel beyond the direct way
 
 
 class RouteDraft:
@@ -43,66 +44,95 @@ class RouteDraft:
         return troubled
 
     def _cheapest(self, edge: Edge, placement: Placement) -> Path | None:
-        """A* over the tiles and times at which the value is fresh: just made, or just off a link."""
-        goal, due = placement.tile[edge.target], placement.time[edge.target] + edge.distance * self.routes.ii
-        start = placement.tile[edge.source], departure(self.problem, edge, placement.time[edge.source])
-        net, visited = net_of(edge), set()
-        frontier: list[tuple[float, int, float, int, Path]] = [(0.0, -start[1], 0.0, start[0], ())]
-        found = None
-        while frontier:
-            _, back, cost, tile, path = heapq.heappop(frontier)
-            time = -back
-            if tile == goal and self._delivers(edge, path, time, due):
-                found = path
-                break
-            if (tile, time) in visited:
-                continue
-            visited.add((tile, time))
-            wraps = due - start[1] > self.routes.period
-            taken = {resource for leg in path for resource, _ in self.routes.needs(net, leg)} if wraps else set()
-            for price, legs, there, then in self._onward(edge, tile, time, bool(path), goal, due, taken):
-                ahead = max(
-                    min(self.problem.distance[there][goal], 8), (due - then) // (self.routes.ii + 1) * (net >= 0)
-                )
-                heapq.heappush(frontier, (cost + price + 0.7 * ahead, -then, cost + price, there, path + legs))
-        self.clock.spend(4e-5 * (1 + len(visited)) + 4e-6 * len(frontier))
-        return found
+        search = _Search(self, edge, placement)
+        path = search.run()
+        self.clock.spend(3e-5 + 1e-5 * len(search.visited))
+        return path
 
-    @staticmethod
-    def _delivers(edge: Edge, path: Path, time: int, due: int) -> bool:
-        if edge.kind is Kind.TOKEN:
-            return time <= due
-        return time == due and bool(path) and (edge.kind is Kind.VALUE or path[-1].link == STAY)
-
-    def _onward(
-        self, edge: Edge, tile: int, time: int, arrived: bool, goal: int, due: int, taken: set[int]
-    ) -> Iterator[tuple[float, Path, int, int]]:
-        """Each way to wait here and then leave or be read: its price, its legs, and where and when it ends."""
-        routes, net, distance = self.routes, net_of(edge), self.problem.distance
-        is_token, has_registers = edge.kind is Kind.TOKEN, self.problem.banks[tile] > 0
-        longest = min(routes.ii if has_registers else 0, due - time - distance[tile][goal])
-        if is_token and not (has_registers or arrived):
-            return
-        held = self._price(routes.write_port(tile, time), (net, time, 0), _PORT_COST, taken)
-        for leave in range(time, time + longest + 1):
-            waiting, stay = 0.0, ()
-            if leave > time and not is_token:
-                if routes.counts_registers[tile]:
-                    held += self._price(routes.register(tile, leave - 1), (net, time, leave - 1), _REGISTER_COST, taken)
-                waiting = held + self._price(routes.read_port(tile, leave), (net, time, leave), _PORT_COST, taken)
-                stay = (Leg(tile, STAY, time, leave),)
-                if tile == goal and leave == due:
-                    yield waiting, stay, tile, due
-            for link, there, latency in self.problem.exits[tile]:
-                if leave + latency + distance[there][goal] <= due:
-                    price = waiting + self._price(routes.link(link, leave), (net, leave, 0), 1.0, taken)
-                    yield price, (*stay, Leg(tile, link, leave, leave + latency)), there, leave + latency
-
-    def _price(self, resource: int, use: Use, base: float, taken: set[int]) -> float:
-        """`taken` is what this path uses already, in an earlier pass's turn."""
+    def price(self, resource: int, use: Use, base: float, again: int = 0) -> float:
+        """What it costs to use a resource. The same path has used it `again` times already, in other rounds."""
         uses = self.routes.uses.get(resource, ())
-        excess = len(uses) + (resource in taken) + (use not in uses) - self.routes.capacity[resource]
-        if use in uses and excess <= 0:
-            return 0.0
+        is_shared = use in uses
+        excess = len(uses) + again + (not is_shared) - self.routes.capacity[resource]
+        if excess <= 0:
+            return 0.0 if is_shared else base + self.history.get(resource, 0.0)
         price = base + self.history.get(resource, 0.0)
-        return price + self.pressure * excess * (1 + price) if excess > 0 else price
+        return price + self.pressure * excess * (1 + price)
+
+
+class _Search:
+    """A* over tiles and times. In each state the value is fresh (just made, or just off a link) or in a register."""
+
+    def __init__(self, draft: RouteDraft, edge: Edge, placement: Placement) -> None:
+        self.draft, self.routes, self.problem, self.edge = draft, draft.routes, draft.problem, edge
+        self.net, self.is_token, self.ii = net_of(edge), edge.kind is Kind.TOKEN, draft.routes.ii
+        self.source, self.goal = placement.tile[edge.source], placement.tile[edge.target]
+        self.start = departure(self.problem, edge, placement.time[edge.source])
+        self.due = placement.time[edge.target] + edge.distance * self.ii
+        self.longest = self.problem.distance[self.source][self.goal] + _DETOUR + (self.due - self.start) // self.ii
+        self.visited: set[tuple[int, int, bool, bool]] = set()
+        # The estimate, minus the time, the cost, the tile, when the register was written, and the legs so far.
+        self.frontier: list[tuple[float, int, float, int, int, Path]] = []
+
+    def run(self) -> Path | None:
+        self._push(0.0, self.source, self.start, self.start, ())
+        while self.frontier:
+            _, back, cost, tile, since, path = heapq.heappop(self.frontier)
+            time = -back
+            if tile == self.goal and self._delivers(path, time, since):
+                return path
+            state = tile, time, since < time, since + self.ii >= self.due
+            if state not in self.visited:
+                self.visited.add(state)
+                self._leave(cost, tile, time, since, path)
+                self._wait(cost, tile, time, since, path)
+        return None
+
+    def _delivers(self, path: Path, time: int, since: int) -> bool:
+        if self.is_token:
+            return time <= self.due
+        return time == since == self.due and bool(path) and (self.edge.kind is Kind.VALUE or path[-1].link == STAY)
+
+    def _leave(self, cost: float, tile: int, time: int, since: int, path: Path) -> None:
+        """Out of the register, if it is in one, and then to the reader or over a link."""
+        routes, distance = self.routes, self.problem.distance
+        if self.is_token and not self.problem.banks[tile]:
+            return  # a token is sent from a register
+        if since < time and not self.is_token:
+            again = self._repeats(time, (leg.end for leg in path if leg[:2] == (tile, STAY)))
+            cost += self.draft.price(routes.read_port(tile, time), (self.net, since, time), _PORT_COST, again)
+            path = (*path, Leg(tile, STAY, since, time))
+            if (tile, time) == (self.goal, self.due):
+                self._push(cost, tile, time, time, path)
+        use = routes.use(self.net, time)
+        for link, there, latency in self.problem.exits[tile]:
+            ahead, arrival = distance[there][self.goal], time + latency
+            if arrival + ahead <= self.due and distance[self.source][there] + ahead <= self.longest:
+                again = self._repeats(time, (leg.start for leg in path if leg.link == link))
+                price = self.draft.price(routes.link(link, time), use, 1.0, again)
+                self._push(cost + price, there, arrival, arrival, (*path, Leg(tile, link, time, arrival)))
+
+    def _wait(self, cost: float, tile: int, time: int, since: int, path: Path) -> None:
+        routes, price = self.routes, self.draft.price
+        if time + 1 + self.problem.distance[tile][self.goal] > self.due or not self.problem.banks[tile]:
+            return
+        if self.is_token:
+            self._push(cost, tile, time + 1, time + 1, path)
+        elif time - since < self.ii:
+            if since == time:
+                again = self._repeats(time, (leg.start for leg in path if leg[:2] == (tile, STAY)))
+                cost += price(routes.write_port(tile, time), (self.net, time, 0), _PORT_COST, again)
+            if routes.counts_registers[tile]:
+                cost += price(routes.register(tile, time), (self.net, since, time), _REGISTER_COST)
+            self._push(cost, tile, time + 1, since, path)
+
+    def _repeats(self, time: int, earlier: Iterable[int]) -> int:
+        """How many of these times fall in the same slot."""
+        period = self.routes.period
+        return sum((time - each) % period == 0 for each in earlier) if time - self.start >= period else 0
+
+    def _push(self, cost: float, tile: int, time: int, since: int, path: Path) -> None:
+        hops = self.problem.distance[tile][self.goal]
+        if not self.is_token:
+            hops = max(hops, (self.due - since) // (self.ii + 1))
+        heapq.heappush(self.frontier, (cost + hops + _PORT_COST * (since < time), -time, cost, tile, since, path))

@@ -35,8 +35,8 @@ class Placing:
         self, model: Model, problem: Problem, ii: int, domains: dict[int, Domain], hint: Placement | None = None
     ) -> None:
         self.model, self.problem, self.ii, self.domains = model, problem, ii, domains
-        self.on = {op: self._one_of(d.tiles, hint and hint.tile[op]) for op, d in domains.items()}
-        self.at = {op: self._one_of(d.times, hint and hint.time[op]) for op, d in domains.items()}
+        self.on = {op: self._one_of(d.tiles, hint.tile[op] if hint else None) for op, d in domains.items()}
+        self.at = {op: self._one_of(d.times, hint.time[op] if hint else None) for op, d in domains.items()}
         self._since = {op: self._order_encode(op) for op in domains}
         self.free = {op for op, domain in domains.items() if len(domain.tiles) * len(domain.times) > 1}
 

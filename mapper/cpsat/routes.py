@@ -26,7 +26,7 @@ Use = tuple[int, int, int]
 
 
 def net_of(edge: Edge) -> int:
-    """An op's value and its token are separate nets."""
+    """An op's value and its token are separate nets. A token's is negative."""
     return ~edge.source if edge.kind is Kind.TOKEN else edge.source
 
 
@@ -63,9 +63,13 @@ class Routes:
     def register(self, tile: int, time: int) -> int:
         return (self._holds + tile) * self.period + time % self.period
 
+    def use(self, net: int, time: int) -> Use:
+        """A token carries nothing, so one that is sent in a slot serves every ordering that goes that way."""
+        return (net, time, 0) if net >= 0 else (-1, time % self.ii, 0)
+
     def needs(self, net: int, leg: Leg) -> Iterator[tuple[int, Use]]:
         if leg.link != STAY:
-            yield self.link(leg.link, leg.start), (net, leg.start, 0)
+            yield self.link(leg.link, leg.start), self.use(net, leg.start)
             return
         yield self.write_port(leg.tile, leg.start), (net, leg.start, 0)
         yield self.read_port(leg.tile, leg.end), (net, leg.start, leg.end)
@@ -103,7 +107,7 @@ class Routes:
             number
             for number, edge in enumerate(self.problem.edges)
             if number not in self.paths
-            or (net_of(edge) in nets and any(resource in overused for resource, _ in self._needs_of(number)))
+            or (max(net_of(edge), -1) in nets and any(resource in overused for resource, _ in self._needs_of(number)))
         ]
 
     def _needs_of(self, edge: int) -> Iterator[tuple[int, Use]]:

@@ -40,7 +40,7 @@ class Routing:
     def claim(self, resource: int, net: int, time: int) -> int:
         """A literal for a net's use of a resource. What its kept paths use already costs nothing more."""
         uses = self.kept.uses.get(resource, ())
-        shared = (net, time, 0) in uses
+        shared = self.kept.use(net, time) in uses
         if not shared and len(uses) >= self.kept.capacity[resource]:
             return FALSE
         literal = self.model.literal()

@@ -11,7 +11,7 @@ from mapper.target.model import Target
 
 
 def split_immediates(graph: Graph, target: Target) -> Graph:
-    constants: dict[Operand, Operand] = {}
+    constants: dict[Operand, Ref] = {}
 
     def rule(op: Op, emit: Builder) -> Op | None:
         if op.opcode in SOURCES or len(op.refs) == len(op.operands):
@@ -23,9 +23,11 @@ def split_immediates(graph: Graph, target: Target) -> Graph:
         operands = list(op.operands)
         for position, operand in enumerate(operands):
             if not isinstance(operand, Ref) and position != kept:
-                made = constants[operand] = constants.get(operand) or emit("constant", operand)
-                is_back_edge = isinstance(made, Ref) and (op.opcode, position) == ("phi_start", 1)
-                operands[position] = replace(made, distance=1) if is_back_edge else made  # type: ignore[call-arg]
+                if operand not in constants:
+                    constants[operand] = Ref(emit.fresh_id(), operand.type)
+                    emit.add(Op(constants[operand].id, "constant", (operand,), operand.type, op.line))
+                is_back_edge = (op.opcode, position) == ("phi_start", 1)
+                operands[position] = replace(constants[operand], distance=int(is_back_edge))
         return op.reading(operands)
 
     return graph.rewritten(rule)

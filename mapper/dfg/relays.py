@@ -8,7 +8,7 @@ from mapper.ir.rewrite import Builder
 
 
 def add_relays(graph: Graph) -> Graph:
-    """If every back edge leaves an op that can run after its reader, one pass fits in II cycles and none waits longer."""
+    """Once each back edge leaves an op that can run after its reader, a whole pass fits in II cycles."""
     position = {op.id: index for index, op in enumerate(graph.ops)}
     emit = Builder(max(position) + 1)
     early = _feeding_back_edge_readers(graph)
@@ -20,7 +20,9 @@ def add_relays(graph: Graph) -> Graph:
             return operand
         value = replace(operand, distance=0)
         for _ in range(operand.distance):
-            value = Ref(emit.add(Op(emit.fresh_id(), "mov", (value,), value.type, reader.line)).id, value.type, 1)  # type: ignore[union-attr]
+            relay = Op(emit.fresh_id(), "mov", (value,), value.type, reader.line)
+            emit.add(relay)
+            value = Ref(relay.id, value.type, 1)
         return value
 
     ops = [op.reading([relayed(operand, op) for operand in op.operands]) for op in graph.ops]

@@ -7,11 +7,11 @@ from mapper.ir.graph import Graph
 from mapper.ir.opcodes import NEGATED, is_pure
 from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import I1, is_integer
+from mapper.ir.types import I1, I32
 from mapper.target.model import Target
 
 # A function of two truth values, by its results for 00, 01, 10 and 11: the opcode, and whether it swaps them.
-_LOGIC = {(0, 0, 0, 1): ("and", False), (0, 1, 1, 1): ("or", False)}
+_LOGIC: dict[tuple[int, ...], tuple[str, bool]] = {(0, 0, 0, 1): ("and", False), (0, 1, 1, 1): ("or", False)}
 _LOGIC |= {(0, 1, 0, 0): ("icmp_ult", False), (0, 0, 1, 0): ("icmp_ult", True)}
 _LOGIC |= {(1, 0, 1, 1): ("icmp_uge", False), (1, 1, 0, 1): ("icmp_uge", True)}
 _TABLES = {opcode: table for table, (opcode, swaps) in _LOGIC.items() if not swaps}
@@ -46,12 +46,12 @@ def _simplified(op: Op, emit: Builder, target: Target, can_compare: bool) -> Op 
             return emit(NEGATED[inner.opcode], *inner.operands)
     if op.opcode == "sel" and (condition := _negated(emit, operands[0])):
         return op.reading((condition, operands[2], operands[1]))
-    if op.opcode == "sel" and is_integer(op.type) and op.type != I1 and "zext" in target.free:
-        if operands[1:] == (const(1, op.type), const(0, op.type)):
-            return emit("zext", operands[0], type=op.type)
-    if op.opcode == "icmp_ult" and operands[0] == Const(0, operands[0].type) and "cast_bitcast" in target.free:
-        if operands[1].type != I1 and largest(emit, operands[1]) == 1:
-            return emit("cast_bitcast", operands[1], type=I1)
+    is_widening = op.opcode == "sel" and op.type == I32 and operands[1:] == (const(1, I32), const(0, I32))
+    if is_widening and "zext" in target.free:
+        return emit("zext", operands[0], type=I32)
+    is_zero_test = op.opcode == "icmp_ult" and operands[0] == const(0, I32) and "cast_bitcast" in target.free
+    if is_zero_test and largest(emit, operands[1]) == 1:
+        return emit("cast_bitcast", operands[1], type=I1)
     if op.opcode in ("add", "gep", "or", "xor", "sub", "shl", "lshr") and operands[1:] == (
         Const(0, operands[-1].type),
     ):
@@ -81,6 +81,6 @@ def _without_nots(op: Op, emit: Builder) -> Operand | None:
     table = tuple(_TABLES[logic.opcode][row ^ flips] ^ outer for row in range(4))
     inputs = [plain or operand for plain, operand in zip(bare, logic.operands, strict=True)]
     is_inverted = table not in _LOGIC
-    opcode, swaps = _LOGIC[tuple(bit ^ is_inverted for bit in table)]  # type: ignore[index]
+    opcode, swaps = _LOGIC[tuple(bit ^ is_inverted for bit in table)]
     result = emit(opcode, *(inputs[::-1] if swaps else inputs))
     return emit("not", result) if is_inverted else result

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from mapper.fabric.load import spelt, unknown_keys
+from mapper.errors import spelt
+from mapper.fabric.load import unknown_keys
 from mapper.fabric.model import DIRECTIONS, Fabric, Link, TileKind, Timing
 from mapper.fabric.spec import Architecture, Grid, opcodes_named
 from mapper.ir.mapping import Tile

@@ -3,16 +3,19 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from mapper.errors import InputError, reading, suggestion
-from mapper.fabric.spec import Architecture
+from mapper.errors import InputError, first_problem, reading, spelt, suggestion
+from mapper.fabric.spec import Architecture, LinkOverride, TileOverride
 from mapper.files import clean_text, parse_yaml, read_text, shipped, yaml_line
 
 DEFAULT = "4x4"
+
+_KEYS = {*Architecture.model_fields, *TileOverride.model_fields, *LinkOverride.model_fields}
 
 ArchSource = str | os.PathLike[str] | Mapping[str, Any]
 Key = tuple[str | int, ...]
@@ -80,13 +83,11 @@ def _validate(data: object, text: str) -> Architecture:
     try:
         spec = Architecture.model_validate(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        key, cause = first["loc"], first["msg"].removeprefix("Value error, ")
-        if first["type"] == "missing" and (near := suggestion(str(key[-1]), map(str, first["input"]))):
-            written = near.split("'")[1]
-            if written not in (*Architecture.model_fields, "tile_x", "tile_y"):
-                raise refuse((*key[:-1], written), f"unknown key; did you mean '{key[-1]}'?") from None
-        raise refuse(key, "this key is required" if first["type"] == "missing" else cause) from None
+        (key, cause), first = first_problem(error), error.errors()[0]
+        written = [name for name in map(str, first["input"]) if name not in _KEYS] if first["type"] == "missing" else []
+        for name in get_close_matches(str(key[-1]), written, n=1):
+            raise refuse((*key[:-1], name), f"unknown key; did you mean '{key[-1]}'?") from None
+        raise refuse(key, cause) from None
     for key, known in unknown_keys(spec):
         if near := suggestion(str(key[-1]), known):
             raise refuse(key, f"unknown key{near}")
@@ -118,7 +119,3 @@ def _misplaced(spec: Architecture) -> Iterator[tuple[Key, str]]:
     for key, x, y in named:
         if not (0 <= x < grid.columns and 0 <= y < grid.rows):
             yield key, f"tile ({x},{y}) is outside the array of {grid.columns} columns and {grid.rows} rows"
-
-
-def spelt(key: Key) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in key).lstrip(".")

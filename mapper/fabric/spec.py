@@ -31,19 +31,10 @@ def _topology(name: object) -> str:
     return spelt
 
 
-def _within(limit: int, least: int) -> Any:
-    def check(value: int) -> int:
-        if value > limit:
-            raise ValueError(f"{value} is over the limit of {limit}")
-        return value
-
-    return Annotated[int, Field(ge=least, json_schema_extra={"maximum": limit}), AfterValidator(check)]
-
-
-Side = _within(limits.ARRAY_SIDE, 1)
-Registers = _within(limits.REGISTERS, 0)
-Depth = _within(limits.CONTROL_MEMORY, 1)
-Cycles = _within(limits.LATENCY, 1)
+Side = Annotated[int, Field(ge=1, le=limits.ARRAY_SIDE)]
+Registers = Annotated[int, Field(ge=0, le=limits.REGISTERS)]
+Depth = Annotated[int, Field(ge=1, le=limits.CONTROL_MEMORY)]
+Cycles = Annotated[int, Field(ge=1, le=limits.LATENCY)]
 UnitClass = Annotated[str, AfterValidator(_unit_class), Field(json_schema_extra={"enum": [*UNIT_CLASSES]})]
 Topology = Annotated[Literal["mesh", "king_mesh", "ring", "torus"], BeforeValidator(_topology)]
 

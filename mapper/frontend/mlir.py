@@ -96,7 +96,7 @@ def _contents(symbol: str, type: str, value: object) -> tuple[int, list[int]]:
     numbers: list[float] = []
     match value:
         case builtin.DenseIntOrFPElementsAttr():
-            numbers = list(value.iter_values())
+            numbers = [number for number in value.iter_values() if not isinstance(number, tuple)]
         case builtin.IntegerAttr() | builtin.FloatAttr():
             numbers = [value.value.data]
         case builtin.StringAttr():
@@ -183,7 +183,7 @@ class _GraphReader(_Reader):
             case "neura.data_mov", [value], [result]:
                 self.aliases[result.id] = value
             case "neura.ctrl_mov", [Ref() as value, Ref() as reserve], []:
-                if reserve.id in self.aliases or source.operands[1].owner.name != "neura.reserve":  # type: ignore[union-attr]
+                if reserve.id in self.aliases or getattr(source.operands[1].owner, "name", "") != "neura.reserve":
                     raise InputError("a ctrl_mov feeds a reserve, and is the only one to feed it")
                 self.aliases[reserve.id] = replace(value, distance=1)
             case "neura.return" | "func.return", [value], []:

@@ -1,6 +1,6 @@
 """The Neura ops that have a syntax of their own, for xDSL's parser. The rest are read in generic form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import IntegerAttr, StringAttr
@@ -127,7 +127,7 @@ class Syntax:
             types = self.parser.parse_comma_separated_list(self.parser.Delimiter.NONE, self.parser.parse_type)
             self._resolve(names, types)
 
-    def _resolve(self, names: list[UnresolvedOperand], types: list[Attribute]) -> None:
+    def _resolve(self, names: list[UnresolvedOperand], types: Sequence[Attribute]) -> None:
         self.operands += self.parser.resolve_operands(names, types, self.parser.pos)
 
     def _result(self, punctuation: str) -> None:

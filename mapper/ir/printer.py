@@ -42,7 +42,8 @@ def statement(op: Op, result: Named, inputs: Sequence[Named], attributes: Sequen
             return f"neura.{name} {names} : {types}{dictionary}"
         case "fmax" | "fmin" if isinstance(op.operands[0], Ref):
             second = f", {inputs[1][0]} : {inputs[1][1]}" if inputs[1:] else ""
-            return f'{head}neura.{name}<"{name[1:]}num">({inputs[0][0]}{second}){dictionary} : {inputs[0][1]} -> {result[1]}'
+            call = f'neura.{name}<"{name[1:]}num">({inputs[0][0]}{second})'
+            return f"{head}{call}{dictionary} : {inputs[0][1]} -> {result[1]}"
         case "load_indexed" | "store_indexed" if text := _indexed(op, result, list(inputs), dictionary):
             return head + text
     inherent = f" <{{{', '.join(properties)}}}>" if properties else ""

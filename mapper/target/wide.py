@@ -82,8 +82,8 @@ class Ranges:
                 if op.opcode.startswith("icmp") and any(indices):
                     self._mark(values, ("add", "sub", "lshr", "ashr", "div", "udiv"))
                 elif op.opcode in (*_CHOICES, "add", "sub") and is_wide(op.type) and any(indices):
-                    if all(is_index or _is_small(value) for is_index, value in zip(indices, values, strict=True)):
-                        self.indices.add(op.ref)
+                    is_near = all(value in self.indices or _is_small(value) for value in values)
+                    self.indices.update([op.ref] if is_near else ())
 
     def _mark(self, operands: list[Operand], through: tuple[str, ...]) -> None:
         while operands:

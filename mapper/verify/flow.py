@@ -120,7 +120,8 @@ class _Run:
         for order in self.awaits.get(op.id, ()):
             earlier = Name(order.before, round - order.distance)
             if earlier.round >= 0 and not self.known[tile] & self._fact(earlier):
-                yield f"nothing makes {op} of pass {round} wait for {self.graph.by_id[earlier.op]} of pass {earlier.round}"
+                awaited = f"{self.graph.by_id[earlier.op]} of pass {earlier.round}"
+                yield f"nothing makes {op} of pass {round} wait for {awaited}"
 
     def _finish(self, cycle: int) -> None:
         """An access's own result is sent once it is complete. The rest of its group does not wait for that."""

@@ -5,8 +5,7 @@ import re
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from mapper import limits
-from mapper.errors import InputError
-from mapper.fabric.load import spelt
+from mapper.errors import InputError, first_problem, spelt
 from mapper.files import parse_yaml, yaml_line
 from mapper.ir.mapping import Tile
 from mapper.ir.ops import Arg, Const
@@ -63,11 +62,8 @@ def read_program(text: str) -> Program:
     try:
         config = _File.model_validate(parse_yaml(text, _NODES)).array_config
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = "a map is expected here" if first["type"] == "model_type" else first["msg"]
-        raise InputError(
-            f"{spelt(first['loc']) or 'not a program'}: {cause}", line=yaml_line(text, first["loc"])
-        ) from None
+        key, cause = first_problem(error)
+        raise InputError(f"{spelt(key) or 'not a program'}: {cause}", line=yaml_line(text, key)) from None
     tiles = {}
     for number, core in enumerate(config.cores):
         if (tile := Tile(core.column, core.row)) in tiles:

@@ -164,8 +164,8 @@ class _Machine:
         returning = (c for c in self.cores if any(a.op and a.op.opcode in RETURNS for group in c.slots for a in group))
         if waits and all(core.tile in waits for core in returning):
             lines = (
-                f"tile {tile} waits for {'room on' if link[0] == tile else 'a token on'} the link {link[0]} -> {link[1]}"
+                f"tile {tile} waits for {'room' if source == tile else 'a token'} on the link {source} -> {target}"
                 for tile, links in waits.items()
-                for link in dict.fromkeys(links)
+                for source, target in dict.fromkeys(links)
             )
             raise SimulationError("deadlock:\n  " + "\n  ".join(lines))

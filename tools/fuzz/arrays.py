@@ -26,7 +26,13 @@ def random_array(generator):
     slow = generator.sample(["mul", "load", "store", "div", "fadd", "add", "icmp"], pick([0, 0, 0, 1, 3]))
     mode = "spatial-only" if spatial else "spatial-temporal"
     return {
-        "per_cgra_defaults": {"rows": rows, "columns": columns, "ctrl_mem_items": 512, "base_topology": topology, "mapping_mode": mode},
+        "per_cgra_defaults": {
+            "rows": rows,
+            "columns": columns,
+            "ctrl_mem_items": 512,
+            "base_topology": topology,
+            "mapping_mode": mode,
+        },
         "tile_defaults": {"num_registers": pick([8, 16, 32, 32]) if len(tiles) > 4 else 64},
         "tile_overrides": overrides,
         "link_defaults": {"latency": pick([1] * 9 + [2])},

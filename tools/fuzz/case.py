@@ -60,11 +60,15 @@ class Case:
         options, fabric = mapper.Options(**self.options), build_fabric(*load_architecture(self.arch))
         fire = TARGETS[options.target].fire
         for candidate in lower(code, fabric, options, Clock())[0]:
-            self._compare(candidate.recipe, code, lambda args, memory, g=candidate.graph: run_graph(g, args, memory, _STEPS, fire))
+            self._compare(
+                candidate.recipe, code, lambda args, memory, g=candidate.graph: run_graph(g, args, memory, _STEPS, fire)
+            )
 
     def check_program(self):
         level = int(self.random.random() < 0.8)
-        result = mapper.map_kernel(self.text, self.arch, format=self.format, opt_level=level, time_limit=8, workers=1, **self.options)
+        result = mapper.map_kernel(
+            self.text, self.arch, format=self.format, opt_level=level, time_limit=15, workers=1, **self.options
+        )
         if result.ii is None:
             return result.status
         for stalls, (args, memory, value, expected) in zip((None, 1, 2, 3), self.runs, strict=True):
@@ -101,5 +105,7 @@ class Case:
 
 def _words(array):
     if array.dtype.names:
-        return [word for cell in zip(*(_words(array[name]) for name in array.dtype.names), strict=True) for word in cell]
+        return [
+            word for cell in zip(*(_words(array[name]) for name in array.dtype.names), strict=True) for word in cell
+        ]
     return np.ascontiguousarray(array).view(f"u{array.itemsize}").tolist()

@@ -46,7 +46,9 @@ class Generator:
         self.fuel -= 1
         kinds = [self.assignment, self.assignment, self.store, self.store]
         if self.fuel > 0:
-            kinds += [self.branch, self.branch] + [self.loop] * (3 - len(self.counters)) + [self.switch] * self.chance(0.2)
+            kinds += (
+                [self.branch, self.branch] + [self.loop] * (3 - len(self.counters)) + [self.switch] * self.chance(0.2)
+            )
         kinds += [self.jump] * ("exit" in self.features) + [self.floating] * ("float" in self.features)
         kinds += [self.bulk] * ("own" in self.features and self.chance(0.4))
         return self.pick(*kinds)()
@@ -63,12 +65,14 @@ class Generator:
 
     def floating(self):
         element = f"f[{self.index()}]"
-        term = self.pick(element, f"-{element}", f"(float){self.value(0)}", f"(float)(unsigned){self.value(0)}", "1.25f")
+        term = self.pick(
+            element, f"-{element}", f"(float){self.value(0)}", f"(float)(unsigned){self.value(0)}", "1.25f"
+        )
         return self.pick(
             f"g = g {self.pick(*'+-')} {term} * 0.5f;\n",
             f"{element} = __builtin_fabsf(g) / 4 + {term};\n",
             f"if (g {self.pick('<', '<=', '>', '>=', '==', '!=')} {term}) y = y ^ 5;\n",
-            f"if (g > -1e6f && g < 1e6f) z = (int)g;\n",
+            "if (g > -1e6f && g < 1e6f) z = (int)g;\n",
         )
 
     def bulk(self):
@@ -142,7 +146,10 @@ class Generator:
         if "divide" in self.features:
             operator = self.pick("/", "%")
             forms += [f"({b} ? ({a} >> 1) {operator} {b} : 0)", f"({a} {operator} {self.pick(2, 7, -3)})"] * 2
-            forms += [f"({b} ? (int)((unsigned){a} {operator} (unsigned){b}) : 1)", f"(int)((unsigned){a} {operator} 10)"] * 2
+            forms += [
+                f"({b} ? (int)((unsigned){a} {operator} (unsigned){b}) : 1)",
+                f"(int)((unsigned){a} {operator} 10)",
+            ] * 2
         if "narrow" in self.features:
             forms += [f"(int)({kind}){a}" for kind in ("signed char", "unsigned char", "short", "unsigned short")]
         if "own" in self.features:

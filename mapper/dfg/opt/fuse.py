@@ -34,13 +34,8 @@ def fuse(graph: Graph, target: Target, fabric: Fabric) -> Graph:
     def fused(op: Op, position: int, inner: Op) -> Op | None:
         opcode = _FUSED[inner.opcode, op.opcode]
         if inner.opcode == "gep":
-            is_address = (
-                position == len(op.operands) - 1
-                and len(inner.operands) == 2
-                and len(inner.refs) == 1 + bool(inner.operands[0] in inner.refs)
-            )
-            operands = (*op.operands[:-1], *inner.operands)
-            return replace(op, opcode=opcode, operands=operands) if is_address else None
+            is_address = position == len(op.operands) - 1 and inner.operands[1:] == tuple(inner.refs[-1:])
+            return replace(op, opcode=opcode, operands=(*op.operands[:-1], *inner.operands)) if is_address else None
         addend = op.operands[1 - position]
         result = replace(op, opcode=opcode, operands=(*inner.operands, addend))
         immediates = [n for n, operand in enumerate(result.operands) if operand not in result.refs]
@@ -52,9 +47,9 @@ def fuse(graph: Graph, target: Target, fabric: Fabric) -> Graph:
     def rule(op: Op, emit: Builder) -> Op | None:
         for position, operand in enumerate(op.operands):
             inner = emit.source(operand)
-            if inner and is_available(inner, op) and len(graph.users[inner.id]) == 1:
-                if result := fused(op, position, inner):
-                    return result
+            can_fuse = inner and is_available(inner, op) and len(graph.users[inner.id]) == 1
+            if inner and can_fuse and (result := fused(op, position, inner)):
+                return result
         return None
 
     return graph.rewritten(rule).without_dead_ops() if has_banks else graph

@@ -28,10 +28,11 @@ def _head(loop: Loop) -> list[Guarded]:
     """The ops that follow from the phis alone."""
     known, head = {phi.id for phi in loop.phis}, []
     for item in loop.body:
-        if isinstance(item, Guarded) and is_pure(item.op):
-            if all(ref.id in known or not loop.varies(ref) for ref in item.op.refs):
-                known.add(item.op.id)
-                head.append(Guarded(item.op, ()))
+        if isinstance(item, Loop) or not is_pure(item.op):
+            continue
+        if all(ref.id in known or not loop.varies(ref) for ref in item.op.refs):
+            known.add(item.op.id)
+            head.append(Guarded(item.op, ()))
     return head
 
 

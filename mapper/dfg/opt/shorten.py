@@ -68,26 +68,24 @@ def _applied(graph: Graph, replaced: Op, move: Move) -> Graph:
 def _moves(graph: Graph, late: Operand, first: Op, second: Op, target: Target) -> Iterator[Move]:
     """Ways to compute `second`, which reads `first`, with one op less after `late`."""
     position = second.operands.index(first.ref)
-    if len(first.operands) == 2:
-        early, other = first.operands[first.operands[0] == late], second.operands[position - 1]
-        if first.opcode == second.opcode in IDENTITIES:
-            yield lambda emit: emit(first.opcode, late, emit(first.opcode, early, other))
-        if (
-            second.opcode == _GRANT
-            and position == 1
-            and (first.opcode == _GRANT or (first.opcode, first.type) == ("and", I1))
-        ):
-            yield lambda emit: emit(_GRANT, emit(_GRANT, other, early), late)
-        if first.opcode == second.opcode == _GRANT and position == 0 and first.operands[0] == late:
-            yield lambda emit: emit(_GRANT, late, emit(_GRANT, early, other))
-        if first.opcode == _GRANT and first.operands[1] == late and position in carriers(second):
-            if is_pure(second) or (second.opcode == _GRANT and position == 0):
-                operands = [early if n == position else operand for n, operand in enumerate(second.operands)]
-                yield lambda emit: emit(_GRANT, emit.add(replace(second, id=emit.fresh_id()).reading(operands)), late)
-        if second.opcode == "sel" and position and first.opcode in IDENTITIES and second.operands[3 - position] == late:
-            amounts = (early, const(IDENTITIES[first.opcode], first.type))[:: 1 if position == 1 else -1]
-            yield lambda emit: emit(first.opcode, late, emit("sel", second.operands[0], *amounts))
-    if target.word and first.opcode == "not" and second.opcode == _GRANT and position == 1:
+    is_condition = (second.opcode, position) == (_GRANT, 1)
+    if target.word and is_condition and first.opcode == "not":
         test = graph.by_id[first.refs[0].id]
         if test.opcode == "icmp_eq":  # a grant asks only whether a word is zero
             yield lambda emit: emit(_GRANT, second.operands[0], emit("xor", *test.operands))
+    if len(first.operands) != 2:
+        return
+    early, other = first.operands[first.operands[0] == late], second.operands[position - 1]
+    if first.opcode == second.opcode in IDENTITIES:
+        yield lambda emit: emit(first.opcode, late, emit(first.opcode, early, other))
+    if is_condition and (first.opcode == _GRANT or (first.opcode, first.type) == ("and", I1)):
+        yield lambda emit: emit(_GRANT, emit(_GRANT, other, early), late)
+    if first.opcode == second.opcode == _GRANT and not is_condition and first.operands[0] == late:
+        yield lambda emit: emit(_GRANT, late, emit(_GRANT, early, other))
+    passes_on = position in carriers(second) and (is_pure(second) or (second.opcode, position) == (_GRANT, 0))
+    if first.opcode == _GRANT and first.operands[1] == late and passes_on:
+        ungated = second.reading(early if n == position else operand for n, operand in enumerate(second.operands))
+        yield lambda emit: emit(_GRANT, emit.add(replace(ungated, id=emit.fresh_id())), late)
+    if second.opcode == "sel" and position and first.opcode in IDENTITIES and second.operands[3 - position] == late:
+        amounts = (early, const(IDENTITIES[first.opcode], first.type))[:: 1 if position == 1 else -1]
+        yield lambda emit: emit(first.opcode, late, emit("sel", second.operands[0], *amounts))

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
 
 from mapper.dfg.opt.algebra import IDENTITIES
 from mapper.dfg.opt.counters import Count, counted_test, plus
 from mapper.dfg.opt.nest import Copier, Guard, Item, Loop, Nest, drained, guard_of, named, reads_of
 from mapper.dfg.opt.regroup import balanced
-from mapper.ir.ops import FALSE, Op, Operand, Ref, const
+from mapper.ir.ops import FALSE, TRUE, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, bits, is_pointer
 
@@ -120,13 +119,16 @@ class _Unroller:
         if is_inner:  # its test decides when it starts again, so a second counter keeps that cycle short
             start = left(first)
             self.before += drained(emit, self.loop.guard)
-            remaining: Operand = Ref(emit.fresh_id(), type)
+            down = Ref(emit.fresh_id(), type)
+            remaining: Operand = down
             following = emit("add", remaining, -size * self.factor)
-            self.extra_phis.append(Op(remaining.id, "phi", (start, following), type, self.loop.line))  # type: ignore[union-attr]
+            self.extra_phis.append(Op(down.id, "phi", (start, following), type, self.loop.line))
         else:
             remaining = left(counter)
         certain = count.trips % self.factor if count.trips else 0
-        tests = [(emit("icmp_ule", size * k, remaining),) if k >= certain else () for k in range(1, self.factor + 1)]
+        tests: list[Guard] = [
+            (emit("icmp_ule", size * k, remaining),) if k >= certain else () for k in range(1, self.factor + 1)
+        ]
         self.body += drained(emit, ())
         return tests
 
@@ -135,16 +137,14 @@ class _Unroller:
         reads = Counter(reads_of([self.loop]))
         for phi in self.loop.phis:
             update = self.emit.source(phi.operands[1], *IDENTITIES)
-            if update and phi.ref in update.operands and reads[phi.ref] == reads[update.ref] == 1:
-                if phi.id not in self.outliving:
-                    yield phi, update
+            is_private = update and reads[phi.ref] == reads[update.ref] == 1 and phi.id not in self.outliving
+            if update and is_private and phi.ref in update.operands:
+                yield phi, update
 
     def _total(self, phi: Op, update: Op, copies: list[tuple[Guard, Copier]]) -> Operand:
         """The copies' shares are combined first, so the recurrence stays one op long."""
         share, nothing = update.operands[update.operands[0] == phi.ref], const(IDENTITIES[update.opcode], phi.type)
-        shares = []
-        for guard, copier in copies:
-            shares.append(self.emit("sel", self._reached(guard), copier(share), nothing))
+        shares = [self.emit("sel", self._reached(guard), copier(share), nothing) for guard, copier in copies]
         total = self.emit(update.opcode, self.phis[phi.id].ref, balanced(self.emit, update.opcode, shares))
         self.body += drained(self.emit, ())
         return total
@@ -157,5 +157,7 @@ class _Unroller:
         return latest
 
     def _reached(self, guard: Guard) -> Operand:
-        conditions = guard[-1:] if self.count else guard  # a count's later tests imply its earlier ones
-        return reduce(lambda so_far, next: self.emit("sel", so_far, next, FALSE), conditions, const(1, FALSE.type))
+        reached: Operand = TRUE
+        for condition in guard[-1:] if self.count else guard:  # a count's later tests imply its earlier ones
+            reached = self.emit("sel", reached, condition, FALSE)
+        return reached

@@ -34,7 +34,8 @@ class _Predicator:
         self.always = self._shared_invariants()
 
     def graph(self) -> Graph:
-        for self.emit.stage, member in enumerate(loop_tree(self.function).members):
+        for stage, member in enumerate(loop_tree(self.function).members):
+            self.emit.stage = stage
             for block in [member] if isinstance(member, Block) else member.blocks():
                 self._block(block)
         for header, (latch,) in self.latches.items():

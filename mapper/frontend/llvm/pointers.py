@@ -21,13 +21,15 @@ from mapper.frontend.llvm.shapes import (
 )
 from mapper.ir.ops import Const, Operand
 
+Term = tuple[Operand, int, int]
+
 
 @dataclass(frozen=True)
 class Offset:
     """`words`, plus each index times its first number and divided by its second, which goes evenly."""
 
     words: int
-    terms: list[tuple[Operand, int, int]]
+    terms: list[Term]
     view: View
 
 
@@ -36,7 +38,9 @@ def source_shape(shapes: Shapes, instruction: Instruction) -> Shape:
     return shapes.read(Tokens(re.sub(r"^\w+( (inbounds|nuw|nusw|inalloca))*", "", instruction.text)))
 
 
-def offset_of(source: Shape, view: View, indices: Sequence[Operand], factor: Callable[[Operand], int] = lambda _: 1) -> Offset:
+def offset_of(
+    source: Shape, view: View, indices: Sequence[Operand], factor: Callable[[Operand], int] = lambda _: 1
+) -> Offset:
     """What a getelementptr adds. A type that does not describe the memory only counts bytes.
 
     `factor` gives a number that an index is known to be a multiple of.
@@ -46,7 +50,8 @@ def offset_of(source: Shape, view: View, indices: Sequence[Operand], factor: Cal
     is_opaque = isinstance(element, Scalar) and (isinstance(innermost(view.shape), Struct) or element.size == 1)
     if is_opaque or (own and view.first and own.size != view.first.size):
         return _in_bytes(source, view, indices, factor)
-    words, terms, view = 0, [], View(source)
+    terms: list[Term] = []
+    words, view = 0, View(source)
     for index, step, skipped in _steps(source, indices):
         if isinstance(index, Const):
             bytes = skipped + index.signed * step.size
@@ -60,7 +65,8 @@ def offset_of(source: Shape, view: View, indices: Sequence[Operand], factor: Cal
 def _in_bytes(source: Shape, view: View, indices: Sequence[Operand], factor: Callable[[Operand], int]) -> Offset:
     steps = list(_steps(source, indices))
     bytes = sum(skipped + index.signed * step.size for index, step, skipped in steps if isinstance(index, Const))
-    words, view, terms = view.words_to(bytes), view.moved(bytes), []
+    terms: list[Term] = []
+    words, view = view.words_to(bytes), view.moved(bytes)
     element = innermost(view.shape)
     for position, (index, step, _) in enumerate(steps):
         if isinstance(index, Const):

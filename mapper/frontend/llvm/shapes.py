@@ -118,8 +118,10 @@ class View:
         shape, offset = innermost(self.shape), self.phase
         while isinstance(shape, Struct):
             offset %= max(shape.size, 1)
-            start, field = max(((at, f) for at, f in shape.fields if at <= offset), key=lambda each: each[0], default=(0, None))
-            if field is None or isinstance(field, Array) and isinstance(innermost(field), Scalar):
+            start, field = max(
+                ((at, f) for at, f in shape.fields if at <= offset), key=lambda each: each[0], default=(0, None)
+            )
+            if field is None or (isinstance(field, Array) and isinstance(innermost(field), Scalar)):
                 return field is not None
             shape, offset = innermost(field), offset - start
         return False

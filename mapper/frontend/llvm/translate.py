@@ -91,7 +91,8 @@ class _Translator:
     def _translate(self, instruction: Instruction) -> Operand | None:
         opcode, operands = instruction.opcode, instruction.operands
         if opcode in ("br", "switch", "ret", "unreachable"):
-            return self._terminator(instruction)  # type: ignore[func-returns-value]
+            self._terminator(instruction)
+            return None
         if opcode == "call":
             return self._call(instruction)
         type, values = scalar_type(instruction.type), [self._value(operand) for operand in operands]
@@ -105,7 +106,9 @@ class _Translator:
             case "freeze":
                 return values[0]
             case "getelementptr":
-                offset = offset_of(source_shape(self.shapes, instruction), self._view(operands[0]), values[1:], self.memory.factor)
+                offset = offset_of(
+                    source_shape(self.shapes, instruction), self._view(operands[0]), values[1:], self.memory.factor
+                )
                 self.views[instruction.name] = offset.view
                 return self.memory.address(values[0], offset)
             case "load":
