@@ -1,0 +1,87 @@
+"""What a place costs in the draft. The unit is one link for one cycle."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mapper.cpsat.problem import Edge, Kind, Problem
+
+Costs = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Weights:
+    conflict: float  # per cycle that a value is late, and per op too many in a slot; at first
+    wait: float  # per cycle that a value waits
+    haste: float  # per cycle that an edge lacks for a detour
+    spread: float  # for a tile whose slots are all taken
+    trespass: float  # for a tile that other ops need and cannot do without, if they fill it
+
+
+# A small array is full anyway. On a large one, ops that huddle together would jam the links between them.
+_DENSE = Weights(conflict=2, wait=0.15, haste=0, spread=0, trespass=4)
+_ROOMY = Weights(conflict=3, wait=0.15, haste=0.3, spread=6, trespass=8)
+
+
+def weights_for(problem: Problem, brisk: bool) -> Weights:
+    weights = _ROOMY if len(problem.tiles) > 16 else _DENSE
+    return replace(weights, wait=3 * weights.wait) if brisk else weights
+
+
+def edge_shares(problem: Problem) -> list[float]:
+    """The edges at an op with many share their routes, so each counts for less."""
+    fan = Counter(end for edge in problem.edges for end in (edge.source, ~edge.target))
+    return [min(1.0, 3 / max(fan[edge.source], fan[~edge.target])) for edge in problem.edges]
+
+
+def tile_costs(problem: Problem, period: int, weights: Weights) -> list[Costs]:
+    """For each op, a cost per tile: infinite where it cannot run."""
+    demand = Counter(map(tuple, problem.hosts))
+    rows = {}
+    for hosts in demand:
+        rows[hosts] = row = np.full(len(problem.tiles), np.inf, np.float32)
+        row[list(hosts)] = 0
+        for others, count in demand.items():
+            if len(others) < len(hosts):
+                row[list(others)] += weights.trespass * count / (len(others) * period)
+    return [rows[tuple(hosts)] for hosts in problem.hosts]
+
+
+class EdgeCosts(NamedTuple):
+    """By the time of one end, relative to the other end, and by its tile."""
+
+    lateness: Costs
+    length: Costs
+    haste: Costs
+
+
+class EdgeTables:
+    def __init__(self, problem: Problem, ii: int, weights: Weights, span: int) -> None:
+        """A table has the times from `-span` to `span`, where 0 is the closest that the edge allows."""
+        self.problem, self.ii, self.weights, self.span = problem, ii, weights, span
+        self._distance = np.array(problem.distance, np.float32)
+        self._tables: dict[tuple[Kind, bool, int], EdgeCosts] = {}
+
+    def of(self, edge: Edge, incoming: bool, tile: int) -> EdgeCosts:
+        """The other end is on `tile`, or not placed yet if that is -1."""
+        key = edge.kind, incoming, tile
+        if key not in self._tables:
+            self._tables[key] = self._build(edge, incoming, tile)
+        return self._tables[key]
+
+    def _build(self, edge: Edge, incoming: bool, tile: int) -> EdgeCosts:
+        distance = (self._distance[tile] if incoming else self._distance[:, tile])[None, :] * (tile >= 0)
+        time = np.arange(-self.span, self.span, dtype=np.float32)[:, None] * (1 if incoming else -1)
+        spare = time - (np.maximum(distance - 1, 0) if edge.kind is Kind.VALUE else distance)
+        waiting = np.maximum(spare, 0)
+        lateness = waiting - spare + np.maximum(spare - self.problem.longest_wait(edge, self.ii), 0)
+        if edge.kind is Kind.TOKEN:
+            length = distance + waiting * (self.weights.wait / 4)
+        else:  # a value that waits for longer than II must move on to another tile
+            hops = np.maximum(np.ceil((time + 1 - self.ii) / (self.ii + 1)), 0)
+            length = np.maximum(distance, hops + (hops - distance) % 2 * (hops > 0)) + waiting * self.weights.wait
+        haste = np.maximum(np.minimum(distance, 2) - waiting, 0)  # a detour takes two more hops
+        return EdgeCosts(*(table.astype(np.float32) for table in (lateness, length, haste)))
