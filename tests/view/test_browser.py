@@ -13,19 +13,23 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """A page, with the requests that it makes and the errors that it has."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 1300, "height": 900})
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error.message))
+        page.on("console", lambda message: errors.append(message.text) if message.type == "error" else None)
+        yield page, requests, errors
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(tab, tmp_path):
     """Opens HTML from a file. Afterwards, there must have been no error and no request for anything else."""
-    page, file = browser.new_page(viewport={"width": 1300, "height": 900}), tmp_path / "page.html"
-    requests, errors = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", lambda error: errors.append(error.message))
-    page.on("console", lambda message: errors.append(message.text) if message.type == "error" else None)
+    (page, requests, errors), file = tab, tmp_path / "page.html"
+    requests.clear()
+    errors.clear()
 
     def show(text):
         file.write_text(text, encoding="utf-8-sig")
@@ -33,7 +37,6 @@ def show(browser, tmp_path):
         return page
 
     yield show
-    page.close()
     assert set(requests) == {file.as_uri()}
     assert not errors
 

@@ -69,7 +69,8 @@ def _edges(result: Result) -> list[_Edge]:
 def _best_layout(ops: Sequence[Op], edges: Sequence[_Edge]) -> AGraph:
     """Top to bottom, unless that is too wide for a page, on which left to right would be printed larger."""
     downward = _layout(ops, edges, "TB")
-    if _extent(downward)[0] <= _PAGE or len(ops) > _MANY_OPS:
+    width, height = _extent(downward)
+    if width <= max(height, _PAGE) or len(ops) > _MANY_OPS:
         return downward
     return min(downward, _layout(ops, edges, "LR"), key=lambda layout: max(_extent(layout)))
 
@@ -80,9 +81,10 @@ def _extent(layout: AGraph) -> tuple[float, float]:
 
 
 def _layout(ops: Sequence[Op], edges: Sequence[_Edge], rankdir: str) -> AGraph:
-    haste = {"nslimit": 1, "nslimit1": 1, "mclimit": 0.1, "splines": "line"} if len(ops) > _MANY_OPS else {}
+    haste = {"nslimit": 1, "nslimit1": 1, "mclimit": 0.1, "splines": "line"}
+    effort = haste if len(ops) > _MANY_OPS else {"nslimit": 3}  # unlimited, a deep graph takes ten times as long
     ranksep = min(0.22 + len(ops) / 600, 0.6)
-    layout = AGraph(directed=True, strict=False, rankdir=rankdir, nodesep=0.1, ranksep=ranksep, **haste)
+    layout = AGraph(directed=True, strict=False, rankdir=rankdir, nodesep=0.1, ranksep=ranksep, **effort)
     for op in ops:
         width, height = (side / _POINTS for side in _size(op))
         layout.add_node(op.id, label="", shape="box", fixedsize=True, width=width, height=height)
