@@ -46,7 +46,8 @@ class Jobs:
         self.solvers.require_room()
 
         async def work() -> Answer:
-            return self.store.reuse(order.key) or self._keep(order, await self._solve(order, _new_id()))
+            answer = self.store.reuse(order.key) or await self._solve(order, _new_id())
+            return self.store.reuse(order.key) or self._keep(order, answer)  # a twin may have ended meanwhile
 
         return await self.solvers.enqueue(work)
 

@@ -99,6 +99,7 @@ function guessFormat(text) {
   if (/^\s*(strict\s+)?digraph\b/m.test(text)) return "dot";
   if (/^define /m.test(text)) return "ll";
   if (/\b(func|llvm)\.func\b/.test(text)) return "mlir";
+  if (/^\s*#include\b|^(int|void|float|unsigned|static)\b.*\(/m.test(text)) return "c";
   return null;
 }
 

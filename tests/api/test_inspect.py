@@ -1,0 +1,51 @@
+import pytest
+
+from tests.api.calls import TRIPLE, counter, mapped, refused
+
+
+@pytest.fixture
+def files(server):
+    return mapped(server, {"source": TRIPLE, "format": "ll"})["files"]
+
+
+def corrupted(files):
+    assert "MUL" in files["instructions.yaml"]
+    return files | {"instructions.yaml": files["instructions.yaml"].replace("MUL", "ADD")}
+
+
+def test_check_tells_a_right_program_from_a_wrong_one(server, files):
+    assert server.client.post("/check", json={"files": files}).json() == {"ok": True, "violations": []}
+    answer = server.client.post("/check", json={"files": corrupted(files)}).json()
+    assert not answer["ok"]
+    assert answer["violations"]
+
+
+@pytest.mark.parametrize("extra", [{"args": [-14]}, {"args": "-14", "stalls": 1, "memory": {"7": 9}}])
+def test_simulate_compares_with_the_source(server, files, extra):
+    run = server.client.post("/simulate", json={"files": files, **extra}).json()
+    assert (run["value"], run["matches"], run["memory"]) == (-42, True, extra.get("memory", {}))
+    run = server.client.post("/simulate", json={"files": corrupted(files), **extra}).json()
+    assert (run["matches"], run["differences"]) == (False, ["it returns -11, not -42"])
+
+
+def test_simulate_takes_a_program_alone(server, files):
+    alone = {"instructions.yaml": files["instructions.yaml"]}
+    run = server.client.post("/simulate", json={"files": alone, "args": [5]}).json()
+    assert (run["value"], run["matches"]) == (15, None)
+
+
+def test_a_float_that_json_lacks_is_a_string(server):
+    source = "define float @kernel(float %a) {\n  %b = fmul float %a, %a\n  ret float %b\n}\n"
+    files = mapped(server, {"source": source, "format": "ll"})["files"]
+    assert server.client.post("/simulate", json={"files": files, "args": [1e30]}).json()["value"] == "Infinity"
+
+
+def test_what_cannot_be_checked_or_run_is_refused(server, files):
+    assert refused(server, "/check", {"files": {}})["detail"] == "files: 'mapping.json' is missing"
+    problem = refused(server, "/check", {"files": files | {"mapping.json": "{\n oops"}})
+    assert (problem["file"], problem["line"]) == ("mapping.json", 2)
+    assert refused(server, "/check", {"files": files | {"instructions.yaml": "a: ["}})["file"] == "instructions.yaml"
+    assert "takes 1 argument" in refused(server, "/simulate", {"files": files})["cause"]
+    assert "limit of 2000000" in refused(server, "/simulate", {"files": files, "max_cycles": 10**9})["cause"]
+    assert "bare graph" in refused(server, "/simulate", {"files": mapped(server, counter())["files"]})["cause"]
+    refused(server, "/simulate", {"files": files, "args": [1], "max_cycles": 1})

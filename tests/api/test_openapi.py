@@ -1,0 +1,25 @@
+import subprocess
+import sys
+from pathlib import Path
+
+
+def test_every_body_has_examples_that_work(server):
+    answers = {}
+    for path, methods in server.client.get("/openapi.json").json()["paths"].items():
+        if body := methods.get("post", {}).get("requestBody"):
+            for name, example in body["content"]["application/json"]["examples"].items():
+                answers[path, name] = server.client.post(path, json=example["value"]).raise_for_status().json()
+    assert {answers["/map", name]["status"] for name in ("sum", "counter")} == {"optimal"}
+    assert answers["/jobs", "sum"]["state"] == "done"
+    assert answers["/check", "sum"]["ok"]
+    assert (answers["/simulate", "sum"]["value"], answers["/simulate", "sum"]["matches"]) == (10, True)
+
+
+def test_schemathesis_finds_no_server_error(server, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    flags = f"--checks {checks} --phases examples,fuzzing --max-examples 12 --seed 1 --suppress-health-check all"
+    program = Path(sys.executable).with_name("schemathesis")
+    command = [program, "run", f"{server.url}/openapi.json", "--request-timeout", "120", *flags.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Tested: 10" in done.stdout

@@ -1,0 +1,70 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from mapper import InputError
+from mapper.api.store import FORMAT_VERSION, Store
+from tests.api.calls import ended, job
+
+VERSION_1 = Path(__file__).with_name("store_v1.sql").read_text()
+
+
+def database(path, script):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+    return path
+
+
+def test_a_version_1_store_is_served(tmp_path, start):
+    unreadable = """INSERT INTO jobs (id, state, request) VALUES ('odd', 'queued', '{"options": {"gone": 1}}');"""
+    database(tmp_path / "jobs.sqlite", VERSION_1 + unreadable)
+    server = start("--keep-hours", "inf")
+    result = job(server, "finished")["result"]
+    assert (result["kernel"], result["status"], result["ii"]) == ("counter", "optimal", 2)
+    assert server.client.post("/check", json={"files": result["files"]}).json()["ok"]
+    assert "<svg" in server.client.get("/jobs/finished/report").text
+    assert job(server, "broken")["error"]["line"] == 1
+    assert job(server, "dropped")["state"] == "cancelled"
+    assert ended(server, "waiting")["best_ii"] == 2
+    assert "cannot resume" in job(server, "odd")["error"]["cause"]
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        (f"{VERSION_1} PRAGMA user_version = 99", f"version is 99, and this mapper reads version {FORMAT_VERSION}"),
+        ("CREATE TABLE recipes (name)", "not a job store"),
+    ],
+    ids=["newer", "foreign"],
+)
+def test_another_database_is_refused_and_left_alone(tmp_path, script, cause):
+    path = database(tmp_path / "store", script)
+    before = path.read_bytes()
+    with pytest.raises(InputError, match=cause):
+        Store(path)
+    assert path.read_bytes() == before
+
+
+def test_a_file_that_cannot_be_a_store_is_refused(tmp_path):
+    (tmp_path / "notes").write_text("some notes " * 100)
+    for path, cause in ((tmp_path / "notes", "not a database"), (tmp_path / "notes" / "store", "cannot be made here")):
+        with pytest.raises(InputError, match=cause):
+            Store(path)
+
+
+def test_one_server_at_a_time_has_a_store(server):
+    with pytest.raises(InputError, match="another server is using it"):
+        Store(server.folder / "jobs.sqlite")
+
+
+def test_expiry_deletes_results_and_spares_what_waits_or_was_just_used(tmp_path):
+    path = database(tmp_path / "store", f"{VERSION_1} UPDATE jobs SET used = 0 WHERE used IS NOT NULL")
+    with closing(Store(path)) as store:
+        assert store.reuse("a-key").job == "finished"
+        store.expire(3600)
+        assert [id for id in ("finished", "broken", "dropped", "waiting") if store.job(id)] == ["finished", "waiting"]
+        store.expire(-1)
+    with closing(sqlite3.connect(path)) as db:
+        assert db.execute("SELECT id FROM jobs UNION SELECT job FROM results").fetchall() == [("waiting",)]
