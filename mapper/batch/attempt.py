@@ -69,7 +69,8 @@ def _map(job: Job, threads: int) -> Outcome:
     )
     seconds = round(time.monotonic() - started, 2)
     error = _why_unmapped(result) if result.ii is None else ""
-    return Outcome(Figures(result.status, result.ii, result.lower_bound, None, seconds, error), result.files)
+    figures = Figures(result.status, result.ii, result.lower_bound, seconds=seconds, recipe=result.recipe, error=error)
+    return Outcome(figures, result.files)
 
 
 def _why_unmapped(result: "mapper.Result") -> str:

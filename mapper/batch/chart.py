@@ -53,7 +53,7 @@ def _ii_figure(rows: Sequence[Row]) -> Figure:
         _draw_bars(axes, group, [place + offset for place in range(len(group))], thickness, f"C{number}")
     axes.set_yticks(range(len(kernels)), list(kernels))
     highest = max(row.figures.ii or 1 for row in rows)
-    axes.set(xlabel="II (lower is better)", xlim=(0, highest * 1.08), ylim=(len(kernels) - 0.5, -0.5))
+    axes.set(xlabel="II (cycles per pass)", xlim=(0, highest * 1.08), ylim=(len(kernels) - 0.5, -0.5))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(axis="x")
     handles = [*(Patch(color=f"C{number}") for number in range(len(arrays))), Line2D([], [], **_BOUND)]

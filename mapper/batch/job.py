@@ -24,6 +24,7 @@ class Figures:
     lower_bound: int | None = None
     cycles: int | None = None
     seconds: float | None = None
+    recipe: str = ""
     error: str = ""
 
     @property

@@ -86,6 +86,7 @@ def _plan(
 
 
 def _map_rest(batch: Batch, rows: dict[str, Row], jobs: Mapping[str, Job], store: Store, display: Display) -> None:
+    store.remove_summary()
     write_text(batch.out / TABLE, table_csv(rows.values()))
     written = time.monotonic()
     outcomes = _outcomes(batch, jobs, display)

@@ -62,6 +62,12 @@ class Store:
             write_text(home / name, text)
         _write_record(home, job, outcome)
 
+    def remove_summary(self) -> None:
+        """Or a killed batch would leave the page of the one before."""
+        with _writing(self.out):
+            for name in (PAGE, CHART):
+                (self.out / name).unlink(missing_ok=True)
+
 
 @contextmanager
 def open_store(out: Path) -> Iterator[Store]:

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from mapper.batch.job import Row
 
 COLUMNS = (
-    *("kernel", "arch", "status", "ii", "lower_bound", "cycles", "seconds"),
+    *("kernel", "arch", "status", "ii", "lower_bound", "cycles", "seconds", "recipe"),
     *("tiles", "topology", "registers", "memory_tiles", "error"),
 )
 

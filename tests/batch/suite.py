@@ -1,13 +1,15 @@
-"""Tiny kernels, and the `mapper batch` command as a real process."""
+"""Tiny kernels, and the `mapper batch` command."""
 
 import csv
 import os
-import subprocess
 import sys
 import time
 from contextlib import suppress
 
 import psutil
+from typer.testing import CliRunner
+
+from mapper.cli import app
 
 GRAPH = "digraph tiny {\n 0 [opcode=constant];\n 1 [opcode=not];\n 0 -> 1 [operand=0];\n}\n"
 SUM = "// args: 4 [1,2,3,4]\nint sum(int n, int *a) { int s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }\n"
@@ -23,8 +25,10 @@ def command(*args):
     return [sys.executable, "-m", "mapper", "batch", *map(str, args)]
 
 
-def batch(folder, *args):
-    return subprocess.run(command(*args), cwd=folder, capture_output=True, text=True, timeout=240, check=False)
+def invoke(*args):
+    """In this process, which saves the start-up. The workers are real all the same."""
+    result = CliRunner().invoke(app, ["batch", *map(str, args)], catch_exceptions=False)
+    return result.exit_code, result.output
 
 
 def table(out):
@@ -66,8 +70,13 @@ class Gate:
 
     def __init__(self, folder):
         self.pipe, self._writer = folder / "gate.pipe", None
-        os.mkfifo(self.pipe)
+        self.shut()
         self.kernel = f'#include "{self.pipe}"\nint held(int a) {{ return a + 1; }}\n'
+
+    def shut(self):
+        self.close()
+        self.pipe.unlink(missing_ok=True)
+        os.mkfifo(self.pipe)
 
     def wait_for_compiler(self):
         def has_reader():

@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import psutil
 import pytest
@@ -19,60 +21,54 @@ IMPATIENT = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"}
 
 @pytest.fixture
 def cluster(tmp_path, start):
-    """Starts a scheduler and workers, in a folder of their own."""
+    """A scheduler's address and process, and a way to add a worker. They have a folder of their own."""
     home = tmp_path / "cluster"
     home.mkdir()
 
     def launch(*args):
         return start([sys.executable, "-m", "dask", *args, *LOOPBACK], cwd=home, stderr=subprocess.DEVNULL)
 
-    def cluster(*worker_flags):
-        file = home / "scheduler.json"
-        scheduler = launch("scheduler", "--port", "0", "--scheduler-file", file)
-        eventually(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        common = "--nthreads", "1", "--local-directory", home
-        return address, scheduler, [launch("worker", address, *common, *flags) for flags in worker_flags]
-
-    return cluster
+    file = home / "scheduler.json"
+    scheduler = launch("scheduler", "--port", "0", "--scheduler-file", file)
+    eventually(lambda: file.exists() and file.read_text().endswith("}"))
+    address = json.loads(file.read_text())["address"]
+    return address, scheduler, partial(launch, "worker", address, "--nthreads", "1", "--local-directory", home)
 
 
-def test_the_job_of_a_killed_worker_goes_to_another_which_needs_none_of_the_files(tmp_path, gate, start, cluster):
-    suite = tmp_path / "suite"
-    write(suite, {"y.dot": GRAPH, "held.c": '#include "step.h"\n' + gate.kernel.replace("+ 1", "+ STEP")})
-    write(suite, {"step.h": "#define STEP 7", "z.dot": GRAPH, "pair.yaml": "per_cgra_defaults: {rows: 1, columns: 2}"})
-    address, _, workers = cluster(["--no-nanny"], ["--no-nanny"])
-    process = start(command(suite, "--arch", suite / "pair.yaml", "--out", tmp_path / "out", "--scheduler", address))
+def test_the_loss_of_a_worker_then_of_a_batch_then_of_the_scheduler(tmp_path, gate, start, cluster):
+    """One story, since a cluster is slow to start."""
+    address, scheduler, add_worker = cluster
+    suite, out = tmp_path / "suite", tmp_path / "out"
+    write(suite, {"held.c": '#include "step.h"\n' + gate.kernel.replace("+ 1", "+ STEP"), "step.h": "#define STEP 7"})
+    write(suite, {"z.dot": GRAPH, "pair.yaml": "per_cgra_defaults: {rows: 1, columns: 2}"})
+    victim = add_worker("--no-nanny")
+    process = start(command(suite, "--arch", suite / "pair.yaml", "--out", out, "--scheduler", address))
     gate.wait_for_compiler()
-    suite.rename(tmp_path / "elsewhere")
+    survivor = add_worker("--nanny")
+    shutil.rmtree(suite)  # so that the survivor cannot share the client's files
     gate.let_later_compilers_pass()
-    victim = next(filter(compiler_under, workers))
     family = psutil.Process(victim.pid).children(recursive=True)
     victim.kill()
-
     assert process.wait() == 0
-    assert statuses(tmp_path / "out") == {"held": "optimal", "y": "optimal", "z": "optimal"}
-    assert mapper.load(tmp_path / "out/held/pair").run(1).value == 8
+    assert statuses(out) == {"held": "optimal", "z": "optimal"}
+    assert mapper.load(out / "held/pair").run(1).value == 8
     eventually(lambda: are_gone(family))
 
-
-def test_a_killed_batch_frees_the_cluster_and_a_lost_scheduler_ends_a_batch(tmp_path, gate, start, cluster):
-    write(tmp_path, {"suite/held.c": gate.kernel})
-    address, scheduler, [worker] = cluster(["--nanny"])
-    batch = command(tmp_path / "suite", "--out", tmp_path / "out", "--scheduler", address)
-    process = start(batch)
+    gate.shut()
+    write(suite, {"held.c": gate.kernel})
+    process = start(command(suite, "--out", out, "--scheduler", address))
     gate.wait_for_compiler()
-    compiler = compiler_under(worker)
+    compiler = compiler_under(survivor)
     process.kill()
     eventually(lambda: are_gone([compiler]))
-    gate.close()
 
-    process = start(batch, stderr=subprocess.PIPE, text=True, env=os.environ | IMPATIENT)
+    gate.shut()
+    process = start(process.args, stderr=subprocess.PIPE, text=True, env=os.environ | IMPATIENT)
     gate.wait_for_compiler()
     scheduler.kill()
     errors = process.communicate()[1]
     assert process.returncode == 1 and "lost the scheduler" in errors and "Traceback" not in errors
-    assert statuses(tmp_path / "out") == {"held": "pending"}
+    assert statuses(out) == {"held": "pending"}
 
 
 def test_an_absent_scheduler_is_bad_input():

@@ -6,21 +6,13 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
-from typer.testing import CliRunner
 
 import mapper
 from mapper.batch.job import installed_version
 from mapper.batch.store import open_store
-from mapper.cli import app
-from tests.batch.suite import GRAPH, SUM, batch, statuses, table, write
+from tests.batch.suite import GRAPH, SUM, invoke, statuses, table, write
 
 ODD = "=1+$a^{$<b>&#"
-
-
-def invoke(*args):
-    """In this process, which saves the start-up. The workers are real all the same."""
-    result = CliRunner().invoke(app, ["batch", *map(str, args)], catch_exceptions=False)
-    return result.exit_code, result.output
 
 
 def chart_texts(out):
@@ -36,14 +28,14 @@ def test_every_kernel_is_mapped_on_every_array_and_a_failure_costs_its_own_row(t
     kernels = {"sum.c": SUM, f"{ODD}.dot": GRAPH, "broken.c": "int f( { <script>", "notes.csv": "a,b"}
     write(tmp_path, {f"suite/{name}": text for name, text in kernels.items()})
     (tmp_path / "suite/dangling.c").symlink_to("nowhere")
-    done = batch(tmp_path, "suite", "--arch", "2x2", "--arch", "4x4", "--out", "out", "--unroll", 1)
+    code, output = invoke("suite", "--arch", "2x2", "--arch", "4x4", "--out", "out", "--unroll", 1)
     out = tmp_path / "out"
     rows = {(row["kernel"], row["arch"]): row for row in table(out)}
 
-    assert (done.returncode, len(rows)) == (1, 8), done.stderr
-    assert "4 of 8 mapped" in done.stdout
+    assert (code, len(rows)) == (1, 8), output
+    assert "4 of 8 mapped" in output
     assert ",".join(rows["sum", "2x2"]) == (
-        "kernel,arch,status,ii,lower_bound,cycles,seconds,tiles,topology,registers,memory_tiles,error"
+        "kernel,arch,status,ii,lower_bound,cycles,seconds,recipe,tiles,topology,registers,memory_tiles,error"
     )
     for arch, tiles in (("2x2", "4"), ("4x4", "16")):
         row, result = rows["sum", arch], mapper.load(out / "sum" / arch)

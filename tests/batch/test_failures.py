@@ -5,7 +5,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.batch.suite import GRAPH, are_gone, batch, command, compiler_under, eventually, statuses, table, write
+from tests.batch.suite import GRAPH, are_gone, command, compiler_under, eventually, invoke, statuses, table, write
 
 
 @pytest.fixture
@@ -64,5 +64,5 @@ def test_an_interrupted_batch_sums_up_what_it_has(tmp_path, held_batch):
 def test_a_killed_batch_resumes(tmp_path, gate, held_batch):
     stop(tmp_path, *held_batch(), signal.SIGKILL)
     gate.let_later_compilers_pass()
-    again = batch(tmp_path, ".", "--out", "out")
-    assert again.returncode == 0 and "1 up to date, 2 to map" in again.stderr
+    code, output = invoke(tmp_path, "--out", tmp_path / "out")
+    assert code == 0 and "1 up to date, 2 to map" in output
