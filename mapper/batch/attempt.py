@@ -75,7 +75,7 @@ def _map(job: Job, threads: int) -> Outcome:
 
 def _why_unmapped(result: "mapper.Result") -> str:
     why = result.explanation
-    return "\n".join(why.obstacles or map(str, why.smaller)) or "no mapping was found within the time limit"
+    return "; ".join(why.obstacles or map(str, why.smaller)) or "no mapping was found within the time limit"
 
 
 def _simulate(mapped: Outcome, example: str) -> Outcome:
