@@ -54,6 +54,7 @@ def lower_command(
 
     The steps are casts, headers, phis, constants, fold, live-ins, predicate and fold-again.
     """
+    from mapper.dfg.lower import prepared
     from mapper.dfg.plain.steps import plain_steps
     from mapper.frontend.read import read_kernel
     from mapper.ir.cfg import Function
@@ -67,8 +68,9 @@ def lower_command(
         code = read_kernel(source, function, 512, tuple(include or ()), tuple(define or ())).code
         if not isinstance(code, Function):
             raise InputError("is a dataflow graph already")
-        prepared = machine.prepare(code)
-        steps = {"input": code, "target": prepared, **dict(plain_steps(prepared, machine))}
+        typed = prepared(code, machine) if machine.word else code
+        assert isinstance(typed, Function)
+        steps = {"input": code, "target": typed, **dict(plain_steps(typed, machine))}
     if after not in steps:
         raise InputError(f"there is no step '{after}'; use {', '.join(steps)}", "--after")
     form = steps[after]

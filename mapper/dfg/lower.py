@@ -3,26 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from mapper.dfg.carried import drop_carried_invariants
 from mapper.dfg.casts import drop_casts
 from mapper.dfg.finish import Setting, expanded, legal, ordered
 from mapper.dfg.fold import fold_constants
 from mapper.dfg.ordering import missing_orders
+from mapper.dfg.phis import drop_trivial_phis
 from mapper.dfg.relays import add_relays
 from mapper.errors import InputError
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.opcodes import has_effect
+from mapper.target.model import Target
 
 _MOST_OPS_TO_OPTIMISE = 3000
 
 
 def candidates(code: Function | Graph, setting: Setting, optimise: bool, unroll: int | None) -> Iterator[Candidate]:
     """The plain graph comes first."""
-    code = setting.target.prepare(code)
+    if not any(map(has_effect, code.ops)):
+        raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
+    code = prepared(code, setting.target)
     if isinstance(code, Graph):
-        if not any(map(has_effect, code.ops)):
-            raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
-        yield Candidate(_finished(fold_constants(drop_casts(code), setting.target), setting), recipe="tidied")
+        graph = fold_constants(code, setting.target)
+        yield Candidate(_finished(graph, setting), recipe="tidied")
         return
     from mapper.dfg.plain.steps import plain_graph  # with networkx, which a given graph need not wait for
 
@@ -35,6 +39,12 @@ def candidates(code: Function | Graph, setting: Setting, optimise: bool, unroll:
     if unroll in (None, 1):
         yield replace(plain, passes=plain_passes(code, setting) + 1)
     yield from optimised(code, setting, unroll)
+
+
+def prepared(code: Function | Graph, target: Target) -> Function | Graph:
+    """In the target's types. What does nothing goes first, since it would hide which values are indices."""
+    bare = drop_carried_invariants(drop_casts(code)) if isinstance(code, Graph) else drop_trivial_phis(drop_casts(code))
+    return target.prepare(bare.without_dead_ops())
 
 
 def as_given(graph: Graph, setting: Setting) -> tuple[Candidate, list[str]]:

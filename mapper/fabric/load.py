@@ -29,13 +29,13 @@ def presets() -> list[str]:
 def load_architecture(source: ArchSource) -> tuple[str, Architecture]:
     """The name and the contents of an architecture. A string is never taken for a path."""
     if isinstance(source, Mapping):
-        return "arch", _parse(json.dumps(dict(source), indent=1, default=str), "arch")
+        return _named(_parse(json.dumps(dict(source), indent=1, default=str), "arch"))
     if isinstance(source, os.PathLike):
         return Path(source).stem, _parse(read_text(Path(source)), os.fspath(source))
     if source in presets() or source == "default":
         return load_architecture(shipped("arch") / f"{DEFAULT if source == 'default' else source}.yaml")
     if ":" in source:
-        return "arch", _parse(source, "arch")
+        return _named(_parse(source, "arch"))
     known = suggestion(source, presets()) or f"; the presets are {', '.join(presets())}"
     raise InputError(f"no preset is called '{source[:80]}'{known}", "arch")
 
@@ -65,6 +65,12 @@ def read_latencies(path: Path) -> dict[str, Any]:
         latencies = parse_yaml(text)
         _validate({"per_cgra_defaults": {}, "op_latency": latencies}, "")
         return dict(latencies or {})
+
+
+def _named(spec: Architecture) -> tuple[str, Architecture]:
+    """One that has no file goes by its own name, or else by its size."""
+    grid = spec.per_cgra_defaults
+    return str(spec.architecture.get("name") or f"{grid.columns}x{grid.rows} {grid.base_topology}")[:80], spec
 
 
 def _parse(text: str, file: str) -> Architecture:

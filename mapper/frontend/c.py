@@ -14,7 +14,8 @@ from mapper.errors import InputError
 # integers and turns strides into byte offsets. Contraction is off so that float results match the source's.
 _FLAGS = (
     "-target i686-linux-musl -msse2 -mfpmath=sse -S -emit-llvm -O2 -Xclang -disable-llvm-passes -gline-tables-only "
-    "-Xclang -disable-lifetime-markers -ffp-contract=off -fno-stack-protector -fno-color-diagnostics -ferror-limit=5 -nostdinc"
+    "-Xclang -disable-lifetime-markers -ffp-contract=off -fno-stack-protector "
+    "-fno-color-diagnostics -ferror-limit=5 -nostdinc"
 )
 _HEADERS = (
     "include",

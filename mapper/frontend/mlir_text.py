@@ -47,16 +47,21 @@ def parse_mlir(text: str) -> Module:
     try:
         return Module(parser.parse_module(), parser.lines)
     except ParseError as error:
-        span = error.refs[0][0] if isinstance(error, MultipleSpansParseError) and error.refs else error.span
-        start = min(span.start, len(text.rstrip()))
-        cause = "the text ends too early: " * (start == len(text.rstrip())) + error.msg.strip()
-        cause = cause.replace("values used but not defined", "undefined values")
-        raise InputError(
-            cause, line=text.count("\n", 0, start) + 1, column=start - text.rfind("\n", 0, start)
-        ) from None
+        raise _located(error, text) from None
     except Exception as error:  # xDSL lets errors of many types out for malformed attributes
         cause = str(error).strip().split("\n")[0] or type(error).__name__
         raise InputError(f"not valid MLIR: {cause}", line=parser.line) from None
+
+
+def _located(error: ParseError, text: str) -> InputError:
+    span = error.refs[0][0] if isinstance(error, MultipleSpansParseError) and error.refs else error.span
+    start, cause = min(span.start, len(text.rstrip())), error.msg.strip()
+    undefined = re.search(r"used but not defined.*?(%[\w$.-]+)", cause)  # noticed only at the end of the text
+    if undefined and (use := re.search(re.escape(undefined[1]) + r"(?![\w$.-])", text)):
+        start, cause = use.start(), f"the value {undefined[1]} is undefined"
+    elif start == len(text.rstrip()):
+        cause = f"the text ends too early: {cause}"
+    return InputError(cause, line=text.count("\n", 0, start) + 1, column=start - text.rfind("\n", 0, start))
 
 
 def _llvm() -> Dialect:

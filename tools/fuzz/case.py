@@ -44,7 +44,7 @@ class Case:
         native = Native(self.c)
         self.runs = [self._run_natively(native) for _ in range(4)]
 
-    def run(self, maps=True):
+    def run(self, maps=True, time_limit=15):
         """What became of it. Raises if anything is wrong."""
         try:
             self.check_graphs()
@@ -52,7 +52,7 @@ class Case:
             if self.format == "ll" and re.search(_FAIR_REFUSALS, error.cause):
                 return "refused"  # clang's optimiser made something that has no meaning in words
             raise
-        return self.check_program() if maps else "interpreted"
+        return self.check_program(time_limit) if maps else "interpreted"
 
     def check_graphs(self):
         code = read_kernel(open_source(self.text, self.format), None, _BASE, (), ()).code
@@ -64,10 +64,10 @@ class Case:
                 candidate.recipe, code, lambda args, memory, g=candidate.graph: run_graph(g, args, memory, _STEPS, fire)
             )
 
-    def check_program(self):
+    def check_program(self, time_limit):
         level = int(self.random.random() < 0.8)
         result = mapper.map_kernel(
-            self.text, self.arch, format=self.format, opt_level=level, time_limit=15, workers=1, **self.options
+            self.text, self.arch, format=self.format, opt_level=level, time_limit=time_limit, workers=1, **self.options
         )
         if result.ii is None:
             return result.status

@@ -57,7 +57,8 @@ class Generator:
         name = self.pick("x", "y", "z")
         if self.chance(0.1):
             return "{ int t = y; y = z; z = t; }\n"
-        return f"{name} = {self.wrapped(name, self.pick(*'+-^+*'), self.value(1)) if self.chance(0.6) else self.value(2)};\n"
+        value = self.wrapped(name, self.pick(*"+-^+*"), self.value(1)) if self.chance(0.6) else self.value(2)
+        return f"{name} = {value};\n"
 
     def store(self):
         place = self.place()

@@ -26,8 +26,14 @@ def _canonical(op: Op) -> Op:
     if op.opcode[:5] == "icmp_" and op.opcode[6] == "g":
         return Op(op.id, MIRRORED[op.opcode], op.operands[::-1], op.type, op.line)
     if OPCODES[op.opcode].commutes:
-        return op.reading(sorted(op.operands, key=lambda x: (isinstance(x, Const), -x.id if isinstance(x, Ref) else 0)))
+        return op.reading(sorted(op.operands, key=_rank))
     return op
+
+
+def _rank(operand: Operand) -> tuple[int, int]:
+    if isinstance(operand, Ref):
+        return 0, -operand.id
+    return (2, 0) if isinstance(operand, Const) else (1, operand.index)
 
 
 def _with_constant(op: Op, emit: Builder) -> Operand | None:

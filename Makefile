@@ -1,0 +1,29 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench fuzz
+
+demo: $(VENV)/.c
+	$(BIN)/mapper map examples/axpy.c --target zeonica --out out/axpy
+	$(BIN)/mapper run out/axpy --args '64 -3 int[64] int[64]' --stalls 1
+
+test: $(VENV)/.dev
+	$(BIN)/python -m pytest -n 2 --dist worksteal
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.c
+	$(BIN)/python -m tools.bench $(ARGS)
+
+fuzz: $(VENV)/.c
+	$(BIN)/python -m tools.fuzz $(ARGS)
+
+# .venv/.c and .venv/.dev record that the extra of that name is installed.
+$(VENV)/.c $(VENV)/.dev: $(VENV)/.%: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@

@@ -1,0 +1,123 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from mapper.cli import main
+from tests.support import EXAMPLES, ROOT
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words):
+        monkeypatch.setattr(sys, "argv", ["mapper", *map(str, words)])
+        with pytest.raises(SystemExit) as caught:
+            main()
+        captured = capsys.readouterr()
+        return caught.value.code, captured.out + captured.err
+
+    return call
+
+
+def test_map_check_and_run(cli, tmp_path):
+    code, said = cli("map", EXAMPLES / "scale.mlir", "--arch", "2x2", "-O0")
+    assert (code, "optimal" in said) == (0, True)
+    files = {"instructions.yaml", "instructions.asm", "dfg.yaml", "mapped.mlir", "mapping.json"}
+    assert {path.name for path in (tmp_path / "out").iterdir()} == files
+    assert cli("check", "out")[0] == 0
+    code, said = cli("run", "out", "--args", "2 [1, 9] [0,0]", "--json")
+    assert (code, json.loads(said)["arrays"]["2"]) == (0, [4, -4])
+
+    program = tmp_path / "out" / "instructions.yaml"
+    program.write_text(program.read_text().replace('"#5"', '"#6"'))
+    code, said = cli("check", "out")
+    assert (code, "has #6 as operand 0" in said) == (1, True)
+    code, said = cli("run", "out", "--arg", "0=1", "--arg", "1=[1]", "--arg", "2=[0]")
+    assert (code, "word 1 is 5, not 4" in said) == (1, True)
+
+
+def test_the_three_spellings_list_the_same_instructions(cli, tmp_path):
+    cli("map", EXAMPLES / "histogram.c", "--unroll", "2")
+    cores = yaml.safe_load((tmp_path / "out" / "instructions.yaml").read_text())["array_config"]["cores"]
+    ops = {o["id"]: o for core in cores for group in core["entries"][0]["instructions"] for o in group["operations"]}
+    dfg = yaml.safe_load((tmp_path / "out" / "dfg.yaml").read_text())
+    assert {node["id"]: node["time_step"] for node in dfg["nodes"]} == {id: op["time_step"] for id, op in ops.items()}
+    assert {edge["to"] for edge in dfg["edges"]} >= {id for id, op in ops.items() if op["opcode"] == "STORE"}
+    assert (tmp_path / "out" / "instructions.asm").read_text().count("inv_iters=") == len(ops)
+
+
+def test_no_mapping_exits_1_and_leaves_no_stale_program(cli, tmp_path):
+    cli("map", EXAMPLES / "squares.dot")
+    code, said = cli("map", EXAMPLES / "squares.dot", "--ii", "1", "--pin", "3=0,0", "--keep-free", "3,3")
+    assert (code, "II 1 was asked for" in said) == (1, True)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["mapping.json"]
+
+
+def test_neuras_latency_file(cli, tmp_path):
+    (tmp_path / "slow.yaml").write_text("add: 3\n")
+    assert "II 4, optimal" in cli("map", EXAMPLES / "squares.dot", "--latency-spec", "slow.yaml")[1]
+
+
+@pytest.mark.parametrize("name", ["k.c", "k.ll", "k.mlir", "k.dot"])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"\x7fELF\xff\xfe", "not UTF-8"),
+        (b"a\0b", "NUL"),
+        (b" " * 4_000_001, "over the limit of 4000000"),
+        (None, "cannot be read"),
+    ],
+    ids=["empty", "binary", "nul", "large", "missing"],
+)
+def test_a_file_that_is_no_kernel(cli, tmp_path, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    code, said = cli("map", name)
+    assert (code, said.startswith(f"error: {name}: "), cause in said) == (2, True, True)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--target", "zeonika"], "did you mean 'zeonica'"),
+        (["--pin", "3"], "not of the form N=VALUE"),
+        (["--keep-free", "a"], "write it as X,Y"),
+        (["--unroll", "999"], "over the limit of 256"),
+        (["--time-limit", "0"], "time_limit"),
+        (["--arg", "5=1"], "no argument 5"),
+        (["--arch", "none.yaml"], "none.yaml: cannot be read"),
+        (["--out", EXAMPLES / "fir.c" / "x"], "cannot be written"),
+    ],
+)
+def test_a_bad_flag(cli, words, cause):
+    code, said = cli("map", EXAMPLES / "squares.dot", *words)
+    assert (code, cause in said) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["triangle.c", "scale.mlir", "squares.dot"])
+def test_files_as_windows_saves_them_give_the_same_result(cli, tmp_path, name):
+    results = []
+    for folder, mark, ending in (("clean", b"", b"\n"), ("windows", b"\xef\xbb\xbf", b"\r\n")):
+        (tmp_path / folder).mkdir()
+        for path in (EXAMPLES / name, ROOT / "arch" / "2x2.yaml"):
+            text = path.read_bytes().rstrip() if mark else path.read_bytes()
+            (tmp_path / folder / path.name).write_bytes(mark + text.replace(b"\n", ending))
+        assert cli("map", f"{folder}/{name}", "--arch", f"{folder}/2x2.yaml", "--out", folder, "-O0")[0] == 0
+        results.append((tmp_path / folder / "mapping.json").read_text())
+    assert results[0] == results[1]
+
+
+def test_lower_prints_a_step(cli):
+    assert "neura.cond_br" in cli("lower", EXAMPLES / "fir.c", "--after", "live-ins")[1]
+    assert "neura.ctrl_mov" in cli("lower", EXAMPLES / "fir.c")[1]
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, mapper.cli; print({'numpy', 'ortools', 'pydantic', 'xdsl', 'networkx', 'fastapi'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

@@ -1,0 +1,21 @@
+"""A seeded slice of the random tests. `make fuzz` runs them for as long as wanted."""
+
+import pytest
+
+from tools.fuzz.case import Case
+from tools.fuzz.parsers import SAMPLES, try_mutant
+
+
+@pytest.mark.parametrize("seed", range(30, 42))
+def test_a_random_kernel_on_a_random_array(seed):
+    assert Case(seed).run(time_limit=60) == "mapped"
+
+
+@pytest.mark.parametrize("seed", [1, 7, *range(70, 100)])
+def test_every_graph_of_a_random_kernel(seed):
+    assert Case(seed).run(maps=False) == "interpreted"
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_damaged_input_is_read_or_refused_but_never_crashes(kind):
+    assert {try_mutant(kind, seed) for seed in range(150)} == {"read", "refused"}
