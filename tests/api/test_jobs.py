@@ -130,7 +130,10 @@ def test_jobs_survive_the_server(start, gate, how):
     server.client.post(f"/jobs/{cancelled}/cancel")
     gate.wait_until_reached()
     processes = server.descendants()
-    getattr(server, how)()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(server.client.post, "/map", json=counter(seed=3))
+        wait_for(lambda: server.client.get("/health").json()["queued"] == 2)
+        getattr(server, how)()
     wait_until_gone(processes)
     gate.open()
     server.start("--queue", "0", *["--allow-c"] * (how == "kill"))
@@ -139,6 +142,7 @@ def test_jobs_survive_the_server(start, gate, how):
     if how == "kill":
         assert ended(server, running)["result"]["status"] == "optimal"
     else:
+        assert (waiting.result().status_code, waiting.result().json()["detail"]) == (503, "the server is stopping")
         assert "--allow-c" in ended(server, running)["error"]["cause"]
 
 
@@ -147,12 +151,3 @@ def test_only_ended_jobs_expire(start, gate):
     done, unfinished = mapped(server, counter())["job"], submit(server, gate.request)
     wait_for(lambda: server.client.get(f"/jobs/{done}").status_code == 404)
     assert job(server, unfinished)["state"] in ("queued", "running")
-
-
-def test_a_waiting_client_is_told_when_the_server_stops(start, gate):
-    server = start("--allow-c")
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(server.client.post, "/map", json=gate.request)
-        gate.wait_until_reached()
-        server.stop()
-    assert (waiting.result().status_code, waiting.result().json()["detail"]) == (503, "the server is stopping")
