@@ -1,5 +1,6 @@
 """The errors that reach a user. A kernel that does not map is a status, not an error."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -43,6 +44,8 @@ def reading(file: str, text: str = "") -> Iterator[None]:
     """Give the errors raised inside their file's name, and the line that they are about."""
     try:
         yield
+    except RecursionError:
+        raise InputError(f"its nesting is over the limit of about {sys.getrecursionlimit()} levels", file) from None
     except InputError as error:
         if error.file:
             raise

@@ -66,8 +66,8 @@ def parse_yaml(text: str, node_limit: int = limits.YAML_NODES) -> Any:
         mark = error.problem_mark
         line, column = (mark.line + 1, mark.column + 1) if mark else (0, 0)
         raise InputError(f"not valid YAML: {error.problem}", line=line, column=column) from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"not valid YAML: {error}") from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # as from `!!bool x`
+        raise InputError(f"not valid YAML: a value does not fit its type ({error})") from None
 
 
 def yaml_line(text: str, path: tuple[str | int, ...]) -> int:

@@ -17,6 +17,8 @@ _RANDOM = re.compile(r"([\w,]+)\[([0-9]{1,9})\](?::(-?[0-9]{1,12})\.\.(-?[0-9]{1
 
 def scalar_word(value: Any, type: Type, index: int) -> int:
     """A number as a word of this type. A float becomes its bit pattern."""
+    if isinstance(value, int) and value.bit_length() > 1000:
+        raise InputError(f"argument {index} does not fit in {type}")
     if is_float(type) and isinstance(value, Real):
         return from_float(float(value), type)
     if isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer()):

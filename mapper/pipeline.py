@@ -30,6 +30,9 @@ from mapper.result import Result
 from mapper.sat import Clock
 from mapper.target import TARGETS
 
+_EFFECTIVE = {"per_cgra_defaults", "tile_defaults", "tile_overrides", "link_defaults", "link_overrides", "op_latency"}
+_FINISHING = 0.003  # seconds per op, kept back from the search for emitting and checking
+
 
 def map_kernel(
     source: str | os.PathLike[str],
@@ -57,6 +60,8 @@ def map_kernel(
     with reading(given.name, given.text):
         kernel = read_kernel(given, chosen.function, chosen.memory_base, tuple(map(Path, include)), tuple(define))
         graphs, warnings = lower(kernel.code, fabric, chosen, clock)
+    largest = max(len(each.graph.ops) for each in graphs)
+    clock.deadline -= min(_FINISHING * largest, chosen.time_limit / 5)
     search = _search(graphs, _usable(fabric, chosen), chosen, clock, progress or (lambda _: None))
     candidate = search.ladder.candidate
     result = Result(
@@ -74,9 +79,6 @@ def map_kernel(
     )
     _ = result.files  # emits the program, and checks it
     return result
-
-
-_EFFECTIVE = {"per_cgra_defaults", "tile_defaults", "tile_overrides", "link_defaults", "link_overrides", "op_latency"}
 
 
 def open_source(source: str | os.PathLike[str], format: Format | None) -> Source:
@@ -104,11 +106,16 @@ def lower(code: Function | Graph, fabric: Fabric, options: Options, clock: Clock
         candidate, warnings = as_given(code, setting)
         return [candidate], warnings
     graphs = []
+    has_branches = isinstance(code, Function)
+    unused = {
+        "--keep-graph": options.keep_graph,
+        "--unroll": options.unroll and not (has_branches and options.opt_level),
+    }
     for candidate in candidates(code, setting, options.opt_level > 0, options.unroll):
         graphs.append(candidate)
         if time.monotonic() > clock.deadline - options.time_limit / 2:
             break
-    return graphs, []
+    return graphs, [f"{flag} has no effect on this input at this level." for flag, is_idle in unused.items() if is_idle]
 
 
 def _usable(fabric: Fabric, options: Options) -> Fabric:

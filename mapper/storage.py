@@ -14,7 +14,10 @@ from pydantic import TypeAdapter, ValidationError
 from mapper import limits
 from mapper.errors import InputError, first_problem, reading, spelt
 from mapper.files import read_text
+from mapper.ir.mapping import Mapping, Stay
 from mapper.ir.opcodes import OPCODES
+from mapper.ir.ops import Ref
+from mapper.ir.wellformed import malformations
 from mapper.result import Result
 
 FORMAT_VERSION = 1
@@ -66,21 +69,33 @@ def load(path: str | os.PathLike[str]) -> Result:
 
 
 def _inconsistencies(result: Result) -> Iterator[str]:
-    for code in (result.source, result.graph):
-        for op in code.ops:
-            if op.opcode not in OPCODES:
-                yield f"{op} has an unknown opcode"
-            yield from (f"{op} reads the undefined op {ref.id}" for ref in op.refs if ref.id not in code.by_id)
-            yield from (
-                f"{op} reads a value from {r.distance} passes ago"
-                for r in op.refs
-                if not 0 <= r.distance <= limits.DISTANCE
-            )
+    yield from malformations(result.source)
+    yield from malformations(result.graph)
     ids, mapping = result.graph.by_id.keys(), result.mapping
     if any(not {o.before, o.after} <= ids or not 0 <= o.distance <= limits.DISTANCE for o in result.graph.orders):
         yield "an ordering names an undefined op, or an impossible distance"
     if mapping and (mapping.places.keys() != ids or not 1 <= mapping.ii <= limits.CONTROL_MEMORY):
         yield "its mapping does not place the graph's ops"
-    if mapping and any(not {route.source, route.target} <= ids for route in mapping.routes):
-        yield "a route names an undefined op"
+    if mapping:
+        yield from _broken_routes(result, mapping)
     _ = result.fabric
+
+
+def _broken_routes(result: Result, mapping: Mapping) -> Iterator[str]:
+    """Only what would keep a program from being written out. Whether it is right is for the checker to say."""
+    graph, fabric = result.graph, result.fabric
+    wanted = {(x.id, op.id, n) for op in graph.ops for n, x in enumerate(op.operands) if isinstance(x, Ref)}
+    if wanted != {(r.source, r.target, r.operand) for r in mapping.routes if r.operand is not None and r.steps}:
+        yield "its routes do not match the graph's operands"
+    stays = {(each.value, each.tile, each.written) for each in mapping.lifetimes}
+    for route in mapping.routes:
+        for step in route.steps:
+            if isinstance(step, Stay):
+                is_known = (route.source, step.tile, step.time) in stays and step.tile in fabric.tiles
+            else:
+                is_known = (step.source, step.target) in fabric.links
+            if (
+                not is_known
+                or not 0 < (step.until if isinstance(step, Stay) else step.arrival) - step.time <= limits.CONTROL_MEMORY
+            ):
+                yield f"the route from op {route.source} to op {route.target} takes a link or a register that it cannot"

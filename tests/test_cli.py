@@ -119,5 +119,8 @@ def test_lower_prints_a_step(cli):
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, mapper.cli; print({'numpy', 'ortools', 'pydantic', 'xdsl', 'networkx', 'fastapi'} & set(sys.modules))"
+    code = (
+        "import sys, mapper.cli; print({'numpy', 'ortools', 'pydantic', 'xdsl', 'networkx', 'fastapi'} & "
+        "set(sys.modules))"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

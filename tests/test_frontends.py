@@ -4,6 +4,7 @@ import mapper
 from mapper.dfg.interpret import run_function
 from mapper.ir.ops import Arg, Const
 from tests.support import DATA, EXAMPLES, checked_run, code_of, dot, everywhere, graph_of, interpret, mapped, opcodes
+from tools.fuzz.native import optimised_ir
 
 SCALE = (EXAMPLES / "scale.mlir").read_text()
 DATAFLOW = (DATA / "dataflow.mlir").read_text()
@@ -45,7 +46,8 @@ def test_indexed_accesses_take_their_strides_from_the_memref():
 
 def test_a_global_in_neura_ir_becomes_a_table():
     text = """module {
-      llvm.mlir.global external hidden constant @t(dense<[4, 9]> : tensor<2xi32>) {addr_space = 0 : i32} : !llvm.array<2 x i32>
+      llvm.mlir.global external hidden constant @t(dense<[4, 9]> : tensor<2xi32>) {addr_space = 0 :
+        i32} : !llvm.array<2 x i32>
       func.func @f(%i: i32) -> i32 {
         %t = "neura.constant"() <{value = @t}> : () -> !llvm.ptr
         %p = "neura.gep"(%t, %i) : (!llvm.ptr, i32) -> !llvm.ptr
@@ -59,7 +61,8 @@ def test_a_global_in_neura_ir_becomes_a_table():
 def test_loop_control_is_expanded():
     text = f"""func.func @f() -> i32 {{
       %go = "neura.grant_always"() <{{constant_value = true}}> : () -> !neura.data<i1, i1>
-      %i, %valid = "neura.loop_control"(%go) <{{start = 2 : i32, end = 9 : i32, step = 3 : i32, iterationType = "increment"}}>
+      %i, %valid = "neura.loop_control"(%go) <{{start = 2 : i32, end = 9 : i32, step = 3 : i32,
+        iterationType = "increment"}}>
         : (!neura.data<i1, i1>) -> ({D}, !neura.data<i1, i1>)
       %zero = "neura.grant_once"() <{{constant_value = 0 : i32}}> : () -> {D}
       %r = neura.reserve : {D}
@@ -107,7 +110,11 @@ def test_the_mapped_ir_reads_back_as_the_same_graph():
         ("5 : i32}", "[" * 70 + "]" * 70 + "}", "over the limit of 64"),
         (
             "  neura.br %zero : i32 to ^test",
-            '  %c = "neura.not"(%n) : (i32) -> i1\n  neura.cond_br %c : i1 then %zero : i32 to ^test else to ^side\n^side:\n  neura.cond_br %c : i1 then to ^side2 else to ^side3\n^side2:\n  neura.br to ^side3\n^side3:\n  neura.cond_br %c : i1 then to ^side2 else to ^done',
+            (
+                '  %c = "neura.not"(%n) : (i32) -> i1\n  neura.cond_br %c : i1 then %zero : i32 to ^test else to '
+                "^side\n^side:\n  neura.cond_br %c : i1 then to ^side2 else to ^side3\n^side2:\n  neura.br to "
+                "^side3\n^side3:\n  neura.cond_br %c : i1 then to ^side2 else to ^done"
+            ),
             "irreducible control flow",
         ),
     ],
@@ -197,7 +204,10 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     ("text", "args", "before", "value", "after"),
     [
         (
-            "struct p { char a; int b[2]; short c; }; int kernel(struct p *p, int i) { p[i].c = -2; return p[i].b[i]; }",
+            (
+                "struct p { char a; int b[2]; short c; }; int kernel(struct p *p, int i) { p[i].c = -2; return "
+                "p[i].b[i]; }"
+            ),
             [0, 1],
             range(8),
             6,
@@ -293,3 +303,21 @@ def test_arguments_stay_symbolic_unless_bound():
     bound = mapped(text, args={0: 4, 1: 1.5})
     assert ("arg" not in bound.files["instructions.asm"], bound.run().value) == (True, 5)
     assert run_function(bound.source, [4, 0], {}, 10) == 4
+
+
+def test_a_struct_that_clang_has_optimised_away_is_found_in_its_alias_tags_or_refused():
+    text = "struct r { %s tag; int value; short weight; }; int kernel(struct r *r) { return r[1].weight; }"
+    assert everywhere(optimised_ir(text % "short"), [0], list(range(6)), "ll")[0] == 5
+    assert "no struct type tells the layout of 'r'" in refusal(optimised_ir(text % "char"), "ll")
+
+
+@pytest.mark.parametrize(
+    ("text", "format", "message"),
+    [
+        ('%0 = "neura.constant() <{value = 1 : i32}> : () -> i32' + " more" * 20, "mlir", "a string is not closed"),
+        ("`", "mlir", "source:1"),
+        ('digraph { 0 [opcode=add]; 0 -> "" }', "dot", "an empty name"),
+    ],
+)
+def test_what_fuzzing_found(text, format, message):
+    assert message in refusal(text, format)

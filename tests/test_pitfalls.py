@@ -68,8 +68,10 @@ def test_a_branch_on_a_condition_from_outside_the_loop(level):
 
 
 def test_xor_shifts_abs_min_max_and_switch():
-    text = """int kernel(int a, int b) { switch (a & 3) { case 0: return a ^ b; case 1: return (a >> 2) + ((unsigned)a >> 28);
-        case 2: return __builtin_abs(a); default: return __builtin_elementwise_min(a, b) - __builtin_elementwise_max(a, b); } }"""
+    text = """int kernel(int a, int b) { switch (a & 3) { case 0: return a ^ b; case 1: return (a
+        >> 2) + ((unsigned)a >> 28);
+        case 2: return __builtin_abs(a); default: return __builtin_elementwise_min(a, b) -
+        __builtin_elementwise_max(a, b); } }"""
     result = mapped(text, target="zeonica", time_limit=20)
     assert [checked_run(result, a, 5).value for a in (4, -7, -6, -1)] == [1, 13, 6, -6]
 
@@ -100,7 +102,10 @@ def test_strides_and_byte_offsets_are_applied():
 
 @both_levels
 def test_loops_that_run_zero_times(level):
-    text = "int kernel(int n, int m) { int s = 1; for (int i = 0; i < n; i++) { s *= 2; for (int j = 0; j < m; j++) s++; } return s; }"
+    text = (
+        "int kernel(int n, int m) { int s = 1; for (int i = 0; i < n; i++) { s *= 2; for (int j = 0; j < "
+        "m; j++) s++; } return s; }"
+    )
     result = mapped(text, target="zeonica", opt_level=level, unroll=1, time_limit=20)
     assert [checked_run(result, n, m).value for n, m in ((0, 3), (-1, 3), (3, 0), (2, 1))] == [1, 1, 8, 7]
 

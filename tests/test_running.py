@@ -116,6 +116,8 @@ def test_a_result_of_format_1_still_opens():
         ('"format_version": 1', '"format_version": 2', "format_version is 2"),
         ('"status"', "status", "mapping.json:4:2: not valid JSON"),
         ('"opcode": "load"', '"opcode": "lode"', "damaged"),
+        ('"successors": [1]', '"successors": [99]', "damaged"),
+        ('"until": ', '"until": 99999', "damaged"),
         ('"places"', '"plaices"', "mapping.places: this key is required"),
     ],
 )

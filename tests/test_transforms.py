@@ -23,7 +23,10 @@ from tests.support import (
     rec_mii,
 )
 
-NEST = "int kernel(int n, int k, int *a) { int s = *a; for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) if (j != k) s += 5 - i * a[j]; return s; }"
+NEST = (
+    "int kernel(int n, int k, int *a) { int s = *a; for (int i = 0; i < n; i++) for (int j = 0; j < "
+    "n; j++) if (j != k) s += 5 - i * a[j]; return s; }"
+)
 
 
 def source(name):
@@ -112,7 +115,10 @@ def test_an_update_in_memory_can_be_kept_in_a_register():
 
 @pytest.mark.parametrize("factor", [2, 3, 4])
 def test_unrolling_is_right_for_every_remainder(factor):
-    text = "int kernel(int n, int *a) { int s = 0, i; for (i = 1; i < n; i++) { s += a[i]; a[i] = i; } return s * 100 + i; }"
+    text = (
+        "int kernel(int n, int *a) { int s = 0, i; for (i = 1; i < n; i++) { s += a[i]; a[i] = i; } "
+        "return s * 100 + i; }"
+    )
     graphs = [c.graph for c in candidates(text, target="zeonica", unroll=factor)]
     assert [opcodes(graph).count("store") for graph in graphs] == [factor]
     for n in range(-1, 8):

@@ -36,14 +36,14 @@ _NEIGHBOURHOODS = (Neighbourhood(8, 1, 1, 2), Neighbourhood(16, 2, 1, 2), Neighb
 
 
 class Attempt:
-    def __init__(self, problem: Problem, ii: int, effort: int, seed: int, clock: Clock, brisk: bool = False) -> None:
+    def __init__(self, problem: Problem, ii: int, effort: int, seed: int, clock: Clock, ease: float = 1) -> None:
         """Each step of `effort`, from 0 up, about doubles the work that the attempt may do.
 
-        A `brisk` attempt minds more that values wait, which gives a shorter schedule if it succeeds.
+        `ease` stretches the schedule, by at most II / RecMII. Below 1, it asks for a short one.
         """
         self.problem, self.ii, self.effort, self.clock = problem, ii, effort, clock
         self.random = random.Random(seed)
-        self.places = PlaceDraft(problem, ii, seed, clock, brisk)
+        self.places = PlaceDraft(problem, ii, seed, clock, ease)
         self.placement = self.places.placement
         self.routes = Routes(problem, ii)
         self.router = RouteDraft(self.routes, seed, clock)

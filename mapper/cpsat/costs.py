@@ -24,11 +24,13 @@ class Weights:
 # A small array is full anyway. On a large one, ops that huddle together would jam the links between them.
 _DENSE = Weights(conflict=2, wait=0.15, haste=0, spread=0, trespass=4)
 _ROOMY = Weights(conflict=3, wait=0.15, haste=0.3, spread=6, trespass=8)
+_DEAD_END = 1000  # for an op with readers, on a tile that no link leaves
 
 
-def weights_for(problem: Problem, brisk: bool) -> Weights:
+def weights_for(problem: Problem, ease: float) -> Weights:
+    """An `ease` above 1 lets values wait and make detours, which helps to find a mapping; one below 1 hurries them."""
     weights = _ROOMY if len(problem.tiles) > 16 else _DENSE
-    return replace(weights, wait=3 * weights.wait) if brisk else weights
+    return replace(weights, wait=weights.wait / ease, haste=weights.haste + 0.4 * max(ease - 1, 0))
 
 
 def edge_shares(problem: Problem) -> list[float]:
@@ -47,7 +49,9 @@ def tile_costs(problem: Problem, period: int, weights: Weights) -> list[Costs]:
         for others, count in demand.items():
             if len(others) < len(hosts):
                 row[list(others)] += weights.trespass * count / (len(others) * period)
-    return [rows[tuple(hosts)] for hosts in problem.hosts]
+    dead_ends = np.array([_DEAD_END * (not exits) for exits in problem.exits], np.float32)
+    senders = {edge.source for edge in problem.edges}
+    return [rows[tuple(hosts)] + dead_ends * (op in senders) for op, hosts in enumerate(problem.hosts)]
 
 
 class EdgeCosts(NamedTuple):

@@ -4,8 +4,10 @@ One op at a time moves to its cheapest tile and time. An edge costs for its leng
 cannot arrive in time; a slot costs if it is taken. Whatever stays in conflict costs more after each round.
 """
 
+import math
 import random
 from collections import defaultdict
+from itertools import accumulate
 
 import numpy as np
 
@@ -19,11 +21,13 @@ _NOISES = 61
 
 
 class PlaceDraft:
-    def __init__(self, problem: Problem, ii: int, seed: int, clock: Clock, brisk: bool) -> None:
+    def __init__(self, problem: Problem, ii: int, seed: int, clock: Clock, ease: float) -> None:
         self.problem, self.ii, self.clock, self.period = problem, ii, clock, problem.period(ii)
         self.random = random.Random(seed)
-        self.placement = Placement([-1] * len(problem.ops), nominal_times(problem, ii))
-        self.weights = weights = weights_for(problem, brisk)
+        stretch = max(ease, 1)
+        times = [int(time * stretch) for time in nominal_times(problem, math.ceil(ii / stretch))]
+        self.placement = Placement([-1] * len(problem.ops), times)
+        self.weights = weights = weights_for(problem, ease)
         self.lags = [problem.lag(edge, ii) for edge in problem.edges]
 
         # How many cycles one move may go. On a few tiles with many slots, a free one can be far off.
@@ -46,6 +50,9 @@ class PlaceDraft:
 
     def anneal(self, sweeps: int) -> None:
         """Place every op, then move them all with less and less noise, which shortens the edges."""
+        if len(self.problem.tiles) == 1:  # one op after another is right, and hard to come upon by chance
+            self.adopt(Placement([0] * len(self.problem.ops), [0, *accumulate(self.problem.latency[:-1])]))
+            return
         order = sorted(self.problem.ops, key=lambda op: (len(self.problem.hosts[op]) > 1, self.placement.time[op]))
         for sweep in range(sweeps):
             for op in order:

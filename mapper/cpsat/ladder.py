@@ -43,6 +43,11 @@ class Ladder:
     def cycles(self, ii: int) -> float:
         return max(self.candidate.passes - 1, 0.5) * ii + 1.3 * self._depth
 
+    def ease(self, ii: int) -> float:
+        """How far a schedule may stretch: as far as this II is above the bound, within reason."""
+        assert self.bound is not None
+        return min(ii / self.bound.ii, 1.5 if len(self.problem.tiles) > 16 else 5)
+
     def first_guess(self) -> int:
         """An II at which a quick attempt is likely to succeed."""
         assert self.bound is not None

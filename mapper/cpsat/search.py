@@ -6,6 +6,7 @@ attempts early, so the result is the same for any number of them.
 
 import heapq
 import itertools
+import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,6 +25,7 @@ from mapper.sat import Clock, OutOfTime
 
 _WORTHWHILE = 0.97  # another graph must promise this share of the best one's cycles, or less
 _MOST_EFFORT = 7
+_BRISK = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Search:
         self.ladder = min(self.ladders, key=lambda ladder: (not ladder.is_open, not ladder.bound, ladder.floor))
         self.mapping: Mapping | None = None
         self.out_of_time = False
+        self.enough = math.inf  # the work after which the mapping is no longer improved
 
     def run(self) -> None:
         try:
@@ -100,15 +103,17 @@ class Search:
                 heapq.heappush(rungs, (ladder.cycles(ii), number, ii, climbed + 1))
 
     def _improve(self) -> None:
-        size = len(self.ladder.problem.ops) / 100
-        enough = self.clock.work + self.settings.patience * max(4.0, 3 * size**2)
-        while self.clock.work < enough:
+        """On a large array, distance often rules out the bound in ways that cannot be proved, so less is spent."""
+        problem = self.ladder.problem
+        share = self.settings.patience * max(4.0 if len(problem.tiles) <= 16 else 0.9, (len(problem.ops) / 110) ** 2)
+        self.enough = self.clock.work + share
+        while self.clock.work < self.enough:
             self.ladder.raise_floor(self.clock)
             for ladder, _ in self._better_rungs():
                 ladder.raise_floor(self.clock)
             if not self._better_rungs():
                 return
-            self._first_success(self._downward(), enough)
+            self._first_success(self._downward())
 
     def _better_rungs(self) -> list[tuple[Ladder, int]]:
         """For the most promising ladders, a rung that beats the best mapping: halfway to the last failure."""
@@ -131,21 +136,20 @@ class Search:
     def _polish(self) -> None:
         """With II settled, look a little longer for a shorter pass and fewer moves."""
         assert self.mapping is not None
-        enough = self.clock.work + 0.4 * min(self.settings.patience, 4)
+        self.enough = min(self.enough, self.clock.work + 0.3 * min(self.settings.patience, 4))
         for turn in range(100, 104) if len(self.ladder.problem.ops) < 300 else ():
-            if self.clock.work < enough:
-                self._first_success(iter([Trial(self.ladder, self.mapping.ii, 0, turn, polish=True)]))
+            self._first_success(iter([Trial(self.ladder, self.mapping.ii, 0, turn, polish=True)]))
 
-    def _first_success(self, trials: Iterator[Trial], enough: float = float("inf")) -> bool:
+    def _first_success(self, trials: Iterator[Trial]) -> bool:
         """Run the trials until one succeeds or the work is spent. The first runs alone, since it mostly does."""
         running: deque[tuple[Trial, Clock, Future[Mapping | None]]] = deque()
         with ThreadPoolExecutor(self.settings.workers) as pool:
             try:
-                for count in itertools.count():
+                for count in itertools.takewhile(lambda _: self.clock.work < self.enough, itertools.count()):
                     for trial in itertools.islice(trials, (self.settings.workers if count else 1) - len(running)):
                         clock = Clock(self.clock.deadline)
                         running.append((trial, clock, pool.submit(self._attempt, trial, clock)))
-                    if not running or self.clock.work >= enough:
+                    if not running:
                         break
                     if self._await(*running[0]):
                         return True
@@ -158,7 +162,8 @@ class Search:
     def _attempt(self, trial: Trial, clock: Clock) -> Mapping | None:
         seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
         problem = window(trial.ladder.problem, trial.ii, trial.turn)
-        return Attempt(problem, trial.ii, trial.effort, seed, clock, trial.polish).run(self.allocate)
+        ease = _BRISK if trial.polish else trial.ladder.ease(trial.ii)
+        return Attempt(problem, trial.ii, trial.effort, seed, clock, ease).run(self.allocate)
 
     def _await(self, trial: Trial, clock: Clock, future: Future[Mapping | None]) -> bool:
         doing = "shortening the schedule at" if trial.polish else "trying"

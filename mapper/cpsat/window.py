@@ -17,7 +17,8 @@ def window(problem: Problem, ii: int, turn: int) -> Problem:
     fabric = problem.fabric
     slots = problem.period(ii)
     room = _ROOM[turn % len(_ROOM)] * (1 if len(problem.ops) <= _SMALL and not fabric.spatial else 0.6)
-    for side in range(_SMALLEST_SIDE, max(fabric.columns, fabric.rows)):
+    longest = max(fabric.columns, fabric.rows) if len(fabric.tiles) > _SMALLEST_SIDE**2 else 0
+    for side in range(_SMALLEST_SIDE, longest):
         if sum(problem.busy) > room * slots * side**2:
             continue
         for tiles in _squares(problem, side):

@@ -24,6 +24,8 @@ def read_dot(text: str) -> Graph:
     limits.enforce("the number of ops", len(dot), limits.OPS)
     if not dot.is_directed() or not len(dot):
         raise InputError("a kernel is a 'digraph' with at least one node", line=1)
+    if re.search(r'(?:^|[;{]|->)\s*""|""\s*->', text, re.MULTILINE):
+        raise InputError("a node has an empty name")
     lines = _first_lines(text)
     ids = _ids([str(node) for node in dot])
     opcodes = {str(node): _opcode(node, lines.get(str(node), 0)) for node in dot}

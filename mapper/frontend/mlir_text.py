@@ -43,14 +43,15 @@ def parse_mlir(text: str) -> Module:
     if re.search(r"(?<![!#\w])llvm\.(func|mlir\.)", text):
         context.load_dialect(_llvm())
     text = _without_what_xdsl_lacks(text)
-    parser = _Parser(context, text)
+    parser = None
     try:
+        parser = _Parser(context, text)
         return Module(parser.parse_module(), parser.lines)
     except ParseError as error:
         raise _located(error, text) from None
     except Exception as error:  # xDSL lets errors of many types out for malformed attributes
         cause = str(error).strip().split("\n")[0] or type(error).__name__
-        raise InputError(f"not valid MLIR: {cause}", line=parser.line) from None
+        raise InputError(f"not valid MLIR: {cause}", line=parser.line if parser else 1) from None
 
 
 def _located(error: ParseError, text: str) -> InputError:
@@ -80,7 +81,10 @@ def _measure(text: str) -> None:
     """Refuse too much before the parser, which is slow and recursive, sees it."""
     limits.enforce("the number of ops", len(re.findall(r"(?<![!#])\bneura\.(?!data_mov)\w", text)), limits.OPS)
     depth = 0
-    for found in re.finditer(r'"(?:[^"\\\n]|\\.)*"|//.*|->|[(\[{<>}\])]', text):
+    for found in re.finditer(r'"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9a-fA-F]{2})*+"|//.*|->|[(\[{<>}\])"]', text):
         depth += (found[0] in "([{<") - (found[0] in ">}])" and depth > 0)
-        if depth > limits.NESTING:
-            limits.enforce("the nesting depth", depth, limits.NESTING, text.count("\n", 0, found.start()) + 1)
+        if depth > limits.NESTING or found[0] == '"':
+            line = text.count("\n", 0, found.start()) + 1
+            limits.enforce("the nesting depth", depth, limits.NESTING, line)
+            # xDSL's lexer would take exponential time to find this out.
+            raise InputError("a string is not closed on its line, or has a bad escape", line=line)

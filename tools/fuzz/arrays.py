@@ -3,11 +3,11 @@
 from mapper.ir.opcodes import UNIT_CLASSES
 
 
-def random_array(generator):
+def random_array(generator, is_small_kernel):
     pick, chance = generator.choice, generator.random
-    spatial = chance() < 0.06
+    spatial = chance() < 0.2 and is_small_kernel
     columns, rows = (12, 12) if spatial else pick([(4, 4), (4, 4), (3, 3), (2, 2), (5, 3), (6, 1), (2, 4), (1, 1)])
-    topology = pick(["mesh", "mesh", "king_mesh", "torus"] + ["ring"] * (not spatial))
+    topology = pick(["mesh", "mesh", "mesh", "king_mesh", "torus"] + ["ring"] * (not spatial))
     tiles = [(x, y) for x in range(columns) for y in range(rows)]
     overrides, links = [], []
     for x, y in tiles[1:]:

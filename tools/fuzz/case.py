@@ -33,7 +33,7 @@ class Case:
         self.c = Generator(generator).kernel()
         self.format = generator.choice(["c", "c", "ll"])
         self.text = self.c if self.format == "c" else optimised_ir(self.c)
-        self.arch = random_array(generator)
+        self.arch = random_array(generator, is_small_kernel=self.c.count("\n") < 13)
         self.options = {
             "target": generator.choice(["zeonica", "zeonica", "neura"]),
             "may_alias": generator.random() < 0.25,
@@ -44,7 +44,7 @@ class Case:
         native = Native(self.c)
         self.runs = [self._run_natively(native) for _ in range(4)]
 
-    def run(self, maps=True, time_limit=15):
+    def run(self, maps=True, time_limit=6):
         """What became of it. Raises if anything is wrong."""
         try:
             self.check_graphs()

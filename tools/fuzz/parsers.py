@@ -89,9 +89,7 @@ def mutant(kind, generator):
     words = [n for n, token in enumerate(tokens) if token[-1].isalnum()]
     for _ in range(generator.choice([1, 1, 2, 3])):
         at = generator.choice(words) if generator.random() < 0.8 else generator.randrange(len(tokens))
-        alike = [
-            tokens[n] for n in words if tokens[n][:1] == tokens[at][:1] or tokens[n].isdigit() and tokens[at].isdigit()
-        ]
+        alike = [tokens[n] for n in words if tokens[n][:1] == tokens[at][:1] or (tokens[n] + tokens[at]).isdigit()]
         tokens[at] = generator.choice(generator.choice([alike or [""], alike or [""], _ODD, tokens, [""]]))
     lines = "".join(tokens).split("\n")
     if generator.random() < 0.2:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from mapper.errors import InputError
+from mapper.frontend.llvm.aliasing import AliasTags
 from mapper.frontend.llvm.module import Instruction, Routine
 from mapper.frontend.llvm.shapes import (
     Array,
@@ -105,7 +106,7 @@ class Pointees:
         for instruction in routine.instructions:
             for operand in instruction.operands:
                 self.users[operand.text].append(instruction)
-        self.tags = dict(re.findall(r"(?m)^(!\d+) = !\{(i64 .*)\}", routine.module_text))
+        self.tags = AliasTags(routine.module_text, shapes)
 
     def view(self, pointer: str) -> View:
         sources = [
@@ -114,6 +115,9 @@ class Pointees:
         if structs := [shape for shape in map(innermost, sources) if isinstance(shape, Struct)]:
             return View(max(structs, key=lambda struct: struct.size))
         uses = list(self._uses(pointer, True))
+        named = [self.tags.accessed_struct(use) for use in uses if use.opcode in ("load", "store")]
+        if mixed := [shape for shape in named if shape and len(scalar_sizes(shape)) > 1]:
+            return View(max(mixed, key=lambda struct: struct.size))
         scalars = {scalar.size: scalar for each in uses if (scalar := self._accessed(each))}
         if len(scalars) > 1:
             sizes = " and ".join(map(str, sorted(scalars)))
@@ -153,15 +157,8 @@ class Pointees:
                 return shape
         moves = [use for use in uses if use.opcode in ("load", "store") or use.callee.startswith("llvm.mem")]
         for use in moves:
-            tag = re.search(r"!tbaa\.struct (!\d+)", use.text)
-            spans = [
-                (int(at), int(size))
-                for at, size in re.findall(r"i64 (\d+), i64 (\d+)", self.tags.get(tag[1] if tag else "", ""))
-            ]
-            if spans and all(size in (1, 2, 4, 8) for _, size in spans):
-                end = sum(spans[-1])
-                fields = tuple((at, self.shapes.scalar(f"i{8 * size}")) for at, size in spans)
-                return Struct(fields, end + -end % _alignment(use), _alignment(use))
+            if struct := self.tags.copied_struct(use, _alignment(use)):
+                return struct
         return self.shapes.scalar(f"i{8 * min(map(_alignment, moves), default=1)}")
 
 

@@ -158,6 +158,9 @@ class Shapes:
         self._pointer = 4 if re.search(r"\bp:32", data_layout) else 8
         self._wide_align = 4 if "f64:32" in data_layout else 8
 
+    def has(self, name: str) -> bool:
+        return name in self._bodies
+
     def scalar(self, type: Type) -> Scalar:
         size = self._pointer if type == POINTER else 1 << max((bits(type) - 1).bit_length() - 3, 0)
         return Scalar(type, size, min(size, self._wide_align))
