@@ -1,6 +1,8 @@
 """One graph's ladder of IIs, and what is known about each rung."""
 
+import math
 from collections import Counter
+from itertools import takewhile
 
 from mapper.cpsat.bounds import Bound, lower_bound, refute
 from mapper.cpsat.obstacles import conflicts, obstacles
@@ -53,7 +55,16 @@ class Ladder:
         assert self.bound is not None
         fill = 0.55 if len(self.problem.ops) > _LARGE else 0.93 if len(self.problem.tiles) > 1 else 1
         need = self.bound.scarcity
-        return min(max(self.lowest, -int(-need.slots / (need.tiles * fill) // 1)), self.ceiling)
+        return min(max(self.lowest, math.ceil(need.slots / (need.tiles * fill))), self.ceiling)
+
+    def roomy_guess(self) -> int:
+        return min(2 * self.first_guess(), self.ceiling)
+
+    def next_below(self, cycles: float) -> int | None:
+        """An II that takes fewer cycles: halfway down to the last failure, or else the highest."""
+        better = [ii for ii in range(self.ceiling, self.lowest - 1, -1) if self.is_open and self.cycles(ii) < cycles]
+        untried = list(takewhile(lambda ii: not self.failures[ii], better))
+        return untried[(len(untried) - 1) // 2] if untried else next(iter(better), None)
 
     def raise_floor(self, clock: Clock) -> None:
         """Try to prove that the lowest open II is impossible, and the next, for as long as that works."""

@@ -83,12 +83,22 @@ class Search:
             self.ladder = next((ladder for ladder in self.ladders if ladder.is_open), self.ladder)
 
     def _find(self) -> None:
+        """If the best rungs do not yield at once, an easy one gives a fallback before the climb goes on."""
         for effort in itertools.count():
             ladders = [ladder for ladder in self.ladders if ladder.is_open]
-            if not ladders or self._first_success(self._upward(ladders, effort)):
+            trials = self._upward(ladders, effort)
+            if not ladders or self._first_success(itertools.islice(trials, 2)):
+                return
+            easiest = min(ladders, key=lambda ladder: len(ladder.problem.ops))
+            self._first_success(iter([Trial(easiest, easiest.roomy_guess(), 0, 50 + effort)]))
+            self._first_success(itertools.takewhile(self._would_improve, trials))
+            if self.mapping:
                 return
             for ladder in ladders:
                 ladder.raise_floor(self.clock)
+
+    def _would_improve(self, trial: Trial) -> bool:
+        return self.mapping is None or trial.ladder.cycles(trial.ii) < self.ladder.cycles(self.mapping.ii)
 
     def _upward(self, ladders: list[Ladder], effort: int) -> Iterator[Trial]:
         """Rungs in the order of their cycles. Each ladder's strides grow, so that a hard graph gets room soon."""
@@ -108,24 +118,18 @@ class Search:
         share = self.settings.patience * max(4.0 if len(problem.tiles) <= 16 else 0.9, (len(problem.ops) / 110) ** 2)
         self.enough = self.clock.work + share
         while self.clock.work < self.enough:
-            self.ladder.raise_floor(self.clock)
-            for ladder, _ in self._better_rungs():
+            for ladder in dict.fromkeys((self.ladder, *(ladder for ladder, _ in self._better_rungs()))):
                 ladder.raise_floor(self.clock)
             if not self._better_rungs():
                 return
             self._first_success(self._downward())
 
     def _better_rungs(self) -> list[tuple[Ladder, int]]:
-        """For the most promising ladders, a rung that beats the best mapping: halfway to the last failure."""
+        """The three roomiest rungs, each of another ladder, that would beat the best mapping."""
         assert self.mapping is not None
-        best, rungs = self.ladder.cycles(self.mapping.ii), []
-        for ladder in self.ladders:
-            to_beat = best if ladder is self.ladder else best * _WORTHWHILE
-            iis = range(ladder.lowest, ladder.ceiling + 1) if ladder.is_open else ()
-            if better := list(itertools.takewhile(lambda ii: ladder.cycles(ii) < to_beat, iis)):  # noqa: B023
-                untried = list(itertools.takewhile(lambda ii: not ladder.failures[ii], reversed(better)))  # noqa: B023
-                rungs.append((ladder, untried[(len(untried) - 1) // 2] if untried else better[-1]))
-        return sorted(rungs, key=lambda rung: len(rung[0].problem.ops) / rung[1])[:3]
+        best = self.ladder.cycles(self.mapping.ii)
+        rungs = ((each, each.next_below(best if each is self.ladder else best * _WORTHWHILE)) for each in self.ladders)
+        return sorted(((each, ii) for each, ii in rungs if ii), key=lambda rung: len(rung[0].problem.ops) / rung[1])[:3]
 
     def _downward(self) -> Iterator[Trial]:
         rungs = [(ladder, ii, ladder.failures[ii]) for ladder, ii in self._better_rungs()]

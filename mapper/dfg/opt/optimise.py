@@ -1,5 +1,6 @@
 """The optimiser's recipes, and the graphs that they give. The search decides among them by their cycles."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -118,7 +119,8 @@ def _resource_ii(graph: Graph, setting: Setting) -> int:
     tiles = setting.fabric.tiles
     memory_tiles = sum(setting.fabric.runs(tile, "load") for tile in tiles)
     ops = [op for op in graph.ops if op.opcode not in setting.target.free]
-    return -int(-max(len(ops) / max(len(tiles) * _FILL, 1), sum(map(is_access, ops)) / max(memory_tiles, 1)) // 1)
+    by_tiles, by_memory = len(ops) / max(len(tiles) * _FILL, 1), sum(map(is_access, ops)) / max(memory_tiles, 1)
+    return math.ceil(max(by_tiles, by_memory))
 
 
 def _likely_ii(graph: Graph, setting: Setting) -> int:

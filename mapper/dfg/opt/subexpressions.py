@@ -21,36 +21,41 @@ def cleaned(nest: Nest) -> Nest:
 
 
 def share(nest: Nest) -> Nest:
-    names: dict[Operand, Operand] = {}
+    sharer = _Sharer()
+    body = substituted(list(sharer.without_repeats(nest.body, ChainMap())), sharer.renamed)
+    return replace(nest, body=tuple(sharer.with_common_guards(body)) if sharer.guards else body)
 
-    def renamed(operand: Operand) -> Operand:
-        return names.get(operand, operand)
 
-    def run(items: Iterable[Item], seen: ChainMap[Hashable, Guarded]) -> Iterator[Item]:
+class _Sharer:
+    def __init__(self) -> None:
+        self.names: dict[Operand, Operand] = {}
+        self.guards: dict[int, set[Operand]] = {}  # a shared select can rely only on what holds wherever it is wanted
+
+    def renamed(self, operand: Operand) -> Operand:
+        return self.names.get(operand, operand)
+
+    def without_repeats(self, items: Iterable[Item], seen: ChainMap[Hashable, Guarded]) -> Iterator[Item]:
+        """What a loop computes serves that loop only, since the loop may be skipped."""
         for item in items:
             if isinstance(item, Loop):
-                yield replace(item, body=tuple(run(item.body, seen.new_child())))
+                yield replace(item, body=tuple(self.without_repeats(item.body, seen.new_child())))
                 continue
             op = item.op
-            key = op.opcode, op.type, op.strides, tuple(map(renamed, op.operands))
+            key = op.opcode, op.type, op.strides, tuple(map(self.renamed, op.operands))
             first = seen.setdefault(key, item) if is_pure(op) else item
             if first is item:
                 yield item
-            else:
-                names[op.ref] = first.op.ref
-                if op.opcode == "sel":  # it is now wanted whenever either was
-                    narrowed[first.op.id] = narrowed.get(first.op.id, set(map(renamed, first.guard))) & set(
-                        map(renamed, item.guard)
-                    )
+                continue
+            self.names[op.ref] = first.op.ref
+            if op.opcode == "sel":
+                guard = self.guards.setdefault(first.op.id, set(map(self.renamed, first.guard)))
+                guard.intersection_update(map(self.renamed, item.guard))
 
-    def with_guards(items: Iterable[Item]) -> Iterator[Item]:
+    def with_common_guards(self, items: Iterable[Item]) -> Iterator[Item]:
         for item in items:
             if isinstance(item, Loop):
-                yield replace(item, body=tuple(with_guards(item.body)))
+                yield replace(item, body=tuple(self.with_common_guards(item.body)))
+            elif item.op.id in self.guards:
+                yield Guarded(item.op, tuple(x for x in item.guard if x in self.guards[item.op.id]))
             else:
-                shared = narrowed.get(item.op.id)
-                yield item if shared is None else Guarded(item.op, tuple(x for x in item.guard if x in shared))
-
-    narrowed: dict[int, set[Operand]] = {}
-    body = substituted(list(run(nest.body, ChainMap())), renamed)
-    return replace(nest, body=tuple(with_guards(body)) if narrowed else body)
+                yield item

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,7 +96,7 @@ def _parse(text: str) -> Any:
     return module
 
 
-def _check_calls(routine: Routine, read: Any, defined: set[str]) -> bool:
+def _check_calls(routine: Routine, read: Callable[[str], Routine], defined: set[str]) -> bool:
     """Refuse recursion, and helpers that would inline to too much. Tells whether there are helpers."""
     calls: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     calls.add_node(routine.name)
