@@ -105,7 +105,7 @@ class Generator:
             f"for (int {i} = {first}; {i} <= {bound}; {i} += {self.pick(1, 2, 3)})",
             f"for (int {i} = {bound}; {i} > 0; {i}--)",
             f"for (int {i} = {bound}; {i} >= {first}; {i} -= {self.pick(1, 2)})",
-            f"for (unsigned {i} = 0; {i} != ({bound} & 7); {i}++)",
+            f"for (unsigned {i} = 0, end = {bound} & 7; {i} != end; {i}++)",
             f"for (int {i} = 0; {i} < {bound} && a[{i}] != 3; {i}++)",
             f"for (int {i} = 1; {i} < {bound}; {i} *= 2)",
         )
