@@ -50,8 +50,11 @@ def reading(file: str, text: str = "") -> Iterator[None]:
         if error.file:
             raise
         lines = text.split("\n")
-        excerpt = lines[error.line - 1][:160].expandtabs(1) if 0 < error.line <= len(lines) else ""
-        raise InputError(error.cause, file, error.line, error.column, excerpt) from None
+        line = lines[error.line - 1][:160].expandtabs(1) if 0 < error.line <= len(lines) else ""
+        odd = [ord(c) for c in line if not c.isprintable()]
+        hidden = f" (the line has the invisible character U+{odd[0]:04X})" if odd else ""
+        excerpt = "".join(c if c.isprintable() else "?" for c in line)
+        raise InputError(error.cause + hidden, file, error.line, error.column, excerpt) from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

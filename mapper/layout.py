@@ -32,7 +32,7 @@ class Layout:
         self.words: list[int] = []
         self.arrays: dict[int, tuple[range, Type, Any]] = {}
         self.floats: set[int] = set()
-        end = max(given, default=-1) + 1
+        end = max(given, default=0) + 1  # never word 0, which is the null pointer
         for index, (arg, type) in enumerate(zip(args, types, strict=True)):
             if not is_array(arg) or not is_pointer(type):
                 self.words.append(scalar_word(arg, type, index))

@@ -24,7 +24,7 @@ class Options(BaseModel):
     keep_graph: bool = Field(False, description="Map a dataflow input exactly as given.")
     may_alias: bool = Field(False, description="Let distinct pointer arguments overlap.")
     args: dict[int, int | Finite] = Field({}, description="Values for arguments, by position.")
-    memory_base: int = Field(512, ge=0, lt=2**31, description="The first word of the kernel's own tables.")
+    memory_base: int = Field(512, ge=1, lt=2**31, description="The first word of the kernel's own tables.")
     latencies: dict[str, Any] = Field({}, description="Cycles per op, over those of the architecture.")
     spatial_only: bool = Field(False, description="One op per tile, and one value per link.")
     ii: int | None = Field(None, ge=1, description="Map at exactly this II.")

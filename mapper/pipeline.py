@@ -105,17 +105,14 @@ def lower(code: Function | Graph, fabric: Fabric, options: Options, clock: Clock
     if isinstance(code, Graph) and (code.bare or options.keep_graph):
         candidate, warnings = as_given(code, setting)
         return [candidate], warnings
-    graphs = []
-    has_branches = isinstance(code, Function)
-    unused = {
-        "--keep-graph": options.keep_graph,
-        "--unroll": options.unroll and not (has_branches and options.opt_level),
-    }
-    for candidate in candidates(code, setting, options.opt_level > 0, options.unroll):
-        graphs.append(candidate)
-        if time.monotonic() > clock.deadline - options.time_limit / 2:
-            break
-    return graphs, [f"{flag} has no effect on this input at this level." for flag, is_idle in unused.items() if is_idle]
+    optimises = isinstance(code, Function) and options.opt_level > 0
+    graphs = list(candidates(code, setting, optimises, options.unroll, clock.deadline - options.time_limit / 2))
+    warnings = ["--keep-graph has no effect on a kernel with branches."] if options.keep_graph else []
+    if options.unroll and not optimises:
+        warnings.append("--unroll has no effect with -O0, or on a dataflow graph.")
+    elif optimises and graphs[-1].recipe == "plain":
+        warnings.append("The optimiser did not finish in half of the time limit, or the kernel is too large for it.")
+    return graphs, warnings
 
 
 def _usable(fabric: Fabric, options: Options) -> Fabric:

@@ -12,16 +12,14 @@ from dataclasses import dataclass, field
 
 from ortools.sat.python import cp_model_helper as cp
 
+from mapper.deadline import OutOfTime
+
 TRUE, FALSE = 0, ~0
 
 _SETTINGS = (
     "num_workers:1 linearization_level:0 cp_model_probing_level:0 symmetry_level:0 cp_model_presolve:false "
     "use_sat_inprocessing:false catch_sigint_signal:false"
 )
-
-
-class OutOfTime(Exception):
-    """The time limit has passed, or the answer is no longer wanted."""
 
 
 @dataclass

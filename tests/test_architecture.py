@@ -96,6 +96,7 @@ def test_keys_without_effect_and_several_cgras_are_named():
         ("per_cgra_defaults: {rows: 0}", "greater than or equal to 1"),
         ("per_cgra_defaults: {rows: 2", "not valid YAML"),
         ("a: !!bool x", "a value does not fit its type"),
+        (GRID + "tile_defaults:\xa0{num_registers: 8}", "the invisible character U+00A0"),
         ("- a: 1", "an architecture is a YAML map"),
         (GRID + "simulator: " + "[" * 99 + "]" * 99, "over the limit of 64"),
         (GRID + "simulator: &a [*a]", "over the limit of 200000"),
@@ -105,7 +106,7 @@ def test_keys_without_effect_and_several_cgras_are_named():
         ),
         ("4x5", "no preset is called '4x5'; did you mean '4x4'"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_bad_architecture_is_refused_with_its_place(text, message):
     with pytest.raises(mapper.InputError) as caught:

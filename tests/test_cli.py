@@ -37,7 +37,7 @@ def test_map_check_and_run(cli, tmp_path):
     code, said = cli("check", "out")
     assert (code, "has #6 as operand 0" in said) == (1, True)
     code, said = cli("run", "out", "--arg", "0=1", "--arg", "1=[1]", "--arg", "2=[0]")
-    assert (code, "word 1 is 5, not 4" in said) == (1, True)
+    assert (code, "word 2 is 5, not 4" in said) == (1, True)
 
 
 def test_the_three_spellings_list_the_same_instructions(cli, tmp_path):

@@ -321,3 +321,47 @@ def test_a_struct_that_clang_has_optimised_away_is_found_in_its_alias_tags_or_re
 )
 def test_what_fuzzing_found(text, format, message):
     assert message in refusal(text, format)
+
+
+@pytest.mark.parametrize(
+    ("table", "read", "value"),
+    [
+        ("static const struct { char t; int v; } T[2] = {{1, 3}, {4, 6}};", "T[i].v", 6),
+        ("static const struct { int v; _Bool ok; } T[9] = {{1, 0}, {4, 1}};", "T[i].v + T[i].ok", 5),
+        ('const struct { char n[6]; int v; } T[2] = {{"a", 1}, {"bc", 2}};', "T[i].v + T[i].n[i]", 101),
+        ("static const struct { int a : 3, b : 9; int v; } T[2] = {{1, 2, 3}, {2, 200, 7}};", "T[i].b + T[i].v", 207),
+    ],
+)
+def test_padding_in_an_initialiser_takes_no_words(table, read, value):
+    assert everywhere(f"int kernel(int i) {{ {table} return {read}; }}", [1])[0] == value
+
+
+def test_a_static_kernel_and_a_helper_passed_by_pointer():
+    text = """static int twice(int n) { return 2 * n; }
+        static int call(int (*f)(int), int n) { return f(n); }
+        static int kernel(int n) { return call(twice, n) + 1; }
+        int other(int n) { return n; }"""
+    assert everywhere(text, [4])[0] == 9
+
+
+def test_host_code_is_passed_over_and_an_op_that_was_not_lowered_is_named():
+    host = "llvm.func @main() {\n llvm.intr.lifetime.start 4, %p : !llvm.ptr\n}\nllvm.func @puts(!llvm.ptr)\n"
+    assert opcodes(code_of(f"module {{\n{host}{SCALE}}}", "mlir")) == opcodes(code_of(SCALE, "mlir"))
+    unlowered = SCALE.replace('"neura.sub"(%old) {lhs_value = 5 : i32} : (i32) -> i32', "arith.addi %old, %old : i32")
+    assert "source:11:21: 'arith.addi' is not a Neura op" in refusal(unlowered, "mlir")
+
+
+def test_a_global_is_never_taken_for_zeros():
+    text = """llvm.mlir.global external @t(VALUE) {addr_space = 0 : i32} : !llvm.array<2 x i8>
+      func.func @f() -> i8 {
+        %t = "neura.constant"() <{value = @t}> : () -> !llvm.ptr
+        %v = "neura.load"(%t) : (!llvm.ptr) -> i8
+        "neura.return"(%v) : (i8) -> ()
+      }"""
+    assert code_of(text.replace("VALUE", '"\\F2a"'), "mlir").signature.image.words == (0xF2, 97)
+    assert "@t has no plain value" in refusal(text.replace("VALUE", ""), "mlir")
+
+
+def test_a_pointer_difference_from_a_64_bit_compiler():
+    text = optimised_ir("int kernel(int *a) { int *p = a; while (*p < 30) p++; return p - a; }")
+    assert everywhere(text, [0], [4, 5, 30], "ll")[0] == 2

@@ -11,7 +11,7 @@ def test_a_random_kernel_on_a_random_array(seed):
     assert Case(seed).run(time_limit=60) == "mapped"
 
 
-@pytest.mark.parametrize("seed", [1, 7, *range(72, 85), *range(86, 100)])
+@pytest.mark.parametrize("seed", [1, 7, 556, 624, 630, *range(72, 85), *range(86, 100)])
 def test_every_graph_of_a_random_kernel(seed):
     assert Case(seed).run(maps=False) == "interpreted"
 

@@ -47,7 +47,7 @@ def test_stalls_expose_a_missing_ordering():
 def test_a_wrong_program_is_told_apart_from_its_source():
     right, other = (mapped(f"int kernel(int *a) {{ *a += {n}; return {n}; }}") for n in (1, 2))
     run = replace(right, source=other.source).run([5])
-    assert run.differences == ("it returns 1, not 2", "word 0 is 6, not 7")
+    assert run.differences == ("it returns 1, not 2", "word 1 is 6, not 7")
 
 
 @pytest.mark.parametrize(
@@ -125,3 +125,7 @@ def test_a_damaged_result_is_refused(tmp_path, old, new, message):
     (tmp_path / "mapping.json").write_text((DATA / "format-1" / "mapping.json").read_text().replace(old, new))
     with pytest.raises(mapper.InputError, match=message):
         mapper.load(tmp_path)
+
+
+def test_no_array_lies_at_the_null_pointer():
+    assert mapped("int kernel(int *a) { return a ? *a : -1; }").run([5]).value == 5

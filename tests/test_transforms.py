@@ -2,13 +2,15 @@
 
 import pytest
 
-from mapper import SimulationError
+from mapper import Options, SimulationError
 from mapper.dfg.interpret import run_function, run_graph
 from mapper.dfg.plain.steps import plain_steps
 from mapper.ir.cfg import Function
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Ref
 from mapper.ir.printer import print_function, print_graph
+from mapper.pipeline import lower
+from mapper.sat import Clock
 from mapper.target import TARGETS
 from tests.support import (
     EXAMPLES,
@@ -17,6 +19,7 @@ from tests.support import (
     code_of,
     everywhere,
     example,
+    fabric_of,
     graph_of,
     interpret,
     opcodes,
@@ -184,3 +187,16 @@ def test_on_zeonica_every_back_edge_enters_through_phi_start():
         for op in candidate.graph.ops:
             back = [n for n, x in enumerate(op.operands) if isinstance(x, Ref) and x.distance]
             assert back == ([1] if op.opcode == "phi_start" else [])
+
+
+def test_a_loop_that_is_skipped_with_its_loaded_bound_undefined_still_lets_the_kernel_return():
+    text = """int kernel(int x, int *a, unsigned *b) {
+        if (x < *a) a[1] = 1; else for (unsigned i = 0, end = *b; i != end; i++) { x *= 3; b[0] = 9; }
+        return x; }"""
+    assert [everywhere(text, [x, 0, 2], [5, 0, 2])[0] for x in (1, 6)] == [1, 54]
+
+
+def test_the_optimiser_gives_way_to_the_time_limit():
+    options = Options(unroll=8)
+    graphs, warnings = lower(code_of(source("axpy")), fabric_of("4x4"), options, Clock(deadline=0))
+    assert ([graph.recipe for graph in graphs], "did not finish" in warnings[0]) == (["plain"], True)

@@ -72,6 +72,7 @@ def test_a_divisor_is_safe_when_it_is_a_false_zero():
         ("return (int)((long long)a * b + 1);", 1410065409),
         ("long long s = 0; for (long long i = 0; i < 3; i++) s += a; return (int)s;", 300000),
         ("return (long long)a < (long long)-b;", 0),
+        ("unsigned end = -a; int c = 0; for (long long i = -2; i < end && c < 5; i++) c++; return c;", 5),
     ],
 )
 def test_a_wide_value_is_narrowed_where_its_low_half_is_enough(body, value):
@@ -83,12 +84,13 @@ def test_a_wide_value_is_narrowed_where_its_low_half_is_enough(body, value):
     [
         ("int kernel(int a, int b) {\n return (long long)a * b >> 16; }", "source:2: .*ashr needs true 64-bit data"),
         ("int kernel(int n, int *a) { long long s = 0; while (n--) s += a[n]; return s > 5; }", "true 64-bit data"),
+        ("int kernel(int a, int b) { long long i = 0; while ((long long)a + b > i) i++; return i; }", "true 64-bit"),
         ("void kernel(long long *a) { a[0] += 1; }", "store needs true 64-bit data"),
         ("long long kernel(unsigned a) { return a * 4ULL; }", "return needs true 64-bit data"),
         ("float kernel(float a) { return a * 0.1; }", "a double"),
         ("float kernel(float a) { return a / 3; }", "no float division"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_zeonica_cannot_express_is_refused_and_neura_keeps(text, name):
     with pytest.raises(mapper.InputError, match=name):

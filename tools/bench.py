@@ -28,7 +28,7 @@ SCALE = [
     ("conv2d", "-O0 --arch 16x16"),
     ("axpy", "--unroll 48 --arch 8x8"),
     ("stencil", "--unroll 40 --arch 8x8"),
-    ("axpy", "--unroll 124 --arch 16x16 --time-limit 600"),
+    ("axpy", "--unroll 124 --arch 16x16"),
 ]
 
 COLUMNS = ["kernel", "ops", "bound", "II", "status", "cycles", "seconds", "peak MB"]

@@ -41,6 +41,8 @@ def map_command(
 ) -> None:
     """Map a kernel onto an array, and write its checked program."""
     started = time.monotonic()
+    if obstacle := next((path for path in (out, *out.parents) if path.is_file()), None):
+        raise mapper.InputError(f"cannot be written: {obstacle} is a file, not a folder", str(out))
     with _progress() as report:
         result = mapper.map_kernel(
             file,

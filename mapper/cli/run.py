@@ -51,10 +51,12 @@ def run_command(
     given, words = [values[index] for index in range(len(values))], _words(memory) if memory else {}
     if result:
         run = run_result(result, program, given, words, stalls, max_cycles)
+        data = result.graph.signature.image
+        own = list(range(data.base, data.base + len(data.words)))
     else:
         image = _words(file.with_name("memory.json")) if file.with_name("memory.json").exists() else {}
-        run = run_bare(program, given, image | words, target, stalls, max_cycles)
-    print(json.dumps(vars(run)) if as_json else _summary(run, list(words)))
+        run, own = run_bare(program, given, image | words, target, stalls, max_cycles), list(image)
+    print(json.dumps(vars(run)) if as_json else _summary(run, list(words), own))
     if run.matches is False:
         raise Exit(1)
 
@@ -77,14 +79,16 @@ def _words(path: Path) -> dict[int, int]:
     return dict(enumerate(words, base))
 
 
-def _summary(run: "Run", places: list[int]) -> str:
+def _summary(run: "Run", given: list[int], own: list[int]) -> str:
     def shown(numbers: list[Any]) -> str:
         listed = ", ".join(f"{number:g}" if isinstance(number, float) else str(number) for number in numbers[:_SHOWN])
         return f"[{listed}{f', ... ({len(numbers)} in all)' if numbers[_SHOWN:] else ''}]"
 
     lines = [f"returned {'nothing' if run.value is None else run.value} after {run.cycles} cycles"]
     lines += [f"  arg{index} = {shown(array)}" for index, array in run.arrays.items()]
-    lines += [f"  memory = {shown([run.memory[place] for place in places])}"] if places else []
+    for name, places in (("memory", given), ("its own data", own)):
+        if places:
+            lines.append(f"  {name} from word {places[0]} = {shown([run.memory[place] for place in places])}")
     if run.matches is not None:
         lines.append(
             "the result matches the source kernel" if run.matches else "the result DIFFERS from the source kernel:"

@@ -17,11 +17,12 @@ from typing import NamedTuple
 from mapper.cpsat.attempt import Allocator, Attempt
 from mapper.cpsat.ladder import Ladder
 from mapper.cpsat.window import window
+from mapper.deadline import OutOfTime
 from mapper.fabric.model import Fabric
 from mapper.ir.graph import Candidate
 from mapper.ir.mapping import Mapping
 from mapper.ir.wishes import Wishes
-from mapper.sat import Clock, OutOfTime
+from mapper.sat import Clock
 
 _WORTHWHILE = 0.97  # another graph must promise this share of the best one's cycles, or less
 _MOST_EFFORT = 7

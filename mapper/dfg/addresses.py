@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mapper.ir.opcodes import PHIS, address_terms, is_pure
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
-from mapper.ir.types import I32, bits, is_pointer, signed, wrap
+from mapper.ir.types import bits, is_pointer
 
 ANYWHERE = "?"
 
@@ -36,6 +36,9 @@ class Sum:
             terms[unknown] = _word(terms.get(unknown, 0) + times * factor)
         return Sum(_word(self.constant + times * other.constant), {u: f for u, f in terms.items() if f})
 
+    def minus(self, other: "Sum") -> "Sum":
+        return Sum(_word(self.constant - other.constant), {}) if self.terms == other.terms else self.plus(other, -1)
+
     @property
     def can_be_zero(self) -> bool:
         """By the GCD test."""
@@ -52,7 +55,8 @@ class Addresses:
         self.ops, self.may_alias = ops, may_alias
         self._sums: dict[int, Sum] = {}
         self._same: dict[Hashable, int] = {}
-        self._arrays: dict[Operand, frozenset[str]] = {}
+        self._arrays: dict[int, frozenset[str]] = {}
+        self._addresses: dict[int, Sum] = {}
         for op in ops.values():
             self._sums[op.id] = self._derive(op)
 
@@ -64,26 +68,26 @@ class Addresses:
         return Sum(0, {operand: 1})
 
     def address(self, access: Op) -> Sum:
-        total = ZERO
-        for operand, stride in address_terms(access):
-            total = total.plus(self.value(operand), stride)
-        is_exact = access.opcode != "memset" and _has_strides(access)
-        return total if is_exact else total.plus(Sum(0, {access.ref: 1}))
+        if access.id not in self._addresses:
+            total = ZERO if access.opcode != "memset" and _has_strides(access) else Sum(0, {access.ref: 1})
+            for operand, stride in address_terms(access):
+                total = total.plus(self.value(operand), stride)
+            self._addresses[access.id] = total
+        return self._addresses[access.id]
 
     def arrays(self, access: Op) -> frozenset[str]:
         """The arguments and tables that the access's address can come from."""
-        pointer = address_terms(access)[0][0]
-        if pointer not in self._arrays:
-            self._arrays[pointer] = frozenset(self._origins(pointer))
-        return self._arrays[pointer]
+        if access.id not in self._arrays:
+            self._arrays[access.id] = frozenset(self._origins(address_terms(access)[0][0]))
+        return self._arrays[access.id]
 
     def share_an_array(self, first: Op, second: Op) -> bool:
         ours, theirs = self.arrays(first), self.arrays(second)
-        return ANYWHERE in ours | theirs or not ours.isdisjoint(theirs)
+        return ANYWHERE in ours or ANYWHERE in theirs or not ours.isdisjoint(theirs)
 
     def can_meet_now(self, first: Op, second: Op) -> bool:
         """Whether they can touch one word while every unknown keeps its value."""
-        return self.share_an_array(first, second) and self.address(first).plus(self.address(second), -1).can_be_zero
+        return self.share_an_array(first, second) and self.address(first).minus(self.address(second)).can_be_zero
 
     def _origins(self, pointer: Operand) -> set[str]:
         origins, waiting, seen = set(), [pointer], set()
@@ -138,4 +142,4 @@ def _has_strides(op: Op) -> bool:
 
 
 def _word(number: int) -> int:
-    return signed(wrap(number, I32), I32)
+    return (number + 2**31) % 2**32 - 2**31

@@ -20,11 +20,9 @@ class Dependences:
         self._cache: dict[int, Sum] = {}
 
     def distance(self, first: Op, second: Op, least: int) -> int | None:
-        """The least d >= `least` for which `second` can meet `first` of d passes before, or None."""
-        if not self.addresses.share_an_array(first, second):
-            return None
+        """In one array: the least d >= `least` for which `second` can meet `first` of d passes before, or None."""
         ours, theirs = self._address(first), self._address(second)
-        difference = theirs.plus(ours, -1)
+        difference = theirs.minus(ours)
         if least == 0 and difference.can_be_zero:
             return 0
         step = theirs.terms.get(_PASS, 0)

@@ -1,8 +1,10 @@
 """From whatever a front end gives to the graphs that the search may choose among."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
+from mapper.deadline import OutOfTime, until
 from mapper.dfg.carried import drop_carried_invariants
 from mapper.dfg.casts import drop_casts
 from mapper.dfg.finish import Setting, expanded, legal, ordered
@@ -19,8 +21,10 @@ from mapper.target.model import Target
 _MOST_OPS_TO_OPTIMISE = 3000
 
 
-def candidates(code: Function | Graph, setting: Setting, optimise: bool, unroll: int | None) -> Iterator[Candidate]:
-    """The plain graph comes first."""
+def candidates(
+    code: Function | Graph, setting: Setting, optimise: bool, unroll: int | None, deadline: float
+) -> Iterator[Candidate]:
+    """The plain graph comes first. The optimiser's are those that it finishes by the deadline."""
     if not any(map(has_effect, code.ops)):
         raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
     code = prepared(code, setting.target)
@@ -36,9 +40,12 @@ def candidates(code: Function | Graph, setting: Setting, optimise: bool, unroll:
         return
     from mapper.dfg.opt.optimise import optimised, plain_passes
 
-    if unroll in (None, 1):
-        yield replace(plain, passes=plain_passes(code, setting) + 1)
-    yield from optimised(code, setting, unroll)
+    better: list[Candidate] = []
+    with suppress(OutOfTime), until(deadline):
+        plain = replace(plain, passes=plain_passes(code, setting) + 1)
+        better.extend(optimised(code, setting, unroll))
+    yield from [plain] if unroll in (None, 1) or not better else []
+    yield from better
 
 
 def prepared(code: Function | Graph, target: Target) -> Function | Graph:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+from mapper.deadline import checkpoint
 from mapper.dfg.dependences import Dependences
 from mapper.ir.graph import Graph, Order
 from mapper.ir.opcodes import OPCODES, RETURNS, is_access
@@ -44,7 +45,8 @@ def _wanted(graph: Graph, may_alias: bool) -> Iterator[Order]:
     stores = {op.id for op in accesses if OPCODES[op.opcode].writes}
     dependences = Dependences(graph, may_alias)
     for first, second in combinations(accesses, 2):
-        if first.id in stores or second.id in stores:
+        if (first.id in stores or second.id in stores) and dependences.addresses.share_an_array(first, second):
+            checkpoint()
             if (distance := dependences.distance(first, second, 0)) is not None:
                 yield Order(first.id, second.id, distance)
             if first.stage >= second.stage and (distance := dependences.distance(second, first, 1)):

@@ -15,7 +15,7 @@ from mapper.errors import InputError
 _FLAGS = (
     "-target i686-linux-musl -msse2 -mfpmath=sse -S -emit-llvm -O2 -Xclang -disable-llvm-passes -gline-tables-only "
     "-Xclang -disable-lifetime-markers -ffp-contract=off -fno-stack-protector "
-    "-fno-color-diagnostics -ferror-limit=5 -nostdinc"
+    "-femit-all-decls -fno-color-diagnostics -ferror-limit=5 -nostdinc"
 )
 _HEADERS = (
     "include",

@@ -30,7 +30,7 @@ _DATAFLOW_ONLY = ("phi", "grant_", "return_")
 def read_mlir(text: str, wanted: str | None, memory_base: int) -> Kernel:
     module = parse_mlir(text)
     functions = {op.sym_name.data: op for op in module.root.walk() if isinstance(op, func.FuncOp) and op.body.blocks}
-    if not functions and any(op.name == "llvm.func" for op in module.root.walk()):
+    if not functions and "llvm.func" in text:
         raise InputError("has only llvm.func functions; lower one to the neura dialect, or give the C or LLVM IR")
     source = functions[choose_function(functions, wanted)]
     is_dataflow = any(isinstance(value.type, DataType) for op in source.walk() for value in op.results)
@@ -81,9 +81,13 @@ class _Reader:
     def _address_of(self, symbol: str) -> Const:
         if symbol not in self.image.addresses:
             declared = (op for op in self.module.root.walk() if text_of(attributes_of(op).get("sym_name")) == symbol)
-            attributes = attributes_of(next(declared, self.source))
+            declaration = next(declared, self.source)
+            attributes = attributes_of(declaration)
             if "global_type" not in attributes:
                 raise InputError(f"the global @{symbol} is undefined")
+            steps = {name_of(op) for region in declaration.regions for op in region.walk()}
+            if "value" not in attributes and steps != {"llvm.mlir.zero", "llvm.return"}:
+                raise InputError(f"the global @{symbol} has no plain value; give the C or LLVM IR instead")
             self.image.add(symbol, *_contents(symbol, str(attributes["global_type"]), attributes.get("value")))
         return self.image.addresses[symbol]
 
@@ -101,6 +105,10 @@ def _contents(symbol: str, type: str, value: object) -> tuple[int, list[int]]:
             numbers = [value.value.data]
         case builtin.StringAttr():
             numbers = list(value.data.encode())
+        case builtin.BytesAttr():
+            numbers = list(value.data)
+        case _ if value is not None:
+            raise InputError(f"the value of the global @{symbol} cannot be read; give the C or LLVM IR instead")
     words = [from_float(n, shape[2]) if is_float(shape[2]) else wrap(int(n), shape[2]) for n in numbers]
     return math.prod(map(int, re.findall(r"\d+", shape[1]))), words
 

@@ -16,7 +16,14 @@ from mapper.ir.ops import Arg, Const, Op, Operand, const
 from mapper.ir.types import F32, F64, I64, POINTER, VOID, Type, from_float, is_float, is_integer, is_pointer
 
 _KINDS = {"icmp": "cmpType", "fcmp": "cmpType", "cast": "cast_type"}
-_CASTS = {"int_to_bool": "trunc", "bool_to_int": "extui", "extsi": "i32_to_i64", "trunci": "trunc"}
+_CASTS = {
+    "i2f": "sitofp",
+    "f2i": "fptosi",
+    "bool2i": "extui",
+    "bool_to_int": "extui",
+    "extsi": "i32_to_i64",
+    "trunci": "trunc",
+}
 _RIGID = ("add", "sub", "mul", "div", "rem", "udiv", "urem", "and", "or", "xor", "icmp", "f")
 
 
@@ -38,6 +45,8 @@ def type_of(attribute: Attribute) -> Type:
         raise InputError(f"a vector ({spelt}) cannot be mapped")
     if found := re.fullmatch(r"[su]?(i[1-9][0-9]{0,2})", spelt):
         return found[1]
+    if spelt.startswith("memref") and re.search("strided|affine_map", spelt):
+        raise InputError(f"a memref with a layout of its own ({spelt}) cannot be mapped")
     if spelt in (F32, F64) or spelt.startswith("memref"):
         return spelt
     if known := {"index": I64, POINTER: POINTER}.get(spelt.split("<")[0]):

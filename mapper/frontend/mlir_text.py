@@ -40,9 +40,9 @@ def parse_mlir(text: str) -> Module:
     context = Context(allow_unregistered=True)
     for dialect in (Builtin, Func, NEURA):
         context.load_dialect(dialect)
-    if re.search(r"(?<![!#\w])llvm\.(func|mlir\.)", text):
+    text = _without_what_xdsl_lacks(_without_host_code(text))
+    if "llvm.mlir.global" in text:
         context.load_dialect(_llvm())
-    text = _without_what_xdsl_lacks(text)
     parser = None
     try:
         parser = _Parser(context, text)
@@ -60,6 +60,13 @@ def _located(error: ParseError, text: str) -> InputError:
     undefined = re.search(r"used but not defined.*?(%[\w$.-]+)", cause)  # noticed only at the end of the text
     if undefined and (use := re.search(re.escape(undefined[1]) + r"(?![\w$.-])", text)):
         start, cause = use.start(), f"the value {undefined[1]} is undefined"
+    elif "does not have a custom format" in cause:
+        name = re.findall(r"\b[a-z_]+\.[\w.]+", text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start + 80]) or [
+            "this"
+        ]
+        cause = (
+            f"'{name[0]}' is not a Neura op that mapper reads; lower it to the neura dialect, or give the C or LLVM IR"
+        )
     elif start == len(text.rstrip()):
         cause = f"the text ends too early: {cause}"
     return InputError(cause, line=text.count("\n", 0, start) + 1, column=start - text.rfind("\n", 0, start))
@@ -69,6 +76,21 @@ def _llvm() -> Dialect:
     from xdsl.dialects.llvm import LLVM  # slow to import, and few inputs need it
 
     return LLVM
+
+
+def _without_host_code(text: str) -> str:
+    """With blank lines for what is never mapped and may use any dialect, such as an untouched `llvm.func @main`."""
+    kept, depth = [], None
+    for line in text.split("\n"):
+        if depth is None and re.match(
+            r"\s*(llvm\.(func|comdat|module_flags|mlir\.global_[cd]tors)|memref\.global)\b", line
+        ):
+            depth = 0
+        kept.append(line if depth is None else "")
+        if depth is not None:
+            code = re.sub(r'"(?:[^"\\]|\\.)*"|//.*', "", line)
+            depth = max(depth + code.count("{") - code.count("}"), 0) or None
+    return "\n".join(kept)
 
 
 def _without_what_xdsl_lacks(text: str) -> str:

@@ -107,6 +107,7 @@ class Syntax:
         base = self.parser.parse_optional_unresolved_operand()
         self.parser.parse_punctuation("[")
         self._typed(self._names())
+        self.parser.parse_optional_punctuation(":")  # all that is left of the list without indices
         self.parser.parse_punctuation("]")
         if base:
             self.operands.insert(0, self.parser.resolve_operand(base, self.parser.parse_type()))

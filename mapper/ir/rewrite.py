@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Protocol, Self, TypeVar
 
+from mapper.deadline import checkpoint
 from mapper.ir.opcodes import OPCODES, evaluate, has_effect, is_pure
 from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.types import I1, I32, VOID, Type
@@ -81,6 +82,7 @@ class Rewriter:
         self.replaced: dict[int, Operand] = {}
 
     def run(self, ops: Iterable[Op]) -> list[Op]:
+        checkpoint()
         self.emit.made = []
         for original in ops:
             op = self._resolved(original)

@@ -36,6 +36,8 @@ class _Narrower:
         if F64 in (op.type, *self.types):
             raise self._refusal("a double; use float, and write constants as 1.0f")
         op = replace(op, type=_word(op.type)).reading(map(self._as_word, op.operands))
+        if op.opcode.startswith("icmp_s") and (mixed := self._mixed_comparison(op)):
+            return mixed
         if any(map(is_wide, self.types)) or is_wide(self.original.type):
             op = self._without_high_half(op)
         if OPCODES[op.opcode].unit == "type_conv" and not any(map(is_float, (op.type, *self.types))):
@@ -87,6 +89,17 @@ class _Narrower:
         top, value = 1 << bits(type) - 1, self._zero_extended(value, type)
         return self.emit("sub", 0, value) if type == I1 else self.emit("sub", self.emit("xor", value, top), top)
 
+    def _mixed_comparison(self, op: Op) -> Operand | None:
+        """A signed test between a value that fits as signed and one that fits only as unsigned."""
+        fits = [self.ranges.fits(x) if is_wide(x.type) else Fits.NEITHER for x in self.original.operands]
+        if fits.count(Fits.UNSIGNED) != 1 or Fits.NEITHER in fits:
+            return None
+        side = 1 - fits.index(Fits.UNSIGNED)
+        unsigned = self.emit(op.opcode.replace("icmp_s", "icmp_u"), *op.operands)
+        if ("l" in op.opcode) == (side == 0):
+            return self.emit("or", unsigned, self.emit("icmp_slt", op.operands[side], 0))
+        return self.emit("and", unsigned, self.emit("icmp_sge", op.operands[side], 0))
+
     def _without_high_half(self, op: Op) -> Op:
         """The op that does the same on low halves. Only those that look at the high half can fail to have one."""
         opcode = op.opcode
@@ -107,7 +120,7 @@ class _Narrower:
         if unsigned and not opcode.startswith("return"):
             return replace(op, opcode=_UNSIGNED_TWIN.get(opcode, opcode))
         width = max(bits(type) for type in (self.original.type, *self.types) if is_wide(type))
-        raise self._refusal(f"true {width}-bit data (i{width}); use 32-bit types")
+        raise self._refusal(f"true {width}-bit data (i{width}); use 32-bit types, or give the C if clang made this")
 
     def _refusal(self, what: str) -> InputError:
         cause = f"the target has 32-bit words only, and this {self.original.opcode} needs {what}"

@@ -9,9 +9,10 @@ from enum import Flag, auto
 
 from mapper.ir.opcodes import PHIS, address_terms, is_access
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
-from mapper.ir.types import bits, is_integer
+from mapper.ir.types import bits, is_integer, is_pointer
 
 _CHOICES = (*PHIS, "sel", "constant", "mov", "grant_once", "grant_always", "grant_predicate")
+_ADJUSTMENTS = ("add", "sub", "and", "lshr", "ashr", "div", "udiv")
 _SIGNED_EXTENSIONS = ("sext", "cast_i32_to_i64", "cast_int_to_index")
 
 
@@ -73,6 +74,8 @@ class Ranges:
                 self._mark([operand for operand, _ in address_terms(op)], ("add", "sub", "mul", "shl"))
             elif op.opcode in PHIS and is_wide(op.type) and self._counts(op):
                 self._mark([op.ref], ("add", "sub"))
+            elif op.opcode == "sext" and self._is_byte_address(op.operands[0]):
+                self.indices.add(op.ref)
         known = -1
         while known < len(self.indices):
             known = len(self.indices)
@@ -80,7 +83,7 @@ class Ranges:
                 values = [_plain(operand) for operand in _values(op)]
                 indices = [value in self.indices for value in values]
                 if op.opcode.startswith("icmp") and any(indices):
-                    self._mark(values, ("add", "sub", "lshr", "ashr", "div", "udiv"))
+                    self.indices.update(each for value in values for each in self._as_bound(value, set()) or ())
                 elif op.opcode in (*_CHOICES, "add", "sub") and is_wide(op.type) and any(indices):
                     is_near = all(value in self.indices or _is_small(value) for value in values)
                     self.indices.update([op.ref] if is_near else ())
@@ -93,9 +96,36 @@ class Ranges:
             op = self.ops[operand.id] if isinstance(operand, Ref) else None
             if op is None or (op.opcode in (*_CHOICES, *through) and not _has_large_constant(op)):
                 self.indices.add(operand)
-                operands += _values(op)[: 1 if op and op.opcode.endswith(("shr", "div")) else None] if op else []
+                operands += _values(op) if op else []
             elif op.opcode in ("zext", "sext") or (op.opcode == "load" and "mul" in through):
                 self.indices.add(operand)
+
+    def _as_bound(self, value: Operand, seen: set[Operand]) -> list[Operand] | None:
+        """The steps to a loop's bound, if it is one: an argument or a word, changed only by small constants."""
+        value = _plain(value)
+        if not is_wide(value.type) or value in seen or value in self.indices or _is_small(value):
+            return []
+        if not isinstance(value, Ref):
+            return [value] if isinstance(value, Arg) else None
+        op = self.ops[value.id]
+        if op.opcode in ("zext", "sext"):  # it fits by its making; but a loaded one is data, to be left as it is
+            source = op.operands[0]
+            return None if isinstance(source, Ref) and self.ops[source.id].opcode.startswith("load") else []
+        unknowns = [x for x in _values(op) if not _is_small(x) and _plain(x) not in self.indices]
+        if op.opcode not in _CHOICES and (op.opcode not in _ADJUSTMENTS or unknowns[1:]):
+            return None
+        seen.add(value)
+        steps = [self._as_bound(unknown, seen) for unknown in unknowns]
+        if None in steps:
+            return None
+        is_plain_choice = op.opcode in _CHOICES and not any(steps)
+        return [*([] if is_plain_choice else [value]), *(step for each in steps for step in each or ())]
+
+    def _is_byte_address(self, value: Operand) -> bool:
+        op = self.ops[value.id] if isinstance(value, Ref) else None
+        if op and op.opcode == "mul":
+            return self._is_byte_address(op.operands[0])
+        return op is not None and op.opcode == "cast_bitcast" and is_pointer(op.operands[0].type)
 
     def _counts(self, phi: Op) -> bool:
         """Whether the phi only ever starts at a word-sized value and steps by a small constant."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mapper.errors import SimulationError
+from mapper.errors import InputError, SimulationError
 from mapper.fabric.model import Fabric, across
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Tile
@@ -71,7 +71,7 @@ def _action(
         immediate = immediate_of(source, type, target.floats_as_bits)
         if isinstance(immediate, Arg):
             if immediate.index >= len(arguments):
-                raise SimulationError(f"it reads {source}, but {len(arguments)} arguments were given")
+                raise InputError(f"the program reads {source}, but {len(arguments)} arguments were given", "arguments")
             immediate = Const(wrap(arguments[immediate.index], type), type)
         found = (other, tile) if other else immediate if register is None else register
         if found is None:

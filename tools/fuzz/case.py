@@ -20,7 +20,7 @@ from tools.fuzz.native import Native, optimised_ir
 
 _BASE = 1024  # of the kernel's own arrays, past those of the arguments
 _STEPS = 20_000
-_FAIR_REFUSALS = "32-bit words only|no struct type tells|struct of mixed fields|a vector|on their own|middle of a"
+_FAIR_REFUSALS = "32-bit words only|no struct type tells|struct of mixed fields|a vector|on its own|middle of a"
 
 
 class Mismatch(Exception):

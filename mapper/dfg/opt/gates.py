@@ -95,7 +95,7 @@ class Gates:
         if (taken, other) in ((TRUE, FALSE), (FALSE, TRUE)):
             return condition if taken == TRUE else self.negation(condition)
         opposite = self.negation(condition)
-        if self.needs(taken, other) <= self.following(given) | self.needs(condition):
+        if self.needs(taken, other) <= self._certain(given, condition):
             value = self._select(condition, opposite, taken, other)
         else:
             sides = (self.only_if(taken, [condition]), self.only_if(other, [opposite]))
@@ -114,7 +114,9 @@ class Gates:
         result: Operand = TRUE
         for condition in conditions:
             if condition not in self.following([result]):
-                is_stronger = result in self.following([condition]) and self.needs(condition) <= self.needs(result)
+                is_stronger = result in self.following([condition]) and self.needs(condition) <= self._certain(
+                    given, result
+                )
                 result = condition if is_stronger else self.choose(result, condition, FALSE, given)
         return result
 
@@ -149,6 +151,10 @@ class Gates:
         """An address that needs no gate, in the gated form that a load has made of it, which saves an op."""
         wanted = self.following(conditions)
         return next((gated for have, gated in self._gated.get(address, ()) if have <= wanted), address)
+
+    def _certain(self, given: Conditions, value: Operand) -> Conditions:
+        """What holds when these do and the value is true. Its needs do not count: it may be true without them."""
+        return self.following(given) | self._implied(value)
 
     def _implied(self, value: Operand) -> Conditions:
         own = {self.live} if value == self.live else NONE

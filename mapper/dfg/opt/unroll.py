@@ -84,7 +84,7 @@ class _Unroller:
             self.body += copier.copy(loop.body, guard)
             copies.append((guard, copier))
             values = {phi.id: copier(phi.operands[1]) for phi in loop.phis}
-            guard = guard_of((*guard, *(tests[number] if tests else map(copier, loop.again))))
+            guard = tests[number] if tests else guard_of((*guard, *map(copier, loop.again)))
         totals = {update.id: self._total(phi, update, copies) for phi, update in self.reductions}
         values |= {phi.id: totals[update.id] for phi, update in self.reductions}
         phis = [phi.reading((phi.operands[0], values[id])) for id, phi in self.phis.items()]
@@ -94,8 +94,7 @@ class _Unroller:
             if self.count and self.count.trips
             else max(1, (loop.trips - 1) / self.factor + 0.9)
         )
-        again = tests[-1] if tests else guard
-        yield replace(loop, phis=(*phis, *self.extra_phis), body=tuple(self.body), again=again, trips=trips)
+        yield replace(loop, phis=(*phis, *self.extra_phis), body=tuple(self.body), again=guard, trips=trips)
         for id in sorted(self.outliving):
             op = loop.defined[id]
             named(emit, op, totals.get(id) or self._latest(op.ref, copies))
@@ -158,6 +157,6 @@ class _Unroller:
 
     def _reached(self, guard: Guard) -> Operand:
         reached: Operand = TRUE
-        for condition in guard[-1:] if self.count else guard:  # a count's later tests imply its earlier ones
+        for condition in guard:
             reached = self.emit("sel", reached, condition, FALSE)
         return reached

@@ -1,11 +1,12 @@
 """Constants, and the globals that they point to."""
 
 import re
+from collections.abc import Callable
 
 from mapper.errors import InputError
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.llvm.pointers import offset_of
-from mapper.frontend.llvm.shapes import Scalar, Shape, Shapes, Tokens, View
+from mapper.frontend.llvm.shapes import Array, Scalar, Shape, Shapes, Struct, Tokens, View
 from mapper.ir.ops import Const, const
 from mapper.ir.types import F64, POINTER, from_float, is_float, to_float, wrap
 
@@ -13,8 +14,11 @@ _ZEROS = ("zeroinitializer", "undef", "poison", "null", "false")
 
 
 class Constants:
-    def __init__(self, module_text: str, shapes: Shapes, image: ImageBuilder) -> None:
-        self.shapes, self.image = shapes, image
+    def __init__(
+        self, module_text: str, shapes: Shapes, image: ImageBuilder, used_as: Callable[[str], Struct | None]
+    ) -> None:
+        """`used_as` gives the struct that the code takes a pointer to point to, if any."""
+        self.shapes, self.image, self.used_as = shapes, image, used_as
         found = re.findall(r'(?m)^@("[^"]*"|\S+) = (.*?)\b(?:global|constant) (.*)$', module_text)
         self._globals = {name.strip('"'): (linkage, rest) for name, linkage, rest in found}
         self._views: dict[str, View] = {}
@@ -63,9 +67,14 @@ class Constants:
                 raise InputError(f"the global '{name}' is declared but undefined; pass it as an argument")
             tokens = Tokens(rest)
             shape = self.shapes.read(tokens)
-            self._views[name] = View(shape)
-            self.image.add(name, shape.words)
-            self.image.fill(name, self._words(tokens, shape))
+            # clang gives an initialiser a type of its own, in which padding and the bytes of bit-fields are fields.
+            real = self.used_as(f"ptr @{name}") if "{" in rest else None
+            is_recast = real and real.size and shape.size % real.size == 0
+            layout = Array(real, shape.size // real.size) if real and is_recast else shape
+            self._views[name] = View(layout)
+            self.image.add(name, layout.words)
+            words = self._words(tokens, shape)
+            self.image.fill(name, _recast(words, shape, layout) if is_recast else words)
         return self.image.addresses[name], self._views[name]
 
     def _words(self, tokens: Tokens, shape: Shape) -> list[int]:
@@ -84,3 +93,11 @@ class Constants:
         if packed:
             tokens.skip(">")
         return words
+
+
+def _recast(words: list[int], old: Shape, new: Shape) -> list[int]:
+    """The same bytes, as the scalars of another shape."""
+    data = bytearray(old.size)
+    for word, (offset, scalar) in zip(words, View(old).scalars(old.size), strict=True):
+        data[offset : offset + scalar.size] = word.to_bytes(scalar.size, "little")
+    return [int.from_bytes(data[at : at + scalar.size], "little") for at, scalar in View(new).scalars(new.size)]

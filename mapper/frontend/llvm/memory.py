@@ -89,6 +89,12 @@ class Memory:
         view = max(views, key=lambda each: isinstance(innermost(each.shape), Struct))
         if len({each.first.size for each in views if each.first}) > 1 and not isinstance(innermost(view.shape), Struct):
             raise InputError("a copy between arrays whose elements differ in size cannot be mapped")
+        span = length.value if isinstance(length, Const) else innermost(view.shape).size
+        if (
+            all(isinstance(innermost(each.shape), Struct) for each in views)
+            and len({v.words_to(span) for v in views}) > 1
+        ):
+            raise InputError("a copy between structs whose fields differ cannot be mapped")
         count, scalars = self._split(view, length, is_plain=True)
 
         def move(index: Operand) -> None:
@@ -117,10 +123,13 @@ class Memory:
             if len(sizes) == 1 or is_plain:
                 return const(view.words_to(length.value), I32), [self.shapes.scalar(f"i{8 * max(sizes)}")]
         elif len(sizes) == 1:
-            return self._scaled(length, 1, word.size), [element if isinstance(element, Scalar) else word]
+            return self._count(length, word.size), [element if isinstance(element, Scalar) else word]
         elif view.phase and view.first:  # an array inside a struct
-            return self._scaled(length, 1, view.first.size), [view.first]
-        return self._scaled(length, 1, element.size), [scalar for _, scalar in view.scalars(element.size)]
+            return self._count(length, view.first.size), [view.first]
+        return self._count(length, element.size), [scalar for _, scalar in view.scalars(element.size)]
+
+    def _count(self, length: Operand, size: int) -> Operand:
+        return converted(self.emit, self._scaled(length, 1, size), I32)
 
     def _repeat(self, count: Operand, body: Callable[[Operand], None]) -> None:
         emit = self.emit

@@ -61,7 +61,8 @@ def read_routine(text: str, wanted: str | None, from_c: bool) -> Routine:
     with _LLVM:
         module = _parse(_without_hindrances(text))
         defined = {function.name: function for function in module.functions if not function.is_declaration}
-        name = choose_function(defined, wanted)
+        public = [n for n, f in defined.items() if f.linkage.name == "external" or n in (wanted, "kernel")]
+        name = choose_function(public if set(public) - {"main"} else defined, wanted)
         routine = _routine(module, name, text, from_c)
         has_helpers = _check_calls(routine, lambda callee: _routine(module, callee, text, from_c), set(defined))
         if not has_helpers and not any(each.opcode == "alloca" for each in routine.instructions):
@@ -128,6 +129,7 @@ def _inline_and_promote(module: Any, name: str) -> None:
     passes.add_always_inliner_pass()
     passes.add_sroa_pass()
     passes.add_sccp_pass()
+    passes.add_always_inliner_pass()  # for helpers that were passed by pointer
     passes.add_simplify_cfg_pass()
     passes.add_sroa_pass()
     passes.add_dead_code_elimination_pass()

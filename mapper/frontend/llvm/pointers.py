@@ -49,7 +49,10 @@ def offset_of(
     element = innermost(source)
     own = View(source).first if source.size else None
     is_opaque = isinstance(element, Scalar) and (isinstance(innermost(view.shape), Struct) or element.size == 1)
-    if is_opaque or (own and view.first and own.size != view.first.size):
+    differs = (
+        isinstance(element, Struct) and isinstance(innermost(view.shape), Struct) and not view.begins_with(element)
+    )
+    if is_opaque or differs or (own and view.first and own.size != view.first.size):
         return _in_bytes(source, view, indices, factor)
     terms: list[Term] = []
     words, view = 0, View(source)
@@ -102,18 +105,25 @@ class Pointees:
     def __init__(self, routine: Routine, shapes: Shapes) -> None:
         self.shapes = shapes
         self.opcodes = {each.name: each.opcode for each in routine.instructions}
+        self.locals = {each.name: each for each in routine.instructions if each.opcode == "alloca"}
         self.users: dict[str, list[Instruction]] = defaultdict(list)
         for instruction in routine.instructions:
             for operand in instruction.operands:
                 self.users[operand.text].append(instruction)
         self.tags = AliasTags(routine.module_text, shapes)
 
+    def struct(self, pointer: str) -> Struct | None:
+        """The largest struct that the pointer is indexed as, or that a local which it is copied to holds."""
+        typed: list[Instruction | None] = []
+        for use in self._uses(pointer, False):
+            partners = use.operands[:2] if use.callee.startswith(("llvm.memcpy", "llvm.memmove")) else ()
+            typed += [use] if use.opcode == "getelementptr" else [self.locals.get(each.text) for each in partners]
+        shapes = (innermost(source_shape(self.shapes, each)) for each in typed if each)
+        return max((shape for shape in shapes if isinstance(shape, Struct)), key=lambda s: s.size, default=None)
+
     def view(self, pointer: str) -> View:
-        sources = [
-            source_shape(self.shapes, each) for each in self._uses(pointer, False) if each.opcode == "getelementptr"
-        ]
-        if structs := [shape for shape in map(innermost, sources) if isinstance(shape, Struct)]:
-            return View(max(structs, key=lambda struct: struct.size))
+        if struct := self.struct(pointer):
+            return View(struct)
         uses = list(self._uses(pointer, True))
         named = [self.tags.accessed_struct(use) for use in uses if use.opcode in ("load", "store")]
         if mixed := [shape for shape in named if shape and len(scalar_sizes(shape)) > 1]:

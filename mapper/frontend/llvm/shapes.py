@@ -105,12 +105,18 @@ class View:
         while offset < bytes:
             scalar = _locate(self.shape, self.phase + offset)[1]
             if scalar and offset + scalar.size > bytes:
-                raise InputError(
-                    f"{bytes - offset} bytes of a {scalar.size}-byte scalar cannot be accessed on their own"
-                )
+                raise InputError(f"a part of a {scalar.size}-byte scalar cannot be accessed on its own")
             if scalar:
                 yield offset, scalar
             offset += scalar.size if scalar else 1
+
+    def begins_with(self, struct: Struct) -> bool:
+        """Whether the struct's fields lie at the same words here."""
+        own = View(struct)
+        try:
+            return all(self.words_to(at) == own.words_to(at) for at in (*(at for at, _ in struct.fields), struct.size))
+        except InputError:
+            return False
 
     @property
     def is_in_array(self) -> bool:

@@ -43,8 +43,8 @@ class _Translator:
     def __init__(self, routine: Routine, image: ImageBuilder) -> None:
         self.routine, self.image, self.line = routine, image, routine.line
         self.shapes = Shapes(routine.module_text, routine.data_layout)
-        self.constants = Constants(routine.module_text, self.shapes, image)
         self.pointees = Pointees(routine, self.shapes)
+        self.constants = Constants(routine.module_text, self.shapes, image, self.pointees.struct)
         self.values: dict[str, Operand] = {}
         self.views: dict[str, View] = {}
         self.made_by = {each.name: each for each in routine.instructions}
