@@ -31,7 +31,7 @@ from mapper.sat import Clock
 from mapper.target import TARGETS
 
 _EFFECTIVE = {"per_cgra_defaults", "tile_defaults", "tile_overrides", "link_defaults", "link_overrides", "op_latency"}
-_FINISHING = 0.003  # seconds per op, kept back from the search for emitting and checking
+_FINISHING = 0.004  # seconds per op, kept back from the search for emitting and checking
 
 
 def map_kernel(
@@ -61,7 +61,7 @@ def map_kernel(
         kernel = read_kernel(given, chosen.function, chosen.memory_base, tuple(map(Path, include)), tuple(define))
         graphs, warnings = lower(kernel.code, fabric, chosen, clock)
     largest = max(len(each.graph.ops) for each in graphs)
-    clock.deadline -= min(_FINISHING * largest, chosen.time_limit / 5)
+    clock.deadline -= min(1 + _FINISHING * largest, chosen.time_limit / 5)
     search = _search(graphs, _usable(fabric, chosen), chosen, clock, progress or (lambda _: None))
     candidate = search.ladder.candidate
     result = Result(

@@ -202,3 +202,8 @@ def test_tiles_that_cannot_reach_each_other_are_named():
 
 def test_spatial_only_needs_a_tile_per_op():
     assert "a tile of its own" in mapped(TWO, ROW, "dot", spatial_only=True).explanation.obstacles[0]
+
+
+def test_in_spatial_only_mode_a_slow_op_still_sets_the_bound():
+    result = mapped(PAIR, ROW, "dot", spatial_only=True, latencies={"add": 3})
+    assert (result.ii, result.status) == (3, "optimal")

@@ -41,9 +41,11 @@ class Bound:
 
 
 def lower_bound(problem: Problem) -> Bound:
-    cycle = critical_cycle(
-        sorted(Arc(e.source, e.target, problem.latency[e.source], e.distance) for e in problem.edges)
-    )
+    arcs = [Arc(e.source, e.target, problem.latency[e.source], e.distance) for e in problem.edges]
+    if problem.fabric.spatial:  # an op that is not pipelined has a tile to itself, but waits for its own last pass
+        busy = (problem.fabric.timing(op.opcode).busy for op in problem.graph.ops)
+        arcs += [Arc(op, op, cycles, 1) for op, cycles in enumerate(busy) if cycles > 1]
+    cycle = critical_cycle(sorted(arcs))
     return Bound(least_ii(cycle), tuple(cycle), scarcest(problem))
 
 

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mapper.cpsat.problem import Edge, Kind, Problem
+from mapper.cpsat.problem import FAR, Edge, Kind, Problem
 
 Costs = NDArray[np.float32]
+
+LATENESS, LENGTH, HASTE = range(3)  # the prices of an edge
 
 
 @dataclass(frozen=True)
@@ -54,31 +55,31 @@ def tile_costs(problem: Problem, period: int, weights: Weights) -> list[Costs]:
     return [rows[tuple(hosts)] + dead_ends * (op in senders) for op, hosts in enumerate(problem.hosts)]
 
 
-class EdgeCosts(NamedTuple):
-    """By the time of one end, relative to the other end, and by its tile."""
-
-    lateness: Costs
-    length: Costs
-    haste: Costs
-
-
 class EdgeTables:
-    def __init__(self, problem: Problem, ii: int, weights: Weights, span: int) -> None:
-        """A table has the times from `-span` to `span`, where 0 is the closest that the edge allows."""
-        self.problem, self.ii, self.weights, self.span = problem, ii, weights, span
-        self._distance = np.array(problem.distance, np.float32)
-        self._tables: dict[tuple[Kind, bool, int], EdgeCosts] = {}
+    """An edge's lateness, length and haste, by the time between its ends and the distance between them."""
 
-    def of(self, edge: Edge, incoming: bool, tile: int) -> EdgeCosts:
-        """The other end is on `tile`, or not placed yet if that is -1."""
-        key = edge.kind, incoming, tile
-        if key not in self._tables:
-            self._tables[key] = self._build(edge, incoming, tile)
-        return self._tables[key]
+    def __init__(self, problem: Problem, ii: int, weights: Weights, width: int) -> None:
+        """`width` is how many times are looked at in one move."""
+        self.problem, self.ii, self.weights, self.width = problem, ii, weights, width
+        distances, index = np.unique(problem.distance, return_inverse=True)
+        self._distances = distances.astype(np.float32)[None, :]
+        self._span = width + 2 * ii + int(distances[distances < FAR].max())
+        index = index.reshape(len(problem.tiles), -1)
+        # By whether the edge comes in, and by the tile of its other end. The last row is for one not placed yet.
+        self._index = [np.vstack([each, np.zeros_like(each[0])]) for each in (index.T, index)]
+        self._tables: dict[tuple[Kind, bool], Costs] = {}
 
-    def _build(self, edge: Edge, incoming: bool, tile: int) -> EdgeCosts:
-        distance = (self._distance[tile] if incoming else self._distance[:, tile])[None, :] * (tile >= 0)
-        time = np.arange(-self.span, self.span, dtype=np.float32)[:, None] * (1 if incoming else -1)
+    def costs(self, edge: Edge, incoming: bool, other: int, first: int, prices: Costs) -> Costs:
+        """By time and tile, with the other end on tile `other`. Times begin `first` after the closest allowed."""
+        if (key := (edge.kind, incoming)) not in self._tables:
+            self._tables[key] = self._build(edge, incoming)
+        start = min(max(first + self._span, 0), 2 * self._span - self.width)  # further out, the slope is the same
+        by_distance: Costs = self._tables[key][start : start + self.width] @ prices
+        return by_distance.take(self._index[incoming][other], axis=1)
+
+    def _build(self, edge: Edge, incoming: bool) -> Costs:
+        distance = self._distances
+        time = np.arange(-self._span, self._span, dtype=np.float32)[:, None] * (1 if incoming else -1)
         spare = time - (np.maximum(distance - 1, 0) if edge.kind is Kind.VALUE else distance)
         waiting = np.maximum(spare, 0)
         lateness = waiting - spare + np.maximum(spare - self.problem.longest_wait(edge, self.ii), 0)
@@ -88,4 +89,4 @@ class EdgeTables:
             hops = np.maximum(np.ceil((time + 1 - self.ii) / (self.ii + 1)), 0)
             length = np.maximum(distance, hops + (hops - distance) % 2 * (hops > 0)) + waiting * self.weights.wait
         haste = np.maximum(np.minimum(distance, 2) - waiting, 0)  # a detour takes two more hops
-        return EdgeCosts(*(table.astype(np.float32) for table in (lateness, length, haste)))
+        return np.stack([lateness, length, haste], axis=-1).astype(np.float32)

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from mapper.cpsat.costs import Costs, EdgeTables, edge_shares, tile_costs, weights_for
+from mapper.cpsat.costs import HASTE, LATENESS, LENGTH, Costs, EdgeTables, edge_shares, tile_costs, weights_for
 from mapper.cpsat.problem import Placement, Problem
 from mapper.cpsat.timing import nominal_times
 from mapper.sat import Clock
@@ -38,11 +38,10 @@ class PlaceDraft:
         self.noise = np.random.default_rng(seed).gumbel(size=(_NOISES, self.width, tiles)).astype(np.float32)
         self.step_work = 5e-5 + 1e-8 * tiles * self.width
 
-        self.tables = EdgeTables(problem, ii, weights, self.width + 2 * ii + int(2 * tiles**0.5))
+        self.tables = EdgeTables(problem, ii, weights, self.width)
         self.tile_costs = tile_costs(problem, self.period, weights)
-        self.lateness_cost = [weights.conflict] * len(problem.edges)
-        self.length_cost = edge_shares(problem)
-        self.haste_cost = [weights.haste * share for share in self.length_cost]
+        prices = [(weights.conflict, share, weights.haste * share) for share in edge_shares(problem)]
+        self.prices: Costs = np.array(prices, np.float32).reshape(-1, 3)
         self.slot_cost: Costs = np.full((self.period, tiles), weights.conflict, np.float32)
         self.load: Costs = np.zeros_like(self.slot_cost)
         self.fullness: Costs = np.zeros(tiles, np.float32)
@@ -84,8 +83,8 @@ class PlaceDraft:
     def shake(self, edges: list[int]) -> None:
         """Move the ends of edges that found no route. Those edges should be shorter, and less hurried."""
         for number in edges:
-            self.length_cost[number] += 0.3
-            self.haste_cost[number] += 0.5
+            self.prices[number, LENGTH] += 0.3
+            self.prices[number, HASTE] += 0.5
         for number in edges:
             edge = self.problem.edges[number]
             for op in (edge.source, edge.target):
@@ -93,7 +92,7 @@ class PlaceDraft:
 
     def _move(self, op: int, noise: float) -> None:
         self.clock.spend(self.step_work)
-        tiles, times, span = self.placement.tile, self.placement.time, self.tables.span
+        tiles, times = self.placement.tile, self.placement.time
         self._vacate(op)
         first = times[op] - self.reach
         costs = self.noise[self.random.randrange(_NOISES)] * -noise
@@ -105,13 +104,8 @@ class PlaceDraft:
             edge = self.problem.edges[number]
             incoming = edge.target == op
             if (other := edge.source if incoming else edge.target) != op:
-                table = self.tables.of(edge, incoming, tiles[other])
                 meets = times[other] + (self.lags[number] if incoming else -self.lags[number])
-                start = min(max(first - meets + span, 0), 2 * span - self.width)  # beyond it, the slope is the same
-                costs += table.lateness[start : start + self.width] * self.lateness_cost[number]
-                costs += table.length[start : start + self.width] * self.length_cost[number]
-                if self.haste_cost[number]:
-                    costs += table.haste[start : start + self.width] * self.haste_cost[number]
+                costs += self.tables.costs(edge, incoming, tiles[other], first - meets, self.prices[number])
         step, tile = divmod(int(costs.argmin()), len(self.fullness))
         self._occupy(op, tile, first + step)
 
@@ -137,14 +131,14 @@ class PlaceDraft:
         self.clock.spend(5e-7 * len(self.lags))
         troubled: list[int] = []
         for number in self._mistimed():
-            self.lateness_cost[number] += amount
+            self.prices[number, LATENESS] += amount
             troubled += self.problem.edges[number][:2]
         for slot, tile in np.argwhere(self.load > 1).tolist():
             self.slot_cost[slot, tile] += amount
             troubled += self.users[slot, tile]
         if self.random.random() < 0.1:
             base = self.weights.conflict
-            self.lateness_cost = [base + 0.8 * (cost - base) for cost in self.lateness_cost]
+            self.prices[:, LATENESS] += 0.2 * (base - self.prices[:, LATENESS])
             self.slot_cost += 0.2 * (base - self.slot_cost)
         return list(dict.fromkeys(troubled))
 
