@@ -346,6 +346,7 @@ def test_a_static_kernel_and_a_helper_passed_by_pointer():
 
 def test_host_code_is_passed_over_and_an_op_that_was_not_lowered_is_named():
     host = "llvm.func @main() {\n llvm.intr.lifetime.start 4, %p : !llvm.ptr\n}\nllvm.func @puts(!llvm.ptr)\n"
+    host += 'llvm.mlir.global private constant @".str"("\\F2\\00") {addr_space = 0 : i32}\n'
     assert opcodes(code_of(f"module {{\n{host}{SCALE}}}", "mlir")) == opcodes(code_of(SCALE, "mlir"))
     unlowered = SCALE.replace('"neura.sub"(%old) {lhs_value = 5 : i32} : (i32) -> i32', "arith.addi %old, %old : i32")
     assert "source:11:21: 'arith.addi' is not a Neura op" in refusal(unlowered, "mlir")

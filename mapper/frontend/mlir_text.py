@@ -1,6 +1,8 @@
 """Parsing MLIR text with xDSL, keeping each op's line."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -13,6 +15,9 @@ from xdsl.utils.exceptions import MultipleSpansParseError, ParseError
 from mapper import limits
 from mapper.errors import InputError
 from mapper.frontend.neura_dialect import NEURA
+
+_HOST = r"\s*(llvm\.(func|comdat|module_flags|mlir\.global_[cd]tors)|memref\.global)\b"
+_SYMBOL = r'@(?:"[^"\n]*"|[\w$.]+)'
 
 
 @dataclass(frozen=True)
@@ -79,17 +84,25 @@ def _llvm() -> Dialect:
 
 
 def _without_host_code(text: str) -> str:
-    """With blank lines for what is never mapped and may use any dialect, such as an untouched `llvm.func @main`."""
-    kept, depth = [], None
+    """With blank lines for what is never mapped and may use any dialect: `llvm.func @main`, and its globals."""
+    text = _without_ops(text, lambda line: bool(re.match(_HOST, line)))
+    uses = Counter(re.findall(_SYMBOL, text))
+
+    def is_unused_global(line: str) -> bool:
+        name = re.search(_SYMBOL, line) if line.lstrip().startswith("llvm.mlir.global ") else None
+        return name is not None and uses[name[0]] == 1
+
+    return _without_ops(text, is_unused_global)
+
+
+def _without_ops(text: str, starts_one: Callable[[str], bool]) -> str:
+    kept, depth = [], 0
     for line in text.split("\n"):
-        if depth is None and re.match(
-            r"\s*(llvm\.(func|comdat|module_flags|mlir\.global_[cd]tors)|memref\.global)\b", line
-        ):
-            depth = 0
-        kept.append(line if depth is None else "")
-        if depth is not None:
+        is_dropped = depth > 0 or starts_one(line)
+        kept.append("" if is_dropped else line)
+        if is_dropped:
             code = re.sub(r'"(?:[^"\\]|\\.)*"|//.*', "", line)
-            depth = max(depth + code.count("{") - code.count("}"), 0) or None
+            depth += code.count("{") - code.count("}")
     return "\n".join(kept)
 
 
