@@ -74,8 +74,9 @@ class EdgeTables:
         if (key := (edge.kind, incoming)) not in self._tables:
             self._tables[key] = self._build(edge, incoming)
         start = min(max(first + self._span, 0), 2 * self._span - self.width)  # further out, the slope is the same
-        by_distance: Costs = self._tables[key][start : start + self.width] @ prices
-        return by_distance.take(self._index[incoming][other], axis=1)
+        by_distance = self._tables[key][start : start + self.width] @ prices
+        by_tile: Costs = by_distance.take(self._index[incoming][other], axis=1)
+        return by_tile
 
     def _build(self, edge: Edge, incoming: bool) -> Costs:
         distance = self._distances
