@@ -30,7 +30,7 @@ def scripts():
 def test_the_examples_run(shell, python, tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for command in ([sys.executable, "-c", python], ["bash", "-ec", shell]):
+    for command in (["bash", "-ec", shell], [sys.executable, "-c", python]):
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
 

@@ -1,3 +1,6 @@
+import gc
+
+import llvmlite.binding as llvm
 import pytest
 
 import mapper
@@ -366,3 +369,11 @@ def test_a_global_is_never_taken_for_zeros():
 def test_a_pointer_difference_from_a_64_bit_compiler():
     text = optimised_ir("int kernel(int *a) { int *p = a; while (*p < 30) p++; return p - a; }")
     assert everywhere(text, [0], [4, 5, 30], "ll")[0] == 2
+
+
+def test_nothing_of_llvm_is_left_to_the_garbage_collector_after_a_refusal():
+    """It may free a context before the module in it, which crashes the process."""
+    with pytest.raises(mapper.InputError) as caught:
+        code_of("int kernel(int n) { return n ? kernel(n - 1) : 0; }")
+    assert "recursion" in caught.value.cause
+    assert all(each.closed for each in gc.get_objects() if type(each) is llvm.ContextRef)

@@ -43,8 +43,10 @@ def isolated(work: Callable[[], T], seconds: float, is_abandoned: Callable[[], b
         try:
             future = concurrent.process(**settings)(_enter)(work, Path(scratch))
             while not wait([future], _POLL_SECONDS).done:
-                if is_abandoned() and future.cancel():
-                    raise CancelledError
+                if is_abandoned():
+                    _kill_group(Path(scratch))  # pebble's own cancel races with the end of the process
+            if is_abandoned():
+                raise CancelledError
             value: T = future.result()
             return value
         except TimeoutError:

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,8 +59,7 @@ class Routine:
 def read_routine(text: str, wanted: str | None, from_c: bool) -> Routine:
     """Lines are those of the C source if there is one, and else those of `text`."""
     _measure(text)
-    with _LLVM:
-        module = _parse(_without_hindrances(text))
+    with _LLVM, _parsed(_without_hindrances(text)) as module:
         defined = {function.name: function for function in module.functions if not function.is_declaration}
         public = [n for n, f in defined.items() if f.linkage.name == "external" or n in (wanted, "kernel")]
         name = choose_function(public if set(public) - {"main"} else defined, wanted)
@@ -86,15 +86,19 @@ def _measure(text: str) -> None:
             limits.enforce("the nesting depth", depth, limits.NESTING, text.count("\n", 0, found.start()) + 1)
 
 
-def _parse(text: str) -> Any:
-    try:
-        module = llvm.parse_assembly(text, llvm.create_context())
-        module.verify()
-    except (RuntimeError, UnicodeError) as error:
-        if found := re.search(r"<string>:(\d+):(\d+): error: (.*)", str(error)):
-            raise InputError(found[3], line=int(found[1]), column=int(found[2])) from None
-        raise InputError(f"not valid LLVM IR: {' '.join(str(error).split())[:300]}") from None
-    return module
+@contextmanager
+def _parsed(text: str) -> Iterator[Any]:
+    """The module is freed before its context. Left to the garbage collector, the other order would crash."""
+    with ExitStack() as owned:
+        context = owned.enter_context(llvm.create_context())
+        try:
+            module = owned.enter_context(llvm.parse_assembly(text, context))
+            module.verify()
+        except (RuntimeError, UnicodeError) as error:
+            if found := re.search(r"<string>:(\d+):(\d+): error: (.*)", str(error)):
+                raise InputError(found[3], line=int(found[1]), column=int(found[2])) from None
+            raise InputError(f"not valid LLVM IR: {' '.join(str(error).split())[:300]}") from None
+        yield module
 
 
 def _check_calls(routine: Routine, read: Callable[[str], Routine], defined: set[str]) -> bool:
