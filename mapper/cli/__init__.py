@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 
@@ -29,6 +30,7 @@ app.command("schema")(inspect.schema_command)
 def main() -> None:
     """Exits with 1 if there is no mapping or a check fails, and with 2 for bad input."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only spin
+    gc.set_threshold(50_000)  # imports and models make many objects, and hardly any garbage
     try:
         app(prog_name="mapper")
     except MapperError as error:

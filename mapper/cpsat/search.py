@@ -141,7 +141,7 @@ class Search:
     def _polish(self) -> None:
         """With II settled, look a little longer for a shorter pass and fewer moves."""
         assert self.mapping is not None
-        self.enough = min(self.enough, self.clock.work + 0.3 * min(self.settings.patience, 4))
+        self.enough = min(self.enough, self.clock.work + 0.2 * min(self.settings.patience, 4))
         for turn in range(100, 104) if len(self.ladder.problem.ops) < 300 else ():
             self._first_success(iter([Trial(self.ladder, self.mapping.ii, 0, turn, polish=True)]))
 
