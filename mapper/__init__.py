@@ -6,17 +6,17 @@ The names here are the public interface. Each is imported on first use, so that 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mapper.errors import CheckError, InputError, MapperError, SimulationError
+from mapper.support.errors import CheckError, InputError, MapperError, SimulationError
 
 if TYPE_CHECKING:
-    from mapper.cpsat.search import Progress
-    from mapper.fabric.load import presets
-    from mapper.files import examples
-    from mapper.options import Options
-    from mapper.pipeline import map_kernel
-    from mapper.result import Result
-    from mapper.running import Run, run_program
-    from mapper.storage import load
+    from mapper.driver.options import Options
+    from mapper.driver.pipeline import map_kernel
+    from mapper.driver.result import Result
+    from mapper.driver.running import Run, run_program
+    from mapper.driver.storage import load
+    from mapper.machine.load import presets
+    from mapper.search.search import Progress
+    from mapper.support.files import examples
     from mapper.view.comparison import compare
 
 __all__ = [
@@ -37,16 +37,16 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Options": "options",
-    "Progress": "cpsat.search",
-    "Result": "result",
-    "Run": "running",
+    "Options": "driver.options",
+    "Progress": "search.search",
+    "Result": "driver.result",
+    "Run": "driver.running",
     "compare": "view.comparison",
-    "examples": "files",
-    "load": "storage",
-    "map_kernel": "pipeline",
-    "presets": "fabric.load",
-    "run_program": "running",
+    "examples": "support.files",
+    "load": "driver.storage",
+    "map_kernel": "driver.pipeline",
+    "presets": "machine.load",
+    "run_program": "driver.running",
 }
 
 

@@ -3,16 +3,16 @@
 from pathlib import Path
 
 import mapper
-from mapper.dfg.interpret import run_graph
-from mapper.fabric.build import build_fabric
-from mapper.fabric.load import load_architecture
+from mapper.driver.pipeline import lower, open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.cycles import Arc, critical_cycle, least_ii
 from mapper.ir.opcodes import UNIT_CLASSES
 from mapper.ir.types import I32, signed
-from mapper.pipeline import lower, open_source
-from mapper.sat import Clock
-from mapper.target import TARGETS
+from mapper.machine.build import build_array
+from mapper.machine.load import load_architecture
+from mapper.machine.targets import TARGETS
+from mapper.sim.interpret import run_graph
+from mapper.support.sat import Clock
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -31,8 +31,8 @@ def link(source, target, **more):
     return dict(zip(("src_tile_x", "src_tile_y", "dst_tile_x", "dst_tile_y"), source + target, strict=True)) | more
 
 
-def fabric_of(arch):
-    return build_fabric(*load_architecture(arch))
+def built(arch):
+    return build_array(*load_architecture(arch))
 
 
 def dot(opcodes, edges):
@@ -57,7 +57,7 @@ def code_of(text, format="c", function=None):
 
 
 def candidates(text, format="c", arch="4x4", **options):
-    return lower(code_of(text, format), fabric_of(arch), mapper.Options(**options), Clock())[0]
+    return lower(code_of(text, format), built(arch), mapper.Options(**options), Clock())[0]
 
 
 def graph_of(text, format="c", **options):

@@ -5,20 +5,20 @@ import pytest
 import yaml
 
 import mapper
-from mapper.fabric.build import remarks
-from mapper.fabric.load import load_architecture
-from mapper.fabric.spec import json_schema
-from tests.support import ROOT, array, checked_run, example, fabric_of, link
+from mapper.machine.build import remarks
+from mapper.machine.load import load_architecture
+from mapper.machine.spec import json_schema
+from tests.support import ROOT, array, built, checked_run, example, link
 
 GRID = "per_cgra_defaults: {rows: 2, columns: 2}\n"
 
 
 def test_the_default_is_neuras_stock_array():
-    fabric = fabric_of("default")
-    assert (fabric.columns, fabric.rows, fabric.max_ii, len(fabric.links)) == (4, 4, 20, 48)
-    assert {tile for tile in fabric.tiles if fabric.runs(tile, "load")} == {t for t in fabric.tiles if 0 in t}
-    assert {kind.registers for kind in fabric.tiles.values()} == {32}
-    assert [fabric.links[ends].id for ends in (((0, 0), (1, 0)), ((1, 0), (0, 0)), ((3, 3), (3, 2)))] == [0, 2, 47]
+    array = built("default")
+    assert (array.columns, array.rows, array.max_ii, len(array.links)) == (4, 4, 20, 48)
+    assert {tile for tile in array.tiles if array.runs(tile, "load")} == {t for t in array.tiles if 0 in t}
+    assert {kind.registers for kind in array.tiles.values()} == {32}
+    assert [array.links[ends].id for ends in (((0, 0), (1, 0)), ((1, 0), (0, 0)), ((3, 3), (3, 2)))] == [0, 2, 47]
 
 
 @pytest.mark.parametrize(
@@ -34,13 +34,13 @@ def test_the_default_is_neuras_stock_array():
     ],
 )
 def test_topologies(topology, size, links):
-    assert len(fabric_of(array(*size, topology)).links) == links
+    assert len(built(array(*size, topology)).links) == links
 
 
 def test_links_can_be_added_removed_and_slowed():
     changes = [link((0, 0), (2, 0)), link((0, 0), (1, 0), existence=False), link((1, 0), (2, 0), latency=3)]
-    fabric = fabric_of(array(3, 1, link_overrides=changes, link_defaults={"latency": 2}))
-    latencies = {(a.x, b.x): each.latency for (a, b), each in fabric.links.items()}
+    row = built(array(3, 1, link_overrides=changes, link_defaults={"latency": 2}))
+    latencies = {(a.x, b.x): each.latency for (a, b), each in row.links.items()}
     assert latencies == {(1, 0): 2, (1, 2): 3, (2, 1): 2, (0, 2): 2}
 
 

@@ -6,14 +6,14 @@ import pytest
 
 import mapper
 from mapper.codegen.text import instructions_yaml
+from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph, Order
 from mapper.ir.mapping import Tile
 from mapper.ir.ops import Arg, Const, Op, Ref, Signature
 from mapper.ir.program import Group, Instruction, Program
-from mapper.ir.wishes import Wishes
-from mapper.target import TARGETS
+from mapper.machine.targets import TARGETS
 from mapper.verify.check import violations
-from tests.support import array, example, fabric_of, link
+from tests.support import array, built, example, link
 
 II = 6
 
@@ -52,9 +52,11 @@ def program(text, ii=II, columns=2):
     return Program(columns, 1, ii, tiles)
 
 
-def faults(subject=RIGHT, graph=GRAPH, arch=None, target="zeonica", **wishes):
+def faults(subject=RIGHT, graph=GRAPH, arch=None, target="zeonica", **constraints):
     subject = program(subject) if isinstance(subject, str) else subject
-    return "\n".join(violations(subject, graph, fabric_of(arch or array(2, 1)), TARGETS[target], Wishes(**wishes)))
+    return "\n".join(
+        violations(subject, graph, built(arch or array(2, 1)), TARGETS[target], Constraints(**constraints))
+    )
 
 
 def test_a_right_program_passes():
@@ -170,6 +172,8 @@ def test_wishes_are_checked():
 
 
 def test_a_program_that_fails_its_check_is_withheld(monkeypatch):
-    monkeypatch.setattr("mapper.result.instructions_yaml", lambda p: instructions_yaml(p).replace('"#1"', '"#2"'))
+    monkeypatch.setattr(
+        "mapper.driver.result.instructions_yaml", lambda p: instructions_yaml(p).replace('"#1"', '"#2"')
+    )
     with pytest.raises(mapper.CheckError, match="withheld"):
         example("triangle", opt_level=0)

@@ -4,8 +4,8 @@ import llvmlite.binding as llvm
 import pytest
 
 import mapper
-from mapper.dfg.interpret import run_function
 from mapper.ir.ops import Arg, Const
+from mapper.sim.interpret import run_function
 from tests.support import DATA, EXAMPLES, checked_run, code_of, dot, everywhere, graph_of, interpret, mapped, opcodes
 from tools.fuzz.native import optimised_ir
 

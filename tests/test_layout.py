@@ -9,7 +9,7 @@ from tests.support import ROOT
 STAGES = [
     "ir",
     "frontend",
-    "fabric",
+    "array",
     "target",
     "dfg",
     "cpsat",

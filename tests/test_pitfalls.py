@@ -5,7 +5,7 @@ import pytest
 import mapper
 from mapper.ir.mapping import Stay, Tile
 from mapper.ir.program import MOVES
-from tests.support import array, checked_run, dot, example, fabric_of, mapped
+from tests.support import array, built, checked_run, dot, example, mapped
 
 both_levels = pytest.mark.parametrize("level", [0, 1])
 
@@ -137,7 +137,7 @@ def test_a_larger_array_is_no_worse_on_nested_branches():
 def test_the_best_mapping_so_far_comes_back_when_time_is_up(monkeypatch):
     """The time runs out the moment that there is a mapping, which for so large a graph is a roomy one."""
     found = []
-    monkeypatch.setattr("mapper.sat.Clock.expired", property(lambda _: any(found)))
+    monkeypatch.setattr("mapper.support.sat.Clock.expired", property(lambda _: any(found)))
     result = example("axpy", "8x8", unroll=34, progress=lambda now: found.append(now.best_ii))
     assert (result.status, result.check()) == ("feasible", [])
     assert "the time ran out" in result.explanation.smaller[-1].reason
@@ -163,11 +163,10 @@ def test_routes_go_round_a_missing_tile():
 
 def test_an_override_inherits_its_registers_and_a_misspelt_key_is_named():
     assert (
-        fabric_of(array(tile_overrides=[{"tile_x": 0, "tile_y": 0, "fu_types": ["mem"]}])).tiles[Tile(0, 0)].registers
-        == 32
+        built(array(tile_overrides=[{"tile_x": 0, "tile_y": 0, "fu_types": ["mem"]}])).tiles[Tile(0, 0)].registers == 32
     )
     with pytest.raises(mapper.InputError, match=r"num_regsters: unknown key; did you mean 'num_registers'"):
-        fabric_of(array(tile_overrides=[{"tile_x": 0, "tile_y": 0, "num_regsters": 8}]))
+        built(array(tile_overrides=[{"tile_x": 0, "tile_y": 0, "num_regsters": 8}]))
 
 
 def test_the_bound_that_exceeds_the_control_memory_is_named():

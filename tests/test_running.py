@@ -6,7 +6,7 @@ import pytest
 
 import mapper
 from mapper.codegen.text import instructions_yaml
-from mapper.inputs import example_arguments, parse_values
+from mapper.sim.inputs import example_arguments, parse_values
 from tests.support import DATA, example, mapped
 from tests.test_checker import program
 

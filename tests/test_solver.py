@@ -13,13 +13,13 @@ from mapper.cpsat.routing import Routing
 from mapper.ir.graph import Order
 from mapper.ir.mapping import Mapping, Route, Stay, Tile
 from mapper.regalloc.allocate import allocate
-from mapper.sat import Clock, Model
-from tests.support import array, code_of, dot, example, fabric_of, link, mapped
+from mapper.support.sat import Clock, Model
+from tests.support import array, built, code_of, dot, example, link, mapped
 
 
 def solves(text, arch, ii, places, routed=True, **changes):
     """Whether the model has a solution with each op on its (tile, time)."""
-    problem = Problem(replace(code_of(text, "dot"), **changes), fabric_of(arch))
+    problem = Problem(replace(code_of(text, "dot"), **changes), built(arch))
     domains = {op: Domain([tile], range(time, time + 1)) for op, (tile, time) in enumerate(places)}
     placing = Placing(Model(), problem, ii, domains)
     placing.constrain(problem.edges)
@@ -93,7 +93,7 @@ def test_scarce_registers_are_counted():
 def registers(stays, count, ii=4):
     graph = code_of(dot("add " * (len(stays) + 1), f"0>{len(stays)}"), "dot")
     routes = tuple(Route(n, len(stays), 0, (Stay(Tile(0, 0), *stay),)) for n, stay in enumerate(stays))
-    outcome = allocate(graph, fabric_of(array(1, 1, registers=count)), Mapping(ii, {}, routes, ()), Clock())
+    outcome = allocate(graph, built(array(1, 1, registers=count)), Mapping(ii, {}, routes, ()), Clock())
     return [lifetime.register for lifetime in outcome.lifetimes] if isinstance(outcome, Mapping) else None
 
 
@@ -112,12 +112,12 @@ def test_accesses_in_one_slot_go_to_different_banks(stays):
 def test_cp_sat_alone_places_and_routes_a_kernel():
     """With no route drafted and every op free, the joint model must give a program that passes the checker."""
     result = example("histogram", unroll=1)
-    attempt = Attempt(Problem(result.graph, result.fabric), result.ii + 1, 6, 0, Clock())
+    attempt = Attempt(Problem(result.graph, result.array), result.ii + 1, 6, 0, Clock())
     attempt.places.anneal(2)
     edges = list(range(len(attempt.problem.edges)))
     assert attempt.repair_jointly(edges, Neighbourhood(ops=99, hops=2, steps=2, detour=2))
     assert attempt.routes.troubled() == []
-    mapping = allocate(result.graph, result.fabric, attempt.mapping(), Clock())
+    mapping = allocate(result.graph, result.array, attempt.mapping(), Clock())
     assert replace(result, mapping=mapping).run(3, [5, 15, 7], [0, 0]).arrays[2] == [2, 1]
 
 
@@ -170,7 +170,7 @@ def test_pins_use_the_ids_of_the_graph_that_is_chosen_without_them():
 
 
 @pytest.mark.parametrize(
-    ("wishes", "conflict"),
+    ("constraints", "conflict"),
     [
         ({"pins": {0: (2, 2)}}, "op 0 (load, line 2) is pinned to tile (2,2), which lacks the unit class 'mem'"),
         ({"pins": {1: (9, 9)}}, "which the array lacks"),
@@ -182,8 +182,8 @@ def test_pins_use_the_ids_of_the_graph_that_is_chosen_without_them():
         ({"free_tiles": [(0, n) for n in range(4)] + [(n, 0) for n in range(4)]}, "every tile that can run op 0"),
     ],
 )
-def test_a_conflict_among_wishes_is_named(wishes, conflict):
-    result = mapped(dot("load add add", "0>1 1>2 2>0@1"), format="dot", **wishes)
+def test_a_conflict_among_wishes_is_named(constraints, conflict):
+    result = mapped(dot("load add add", "0>1 1>2 2>0@1"), format="dot", **constraints)
     assert result.status == "infeasible"
     assert conflict in result.explanation.obstacles[0]
 

@@ -3,23 +3,23 @@
 import pytest
 
 from mapper import Options, SimulationError
-from mapper.dfg.interpret import run_function, run_graph
 from mapper.dfg.plain.steps import plain_steps
+from mapper.driver.pipeline import lower
 from mapper.ir.cfg import Function
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Ref
 from mapper.ir.printer import print_function, print_graph
-from mapper.pipeline import lower
-from mapper.sat import Clock
-from mapper.target import TARGETS
+from mapper.machine.targets import TARGETS
+from mapper.sim.interpret import run_function, run_graph
+from mapper.support.sat import Clock
 from tests.support import (
     EXAMPLES,
     array,
+    built,
     candidates,
     code_of,
     everywhere,
     example,
-    fabric_of,
     graph_of,
     interpret,
     opcodes,
@@ -198,5 +198,5 @@ def test_a_loop_that_is_skipped_with_its_loaded_bound_undefined_still_lets_the_k
 
 def test_the_optimiser_gives_way_to_the_time_limit():
     options = Options(unroll=8)
-    graphs, warnings = lower(code_of(source("axpy")), fabric_of("4x4"), options, Clock(deadline=0))
+    graphs, warnings = lower(code_of(source("axpy")), built("4x4"), options, Clock(deadline=0))
     assert ([graph.recipe for graph in graphs], "did not finish" in warnings[0]) == (["plain"], True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 import mapper
-from mapper.inputs import example_arguments, parse_values
+from mapper.sim.inputs import example_arguments, parse_values
 
 # Neura's cycles and CPU seconds on the default array. docs/benchmark.md says how they were taken.
 NEURA = {

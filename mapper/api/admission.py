@@ -10,11 +10,11 @@ from typing import Any
 import mapper
 from mapper.api.models import MapRequest
 from mapper.api.settings import Settings
-from mapper.errors import InputError, reading, suggestion
-from mapper.fabric.load import load_architecture
-from mapper.files import clean_text, read_text, shipped
+from mapper.driver.options import Options
 from mapper.frontend.read import Format
-from mapper.options import Options
+from mapper.machine.load import load_architecture
+from mapper.support.errors import InputError, reading, suggestion
+from mapper.support.files import clean_text, read_text, shipped
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from mapper.api.guard import Guard
 from mapper.api.jobs import Jobs
 from mapper.api.problems import response_to
 from mapper.api.routes import router
-from mapper.errors import MapperError
+from mapper.support.errors import MapperError
 
 
 def create_app(jobs: Jobs) -> FastAPI:

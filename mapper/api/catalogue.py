@@ -7,9 +7,9 @@ from jinja2 import Environment, PackageLoader
 import mapper
 from mapper.api.models import Preset
 from mapper.api.settings import Settings
-from mapper.fabric.load import DEFAULT
-from mapper.files import read_text, shipped
-from mapper.target import TARGETS
+from mapper.machine.load import DEFAULT
+from mapper.machine.targets import TARGETS
+from mapper.support.files import read_text, shipped
 
 
 @cache

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mapper.api.problems import response_to
 from mapper.api.settings import BODY_BYTES, Settings, is_loopback
-from mapper.errors import InputError
+from mapper.support.errors import InputError
 
 _OPEN_PATHS = ("/", "/health")
 

@@ -17,7 +17,7 @@ from mapper.api.problems import problem_of
 from mapper.api.process import Tell
 from mapper.api.settings import GRACE_SECONDS, INSPECTION_SECONDS, Settings
 from mapper.api.store import Store, finished
-from mapper.errors import InputError, MapperError
+from mapper.support.errors import InputError, MapperError
 
 
 @dataclass

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator
 
-from mapper.explain import Status
-from mapper.fabric.load import DEFAULT
-from mapper.options import Options, parse_options
-from mapper.running import MAX_CYCLES
+from mapper.driver.explain import Status
+from mapper.driver.options import Options, parse_options
+from mapper.driver.running import MAX_CYCLES
+from mapper.machine.load import DEFAULT
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 

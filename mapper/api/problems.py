@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from mapper.api.models import Problem
-from mapper.errors import InputError, MapperError, SimulationError
+from mapper.support.errors import InputError, MapperError, SimulationError
 
 
 class WorkerError(MapperError):

@@ -22,7 +22,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar, cast
 
 from mapper.api.problems import WorkerError
-from mapper.errors import InputError, MapperError
+from mapper.support.errors import InputError, MapperError
 
 T = TypeVar("T")
 Tell = Callable[[Any], None]  # passes news of a task's progress to the server
@@ -32,7 +32,7 @@ _PRELOADED = (
     "api.process",
     "api.tasks",
     "cli",
-    "pipeline",
+    "driver.pipeline",
     "frontend.c",
     "frontend.dot",
     "frontend.llvm.translate",

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import uvicorn
 
-from mapper import limits
 from mapper.api.app import create_app
 from mapper.api.jobs import Jobs
 from mapper.api.process import preload
 from mapper.api.settings import Settings, cores, is_loopback
 from mapper.api.store import Store
-from mapper.errors import InputError, reading
+from mapper.support import limits
+from mapper.support.errors import InputError, reading
 
 _LONGEST_SOLVE = 7 * 24 * 3600
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from mapper.api.models import Answer, Job, MapRequest, Problem, State
-from mapper.errors import InputError, reading
+from mapper.support.errors import InputError, reading
 
 FORMAT_VERSION = 1
 

@@ -8,13 +8,13 @@ import mapper
 from mapper.api.admission import Order
 from mapper.api.models import Answer, Checked, CheckRequest, Simulated, SimulateRequest
 from mapper.api.process import Tell
-from mapper.errors import InputError, reading
-from mapper.files import clean_text
-from mapper.inputs import parse_values
-from mapper.limits import RESULT_BYTES
-from mapper.result import Result
-from mapper.running import run_bare, run_result
-from mapper.storage import from_json
+from mapper.driver.result import Result
+from mapper.driver.running import run_bare, run_result
+from mapper.driver.storage import from_json
+from mapper.sim.inputs import parse_values
+from mapper.support.errors import InputError, reading
+from mapper.support.files import clean_text
+from mapper.support.limits import RESULT_BYTES
 from mapper.verify.reader import read_program
 
 _RESULT, _PROGRAM = "mapping.json", "instructions.yaml"

@@ -8,11 +8,11 @@ from pathlib import Path
 from mapper.batch.names import distinct_names
 from mapper.batch.sources import absolute
 from mapper.batch.sweep import MEMORY_CLASSES, Point, sweep_points, variant
-from mapper.errors import InputError
-from mapper.fabric.build import build_fabric
-from mapper.fabric.load import DEFAULT, load_architecture, preset_or_file
-from mapper.fabric.spec import Architecture
-from mapper.files import shipped
+from mapper.machine.build import build_array
+from mapper.machine.load import DEFAULT, load_architecture, preset_or_file
+from mapper.machine.spec import Architecture
+from mapper.support.errors import InputError
+from mapper.support.files import shipped
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def _array(base: str, spec: Architecture, point: Point) -> Array:
     except InputError as error:
         where = ", ".join(f"{key}={value}" for key, value in point.items())
         raise InputError(f"{base} at {where}: {error.cause}", "--sweep") from None
-    kinds = build_fabric(base, spec).tiles.values()
+    kinds = build_array(base, spec).tiles.values()
     return Array(
         base,
         point,

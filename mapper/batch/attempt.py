@@ -12,9 +12,9 @@ from mapper.batch.isolation import LostError, isolated
 from mapper.batch.job import Figures, Job, Outcome, installed_version
 from mapper.batch.names import REPORT, printable
 from mapper.batch.sources import under
-from mapper.errors import InputError, MapperError, SimulationError
-from mapper.inputs import example_arguments, parse_values
-from mapper.storage import from_json
+from mapper.driver.storage import from_json
+from mapper.sim.inputs import example_arguments, parse_values
+from mapper.support.errors import InputError, MapperError, SimulationError
 
 
 def attempt(job: Job, threads: int, kill_after: float, is_abandoned: Callable[[], bool]) -> Outcome:

@@ -10,7 +10,7 @@ from typing import Any
 from mapper.batch.attempt import attempt
 from mapper.batch.job import Figures, Job, Outcome
 from mapper.batch.names import printable
-from mapper.errors import InputError, MapperError
+from mapper.support.errors import InputError, MapperError
 
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):[0-9]{1,5}")
 

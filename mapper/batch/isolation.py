@@ -23,8 +23,8 @@ _PRELOAD = [
     "mapper.cli",
     "mapper.frontend.llvm.translate",
     "mapper.frontend.mlir",
-    "mapper.pipeline",
-    "mapper.running",
+    "mapper.driver.pipeline",
+    "mapper.driver.running",
     "mapper.view.report",
 ]
 _POLL_SECONDS = 0.2

@@ -10,7 +10,7 @@ from typing import Literal
 
 from mapper.batch.arrays import Array
 from mapper.batch.sources import Sources
-from mapper.options import Options
+from mapper.driver.options import Options
 
 Status = Literal["optimal", "feasible", "infeasible", "timed_out", "error", "hung", "crashed", "pending"]
 

@@ -8,8 +8,8 @@ from typing import NoReturn
 from mapper.batch.names import distinct_names
 from mapper.batch.sources import absolute
 from mapper.batch.store import RECORD
-from mapper.errors import InputError
 from mapper.frontend.read import SUFFIXES
+from mapper.support.errors import InputError
 
 _KINDS = ", ".join(SUFFIXES)
 

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mapper.batch.job import Row, installed_version
 from mapper.batch.names import CHART, REPORT, TABLE
-from mapper.options import Options
+from mapper.driver.options import Options
 
 
 def summary_html(rows: Sequence[Row], options: Options, chart: str) -> str:

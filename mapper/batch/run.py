@@ -18,9 +18,9 @@ from mapper.batch.page import summary_html
 from mapper.batch.sources import copy_sources
 from mapper.batch.store import Store, open_store
 from mapper.batch.table import table_csv
-from mapper.errors import InputError
-from mapper.files import write_text
-from mapper.options import Options
+from mapper.driver.options import Options
+from mapper.support.errors import InputError
+from mapper.support.files import write_text
 
 _TABLE_SECONDS = 2  # between rewrites of the table, whose cost grows with the batch
 

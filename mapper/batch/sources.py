@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mapper import limits
-from mapper.errors import InputError, reading
+from mapper.support import limits
+from mapper.support.errors import InputError, reading
 
 _INCLUDE = re.compile(
     r"(?:#\s*(?:include_next|include|import|embed)\b|__has_(?:include_next|include|embed)\s*\()"

@@ -14,9 +14,9 @@ from pydantic import BaseModel, ValidationError
 
 from mapper.batch.job import Figures, Job, Outcome, digest
 from mapper.batch.names import CHART, PAGE, REPORT, TABLE
-from mapper.errors import InputError
-from mapper.files import write_text
-from mapper.result import FILES
+from mapper.driver.result import FILES
+from mapper.support.errors import InputError
+from mapper.support.files import write_text
 
 FORMAT_VERSION = 1
 RECORD = "batch_record.json"

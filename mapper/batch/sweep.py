@@ -7,12 +7,12 @@ from math import prod
 from statistics import mode
 from typing import Any
 
-from mapper import limits
-from mapper.errors import InputError, suggestion
-from mapper.fabric.build import build_fabric
-from mapper.fabric.model import Fabric, TileKind
-from mapper.fabric.spec import TOPOLOGIES, Architecture
 from mapper.ir.mapping import Tile
+from mapper.machine.array import Array, TileKind
+from mapper.machine.build import build_array
+from mapper.machine.spec import TOPOLOGIES, Architecture
+from mapper.support import limits
+from mapper.support.errors import InputError, suggestion
 
 Point = Mapping[str, str]
 
@@ -45,13 +45,13 @@ def sweep_points(texts: Sequence[str]) -> list[Point]:
 
 def variant(base: Architecture, point: Point) -> dict[str, Any]:
     """The contents of the architecture file that this point stands for."""
-    fabric = build_fabric("", base)
-    columns, rows = _size(point["size"]) if "size" in point else (fabric.columns, fabric.rows)
-    tiles = fabric.tiles
-    if (columns, rows) != (fabric.columns, fabric.rows):
-        kind = _common_kind(base, fabric)
+    array = build_array("", base)
+    columns, rows = _size(point["size"]) if "size" in point else (array.columns, array.rows)
+    tiles = array.tiles
+    if (columns, rows) != (array.columns, array.rows):
+        kind = _common_kind(base, array)
         tiles = {Tile(x, y): kind for x in range(columns) for y in range(rows)}
-        point = {**point, "memory": point.get("memory") or _memory_pattern(fabric)}
+        point = {**point, "memory": point.get("memory") or _memory_pattern(array)}
     if "memory" in point:
         tiles = _with_memory(tiles, _memory_tiles(point["memory"], sorted(tiles), columns, rows))
     if "registers" in point:
@@ -83,19 +83,19 @@ def _size(text: str) -> tuple[int, int]:
     return columns, rows
 
 
-def _common_kind(base: Architecture, fabric: Fabric) -> TileKind:
-    kinds = {TileKind(kind.classes - MEMORY_CLASSES, kind.registers) for kind in fabric.tiles.values()}
-    if len(kinds) != 1 or len(fabric.tiles) < fabric.columns * fabric.rows or base.link_overrides:
+def _common_kind(base: Architecture, array: Array) -> TileKind:
+    kinds = {TileKind(kind.classes - MEMORY_CLASSES, kind.registers) for kind in array.tiles.values()}
+    if len(kinds) != 1 or len(array.tiles) < array.columns * array.rows or base.link_overrides:
         raise InputError("only an array whose tiles are alike but for memory, with no link overrides, can be resized")
     return kinds.pop()
 
 
-def _memory_pattern(fabric: Fabric) -> str:
+def _memory_pattern(array: Array) -> str:
     """Where this array has its memory, in words that hold at any size."""
-    actual = {tile for tile, kind in fabric.tiles.items() if kind.classes & MEMORY_CLASSES}
+    actual = {tile for tile, kind in array.tiles.items() if kind.classes & MEMORY_CLASSES}
     edges = ("+".join(names) for number in range(1, 5) for names in combinations(_EDGES, number))
     for pattern in ("0", "all", *edges):
-        if _memory_tiles(pattern, list(fabric.tiles), fabric.columns, fabric.rows) == actual:
+        if _memory_tiles(pattern, list(array.tiles), array.columns, array.rows) == actual:
             return pattern
     raise InputError("its memory tiles are not whole edges, so say where they go with --sweep memory=...")
 

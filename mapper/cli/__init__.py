@@ -7,7 +7,7 @@ import sys
 import typer
 
 from mapper.cli import batch, inspect, map, report, run, serve
-from mapper.errors import InputError, MapperError
+from mapper.support.errors import InputError, MapperError
 
 app = typer.Typer(
     help="Compile loop kernels to checked programs for CGRAs.",

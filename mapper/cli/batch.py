@@ -62,7 +62,7 @@ def batch_command(
     from mapper.batch.names import PAGE, TABLE
     from mapper.batch.page import tally
     from mapper.batch.run import Batch, run_batch
-    from mapper.options import parse_options
+    from mapper.driver.options import parse_options
 
     options = parse_options(
         {

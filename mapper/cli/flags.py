@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from mapper.errors import InputError
+from mapper.support.errors import InputError
 
 Arch = Annotated[str, Option(metavar="NAME_OR_FILE", help="A preset, or an architecture file.")]
 Function = Annotated[str | None, Option(metavar="NAME", help="The function to map, if there are several.")]
@@ -47,12 +47,12 @@ def tile(flag: str, text: str) -> tuple[int, int]:
 
 
 def bound_arguments(texts: list[str] | None) -> dict[int, Any]:
-    from mapper.inputs import parse_values
+    from mapper.sim.inputs import parse_values
 
     return {index: value for index, text in numbered("--arg", texts).items() for value in parse_values(text)}
 
 
 def latencies_in(path: Path | None) -> dict[str, Any]:
-    from mapper.fabric.load import read_latencies
+    from mapper.machine.load import read_latencies
 
     return read_latencies(path) if path else {}

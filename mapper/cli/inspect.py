@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import mapper
-from mapper import limits
 from mapper.cli import flags
-from mapper.errors import InputError, reading
+from mapper.support import limits
+from mapper.support.errors import InputError, reading
 
 if TYPE_CHECKING:
     from mapper.ir.program import Program
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def check_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result's folder.")]) -> None:
     """Check the instructions.yaml in a folder against the mapping.json beside it."""
-    from mapper.files import read_text
+    from mapper.support.files import read_text
 
     result, file = mapper.load(folder / "mapping.json"), folder / "instructions.yaml"
     text = read_text(file, limits.RESULT_BYTES)
@@ -32,7 +32,7 @@ def check_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result
 
 
 def read_instructions(file: Path) -> "Program":
-    from mapper.files import read_text
+    from mapper.support.files import read_text
     from mapper.verify.reader import read_program
 
     text = read_text(file, limits.RESULT_BYTES)
@@ -56,12 +56,12 @@ def lower_command(
     """
     from mapper.dfg.lower import prepared
     from mapper.dfg.plain.steps import plain_steps
+    from mapper.driver.options import parse_options
+    from mapper.driver.pipeline import open_source
     from mapper.frontend.read import read_kernel
     from mapper.ir.cfg import Function
     from mapper.ir.printer import print_function, print_graph
-    from mapper.options import parse_options
-    from mapper.pipeline import open_source
-    from mapper.target import TARGETS
+    from mapper.machine.targets import TARGETS
 
     machine, source = TARGETS[parse_options({"target": target}).target], open_source(file, None)
     with reading(source.name, source.text):
@@ -79,7 +79,7 @@ def lower_command(
 
 def presets_command(name: Annotated[str | None, Argument(help="Print this preset's file.")] = None) -> None:
     """List the arrays that come with mapper, or print one to start your own from."""
-    from mapper.files import shipped
+    from mapper.support.files import shipped
 
     texts = {each: (shipped("arch") / f"{each}.yaml").read_text(encoding="utf-8") for each in mapper.presets()}
     if name is None:
@@ -92,6 +92,6 @@ def presets_command(name: Annotated[str | None, Argument(help="Print this preset
 
 def schema_command() -> None:
     """Print the JSON Schema of the architecture file."""
-    from mapper.fabric.spec import json_schema
+    from mapper.machine.spec import json_schema
 
     print(json.dumps(json_schema(), indent=2))

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import mapper
-from mapper.errors import InputError
+from mapper.support.errors import InputError
 
 commands = Typer()
 
@@ -20,7 +20,7 @@ def report_command(
     svg: Annotated[Path | None, Option(metavar="DIR", help="Also write each picture to this folder.")] = None,
 ) -> None:
     """Write a result as one HTML page that needs no network."""
-    from mapper.files import write_text
+    from mapper.support.files import write_text
     from mapper.view.pictures import names
 
     result = mapper.load(folder)

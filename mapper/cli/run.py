@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import mapper
-from mapper import limits
 from mapper.cli import flags
-from mapper.errors import InputError, reading
+from mapper.support import limits
+from mapper.support.errors import InputError, reading
 
 if TYPE_CHECKING:
-    from mapper import Run
+    from mapper.driver.running import Run
 
 _SHOWN = 16  # numbers of an array
 
@@ -31,8 +31,8 @@ def run_command(
 ) -> None:
     """Simulate a program, and compare it with its source kernel if there is one."""
     from mapper.cli.inspect import read_instructions
-    from mapper.inputs import parse_value, parse_values
-    from mapper.running import run_bare, run_result
+    from mapper.driver.running import run_bare, run_result
+    from mapper.sim.inputs import parse_value, parse_values
 
     file = path / "instructions.yaml" if path.is_dir() else path
     result = (
@@ -62,7 +62,7 @@ def run_command(
 
 
 def _words(path: Path) -> dict[int, int]:
-    from mapper.files import read_text
+    from mapper.support.files import read_text
 
     text = read_text(path, limits.RESULT_BYTES)
     with reading(str(path), text):

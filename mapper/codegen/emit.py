@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count, pairwise
 
-from mapper.fabric.model import Fabric
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Hop, Mapping, Route, Stay, Step, Tile
 from mapper.ir.opcodes import spelling
 from mapper.ir.ops import Arg, Const, Op, Ref
 from mapper.ir.program import MOVES, Group, Instruction, Program
+from mapper.machine.array import Array
 
 _TOKEN = "token"  # stands for whichever register a tile can read for free in that slot
 
 
-def emit(graph: Graph, fabric: Fabric, mapping: Mapping, immediate: Callable[[Const | Arg], str]) -> Program:
-    wiring = _Wiring(graph, fabric, mapping)
+def emit(graph: Graph, array: Array, mapping: Mapping, immediate: Callable[[Const | Arg], str]) -> Program:
+    wiring = _Wiring(graph, array, mapping)
     for route in mapping.routes:
         if route.operand is not None:
             wiring.add(route, route.operand)
@@ -30,15 +30,14 @@ def emit(graph: Graph, fabric: Fabric, mapping: Mapping, immediate: Callable[[Co
         slots[tile][instruction.time % mapping.ii].append(instruction)
     tiles = {
         tile: tuple(_group(slot, slots[tile]) for slot in sorted(slots[tile]))
-        for tile in sorted(slots, key=fabric.tile_id)
+        for tile in sorted(slots, key=array.tile_id)
     }
-    return Program(fabric.columns, fabric.rows, mapping.ii, tiles)
+    return Program(array.columns, array.rows, mapping.ii, tiles)
 
 
 class _Wiring:
-    def __init__(self, graph: Graph, fabric: Fabric, mapping: Mapping) -> None:
-        self.graph, self.fabric, self.mapping = graph, fabric, mapping
-        self.registers = {(each.value, each.tile, each.written): each.register for each in mapping.lifetimes}
+    def __init__(self, graph: Graph, array: Array, mapping: Mapping) -> None:
+        self.graph, self.array, self.mapping = graph, array, mapping
         self.targets: dict[int, list[str]] = defaultdict(list)
         self.sources: dict[tuple[int, int], str] = {}
         self.moves: dict[tuple[Tile, int, str], tuple[str, list[str]]] = {}
@@ -70,8 +69,8 @@ class _Wiring:
         for hop in sorted(hops, key=lambda hop: hop.time):
             earliest.setdefault((hop.source, hop.target, hop.time % self.mapping.ii), hop)
         for hop in earliest.values():
-            self._move(hop.source, hop.time, _TOKEN, "DATA_MOV").append(self.fabric.port(hop.source, hop.target))
-            self._move(hop.target, hop.arrival, self.fabric.port(hop.target, hop.source), "DATA_MOV")
+            self._move(hop.source, hop.time, _TOKEN, "DATA_MOV").append(self.array.port(hop.source, hop.target))
+            self._move(hop.target, hop.arrival, self.array.port(hop.target, hop.source), "DATA_MOV")
 
     def _move(self, tile: Tile, time: int, source: str, opcode: str) -> list[str]:
         return self.moves.setdefault((tile, time, source), (opcode, []))[1]
@@ -84,11 +83,11 @@ class _Wiring:
 
     def _entrance(self, route: Route, step: Step) -> str:
         if isinstance(step, Stay):
-            return f"${self.registers[route.source, step.tile, step.time]}"
-        return self.fabric.port(step.source, step.target)
+            return f"${self.mapping.register(route.source, step)}"
+        return self.array.port(step.source, step.target)
 
     def _exit(self, route: Route, step: Step) -> str:
-        return self._entrance(route, step) if isinstance(step, Stay) else self.fabric.port(step.target, step.source)
+        return self._entrance(route, step) if isinstance(step, Stay) else self.array.port(step.target, step.source)
 
 
 def _start(step: Step) -> Tile:

@@ -3,46 +3,45 @@
 from collections.abc import Iterator
 from itertools import count
 
-from mapper.fabric.model import Fabric
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Hop, Mapping, Route
 from mapper.ir.ops import Op, Ref
 from mapper.ir.printer import Named, module, predicated, statement
+from mapper.machine.array import Array
 
 
-def mapped_ir(graph: Graph, fabric: Fabric, mapping: Mapping, rec_mii: int, res_mii: int) -> str:
+def mapped_ir(graph: Graph, array: Array, mapping: Mapping, rec_mii: int, res_mii: int) -> str:
     """Neura IR cannot spell an ordering, so each is listed on the later op as `ordered_after`."""
-    printer = _Printer(graph, fabric, mapping)
+    printer = _Printer(graph, array, mapping)
     for op in graph.ops:
         printer.add(op)
     info = _dictionary(
         compiled_ii=mapping.ii,
-        mapping_mode="spatial-only" if fabric.spatial else "spatial-temporal",
+        mapping_mode="spatial-only" if array.spatial else "spatial-temporal",
         mapping_strategy="cp-sat",
         rec_mii=rec_mii,
         res_mii=res_mii,
-        x_tiles=fabric.columns,
-        y_tiles=fabric.rows,
+        x_tiles=array.columns,
+        y_tiles=array.rows,
     )
     body = [*printer.lines, *printer.back_edges, f"neura.yield {{dfg_id = {next(printer.ids)} : i32}}"]
     return module(graph.signature, ['dataflow_mode = "predicate"', f"mapping_info = {info}"], body)
 
 
 class _Printer:
-    def __init__(self, graph: Graph, fabric: Fabric, mapping: Mapping) -> None:
-        self.graph, self.fabric, self.mapping = graph, fabric, mapping
+    def __init__(self, graph: Graph, array: Array, mapping: Mapping) -> None:
+        self.graph, self.array, self.mapping = graph, array, mapping
         self.ids = count(max(op.id for op in graph.ops) + 1)
         self.routes = {(route.target, route.operand): route for route in mapping.routes}
-        self.registers = {(each.value, each.tile, each.written): each.register for each in mapping.lifetimes}
         self.lines: list[str] = []
         self.back_edges: list[str] = []
 
     def add(self, op: Op) -> None:
         inputs = [self._move(x, self.routes[op.id, n]) for n, x in enumerate(op.operands) if isinstance(x, Ref)]
-        place, cycles = self.mapping.places[op.id], self.fabric.timing(op.opcode).cycles
+        place, cycles = self.mapping.places[op.id], self.array.timing(op.opcode).cycles
         tile = place.tile
         locations = (
-            self._location("tile", self.fabric.tile_id(tile), place.time + step, x=tile.x, y=tile.y)
+            self._location("tile", self.array.tile_id(tile), place.time + step, x=tile.x, y=tile.y)
             for step in range(cycles)
         )
         attributes = [f"dfg_id = {op.id} : i32", f"mapping_locs = [{', '.join(locations)}]"]
@@ -69,11 +68,11 @@ class _Printer:
     def _locations(self, route: Route) -> Iterator[str]:
         for step in route.steps:
             if isinstance(step, Hop):
-                link = self.fabric.links[step.source, step.target].id
+                link = self.array.links[step.source, step.target].id
                 yield from (self._location("link", link, time) for time in range(step.time, step.arrival))
                 continue
-            register = self.registers[route.source, step.tile, step.time]
-            id = self.fabric.tile_id(step.tile) * self.fabric.tiles[step.tile].registers + register
+            register = self.mapping.register(route.source, step)
+            id = self.array.tile_id(step.tile) * self.array.tiles[step.tile].registers + register
             for time in range(step.time, step.until):
                 yield self._location("register", id, time, per_tile_register_id=register)
 

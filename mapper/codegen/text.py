@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from itertools import pairwise
 
-from mapper.fabric.model import Fabric, across
 from mapper.ir.mapping import Mapping, Stay, Tile
 from mapper.ir.ops import Image
 from mapper.ir.program import MOVES, Instruction, Program
+from mapper.machine.array import Array, across
 
 
 def instructions_yaml(program: Program) -> str:
@@ -76,14 +76,13 @@ def _dependences(program: Program, mapping: Mapping) -> set[tuple[int, int]]:
         if each.opcode in MOVES
         for target in each.targets
     }
-    registers = {(each.value, each.tile, each.written): f"${each.register}" for each in mapping.lifetimes}
     edges = set()
     for route in mapping.routes:
         if route.operand is None:  # an ordering
             edges.add((route.source, route.target))
             continue
         keys = (
-            (step.tile, step.time, registers[route.source, step.tile, step.time])
+            (step.tile, step.time, f"${mapping.register(route.source, step)}")
             if isinstance(step, Stay)
             else (step.source, step.time, step.target)
             for step in route.steps
@@ -97,12 +96,12 @@ def memory_json(image: Image) -> str:
     return json.dumps({"base": image.base, "words": image.words}) + "\n"
 
 
-def zeonica_spec(fabric: Fabric) -> str:
+def zeonica_spec(array: Array) -> str:
     """Zeonica's own architecture file. Its default memory is private to each tile, which would lose stores."""
-    registers = max(kind.registers for kind in fabric.tiles.values())
+    registers = max(kind.registers for kind in array.tiles.values())
     return f"""cgra_defaults:
-  rows: {fabric.rows}
-  columns: {fabric.columns}
+  rows: {array.rows}
+  columns: {array.columns}
 tile_defaults:
   num_registers: {max(registers, 1)}
 simulator:
@@ -112,7 +111,7 @@ simulator:
   device:
     memory_mode: "shared"
     shared_memory_model: "banked"
-    shared_memory_banks: {fabric.rows * fabric.columns}
+    shared_memory_banks: {array.rows * array.columns}
     shared_memory_base_latency: 1
     port_incoming_buffer_depth: 8
     port_outgoing_buffer_depth: 8

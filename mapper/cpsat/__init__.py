@@ -1,1 +1,1 @@
-"""From a graph and a fabric to places, times and routes, and the bound on II."""
+"""From a graph and an array to places, times and routes, and the bound on II."""

@@ -13,13 +13,13 @@ from mapper.cpsat.placing import Placing, domains_near
 from mapper.cpsat.problem import Problem
 from mapper.cpsat.routes import STAY, Leg, Routes
 from mapper.cpsat.routing import Routing
-from mapper.fabric.model import Fabric
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Hop, Mapping, Place, Route, Stay, Step, Tile
-from mapper.sat import Clock, Model
+from mapper.machine.array import Array
+from mapper.support.sat import Clock, Model
 
 # The next stage. It completes a mapping, or names the tiles whose registers it could not give out.
-Allocator = Callable[[Graph, Fabric, Mapping, Clock], Mapping | list[Tile]]
+Allocator = Callable[[Graph, Array, Mapping, Clock], Mapping | list[Tile]]
 
 _WHOLE_GRAPH = 120  # ops that CP-SAT may place at once
 
@@ -58,7 +58,7 @@ class Attempt:
         rounds = 0
         while True:
             if not troubled:
-                outcome = allocate(self.problem.graph, self.problem.fabric, self.mapping(), self.clock)
+                outcome = allocate(self.problem.graph, self.problem.array, self.mapping(), self.clock)
                 if isinstance(outcome, Mapping):
                     return outcome
                 troubled = self._evict(outcome)
@@ -112,7 +112,7 @@ class Attempt:
     def mapping(self) -> Mapping:
         """What has been found, shifted to start at time 0."""
         tiles, ops, shift = self.problem.tiles, self.problem.graph.ops, -min(self.placement.time)
-        links = list(self.problem.fabric.links)
+        links = list(self.problem.array.links)
 
         def step(leg: Leg) -> Step:
             if leg.link == STAY:

@@ -9,7 +9,7 @@ from mapper.cpsat.problem import Edge, Kind, Problem
 from mapper.cpsat.timing import longest_paths
 from mapper.ir.cycles import Arc, critical_cycle, least_ii
 from mapper.ir.opcodes import OPCODES
-from mapper.sat import Clock, Model
+from mapper.support.sat import Clock, Model
 
 _MOST_OPS = 60  # in a refutation
 _MOST_TILES = 64
@@ -42,8 +42,8 @@ class Bound:
 
 def lower_bound(problem: Problem) -> Bound:
     arcs = [Arc(e.source, e.target, problem.latency[e.source], e.distance) for e in problem.edges]
-    if problem.fabric.spatial:  # an op that is not pipelined has a tile to itself, but waits for its own last pass
-        busy = (problem.fabric.timing(op.opcode).busy for op in problem.graph.ops)
+    if problem.array.spatial:  # an op that is not pipelined has a tile to itself, but waits for its own last pass
+        busy = (problem.array.timing(op.opcode).busy for op in problem.graph.ops)
         arcs += [Arc(op, op, cycles, 1) for op, cycles in enumerate(busy) if cycles > 1]
     cycle = critical_cycle(sorted(arcs))
     return Bound(least_ii(cycle), tuple(cycle), scarcest(problem))
@@ -93,4 +93,4 @@ def refute(problem: Problem, bound: Bound, ii: int, clock: Clock, work: float) -
 def _relaxed(problem: Problem, edge: Edge) -> Edge:
     """A load's own result could stand for its token, and that leaves a cycle sooner."""
     could_ride = edge.kind is Kind.TOKEN and OPCODES[problem.graph.ops[edge.source].opcode].yields
-    return edge._replace(kind=Kind.VALUE) if could_ride and problem.fabric.links else edge
+    return edge._replace(kind=Kind.VALUE) if could_ride and problem.array.links else edge

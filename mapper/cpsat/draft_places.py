@@ -14,7 +14,7 @@ import numpy as np
 from mapper.cpsat.costs import HASTE, LATENESS, LENGTH, Costs, EdgeTables, edge_shares, tile_costs, weights_for
 from mapper.cpsat.problem import Placement, Problem
 from mapper.cpsat.timing import nominal_times
-from mapper.sat import Clock
+from mapper.support.sat import Clock
 
 _HOT, _COLD = 1.0, 0.2  # the scale of the noise on each cost
 _NOISES = 61
@@ -31,7 +31,7 @@ class PlaceDraft:
         self.lags = [problem.lag(edge, ii) for edge in problem.edges]
 
         # How many cycles one move may go. On a few tiles with many slots, a free one can be far off.
-        self.reach = min(ii // 2 + 2, max(6, 64 // len(problem.tiles)) if problem.fabric.links else ii + 2)
+        self.reach = min(ii // 2 + 2, max(6, 64 // len(problem.tiles)) if problem.array.links else ii + 2)
         self.width = 2 * self.reach + 1
         self.slots = [np.arange(first, first + self.width) % self.period for first in range(self.period)]
         tiles = len(problem.tiles)
@@ -144,7 +144,7 @@ class PlaceDraft:
 
     def _mistimed(self) -> list[int]:
         problem, tiles, times = self.problem, self.placement.tile, self.placement.time
-        distance, is_linked = problem.distance, bool(problem.fabric.links)
+        distance, is_linked = problem.distance, bool(problem.array.links)
         return [
             number
             for number, (edge, lag) in enumerate(zip(problem.edges, self.lags, strict=True))

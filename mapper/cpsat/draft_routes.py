@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from mapper.cpsat.problem import Edge, Kind, Placement
 from mapper.cpsat.routes import STAY, Leg, Path, Routes, Use, departure, net_of
-from mapper.sat import Clock
+from mapper.support.sat import Clock
 
 _PORT_COST = 0.3  # a link costs 1
 _REGISTER_COST = 0.02

@@ -4,40 +4,40 @@ from collections import Counter
 from collections.abc import Iterator
 
 from mapper.cpsat.problem import FAR, Kind, Problem
-from mapper.fabric.model import Fabric
+from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES
-from mapper.ir.wishes import Wishes
+from mapper.machine.array import Array
 
 
-def conflicts(graph: Graph, fabric: Fabric, wishes: Wishes) -> Iterator[str]:
-    """Wishes that contradict each other or the array."""
-    for id, tile in wishes.pins.items():
+def conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator[str]:
+    """Constraints that contradict each other or the array."""
+    for id, tile in constraints.pins.items():
         op = graph.by_id[id]
-        if tile not in fabric.tiles:
+        if tile not in array.tiles:
             yield f"{op} is pinned to tile {tile}, which the array lacks"
-        elif tile in wishes.free:
+        elif tile in constraints.free:
             yield f"{op} is pinned to tile {tile}, which is to be kept free"
-        elif not fabric.runs(tile, op.opcode):
+        elif not array.runs(tile, op.opcode):
             yield f"{op} is pinned to tile {tile}, which lacks the unit class '{OPCODES[op.opcode].unit}'"
-    most = 1 if fabric.spatial else wishes.ii or fabric.max_ii
-    for tile, count in Counter(wishes.pins.values()).items():
+    most = 1 if array.spatial else constraints.ii or array.max_ii
+    for tile, count in Counter(constraints.pins.values()).items():
         if count > most:
-            why = "in spatial-only mode" if fabric.spatial else f"at II {most}"
+            why = "in spatial-only mode" if array.spatial else f"at II {most}"
             yield f"{count} ops are pinned to tile {tile}, which runs at most {most} {why}"
-    if wishes.ii and wishes.ii > fabric.max_ii:
-        yield f"II {wishes.ii} was asked for, but ctrl_mem_items is {fabric.max_ii}"
+    if constraints.ii and constraints.ii > array.max_ii:
+        yield f"II {constraints.ii} was asked for, but ctrl_mem_items is {array.max_ii}"
     for op in graph.ops:
-        able = [tile for tile in fabric.tiles if fabric.runs(tile, op.opcode)]
-        if able and wishes.free.issuperset(able):
+        able = [tile for tile in array.tiles if array.runs(tile, op.opcode)]
+        if able and constraints.free.issuperset(able):
             yield f"every tile that can run {op} is to be kept free: {', '.join(map(str, able))}"
             return
 
 
 def obstacles(problem: Problem) -> Iterator[str]:
-    ops, fabric = problem.graph.ops, problem.fabric
+    ops, array = problem.graph.ops, problem.array
     for op in problem.ops:
-        if not fabric.offers(ops[op].opcode):
+        if not array.offers(ops[op].opcode):
             yield f"no tile can run {ops[op]}: none has the unit class '{OPCODES[ops[op].opcode].unit}'"
             return
         if not problem.hosts[op]:

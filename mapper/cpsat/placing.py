@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mapper.cpsat.problem import FAR, Edge, Placement, Problem
-from mapper.sat import FALSE, TRUE, Answer, Model
+from mapper.support.sat import FALSE, TRUE, Answer, Model
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A graph and a fabric as the solver sees them: ops, tiles and links are indices into lists."""
+"""A graph and an array as the solver sees them: ops, tiles and links are indices into lists."""
 
 from dataclasses import dataclass, field
 from enum import Enum
@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapper.fabric.model import Fabric
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Tile
 from mapper.ir.ops import Ref
+from mapper.machine.array import Array
 
 FAR = 10_000  # the distance between tiles that no links join
 
@@ -54,7 +54,7 @@ class Placement:
 @dataclass(frozen=True)
 class Problem:
     graph: Graph
-    fabric: Fabric
+    array: Array
     pins: dict[int, Tile] = field(default_factory=dict)
 
     @cached_property
@@ -63,15 +63,15 @@ class Problem:
 
     @cached_property
     def tiles(self) -> list[Tile]:
-        return list(self.fabric.tiles)
+        return list(self.array.tiles)
 
     @cached_property
     def latency(self) -> list[int]:
-        return [self.fabric.timing(op.opcode).cycles for op in self.graph.ops]
+        return [self.array.timing(op.opcode).cycles for op in self.graph.ops]
 
     @cached_property
     def busy(self) -> list[int]:
-        return [1 if self.fabric.spatial else self.fabric.timing(op.opcode).busy for op in self.graph.ops]
+        return [1 if self.array.spatial else self.array.timing(op.opcode).busy for op in self.graph.ops]
 
     @cached_property
     def edges(self) -> list[Edge]:
@@ -98,7 +98,7 @@ class Problem:
     def exits(self) -> list[list[Exit]]:
         index = {tile: number for number, tile in enumerate(self.tiles)}
         exits: list[list[Exit]] = [[] for _ in self.tiles]
-        for number, ((source, target), link) in enumerate(self.fabric.links.items()):
+        for number, ((source, target), link) in enumerate(self.array.links.items()):
             exits[index[source]].append(Exit(number, index[target], link.latency))
         return exits
 
@@ -117,7 +117,7 @@ class Problem:
 
     @cached_property
     def banks(self) -> list[int]:
-        return [kind.banks for kind in self.fabric.tiles.values()]
+        return [kind.banks for kind in self.array.tiles.values()]
 
     @cached_property
     def entrances(self) -> list[int]:
@@ -141,7 +141,7 @@ class Problem:
             shared[opcode, inputs, pin] = [
                 number
                 for number, tile in enumerate(self.tiles)
-                if self.fabric.runs(tile, opcode)
+                if self.array.runs(tile, opcode)
                 and self.banks[number] + self.entrances[number] >= inputs
                 and pin in (None, tile)
             ]
@@ -149,7 +149,7 @@ class Problem:
 
     def period(self, ii: int) -> int:
         """The cycles after which a resource can have another user."""
-        return 1 if self.fabric.spatial else ii
+        return 1 if self.array.spatial else ii
 
     def lag(self, edge: Edge, ii: int) -> int:
         """The least time from the edge's source to its target, which is met on one tile."""
@@ -163,7 +163,7 @@ class Problem:
 
     def longest_wait(self, edge: Edge, ii: int) -> int:
         """The most cycles that an edge can spare. Without links, a value has one stay in one register."""
-        return FAR if self.fabric.links or edge.kind is Kind.TOKEN else ii - 1
+        return FAR if self.array.links or edge.kind is Kind.TOKEN else ii - 1
 
     def around(self, ops: list[int], count: int) -> list[int]:
         """These ops and then their neighbours in the graph, up to `count` in all."""

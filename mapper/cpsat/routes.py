@@ -42,14 +42,14 @@ class Routes:
         self.problem, self.ii, self.period = problem, ii, problem.period(ii)
         self.paths: dict[int, Path] = {}
         self.uses: dict[int, Counter[Use]] = defaultdict(Counter)
-        registers = [kind.registers for kind in problem.fabric.tiles.values()]
-        self._writes = len(problem.fabric.links)
+        registers = [kind.registers for kind in problem.array.tiles.values()]
+        self._writes = len(problem.array.links)
         self._reads = self._writes + len(registers)
         self._holds = self._reads + len(registers)
         kinds = [1] * self._writes + problem.banks + problem.banks + registers
         self.capacity = [count for count in kinds for _ in range(self.period)]
         # A bank takes one value per cycle, for at most II cycles, so its ports mostly run out first.
-        self.counts_registers = [count <= ii and not problem.fabric.spatial for count in registers]
+        self.counts_registers = [count <= ii and not problem.array.spatial for count in registers]
 
     def link(self, link: int, time: int) -> int:
         return link * self.period + time % self.period

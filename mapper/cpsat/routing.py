@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from mapper.cpsat.placing import Placing
 from mapper.cpsat.problem import Edge, Kind, Placement
 from mapper.cpsat.routes import STAY, Leg, Path, Routes, departure, net_of
-from mapper.sat import FALSE, TRUE, Answer
+from mapper.support.sat import FALSE, TRUE, Answer
 
 Point = tuple[int, int]  # a tile and a time
 

@@ -14,15 +14,15 @@ _ROOM = (0.7, 0.45, 0.3)  # the share of a window's slots that the graph may fil
 
 def window(problem: Problem, ii: int, turn: int) -> Problem:
     """The problem on the smallest square, in a corner or in the middle, that has room at this II."""
-    fabric = problem.fabric
+    array = problem.array
     slots = problem.period(ii)
-    room = _ROOM[turn % len(_ROOM)] * (1 if len(problem.ops) <= _SMALL and not fabric.spatial else 0.6)
-    longest = max(fabric.columns, fabric.rows) if len(fabric.tiles) > _SMALLEST_SIDE**2 else 0
+    room = _ROOM[turn % len(_ROOM)] * (1 if len(problem.ops) <= _SMALL and not array.spatial else 0.6)
+    longest = max(array.columns, array.rows) if len(array.tiles) > _SMALLEST_SIDE**2 else 0
     for side in range(_SMALLEST_SIDE, longest):
         if sum(problem.busy) > room * slots * side**2:
             continue
         for tiles in _squares(problem, side):
-            part = Problem(problem.graph, fabric.within(tiles), problem.pins)
+            part = Problem(problem.graph, array.within(tiles), problem.pins)
             if all(part.hosts) and not any(obstacles(part)):
                 need = scarcest(part)
                 if need.slots <= (room + 0.1) * slots * need.tiles:
@@ -31,6 +31,6 @@ def window(problem: Problem, ii: int, turn: int) -> Problem:
 
 
 def _squares(problem: Problem, side: int) -> Iterator[set[Tile]]:
-    right, top = max(problem.fabric.columns - side, 0), max(problem.fabric.rows - side, 0)
+    right, top = max(problem.array.columns - side, 0), max(problem.array.rows - side, 0)
     for left, bottom in dict.fromkeys([(0, 0), (right, 0), (0, top), (right, top), (right // 2, top // 2)]):
         yield {Tile(left + x, bottom + y) for x in range(side) for y in range(side)}

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from mapper.deadline import OutOfTime, until
-from mapper.dfg.carried import drop_carried_invariants
-from mapper.dfg.casts import drop_casts
-from mapper.dfg.finish import Setting, expanded, legal, ordered
-from mapper.dfg.fold import fold_constants
-from mapper.dfg.ordering import missing_orders
-from mapper.dfg.phis import drop_trivial_phis
-from mapper.dfg.relays import add_relays
-from mapper.errors import InputError
+from mapper.dfg.graph.carried import drop_carried_invariants
+from mapper.dfg.graph.casts import drop_casts
+from mapper.dfg.graph.finish import Setting, expanded, legal, ordered
+from mapper.dfg.graph.fold import fold_constants
+from mapper.dfg.graph.ordering import missing_orders
+from mapper.dfg.graph.relays import add_relays
+from mapper.dfg.plain.phis import drop_trivial_phis
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.opcodes import has_effect
-from mapper.target.model import Target
+from mapper.machine.targets.model import Target
+from mapper.support.deadline import OutOfTime, until
+from mapper.support.errors import InputError
 
 _MOST_OPS_TO_OPTIMISE = 3000
 
@@ -38,7 +38,7 @@ def candidates(
     if not optimise or len(code.by_id) > _MOST_OPS_TO_OPTIMISE:
         yield plain
         return
-    from mapper.dfg.opt.optimise import optimised, plain_passes
+    from mapper.dfg.optimise import optimised, plain_passes
 
     better: list[Candidate] = []
     with suppress(OutOfTime), until(deadline):
@@ -63,7 +63,7 @@ def as_given(graph: Graph, setting: Setting) -> tuple[Candidate, list[str]]:
             pairs = [f"{graph.by_id[order.after]} may overtake {graph.by_id[order.before]}" for order in missing]
             more = f"; and {len(pairs) - 3} more" if pairs[3:] else ""
             warnings.append(f"Warning: the graph is kept without memory ordering, so {'; '.join(pairs[:3])}{more}.")
-    return Candidate(graph if setting.fabric.links else add_relays(graph)), warnings
+    return Candidate(graph if setting.array.links else add_relays(graph)), warnings
 
 
 def _finished(graph: Graph, setting: Setting) -> Graph:

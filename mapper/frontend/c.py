@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from mapper import limits
-from mapper.errors import InputError
+from mapper.support import limits
+from mapper.support.errors import InputError
 
 # A 32-bit target keeps indices in one word. LLVM's own optimiser is left out, since it merges fields into wide
 # integers and turns strides into byte offsets. Contraction is off so that float results match the source's.

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from mapper.errors import InputError
 from mapper.ir.ops import Op
+from mapper.support.errors import InputError
 
 
 def in_dependence_order(ops: Sequence[Op]) -> tuple[Op, ...]:

@@ -8,13 +8,13 @@ from collections import defaultdict
 
 import pygraphviz
 
-from mapper import limits
-from mapper.errors import InputError, suggestion
 from mapper.frontend.dataflow import in_dependence_order
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import BY_SPELLING, OPCODES
 from mapper.ir.ops import Op, Ref, Signature
 from mapper.ir.types import I32, VOID
+from mapper.support import limits
+from mapper.support.errors import InputError, suggestion
 
 _GRAPHVIZ = threading.Lock()  # its parser keeps global state
 

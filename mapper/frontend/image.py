@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from mapper import limits
 from mapper.ir.ops import Const, Image
 from mapper.ir.types import POINTER
+from mapper.support import limits
 
 
 class ImageBuilder:

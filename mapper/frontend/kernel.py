@@ -1,17 +1,18 @@
 """What every front end gives, and how it picks the function to map."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from mapper.errors import InputError, suggestion
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
+from mapper.support.errors import InputError, suggestion
 
 
 @dataclass(frozen=True)
 class Kernel:
     code: Function | Graph
     notes: tuple[str, ...] = ()  # what had to be assumed to read it
+    latencies: dict[str, int] = field(default_factory=dict)  # the cycles that the input itself gives an opcode
 
 
 def choose_function(names: Collection[str], wanted: str | None) -> str:

@@ -10,7 +10,6 @@ import networkx as nx
 from xdsl.dialects import builtin, func
 from xdsl.ir import Block, Operation, SSAValue
 
-from mapper.errors import InputError
 from mapper.frontend.dataflow import in_dependence_order
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel, choose_function
@@ -23,6 +22,7 @@ from mapper.ir.graph import Graph
 from mapper.ir.ops import Arg, Const, Operand, Ref, Signature
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I1, VOID, from_float, is_float, wrap
+from mapper.support.errors import InputError
 
 _DATAFLOW_ONLY = ("phi", "grant_", "return_")
 

@@ -9,11 +9,11 @@ from operator import mul
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation
 
-from mapper.errors import InputError, suggestion
 from mapper.frontend.neura_dialect import DataType
 from mapper.ir.opcodes import OPCODES, TERMINATORS
 from mapper.ir.ops import Arg, Const, Op, Operand, const
 from mapper.ir.types import F32, F64, I64, POINTER, VOID, Type, from_float, is_float, is_integer, is_pointer
+from mapper.support.errors import InputError, suggestion
 
 _KINDS = {"icmp": "cmpType", "fcmp": "cmpType", "cast": "cast_type"}
 _CASTS = {

@@ -12,9 +12,9 @@ from xdsl.ir import Dialect, Operation
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import MultipleSpansParseError, ParseError
 
-from mapper import limits
-from mapper.errors import InputError
 from mapper.frontend.neura_dialect import NEURA
+from mapper.support import limits
+from mapper.support.errors import InputError
 
 _HOST = r"\s*(llvm\.(func|comdat|module_flags|mlir\.global_[cd]tors)|memref\.global)\b"
 _SYMBOL = r'@(?:"[^"\n]*"|[\w$.]+)'

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from mapper.errors import InputError
 from mapper.frontend.kernel import Kernel
+from mapper.support.errors import InputError
 
 Format = Literal["c", "ll", "mlir", "dot"]
 

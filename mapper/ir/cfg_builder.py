@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import networkx as nx
 
-from mapper import limits
-from mapper.errors import InputError
 from mapper.ir.cfg import Block, Function
 from mapper.ir.loops import Dominators
 from mapper.ir.ops import Op, Operand, Ref, Signature
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import VOID, Type
+from mapper.support import limits
+from mapper.support.errors import InputError
 
 Jump = tuple[int, Sequence[Operand]]  # a block's label, and the values for its parameters
 

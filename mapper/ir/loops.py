@@ -6,8 +6,8 @@ from typing import Self
 
 import networkx as nx
 
-from mapper import limits
 from mapper.ir.cfg import Block, Function
+from mapper.support import limits
 
 SINK = -1
 

@@ -5,6 +5,7 @@ the pass of the op that makes the value.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 
@@ -59,7 +60,7 @@ class Route:
 
 @dataclass(frozen=True)
 class Lifetime:
-    """A value's time in one register. It serves every stay of that value that begins there and then."""
+    """A value's time in one register. It serves the stays of that value from its write to one of its reads."""
 
     value: int
     tile: Tile
@@ -74,6 +75,18 @@ class Mapping:
     places: dict[int, Place]
     routes: tuple[Route, ...]
     lifetimes: tuple[Lifetime, ...]
+
+    def lifetime(self, value: int, stay: Stay) -> Lifetime | None:
+        return self._lifetimes.get((value, stay))
+
+    def register(self, value: int, stay: Stay) -> int:
+        return self._lifetimes[value, stay].register
+
+    @cached_property
+    def _lifetimes(self) -> dict[tuple[int, Stay], Lifetime]:
+        return {
+            (each.value, Stay(each.tile, each.written, read)): each for each in self.lifetimes for read in each.reads
+        }
 
     @property
     def length(self) -> int:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from mapper.errors import SimulationError
 from mapper.ir.opcodes import OPCODES, address, evaluate
 from mapper.ir.ops import Op
 from mapper.ir.types import I32, signed, wrap
+from mapper.support.errors import SimulationError
 
 Value = tuple[int, bool]  # a word and its predicate
 Memory = dict[int, int]  # the words that exist, by address

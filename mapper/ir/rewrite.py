@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Protocol, Self, TypeVar
 
-from mapper.deadline import checkpoint
 from mapper.ir.opcodes import OPCODES, evaluate, has_effect, is_pure
 from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.types import I1, I32, VOID, Type
+from mapper.support.deadline import checkpoint
 
 
 class Builder:

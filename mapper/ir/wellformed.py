@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mapper import limits
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, TERMINATORS, address_terms
 from mapper.ir.ops import Arg, Const, Op
 from mapper.ir.types import bits, is_pointer
+from mapper.support import limits
 
 _SUCCESSORS = {"return": 0, "br": 1, "cond_br": 2}
 

@@ -4,21 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from mapper.fabric.model import BANK_SIZE, Fabric
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Lifetime, Mapping, Stay, Tile
-from mapper.sat import Clock, Model
+from mapper.machine.array import BANK_SIZE, Array
+from mapper.support.sat import Clock, Model
 
 
-def allocate(graph: Graph, fabric: Fabric, mapping: Mapping, clock: Clock) -> Mapping | list[Tile]:
+def allocate(graph: Graph, array: Array, mapping: Mapping, clock: Clock) -> Mapping | list[Tile]:
     """The mapping with its lifetimes, or the tiles on which they do not fit."""
     pristine = _read_before_written(graph, mapping)
-    period = 1 if fabric.spatial else mapping.ii
+    period = 1 if array.spatial else mapping.ii
     allocated: list[Lifetime] = []
     crowded = []
     for tile, lifetimes in _lifetimes(mapping).items():
         alone = [(each.value, tile, each.written) in pristine for each in lifetimes]
-        found = _TileModel(lifetimes, alone, fabric.tiles[tile].registers, period).solve(clock)
+        found = _TileModel(lifetimes, alone, array.tiles[tile].registers, period).solve(clock)
         allocated += found
         crowded += [] if found else [tile]
     return crowded or replace(mapping, lifetimes=tuple(allocated))

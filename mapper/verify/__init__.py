@@ -1,1 +1,1 @@
-"""The checker and the simulator. They read the emitted program, and share no logic with what made it."""
+"""The checker. It reads the emitted program, and shares no logic with what made it."""

@@ -4,23 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mapper.fabric.model import DIRECTIONS, Fabric, across
+from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import spelling
 from mapper.ir.ops import Const, Op, Ref
 from mapper.ir.program import Instruction, Program
-from mapper.ir.wishes import Wishes
-from mapper.target.model import Target
+from mapper.machine.array import DIRECTIONS, Array, across
+from mapper.machine.targets.model import Target
 from mapper.verify.flow import is_move, misdeliveries
 from mapper.verify.reader import immediate_of, register_of
 from mapper.verify.rules import IDLE, broken_rules
 
 
-def violations(program: Program, graph: Graph, fabric: Fabric, target: Target, wishes: Wishes) -> list[str]:
+def violations(program: Program, graph: Graph, array: Array, target: Target, constraints: Constraints) -> list[str]:
     """What is wrong with the program. The later checks rest on the earlier ones, so they wait for those to pass."""
-    faults = [*broken_rules(program, fabric), *_unfaithful(program, graph, target), *_ignored(program, graph, wishes)]
-    return faults or list(misdeliveries(program, fabric, graph))
+    faults = [
+        *broken_rules(program, array),
+        *_unfaithful(program, graph, target),
+        *_ignored(program, graph, constraints),
+    ]
+    return faults or list(misdeliveries(program, array, graph))
 
 
 def _unfaithful(program: Program, graph: Graph, target: Target) -> Iterator[str]:
@@ -60,10 +64,10 @@ def _differences(op: Op, tile: Tile, instruction: Instruction, target: Target) -
             yield f"has {source} as operand {position}, which is not what the graph says"
 
 
-def _ignored(program: Program, graph: Graph, wishes: Wishes) -> Iterator[str]:
-    yield from (f"tile {tile} was to be kept free" for tile in program.tiles if tile in wishes.free)
+def _ignored(program: Program, graph: Graph, constraints: Constraints) -> Iterator[str]:
+    yield from (f"tile {tile} was to be kept free" for tile in program.tiles if tile in constraints.free)
     for tile, each in program.instructions():
-        if not is_move(graph, each) and wishes.pins.get(each.id, tile) != tile:
-            yield f"op {each.id} is on tile {tile}, but was pinned to {wishes.pins[each.id]}"
-    if wishes.ii not in (None, program.ii):
-        yield f"II is {program.ii}, but {wishes.ii} was asked for"
+        if not is_move(graph, each) and constraints.pins.get(each.id, tile) != tile:
+            yield f"op {each.id} is on tile {tile}, but was pinned to {constraints.pins[each.id]}"
+    if constraints.ii not in (None, program.ii):
+        yield f"II is {program.ii}, but {constraints.ii} was asked for"

@@ -13,11 +13,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mapper.fabric.model import Fabric, across
 from mapper.ir.graph import Graph, Order
 from mapper.ir.mapping import Tile
 from mapper.ir.ops import Op, Ref
 from mapper.ir.program import MOVES, Instruction, Program
+from mapper.machine.array import Array, across
 from mapper.verify.reader import register_of
 from mapper.verify.rules import IDLE, timing_of
 
@@ -35,11 +35,11 @@ class Token(NamedTuple):
     known: int  # a bit for each access and pass
 
 
-def misdeliveries(program: Program, fabric: Fabric, graph: Graph) -> Iterator[str]:
+def misdeliveries(program: Program, array: Array, graph: Graph) -> Iterator[str]:
     """For a program that keeps the array's rules and has each of the graph's ops once."""
-    run = _Run(program, fabric, graph)
+    run = _Run(program, array, graph)
     distances = [ref.distance for op in graph.ops for ref in op.refs] + [order.distance for order in graph.orders]
-    slowest = max([link.latency for link in fabric.links.values()] + [t.cycles for t in fabric.timings.values()] + [1])
+    slowest = max([link.latency for link in array.links.values()] + [t.cycles for t in array.timings.values()] + [1])
     prologue = max(each.time for _, each in program.instructions()) + 2 * slowest
     for cycle in range(prologue + (max(distances, default=0) + 3) * program.ii):
         if faults := [f"cycle {cycle}, {fault}" for fault in run.step(cycle)]:
@@ -48,8 +48,8 @@ def misdeliveries(program: Program, fabric: Fabric, graph: Graph) -> Iterator[st
 
 
 class _Run:
-    def __init__(self, program: Program, fabric: Fabric, graph: Graph) -> None:
-        self.ii, self.fabric, self.graph = program.ii, fabric, graph
+    def __init__(self, program: Program, array: Array, graph: Graph) -> None:
+        self.ii, self.array, self.graph = program.ii, array, graph
         self.by_slot: dict[int, list[tuple[Tile, tuple[Instruction, ...]]]] = defaultdict(list)
         for tile, groups in program.tiles.items():
             for group in groups:
@@ -102,7 +102,7 @@ class _Run:
             result = Name(op.id, (cycle - each.time) // self.ii)
             yield from self._reads_its_operands(op, result.round, each, values)
             yield from self._follows_its_predecessors(op, result.round, tile)
-        self.finishing[cycle + timing_of(self.fabric, each).cycles - 1].append((tile, each, result))
+        self.finishing[cycle + timing_of(self.array, each).cycles - 1].append((tile, each, result))
 
     def _reads_its_operands(
         self, op: Op, round: int, each: Instruction, values: dict[int, Name | None]
@@ -131,7 +131,7 @@ class _Run:
             learnt.append((tile, own))
             for target in each.targets:
                 if other := across(tile, target):
-                    arrival = cycle + self.fabric.links[tile, other].latency
+                    arrival = cycle + self.array.links[tile, other].latency
                     self.arriving[arrival][tile, other] = Token(value, self.known[tile] | own)
                 else:
                     self.registers[tile, target] = value

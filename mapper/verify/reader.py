@@ -4,13 +4,13 @@ import re
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from mapper import limits
-from mapper.errors import InputError, first_problem, spelt
-from mapper.files import parse_yaml, yaml_line
 from mapper.ir.mapping import Tile
 from mapper.ir.ops import Arg, Const
 from mapper.ir.program import Group, Instruction, Program
 from mapper.ir.types import F32, Type, from_float, is_float, wrap
+from mapper.support import limits
+from mapper.support.errors import InputError, first_problem, spelt
+from mapper.support.files import parse_yaml, yaml_line
 
 _NODES = 5_000_000
 

@@ -3,35 +3,35 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from mapper.fabric.model import BANK_SIZE, Fabric, Timing, across
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import BY_SPELLING, OPCODES
 from mapper.ir.program import MOVES, Group, Instruction, Program
+from mapper.machine.array import BANK_SIZE, Array, Timing, across
 from mapper.verify.reader import register_of
 
 IDLE = frozenset({"NOP", "TRIGGER"})
 
 
-def timing_of(fabric: Fabric | None, instruction: Instruction) -> Timing:
+def timing_of(array: Array | None, instruction: Instruction) -> Timing:
     opcode = BY_SPELLING.get(instruction.opcode)
-    return fabric.timing(opcode) if fabric and opcode else Timing()
+    return array.timing(opcode) if array and opcode else Timing()
 
 
-def broken_rules(program: Program, fabric: Fabric) -> Iterator[str]:
-    if program.ii > fabric.max_ii:
-        yield f"II {program.ii} exceeds ctrl_mem_items, which is {fabric.max_ii}"
-    if (program.columns, program.rows) != (fabric.columns, fabric.rows):
-        yield f"the program is for {program.columns}x{program.rows} tiles, not {fabric.columns}x{fabric.rows}"
+def broken_rules(program: Program, array: Array) -> Iterator[str]:
+    if program.ii > array.max_ii:
+        yield f"II {program.ii} exceeds ctrl_mem_items, which is {array.max_ii}"
+    if (program.columns, program.rows) != (array.columns, array.rows):
+        yield f"the program is for {program.columns}x{program.rows} tiles, not {array.columns}x{array.rows}"
     for tile, groups in program.tiles.items():
-        if tile not in fabric.tiles:
+        if tile not in array.tiles:
             yield f"tile {tile} does not exist"
         else:
-            yield from (f"tile {tile}: {fault}" for fault in _TileRules(program.ii, fabric, tile, groups).faults())
+            yield from (f"tile {tile}: {fault}" for fault in _TileRules(program.ii, array, tile, groups).faults())
 
 
 class _TileRules:
-    def __init__(self, ii: int, fabric: Fabric, tile: Tile, groups: tuple[Group, ...]) -> None:
-        self.ii, self.fabric, self.tile, self.groups = ii, fabric, tile, groups
+    def __init__(self, ii: int, array: Array, tile: Tile, groups: tuple[Group, ...]) -> None:
+        self.ii, self.array, self.tile, self.groups = ii, array, tile, groups
         self.instructions = [each for group in groups for each in group.instructions]
 
     def faults(self) -> Iterator[str]:
@@ -59,7 +59,7 @@ class _TileRules:
             yield "needs exactly one source"
         elif opcode is None and instruction.opcode not in MOVES | IDLE:
             yield "is not an opcode"
-        elif opcode and not self.fabric.runs(self.tile, opcode):
+        elif opcode and not self.array.runs(self.tile, opcode):
             yield f"needs the unit class '{OPCODES[opcode].unit}'"
         if instruction.targets and (instruction.opcode in IDLE or (opcode and not OPCODES[opcode].yields)):
             yield "has a destination but no result"
@@ -71,18 +71,18 @@ class _TileRules:
         for verb, operands in (("reads", instruction.sources), ("writes", instruction.targets)):
             for operand in operands:
                 other, register = across(self.tile, operand), register_of(operand)
-                if other and ((other, self.tile) if verb == "reads" else (self.tile, other)) not in self.fabric.links:
+                if other and ((other, self.tile) if verb == "reads" else (self.tile, other)) not in self.array.links:
                     yield f"{verb} {operand}, where there is no link"
-                elif other and operand != self.fabric.port(self.tile, other):
-                    yield f"{verb} {operand}, which is called {self.fabric.port(self.tile, other)}"
-                if register is not None and register >= self.fabric.tiles[self.tile].registers:
+                elif other and operand != self.array.port(self.tile, other):
+                    yield f"{verb} {operand}, which is called {self.array.port(self.tile, other)}"
+                if register is not None and register >= self.array.tiles[self.tile].registers:
                     yield f"{verb} {operand}, which the tile lacks"
 
     def one_op_per_slot(self) -> Iterator[str]:
         ops = [each for each in self.instructions if self._takes_unit(each)]
-        if self.fabric.spatial and len(ops) > 1:
+        if self.array.spatial and len(ops) > 1:
             yield "it has several ops in spatial-only mode"
-        busy = Counter((op.time + n) % self.ii for op in ops for n in range(timing_of(self.fabric, op).busy))
+        busy = Counter((op.time + n) % self.ii for op in ops for n in range(timing_of(self.array, op).busy))
         yield from (f"two ops need the function unit in slot {slot}" for slot, count in busy.items() if count > 1)
 
     def one_writer_each(self) -> Iterator[str]:
@@ -115,8 +115,8 @@ class _TileRules:
         return register_of(operand) is not None or across(self.tile, operand) is not None
 
     def _written(self, instruction: Instruction) -> int:
-        return instruction.time + timing_of(self.fabric, instruction).cycles - 1
+        return instruction.time + timing_of(self.array, instruction).cycles - 1
 
     def _slot(self, time: int) -> int:
         """In spatial-only mode a link or a port has one user for all time."""
-        return 0 if self.fabric.spatial else time % self.ii
+        return 0 if self.array.spatial else time % self.ii

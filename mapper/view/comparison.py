@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pandas import NA, DataFrame
 
-from mapper.errors import InputError
-from mapper.result import Result
+from mapper.driver.result import Result
+from mapper.support.errors import InputError
 from mapper.view.draw.utilisation import heat_map
 from mapper.view.templating import render
 from mapper.view.usage import Usage
@@ -58,7 +58,7 @@ def _row(result: Result) -> dict[str, object]:
         "bound": "; ".join(why.obstacles) or why.bound,
         "recipe": result.recipe,
         "ops": len(result.graph.ops),
-        "tiles": len(result.fabric.tiles),
+        "tiles": len(result.array.tiles),
         **(_costs(Usage(result)) if result.mapping else {}),
     }
 

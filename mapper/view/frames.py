@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 from pandas import DataFrame
 
-from mapper.fabric.model import BANK_SIZE
+from mapper.driver.result import Result
 from mapper.ir.mapping import Hop
 from mapper.ir.opcodes import OPCODES
-from mapper.result import Result
+from mapper.machine.array import BANK_SIZE
 from mapper.view.usage import Usage, origin
 
 Rows = Iterator[tuple[object, ...]]
@@ -29,7 +29,7 @@ def placements(result: Result) -> DataFrame:
 
     def rows(usage: Usage) -> Rows:
         for op in usage.graph.ops:
-            place, cycles = usage.mapping.places[op.id], usage.fabric.timing(op.opcode).cycles
+            place, cycles = usage.mapping.places[op.id], usage.array.timing(op.opcode).cycles
             what = op.id, op.opcode, OPCODES[op.opcode].unit or None
             yield *what, *place.tile, place.time, place.time % usage.ii, cycles, op.line or None, op.id in critical
 

@@ -73,7 +73,7 @@ def _accesses(usage: Usage) -> tuple[dict[Access, set[int]], dict[Access, set[in
     """The ends of the routes that each write serves, and of those whose token each read takes off a link."""
     writes: dict[Access, set[int]] = defaultdict(set)
     token_reads: dict[Access, set[int]] = defaultdict(set)
-    port = usage.fabric.port
+    port = usage.array.port
     for route, step in usage.steps():
         ends = {route.source, route.target}
         if not isinstance(step, Hop):

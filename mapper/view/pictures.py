@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 
-from mapper.errors import InputError
-from mapper.files import write_text
-from mapper.result import Result
+from mapper.driver.result import Result
+from mapper.support.errors import InputError
+from mapper.support.files import write_text
 from mapper.view.draw import array, bars, graph, lifetimes, overview, reservations, utilisation
 from mapper.view.draw.svg import Drawing
 from mapper.view.usage import Usage

@@ -1,6 +1,6 @@
 """A result as HTML: a page of its own, or the same thing as part of a notebook's page."""
 
-from mapper.result import Result
+from mapper.driver.result import Result
 from mapper.view.draw import array, bars, graph, lifetimes, reservations, utilisation
 from mapper.view.listing import cards, listing
 from mapper.view.templating import render

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from mapper.errors import InputError
-from mapper.fabric.model import Fabric
+from mapper.driver.result import Result
 from mapper.ir.mapping import Hop, Lifetime, Route, Stay, Step, Tile
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Op
-from mapper.result import Result
+from mapper.machine.array import Array
+from mapper.support.errors import InputError
 
 Ends = tuple[Tile, Tile]
 
@@ -42,8 +42,8 @@ class Share:
         return self.used / self.available if self.available else 0.0
 
 
-def has_memory(fabric: Fabric, tile: Tile) -> bool:
-    return fabric.runs(tile, "load") or fabric.runs(tile, "load_indexed")
+def has_memory(array: Array, tile: Tile) -> bool:
+    return array.runs(tile, "load") or array.runs(tile, "load_indexed")
 
 
 def origin(step: Step) -> Tile:
@@ -55,7 +55,7 @@ class Usage:
         if result.mapping is None:
             raise InputError(f"there is no mapping to show, since the status is {result.status}", result.name)
         self.program = result.program  # checked, so that nothing below meets two users of one resource
-        self.graph, self.fabric, self.mapping = result.graph, result.fabric, result.mapping
+        self.graph, self.array, self.mapping = result.graph, result.array, result.mapping
         self.ii = result.mapping.ii
 
     @cached_property
@@ -64,7 +64,7 @@ class Usage:
         units = {}
         for op in self.graph.ops:
             place = self.mapping.places[op.id]
-            for cycle in range(self.fabric.timing(op.opcode).busy):
+            for cycle in range(self.array.timing(op.opcode).busy):
                 units[place.tile, (place.time + cycle) % self.ii] = Work(op, place.time, cycle == 0)
         return units
 
@@ -89,7 +89,7 @@ class Usage:
         return dict(held)
 
     def register(self, route: Route, stay: Stay) -> int:
-        return self._lifetimes[route.source, stay.tile, stay.time].register
+        return self.mapping.register(route.source, stay)
 
     def served(self, lifetime: Lifetime) -> frozenset[int]:
         """The op that makes the value, and those that get it through this register."""
@@ -98,12 +98,12 @@ class Usage:
 
     def shares(self) -> dict[str, Share]:
         """For each kind of resource, the slots that are taken, of those that the array has."""
-        tiles = self.fabric.tiles
+        tiles = self.array.tiles
         accesses = sum(is_access(work.op) for work in self.units.values())
         return {
             "units": Share(len(self.units), len(tiles) * self.ii),
-            "memory": Share(accesses, sum(has_memory(self.fabric, tile) for tile in tiles) * self.ii),
-            "links": Share(len(self.links), len(self.fabric.links) * self.ii),
+            "memory": Share(accesses, sum(has_memory(self.array, tile) for tile in tiles) * self.ii),
+            "links": Share(len(self.links), len(self.array.links) * self.ii),
             "registers": Share(
                 sum(map(len, self.registers.values())), sum(kind.registers for kind in tiles.values()) * self.ii
             ),
@@ -126,10 +126,6 @@ class Usage:
         for route, step in self.steps():
             sharing[step].append(route)
         return sharing
-
-    @cached_property
-    def _lifetimes(self) -> dict[tuple[int, Tile, int], Lifetime]:
-        return {(each.value, each.tile, each.written): each for each in self.mapping.lifetimes}
 
 
 def _ends(routes: list[Route]) -> frozenset[int]:

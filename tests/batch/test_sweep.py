@@ -2,21 +2,21 @@ import pytest
 
 import mapper
 from mapper.batch.arrays import load_arrays
-from mapper.fabric.build import build_fabric
-from mapper.fabric.load import load_architecture
+from mapper.machine.build import build_array
+from mapper.machine.load import load_architecture
 
 
-def fabric(source):
-    return build_fabric("", load_architecture(source)[1])
+def built(source):
+    return build_array("", load_architecture(source)[1])
 
 
 def swept(base, *sweep):
     [array] = load_arrays([str(base)], sweep)
-    return fabric(array.text)
+    return built(array.text)
 
 
-def memory(fabric):
-    return {(tile.x, tile.y) for tile in fabric.tiles if fabric.runs(tile, "load")}
+def memory(array):
+    return {(tile.x, tile.y) for tile in array.tiles if array.runs(tile, "load")}
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def memory(fabric):
     [("size=2", "2x2"), ("size=8x8", "8x8"), ("topology=torus", "4x4-torus"), ("memory=all", "4x4-memory")],
 )
 def test_a_point_equals_the_preset_that_it_describes(sweep, preset):
-    made, wanted = swept("4x4", sweep), fabric(preset)
+    made, wanted = swept("4x4", sweep), built(preset)
     assert (made.tiles, made.links) == (wanted.tiles, wanted.links)
 
 
@@ -43,7 +43,7 @@ def test_every_combination_is_made_once():
 def test_an_uneven_array_keeps_its_shape_and_cannot_be_resized(tmp_path):
     file = tmp_path / "holed.yaml"
     file.write_text("per_cgra_defaults: {}\ntile_overrides: [{tile_x: 1, tile_y: 1, existence: false}]")
-    assert swept(file, "registers=8").tiles.keys() == fabric(file).tiles.keys()
+    assert swept(file, "registers=8").tiles.keys() == built(file).tiles.keys()
     with pytest.raises(mapper.InputError, match="can be resized"):
         swept(file, "size=6")
 

@@ -45,7 +45,7 @@ def test_lifetimes_are_the_programs_register_writes(mapped):
 
 
 def _latency(result, instruction):
-    return result.fabric.timing(result.graph.by_id[instruction.id].opcode).cycles
+    return result.array.timing(result.graph.by_id[instruction.id].opcode).cycles
 
 
 def test_without_a_mapping_the_frames_keep_their_columns(result, unmapped):

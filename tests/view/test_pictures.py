@@ -56,7 +56,7 @@ def test_each_slot_shows_its_own_ops_and_hops(mapped):
     places, hops = mapped.placements(), mapped.routes().query("kind == 'link'")
     for slot in range(mapped.ii):
         svg = parsed(mapped, "array", slot)
-        busy = places.opcode.map(lambda opcode: mapped.fabric.timing(opcode).busy)
+        busy = places.opcode.map(lambda opcode: mapped.array.timing(opcode).busy)
         assert ops_in(svg) == sorted(places.op[(slot - places.slot) % mapped.ii < busy])
         arrows = [int(each.get("data-value")) for each in svg.iterfind(".//*[@data-value]/{*}polygon/..")]
         assert sorted(arrows) == sorted(hops[hops.slot == slot].drop_duplicates(["x", "y", "to_x", "to_y"]).source)

@@ -7,13 +7,13 @@ import re
 import numpy as np
 
 import mapper
-from mapper.dfg.interpret import run_function, run_graph
-from mapper.fabric.build import build_fabric
-from mapper.fabric.load import load_architecture
+from mapper.driver.pipeline import lower, open_source
 from mapper.frontend.read import read_kernel
-from mapper.pipeline import lower, open_source
-from mapper.sat import Clock
-from mapper.target import TARGETS
+from mapper.machine.build import build_array
+from mapper.machine.load import load_architecture
+from mapper.machine.targets import TARGETS
+from mapper.sim.interpret import run_function, run_graph
+from mapper.support.sat import Clock
 from tools.fuzz.arrays import random_array
 from tools.fuzz.kernels import Generator, arguments
 from tools.fuzz.native import Native, optimised_ir
@@ -57,9 +57,9 @@ class Case:
     def check_graphs(self):
         code = read_kernel(open_source(self.text, self.format), None, _BASE, (), ()).code
         self._compare("the branching form", code, lambda args, memory: run_function(code, args, memory, _STEPS))
-        options, fabric = mapper.Options(**self.options), build_fabric(*load_architecture(self.arch))
+        options, array = mapper.Options(**self.options), build_array(*load_architecture(self.arch))
         fire = TARGETS[options.target].fire
-        for candidate in lower(code, fabric, options, Clock())[0]:
+        for candidate in lower(code, array, options, Clock())[0]:
             self._compare(
                 candidate.recipe, code, lambda args, memory, g=candidate.graph: run_graph(g, args, memory, _STEPS, fire)
             )

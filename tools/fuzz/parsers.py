@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 
 import mapper
-from mapper.fabric.build import build_fabric, remarks
-from mapper.fabric.load import load_architecture
+from mapper.driver.pipeline import lower, open_source
+from mapper.driver.storage import from_json
 from mapper.frontend.read import read_kernel
-from mapper.inputs import parse_values
-from mapper.pipeline import lower, open_source
-from mapper.sat import Clock
-from mapper.storage import from_json
+from mapper.machine.build import build_array, remarks
+from mapper.machine.load import load_architecture
+from mapper.sim.inputs import parse_values
+from mapper.support.sat import Clock
 from tools.fuzz.native import optimised_ir
 
 _ROOT = Path(__file__).parents[2]
@@ -33,12 +33,12 @@ def _lowered(format):
 
 def _architecture(text, _):
     name, spec = load_architecture(text)
-    build_fabric(name, spec)
+    build_array(name, spec)
     list(remarks(spec))
 
 
 def _program(text, _):
-    from mapper.running import run_result
+    from mapper.driver.running import run_result
     from mapper.verify.reader import read_program
 
     result = mapper.load(_SAVED)
@@ -76,7 +76,7 @@ SAMPLES = {
 
 @cache
 def _stock():
-    return build_fabric(*load_architecture("4x4"))
+    return build_array(*load_architecture("4x4"))
 
 
 @cache

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import count
 
-from mapper.dfg.invariants import invariants
+from mapper.dfg.analysis.invariants import invariants
 from mapper.ir.cfg import Block, Function
 from mapper.ir.loops import latches
 from mapper.ir.ops import Op, Operand, Ref

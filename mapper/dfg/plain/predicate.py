@@ -7,7 +7,7 @@ run together form a *zone*, which has a *condition*: a value that is true and no
 from dataclasses import replace
 from functools import cache, reduce
 
-from mapper.dfg.invariants import invariants
+from mapper.dfg.analysis.invariants import invariants
 from mapper.ir.cfg import Block, Function
 from mapper.ir.graph import Graph
 from mapper.ir.loops import SINK, latches, loop_tree, twins

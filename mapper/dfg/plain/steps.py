@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from mapper.dfg.casts import drop_casts
-from mapper.dfg.fold import fold_constants
-from mapper.dfg.headers import simplify_headers
-from mapper.dfg.phis import drop_trivial_phis
+from mapper.dfg.graph.casts import drop_casts
+from mapper.dfg.graph.fold import fold_constants
 from mapper.dfg.plain.constants import promote_constants
+from mapper.dfg.plain.headers import simplify_headers
 from mapper.dfg.plain.live_ins import thread_live_ins
+from mapper.dfg.plain.phis import drop_trivial_phis
 from mapper.dfg.plain.predicate import predicate
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
-from mapper.target.model import Target
+from mapper.machine.targets.model import Target
 
 
 def plain_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:

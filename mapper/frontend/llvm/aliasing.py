@@ -2,10 +2,10 @@
 
 import re
 
-from mapper.errors import InputError
 from mapper.frontend.llvm.module import Instruction
 from mapper.frontend.llvm.shapes import Shape, Shapes, Struct, Tokens
 from mapper.ir.types import F32, F64, I8, I32, I64, POINTER
+from mapper.support.errors import InputError
 
 _SCALARS = {
     "omnipotent char": I8,

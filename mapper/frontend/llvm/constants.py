@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 
-from mapper.errors import InputError
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.llvm.pointers import offset_of
 from mapper.frontend.llvm.shapes import Array, Scalar, Shape, Shapes, Struct, Tokens, View
 from mapper.ir.ops import Const, const
 from mapper.ir.types import F64, POINTER, from_float, is_float, to_float, wrap
+from mapper.support.errors import InputError
 
 _ZEROS = ("zeroinitializer", "undef", "poison", "null", "false")
 

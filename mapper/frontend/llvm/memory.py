@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Iterable
 
-from mapper.errors import InputError
 from mapper.frontend.llvm.pointers import Offset
 from mapper.frontend.llvm.shapes import Scalar, Shapes, Struct, View, innermost, scalar_sizes
 from mapper.ir.cfg_builder import CfgBuilder
 from mapper.ir.ops import Const, Operand, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, POINTER, Type, bits, is_integer, is_pointer
+from mapper.support.errors import InputError
 
 _IN_LINE = 8  # the most words that a fill or a copy handles without a loop
 

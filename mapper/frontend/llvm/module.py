@@ -10,9 +10,9 @@ from typing import Any
 import llvmlite.binding as llvm
 import networkx as nx
 
-from mapper import limits
-from mapper.errors import InputError
 from mapper.frontend.kernel import choose_function
+from mapper.support import limits
+from mapper.support.errors import InputError
 
 _LLVM = threading.Lock()
 

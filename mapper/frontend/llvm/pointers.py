@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from mapper.errors import InputError
 from mapper.frontend.llvm.aliasing import AliasTags
 from mapper.frontend.llvm.module import Instruction, Routine
 from mapper.frontend.llvm.shapes import (
@@ -21,6 +20,7 @@ from mapper.frontend.llvm.shapes import (
     scalar_type,
 )
 from mapper.ir.ops import Const, Operand
+from mapper.support.errors import InputError
 
 Term = tuple[Operand, int, int]
 

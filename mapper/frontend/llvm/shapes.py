@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from mapper import limits
-from mapper.errors import InputError
 from mapper.ir.types import F32, F64, POINTER, VOID, Type, bits
+from mapper.support import limits
+from mapper.support.errors import InputError
 
 _TOKEN = re.compile(r'c?"[^"]*"|[%@]"[^"]*"|[%@]?[-+\w.$]+|\S')
 

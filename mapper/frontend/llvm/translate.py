@@ -4,7 +4,6 @@ import re
 
 import networkx as nx
 
-from mapper.errors import InputError
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel
 from mapper.frontend.llvm.constants import Constants
@@ -18,6 +17,7 @@ from mapper.ir.cfg_builder import CfgBuilder, Jump
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Arg, Const, Operand, Signature, const
 from mapper.ir.types import I1, I32, bits
+from mapper.support.errors import InputError
 
 _SAME = ("add", "sub", "mul", "udiv", "urem", "and", "or", "xor", "shl", "lshr", "ashr", "sext", "zext")
 _OPCODES = {

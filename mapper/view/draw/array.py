@@ -49,12 +49,12 @@ def array_keys(usage: Usage) -> list[Drawing]:
 
 
 def _floor(usage: Usage) -> Floor:
-    diagonals = any(source.x != target.x and source.y != target.y for source, target in usage.fabric.links)
-    return Floor(usage.fabric, _SIDE, 38 if diagonals else 24)
+    diagonals = any(source.x != target.x and source.y != target.y for source, target in usage.array.links)
+    return Floor(usage.array, _SIDE, 38 if diagonals else 24)
 
 
 def _contents(usage: Usage, floor: Floor, slot: int) -> Iterator[Element]:
-    for tile in usage.fabric.tiles:
+    for tile in usage.array.tiles:
         if work := usage.units.get((tile, slot)):
             yield _op(floor, tile, work)
         yield from _registers(usage, floor.centre(tile), usage.registers.get((tile, slot), []))

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from mapper.fabric.model import Fabric
 from mapper.ir.mapping import Tile
+from mapper.machine.array import Array
 from mapper.view.draw.style import FAINT, MUTED, RULE, key
 from mapper.view.draw.svg import Drawing, arrowhead, box, element, path, spelt, text
 from mapper.view.usage import Ends, has_memory
@@ -41,12 +41,12 @@ class Stroke(NamedTuple):
 
 @dataclass(frozen=True)
 class Floor:
-    fabric: Fabric
+    array: Array
     side: float
     gap: float
 
     def centre(self, tile: Tile) -> complex:
-        cell = complex(tile.x, self.fabric.rows - 1 - tile.y)
+        cell = complex(tile.x, self.array.rows - 1 - tile.y)
         return _AXIS + self._rim + cell * (self.side + self.gap) + (1 + 1j) * self.side / 2
 
     def square(self, tile: Tile, **style: object) -> Element:
@@ -66,17 +66,17 @@ class Floor:
 
     def drawing(self, *layers: Element) -> Drawing:
         """The idle array, with layers on top of it."""
-        fabric = self.fabric
-        links = [stroke.line("#e4e7ec", 1) for ends in fabric.links for stroke in self.strokes(ends)]
-        tiles = [self.square(tile, fill=FAINT, stroke=RULE, stroke_width=0.7) for tile in fabric.tiles]
-        badges = [_badge(self._badge_corner(tile)) for tile in fabric.tiles if has_memory(fabric, tile)]
-        size = complex(fabric.columns, fabric.rows) * (self.side + self.gap) + 2 * self._rim
+        array = self.array
+        links = [stroke.line("#e4e7ec", 1) for ends in array.links for stroke in self.strokes(ends)]
+        tiles = [self.square(tile, fill=FAINT, stroke=RULE, stroke_width=0.7) for tile in array.tiles]
+        badges = [_badge(self._badge_corner(tile)) for tile in array.tiles if has_memory(array, tile)]
+        size = complex(array.columns, array.rows) * (self.side + self.gap) + 2 * self._rim
         size += (1 + 1j) * (_AXIS - self.gap)
         return Drawing(size.real, size.imag, [*links, *tiles, *self._axes(size.imag), *layers, *badges])
 
     def _axes(self, height: float) -> list[Element]:
-        columns = ((complex(self.centre(Tile(x, 0)).real, height - 4), x) for x in range(self.fabric.columns))
-        rows = ((complex(4, self.centre(Tile(0, y)).imag), y) for y in range(self.fabric.rows))
+        columns = ((complex(self.centre(Tile(x, 0)).real, height - 4), x) for x in range(self.array.columns))
+        rows = ((complex(4, self.centre(Tile(0, y)).imag), y) for y in range(self.array.rows))
         return [text(at, str(number), 9, fill=MUTED) for at, number in (*columns, *rows)]
 
     def _badge_corner(self, tile: Tile) -> complex:
@@ -90,11 +90,11 @@ class Floor:
 
     def _wraps(self, ends: Ends) -> bool:
         span = abs(ends[0].x - ends[1].x), abs(ends[0].y - ends[1].y)
-        return ends in self._far and span in ((self.fabric.columns - 1, 0), (0, self.fabric.rows - 1))
+        return ends in self._far and span in ((self.array.columns - 1, 0), (0, self.array.rows - 1))
 
     @cached_property
     def _far(self) -> frozenset[Ends]:
-        return frozenset(self.fabric.far_links)
+        return frozenset(self.array.far_links)
 
     @cached_property
     def _rim(self) -> complex:

@@ -25,7 +25,7 @@ def lifetimes(usage: Usage) -> Drawing:
         return label("No value waits in a register.")
     rings = max(len({each.register for each in held}) for held in by_tile.values())
     radius = min(max(24, 2.2 * usage.ii), 110) + rings * _RING
-    dials = [_dial(usage, tile, by_tile[tile], radius) for tile in sorted(by_tile, key=usage.fabric.tile_id)]
+    dials = [_dial(usage, tile, by_tile[tile], radius) for tile in sorted(by_tile, key=usage.array.tile_id)]
     width = min(1200, max(4, ceil(sqrt(2 * len(dials)))) * (dials[0].width + 12))
     keys = [
         *style.family_keys(usage.graph.by_id[each.value] for each in usage.mapping.lifetimes),

@@ -1,6 +1,6 @@
 """The graph beside the array in every slot: the whole of a small mapping in one figure."""
 
-from mapper.result import Result
+from mapper.driver.result import Result
 from mapper.view.draw import style
 from mapper.view.draw.array import array_keys, panels
 from mapper.view.draw.graph import bare_graph, edge_keys

@@ -16,7 +16,7 @@ Cell = Callable[[int, int, complex], Element | None]
 
 
 def units(usage: Usage) -> Drawing:
-    tiles = sorted(usage.unit_load, key=usage.fabric.tile_id)
+    tiles = sorted(usage.unit_load, key=usage.array.tile_id)
     width = max(text_width(_words(work)) for work in usage.units.values()) + 10
 
     def cell(row: int, slot: int, corner: complex) -> Element | None:
@@ -26,13 +26,13 @@ def units(usage: Usage) -> Drawing:
         return style.op_mark(work.op, f"{work.op} on {tiles[row]} at time {work.time}", *parts)
 
     table = _table([str(tile) for tile in tiles], usage.ii, width, cell)
-    return style.with_legend(table, [*style.family_keys(usage.graph.ops), *_idle(usage.fabric.tiles, tiles, "tile")])
+    return style.with_legend(table, [*style.family_keys(usage.graph.ops), *_idle(usage.array.tiles, tiles, "tile")])
 
 
 def links(usage: Usage) -> Drawing:
     if not usage.links:
         return label("No link is used.")
-    used = sorted(usage.link_load, key=lambda ends: [*map(usage.fabric.tile_id, ends)])
+    used = sorted(usage.link_load, key=lambda ends: [*map(usage.array.tile_id, ends)])
     width = text_width(f"({max(usage.graph.by_id)})") + 6
 
     def cell(row: int, slot: int, corner: complex) -> Element | None:
@@ -44,7 +44,7 @@ def links(usage: Usage) -> Drawing:
 
     table = _table([f"{source} → {target}" for source, target in used], usage.ii, width, cell)
     reading = label("n: the value of op n; (n): its token", 10, colour=MUTED)
-    return style.with_legend(table, [reading, *_idle(usage.fabric.links, used, "link")])
+    return style.with_legend(table, [reading, *_idle(usage.array.links, used, "link")])
 
 
 def _words(work: Work) -> str:

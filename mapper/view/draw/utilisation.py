@@ -25,7 +25,7 @@ def utilisation(usage: Usage) -> Drawing:
 
 
 def heat_map(usage: Usage) -> Drawing:
-    floor = Floor(usage.fabric, 42, 22)
+    floor = Floor(usage.array, 42, 22)
     parts = [_tile(floor, tile, busy, usage.ii) for tile, busy in usage.unit_load.items()]
     for ends, busy in usage.link_load.items():
         arrows = (part for stroke in floor.strokes(ends) for part in stroke.arrow(MUTED, 0.3 + 2.7 * busy / usage.ii))

@@ -1,0 +1,1 @@
+"""Facts about a kernel: its addresses, dependences and invariants."""

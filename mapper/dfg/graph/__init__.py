@@ -1,0 +1,1 @@
+"""Rewrites of a dataflow graph, a file each."""

@@ -1,0 +1,33 @@
+"""An instruction has room for one immediate. Any other constant becomes an op of its own."""
+
+from dataclasses import replace
+
+from mapper.dfg.graph.fold import SOURCES
+from mapper.ir.graph import Graph
+from mapper.ir.opcodes import OPCODES
+from mapper.ir.ops import Op, Operand, Ref
+from mapper.ir.rewrite import Builder
+from mapper.machine.targets.model import Target
+
+
+def split_immediates(graph: Graph, target: Target) -> Graph:
+    constants: dict[Operand, Ref] = {}
+
+    def rule(op: Op, emit: Builder) -> Op | None:
+        if op.opcode in SOURCES or len(op.refs) == len(op.operands):
+            return None
+        if OPCODES[op.opcode].commutes and isinstance(op.operands[1], Ref):
+            op = op.reading(op.operands[::-1])
+        allowed = [n for n, x in enumerate(op.operands) if not isinstance(x, Ref) and target.folds(op, n)]
+        kept = min(reversed(allowed), key=lambda n: op.operands[n] in constants, default=None)
+        operands = list(op.operands)
+        for position, operand in enumerate(operands):
+            if not isinstance(operand, Ref) and position != kept:
+                if operand not in constants:
+                    constants[operand] = Ref(emit.fresh_id(), operand.type)
+                    emit.add(Op(constants[operand].id, "constant", (operand,), operand.type, op.line))
+                is_back_edge = (op.opcode, position) == ("phi_start", 1)
+                operands[position] = replace(constants[operand], distance=int(is_back_edge))
+        return op.reading(operands)
+
+    return graph.rewritten(rule)

@@ -1,0 +1,91 @@
+"""Whatever can be computed off the critical cycle is. Each move keeps values and predicates as they were."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from mapper.dfg.loops.algebra import IDENTITIES
+from mapper.ir.cycles import Arc, critical_cycle, least_ii
+from mapper.ir.graph import Graph
+from mapper.ir.opcodes import carriers, is_pure
+from mapper.ir.ops import Op, Operand, const
+from mapper.ir.rewrite import Builder
+from mapper.ir.types import I1
+from mapper.machine.targets.model import Target
+
+Latency = Callable[[Op], int]
+Move = Callable[[Builder], Operand]
+
+_GRANT = "grant_predicate"
+_STEPS = 20
+
+
+def arcs_of(graph: Graph, latency: Latency) -> list[Arc]:
+    values = [(ref.id, op.id, ref.distance) for op in graph.ops for ref in op.refs]
+    orders = [(order.before, order.after, order.distance) for order in graph.orders]
+    return [Arc(source, target, latency(graph.by_id[source]), distance) for source, target, distance in values + orders]
+
+
+def shorten(graph: Graph, target: Target, latency: Latency, enough: int) -> Graph:
+    """Moves cost ops, so they are kept only as far as they lower RecMII towards `enough`."""
+    best, best_ii = graph, _measure(graph, latency)[0]
+    for _ in range(_STEPS):
+        measure = _measure(graph, latency)
+        if measure[0] < best_ii:
+            best, best_ii = graph, measure[0]
+        if measure[0] <= enough:
+            break
+        options = ((_measure(option, latency), option) for option in _options(graph, target, latency))
+        better, graph = min(options, key=lambda each: (each[0], len(each[1].ops)), default=(measure, graph))
+        if better >= measure:
+            break
+    return best
+
+
+def _measure(graph: Graph, latency: Latency) -> tuple[int, int]:
+    """RecMII, and a sum over the one-pass cycles in which long ones weigh most, so that progress on any shows."""
+    total = 0
+    for phi in (op for op in graph.ops if op.opcode == "phi_start"):
+        weight = {phi.id: 1}
+        for op in graph.ops:
+            if before := [weight[ref.id] for ref in op.refs if ref.id in weight and not ref.distance]:
+                weight[op.id] = sum(before) << 3 * latency(op)
+        total += sum(weight.get(ref.id, 0) for ref in phi.refs if ref.distance)
+    return least_ii(critical_cycle(arcs_of(graph, latency))), total
+
+
+def _options(graph: Graph, target: Target, latency: Latency) -> Iterator[Graph]:
+    cycle = [graph.by_id[arc.source] for arc in critical_cycle(arcs_of(graph, latency))]
+    for source, first, second in zip(cycle, cycle[1:], cycle[2:], strict=False):
+        if source.ref in first.operands and first.ref in second.operands:
+            for move in _moves(graph, source.ref, first, second, target):
+                yield _applied(graph, second, move)
+
+
+def _applied(graph: Graph, replaced: Op, move: Move) -> Graph:
+    return graph.rewritten(lambda op, emit: move(emit) if op.id == replaced.id else None).without_dead_ops()
+
+
+def _moves(graph: Graph, late: Operand, first: Op, second: Op, target: Target) -> Iterator[Move]:
+    """Ways to compute `second`, which reads `first`, with one op less after `late`."""
+    position = second.operands.index(first.ref)
+    is_condition = (second.opcode, position) == (_GRANT, 1)
+    if target.word and is_condition and first.opcode == "not":
+        test = graph.by_id[first.refs[0].id]
+        if test.opcode == "icmp_eq":  # a grant asks only whether a word is zero
+            yield lambda emit: emit(_GRANT, second.operands[0], emit("xor", *test.operands))
+    if len(first.operands) != 2:
+        return
+    early, other = first.operands[first.operands[0] == late], second.operands[position - 1]
+    if first.opcode == second.opcode in IDENTITIES:
+        yield lambda emit: emit(first.opcode, late, emit(first.opcode, early, other))
+    if is_condition and (first.opcode == _GRANT or (first.opcode, first.type) == ("and", I1)):
+        yield lambda emit: emit(_GRANT, emit(_GRANT, other, early), late)
+    if first.opcode == second.opcode == _GRANT and not is_condition and first.operands[0] == late:
+        yield lambda emit: emit(_GRANT, late, emit(_GRANT, early, other))
+    passes_on = position in carriers(second) and (is_pure(second) or (second.opcode, position) == (_GRANT, 0))
+    if first.opcode == _GRANT and first.operands[1] == late and passes_on:
+        ungated = second.reading(early if n == position else operand for n, operand in enumerate(second.operands))
+        yield lambda emit: emit(_GRANT, emit.add(replace(ungated, id=emit.fresh_id())), late)
+    if second.opcode == "sel" and position and first.opcode in IDENTITIES and second.operands[3 - position] == late:
+        amounts = (early, const(IDENTITIES[first.opcode], first.type))[:: 1 if position == 1 else -1]
+        yield lambda emit: emit(first.opcode, late, emit("sel", second.operands[0], *amounts))

@@ -1,0 +1,1 @@
+"""Transforms of a loop nest, a file each."""

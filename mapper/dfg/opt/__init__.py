@@ -1,1 +1,0 @@
-"""The optimiser. It turns branches into guards, transforms the loop nest, and flattens it into one loop."""

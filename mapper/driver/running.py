@@ -1,0 +1,142 @@
+"""Running a program on a user's arguments, and comparing it with the kernel that it came from."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from mapper.dfg.analysis.addresses import Addresses
+from mapper.driver.options import parse_options
+from mapper.driver.result import Result
+from mapper.ir.cfg import Function
+from mapper.ir.opcodes import is_access
+from mapper.ir.ops import Image
+from mapper.ir.program import Program
+from mapper.ir.types import F32, I32, I64, POINTER, Type, bits, is_float, is_pointer, signed, wrap
+from mapper.machine.targets import TARGETS
+from mapper.machine.targets.losses import refuse_losses
+from mapper.sim.interpret import run_function, run_graph
+from mapper.sim.layout import Layout, Words, is_array, number_of
+from mapper.sim.simulate import simulate
+from mapper.support import limits
+from mapper.support.errors import InputError, SimulationError, reading
+from mapper.support.files import read_text
+from mapper.verify.reader import read_program
+
+MAX_CYCLES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Run:
+    value: int | float | None  # what the kernel returned
+    cycles: int
+    arrays: dict[int, Any]  # each array argument as it is afterwards, by position
+    memory: dict[int, int]  # every word afterwards, by address, as a signed number
+    matches: bool | None = None  # whether the source kernel gives the same; None if there is none
+    differences: tuple[str, ...] = ()
+
+
+def run_result(
+    result: Result, program: Program, args: Sequence[Any], memory: Words | None, stalls: int | None, limit: int | None
+) -> Run:
+    source, signature = result.source, result.source.signature
+    with reading(result.name):
+        if result.graph.bare:
+            raise InputError("a bare graph has no constants, and cannot be run")
+        refuse_losses(source.ops)
+        inputs = Layout(_with_bound(result, args), signature.parameters, _elements(result), memory, signature.image)
+    expected = dict(inputs.memory)
+    try:
+        if isinstance(source, Function):
+            word = run_function(source, inputs.words, expected, limit or MAX_CYCLES)
+        else:
+            word = run_graph(source, inputs.words, expected, limit or MAX_CYCLES)
+    except SimulationError as error:
+        raise SimulationError(f"on these arguments the source kernel itself fails: {error}") from None
+    target = TARGETS[result.options.target]
+    outcome = simulate(
+        program, target, inputs.words, inputs.memory, limit or MAX_CYCLES, stalls, result.array, result.graph
+    )
+    type = signature.result if is_float(signature.result) else target.word or signature.result or I32
+    differences = [
+        f"word {place} is {signed(wrap(inputs.memory[place], I32), I32)}, not {signed(wrap(want, I32), I32)}"
+        for place, want in expected.items()
+        if not _same(want, inputs.memory[place], target.word or I64, place in inputs.floats)
+    ]
+    if word is not None and not _same(word, outcome.word, type, is_float(type)):
+        differences.insert(0, f"it returns {number_of(outcome.word, type)}, not {number_of(word, type)}")
+    if outcome.late_stores:
+        differences.append(f"{outcome.late_stores} stores land after the return")
+    return Run(
+        number_of(outcome.word, type),
+        outcome.cycles,
+        inputs.arrays_now(),
+        inputs.memory_now(),
+        not differences,
+        tuple(differences),
+    )
+
+
+def run_program(
+    path: str | os.PathLike[str],
+    *args: Any,
+    memory: Words | None = None,
+    target: str = "neura",
+    stalls: int | None = None,
+    max_cycles: int | None = None,
+) -> Run:
+    """Simulate any instruction YAML, Neura's too. It has no types, so values are 32-bit integers or floats."""
+    text = read_text(Path(path), limits.RESULT_BYTES)
+    with reading(os.fspath(path), text):
+        program = read_program(text)
+    return run_bare(program, args, memory, target, stalls, max_cycles)
+
+
+def run_bare(
+    program: Program, args: Sequence[Any], memory: Words | None, target: str, stalls: int | None, limit: int | None
+) -> Run:
+    types = [POINTER if is_array(arg) else I32 if isinstance(arg, Integral) else F32 for arg in args]
+    inputs = Layout(args, types, {}, memory, Image())
+    machine = TARGETS[parse_options({"target": target}).target]
+    outcome = simulate(program, machine, inputs.words, inputs.memory, limit or MAX_CYCLES, stalls)
+    return Run(number_of(outcome.word, I32), outcome.cycles, inputs.arrays_now(), inputs.memory_now())
+
+
+def _with_bound(result: Result, args: Sequence[Any]) -> list[Any]:
+    """Arguments that were bound when mapping may be left out."""
+    bound, count = result.options.args, len(result.source.signature.parameters)
+    if bound and len(args) == count - len(bound):
+        rest = iter(args)
+        return [bound[index] if index in bound else next(rest) for index in range(count)]
+    if len(args) != count:
+        kinds = ", ".join("array" if is_pointer(type) else type for type in result.source.signature.parameters)
+        raise InputError(f"it takes {count} arguments ({kinds}), but {len(args)} were given")
+    for index, value in bound.items():
+        if is_array(args[index]) or args[index] != value:
+            raise InputError(f"argument {index} was bound to {value} when it was mapped")
+    return list(args)
+
+
+def _elements(result: Result) -> dict[int, Type]:
+    """The type of each pointer argument's elements, where the kernel treats them all alike."""
+    addresses = Addresses(result.source.by_id, may_alias=False)
+    types: dict[str, set[Type]] = {}
+    for op in filter(is_access, result.source.ops):
+        for array in addresses.arrays(op):
+            types.setdefault(array, set()).add(op.type or op.operands[0].type)
+    kinds = {n: types.get(f"%arg{n}", set()) for n in range(len(result.source.signature.parameters))}
+    return {
+        n: min(kind)
+        for n, kind in kinds.items()
+        if len({bits(t) for t in kind}) == 1 and (len(kind) == 1 or F32 not in kind)
+    }
+
+
+def _same(want: int, got: int | None, type: Type, may_be_float: bool) -> bool:
+    """Any two NaNs are the same: their bits differ from one processor to the next."""
+    if got is None:
+        return False
+    both_nan = may_be_float and all(w < 2**32 and w & 0x7FFFFFFF > 0x7F800000 for w in (want, got))
+    return both_nan or wrap(want, type) == wrap(got, type)

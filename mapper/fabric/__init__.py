@@ -1,1 +1,0 @@
-"""From an architecture file to the tiles, links and register banks that it describes."""

@@ -1,0 +1,1 @@
+"""Architecture files, targets, and what an array can do in a cycle."""

@@ -1,0 +1,100 @@
+"""An array, as the later stages see it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from mapper.ir.mapping import Tile
+from mapper.ir.opcodes import OPCODES
+
+BANK_SIZE = 8
+
+DIRECTIONS = {
+    "WEST": (-1, 0),
+    "EAST": (1, 0),
+    "SOUTH": (0, -1),
+    "NORTH": (0, 1),
+    "SOUTHWEST": (-1, -1),
+    "SOUTHEAST": (1, -1),
+    "NORTHWEST": (-1, 1),
+    "NORTHEAST": (1, 1),
+}
+_DIRECTION_OF = {step: name for name, step in DIRECTIONS.items()}
+
+
+@dataclass(frozen=True)
+class TileKind:
+    classes: frozenset[str]
+    registers: int
+
+    @property
+    def banks(self) -> int:
+        return -(-self.registers // BANK_SIZE)
+
+
+@dataclass(frozen=True)
+class Link:
+    id: int
+    latency: int = 1
+
+
+@dataclass(frozen=True)
+class Timing:
+    cycles: int = 1
+    pipelined: bool = False
+
+    @property
+    def busy(self) -> int:
+        """The slots for which the function unit takes no other op."""
+        return 1 if self.pipelined else self.cycles
+
+
+@dataclass(frozen=True)
+class Array:
+    name: str
+    columns: int
+    rows: int
+    max_ii: int
+    tiles: dict[Tile, TileKind]
+    links: dict[tuple[Tile, Tile], Link]
+    timings: dict[str, Timing] = field(default_factory=dict)  # by opcode
+    spatial: bool = False  # each unit, link and bank has one user for all time
+
+    def timing(self, opcode: str) -> Timing:
+        return self.timings.get(opcode) or Timing()
+
+    def runs(self, tile: Tile, opcode: str) -> bool:
+        unit = OPCODES[opcode].unit
+        return not unit or unit in self.tiles[tile].classes
+
+    def offers(self, opcode: str) -> bool:
+        return any(self.runs(tile, opcode) for tile in self.tiles)
+
+    def tile_id(self, tile: Tile) -> int:
+        return tile.y * self.columns + tile.x
+
+    def port(self, tile: Tile, other: Tile) -> str:
+        """What `tile` calls its link to or from `other`: a direction, or TILE_x_y if they are not neighbours."""
+        return _DIRECTION_OF.get((other.x - tile.x, other.y - tile.y)) or f"TILE_{other.x}_{other.y}"
+
+    @cached_property
+    def far_links(self) -> list[tuple[Tile, Tile]]:
+        """The links that no direction can name."""
+        return [ends for ends in self.links if self.port(*ends) not in DIRECTIONS]
+
+    def within(self, tiles: Collection[Tile]) -> Self:
+        """The part of the array that has only these tiles."""
+        kept = {tile: kind for tile, kind in self.tiles.items() if tile in tiles}
+        links = {ends: link for ends, link in self.links.items() if ends[0] in kept and ends[1] in kept}
+        return replace(self, tiles=kept, links=links)
+
+
+def across(tile: Tile, port: str) -> Tile | None:
+    """The tile at the other end of a port, or None if the operand is not a port."""
+    if step := DIRECTIONS.get(port):
+        return Tile(tile.x + step[0], tile.y + step[1])
+    match port.split("_"):
+        case ["TILE", x, y] if x.isdecimal() and y.isdecimal():
+            return Tile(int(x), int(y))
+    return None

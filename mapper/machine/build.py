@@ -1,0 +1,92 @@
+"""From what an architecture file says to the array that it means."""
+
+from collections.abc import Iterator
+
+from mapper.ir.mapping import Tile
+from mapper.machine.array import DIRECTIONS, Array, Link, TileKind, Timing
+from mapper.machine.load import unknown_keys
+from mapper.machine.spec import Architecture, Grid, opcodes_named
+from mapper.support.errors import spelt
+
+
+def build_array(name: str, spec: Architecture) -> Array:
+    grid = spec.per_cgra_defaults
+    tiles = _tiles(spec)
+    timings = {
+        opcode: Timing(latency.cycles, latency.pipelined)
+        for key, latency in sorted(spec.op_latency.items())  # so that `icmp_eq` overrules `icmp`
+        for opcode in opcodes_named(key)
+    }
+    spatial = grid.mapping_mode == "spatial-only"
+    return Array(name, grid.columns, grid.rows, grid.ctrl_mem_items, tiles, _links(spec, tiles), timings, spatial)
+
+
+def remarks(spec: Architecture) -> Iterator[str]:
+    """What the file asks for in vain."""
+    multi = spec.multi_cgra_defaults
+    if multi and multi.rows * multi.columns > 1:
+        yield (
+            f"multi_cgra_defaults asks for {multi.columns}x{multi.rows} CGRAs. Several CGRAs are not supported: "
+            "the kernel is mapped on one."
+        )
+    overrides = [override.model_dump() for override in (*spec.tile_overrides, *spec.link_overrides)]
+    if any(value for override in overrides for key, value in override.items() if "cgra_" in key):
+        yield "cgra_x and cgra_y have no effect: as in Neura, every override applies to the one array."
+    idle = [spelt(key) for key, _ in unknown_keys(spec)]
+    idle += [key for key in ("extensions", "simulator") if getattr(spec, key)]
+    idle += ["per_cgra_defaults.memory"] * bool(spec.per_cgra_defaults.memory)
+    idle += ["multi_cgra_defaults.memory"] * bool(multi and multi.memory)
+    if any("bandwidth" in section.model_fields_set for section in (spec.link_defaults, *spec.link_overrides)):
+        idle.append("bandwidth")
+    if idle:
+        yield f"These keys of the architecture have no effect: {', '.join(idle)}."
+
+
+def _tiles(spec: Architecture) -> dict[Tile, TileKind]:
+    grid, defaults = spec.per_cgra_defaults, spec.tile_defaults
+    default = TileKind(frozenset(defaults.fu_types), defaults.num_registers)
+    tiles = {Tile(x, y): default for y in range(grid.rows) for x in range(grid.columns)}
+    exists = dict.fromkeys(tiles, True)
+    for change in spec.tile_overrides:
+        tile = Tile(change.tile_x, change.tile_y)
+        tiles[tile] = TileKind(
+            tiles[tile].classes if change.fu_types is None else frozenset(change.fu_types),
+            tiles[tile].registers if change.num_registers is None else change.num_registers,
+        )
+        if "existence" in change.model_fields_set:
+            exists[tile] = change.existence
+    return {tile: kind for tile, kind in tiles.items() if exists[tile]}
+
+
+def _links(spec: Architecture, tiles: dict[Tile, TileKind]) -> dict[tuple[Tile, Tile], Link]:
+    """Numbered as Neura numbers them, since its code generator reads the ids in the mapped IR."""
+    latency = spec.link_defaults.latency
+    pairs = dict.fromkeys(
+        (tile, other)
+        for tile in tiles
+        for other in _neighbours(spec.per_cgra_defaults, tile)
+        if other in tiles and other != tile
+    )
+    links = {ends: Link(number, latency) for number, ends in enumerate(pairs)}
+    next_id = len(links)
+    for change in spec.link_overrides:
+        ends = Tile(change.src_tile_x, change.src_tile_y), Tile(change.dst_tile_x, change.dst_tile_y)
+        if not change.existence:
+            links.pop(ends, None)
+        elif ends in links:
+            links[ends] = Link(links[ends].id, change.latency or links[ends].latency)
+        elif ends[0] in tiles and ends[1] in tiles:
+            links[ends] = Link(next_id, change.latency or latency)
+            next_id += 2
+    return links
+
+
+def _neighbours(grid: Grid, tile: Tile) -> list[Tile]:
+    steps = list(DIRECTIONS.values())[: 8 if grid.base_topology == "king_mesh" else 4]
+    around = [Tile(tile.x + dx, tile.y + dy) for dx, dy in steps]
+    is_ring = grid.base_topology == "ring"
+    if grid.base_topology == "torus" or (is_ring and 1 in (grid.rows, grid.columns)):
+        return [Tile(x % grid.columns, y % grid.rows) for x, y in around]
+    if is_ring and 0 < tile.x < grid.columns - 1 and 0 < tile.y < grid.rows - 1:
+        return []
+    return around

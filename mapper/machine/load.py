@@ -1,0 +1,127 @@
+"""Finding and reading an architecture: a preset, a file, YAML text or an object."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from mapper.machine.spec import Architecture, LinkOverride, TileOverride
+from mapper.support.errors import InputError, first_problem, reading, spelt, suggestion
+from mapper.support.files import clean_text, parse_yaml, read_text, shipped, yaml_line
+
+DEFAULT = "4x4"
+
+_KEYS = {*Architecture.model_fields, *TileOverride.model_fields, *LinkOverride.model_fields}
+
+ArchSource = str | os.PathLike[str] | Mapping[str, Any]
+Key = tuple[str | int, ...]
+
+
+def presets() -> list[str]:
+    """The names of the arrays that come with mapper."""
+    return sorted(path.stem for path in shipped("arch").glob("*.yaml"))
+
+
+def load_architecture(source: ArchSource) -> tuple[str, Architecture]:
+    """The name and the contents of an architecture. A string is never taken for a path."""
+    if isinstance(source, Mapping):
+        return _named(_parse(json.dumps(dict(source), indent=1, default=str), "arch"))
+    if isinstance(source, os.PathLike):
+        return Path(source).stem, _parse(read_text(Path(source)), os.fspath(source))
+    if source in presets() or source == "default":
+        return load_architecture(shipped("arch") / f"{DEFAULT if source == 'default' else source}.yaml")
+    if ":" in source:
+        return _named(_parse(source, "arch"))
+    known = suggestion(source, presets()) or f"; the presets are {', '.join(presets())}"
+    raise InputError(f"no preset is called '{source[:80]}'{known}", "arch")
+
+
+def preset_or_file(name: str) -> str | Path:
+    """What a command line means by an architecture."""
+    looks_like_file = Path(name).suffix or os.sep in name or Path(name).is_file()
+    return Path(name) if looks_like_file else name
+
+
+def amended(spec: Architecture, latencies: Mapping[str, Any], spatial_only: bool) -> Architecture:
+    """With op latencies from a file of their own, or in spatial-only mode."""
+    if not latencies and not spatial_only:
+        return spec
+    data = spec.model_dump(exclude_unset=True)
+    data["op_latency"] = data.get("op_latency", {}) | dict(latencies)
+    if spatial_only:
+        data["per_cgra_defaults"]["mapping_mode"] = "spatial-only"
+    with reading("latencies"):
+        return _validate(data, "")
+
+
+def read_latencies(path: Path) -> dict[str, Any]:
+    """Neura's latency file: a flat map from an op's name to its cycles."""
+    text = read_text(path)
+    with reading(str(path), text):
+        latencies = parse_yaml(text)
+        _validate({"per_cgra_defaults": {}, "op_latency": latencies}, "")
+        return dict(latencies or {})
+
+
+def _named(spec: Architecture) -> tuple[str, Architecture]:
+    """One that has no file goes by its own name, or else by its size."""
+    grid = spec.per_cgra_defaults
+    return str(spec.architecture.get("name") or f"{grid.columns}x{grid.rows} {grid.base_topology}")[:80], spec
+
+
+def _parse(text: str, file: str) -> Architecture:
+    with reading(file):
+        text = clean_text(text)
+    with reading(file, text):
+        return _validate(parse_yaml(text), text)
+
+
+def _validate(data: object, text: str) -> Architecture:
+    def refuse(key: Key, cause: str) -> InputError:
+        return InputError(f"{spelt(key)}: {cause}", line=yaml_line(text, key))
+
+    if not isinstance(data, dict):
+        raise InputError("an architecture is a YAML map with the key 'per_cgra_defaults'")
+    try:
+        spec = Architecture.model_validate(data)
+    except ValidationError as error:
+        (key, cause), first = first_problem(error), error.errors()[0]
+        written = [name for name in map(str, first["input"]) if name not in _KEYS] if first["type"] == "missing" else []
+        for name in get_close_matches(str(key[-1]), written, n=1):
+            raise refuse((*key[:-1], name), f"unknown key; did you mean '{key[-1]}'?") from None
+        raise refuse(key, cause) from None
+    for key, known in unknown_keys(spec):
+        if near := suggestion(str(key[-1]), known):
+            raise refuse(key, f"unknown key{near}")
+    for key, cause in _misplaced(spec):
+        raise refuse(key, cause)
+    return spec
+
+
+def unknown_keys(section: object, key: Key = ()) -> Iterator[tuple[Key, list[str]]]:
+    """Each key that the format lacks, with the keys that could stand there."""
+    if isinstance(section, BaseModel):
+        fields = list(type(section).model_fields)
+        yield from (((*key, name), fields) for name in section.model_extra or ())
+        for name in fields:
+            yield from unknown_keys(getattr(section, name), (*key, name))
+    elif isinstance(section, list | dict):
+        for index, item in section.items() if isinstance(section, dict) else enumerate(section):
+            yield from unknown_keys(item, (*key, index))
+
+
+def _misplaced(spec: Architecture) -> Iterator[tuple[Key, str]]:
+    grid = spec.per_cgra_defaults
+    named = [(("tile_overrides", n), t.tile_x, t.tile_y) for n, t in enumerate(spec.tile_overrides)]
+    for n, link in enumerate(spec.link_overrides):
+        ends = {(link.src_tile_x, link.src_tile_y), (link.dst_tile_x, link.dst_tile_y)}
+        named += [(("link_overrides", n), x, y) for x, y in ends]
+        if len(ends) == 1:
+            yield ("link_overrides", n), "a link joins two different tiles"
+    for key, x, y in named:
+        if not (0 <= x < grid.columns and 0 <= y < grid.rows):
+            yield key, f"tile ({x},{y}) is outside the array of {grid.columns} columns and {grid.rows} rows"

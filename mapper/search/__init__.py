@@ -1,0 +1,1 @@
+"""The bounds on II, and which engine to ask about which II of which graph."""

@@ -1,0 +1,104 @@
+"""Reading and writing the files that users hand over and get back."""
+
+import os
+import uuid
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from mapper.support import limits
+from mapper.support.errors import InputError, reading
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def shipped(folder: str) -> Path:
+    """The `arch` or `examples` folder: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def examples() -> dict[str, Path]:
+    """The C kernels that come with mapper, by name."""
+    return {path.stem: path for path in sorted(shipped("examples").glob("*.c"))}
+
+
+def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:
+    with reading(str(path)):
+        try:
+            limits.enforce("the file's size in bytes", path.stat().st_size, limit)
+            with path.open(encoding="utf-8-sig") as file:
+                return clean_text(file.read(limit + 1), limit)
+        except UnicodeDecodeError as error:
+            raise InputError(f"not UTF-8 text (byte {error.start}): it is binary, or saved otherwise") from None
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}") from None
+
+
+def clean_text(text: str, limit: int = limits.FILE_BYTES) -> str:
+    """Text as a file that held it would read."""
+    limits.enforce("the text's size in bytes", len(text), limit)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").encode(errors="replace").decode()
+    if "\0" in text:
+        raise InputError("holds a NUL byte: it is binary, not text")
+    if not text.strip():
+        raise InputError("is empty")
+    return text
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a file whole or not at all."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", os.fspath(path)) from None
+
+
+def parse_yaml(text: str, node_limit: int = limits.YAML_NODES) -> Any:
+    try:
+        _measure_yaml(text, node_limit)
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        line, column = (mark.line + 1, mark.column + 1) if mark else (0, 0)
+        raise InputError(f"not valid YAML: {error.problem}", line=line, column=column) from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # as from `!!bool x`
+        raise InputError(f"not valid YAML: a value does not fit its type ({error})") from None
+
+
+def yaml_line(text: str, path: tuple[str | int, ...]) -> int:
+    """The line of the deepest key or item along `path` that the document has."""
+    node, line = yaml.compose(text, _Loader), 0
+    for step in path:
+        if isinstance(node, yaml.MappingNode):
+            found = [(key, value) for key, value in node.value if key.value == step]
+        elif isinstance(node, yaml.SequenceNode):
+            found = [(item, item) for index, item in enumerate(node.value) if index == step]
+        else:
+            found = []
+        if not found:
+            break
+        line, node = found[-1][0].start_mark.line + 1, found[-1][1]
+    return line
+
+
+def _measure_yaml(text: str, node_limit: int) -> None:
+    """Refuse a document that nests too deeply, or whose aliases expand to too much, without building it."""
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    total = 0
+    for event in yaml.parse(text, _Loader):
+        line = event.start_mark.line + 1 if event.start_mark else 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            sizes[event.anchor] = node_limit  # an alias inside its own anchor never ends
+            limits.enforce("the nesting depth", len(opened), limits.NESTING, line)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        limits.enforce("the number of YAML nodes, with aliases expanded,", total, node_limit, line)
