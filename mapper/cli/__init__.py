@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from mapper.cli import batch, inspect, map, report, run, serve
+from mapper.cli import batch, inspect, lower, map, report, run, serve
 from mapper.support.errors import InputError, MapperError
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ app.command("check")(inspect.check_command)
 app.add_typer(report.commands)
 app.add_typer(batch.commands)
 app.add_typer(serve.commands)
-app.command("lower")(inspect.lower_command)
+app.command("lower")(lower.lower_command)
 app.command("presets")(inspect.presets_command)
 app.command("schema")(inspect.schema_command)
 
