@@ -10,10 +10,8 @@ from mapper.support.errors import CheckError, InputError, MapperError, Simulatio
 
 if TYPE_CHECKING:
     from mapper.driver.options import Options
-    from mapper.driver.pipeline import map_kernel
-    from mapper.driver.result import Result
     from mapper.driver.running import Run, run_program
-    from mapper.driver.storage import load
+    from mapper.library import Result, load, map_kernel
     from mapper.machine.load import presets
     from mapper.search.search import Progress
     from mapper.support.files import examples
@@ -39,12 +37,12 @@ __all__ = [
 _HOMES = {
     "Options": "driver.options",
     "Progress": "search.search",
-    "Result": "driver.result",
+    "Result": "library",
     "Run": "driver.running",
     "compare": "view.comparison",
     "examples": "support.files",
-    "load": "driver.storage",
-    "map_kernel": "driver.pipeline",
+    "load": "library",
+    "map_kernel": "library",
     "presets": "machine.load",
     "run_program": "driver.running",
 }

@@ -173,7 +173,7 @@ def test_wishes_are_checked():
 
 def test_a_program_that_fails_its_check_is_withheld(monkeypatch):
     monkeypatch.setattr(
-        "mapper.driver.result.instructions_yaml", lambda p: instructions_yaml(p).replace('"#1"', '"#2"')
+        "mapper.driver.checking.instructions_yaml", lambda p: instructions_yaml(p).replace('"#1"', '"#2"')
     )
     with pytest.raises(mapper.CheckError, match="withheld"):
         example("triangle", opt_level=0)

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -87,44 +86,6 @@ def test_a_deadlock_names_tiles_and_links(tmp_path):
 def test_a_program_that_never_returns_stops_at_the_limit(tmp_path):
     with pytest.raises(mapper.SimulationError, match="limit of 500 cycles"):
         run_text(tmp_path, "0 0 CONSTANT 0 #1 $0", max_cycles=500)
-
-
-def test_a_saved_result_loads_whole(tmp_path):
-    result = example("table_lookup", unroll=2, target="zeonica", free_tiles=[(3, 3)], latencies={"mul": 2})
-    result.save(tmp_path)
-    loaded = mapper.load(tmp_path)
-    assert loaded == result
-    assert loaded.files == result.files
-    head = json.loads(result.files["mapping.json"])
-    assert [head[key] for key in ("format_version", "status", "ii", "lower_bound")] == [
-        1,
-        result.status,
-        result.ii,
-        result.lower_bound,
-    ]
-
-
-def test_a_result_of_format_1_still_opens():
-    result = mapper.load(DATA / "format-1")
-    assert result.check((DATA / "format-1" / "instructions.yaml").read_text()) == []
-    assert result.run(3, [3, 255, 16]).value == 11
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('"format_version": 1', '"format_version": 2', "format_version is 2"),
-        ('"status"', "status", "mapping.json:4:2: not valid JSON"),
-        ('"opcode": "load"', '"opcode": "lode"', "damaged"),
-        ('"successors": [1]', '"successors": [99]', "damaged"),
-        ('"until": ', '"until": 99999', "damaged"),
-        ('"places"', '"plaices"', "mapping.places: this key is required"),
-    ],
-)
-def test_a_damaged_result_is_refused(tmp_path, old, new, message):
-    (tmp_path / "mapping.json").write_text((DATA / "format-1" / "mapping.json").read_text().replace(old, new))
-    with pytest.raises(mapper.InputError, match=message):
-        mapper.load(tmp_path)
 
 
 def test_no_array_lies_at_the_null_pointer():

@@ -8,16 +8,16 @@ import mapper
 from mapper.api.admission import Order
 from mapper.api.models import Answer, Checked, CheckRequest, Simulated, SimulateRequest
 from mapper.api.process import Tell
+from mapper.driver.checking import faults_of
+from mapper.driver.files import DOCUMENT, PROGRAM
 from mapper.driver.result import Result
 from mapper.driver.running import run_bare, run_result
-from mapper.driver.storage import from_json
+from mapper.driver.storage.document import from_json
 from mapper.sim.inputs import parse_values
 from mapper.support.errors import InputError, reading
 from mapper.support.files import clean_text
 from mapper.support.limits import RESULT_BYTES
 from mapper.verify.reader import read_program
-
-_RESULT, _PROGRAM = "mapping.json", "instructions.yaml"
 
 
 def solve(order: Order, job: str, tell: Tell) -> Answer:
@@ -28,7 +28,7 @@ def solve(order: Order, job: str, tell: Tell) -> Answer:
         progress=lambda progress: tell(asdict(progress)),
         **order.options.model_dump(),
     )
-    saved = json.loads(result.files[_RESULT])
+    saved = json.loads(result.files[DOCUMENT])
     return Answer(
         job=job,
         kernel=result.name,
@@ -44,23 +44,25 @@ def solve(order: Order, job: str, tell: Tell) -> Answer:
 
 
 def report(files: Mapping[str, str], _: Tell) -> str:
-    return _result(files).report()
+    from mapper.view.report import report_html
+
+    return report_html(_result(files))
 
 
 def check(request: CheckRequest, _: Tell) -> Checked:
-    result, text = _result(request.files), _file(request.files, _PROGRAM)
-    with reading(_PROGRAM, text):
-        violations = result.check(text)
+    result, text = _result(request.files), _file(request.files, PROGRAM)
+    with reading(PROGRAM, text):
+        violations = faults_of(result, read_program(text))
     return Checked(ok=not violations, violations=violations)
 
 
 def simulate(request: SimulateRequest, _: Tell) -> str:
     """As JSON, since a large memory would hold up the server while it is spelt."""
-    text = _file(request.files, _PROGRAM)
-    with reading(_PROGRAM, text):
+    text = _file(request.files, PROGRAM)
+    with reading(PROGRAM, text):
         program = read_program(text)
     args = parse_values(request.args) if isinstance(request.args, str) else request.args
-    if _RESULT in request.files:
+    if DOCUMENT in request.files:
         run = run_result(_result(request.files), program, args, request.memory, request.stalls, request.max_cycles)
     else:
         run = run_bare(program, args, request.memory, request.target, request.stalls, request.max_cycles)
@@ -68,8 +70,8 @@ def simulate(request: SimulateRequest, _: Tell) -> str:
 
 
 def _result(files: Mapping[str, str]) -> Result:
-    text = _file(files, _RESULT)
-    with reading(_RESULT):
+    text = _file(files, DOCUMENT)
+    with reading(DOCUMENT):
         return from_json(text)
 
 

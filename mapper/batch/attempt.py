@@ -12,7 +12,9 @@ from mapper.batch.isolation import LostError, isolated
 from mapper.batch.job import Figures, Job, Outcome, installed_version
 from mapper.batch.names import REPORT, printable
 from mapper.batch.sources import under
-from mapper.driver.storage import from_json
+from mapper.driver.checking import checked_program
+from mapper.driver.files import DOCUMENT
+from mapper.driver.storage.document import from_json
 from mapper.sim.inputs import example_arguments, parse_values
 from mapper.support.errors import InputError, MapperError, SimulationError
 
@@ -79,9 +81,12 @@ def _why_unmapped(result: "mapper.Result") -> str:
 
 
 def _simulate(mapped: Outcome, example: str) -> Outcome:
-    result = from_json(mapped.files["mapping.json"])
+    from mapper.driver.running import run_result
+
+    result = from_json(mapped.files[DOCUMENT])
     try:
-        run = result.run(*(result.options.args.get(n, value) for n, value in enumerate(parse_values(example))))
+        args = [result.options.args.get(n, value) for n, value in enumerate(parse_values(example))]
+        run = run_result(result, checked_program(result), args, None, None, None)
     except (InputError, SimulationError) as error:
         return _amended(mapped, error=f"no cycles from '// args: {example[:80]}': {error}")
     if not run.matches:
@@ -90,7 +95,9 @@ def _simulate(mapped: Outcome, example: str) -> Outcome:
 
 
 def _report(answered: Outcome) -> Outcome:
-    return Outcome(answered.figures, answered.files | {REPORT: from_json(answered.files["mapping.json"]).report()})
+    from mapper.view.report import report_html
+
+    return Outcome(answered.figures, answered.files | {REPORT: report_html(from_json(answered.files[DOCUMENT]))})
 
 
 def _amended(outcome: Outcome, **changes: Any) -> Outcome:

@@ -1,4 +1,4 @@
-"""The output folder. Each row's folder has a record of what it was made from, which is written last.
+"""The output folder. Each row's folder has a record of what it was made from, with the digests of its files.
 
 A new format gets a new FORMAT_VERSION, and a step in `_read_record` that brings the old one up to it.
 """
@@ -14,14 +14,14 @@ from pydantic import BaseModel, ValidationError
 
 from mapper.batch.job import Figures, Job, Outcome, digest
 from mapper.batch.names import CHART, PAGE, REPORT, TABLE
-from mapper.driver.result import FILES
+from mapper.driver.files import FILES
 from mapper.support.errors import InputError
-from mapper.support.files import write_text
+from mapper.support.folders import replace_files, writing_to
 
 FORMAT_VERSION = 1
 RECORD = "batch_record.json"
 
-_OURS = (*FILES, "mapping.json", REPORT)
+_OURS = (REPORT, *FILES)
 
 
 class Record(BaseModel):
@@ -51,20 +51,15 @@ class Store:
         return None
 
     def save(self, folder: str, job: Job | None, outcome: Outcome) -> None:
-        """The first record marks the folder as unfinished output, should the batch be killed before the second."""
+        """The record enters first: it marks the folder as output, and its digests show if a kill left any file out."""
         home = self.out / folder
-        _write_record(home, job, Outcome(Figures("pending")))
-        with _writing(home):
-            for name in set(_OURS) - outcome.files.keys():
-                (home / name).unlink(missing_ok=True)
+        with writing_to(home):
+            replace_files(home, {RECORD: _record(job, outcome)} | {name: outcome.files.get(name) for name in _OURS})
             _remove_drafts(home, (*_OURS, RECORD))
-        for name, text in outcome.files.items():
-            write_text(home / name, text)
-        _write_record(home, job, outcome)
 
     def remove_summary(self) -> None:
         """Or a killed batch would leave the page of the one before."""
-        with _writing(self.out):
+        with writing_to(self.out):
             for name in (PAGE, CHART):
                 (self.out / name).unlink(missing_ok=True)
 
@@ -72,8 +67,7 @@ class Store:
 @contextmanager
 def open_store(out: Path) -> Iterator[Store]:
     """For one batch at a time. The lock ends with its process, however that ends."""
-    with _writing(out):
-        out.mkdir(parents=True, exist_ok=True)
+    with writing_to(out):
         lock = (out / ".lock").open("a")
     with lock:
         with suppress(OSError):  # some network file systems have no locks
@@ -82,7 +76,7 @@ def open_store(out: Path) -> Iterator[Store]:
             except BlockingIOError:
                 raise InputError("another batch is writing to this folder", str(out)) from None
         store = Store(out)
-        with _writing(out):
+        with writing_to(out):
             _remove_drafts(out, (TABLE, PAGE, CHART))
         yield store
 
@@ -103,7 +97,7 @@ def _read_record(path: Path) -> Record | None:
         return None
 
 
-def _write_record(home: Path, job: Job | None, outcome: Outcome) -> None:
+def _record(job: Job | None, outcome: Outcome) -> str:
     record = Record(
         format_version=FORMAT_VERSION,
         mapper_version=job.mapper_version if job else "",
@@ -111,7 +105,7 @@ def _write_record(home: Path, job: Job | None, outcome: Outcome) -> None:
         figures=outcome.figures,
         files={name: digest(text.encode()) for name, text in outcome.files.items()},
     )
-    write_text(home / RECORD, record.model_dump_json(indent=1) + "\n")
+    return record.model_dump_json(indent=1) + "\n"
 
 
 def _read_outcome(home: Path, record: Record) -> Outcome | None:
@@ -129,11 +123,3 @@ def _remove_drafts(folder: Path, names: tuple[str, ...]) -> None:
     for name in names:
         for draft in folder.glob(f".{name}.{'[0-9a-f]' * 32}"):
             draft.unlink()
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", str(folder)) from None

@@ -1,8 +1,8 @@
-"""The one function that maps a kernel. The command line and the service both call it."""
+"""From a kernel's source to its result: read, lower, search and explain."""
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -21,7 +21,7 @@ from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.types import is_pointer
 from mapper.machine.array import Array
 from mapper.machine.build import build_array, remarks
-from mapper.machine.load import DEFAULT, ArchSource, amended, load_architecture, preset_or_file
+from mapper.machine.load import ArchSource, amended, load_architecture, preset_or_file
 from mapper.machine.targets import TARGETS
 from mapper.regalloc.allocate import allocate
 from mapper.search.search import Progress, Search, Settings
@@ -34,22 +34,16 @@ _EFFECTIVE = {"per_cgra_defaults", "tile_defaults", "tile_overrides", "link_defa
 _FINISHING = 0.004  # seconds per op, kept back from the search for emitting and checking
 
 
-def map_kernel(
+def map_source(
     source: str | os.PathLike[str],
-    arch: ArchSource = DEFAULT,
-    *,
-    format: Format | None = None,
-    include: Sequence[str | os.PathLike[str]] = (),
-    define: Sequence[str] = (),
-    progress: Callable[[Progress], None] | None = None,
-    **options: Any,
+    arch: ArchSource,
+    format: Format | None,
+    include: Sequence[str | os.PathLike[str]],
+    define: Sequence[str],
+    progress: Callable[[Progress], None] | None,
+    options: Mapping[str, Any],
 ) -> Result:
-    """Map a kernel onto an array. The result's program, if it has one, has passed the checker.
-
-    `source` is a path or, if it is a string and `format` is given, the kernel's text. `arch` is a preset's name,
-    a path, YAML text or a mapping. `include` and `define` are the C compiler's -I and -D. The other keywords
-    are the fields of `Options`. Bad input raises `InputError`; a kernel that does not map is told by `status`.
-    """
+    """The arguments are those of `mapper.map_kernel`."""
     started = time.monotonic()
     chosen = parse_options(options)
     name, spec = load_architecture(preset_or_file(arch) if isinstance(arch, str) and ":" not in arch else arch)
@@ -65,7 +59,7 @@ def map_kernel(
     clock.deadline -= min(1 + _FINISHING * largest, chosen.time_limit / 5)
     search = _search(graphs, _usable(array, chosen), chosen, clock, progress or (lambda _: None))
     candidate = search.ladder.candidate
-    result = Result(
+    return Result(
         status=status_of(search),
         lower_bound=search.ladder.floor,
         explanation=explain(search),
@@ -78,8 +72,6 @@ def map_kernel(
         graph=candidate.graph,
         mapping=search.mapping,
     )
-    _ = result.files  # emits the program, and checks it
-    return result
 
 
 def open_source(source: str | os.PathLike[str], format: Format | None) -> Source:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from mapper.driver.checking import checked_program
 from mapper.driver.result import Result
 from mapper.ir.mapping import Hop, Lifetime, Route, Stay, Step, Tile
 from mapper.ir.opcodes import is_access
@@ -54,7 +55,7 @@ class Usage:
     def __init__(self, result: Result) -> None:
         if result.mapping is None:
             raise InputError(f"there is no mapping to show, since the status is {result.status}", result.name)
-        self.program = result.program  # checked, so that nothing below meets two users of one resource
+        self.program = checked_program(result)  # so that nothing below meets two users of one resource
         self.graph, self.array, self.mapping = result.graph, result.array, result.mapping
         self.ii = result.mapping.ii
 

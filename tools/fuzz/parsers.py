@@ -9,7 +9,7 @@ from pathlib import Path
 
 import mapper
 from mapper.driver.pipeline import lower, open_source
-from mapper.driver.storage import from_json
+from mapper.driver.storage.document import from_json
 from mapper.frontend.read import read_kernel
 from mapper.machine.build import build_array, remarks
 from mapper.machine.load import load_architecture
@@ -47,7 +47,7 @@ def _program(text, _):
 
 
 def _result(text, _):
-    result = from_json(text)
+    result = mapper.Result._of(from_json(text))
     result.summary()
     if len(result.files) > 1:
         result.run(2, [1, 2], max_cycles=300)

@@ -1,0 +1,39 @@
+"""A result in a folder, which may hold other files too."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from mapper.driver.files import DOCUMENT, FILES, PROGRAM, files_of, names_of
+from mapper.driver.result import Result
+from mapper.driver.storage.document import from_json
+from mapper.support import limits
+from mapper.support.errors import InputError, reading
+from mapper.support.files import read_text
+from mapper.support.folders import replace_files, writing_to
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """From its folder or its `mapping.json`."""
+    file = Path(path, DOCUMENT) if Path(path).is_dir() else Path(path)
+    text = read_text(file, limits.RESULT_BYTES)
+    with reading(str(file)):
+        return from_json(text)
+
+
+def save(result: Result, path: str | os.PathLike[str]) -> None:
+    """In place of an earlier result, whole or not at all."""
+    folder, files = Path(path), files_of(result)
+    with writing_to(folder):
+        ours = {*files, *_earlier_files(folder), PROGRAM}  # any program here would be taken for this result's
+        replace_files(folder, {name: files.get(name) for name in FILES if name in ours})
+
+
+def _earlier_files(folder: Path) -> Collection[str]:
+    """A `memory.json` or an `arch_spec.yaml` that no result wrote is the user's."""
+    if not (folder / DOCUMENT).is_file():
+        return ()
+    try:
+        return names_of(load(folder / DOCUMENT))
+    except InputError:
+        return FILES

@@ -1,0 +1,1 @@
+"""`mapping.json`: its schema, the ways between that and a `Result`, and its older versions."""

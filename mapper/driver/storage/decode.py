@@ -1,0 +1,82 @@
+"""From the stored form to a result."""
+
+from mapper.driver.explain import CycleOp, Explanation, Resource, Verdict
+from mapper.driver.result import Result
+from mapper.driver.storage import schema
+from mapper.ir.cfg import Block, Function
+from mapper.ir.graph import Graph, Order
+from mapper.ir.mapping import Hop, Lifetime, Mapping, Place, Route, Stay, Step, Tile
+from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref, Signature
+
+
+def decode(stored: schema.Document) -> Result:
+    return Result(
+        status=stored.status,
+        lower_bound=stored.lower_bound,
+        explanation=_explanation(stored.explanation),
+        notes=stored.notes,
+        recipe=stored.recipe,
+        options=stored.options,
+        arch_name=stored.arch_name,
+        architecture=stored.architecture,
+        source=_function(stored.source) if isinstance(stored.source, schema.Function) else _graph(stored.source),
+        graph=_graph(stored.graph),
+        mapping=_mapping(stored.mapping) if stored.mapping else None,
+    )
+
+
+def _explanation(why: schema.Explanation) -> Explanation:
+    need = why.resource
+    return Explanation(
+        bound=why.bound,
+        rec_mii=why.rec_mii,
+        res_mii=why.res_mii,
+        cycle=tuple(CycleOp(op.id, op.opcode, op.line) for op in why.cycle),
+        resource=Resource(need.classes, need.ops, need.slots, need.tiles) if need else None,
+        smaller=tuple(Verdict(v.first, v.last, v.proved, v.reason) for v in why.smaller),
+        obstacles=why.obstacles,
+    )
+
+
+def _function(function: schema.Function) -> Function:
+    blocks = (Block(b.label, tuple(map(_op, b.ops)), b.predecessors, b.successors) for b in function.blocks)
+    return Function(_signature(function.signature), tuple(blocks))
+
+
+def _graph(graph: schema.Graph) -> Graph:
+    orders = tuple(Order(o.before, o.after, o.distance) for o in graph.orders)
+    return Graph(_signature(graph.signature), tuple(map(_op, graph.ops)), orders, graph.bare)
+
+
+def _signature(signature: schema.Signature) -> Signature:
+    image = Image(signature.image.base, signature.image.words)
+    return Signature(signature.name, signature.parameters, signature.result, image)
+
+
+def _op(op: schema.Op) -> Op:
+    return Op(op.id, op.opcode, tuple(map(_operand, op.operands)), op.type, op.line, op.strides, op.stage)
+
+
+def _operand(operand: schema.Ref | schema.Const | schema.Arg) -> Operand:
+    match operand:
+        case schema.Ref():
+            return Ref(operand.id, operand.type, operand.distance)
+        case schema.Const():
+            return Const(operand.value, operand.type, operand.symbol)
+        case schema.Arg():
+            return Arg(operand.index, operand.type)
+
+
+def _mapping(mapping: schema.Mapping) -> Mapping:
+    return Mapping(
+        mapping.ii,
+        {id: Place(Tile(*place.tile), place.time) for id, place in mapping.places.items()},
+        tuple(Route(r.source, r.target, r.operand, tuple(map(_step, r.steps))) for r in mapping.routes),
+        tuple(Lifetime(t.value, Tile(*t.tile), t.written, t.reads, t.register_) for t in mapping.lifetimes),
+    )
+
+
+def _step(step: schema.Hop | schema.Stay) -> Step:
+    if isinstance(step, schema.Hop):
+        return Hop(Tile(*step.source), Tile(*step.target), step.time, step.arrival)
+    return Stay(Tile(*step.tile), step.time, step.until)

@@ -1,0 +1,114 @@
+"""From a result to its stored form."""
+
+from mapper.driver.explain import Explanation, Resource
+from mapper.driver.result import Result
+from mapper.driver.storage import schema
+from mapper.driver.storage.versions import newest
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Graph
+from mapper.ir.mapping import Hop, Lifetime, Mapping, Route, Step
+from mapper.ir.opcodes import OPCODES
+from mapper.ir.ops import Arg, Const, Op, Operand, Ref, Signature
+
+
+def encode(result: Result) -> schema.Document:
+    return schema.Document(
+        format_version=newest(),
+        kernel=result.name,
+        status=result.status,
+        ii=result.ii,
+        lower_bound=result.lower_bound,
+        explanation=_explanation(result.explanation),
+        notes=result.notes,
+        recipe=result.recipe,
+        options=result.options,
+        arch_name=result.arch_name,
+        architecture=result.architecture,
+        source=_function(result.source) if isinstance(result.source, Function) else _graph(result.source),
+        graph=_graph(result.graph),
+        mapping=_mapping(result.mapping) if result.mapping else None,
+        ops_beyond_neura=tuple(sorted({op.opcode for op in result.graph.ops if not OPCODES[op.opcode].in_neura})),
+    )
+
+
+def _explanation(why: Explanation) -> schema.Explanation:
+    return schema.Explanation(
+        bound=why.bound,
+        rec_mii=why.rec_mii,
+        res_mii=why.res_mii,
+        cycle=tuple(schema.CycleOp(id=op.id, opcode=op.opcode, line=op.line) for op in why.cycle),
+        resource=_resource(why.resource) if why.resource else None,
+        smaller=tuple(
+            schema.Verdict(first=v.first, last=v.last, proved=v.proved, reason=v.reason) for v in why.smaller
+        ),
+        obstacles=why.obstacles,
+    )
+
+
+def _resource(need: Resource) -> schema.Resource:
+    return schema.Resource(classes=need.classes, ops=need.ops, slots=need.slots, tiles=need.tiles)
+
+
+def _function(function: Function) -> schema.Function:
+    blocks = (
+        schema.Block(label=b.label, ops=tuple(map(_op, b.ops)), predecessors=b.predecessors, successors=b.successors)
+        for b in function.blocks
+    )
+    return schema.Function(signature=_signature(function.signature), blocks=tuple(blocks))
+
+
+def _graph(graph: Graph) -> schema.Graph:
+    return schema.Graph(
+        signature=_signature(graph.signature),
+        ops=tuple(map(_op, graph.ops)),
+        orders=tuple(schema.Order(before=o.before, after=o.after, distance=o.distance) for o in graph.orders),
+        bare=graph.bare,
+    )
+
+
+def _signature(signature: Signature) -> schema.Signature:
+    image = schema.Image(base=signature.image.base, words=signature.image.words)
+    return schema.Signature(name=signature.name, parameters=signature.parameters, result=signature.result, image=image)
+
+
+def _op(op: Op) -> schema.Op:
+    operands = tuple(map(_operand, op.operands))
+    return schema.Op(
+        id=op.id, opcode=op.opcode, operands=operands, type=op.type, line=op.line, strides=op.strides, stage=op.stage
+    )
+
+
+def _operand(operand: Operand) -> schema.Ref | schema.Const | schema.Arg:
+    match operand:
+        case Ref():
+            return schema.Ref(id=operand.id, type=operand.type, distance=operand.distance)
+        case Const():
+            return schema.Const(value=operand.value, type=operand.type, symbol=operand.symbol)
+        case Arg():
+            return schema.Arg(index=operand.index, type=operand.type)
+
+
+def _mapping(mapping: Mapping) -> schema.Mapping:
+    return schema.Mapping(
+        ii=mapping.ii,
+        places={id: schema.Place(tile=place.tile, time=place.time) for id, place in mapping.places.items()},
+        routes=tuple(map(_route, mapping.routes)),
+        lifetimes=tuple(map(_lifetime, mapping.lifetimes)),
+    )
+
+
+def _route(route: Route) -> schema.Route:
+    steps = tuple(map(_step, route.steps))
+    return schema.Route(source=route.source, target=route.target, operand=route.operand, steps=steps)
+
+
+def _step(step: Step) -> schema.Hop | schema.Stay:
+    if isinstance(step, Hop):
+        return schema.Hop(source=step.source, target=step.target, time=step.time, arrival=step.arrival)
+    return schema.Stay(tile=step.tile, time=step.time, until=step.until)
+
+
+def _lifetime(each: Lifetime) -> schema.Lifetime:
+    return schema.Lifetime(
+        value=each.value, tile=each.tile, written=each.written, reads=each.reads, register=each.register
+    )

@@ -1,0 +1,151 @@
+"""The library as its users call it: a result that can save, run and show itself, and the functions that give one.
+
+Whatever is slow to import is imported on use, so that a saved result is read without the solver or pandas.
+"""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from mapper.driver import folder as folders
+from mapper.driver.checking import checked_program, faults_of
+from mapper.driver.files import files_of
+from mapper.driver.result import Result as PlainResult
+from mapper.driver.summary import headline, summary
+from mapper.ir.program import Program
+from mapper.machine.load import DEFAULT, ArchSource
+from mapper.verify.reader import read_program
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from mapper.driver.running import Run
+    from mapper.frontend.read import Format
+    from mapper.search.search import Progress
+    from mapper.view.pictures import Picture
+
+# For a process that forks workers to import ahead of them.
+SLOW_IMPORTS = (
+    "mapper.cli",
+    "mapper.driver.pipeline",
+    "mapper.driver.running",
+    "mapper.frontend.c",
+    "mapper.frontend.dot",
+    "mapper.frontend.llvm.translate",
+    "mapper.frontend.mlir",
+    "mapper.view.report",
+)
+
+
+class Result(PlainResult):
+    """`source`, `graph`, `mapping`, `array` and `program` are mapper's own forms, which may change."""
+
+    @classmethod
+    def _of(cls, plain: PlainResult) -> Self:
+        return cls(**{field.name: getattr(plain, field.name) for field in fields(plain)})
+
+    @property
+    def program(self) -> Program:
+        """As read back from its YAML, and checked."""
+        return checked_program(self)
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The text of each output file, by name."""
+        return files_of(self)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the files in place of an earlier result's, all of them or none."""
+        folders.save(self, folder)
+
+    def check(self, instructions: str | None = None) -> list[str]:
+        """What is wrong with the text of an instruction YAML, as a program for this graph on this array."""
+        return faults_of(self, self.program if instructions is None else read_program(instructions))
+
+    def run(
+        self,
+        *args: Any,
+        memory: Sequence[int] | Mapping[int, int] | None = None,
+        stalls: int | None = None,
+        max_cycles: int | None = None,
+    ) -> "Run":
+        """Simulate the program, and compare it with the source kernel.
+
+        A pointer argument is a list or a NumPy array, or else an address into `memory`. `stalls` is a seed
+        for random stalls; without it the tiles run in lock-step.
+        """
+        from mapper.driver.running import run_result
+
+        return run_result(self, self.program, args, memory, stalls, max_cycles)
+
+    def summary(self) -> str:
+        return summary(self)
+
+    def placements(self) -> "DataFrame":
+        """A row per op."""
+        from mapper.view import frames
+
+        return frames.placements(self)
+
+    def routes(self) -> "DataFrame":
+        """A row per step of each route."""
+        from mapper.view import frames
+
+        return frames.routes(self)
+
+    def lifetimes(self) -> "DataFrame":
+        """A row per value and register that holds it."""
+        from mapper.view import frames
+
+        return frames.lifetimes(self)
+
+    def picture(self, name: str, slot: int | None = None) -> "Picture":
+        """One of the report's pictures, which displays itself and saves as SVG."""
+        from mapper.view.pictures import picture
+
+        return picture(self, name, slot)
+
+    def report(self) -> str:
+        """One HTML page that needs no network."""
+        from mapper.view.report import report_html
+
+        return report_html(self)
+
+    def _repr_html_(self) -> str:
+        from mapper.view.report import notebook_html
+
+        return notebook_html(self)
+
+    def __repr__(self) -> str:
+        return f"<Result {headline(self)}>"
+
+
+def map_kernel(
+    source: str | os.PathLike[str],
+    arch: ArchSource = DEFAULT,
+    *,
+    format: "Format | None" = None,
+    include: Sequence[str | os.PathLike[str]] = (),
+    define: Sequence[str] = (),
+    progress: Callable[["Progress"], None] | None = None,
+    **options: Any,
+) -> Result:
+    """Map a kernel onto an array. The result's program, if it has one, has passed the checker.
+
+    `source` is a path or, if it is a string and `format` is given, the kernel's text. `arch` is a preset's name,
+    a path, YAML text or a mapping. `include` and `define` are the C compiler's -I and -D. The other keywords
+    are the fields of `Options`. Bad input raises `InputError`; a kernel that does not map is told by `status`.
+    """
+    from mapper.driver.pipeline import map_source
+
+    result = Result._of(map_source(source, arch, format, include, define, progress, options))
+    if result.mapping:
+        checked_program(result)
+    return result
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """A saved result, from its folder or its `mapping.json`."""
+    return Result._of(folders.load(path))

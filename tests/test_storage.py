@@ -1,0 +1,114 @@
+"""The folders in `data/release` were written by version 0.1.0, and are never made again.
+
+Each `expected.json` has what that version said of the result, and of a run.
+"""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+import mapper
+from mapper.driver.storage import versions
+from tests.support import DATA, example
+
+RELEASE = DATA / "release"
+KINDS = ["tables", "dataflow", "pins", "one_tile", "relays", "slow_ops", "infeasible", "timed_out"]
+
+
+def expected(kind):
+    return json.loads((RELEASE / kind / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_released_result_opens_whole(kind, tmp_path):
+    result = mapper.load(RELEASE / kind)
+    files = {path.name: path.read_text() for path in (RELEASE / kind).iterdir() if path.name != "expected.json"}
+    assert result.summary().splitlines() == expected(kind)["summary"]
+    assert result.files == files
+    if result.ii:
+        assert result.check(files["instructions.yaml"]) == []
+        assert len(result.placements()) == len(json.loads(files["mapping.json"])["graph"]["ops"])
+    assert f"{result.name} on {result.arch_name}" in result.report()
+    result.save(tmp_path)
+    assert mapper.load(tmp_path) == result
+
+
+@pytest.mark.parametrize("kind", ["tables", "dataflow", "one_tile", "slow_ops"])
+def test_a_released_result_runs_as_it_did(kind):
+    then = expected(kind)["run"]
+    run = mapper.load(RELEASE / kind).run(*then["args"])
+    now = {"value": run.value, "cycles": run.cycles, "arrays": list(run.arrays.values()), "matches": run.matches}
+    assert {"args": then["args"], **now} == then
+
+
+def test_an_older_version_goes_through_each_later_step(monkeypatch, tmp_path):
+    def noting(note):
+        return lambda data: data | {"notes": [*data["notes"], note]}
+
+    before = mapper.load(RELEASE / "pins")
+    monkeypatch.setattr(versions, "_STEPS", (*versions._STEPS, noting("next"), noting("last")))
+    after = mapper.load(RELEASE / "pins")
+    assert after == replace(before, notes=(*before.notes, "next", "last"))
+    after.save(tmp_path)
+    assert mapper.load(tmp_path) == after
+
+
+@pytest.mark.parametrize(
+    "leave",
+    [
+        lambda result, _: result.files,
+        lambda result, _: result.summary(),
+        lambda result, _: result.report(),
+        lambda result, _: result.placements(),
+        lambda result, _: result.picture("array"),
+        lambda result, _: result.run(6, 2),
+        lambda result, _: mapper.compare(result, result),
+        lambda result, folder: result.save(folder),
+    ],
+)
+def test_a_wrong_mapping_leaves_by_no_path(leave, tmp_path):
+    right = mapper.load(RELEASE / "one_tile")
+    assert right.check() == []
+    crowded = tuple(replace(each, register=0) for each in right.mapping.lifetimes)
+    with pytest.raises(mapper.CheckError, match="withheld"):
+        leave(replace(right, mapping=replace(right.mapping, lifetimes=crowded)), tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_saved_result_loads_whole(tmp_path):
+    result = example("table_lookup", unroll=2, target="zeonica", free_tiles=[(3, 3)], latencies={"mul": 2})
+    result.save(tmp_path)
+    loaded = mapper.load(tmp_path)
+    assert loaded == result
+    assert loaded.files == result.files
+    head = json.loads(result.files["mapping.json"])
+    assert [head[key] for key in ("format_version", "status", "ii", "lower_bound")] == [
+        1,
+        result.status,
+        result.ii,
+        result.lower_bound,
+    ]
+
+
+def test_a_result_of_format_1_still_opens():
+    result = mapper.load(DATA / "format-1")
+    assert result.check((DATA / "format-1" / "instructions.yaml").read_text()) == []
+    assert result.run(3, [3, 255, 16]).value == 11
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format_version": 1', '"format_version": 99', "format_version is 99"),
+        ('"status"', "status", "mapping.json:4:2: not valid JSON"),
+        ('"opcode": "load"', '"opcode": "lode"', "damaged"),
+        ('"successors": [1]', '"successors": [99]', "damaged"),
+        ('"until": ', '"until": 99999', "damaged"),
+        ('"places"', '"plaices"', "mapping.places: this key is required"),
+    ],
+)
+def test_a_damaged_result_is_refused(tmp_path, old, new, message):
+    (tmp_path / "mapping.json").write_text((DATA / "format-1" / "mapping.json").read_text().replace(old, new))
+    with pytest.raises(mapper.InputError, match=message):
+        mapper.load(tmp_path)
