@@ -7,18 +7,15 @@ from jinja2 import Environment, PackageLoader
 import mapper
 from mapper.api.models import Preset
 from mapper.api.settings import Settings
+from mapper.machine.catalogue import description, preset_texts
 from mapper.machine.load import DEFAULT
 from mapper.machine.targets import TARGETS
-from mapper.support.files import read_text, shipped
+from mapper.support.files import read_text
 
 
 @cache
 def presets() -> list[Preset]:
-    texts = {name: read_text(shipped("arch") / f"{name}.yaml") for name in mapper.presets()}
-    return [
-        Preset(name=name, description=text.splitlines()[0].removeprefix("# "), text=text)
-        for name, text in texts.items()
-    ]
+    return [Preset(name=name, description=description(text), text=text) for name, text in preset_texts().items()]
 
 
 @cache

@@ -41,11 +41,11 @@ def read_instructions(file: Path) -> "Program":
 
 def presets_command(name: Annotated[str | None, Argument(help="Print this preset's file.")] = None) -> None:
     """List the arrays that come with mapper, or print one to start your own from."""
-    from mapper.support.files import shipped
+    from mapper.machine.catalogue import description, preset_texts
 
-    texts = {each: (shipped("arch") / f"{each}.yaml").read_text(encoding="utf-8") for each in mapper.presets()}
+    texts = preset_texts()
     if name is None:
-        print("\n".join(f"{each:12}{text.splitlines()[0].removeprefix('# ')}" for each, text in texts.items()))
+        print("\n".join(f"{each:12}{description(text)}" for each, text in texts.items()))
     elif name in texts:
         print(texts[name], end="")
     else:
