@@ -1,9 +1,6 @@
 """From a request to what the library may be called with. Nothing that a client wrote is taken for a path."""
 
-import hashlib
-import json
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +12,7 @@ from mapper.frontend.read import Format
 from mapper.machine.load import load_architecture
 from mapper.support.errors import InputError, reading, suggestion
 from mapper.support.files import clean_text, read_text, shipped
+from mapper.support.keys import cache_key
 
 
 @dataclass(frozen=True)
@@ -30,19 +28,11 @@ class Order:
     def key(self) -> str:
         """Equal for orders with the same answer. The number of solver threads does not change an answer."""
         options = self.options.model_dump(mode="json", exclude={"workers"})
-        parts = [compiler_digest(), self.text, self.format, self.arch, options]
-        return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+        return cache_key([self.text, self.format, self.arch, options])
 
 
 def admit(request: MapRequest, settings: Settings) -> Order:
     return Order(*_kernel(request, settings), _arch(request.arch), _options(request.options, settings))
-
-
-@cache
-def compiler_digest() -> str:
-    """Of the code and the presets, so that an upgrade does not answer with its predecessor's results."""
-    files = [*Path(mapper.__file__).parent.rglob("*.py"), *shipped("arch").glob("*.yaml")]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
 
 
 def _kernel(request: MapRequest, settings: Settings) -> tuple[str, Format]:

@@ -13,7 +13,6 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from mapper.api import openapi
-from mapper.api.admission import compiler_digest
 from mapper.api.guard import Guard
 from mapper.api.jobs import Jobs
 from mapper.api.problems import response_to
@@ -43,7 +42,6 @@ def create_app(jobs: Jobs) -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     jobs: Jobs = app.state.jobs
-    compiler_digest()  # of the code that is loaded, whatever is installed later
     jobs.expire()
     jobs.resume()
     sweeping = asyncio.create_task(_sweep(jobs))

@@ -14,10 +14,10 @@ from mapper.api.admission import Order, admit
 from mapper.api.models import Answer, Job, MapRequest, State
 from mapper.api.pool import Pool
 from mapper.api.problems import problem_of
-from mapper.api.process import Tell
 from mapper.api.settings import GRACE_SECONDS, INSPECTION_SECONDS, Settings
 from mapper.api.store import Store, finished
 from mapper.support.errors import InputError, MapperError
+from mapper.support.isolation import Tell
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """A bounded queue in front of a fixed number of workers."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,9 @@ from typing import Any, TypeVar
 
 from fastapi import HTTPException
 
-from mapper.api.process import Limits, Task, Tell, run_in_process
+from mapper.api.problems import WorkerError
+from mapper.support.errors import InputError
+from mapper.support.isolation import Bug, Confinement, Died, Overdue, Task, Tell, isolated
 
 T = TypeVar("T")
 
@@ -51,9 +54,9 @@ class Pool:
 
     async def run(self, task: Task[T], seconds: float, tell: Tell = lambda _: None) -> T:
         """`tell` is called from another thread."""
-        stop, limits = threading.Event(), Limits(seconds, self._megabytes)
+        stop, within = threading.Event(), Confinement(seconds, self._megabytes)
         try:
-            return await asyncio.wrap_future(self._supervisors.submit(run_in_process, task, limits, tell, stop))
+            return await asyncio.wrap_future(self._supervisors.submit(_supervise, task, within, stop, tell))
         finally:
             stop.set()
 
@@ -67,3 +70,18 @@ class Pool:
             turn.cancel()
         await asyncio.gather(*self._turns, return_exceptions=True)
         self._supervisors.shutdown()
+
+
+def _supervise(task: Task[T], within: Confinement, stop: threading.Event, tell: Tell) -> T:
+    memory = f"memory limit of {within.megabytes} MB"
+    try:
+        return isolated(task, within, stop.is_set, tell)
+    except Overdue:
+        raise InputError(f"the work was stopped at the server's hard limit of {within.seconds:g} s") from None
+    except MemoryError:
+        raise InputError(f"the work needs more than the server's {memory}") from None
+    except Died as how:
+        raise WorkerError(f"the worker died ({how}) on the second try too; each has a {memory}") from None
+    except Bug as bug:
+        logging.getLogger(__name__).error("a worker met a bug\n%s", bug.trace)
+        raise WorkerError(f"mapper failed with {bug.kind}; the server's log has the details") from None

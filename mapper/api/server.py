@@ -10,11 +10,12 @@ import uvicorn
 
 from mapper.api.app import create_app
 from mapper.api.jobs import Jobs
-from mapper.api.process import preload
 from mapper.api.settings import Settings, cores, is_loopback
 from mapper.api.store import Store
+from mapper.library import SLOW_IMPORTS
 from mapper.support import limits
 from mapper.support.errors import InputError, reading
+from mapper.support.isolation import preload
 
 _LONGEST_SOLVE = 7 * 24 * 3600
 
@@ -25,7 +26,7 @@ def serve(host: str, port: int, store_path: Path | None, settings: Settings) -> 
         port = listener.getsockname()[1]
         store_path = store_path or _default_store(port)
         app = create_app(Jobs(Store(store_path), settings))
-        preload()
+        preload(["mapper.api.tasks", *SLOW_IMPORTS])
         address = f"[{host}]" if ":" in host else host
         print(f"serving on http://{address}:{port} with jobs in {store_path}", file=sys.stderr)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)

@@ -7,7 +7,6 @@ from dataclasses import asdict
 import mapper
 from mapper.api.admission import Order
 from mapper.api.models import Answer, Checked, CheckRequest, Simulated, SimulateRequest
-from mapper.api.process import Tell
 from mapper.driver.checking import faults_of
 from mapper.driver.files import DOCUMENT, PROGRAM
 from mapper.driver.result import Result
@@ -16,6 +15,7 @@ from mapper.driver.storage.document import from_json
 from mapper.sim.inputs import parse_values
 from mapper.support.errors import InputError, reading
 from mapper.support.files import clean_text
+from mapper.support.isolation import Tell
 from mapper.support.limits import RESULT_BYTES
 from mapper.verify.reader import read_program
 

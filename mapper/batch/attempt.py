@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import mapper
-from mapper.batch.isolation import LostError, isolated
 from mapper.batch.job import Figures, Job, Outcome, installed_version
 from mapper.batch.names import REPORT, printable
 from mapper.batch.sources import under
 from mapper.driver.checking import checked_program
 from mapper.driver.files import DOCUMENT
 from mapper.driver.storage.document import from_json
+from mapper.library import SLOW_IMPORTS
 from mapper.sim.inputs import example_arguments, parse_values
 from mapper.support.errors import InputError, MapperError, SimulationError
+from mapper.support.isolation import Bug, Confinement, Died, Overdue, Tell, isolated, preload
 
 
 def attempt(job: Job, threads: int, kill_after: float, is_abandoned: Callable[[], bool]) -> Outcome:
@@ -25,13 +26,22 @@ def attempt(job: Job, threads: int, kill_after: float, is_abandoned: Callable[[]
     def step(what: str, work: Callable[[], Outcome], so_far: Outcome) -> Outcome:
         started = time.monotonic()
         try:
-            outcome = isolated(partial(_guarded, work, so_far), kill_after, is_abandoned)
-        except LostError as lost:
-            outcome = _amended(so_far, status=lost.status, error=f"the {what} {lost}")
+            outcome = isolated(partial(_guarded, work, so_far), Confinement(kill_after, scratch=True), is_abandoned)
+        except Overdue:
+            cause = f"the {what} was stopped after {kill_after:g} s; --kill-after allows more"
+            outcome = _amended(so_far, status="hung", error=cause)
+        except Died as how:
+            cause = f"the {what} lost its process ({how}) on the second try too"
+            outcome = _amended(so_far, status="crashed", error=cause)
+        except Bug as bug:  # in sending the job or its outcome
+            outcome = _amended(so_far, status="crashed", error=f"a fault in mapper: {bug.kind}")
+        except MemoryError:
+            outcome = _amended(so_far, status="crashed", error=f"the {what} ran out of memory")
         if outcome.figures.seconds is None:
             return _amended(outcome, seconds=round(time.monotonic() - started, 2))
         return outcome
 
+    preload([__name__, *SLOW_IMPORTS])
     outcome = step("mapping", partial(_map, job, threads), Outcome(Figures("pending")))
     examples = example_arguments(job.sources.files[job.sources.kernel].decode("utf-8-sig", "replace"))
     if outcome.figures.is_mapped and examples:
@@ -41,13 +51,15 @@ def attempt(job: Job, threads: int, kill_after: float, is_abandoned: Callable[[]
     return outcome
 
 
-def _guarded(work: Callable[[], Outcome], so_far: Outcome) -> Outcome:
+def _guarded(work: Callable[[], Outcome], so_far: Outcome, _: Tell) -> Outcome:
     """Messages name the user's files, and not their copies."""
     copies = str(Path.cwd() / "sources")
     try:
         outcome = work()
     except MapperError as error:
         outcome = _amended(so_far, status="error", error=str(error))
+    except MemoryError:
+        raise
     except Exception as error:
         outcome = _amended(so_far, status="crashed", error=f"a fault in mapper: {error!r}")
     figures = replace(outcome.figures, error=printable(outcome.figures.error.replace(copies, "")))

@@ -1,7 +1,5 @@
 """One kernel on one array: all that a worker needs, and all that it sends back."""
 
-import hashlib
-import json
 import os
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,6 +9,7 @@ from typing import Literal
 from mapper.batch.arrays import Array
 from mapper.batch.sources import Sources
 from mapper.driver.options import Options
+from mapper.support.keys import CODE, cache_key, digest
 
 Status = Literal["optimal", "feasible", "infeasible", "timed_out", "error", "hung", "crashed", "pending"]
 
@@ -72,13 +71,10 @@ class Job:
             "array": [self.array.name, self.array.text],
             "options": self.options.model_dump(mode="json", exclude_defaults=True, exclude={"workers"}),
         }
-        return digest(json.dumps(inputs, sort_keys=True).encode())
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+        return cache_key(inputs)
 
 
 @cache
 def installed_version() -> str:
-    return version("mapper")
+    """The number alone stays the same while the code changes."""
+    return f"{version('mapper')}+{CODE[:12]}"

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from mapper.batch.job import Figures, Job, Outcome, digest
+from mapper.batch.job import Figures, Job, Outcome
 from mapper.batch.names import CHART, PAGE, REPORT, TABLE
 from mapper.driver.files import FILES
 from mapper.support.errors import InputError
 from mapper.support.folders import replace_files, writing_to
+from mapper.support.keys import digest
 
 FORMAT_VERSION = 1
 RECORD = "batch_record.json"
@@ -35,14 +36,14 @@ class Record(BaseModel):
 class Store:
     def __init__(self, out: Path) -> None:
         self.out = out
-        self._answers: dict[tuple[str, str], dict[Path, Record]] = {}
+        self._answers: dict[str, dict[Path, Record]] = {}
         for folder in (Path(folder) for folder, _, files in os.walk(out) if RECORD in files):
             if (record := _read_record(folder / RECORD)) and record.figures.is_answer:
-                self._answers.setdefault((record.mapper_version, record.fingerprint), {})[folder] = record
+                self._answers.setdefault(record.fingerprint, {})[folder] = record
 
     def recall(self, folder: str, job: Job) -> Figures | None:
         """An earlier answer to this job, if its files are whole. One that lies under another name is copied."""
-        home, answers = self.out / folder, self._answers.get((job.mapper_version, job.fingerprint), {})
+        home, answers = self.out / folder, self._answers.get(job.fingerprint, {})
         for place in sorted(answers, key=lambda place: place != home):
             if (outcome := _read_outcome(place, answers[place])) is not None:
                 if place != home:

@@ -55,7 +55,9 @@ class Gate:
             with suppress(OSError):
                 return os.open(self.path, os.O_WRONLY | os.O_NONBLOCK)
 
-        self.writer = wait_for(connect)
+        earlier, self.writer = self.writer, wait_for(connect)
+        if earlier:
+            os.close(earlier)
 
     def open(self):
         self.path.unlink()

@@ -102,11 +102,26 @@ def test_hanging_up_stops_the_worker(small_server, gate):
     assert small_server.client.get("/health").json()["running"] == 0
 
 
-def test_a_dead_worker_fails_one_request(small_server, gate):
+def test_a_killed_worker_is_replaced(small_server, gate):
+    id = submit(small_server, gate.request)
+    gate.wait_until_reached()
+    processes = busy_processes(small_server)
+    processes[0].kill()
+    wait_until_gone(processes)
+    gate.wait_until_reached()
+    gate.open()
+    assert ended(small_server, id)["state"] == "done"
+
+
+def test_a_worker_that_is_killed_twice_fails_one_request(small_server, gate):
     with ThreadPoolExecutor() as pool:
         doomed = pool.submit(small_server.client.post, "/map", json=gate.request)
         gate.wait_until_reached()
         behind, processes = submit(small_server, counter(seed=44)), busy_processes(small_server)
+        processes[0].kill()
+        wait_until_gone(processes)
+        gate.wait_until_reached()
+        processes = busy_processes(small_server)
         processes[0].kill()
     assert doomed.result().status_code == 500
     assert "the worker died (Killed" in doomed.result().json()["detail"]

@@ -81,7 +81,9 @@ class Gate:
     def wait_for_compiler(self):
         def has_reader():
             with suppress(OSError):
-                self._writer = os.open(self.pipe, os.O_WRONLY | os.O_NONBLOCK)
+                writer = os.open(self.pipe, os.O_WRONLY | os.O_NONBLOCK)
+                self.close()
+                self._writer = writer
                 return True
 
         eventually(has_reader)

@@ -3,13 +3,13 @@ import re
 import shutil
 import xml.etree.ElementTree as ET
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import pytest
 
 import mapper
-from mapper.batch.job import installed_version
-from mapper.batch.store import open_store
+from mapper.batch.store import Store, open_store
 from tests.batch.suite import GRAPH, SUM, invoke, statuses, table, write
 
 ODD = "=1+$a^{$<b>&#"
@@ -116,11 +116,9 @@ def test_arguments_follow_a_binding_and_bad_ones_cost_only_the_cycles(tmp_path):
 
 @pytest.fixture
 def stored(tmp_path):
-    """The record of a batch in format version 1, as though this release of mapper had made it."""
+    """A batch in format version 1."""
     shutil.copytree(Path(__file__).parent / "version_1", tmp_path, dirs_exist_ok=True)
-    record = tmp_path / "saved/tiny/pair/batch_record.json"
-    amend(record, mapper_version=installed_version())
-    return record
+    return tmp_path / "saved/tiny/pair/batch_record.json"
 
 
 def amend(record, **changes):
@@ -131,15 +129,18 @@ def resume():
     return invoke("tiny.dot", "--arch", "pair.yaml", "--seed", 3, "--out", "saved")
 
 
-def test_a_version_1_record_is_resumed(stored):
-    code, output = resume()
-    assert code == 0 and "1 up to date, 0 to map" in output
-    assert statuses(Path("saved")) == {"tiny": "optimal"}
+def test_a_version_1_record_answers_the_job_that_it_was_made_for(stored):
+    record = json.loads(stored.read_text())
+    figures = Store(Path("saved")).recall("tiny/pair", SimpleNamespace(fingerprint=record["fingerprint"]))
+    assert vars(figures) == record["figures"]
 
 
-def test_the_result_of_another_release_is_mapped_again(stored):
-    amend(stored, mapper_version="0.0.1")
+def test_the_result_of_other_code_with_the_same_version_is_mapped_again(stored, monkeypatch):
     assert "0 up to date, 1 to map" in resume()[1]
+    assert "1 up to date, 0 to map" in resume()[1]
+    monkeypatch.setattr("mapper.support.keys.CODE", "changed")
+    assert "0 up to date, 1 to map" in resume()[1]
+    assert statuses(Path("saved")) == {"tiny": "optimal"}
 
 
 def test_a_newer_format_is_refused_and_left_alone(stored):

@@ -34,12 +34,25 @@ def test_a_kernel_that_hangs_is_stopped_with_its_compiler(tmp_path, held_batch):
     eventually(lambda: are_gone([compiler]))
 
 
-def test_a_killed_worker_costs_its_own_row(tmp_path, held_batch):
+def test_a_killed_worker_is_replaced(tmp_path, gate, held_batch):
     process, compiler = held_batch()
+    gate.let_later_compilers_pass()
+    compiler.parent().kill()
+    assert process.wait() == 0
+    assert statuses(tmp_path / "out") == {"a": "optimal", "held": "optimal", "z": "optimal"}
+    eventually(lambda: are_gone([compiler]))
+
+
+def test_a_worker_that_is_killed_twice_costs_its_own_row(tmp_path, gate, held_batch):
+    process, compiler = held_batch()
+    compiler.parent().kill()
+    eventually(lambda: are_gone([compiler]))
+    gate.wait_for_compiler()
+    compiler = compiler_under(process)
     compiler.parent().kill()
     assert process.wait() == 1
     assert statuses(tmp_path / "out") == {"a": "optimal", "held": "crashed", "z": "optimal"}
-    assert "lost its process" in table(tmp_path / "out")[1]["error"]
+    assert "lost its process (Killed, signal 9)" in table(tmp_path / "out")[1]["error"]
     eventually(lambda: are_gone([compiler]))
 
 

@@ -1,0 +1,168 @@
+"""A task in a process of its own, which may hang or die at no cost to the caller, and never outlives it.
+
+Each process is forked from a server that has the slow imports behind it, so it starts in milliseconds and shares no
+queue, lock or state with another.
+"""
+
+import math
+import multiprocessing
+import os
+import resource
+import shutil
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from multiprocessing import connection, forkserver
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar, cast
+
+from mapper.support.errors import MapperError
+
+T = TypeVar("T")
+Tell = Callable[[Any], None]  # passes news of a task's progress to its caller
+Task = Callable[[Tell], T]
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+_REAPING = threading.Lock()  # starting a process polls all others, and an exit code can be read only once
+_POLL_SECONDS = 0.05
+_EXIT_SECONDS = 2  # for a process that has closed its pipe to end by itself
+
+
+@dataclass(frozen=True)
+class Confinement:
+    seconds: float
+    megabytes: int | None = None  # past this, the task meets a MemoryError or dies
+    scratch: bool = False  # whether it runs in an empty folder, which is removed afterwards
+
+
+class Overdue(Exception):
+    """The task was stopped at its time limit."""
+
+
+class Died(Exception):
+    """The process ended without an answer. The text says how."""
+
+
+class Bug(Exception):
+    """The task raised what it should not have."""
+
+    def __init__(self, kind: str, trace: str) -> None:
+        super().__init__(kind, trace)
+        self.kind, self.trace = kind, trace
+
+
+def preload(modules: Iterable[str]) -> None:
+    """Begin to import these in the server, unless it is running already."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # or it would import from the current folder
+    _CONTEXT.set_forkserver_preload([__name__, *modules])
+    with suppress(OSError):  # the first task tries again, and reports it
+        forkserver.ensure_running()
+
+
+def isolated(
+    task: Task[T], within: Confinement, is_cancelled: Callable[[], bool] = lambda: False, tell: Tell = lambda _: None
+) -> T:
+    """What the task returns, or the MapperError or MemoryError that it raises. Its process is gone by then.
+
+    If the process dies, the task gets one more, since a kill from outside says nothing about the task.
+    """
+    try:
+        return _once(task, within, is_cancelled, tell)
+    except Died:
+        return _once(task, within, is_cancelled, tell)
+
+
+def _once(task: Task[T], within: Confinement, is_cancelled: Callable[[], bool], tell: Tell) -> T:
+    with ExitStack() as stack:
+        try:
+            scratch = TemporaryDirectory(prefix="mapper-", ignore_cleanup_errors=True) if within.scratch else None
+            folder = stack.enter_context(scratch) if scratch else None
+            ours, theirs = _CONTEXT.Pipe()
+            stack.enter_context(ours)
+            process = _CONTEXT.Process(target=_work, args=(theirs, within, folder), daemon=True)
+            with theirs, _REAPING:
+                process.start()
+        except (EOFError, ConnectionError):
+            raise Died("killed as it started") from None
+        except OSError as error:
+            raise Died(f"could not be started: {error.strerror}") from None
+        try:
+            ours.send(task)  # only now, so that a process which dies over a large task has an exit code
+            kind, value = _listen(ours, time.monotonic() + within.seconds, is_cancelled, tell)
+        except (EOFError, OSError):
+            kind, value = "died", None
+            connection.wait([process.sentinel], _EXIT_SECONDS)
+        finally:
+            code = _end(process)
+    if kind == "died":
+        raise Died(f"{signal.strsignal(-code)}, signal {-code}" if code < 0 else f"exit code {code}")
+    if kind == "raised":
+        raise value
+    return cast(T, value)
+
+
+def _listen(pipe: Connection, deadline: float, is_cancelled: Callable[[], bool], tell: Tell) -> tuple[str, Any]:
+    while not is_cancelled():
+        if pipe.poll(_POLL_SECONDS):
+            kind, value = pipe.recv()
+            if kind != "news":
+                return kind, value
+            tell(value)
+        if time.monotonic() > deadline:
+            raise Overdue
+    raise CancelledError
+
+
+def _end(process: BaseProcess) -> int:
+    """Its group goes with it, since that may hold a C compiler."""
+    with _REAPING:
+        process.kill()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(cast(int, process.pid), signal.SIGKILL)
+        process.join()
+        code = cast(int, process.exitcode)
+        process.close()
+    return code
+
+
+def _work(pipe: Connection, within: Confinement, folder: str | None) -> None:
+    _confine(within, folder)
+    failure: Exception
+    try:
+        pipe.send(("returned", pipe.recv()(lambda news: pipe.send(("news", news)))))
+        return
+    except MapperError as error:
+        failure = error
+    except MemoryError:
+        failure = MemoryError()  # without the frames that hold the memory
+    except Exception as error:
+        failure = Bug(type(error).__name__, traceback.format_exc())
+    with suppress(ConnectionError):  # the caller is gone
+        pipe.send(("raised", failure))
+
+
+def _confine(within: Confinement, folder: str | None) -> None:
+    os.setpgid(0, 0)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager sends it to all, and must not fail a job by that
+    threading.Thread(target=_die_with_caller, args=[folder], daemon=True).start()
+    signal.alarm(min(math.ceil(within.seconds) + 5, 2**31 - 1))  # ends an orphan whose native code blocks that thread
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if within.megabytes:
+        with suppress(ValueError):  # a lower limit is in force already
+            resource.setrlimit(resource.RLIMIT_DATA, (within.megabytes * 10**6,) * 2)
+    if folder:
+        os.chdir(folder)
+
+
+def _die_with_caller(folder: str | None) -> None:
+    cast(BaseProcess, multiprocessing.parent_process()).join()
+    if folder:
+        shutil.rmtree(folder, ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)

@@ -1,0 +1,32 @@
+"""The key under which an answer is kept for reuse, by a batch or the service."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from mapper.support.files import shipped
+
+_SOURCES = {".py", ".html", ".css", ".js"}
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def code_digest(package: Path, presets: Path) -> str:
+    """Of the code, the templates and the presets. It does not depend on where they are installed."""
+    files = {path.relative_to(package).as_posix(): path for path in package.rglob("*") if path.suffix in _SOURCES}
+    files |= {path.name: path for path in presets.glob("*.yaml")}
+    return _of_json({name: digest(path.read_bytes()) for name, path in files.items() if path.is_file()})
+
+
+def cache_key(inputs: object) -> str:
+    """Equal for equal inputs to the same code."""
+    return _of_json([CODE, inputs])
+
+
+def _of_json(value: object) -> str:
+    return digest(json.dumps(value, sort_keys=True, default=str).encode())
+
+
+CODE = code_digest(Path(__file__).parent.parent, shipped("arch"))  # as it is imported, whatever is installed later
