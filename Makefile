@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench fuzz
+.PHONY: demo test lint bench fuzz floors
 
 demo: $(VENV)/.c
 	$(BIN)/mapper map examples/axpy.c --target zeonica --out out/axpy
@@ -22,6 +22,13 @@ bench: $(VENV)/.c
 
 fuzz: $(VENV)/.c
 	$(BIN)/python -m tools.fuzz $(ARGS)
+
+# Tries the oldest version that pyproject.toml allows of each dependency, in an environment that is thrown away.
+floors:
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && \
+	$(PYTHON) -m venv "$$dir" && "$$dir/bin/pip" install --quiet uv && \
+	"$$dir/bin/uv" pip install --python "$$dir/bin/python" --resolution lowest-direct --editable . && \
+	"$$dir/bin/python" -m tools.smoke
 
 # .venv/.c and .venv/.dev record that the extra of that name is installed.
 $(VENV)/.c $(VENV)/.dev: $(VENV)/.%: pyproject.toml
