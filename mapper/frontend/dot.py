@@ -1,14 +1,15 @@
 """Bare graphs in DOT: `7 [opcode=add]` is an op, and `3 -> 7 [operand=0, distance=1]` feeds it."""
 
-import os
 import re
-import tempfile
-import threading
 from collections import defaultdict
+from typing import TypeAlias
 
 import pygraphviz
 
+from mapper.frontend.attributes import Attributes
 from mapper.frontend.dataflow import in_dependence_order
+from mapper.frontend.dot_text import first_lines, parse_dot, refuse_overwriting
+from mapper.frontend.kernel import Kernel
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import BY_SPELLING, OPCODES
 from mapper.ir.ops import Op, Ref, Signature
@@ -16,60 +17,63 @@ from mapper.ir.types import I32, VOID
 from mapper.support import limits
 from mapper.support.errors import InputError, suggestion
 
-_GRAPHVIZ = threading.Lock()  # its parser keeps global state
+_OF_NODES, _OF_EDGES = ("opcode", "latency"), ("operand", "distance")
+_DRAWING = re.compile(
+    r"\w*(color|label|tooltip|URL|href|size|_lp)|(arrow|font|label|head|tail|same)\w*"
+    r"|shape|style|width|height|pos|lp|penwidth|weight|constraint|minlen|margin|group|peripheries|class|id|comment|rects"
+)
+
+Item: TypeAlias = pygraphviz.Node | pygraphviz.Edge
 
 
-def read_dot(text: str) -> Graph:
-    dot = _parse(text)
+def read_dot(text: str) -> Kernel:
+    dot = parse_dot(text)
     limits.enforce("the number of ops", len(dot), limits.OPS)
     if not dot.is_directed() or not len(dot):
         raise InputError("a kernel is a 'digraph' with at least one node", line=1)
     if re.search(r'(?:^|[;{]|->)\s*""|""\s*->', text, re.MULTILINE):
         raise InputError("a node has an empty name")
-    lines = _first_lines(text)
+    refuse_overwriting(text, _OF_NODES + _OF_EDGES, dot.is_strict())
+    lines, attributes = first_lines(text), Attributes()
     ids = _ids([str(node) for node in dot])
-    opcodes = {str(node): _opcode(node, lines.get(str(node), 0)) for node in dot}
+    node_defaults, edge_defaults = list(dot.node_attr), list(dot.edge_attr)
+    opcodes: dict[str, str] = {}
+    for node in dot:
+        line = lines.get(str(node), 0)
+        _pass_over_the_rest(node, _OF_NODES, node_defaults, attributes, line)
+        opcodes[str(node)] = _opcode(node, line)
+        attributes.time(opcodes[str(node)], _number(node, "latency", line), line)
     inputs: dict[str, list[tuple[int | None, Ref]]] = defaultdict(list)
     for edge in dot.edges_iter():
         source, target = map(str, edge)
-        line = lines.get(f"{source}->{target}", 0)
+        line = lines.get(f"{source}->{target}", lines.get(source, 0))
+        _pass_over_the_rest(edge, _OF_EDGES, edge_defaults, attributes, line)
         if not OPCODES[opcodes[source]].yields:
-            raise InputError(f"edge {source} -> {target}: a {opcodes[source]} has no result", line=line)
+            raise InputError(f"{_named(edge)}: a {opcodes[source]} has no result", line=line)
         distance = _number(edge, "distance", line) or 0
         limits.enforce("an edge's distance", distance, limits.DISTANCE, line)
         inputs[target].append((_number(edge, "operand", line), Ref(ids[source], I32, distance)))
     ops = [_op(ids[name], opcode, inputs[name], lines.get(name, 0)) for name, opcode in opcodes.items()]
-    return Graph(Signature(dot.name or "kernel"), in_dependence_order(ops), bare=True)
+    graph = Graph(Signature(dot.name or "kernel"), in_dependence_order(ops), bare=True)
+    return Kernel(graph, tuple(attributes.notes()), attributes.latencies)
 
 
-def _parse(text: str) -> pygraphviz.AGraph:
-    """Graphviz says what is wrong on the process's standard error only, so that is borrowed meanwhile."""
-    with _GRAPHVIZ, tempfile.TemporaryFile() as messages:
-        standard_error = os.dup(2)
-        os.dup2(messages.fileno(), 2)
-        try:
-            return pygraphviz.AGraph().from_string(text)
-        except pygraphviz.DotError:
-            messages.seek(0)
-            message = messages.read().decode(errors="replace").strip().removeprefix("Error: ").split("\n")[0]
-        finally:
-            os.dup2(standard_error, 2)
-            os.close(standard_error)
-    line = re.search(r" in line (\d+)", message)
-    cause = message.replace(line[0], "") if line else message or "no graph in it"
-    raise InputError(f"not valid DOT: {cause}", line=int(line[1]) if line else 0)
+def _pass_over_the_rest(
+    item: Item, read: tuple[str, ...], defaults: list[str], attributes: Attributes, line: int
+) -> None:
+    """Only what styles a drawing is dropped without a note."""
+    for key in [*item.attr, *defaults]:
+        if key in read or not item.attr.get(key) or _DRAWING.fullmatch(key):
+            continue
+        if key in _OF_NODES + _OF_EDGES:
+            raise InputError(
+                f"{_named(item)}: {key} belongs on {'a node' if key in _OF_NODES else 'an edge'}", line=line
+            )
+        attributes.pass_over(key, read, line or 1)
 
 
-def _first_lines(text: str) -> dict[str, int]:
-    """The line on which each node is declared, or else first named, and on which each edge stands."""
-    declared: dict[str, int] = {}
-    named: dict[str, int] = {}
-    for number, line in enumerate(text.replace('"', "").split("\n"), 1):
-        if found := re.match(r"\s*(\w+)\s*(?:->\s*(\w+))?", line):
-            declared.setdefault("->".join(filter(None, found.groups())), number)
-            for name in filter(None, found.groups()):
-                named.setdefault(name, number)
-    return named | declared
+def _named(item: Item) -> str:
+    return f"edge {item[0]} -> {item[1]}" if isinstance(item, pygraphviz.Edge) else f"node {item}"
 
 
 def _ids(names: list[str]) -> dict[str, int]:
@@ -90,10 +94,10 @@ def _opcode(node: pygraphviz.Node, line: int) -> str:
     return opcode
 
 
-def _number(edge: pygraphviz.Edge, key: str, line: int) -> int | None:
-    text = edge.attr.get(key)
+def _number(item: Item, key: str, line: int) -> int | None:
+    text = item.attr.get(key)
     if text and not re.fullmatch(r"[0-9]{1,9}", text):
-        raise InputError(f"edge {edge[0]} -> {edge[1]}: {key} is '{text}', not a whole number", line=line)
+        raise InputError(f"{_named(item)}: {key} is '{text}', not a whole number", line=line)
     return int(text) if text else None
 
 

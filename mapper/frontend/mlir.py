@@ -25,6 +25,7 @@ from mapper.ir.types import I1, VOID, from_float, is_float, wrap
 from mapper.support.errors import InputError
 
 _DATAFLOW_ONLY = ("phi", "grant_", "return_")
+_OF_LOOPS = ("start", "end", "step", "iterationType")
 
 
 def read_mlir(text: str, wanted: str | None, memory_base: int) -> Kernel:
@@ -36,7 +37,8 @@ def read_mlir(text: str, wanted: str | None, memory_base: int) -> Kernel:
     is_dataflow = any(isinstance(value.type, DataType) for op in source.walk() for value in op.results)
     reader = (_GraphReader if is_dataflow else _FunctionReader)(module, source, ImageBuilder(memory_base))
     code = reader.read()
-    return Kernel(code, tuple(_assumptions(code)))
+    attributes = reader.ops.attributes
+    return Kernel(code, (*_assumptions(code), *attributes.notes()), attributes.latencies)
 
 
 def _assumptions(code: Function | Graph) -> Iterator[str]:
@@ -147,6 +149,7 @@ class _FunctionReader(_Reader):
 
     def _terminator(self, op: Operation) -> None:
         operands, taken = self.operands(op), attributes_of(op).get("taken")
+        self.ops.pass_over(op, ["taken"], self.emit.line)
         if any(self.labels.get(successor, 0) == 0 for successor in op.successors):
             raise InputError("a branch must lead to a block of this function other than the first")
         match name_of(op), [self.labels[successor] for successor in op.successors]:
@@ -186,6 +189,8 @@ class _GraphReader(_Reader):
         operands = self.operands(source)
         results = [ref for value in source.results if isinstance(ref := self.values[value], Ref)]
         match name_of(source), operands, results:
+            case "neura.yield", [_, *_], _:
+                raise InputError("a kernel gives its value by neura.return_value, not by neura.yield")
             case "neura.reserve" | "neura.yield", _, _:
                 pass
             case "neura.data_mov", [value], [result]:
@@ -203,10 +208,14 @@ class _GraphReader(_Reader):
             case _:
                 id = results[0].id if results else self.emit.fresh_id()
                 self.emit.add(self.ops.read(source, id, operands, self.emit.line))
+                return
+        self.ops.pass_over(source, _OF_LOOPS if name_of(source) == "neura.loop_control" else (), self.emit.line)
 
     def _loop_control(self, source: Operation, parent: Operand, bounds: list[Operand], index: Ref, valid: Ref) -> None:
         """In plain ops: the counter starts when its parent first holds, and again after each time that it ends."""
         emit, attributes = self.emit, attributes_of(source)
+        if len(bounds) not in (0, 3):
+            raise InputError("a loop_control has its start, end and step all as operands, or all as attributes")
         start, end, step = (
             bounds
             if len(bounds) == 3
@@ -217,7 +226,10 @@ class _GraphReader(_Reader):
         if not always:
             raise InputError("a loop_control under another loop is not supported; give the IR from before it was fused")
         counter = emit("phi_start", emit("grant_once", start), replace(following, distance=1))
-        counts_up = text_of(attributes.get("iterationType")) != "decrement"
+        direction = text_of(attributes.get("iterationType")) or "increment"
+        if direction not in ("increment", "decrement"):
+            raise InputError(f"the iterationType is '{direction}', not 'increment' or 'decrement'")
+        counts_up = direction == "increment"
         self.aliases[valid.id] = within = emit("icmp_slt" if counts_up else "icmp_sgt", counter, end)
         self.aliases[index.id] = current = emit("grant_predicate", counter, within)
         backward = not counts_up and isinstance(step, Const) and step.signed > 0

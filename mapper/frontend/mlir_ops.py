@@ -9,10 +9,12 @@ from operator import mul
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation
 
+from mapper.frontend.attributes import Attributes
+from mapper.frontend.mlir_types import check_types, typed_opcode
 from mapper.frontend.neura_dialect import DataType
 from mapper.ir.opcodes import OPCODES, TERMINATORS
 from mapper.ir.ops import Arg, Const, Op, Operand, const
-from mapper.ir.types import F32, F64, I64, POINTER, VOID, Type, from_float, is_float, is_integer, is_pointer
+from mapper.ir.types import F32, F64, I1, I64, POINTER, VOID, Type, from_float, is_float, is_pointer
 from mapper.support.errors import InputError, suggestion
 
 _KINDS = {"icmp": "cmpType", "fcmp": "cmpType", "cast": "cast_type"}
@@ -25,6 +27,11 @@ _CASTS = {
     "trunci": "trunc",
 }
 _RIGID = ("add", "sub", "mul", "div", "rem", "udiv", "urem", "and", "or", "xor", "icmp", "f")
+_FOLDED = re.compile(r"(?:(lhs_|constant_|)|(rhs_)|operand_([0-9]{1,2})_)value")
+_READ = ("latency", "predicate", "strides", "cmpType", "cast_type", "nan_semantic", "lhs_value", "rhs_value")
+_DEFAULTS = {"latency": 1, "is_volatile": 0}
+# What a mapping adds, which a new mapping replaces, and what only repeats the op's own text.
+_INERT = ("dfg_id", "mapping_locs", "ordered_after", "operandSegmentSizes", "op_name__", "return_type", "yield_type")
 
 
 def name_of(op: Operation) -> str:
@@ -32,6 +39,9 @@ def name_of(op: Operation) -> str:
 
 
 def attributes_of(op: Operation) -> dict[str, Attribute]:
+    for key in op.attributes.keys() & op.properties.keys():
+        if op.attributes[key] != op.properties[key]:
+            raise InputError(f"the attribute '{key}' stands twice")
     return {**op.attributes, **op.properties}
 
 
@@ -59,6 +69,7 @@ def type_of(attribute: Attribute) -> Type:
 class OpReader:
     def __init__(self, parameters: Sequence[Type], address_of: Callable[[str], Const]) -> None:
         self.parameters, self.address_of = parameters, address_of
+        self.attributes = Attributes()
 
     def read(self, source: Operation, id: int, routed: list[Operand], line: int) -> Op:
         attributes = attributes_of(source)
@@ -67,19 +78,35 @@ class OpReader:
             raise InputError(f"{name_of(source)} has {int(OPCODES[opcode].yields)} results, not {len(source.results)}")
         type = type_of(source.results[0].type) if source.results else VOID
         operands = self._unfolded(opcode, attributes, routed, type)
-        _check(opcode, operands, type)
+        is_unsigned = any(re.search(r"\bui[0-9]", str(value.type)) for value in source.operands)
+        opcode = typed_opcode(opcode, operands, type, is_unsigned)
+        check_types(opcode, operands, type)
+        self.attributes.time(opcode, _whole(attributes, "latency"), line)
+        self.pass_over(source, [*_READ, *filter(_FOLDED.fullmatch, attributes)], line)
         op = Op(id, opcode, tuple(operands), type, line)
+        if "strides" in attributes:
+            return replace(op, strides=_given_strides(op, attributes["strides"]))
         if opcode.endswith("_indexed"):
             base, *indices = operands[opcode == "store_indexed" :]
             return replace(op, strides=_strides(base.type, len(indices)))
         return op
+
+    def pass_over(self, source: Operation, read: Sequence[str], line: int) -> None:
+        """Account for each attribute that is not among those `read`."""
+        attributes = attributes_of(source)
+        if _whole(attributes, "predicate") == 0:
+            raise InputError("a value whose 'predicate' is false is not supported")
+        for key in attributes:
+            is_default = key in _DEFAULTS and _whole(attributes, key) == _DEFAULTS[key]
+            if key not in read and key not in _INERT and not is_default:
+                self.attributes.pass_over(key, read, line)
 
     def constant(self, attribute: Attribute | None, type: Type) -> Const | Arg:
         """`type` is the type that its user wants, if that is known."""
         match attribute:
             case builtin.IntegerAttr() if not is_float(type):
                 own = POINTER if str(attribute.type) == "ui32" else type_of(attribute.type)
-                return const(attribute.value.data, type or own)
+                return const(attribute.value.data & 1 if own == I1 else attribute.value.data, type or own)
             case builtin.FloatAttr() | builtin.IntegerAttr() if not type or is_float(type):
                 type = type or type_of(attribute.type)
                 return Const(from_float(attribute.value.data, type), type)
@@ -95,11 +122,16 @@ class OpReader:
     ) -> list[Operand]:
         folded = {}
         for key, value in attributes.items():
-            if found := re.fullmatch(r"(?:(lhs_|constant_|)|(rhs_)|operand_([0-9]{1,2})_)value", key):
-                folded[int(found[3] or bool(found[2]))] = value
+            if found := _FOLDED.fullmatch(key):
+                position = int(found[3] or bool(found[2]))
+                if position in folded:
+                    raise InputError(f"operand {position} is given twice, the second time as '{key}'")
+                folded[position] = value
         operands = list(routed)
         rigid = routed[0].type if routed and opcode.startswith(_RIGID) else VOID
         for position, value in sorted(folded.items()):
+            if position > len(operands):
+                raise InputError(f"a constant is given for operand {position}, but operand {len(operands)} is missing")
             operands.insert(
                 position, self.constant(value, type if opcode in ("constant", "grant_once", "grant_always") else rigid)
             )
@@ -112,30 +144,30 @@ def _opcode(name: str, attributes: dict[str, Attribute]) -> str:
         raise InputError(f"'{name}' is not a Neura op; lower it to the neura dialect, or give the C or LLVM IR")
     if short in _KINDS:
         kind = text_of(attributes.get(_KINDS[short]))
-        short = "cast" if kind == "indexCast" else f"{short}_{_CASTS.get(kind, kind)}"
+        short = "cast" if short == "cast" and kind in ("indexCast", "") else f"{short}_{_CASTS.get(kind, kind)}"
     if short.startswith("v"):
         raise InputError(f"a vector op ({name}) cannot be mapped")
-    if text_of(attributes.get("nan_semantic")).endswith("imum"):
+    if text_of(attributes.get("nan_semantic")) not in ("", f"{short[1:]}num"):
         raise InputError(f"{name} is supported as maxnum and minnum only")
     if short not in OPCODES or short in TERMINATORS:
         raise InputError(f"the op 'neura.{short}' is not supported{suggestion(short, OPCODES)}")
     return short
 
 
-def _check(opcode: str, operands: list[Operand], type: Type) -> None:
-    arity = OPCODES[opcode].arity
-    least = 2 if opcode == "store_indexed" else 1
-    if len(operands) < least if arity is None else len(operands) != arity:
-        raise InputError(f"{opcode} takes {arity or f'at least {least}'} operands, but has {len(operands)}")
-    types = [operand.type for operand in operands]
-    if VOID in types or (OPCODES[opcode].yields and not type):
-        raise InputError(f"{opcode} cannot have a void operand or result")
-    floats_in = opcode.startswith(("f", "cast_fpto", "cast_extf", "cast_truncf"))
-    floats_out = (opcode.startswith("f") and "cmp" not in opcode) or opcode.endswith(("tofp", "extf", "truncf"))
-    if (floats_in and not all(map(is_float, types))) or (floats_out and not is_float(type)):
-        raise InputError(f"{opcode} cannot take ({', '.join(types)}) to {type}")
-    if opcode.startswith(_RIGID) and len(set(types)) > 1 and all(is_integer(t) or is_float(t) for t in types):
-        raise InputError(f"the operands of {opcode} differ in type: {', '.join(types)}")
+def _whole(attributes: dict[str, Attribute], key: str) -> int | None:
+    value = attributes.get(key)
+    if value is not None and not isinstance(value, builtin.IntegerAttr):
+        raise InputError(f"{key} is {value}, not a whole number")
+    return None if value is None else int(value.value.data)
+
+
+def _given_strides(op: Op, attribute: Attribute) -> tuple[int, ...]:
+    is_list = isinstance(attribute, builtin.DenseArrayBase | builtin.ArrayAttr)
+    listed = re.sub(r"^array<i[0-9]+:|: *(i[0-9]+|index)|[][> ]", "", str(attribute)).split(",") if is_list else []
+    indices = len(op.operands) - 1 - (op.opcode == "store_indexed") if op.opcode.endswith("_indexed") else -1
+    if len(listed) != indices or not all(map(str.isdecimal, listed)):
+        raise InputError("strides lists a whole number for each index, on load_indexed and store_indexed only")
+    return tuple(map(int, listed))
 
 
 def _strides(base: Type, indices: int) -> tuple[int, ...]:

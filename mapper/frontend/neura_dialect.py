@@ -141,7 +141,10 @@ class Syntax:
             self.parser.parse_characters(mark)
 
     def _dictionary(self) -> None:
-        self.attributes |= self.parser.parse_optional_attr_dict()
+        more = self.parser.parse_optional_attr_dict()
+        for key in more.keys() & self.attributes.keys():
+            self.parser.raise_error(f"the attribute '{key}' stands twice")
+        self.attributes |= more
 
 
 class _NeuraOp(IRDLOperation):

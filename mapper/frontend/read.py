@@ -32,7 +32,7 @@ def read_kernel(
     if source.format == "dot":
         from mapper.frontend.dot import read_dot
 
-        return Kernel(read_dot(source.text))
+        return read_dot(source.text)
     if source.format == "mlir":
         from mapper.frontend.mlir import read_mlir
 

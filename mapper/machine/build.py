@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mapper.ir.mapping import Tile
 from mapper.machine.array import DIRECTIONS, Array, Link, TileKind, Timing
 from mapper.machine.load import unknown_keys
-from mapper.machine.spec import Architecture, Grid, opcodes_named
+from mapper.machine.spec import Architecture, Grid, op_name, opcodes_named
 from mapper.support.errors import spelt
 
 
@@ -14,7 +14,7 @@ def build_array(name: str, spec: Architecture) -> Array:
     tiles = _tiles(spec)
     timings = {
         opcode: Timing(latency.cycles, latency.pipelined)
-        for key, latency in sorted(spec.op_latency.items())  # so that `icmp_eq` overrules `icmp`
+        for key, latency in sorted(spec.op_latency.items(), key=lambda item: op_name(item[0]))  # `icmp_eq` after `icmp`
         for opcode in opcodes_named(key)
     }
     spatial = grid.mapping_mode == "spatial-only"
@@ -32,6 +32,7 @@ def remarks(spec: Architecture) -> Iterator[str]:
     overrides = [override.model_dump() for override in (*spec.tile_overrides, *spec.link_overrides)]
     if any(value for override in overrides for key, value in override.items() if "cgra_" in key):
         yield "cgra_x and cgra_y have no effect: as in Neura, every override applies to the one array."
+    yield from _vain_overrides(spec)
     idle = [spelt(key) for key, _ in unknown_keys(spec)]
     idle += [key for key in ("extensions", "simulator") if getattr(spec, key)]
     idle += ["per_cgra_defaults.memory"] * bool(spec.per_cgra_defaults.memory)
@@ -42,20 +43,37 @@ def remarks(spec: Architecture) -> Iterator[str]:
         yield f"These keys of the architecture have no effect: {', '.join(idle)}."
 
 
+def _vain_overrides(spec: Architecture) -> Iterator[str]:
+    tiles = _tiles(spec)
+    for n, change in enumerate(spec.tile_overrides):
+        place = f"tile ({change.tile_x},{change.tile_y})"
+        if change.existence and Tile(change.tile_x, change.tile_y) not in tiles:
+            yield f"tile_overrides[{n}] has no effect: another removes {place}, and as in Neura it stays removed."
+        elif change.existence and change.fu_types == []:
+            yield f"tile_overrides[{n}] leaves {place} without a unit; Neura would keep the default list."
+    known = {(tile, other) for tile in tiles for other in _neighbours(spec.per_cgra_defaults, tile)}
+    for n, link in enumerate(spec.link_overrides):
+        ends = Tile(link.src_tile_x, link.src_tile_y), Tile(link.dst_tile_x, link.dst_tile_y)
+        if not all(end in tiles for end in ends):
+            yield from [f"link_overrides[{n}] has no effect: one of its tiles is removed."] * link.existence
+        elif link.existence:
+            known.add(ends)
+        elif ends not in known:
+            yield f"link_overrides[{n}] has no effect: it removes a link that the array does not have."
+
+
 def _tiles(spec: Architecture) -> dict[Tile, TileKind]:
     grid, defaults = spec.per_cgra_defaults, spec.tile_defaults
     default = TileKind(frozenset(defaults.fu_types), defaults.num_registers)
     tiles = {Tile(x, y): default for y in range(grid.rows) for x in range(grid.columns)}
-    exists = dict.fromkeys(tiles, True)
+    removed = {Tile(change.tile_x, change.tile_y) for change in spec.tile_overrides if not change.existence}
     for change in spec.tile_overrides:
         tile = Tile(change.tile_x, change.tile_y)
         tiles[tile] = TileKind(
             tiles[tile].classes if change.fu_types is None else frozenset(change.fu_types),
             tiles[tile].registers if change.num_registers is None else change.num_registers,
         )
-        if "existence" in change.model_fields_set:
-            exists[tile] = change.existence
-    return {tile: kind for tile, kind in tiles.items() if exists[tile]}
+    return {tile: kind for tile, kind in tiles.items() if tile not in removed}
 
 
 def _links(spec: Architecture, tiles: dict[Tile, TileKind]) -> dict[tuple[Tile, Tile], Link]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from mapper.machine.spec import Architecture, LinkOverride, TileOverride
+from mapper.machine.spec import Architecture, LinkOverride, TileOverride, op_name
 from mapper.support.errors import InputError, first_problem, reading, spelt, suggestion
 from mapper.support.files import clean_text, parse_yaml, read_text, shipped, yaml_line
 
@@ -51,7 +51,11 @@ def amended(spec: Architecture, latencies: Mapping[str, Any], spatial_only: bool
     if not latencies and not spatial_only:
         return spec
     data = spec.model_dump(exclude_unset=True)
-    data["op_latency"] = data.get("op_latency", {}) | dict(latencies)
+    data["op_latency"] = data.get("op_latency", {})
+    keys = {op_name(key): key for key in data["op_latency"]}
+    for name, latency in latencies.items():
+        key = keys.setdefault(op_name(name), name)
+        data["op_latency"][key] = latency
     if spatial_only:
         data["per_cgra_defaults"]["mapping_mode"] = "spatial-only"
     with reading("latencies"):

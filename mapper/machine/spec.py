@@ -11,9 +11,13 @@ from mapper.support.errors import suggestion
 TOPOLOGIES = ("mesh", "king_mesh", "ring", "torus")
 
 
+def op_name(key: str) -> str:
+    return key.lower().removeprefix("neura.")
+
+
 def opcodes_named(name: str) -> list[str]:
     """The opcodes that a latency key stands for: `icmp` is every `icmp_*`."""
-    name = name.lower().removeprefix("neura.")
+    name = op_name(name)
     family = name in ("icmp", "fcmp", "cast")
     return [opcode for opcode in OPCODES if opcode == name or (family and opcode.startswith(f"{name}_"))]
 
@@ -31,10 +35,19 @@ def _topology(name: object) -> str:
     return spelt
 
 
-Side = Annotated[int, Field(ge=1, le=limits.ARRAY_SIDE)]
-Registers = Annotated[int, Field(ge=0, le=limits.REGISTERS)]
-Depth = Annotated[int, Field(ge=1, le=limits.CONTROL_MEMORY)]
-Cycles = Annotated[int, Field(ge=1, le=limits.LATENCY)]
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("a number is expected here, not true or false")
+    return value
+
+
+_NUMBER = BeforeValidator(_not_boolean)
+
+Side = Annotated[int, Field(ge=1, le=limits.ARRAY_SIDE), _NUMBER]
+Registers = Annotated[int, Field(ge=0, le=limits.REGISTERS), _NUMBER]
+Depth = Annotated[int, Field(ge=1, le=limits.CONTROL_MEMORY), _NUMBER]
+Cycles = Annotated[int, Field(ge=1, le=limits.LATENCY), _NUMBER]
+Coordinate = Annotated[int, _NUMBER]
 UnitClass = Annotated[str, AfterValidator(_unit_class), Field(json_schema_extra={"enum": [*UNIT_CLASSES]})]
 Topology = Annotated[Literal["mesh", "king_mesh", "ring", "torus"], BeforeValidator(_topology)]
 
@@ -72,8 +85,8 @@ class TileDefaults(Section):
 class TileOverride(Section):
     cgra_x: int = 0
     cgra_y: int = 0
-    tile_x: int
-    tile_y: int
+    tile_x: Coordinate
+    tile_y: Coordinate
     fu_types: list[UnitClass] | None = Field(None, description="Replaces the default list.")
     num_registers: Registers | None = None
     existence: bool = True
@@ -91,10 +104,10 @@ class LinkOverride(Section):
     src_cgra_y: int = 0
     dst_cgra_x: int = 0
     dst_cgra_y: int = 0
-    src_tile_x: int
-    src_tile_y: int
-    dst_tile_x: int
-    dst_tile_y: int
+    src_tile_x: Coordinate
+    src_tile_y: Coordinate
+    dst_tile_x: Coordinate
+    dst_tile_y: Coordinate
     existence: bool = True
     latency: Cycles | None = None
     bandwidth: int = Field(32, description="No effect: a link carries one value per cycle.")
@@ -106,7 +119,10 @@ class OpLatency(Section):
 
 
 def _known_ops(latencies: dict[str, Any]) -> dict[str, Any]:
+    keys: dict[str, str] = {}
     for name in latencies:
+        if keys.setdefault(op_name(name), name) != name:
+            raise ValueError(f"'{keys[op_name(name)]}' and '{name}' name the same op")
         if not opcodes_named(name):
             raise ValueError(f"unknown op '{name}'{suggestion(name, [*OPCODES, 'icmp', 'fcmp'])}")
     return latencies

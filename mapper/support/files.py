@@ -1,6 +1,8 @@
 """Reading and writing the files that users hand over and get back."""
 
+import codecs
 import os
+import re
 import uuid
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,44 @@ import yaml
 from mapper.support import limits
 from mapper.support.errors import InputError, reading
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(_Parser):  # type: ignore[misc,valid-type]
+    """Refuses what PyYAML would read as something else than it seems to say."""
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        if not hasattr(node, "is_checked"):  # once merged into, a map may repeat keys
+            _refuse_repeats(node)
+            node.is_checked = True  # type: ignore[attr-defined]
+        super().flatten_mapping(node)
+
+    def whole_number(self, node: yaml.ScalarNode) -> int:
+        if re.match(r"[-+]?0[0-9_]|.*:", node.value):
+            cause = f"YAML reads {node.value} as {self.construct_yaml_int(node)}; write a plain number, or quote it"
+            raise InputError(cause, line=node.start_mark.line + 1, column=node.start_mark.column + 1)
+        return int(self.construct_yaml_int(node))
+
+
+def _refuse_repeats(node: yaml.MappingNode) -> None:
+    lines: dict[str, int] = {}
+    for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+        line, column = key.start_mark.line + 1, key.start_mark.column + 1
+        if key.value in lines:
+            cause = f"the key '{key.value}' stands twice, first on line {lines[key.value]}; join the two"
+            raise InputError(cause, line=line, column=column)
+        lines[key.value] = line
+
+
+def _c_escapes(error: UnicodeError) -> tuple[str, int]:
+    """C may hold any byte. Its octal escape is the same byte in a literal, and nothing in a comment."""
+    if not isinstance(error, UnicodeDecodeError) or error.object.startswith(codecs.BOM_UTF16_LE, error.start):
+        raise error
+    return "".join(f"\\{byte:o}" for byte in error.object[error.start : error.end]), error.end
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.whole_number)
+codecs.register_error("mapper.c", _c_escapes)
 
 
 def shipped(folder: str) -> Path:
@@ -24,11 +63,12 @@ def examples() -> dict[str, Path]:
     return {path.stem: path for path in sorted(shipped("examples").glob("*.c"))}
 
 
-def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:
+def read_text(path: Path, limit: int = limits.FILE_BYTES, is_c: bool = False) -> str:
+    errors = "mapper.c" if is_c or path.suffix.lower() == ".c" else "strict"
     with reading(str(path)):
         try:
             limits.enforce("the file's size in bytes", path.stat().st_size, limit)
-            with path.open(encoding="utf-8-sig") as file:
+            with path.open(encoding="utf-8-sig", errors=errors) as file:
                 return clean_text(file.read(limit + 1), limit)
         except UnicodeDecodeError as error:
             raise InputError(f"not UTF-8 text (byte {error.start}): it is binary, or saved otherwise") from None
@@ -41,7 +81,7 @@ def clean_text(text: str, limit: int = limits.FILE_BYTES) -> str:
     limits.enforce("the text's size in bytes", len(text), limit)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").encode(errors="replace").decode()
     if "\0" in text:
-        raise InputError("holds a NUL byte: it is binary, not text")
+        raise InputError("holds a NUL byte: it is binary or UTF-16, not UTF-8 text")
     if not text.strip():
         raise InputError("is empty")
     return text
