@@ -164,6 +164,7 @@ OPCODES: dict[str, Opcode] = {
 TERMINATORS = frozenset({"br", "cond_br", "return"})
 PHIS = frozenset({"phi", "phi_start"})
 RETURNS = frozenset({"return_value", "return_void"})
+COPIES = frozenset({"constant", "mov", "grant_once", "grant_always", "grant_predicate"})  # of the first operand's word
 
 # Neura's architecture files also name classes for ops that mapper expands or refuses.
 UNIT_CLASSES = sorted(

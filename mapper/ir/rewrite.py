@@ -35,6 +35,7 @@ class Builder:
         return self.next_id - 1
 
     def add(self, op: Op) -> Operand:
+        checkpoint()
         self.known[op.id] = op
         self.made.append(op)
         return op.ref
@@ -82,7 +83,6 @@ class Rewriter:
         self.replaced: dict[int, Operand] = {}
 
     def run(self, ops: Iterable[Op]) -> list[Op]:
-        checkpoint()
         self.emit.made = []
         for original in ops:
             op = self._resolved(original)

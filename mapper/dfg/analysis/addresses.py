@@ -1,16 +1,18 @@
 """Which words an access can touch: the array that its address points into, and the address as a sum."""
 
-import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
-from mapper.ir.opcodes import PHIS, address_terms, is_pure
+from mapper.ir.opcodes import COPIES, PHIS, address_terms, is_pure
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
 from mapper.ir.types import bits, is_pointer
+from mapper.support.deadline import checkpoint
 
 ANYWHERE = "?"
+WORDS = 2**32  # addresses wrap here, and no op says that it cannot
 
-_COPIES = ("constant", "mov", "grant_once", "grant_always", "grant_predicate")
+_MOST_TERMS = 16  # a longer sum is one unknown, so that a chain of additions takes linear time
+
 _RESIZES = (
     "sext",
     "zext",
@@ -36,15 +38,6 @@ class Sum:
             terms[unknown] = _word(terms.get(unknown, 0) + times * factor)
         return Sum(_word(self.constant + times * other.constant), {u: f for u, f in terms.items() if f})
 
-    def minus(self, other: "Sum") -> "Sum":
-        return Sum(_word(self.constant - other.constant), {}) if self.terms == other.terms else self.plus(other, -1)
-
-    @property
-    def can_be_zero(self) -> bool:
-        """By the GCD test."""
-        divisor = math.gcd(*self.terms.values())
-        return self.constant % divisor == 0 if divisor else self.constant == 0
-
 
 ZERO = Sum(0, {})
 
@@ -55,10 +48,12 @@ class Addresses:
         self.ops, self.may_alias = ops, may_alias
         self._sums: dict[int, Sum] = {}
         self._same: dict[Hashable, int] = {}
-        self._arrays: dict[int, frozenset[str]] = {}
+        self._arrays: dict[Operand, frozenset[str]] = {}
         self._addresses: dict[int, Sum] = {}
         for op in ops.values():
-            self._sums[op.id] = self._derive(op)
+            checkpoint()
+            total = self._derive(op)
+            self._sums[op.id] = total if total and len(total.terms) <= _MOST_TERMS else self._unknown(op)
 
     def value(self, operand: Operand) -> Sum:
         if isinstance(operand, Const):
@@ -77,23 +72,26 @@ class Addresses:
 
     def arrays(self, access: Op) -> frozenset[str]:
         """The arguments and tables that the access's address can come from."""
-        if access.id not in self._arrays:
-            self._arrays[access.id] = frozenset(self._origins(address_terms(access)[0][0]))
-        return self._arrays[access.id]
+        pointer = address_terms(access)[0][0]
+        if pointer not in self._arrays:
+            self._arrays[pointer] = frozenset(self._origins(pointer))
+        return self._arrays[pointer] or frozenset({ANYWHERE})
 
-    def share_an_array(self, first: Op, second: Op) -> bool:
-        ours, theirs = self.arrays(first), self.arrays(second)
-        return ANYWHERE in ours or ANYWHERE in theirs or not ours.isdisjoint(theirs)
+    def arrays_of(self, accesses: Iterable[Op]) -> frozenset[str]:
+        return frozenset[str]().union(*map(self.arrays, accesses))
 
-    def can_meet_now(self, first: Op, second: Op) -> bool:
-        """Whether they can touch one word while every unknown keeps its value."""
-        return self.share_an_array(first, second) and self.address(first).minus(self.address(second)).can_be_zero
+    def can_touch(self, access: Op, arrays: frozenset[str]) -> bool:
+        ours = self.arrays(access)
+        return bool(arrays) and (ANYWHERE in ours or ANYWHERE in arrays or not ours.isdisjoint(arrays))
 
     def _origins(self, pointer: Operand) -> set[str]:
-        origins, waiting, seen = set(), [pointer], set()
+        checkpoint()
+        origins, waiting, seen = set[str](), [pointer], set()
         while waiting:
             operand = waiting.pop()
-            if not isinstance(operand, Ref):
+            if operand in self._arrays:
+                origins |= self._arrays[operand]
+            elif not isinstance(operand, Ref):
                 name = f"%arg{operand.index}" if isinstance(operand, Arg) else operand.symbol
                 origins.add(ANYWHERE if not name or (self.may_alias and name.startswith("%arg")) else name)
             elif operand.id not in seen:
@@ -101,15 +99,15 @@ class Addresses:
                 op = self.ops[operand.id]
                 if op.opcode in PHIS or op.opcode == "sel":
                     waiting += [x for x in op.operands[op.opcode == "sel" :] if x != Const(0, x.type)]
-                elif op.opcode in (*_COPIES, "gep") and is_pointer(op.operands[0].type):
+                elif op.opcode in (*COPIES, "gep") and is_pointer(op.operands[0].type):
                     waiting += [x for x in op.operands[:1] if op.opcode == "gep" or x != Const(0, x.type)]
                 else:
                     origins.add(f"alloca {op.id}" if op.opcode == "alloca" else ANYWHERE)
-        return origins or {ANYWHERE}
+        return origins
 
-    def _derive(self, op: Op) -> Sum:
+    def _derive(self, op: Op) -> Sum | None:
         inputs = [self.value(operand) for operand in op.operands]
-        if op.opcode in _COPIES:
+        if op.opcode in COPIES:
             return inputs[0]
         if op.type and bits(op.type) >= 32:  # a narrower value wraps too early to be a sum
             match op.opcode, inputs:
@@ -117,22 +115,26 @@ class Addresses:
                     return self.address(op)
                 case "add" | "sub", [a, b]:
                     return a.plus(b, 1 if op.opcode == "add" else -1)
-                case "shl", [a, b] if not b.terms and 0 <= b.constant < 32 and isinstance(op.operands[1], Const):
-                    return ZERO.plus(a, 1 << b.constant)
+                case "shl", [a, _] if isinstance(op.operands[1], Const):
+                    return ZERO.plus(a, 1 << min(op.operands[1].value, 32))
                 case "mul" | "mul_add", [a, b, *rest] if not a.terms or not b.terms:
                     return (rest or [ZERO])[0].plus(*((b, a.constant) if b.terms else (a, b.constant)))
                 case opcode, [a] if opcode in _RESIZES and bits(op.operands[0].type) >= 32:
                     return a
+        return None
+
+    def _unknown(self, op: Op) -> Sum:
         return Sum(0, {Ref(self._first_like(op), op.type): 1})
 
     def _first_like(self, op: Op) -> int:
         """The id of the first op that computes the same word, whatever its predicate."""
         if not is_pure(op):
             return op.id
-        return self._same.setdefault((op.opcode, op.type, tuple(map(self._identity, op.operands))), op.id)
+        key = op.opcode, op.type, op.strides, tuple(map(self._identity, op.operands))
+        return self._same.setdefault(key, op.id)
 
     def _identity(self, operand: Operand) -> Hashable:
-        while isinstance(operand, Ref) and not operand.distance and self.ops[operand.id].opcode in _COPIES:
+        while isinstance(operand, Ref) and not operand.distance and self.ops[operand.id].opcode in COPIES:
             operand = self.ops[operand.id].operands[0]
         return operand
 
@@ -142,4 +144,4 @@ def _has_strides(op: Op) -> bool:
 
 
 def _word(number: int) -> int:
-    return (number + 2**31) % 2**32 - 2**31
+    return number % WORDS

@@ -1,105 +1,97 @@
-"""The fewest passes between two accesses that can touch the same word."""
+"""The accesses that each access depends on, by the passes between them. Sets of them are as in `overlap`."""
 
-from collections.abc import Hashable
+from bisect import bisect_right
+from collections.abc import Hashable, Sequence
+from itertools import accumulate
 
-from mapper.dfg.analysis.addresses import ZERO, Addresses, Sum
+from mapper.dfg.analysis.addresses import WORDS, Addresses, Sum
+from mapper.dfg.analysis.evolution import PASS, Evolution, low_zeros
+from mapper.dfg.analysis.overlap import classes, meeting, set_of, sharing_an_array
 from mapper.ir.graph import Graph
-from mapper.ir.opcodes import PHIS, carriers, is_pure
-from mapper.ir.ops import Arg, Op, Ref
+from mapper.ir.opcodes import OPCODES, is_access
 
-_PASS = "pass"
-_FARTHEST = 8  # a longer distance is ordered as this one, which costs nothing and keeps routes short
+FARTHEST = 8  # a longer distance is ordered as this one, which costs nothing and keeps routes short
+
+# Every access is joined to the return by links, which hold few tokens. So even on the largest array no tile gets
+# this many passes ahead of another, and addresses that meet only after so many need no ordering.
+_LARGEST_LEAD = 2**20
 
 
 class Dependences:
     def __init__(self, graph: Graph, may_alias: bool) -> None:
-        self.graph, self.addresses = graph, Addresses(graph.by_id, may_alias)
-        self._fixed = self._invariants()
-        self._once = self._first_pass_only()
-        self._zeros = self._trailing_zeros()
-        self._cache: dict[int, Sum] = {}
+        self.accesses = accesses = [op for op in graph.ops if is_access(op)]
+        self.stores = set_of(place for place, op in enumerate(accesses) if OPCODES[op.opcode].writes)
+        addresses = Addresses(graph.by_id, may_alias)
+        evolution = Evolution(graph, addresses)
+        sums = [evolution.address(op) for op in accesses]
+        self._sharing = sharing_an_array(accesses, addresses)
+        self._now = meeting(sums)
+        self._ever = meeting([_in_its_own_pass(each, place, evolution) for place, each in enumerate(sums)])
+        self._streams = self._find_streams(sums, evolution)
+        self._up_to_stage = {
+            stage: set_of(place for place, op in enumerate(accesses) if op.stage <= stage)
+            for stage in {op.stage for op in accesses}
+        }
 
-    def distance(self, first: Op, second: Op, least: int) -> int | None:
-        """In one array: the least d >= `least` for which `second` can meet `first` of d passes before, or None."""
-        ours, theirs = self._address(first), self._address(second)
-        difference = theirs.minus(ours)
-        if least == 0 and difference.can_be_zero:
-            return 0
-        step = theirs.terms.get(_PASS, 0)
-        varying = {u: factor for u, factor in theirs.terms.items() if not self._is_fixed(u) and u != _PASS}
-        if not difference.terms and not varying:
-            passes, rest = divmod(-difference.constant, step) if step else (1, difference.constant)
-            return min(passes, _FARTHEST) if passes > 0 and not rest else None
-        later = Sum(0, {("later", unknown): factor for unknown, factor in (varying | {_PASS: step}).items()})
-        return 1 if difference.plus(later).can_be_zero else None
+    def sources(self, place: int, distance: int) -> int:
+        """The accesses that must be complete, as of `distance` passes before, when this one runs."""
+        own = 1 << place
+        rivals = self._sharing[place] & ~own & (-1 if self.stores & own else self.stores)
+        now = self._now[place] & own - 1
+        if not distance:
+            return rivals & now
+        earlier = self._ever[place] & (own - 1 | self._up_to_stage[self.accesses[place].stage])
+        if stream := self._streams.get(place):
+            earlier &= ~stream.members | stream.ahead(place, distance if distance < FARTHEST else _LARGEST_LEAD)
+        return rivals & (now | earlier)
 
-    def _address(self, access: Op) -> Sum:
-        """With each counter as its start plus its step times the pass."""
-        if access.id not in self._cache:
-            address = self.addresses.address(access)
-            total = Sum(address.constant, {})
-            for unknown, factor in address.terms.items():
-                total = total.plus(self._counter(unknown) or self._aligned(unknown), factor)
-            self._cache[access.id] = total
-        return self._cache[access.id]
+    def _find_streams(self, sums: Sequence[Sum], evolution: Evolution) -> "dict[int, _Stream]":
+        """By place, for the addresses in which nothing changes but the pass."""
 
-    def _counter(self, unknown: Hashable) -> Sum | None:
-        phi = self.graph.by_id[unknown.id] if isinstance(unknown, Ref) and not unknown.distance else None
-        if phi is None or phi.opcode not in PHIS or sorted(ref.distance for ref in phi.refs) != [0, 1]:
-            return None
-        start, back = sorted(phi.refs, key=lambda ref: ref.distance)
-        step = self.addresses.value(Ref(back.id, back.type)).plus(Sum(0, {unknown: 1}), -1)
-        if start.id not in self._once or step.terms:
-            return None
-        first = self.addresses.value(start)
-        is_known = all(map(self._is_fixed, first.terms))
-        return (first if is_known else Sum(0, {("start", phi.id): 1})).plus(Sum(0, {_PASS: 1}), step.constant)
+        def words(place: int) -> Hashable:
+            access, terms = self.accesses[place], sums[place].terms
+            residue = sums[place].constant % (1 << low_zeros(terms[PASS]))
+            return frozenset(terms.items()), residue, evolution.addresses.arrays(access), access.stage
 
-    def _aligned(self, unknown: Hashable) -> Sum:
-        """An unknown that is always a multiple of 4 is 4 times another."""
-        zeros = self._zeros.get(unknown.id, 0) if isinstance(unknown, Ref) else 0
-        return ZERO.plus(Sum(0, {unknown: 1}), 1 << min(zeros, 16))
-
-    def _is_fixed(self, unknown: Hashable) -> bool:
-        if isinstance(unknown, Ref):
-            return unknown.id in self._fixed
-        return isinstance(unknown, Arg) or (isinstance(unknown, tuple) and unknown[0] == "start")
-
-    def _invariants(self) -> set[int]:
-        found: set[int] = set()
-        for op in self.graph.ops:
-            is_grant = op.opcode.startswith("grant")
-            inputs = [x for x in op.operands[: 1 if is_grant else None] if isinstance(x, Ref)]
-            if (is_grant or is_pure(op)) and all(ref.id in found and not ref.distance for ref in inputs):
-                found.add(op.id)
-        return found
-
-    def _first_pass_only(self) -> set[int]:
-        found: set[int] = set()
-        for op in self.graph.ops:
-            once = [isinstance(x, Ref) and not x.distance and x.id in found for x in op.operands]
-            if op.opcode == "grant_once" or any(once[n] for n in carriers(op)) or (op.opcode in PHIS and all(once)):
-                found.add(op.id)
-        return found
-
-    def _trailing_zeros(self) -> dict[int, int]:
-        """For phis and selects. Optimistic: it starts from all zeros and falls until it holds."""
-        merges = [op for op in self.graph.ops if op.opcode in PHIS or op.opcode == "sel"]
-        zeros = {op.id: 32 for op in merges}
-
-        def of(value: Sum) -> int:
-            terms = (_low_zeros(f) + (zeros.get(u.id, 0) if isinstance(u, Ref) else 0) for u, f in value.terms.items())
-            return min([_low_zeros(value.constant), *terms])
-
-        changed = True
-        while changed:
-            changed = False
-            for op in merges:
-                inputs = (Ref(x.id, x.type) if isinstance(x, Ref) else x for x in op.operands[op.opcode == "sel" :])
-                if (count := min(of(self.addresses.value(operand)) for operand in inputs)) < zeros[op.id]:
-                    zeros[op.id], changed = count, True
-        return zeros
+        changing = ([unknown for unknown in each.terms if not evolution.is_fixed(unknown)] for each in sums)
+        steady = (place for place, unknowns in enumerate(changing) if unknowns == [PASS])
+        streams = (_Stream(places, sums, self.stores) for places in classes(steady, words))
+        return {place: stream for stream in streams for place in stream.lead}
 
 
-def _low_zeros(number: int) -> int:
-    return (number & -number).bit_length() - 1 if number else 32
+class _Stream:
+    """Accesses that step through the same words, each a fixed number of passes ahead of the other.
+
+    Addresses wrap, so the words form a ring, which an access goes round once in `length` passes.
+    """
+
+    def __init__(self, places: list[int], sums: Sequence[Sum], stores: int) -> None:
+        step = sums[places[0]].terms[PASS]
+        zeros = low_zeros(step)
+        self.length = WORDS >> zeros
+        inverse = pow(step >> zeros, -1, self.length)
+        self.lead = {place: (sums[place].constant >> zeros) * inverse % self.length for place in places}
+        places = sorted(places, key=self.lead.__getitem__)
+        self.leads = [self.lead[place] for place in places]
+        stored = [self.lead[place] for place in places if stores >> place & 1]
+        self.stored = [*stored, *(lead + self.length for lead in stored[:1])]
+        self.firsts = list(accumulate((1 << place for place in places), initial=0))
+        self.members = self.firsts[-1]
+
+    def ahead(self, place: int, passes: int) -> int:
+        """Those that touched the word of this access from 1 to `passes` passes before it.
+
+        They end with the last store to the word, which waits for those before it.
+        """
+        start = self.lead[place]
+        last = bisect_right(self.stored, start)
+        end = min([start + passes, *self.stored[last : last + 1]])
+        return self._up_to(end) & ~self._up_to(start) | self._up_to(end - self.length)
+
+    def _up_to(self, lead: int) -> int:
+        return self.firsts[bisect_right(self.leads, lead)]
+
+
+def _in_its_own_pass(address: Sum, place: int, evolution: Evolution) -> Sum:
+    """With unknowns of its own for all that changes between passes."""
+    return Sum(address.constant, {u if evolution.is_fixed(u) else (place, u): f for u, f in address.terms.items()})

@@ -8,13 +8,12 @@ from collections.abc import Hashable
 
 from mapper.dfg.analysis.invariants import can_trap
 from mapper.ir.graph import Graph
-from mapper.ir.opcodes import PHIS, carriers, is_pure
+from mapper.ir.opcodes import COPIES, PHIS, carriers, is_pure
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.rewrite import Builder
+from mapper.support.deadline import checkpoint
 
 Gates = frozenset[Hashable]  # a value is true exactly when all of these are open
-
-_COPIES = ("constant", "grant_once", "grant_always", "grant_predicate")
 
 
 def drop_carried_invariants(graph: Graph) -> Graph:
@@ -45,12 +44,13 @@ def _sources(graph: Graph) -> dict[int, Operand]:
     """For each op whose word never changes, the immediate or the pure op that it has that word from."""
     varying: set[int] = set()
     while True:  # optimistic: a back edge is taken to agree until it is seen not to
+        checkpoint()
         sources: dict[int, Operand] = {}
         for op in (op for op in graph.ops if op.id not in varying):
             forward = [x for x in op.operands if not (isinstance(x, Ref) and x.distance)]
             inputs = [sources.get(x.id) if isinstance(x, Ref) else x for x in forward]
             is_whole = len(forward) == len(op.operands)
-            if (op.opcode in _COPIES and is_whole) or (op.opcode in PHIS and len(set(inputs)) == 1):
+            if (op.opcode in COPIES and is_whole) or (op.opcode in PHIS and len(set(inputs)) == 1):
                 sources |= {op.id: inputs[0]} if inputs[0] else {}
             elif is_pure(op) and is_whole and not can_trap(op) and all(inputs):
                 sources[op.id] = op.ref
@@ -65,6 +65,7 @@ def _gates(graph: Graph) -> dict[int, Gates]:
     """Phis whose inputs are true in the same passes share a gate. They start as one kind, which is then split."""
     kinds: dict[int, int] = {op.id: 0 for op in graph.ops if op.opcode in PHIS}
     while True:
+        checkpoint()
         gates: dict[int, Gates] = {}
         for op in graph.ops:
             gates[op.id] = frozenset({("phi", kinds[op.id])}) if op.id in kinds else _own_gates(op, gates)

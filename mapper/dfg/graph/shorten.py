@@ -11,6 +11,7 @@ from mapper.ir.ops import Op, Operand, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I1
 from mapper.machine.targets.model import Target
+from mapper.support.deadline import checkpoint
 
 Latency = Callable[[Op], int]
 Move = Callable[[Builder], Operand]
@@ -45,6 +46,7 @@ def _measure(graph: Graph, latency: Latency) -> tuple[int, int]:
     """RecMII, and a sum over the one-pass cycles in which long ones weigh most, so that progress on any shows."""
     total = 0
     for phi in (op for op in graph.ops if op.opcode == "phi_start"):
+        checkpoint()
         weight = {phi.id: 1}
         for op in graph.ops:
             if before := [weight[ref.id] for ref in op.refs if ref.id in weight and not ref.distance]:

@@ -49,12 +49,7 @@ def _with_constant(op: Op, emit: Builder) -> Operand | None:
     if opcode == "sub":
         return emit("add", a, -value)
     inner = emit.source(a, opcode) if opcode in (*IDENTITIES, "gep") else None
-    if (
-        inner
-        and isinstance(inner.operands[-1], Const)
-        and inner.operands[1:]
-        and inner.operands[1].type == constant.type
-    ):
+    if inner and _has_constant_like(inner, op):
         return emit(opcode, inner.operands[0], emit("add" if opcode == "gep" else opcode, inner.operands[1], constant))
     if opcode == "and" and not ~value & (1 << largest(emit, a).bit_length()) - 1:
         return a
@@ -68,6 +63,14 @@ def _with_constant(op: Op, emit: Builder) -> Operand | None:
     if is_power and (opcode == "urem" or (opcode == "rem" and is_small)):
         return emit("and", a, value - 1)
     return emit("shl", a, shift) if is_power and opcode == "mul" else None
+
+
+def _has_constant_like(inner: Op, op: Op) -> bool:
+    """Whether the two constants can be combined. A narrow index would wrap before the address does."""
+    constant = inner.operands[-1]
+    if op.opcode == "gep" and (op.strides or inner.strides or bits(constant.type) < 32):
+        return False
+    return len(inner.operands) == 2 and isinstance(constant, Const) and constant.type == op.operands[1].type
 
 
 def _below(emit: Builder, value: Operand, mask: int) -> Operand:

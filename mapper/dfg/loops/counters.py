@@ -112,7 +112,7 @@ def plus(emit: Builder, value: Operand, amount: int) -> Operand:
 def _offset(emit: Builder, value: Operand) -> tuple[Operand, int]:
     op = emit.source(value, "add", "gep")
     if op and len(op.operands) == 2 and isinstance(op.operands[1], Const) and is_integer(op.operands[1].type):
-        return op.operands[0], op.operands[1].signed
+        return op.operands[0], op.operands[1].signed * (op.strides or (1,))[0]
     return value, 0
 
 

@@ -100,7 +100,7 @@ class _Scope:
         busy: list[Operand] = []
         for index, item in enumerate(self.items):
             if isinstance(item, Guarded):
-                self._op(item, len(busy), self.items[index:])
+                self._op(item, len(busy), index)
                 continue
             gates.emit.stage += self.outer is None
             phase = tuple(phases[len(busy) : len(busy) + 1])
@@ -143,13 +143,13 @@ class _Scope:
         gates.close(state, held)
         return held, state
 
-    def _op(self, item: Guarded, moment: int, rest: tuple[Item, ...]) -> None:
+    def _op(self, item: Guarded, moment: int, index: int) -> None:
         gates, op = self.gates, item.op
         if op.opcode == "return":
             return
         reads = (*op.operands, *(() if is_pure(op) else item.guard))
         is_steady = not any(isinstance(x, Ref) and x.id in self.moment_of for x in reads) and (
-            is_pure(op) or not self.loops or (moment == 0 and self._can_repeat(op, rest))
+            is_pure(op) or not self.loops or (moment == 0 and self._can_repeat(op, index))
         )
         operands = [self.lookup(operand, 2 * moment) for operand in op.operands]
         guard = [self.lookup(c, 2 * moment) for c in item.guard if self._is_known(c, is_steady and is_pure(op))]
@@ -174,11 +174,19 @@ class _Scope:
             return [operands[0], gates.gated_already(operands[1], conditions)]
         return [*operands[:-1], gates.address_if(operands[-1], conditions)]
 
-    def _can_repeat(self, op: Op, rest: tuple[Item, ...]) -> bool:
+    def _can_repeat(self, op: Op, index: int) -> bool:
         """Whether a load gives the same word in every pass of the trip, so that it need not be held."""
-        last = max(index for index, item in enumerate(rest) if isinstance(item, Loop))
-        stores = (each for each in ops_of(rest[: last + 1]) if OPCODES[each.opcode].writes)
-        return OPCODES[op.opcode].reads and not any(self.shared.addresses.share_an_array(op, store) for store in stores)
+        return OPCODES[op.opcode].reads and not self.shared.addresses.can_touch(op, self._stored_from[index])
+
+    @cached_property
+    def _stored_from(self) -> dict[int, frozenset[str]]:
+        """The arrays that are written from each item on, to the end of the last loop."""
+        last = max(index for index, item in enumerate(self.items) if isinstance(item, Loop))
+        stored = {last + 1: frozenset[str]()}
+        for index in range(last, -1, -1):
+            stores = (op for op in ops_of([self.items[index]]) if OPCODES[op.opcode].writes)
+            stored[index] = stored[index + 1] | self.shared.addresses.arrays_of(stores)
+        return stored
 
     def _loop(self, loop: Loop, number: int, phase: tuple[Operand, ...]) -> Operand:
         """Whether the loop goes on in the next pass, given that its phase is on."""

@@ -1,77 +1,81 @@
 """A load of a word that was just loaded or stored takes that value, and a store that is overwritten unseen goes."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 from mapper.dfg.analysis.addresses import Addresses
-from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, ops_of
+from mapper.dfg.analysis.overlap import alike, meeting, members, sharing_an_array
+from mapper.dfg.analysis.thresholds import Threshold, threshold
+from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest
 from mapper.ir.opcodes import OPCODES, is_access
-from mapper.ir.ops import Const, Op, Operand, Ref
+from mapper.ir.ops import Op, Operand, Ref
 from mapper.support.deadline import checkpoint
 
 
 def forward(nest: Nest, may_alias: bool) -> Nest:
-    forwarder = _Forwarder(Addresses(nest.by_id, may_alias))
-    return replace(nest, body=forwarder.run(nest.body))
+    return replace(nest, body=_Forwarder(nest, may_alias).run(nest.body))
 
 
 class _Forwarder:
-    def __init__(self, addresses: Addresses) -> None:
-        self.addresses = addresses
+    """Sets of accesses are as in `overlap`."""
+
+    def __init__(self, nest: Nest, may_alias: bool) -> None:
+        self.ops, addresses = nest.by_id, Addresses(nest.by_id, may_alias)
+        accesses = [op for op in self.ops.values() if is_access(op)]
+        self.place = {op.id: place for place, op in enumerate(accesses)}
+        self.sharing = sharing_an_array(accesses, addresses)
+        self.meeting = meeting([addresses.address(op) for op in accesses])
+        self.same = alike([word_of(addresses, op) for op in accesses])
+        self.items: dict[int, Guarded] = {}  # by place
 
     def run(self, items: Iterable[Item]) -> tuple[Item, ...]:
         result: list[Item] = []
-        known: list[Guarded] = []  # accesses whose word has not changed since
-        unseen: list[Guarded] = []  # stores whose word has not been read since
+        known = 0  # accesses whose word has not changed since
+        unseen = 0  # stores whose word has not been read since
+        dead: set[int] = set()
         for item in items:
             checkpoint()
             if isinstance(item, Loop):
-                inside = [op for op in ops_of([item]) if is_access(op)]
-                known = [
-                    k
-                    for k in known
-                    if not any(_writes(op) and self.addresses.share_an_array(k.op, op) for op in inside)
-                ]
-                unseen = [s for s in unseen if not any(self.addresses.share_an_array(s.op, op) for op in inside)]
+                for op in filter(is_access, item.defined.values()):
+                    unseen &= ~self.sharing[self.place[op.id]]
+                    known &= ~self.sharing[self.place[op.id]] if _writes(op) else known
                 item = replace(item, body=self.run(item.body))
-            elif OPCODES[item.op.opcode].reads:
-                source = next((k for k in known if self._same(k, item) and self._implies(item.guard, k.guard)), None)
-                if source:
-                    item = Guarded(Op(item.op.id, "mov", (_value(source.op),), item.op.type, item.op.line), item.guard)
+            elif (place := self.place.get(item.op.id)) is not None:
+                self.items[place] = item
+                meets, same = self.meeting[place] & self.sharing[place], self.same[place] & self.sharing[place]
+                if _writes(item.op):
+                    for earlier in members(unseen & same):
+                        if self._implies(self.items[earlier].guard, item.guard):
+                            dead.add(self.items[earlier].op.id)
+                            unseen ^= 1 << earlier
+                    known, unseen = known & ~meets | 1 << place, unseen | 1 << place
+                elif value := self._value_among(known & same, item.guard):
+                    item = Guarded(Op(item.op.id, "mov", (value,), item.op.type, item.op.line), item.guard)
                 else:
-                    known.append(item)
-                    unseen = [s for s in unseen if not self.addresses.can_meet_now(s.op, item.op)]
-            elif _writes(item.op):
-                dead = [s for s in unseen if self._same(s, item) and self._implies(s.guard, item.guard)]
-                result = [each for each in result if not any(each is store for store in dead)] if dead else result
-                known = [k for k in known if not self.addresses.can_meet_now(k.op, item.op)] + [item]
-                unseen.append(item)
+                    known, unseen = known | 1 << place, unseen & ~meets
             result.append(item)
-        return tuple(result)
+        return tuple(item for item in result if isinstance(item, Loop) or item.op.id not in dead)
+
+    def _value_among(self, accesses: int, guard: Guard) -> Operand | None:
+        """That of the first access that is sure to have run if the guard holds."""
+        earlier = (self.items[place] for place in members(accesses))
+        return next((_value(item.op) for item in earlier if self._implies(guard, item.guard)), None)
 
     def _implies(self, given: Guard, wanted: Guard) -> bool:
-        """A test that `k <= n`, as in an unrolled loop, implies those with a smaller k."""
         known = [test for condition in given if (test := self._threshold(condition))]
         tests = (self._threshold(condition) for condition in wanted if condition not in given)
-        return all(test and any(value == test[1] and least >= test[0] for least, value in known) for test in tests)
+        return all(test and any(each.implies(test) for each in known) for test in tests)
 
-    def _threshold(self, condition: Operand) -> tuple[int, Operand] | None:
-        op = self.addresses.ops[condition.id] if isinstance(condition, Ref) else None
-        if op and op.opcode == "icmp_ule" and isinstance(op.operands[0], Const):
-            return op.operands[0].value, op.operands[1]
-        return None
-
-    def _same(self, first: Guarded, second: Guarded) -> bool:
-        return is_same_word(self.addresses, first.op, second.op)
+    def _threshold(self, condition: Operand) -> Threshold | None:
+        return threshold(self.ops[condition.id]) if isinstance(condition, Ref) else None
 
 
-def is_same_word(addresses: Addresses, first: Op, second: Op) -> bool:
-    return (
-        "memset" not in (first.opcode, second.opcode)
-        and _value(first).type == _value(second).type
-        and addresses.address(first) == addresses.address(second)
-        and addresses.share_an_array(first, second)
-    )
+def word_of(addresses: Addresses, access: Op) -> Hashable:
+    """Equal for accesses of one array that always touch the same word, with values of the same type."""
+    if access.opcode == "memset":
+        return access.id
+    address = addresses.address(access)
+    return _value(access).type, address.constant, frozenset(address.terms.items())
 
 
 def _value(access: Op) -> Operand:

@@ -11,6 +11,7 @@ it *implies* hold whenever it is true. A condition *holds* if it is true and not
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from mapper.dfg.analysis.thresholds import Threshold, threshold
 from mapper.ir.opcodes import MIRRORED, NEGATED, carriers, is_pure
 from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref
 from mapper.ir.rewrite import Builder, folded
@@ -31,7 +32,7 @@ class Gates:
         self._made: dict[Op, Operand] = {}
         self._next: dict[int, Operand] = {}
         self._gated: dict[Operand, list[tuple[Conditions, Operand]]] = {}
-        self._thresholds: dict[Operand, list[tuple[int, Operand]]] = {}
+        self._thresholds: dict[Operand, list[tuple[Threshold, Operand]]] = {}
         self.live = self.state(self.once(TRUE), NONE)  # 1 until the return, and false after it
 
     def ops(self) -> list[Op]:
@@ -55,10 +56,10 @@ class Gates:
         self._implies[value] = NONE.union(*(self._implies.get(operands[n], NONE) for n in carriers(op)))
         if is_pure(op) or op.opcode.startswith(("grant", "phi")):
             self._made[op] = value
-        if op.opcode == "icmp_ule" and isinstance(operands[0], Const):
-            lower = self._thresholds.setdefault(operands[1], [])
-            self._parts[value] = frozenset(test for least, test in lower if least <= operands[0].value)
-            lower.append((operands[0].value, value))
+        if test := threshold(op):
+            earlier = self._thresholds.setdefault(test.value, [])
+            self._parts[value] = frozenset(condition for other, condition in earlier if test.implies(other))
+            earlier.append((test, value))
         return value
 
     def op(self, opcode: str, *operands: Operand, type: Type = I1) -> Operand:

@@ -14,15 +14,13 @@ def hoist(nest: Nest, may_alias: bool) -> Nest:
 
     def change(loop: Loop, _: int) -> Iterator[Item]:
         varying = set(loop.defined)
-        stores = [op for op in loop.defined.values() if OPCODES[op.opcode].writes]
+        stored = addresses.arrays_of(op for op in loop.defined.values() if OPCODES[op.opcode].writes)
         body = []
         for item in loop.body:
             if isinstance(item, Guarded) and not any(ref.id in varying for ref in item.op.refs):
                 fixed = tuple(x for x in item.guard if not isinstance(x, Ref) or x.id not in varying)
                 is_steady_load = (
-                    OPCODES[item.op.opcode].reads
-                    and fixed == item.guard
-                    and not any(addresses.share_an_array(item.op, store) for store in stores)
+                    OPCODES[item.op.opcode].reads and fixed == item.guard and not addresses.can_touch(item.op, stored)
                 )
                 if is_pure(item.op) or is_steady_load:
                     varying.remove(item.op.id)

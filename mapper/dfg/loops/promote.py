@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mapper.dfg.analysis.addresses import Addresses
-from mapper.dfg.loops.forward import is_same_word
+from mapper.dfg.analysis.overlap import alike, members, sharing_an_array
+from mapper.dfg.loops.forward import word_of
 from mapper.ir.nest import Guarded, Item, Loop, Nest, drained, named
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.rewrite import Builder
+from mapper.support.deadline import checkpoint
 
 
 def promote(nest: Nest, may_alias: bool) -> Nest:
@@ -16,22 +18,27 @@ def promote(nest: Nest, may_alias: bool) -> Nest:
 
     def change(loop: Loop, _: int) -> Iterator[Item]:
         after: list[Item] = []
-        for item in loop.body if loop.is_innermost else ():
-            if (
-                isinstance(item, Guarded)
-                and item.op.opcode == "store"
-                and not item.guard
-                and item.op.id in loop.defined
-            ):
-                rivals = [op for op in loop.defined.values() if is_access(op) and addresses.share_an_array(op, item.op)]
-                if not loop.varies(item.op.operands[1]) and all(is_same_word(addresses, op, item.op) for op in rivals):
-                    first, loop, last = _carried(loop, item.op, {op.id for op in rivals}, emit)
-                    yield first
-                    after.append(last)
+        for store, accesses in list(_updates(loop, addresses)) if loop.is_innermost else ():
+            checkpoint()
+            first, loop, last = _carried(loop, store, accesses, emit)
+            yield first
+            after.append(last)
         yield loop
         yield from after
 
     return nest.with_loops(change)
+
+
+def _updates(loop: Loop, addresses: Addresses) -> Iterator[tuple[Op, set[int]]]:
+    """Each store to a fixed word that is all that the loop touches of its array, and that word's accesses."""
+    items = [item for item in loop.body if isinstance(item, Guarded) and is_access(item.op)]
+    accesses = [item.op for item in items]
+    same, taken = alike([word_of(addresses, op) for op in accesses]), 0
+    for item, rivals, twins in zip(items, sharing_an_array(accesses, addresses), same, strict=True):
+        is_steady = item.op.opcode == "store" and not item.guard and not loop.varies(item.op.operands[1])
+        if is_steady and not rivals & (~twins | taken):
+            taken |= rivals
+            yield item.op, {accesses[place].id for place in members(rivals)}
 
 
 def _carried(loop: Loop, store: Op, accesses: set[int], emit: Builder) -> tuple[Item, Loop, Item]:

@@ -7,6 +7,7 @@ from mapper.ir.cfg import Block, Function
 from mapper.ir.loops import latches
 from mapper.ir.ops import Op, Operand
 from mapper.ir.types import VOID
+from mapper.support.deadline import checkpoint
 
 
 def simplify_headers(function: Function) -> Function:
@@ -30,6 +31,7 @@ def simplify_headers(function: Function) -> Function:
         return label, [phi.ref for phi in phis]
 
     for label, back in latches(function).items():
+        checkpoint()
         header = blocks[label]
         entry, first = funnel(header, [source for source in header.predecessors if source not in back])
         latch, following = funnel(header, back)

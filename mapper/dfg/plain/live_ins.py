@@ -7,6 +7,7 @@ from mapper.dfg.analysis.invariants import invariants
 from mapper.ir.cfg import Block, Function
 from mapper.ir.loops import latches
 from mapper.ir.ops import Op, Operand, Ref
+from mapper.support.deadline import checkpoint
 
 
 def thread_live_ins(function: Function) -> Function:
@@ -15,6 +16,7 @@ def thread_live_ins(function: Function) -> Function:
     names: dict[int, dict[Operand, Operand]] = {}  # what each live-in is called in each block
     threaded: dict[int, list[Op]] = {}
     for block in function.blocks:
+        checkpoint()
         names[block.label], threaded[block.label] = {}, []
         for value in sorted(live[block.label], key=lambda ref: ref.id):
             incoming = {names[source].get(value, value) for source in block.predecessors if source in names}
@@ -25,6 +27,7 @@ def thread_live_ins(function: Function) -> Function:
             names[block.label][value] = incoming.pop()
 
     def renamed(block: Block, op: Op) -> Op:
+        checkpoint()
         places = block.predecessors if op.opcode == "phi" else [block.label] * len(op.operands)
         return op.reading(names[place].get(value, value) for place, value in zip(places, op.operands, strict=True))
 
@@ -45,6 +48,7 @@ def _live_ins(function: Function) -> dict[int, set[Ref]]:
         if isinstance(value, Ref) and value.id not in recomputed
     ]
     while waiting:
+        checkpoint()
         label, value = waiting.pop()
         if label != home[value.id] and value not in live[label]:
             live[label].add(value)

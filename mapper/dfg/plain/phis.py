@@ -2,6 +2,7 @@
 
 from mapper.ir.cfg import Function
 from mapper.ir.ops import Op, Operand, Ref
+from mapper.support.deadline import checkpoint
 
 
 def drop_trivial_phis(function: Function) -> Function:
@@ -20,6 +21,7 @@ def drop_trivial_phis(function: Function) -> Function:
 
 def _only_source(phi: Op, phis: dict[int, Op], stands_for: dict[int, Operand]) -> Operand | None:
     """The one value that reaches the phi; the phi itself if there are several; None if none is known yet."""
+    checkpoint()
     sources = set()
     for operand in phi.operands:
         source: Operand | None = operand
