@@ -6,12 +6,11 @@ from itertools import count
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Hop, Mapping, Route
 from mapper.ir.ops import Op, Ref
-from mapper.ir.printer import Named, module, predicated, statement
+from mapper.ir.printer import Named, module, order_attributes, predicated, statement
 from mapper.machine.array import Array
 
 
 def mapped_ir(graph: Graph, array: Array, mapping: Mapping, rec_mii: int, res_mii: int) -> str:
-    """Neura IR cannot spell an ordering, so each is listed on the later op as `ordered_after`."""
     printer = _Printer(graph, array, mapping)
     for op in graph.ops:
         printer.add(op)
@@ -33,6 +32,8 @@ class _Printer:
         self.graph, self.array, self.mapping = graph, array, mapping
         self.ids = count(max(op.id for op in graph.ops) + 1)
         self.routes = {(route.target, route.operand): route for route in mapping.routes}
+        self.orders = order_attributes(graph)
+        self.registers = max(kind.registers for kind in array.tiles.values())  # ids per tile, as if all were alike
         self.lines: list[str] = []
         self.back_edges: list[str] = []
 
@@ -44,26 +45,28 @@ class _Printer:
             self._location("tile", self.array.tile_id(tile), place.time + step, x=tile.x, y=tile.y)
             for step in range(cycles)
         )
-        attributes = [f"dfg_id = {op.id} : i32", f"mapping_locs = [{', '.join(locations)}]"]
+        attributes = [f"dfg_id = {op.id} : i32", f"mapping_locs = [{', '.join(locations)}]", *self.orders[op.id]]
         if cycles > 1:
             attributes.append(f"latency = {cycles} : i32")
-        if orders := [order for order in self.graph.orders if order.after == op.id]:
-            listed = (_dictionary(dfg_id=order.before, distance=order.distance) for order in orders)
-            attributes.append(f"ordered_after = [{', '.join(listed)}]")
         self.lines.append(statement(op, (f"%{op.id}", predicated(op.type)), inputs, attributes))
 
     def _move(self, ref: Ref, route: Route) -> Named:
-        id, type = next(self.ids), predicated(ref.type)
+        """A ctrl_mov spans one pass, so a longer distance is a chain of them. The first bears the route."""
+        source, type = f"%{ref.id}", predicated(ref.type)
         locations = f"mapping_locs = [{', '.join(self._locations(route))}]"
         if not ref.distance:
+            id = next(self.ids)
             self.lines.append(
-                f'%{id} = "neura.data_mov"(%{ref.id}) {{dfg_id = {id} : i32, {locations}}} : ({type}) -> {type}'
+                f'%{id} = "neura.data_mov"({source}) {{dfg_id = {id} : i32, {locations}}} : ({type}) -> {type}'
             )
             return f"%{id}", type
-        self.lines.append(f"%{id} = neura.reserve {{dfg_id = {id} : i32}} : {type}")
-        attributes = f"{{dfg_id = {next(self.ids)} : i32, {locations}}}"
-        self.back_edges.append(f"neura.ctrl_mov %{ref.id} -> %{id} {attributes} : {type} {type}")
-        return f"%{id}", type
+        for _ in range(ref.distance):
+            id = next(self.ids)
+            self.lines.append(f"%{id} = neura.reserve {{dfg_id = {id} : i32}} : {type}")
+            attributes = f"{{dfg_id = {next(self.ids)} : i32, {locations}}}"
+            self.back_edges.append(f"neura.ctrl_mov {source} -> %{id} {attributes} : {type} {type}")
+            source, locations = f"%{id}", "mapping_locs = []"
+        return source, type
 
     def _locations(self, route: Route) -> Iterator[str]:
         for step in route.steps:
@@ -72,7 +75,7 @@ class _Printer:
                 yield from (self._location("link", link, time) for time in range(step.time, step.arrival))
                 continue
             register = self.mapping.register(route.source, step)
-            id = self.array.tile_id(step.tile) * self.array.tiles[step.tile].registers + register
+            id = self.array.tile_id(step.tile) * self.registers + register
             for time in range(step.time, step.until):
                 yield self._location("register", id, time, per_tile_register_id=register)
 

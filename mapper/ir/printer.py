@@ -101,9 +101,18 @@ def module(signature: Signature, attributes: Sequence[str], body: Sequence[str])
     )
 
 
+def order_attributes(graph: Graph) -> dict[int, list[str]]:
+    """Neura IR cannot spell an ordering, so each is listed on the later op as `ordered_after`."""
+    awaited: dict[int, list[str]] = {op.id: [] for op in graph.ops}
+    for order in graph.orders:
+        awaited[order.after].append(f"{{dfg_id = {order.before} : i32, distance = {order.distance} : i32}}")
+    return {id: [f"ordered_after = [{', '.join(listed)}]"] if listed else [] for id, listed in awaited.items()}
+
+
 def print_graph(graph: Graph) -> str:
     lines: list[str] = []
     back_edges: list[str] = []
+    orders = order_attributes(graph)
     for op in graph.ops:
         inputs = []
         for ref in op.refs:
@@ -113,7 +122,8 @@ def print_graph(graph: Graph) -> str:
                 lines.append(f"{name} = neura.reserve : {type}")
                 back_edges.append(f"neura.ctrl_mov {source} -> {name} : {type} {type}")
             inputs.append((name, type))
-        lines.append(statement(op, (f"%{op.id}", predicated(op.type)), inputs))
+        attributes = [f"dfg_id = {op.id} : i32", *orders[op.id]] if graph.orders else []
+        lines.append(statement(op, (f"%{op.id}", predicated(op.type)), inputs, attributes))
     return module(graph.signature, ['dataflow_mode = "predicate"'], [*lines, *back_edges, "neura.yield"])
 
 
