@@ -11,6 +11,7 @@ from mapper.dfg.analysis.overlap import meeting
 from mapper.dfg.graph.ordering import missing_orders
 from mapper.dfg.loops.algebra import simplified
 from mapper.dfg.plain.steps import plain_graph
+from mapper.dfg.prepare import prepared_function
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Arg, Op, Ref, Signature, const
@@ -109,7 +110,7 @@ def test_a_long_loop_has_a_few_orderings_per_statement():
 
 
 def test_lowering_and_ordering_stop_at_the_deadline():
-    code, graph = code_of(long_loop(2)), counted([(True, 1, 0)])
+    code, graph = prepared_function(code_of(long_loop(2)), TARGETS["neura"]), counted([(True, 1, 0)])
     with until(0), pytest.raises(OutOfTime):
         plain_graph(code, TARGETS["neura"])
     with until(0), pytest.raises(OutOfTime):

@@ -4,6 +4,7 @@ import pytest
 
 from mapper import Options, SimulationError
 from mapper.dfg.plain.steps import plain_steps
+from mapper.dfg.prepare import first_steps
 from mapper.driver.pipeline import lower
 from mapper.ir.cfg import Function
 from mapper.ir.opcodes import is_access
@@ -37,7 +38,8 @@ def source(name):
 
 
 def test_each_step_prints_as_ir_that_reads_back_and_means_the_same():
-    for name, form in plain_steps(code_of(NEST), TARGETS["neura"]):
+    steps = dict(first_steps(code_of(NEST), TARGETS["neura"]))
+    for name, form in (*steps.items(), *plain_steps(steps["target"], TARGETS["neura"])):
         if isinstance(form, Function):
             value = run_function(code_of(print_function(form), "mlir"), [2, 0, 0], {0: 3, 1: 4}, 99)
         else:

@@ -1,46 +1,86 @@
 """The command that shows a kernel on its way to a graph."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from mapper.cli import flags
 from mapper.support.errors import InputError, reading
 
+if TYPE_CHECKING:
+    from mapper.dfg.trace import Form
+
+_ALL = "all"
+
 
 def lower_command(
     file: Annotated[Path, Argument(help="The kernel: .c, .ll or .mlir.", show_default=False)],
-    after: Annotated[
-        str, Option(metavar="STEP", help="input, target, or a step of the plain transform.")
-    ] = "fold-again",
+    after: Annotated[str, Option(metavar="STEP", help="The step to show, or all.")] = "fold-again",
+    recipe: Annotated[
+        str | None, Option(metavar="TEXT", help="The recipe to follow. [default: the first that has the step]")
+    ] = None,
     target: flags.Target = "neura",
+    arch: flags.Arch = "4x4",
+    unroll: flags.Unroll = None,
+    may_alias: flags.MayAlias = False,
     function: flags.Function = None,
     include: flags.Include = None,
     define: flags.Define = None,
 ) -> None:
-    """Print a kernel as Neura IR, after a step of the plain transform.
+    """Print a kernel after a step of the plain transform or of the optimiser.
 
-    The steps are casts, headers, phis, constants, fold, live-ins, predicate and fold-again.
+    Both start with input, casts, headers, phis and target. The plain transform goes on with constants, fold,
+    live-ins, predicate and fold-again.
+
+    The optimiser's steps are structure, speculate, offsets, hoist, forward, rotate, counters, single-trips,
+    promote, unroll-away, unroll, regroup, flatten, expand, shorten, fuse, immediates, clone and order.
     """
-    from mapper.dfg.lower import prepared
-    from mapper.dfg.plain.steps import plain_steps
+    from mapper.dfg.graph.finish import Setting
+    from mapper.dfg.trace import traces
     from mapper.driver.options import parse_options
     from mapper.driver.pipeline import open_source
     from mapper.frontend.read import read_kernel
     from mapper.ir.cfg import Function
-    from mapper.ir.printer import print_function, print_graph
+    from mapper.machine.build import build_array
+    from mapper.machine.load import load_architecture, preset_or_file
     from mapper.machine.targets import TARGETS
 
-    machine, source = TARGETS[parse_options({"target": target}).target], open_source(file, None)
+    options = parse_options({"target": target, "unroll": unroll})
+    setting = Setting(TARGETS[options.target], build_array(*load_architecture(preset_or_file(arch))), may_alias)
+    source = open_source(file, None)
     with reading(source.name, source.text):
-        code = read_kernel(source, function, 512, tuple(include or ()), tuple(define or ())).code
+        code = read_kernel(source, function, options.memory_base, tuple(include or ()), tuple(define or ())).code
         if not isinstance(code, Function):
             raise InputError("is a dataflow graph already")
-        typed = prepared(code, machine) if machine.word else code
-        assert isinstance(typed, Function)
-        steps = {"input": code, "target": typed, **dict(plain_steps(typed, machine))}
-    if after not in steps:
-        raise InputError(f"there is no step '{after}'; use {', '.join(steps)}", "--after")
-    form = steps[after]
-    print(print_function(form) if isinstance(form, Function) else print_graph(form), end="")
+        forms = _chosen(traces(code, setting, options.unroll), after, recipe)
+    for name, form in forms.items():
+        print(f"// after {name}\n{_text(form)}\n" if after == _ALL else _text(form), end="")
+
+
+def _chosen(traces: Iterable[tuple[str, dict[str, "Form"]]], after: str, wanted: str | None) -> dict[str, "Form"]:
+    recipes: list[str] = []
+    steps: dict[str, Form] = {}
+    for recipe, forms in traces:
+        recipes.append(recipe)
+        if wanted in (None, recipe):
+            steps = steps | {name: form for name, form in forms.items() if name not in steps}
+            if after in steps:
+                return {after: steps[after]}
+            if after == _ALL and (wanted or recipe != "plain"):
+                return steps
+    if not steps:
+        raise InputError(f"this kernel has no recipe '{wanted}'; use {' or '.join(map(repr, recipes))}", "--recipe")
+    raise InputError(f"there is no step '{after}'; use {', '.join(steps)} or {_ALL}", "--after")
+
+
+def _text(form: "Form") -> str:
+    from mapper.ir.graph import Graph
+    from mapper.ir.nest import Nest
+    from mapper.ir.nest_printer import print_nest
+    from mapper.ir.printer import print_function, print_graph
+
+    if isinstance(form, Nest):
+        return print_nest(form)
+    return print_graph(form) if isinstance(form, Graph) else print_function(form)

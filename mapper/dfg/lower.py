@@ -4,17 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from mapper.dfg.graph.carried import drop_carried_invariants
-from mapper.dfg.graph.casts import drop_casts
 from mapper.dfg.graph.finish import Setting, expanded, legal, ordered
 from mapper.dfg.graph.fold import fold_constants
 from mapper.dfg.graph.ordering import missing_orders
 from mapper.dfg.graph.relays import add_relays
-from mapper.dfg.plain.phis import drop_trivial_phis
+from mapper.dfg.prepare import prepared_function, prepared_graph
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.opcodes import has_effect
-from mapper.machine.targets.model import Target
 from mapper.support.deadline import OutOfTime, until
 from mapper.support.errors import InputError
 
@@ -27,31 +24,26 @@ def candidates(
     """The plain graph comes first. The optimiser's are those that it finishes by the deadline."""
     if not any(map(has_effect, code.ops)):
         raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
-    code = prepared(code, setting.target)
     if isinstance(code, Graph):
-        graph = fold_constants(code, setting.target)
+        graph = fold_constants(prepared_graph(code, setting.target), setting.target)
         yield Candidate(_finished(graph, setting), recipe="tidied")
         return
     from mapper.dfg.plain.steps import plain_graph  # with networkx, which a given graph need not wait for
 
+    code = prepared_function(code, setting.target)
     plain = Candidate(_finished(plain_graph(code, setting.target), setting), recipe="plain")
     if not optimise or len(code.by_id) > _MOST_OPS_TO_OPTIMISE:
         yield plain
         return
-    from mapper.dfg.optimise import optimised, plain_passes
+    from mapper.dfg.optimise import first_variant, optimised
 
     better: list[Candidate] = []
     with suppress(OutOfTime), until(deadline):
-        plain = replace(plain, passes=plain_passes(code, setting) + 1)
-        better.extend(optimised(code, setting, unroll))
+        first = first_variant(code, setting)
+        plain = replace(plain, passes=first.passes + 1)
+        better.extend(candidate for candidate, _ in optimised(first, setting, unroll))
     yield from [plain] if unroll in (None, 1) or not better else []
     yield from better
-
-
-def prepared(code: Function | Graph, target: Target) -> Function | Graph:
-    """In the target's types. What does nothing goes first, since it would hide which values are indices."""
-    bare = drop_carried_invariants(drop_casts(code)) if isinstance(code, Graph) else drop_trivial_phis(drop_casts(code))
-    return target.prepare(bare.without_dead_ops())
 
 
 def as_given(graph: Graph, setting: Setting) -> tuple[Candidate, list[str]]:

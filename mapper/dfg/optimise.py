@@ -1,10 +1,9 @@
 """The optimiser's recipes, and the graphs that they give. The search decides among them by their cycles."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
-from mapper.dfg.graph.casts import drop_casts
 from mapper.dfg.graph.clone import clone_sources
 from mapper.dfg.graph.finish import Setting, expanded, legal, ordered
 from mapper.dfg.graph.fuse import fuse
@@ -21,8 +20,6 @@ from mapper.dfg.loops.speculate import make_divisions_safe
 from mapper.dfg.loops.structure import structure
 from mapper.dfg.loops.subexpressions import cleaned
 from mapper.dfg.loops.unroll import innermost_loops, unroll, unroll_away
-from mapper.dfg.plain.headers import simplify_headers
-from mapper.dfg.plain.phis import drop_trivial_phis
 from mapper.ir.cfg import Function
 from mapper.ir.cycles import critical_cycle, least_ii
 from mapper.ir.graph import Candidate, Graph
@@ -36,79 +33,105 @@ _MOST_OPS = 130  # that unrolling may lead to unasked; larger graphs gain little
 _FILL = 0.9  # the share of the slots that a graph can be expected to use
 
 
+Steps = tuple[tuple[str, Nest | Graph], ...]  # each step's name and what it gave
+
+
 @dataclass(frozen=True)
-class _Variant:
+class Variant:
+    """A clean nest, and the steps that led to it."""
+
     nest: Nest
     recipe: tuple[str, ...]
+    steps: Steps
+
+    @property
+    def passes(self) -> float:
+        return passes(self.nest.body)
+
+    def then(self, step: str, transform: Callable[[Nest], Nest]) -> "Variant":
+        nest = transform(self.nest)
+        nest = self.nest if nest.body == self.nest.body else cleaned(nest)
+        return Variant(nest, self.recipe, (*self.steps, (step, nest)))
 
 
-def optimised(function: Function, setting: Setting, factor: int | None) -> Iterator[Candidate]:
+def first_variant(function: Function, setting: Setting) -> Variant:
+    """What every recipe does first, to a function that is prepared."""
+    nest = cleaned(structure(function))
+    variant = Variant(nest, ("flattened",), (("structure", nest),)).then("speculate", make_divisions_safe)
+    variant = _without_redundancy(_without_redundancy(variant, setting).then("rotate", rotate), setting)
+    return variant.then("counters", canonical_counts).then("single-trips", lambda nest: unroll_away(nest, 0))
+
+
+def optimised(first: Variant, setting: Setting, factor: int | None) -> Iterator[tuple[Candidate, Steps]]:
     """With a `factor`, every innermost loop is unrolled by that, and by nothing else."""
-    for variant in _variants(prepared(function, setting), setting, factor is None):
-        if factor is not None:
-            size = sum(len(loop.body) for loop in innermost_loops(variant.nest.body))
-            limits.enforce("the number of ops after unrolling", size * factor, limits.OPS)
-            yield _candidate(_unrolled(variant, factor, True, setting) or variant, setting)
+    for variant in _variants(first, setting, factor is None):
+        if factor is None:
+            yield from _unrolled_while_it_pays(variant, setting)
             continue
-        best = _candidate(variant, setting)
-        yield best
-        for each in _FACTORS:
-            unrolled = _unrolled(variant, each, False, setting)
-            if unrolled is None or len((candidate := _candidate(unrolled, setting)).graph.ops) > _MOST_OPS:
-                break
-            gain = _cycles(candidate, setting) / _cycles(best, setting)
-            if gain < 1:
-                yield (best := candidate)
-            elif gain > 1.05 or each > 3:
-                break
+        size = sum(len(loop.body) for loop in innermost_loops(variant.nest.body))
+        limits.enforce("the number of ops after unrolling", size * factor, limits.OPS)
+        yield _candidate(_unrolled(variant, factor, True, setting) or variant, setting)
 
 
-def prepared(function: Function, setting: Setting) -> Nest:
-    nest = structure(drop_trivial_phis(simplify_headers(drop_casts(function))))
-    nest = _without_redundancy(cleaned(make_divisions_safe(cleaned(nest))), setting)
-    nest = _without_redundancy(cleaned(rotate(nest)), setting)
-    return cleaned(unroll_away(cleaned(canonical_counts(nest)), 0))
+def _unrolled_while_it_pays(variant: Variant, setting: Setting) -> Iterator[tuple[Candidate, Steps]]:
+    best, steps = _candidate(variant, setting)
+    yield best, steps
+    for factor in _FACTORS if len(best.graph.ops) <= _MOST_OPS else ():
+        if (unrolled := _unrolled(variant, factor, False, setting)) is None:
+            return
+        candidate, steps = _candidate(unrolled, setting)
+        if len(candidate.graph.ops) > _MOST_OPS:
+            return
+        gain = _cycles(candidate, setting) / _cycles(best, setting)
+        if gain < 1:
+            yield (best := candidate), steps
+        elif gain > 1.05 or factor > 3:
+            return
 
 
-def plain_passes(function: Function, setting: Setting) -> float:
-    """An estimate that can be set beside those of the optimised graphs."""
-    return passes(prepared(function, setting).body)
+def _without_redundancy(variant: Variant, setting: Setting) -> Variant:
+    variant = variant.then("offsets", split_offsets).then("hoist", lambda nest: hoist(nest, setting.may_alias))
+    return variant.then("forward", lambda nest: forward(nest, setting.may_alias))
 
 
-def _without_redundancy(nest: Nest, setting: Setting) -> Nest:
-    return cleaned(forward(hoist(cleaned(split_offsets(nest)), setting.may_alias), setting.may_alias))
-
-
-def _variants(nest: Nest, setting: Setting, may_unroll: bool) -> Iterator[_Variant]:
-    variant = _Variant(nest, ("flattened",))
+def _variants(variant: Variant, setting: Setting, may_unroll: bool) -> Iterator[Variant]:
     while True:
         yield variant
-        if (promoted := promote(variant.nest, setting.may_alias)).body != variant.nest.body:
-            yield _Variant(_without_redundancy(promoted, setting), (*variant.recipe, "updates kept in registers"))
-        straight = unroll_away(variant.nest, _MOST_OPS if may_unroll else 0)
-        if straight.body == variant.nest.body:
+        promoted = variant.then("promote", lambda nest: promote(nest, setting.may_alias))
+        if promoted.nest is not variant.nest:
+            yield replace(_without_redundancy(promoted, setting), recipe=(*variant.recipe, "updates kept in registers"))
+        straight = variant.then("unroll-away", lambda nest: unroll_away(nest, _MOST_OPS if may_unroll else 0))
+        if straight.nest is variant.nest:
             return
-        straight = cleaned(canonical_counts(_without_redundancy(cleaned(straight), setting)))
-        if len(straight.by_id) > _MOST_OPS:
+        straight = _without_redundancy(straight, setting).then("counters", canonical_counts)
+        if len(straight.nest.by_id) > _MOST_OPS:
             return
-        variant = _Variant(straight, ("flattened", "short loops unrolled away"))
+        variant = replace(straight, recipe=("flattened", "short loops unrolled away"))
 
 
-def _unrolled(variant: _Variant, factor: int, any_loop: bool, setting: Setting) -> _Variant | None:
-    nest = unroll(variant.nest, factor, any_loop)
-    if nest.body == variant.nest.body:
+def _unrolled(variant: Variant, factor: int, any_loop: bool, setting: Setting) -> Variant | None:
+    unrolled = variant.then("unroll", lambda nest: unroll(nest, factor, any_loop))
+    if unrolled.nest is variant.nest:
         return None
-    return _Variant(_without_redundancy(cleaned(nest), setting), (*variant.recipe, f"unrolled by {factor}"))
+    return replace(_without_redundancy(unrolled, setting), recipe=(*variant.recipe, f"unrolled by {factor}"))
 
 
-def _candidate(variant: _Variant, setting: Setting) -> Candidate:
+def _candidate(variant: Variant, setting: Setting) -> tuple[Candidate, Steps]:
+    regrouped = variant.then("regroup", regroup)
+    steps = dict(_graph_steps(regrouped.nest, setting))
+    return Candidate(steps["order"], variant.passes, ", ".join(variant.recipe)), (*regrouped.steps, *steps.items())
+
+
+def _graph_steps(nest: Nest, setting: Setting) -> Iterator[tuple[str, Graph]]:
     target, array = setting.target, setting.array
-    graph = expanded(flatten(cleaned(regroup(variant.nest)), setting.may_alias), setting)
-    graph = shorten(graph, target, lambda op: _latency(op, setting), _resource_ii(graph, setting))
-    graph = legal(fuse(graph, target, array), setting)
+    yield "flatten", (graph := flatten(nest, setting.may_alias))
+    yield "expand", (graph := expanded(graph, setting))
+    yield "shorten", (graph := shorten(graph, target, lambda op: _latency(op, setting), _resource_ii(graph, setting)))
+    yield "fuse", (graph := fuse(graph, target, array))
+    yield "immediates", (graph := legal(graph, setting))
     ii = _likely_ii(ordered(graph, setting), setting)
-    graph = clone_sources(graph, int(0.8 * ii * len(array.tiles)) - len(graph.ops))
-    return Candidate(ordered(graph, setting), passes(variant.nest.body), ", ".join(variant.recipe))
+    yield "clone", (graph := clone_sources(graph, int(0.8 * ii * len(array.tiles)) - len(graph.ops)))
+    yield "order", ordered(graph, setting)
 
 
 def _latency(op: Op, setting: Setting) -> int:

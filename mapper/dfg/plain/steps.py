@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 
-from mapper.dfg.graph.casts import drop_casts
 from mapper.dfg.graph.fold import fold_constants
 from mapper.dfg.plain.constants import promote_constants
-from mapper.dfg.plain.headers import simplify_headers
 from mapper.dfg.plain.live_ins import thread_live_ins
-from mapper.dfg.plain.phis import drop_trivial_phis
 from mapper.dfg.plain.predicate import predicate
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
@@ -15,10 +12,7 @@ from mapper.machine.targets.model import Target
 
 
 def plain_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:
-    """Each step's name and what it gives."""
-    yield "casts", (function := drop_casts(function))
-    yield "headers", (function := simplify_headers(function))
-    yield "phis", (function := drop_trivial_phis(function).without_dead_ops())
+    """Each step's name and what it gives, for a function that is prepared."""
     yield "constants", (function := promote_constants(function))
     yield "fold", (function := fold_constants(function, target))
     yield "live-ins", (function := thread_live_ins(function))

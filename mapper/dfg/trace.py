@@ -1,0 +1,26 @@
+"""Every form that a kernel takes on its way to a graph, for people to look at."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from mapper.dfg.graph.finish import Setting
+from mapper.dfg.optimise import first_variant, optimised
+from mapper.dfg.plain.steps import plain_steps
+from mapper.dfg.prepare import first_steps
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Graph
+from mapper.ir.nest import Nest
+
+Form = Function | Nest | Graph
+
+
+def traces(function: Function, setting: Setting, unroll: int | None) -> Iterator[tuple[str, dict[str, Form]]]:
+    """Each recipe, the plain one first, with its steps by name. A step that runs again is numbered."""
+    start = {"input": function, **dict(first_steps(function, setting.target))}
+    yield "plain", {**start, **dict(plain_steps(start["target"], setting.target))}
+    for candidate, steps in optimised(first_variant(start["target"], setting), setting, unroll):
+        forms, runs = dict[str, Form](start), Counter[str]()
+        for name, form in steps:
+            runs[name] += 1
+            forms[name if runs[name] == 1 else f"{name}-{runs[name]}"] = form
+        yield candidate.recipe, forms

@@ -1,0 +1,71 @@
+"""Reading what `print_nest` writes, so that a transform can be tested text in, text out."""
+
+import json
+import re
+
+from mapper.ir.nest import Guarded, Loop, Nest
+from mapper.ir.ops import FALSE, TRUE, Arg, Const, Op, Ref, Signature
+from mapper.ir.types import I32, POINTER, from_float, is_float, wrap
+
+_HEAD = re.compile(r'nest (".*")\((.*)\)(?: -> (\S+))? \{')
+_OP = re.compile(r"(?:%(\d+): (\S+) = )?(\w+)(?: (.*?))??(?: strides (\[.*\]))?(?: if (.*))?")
+_LOOP = re.compile(r"loop trips (\S+)(?: if (.*))? \{")
+_OPERAND = re.compile(r'([^:@]+)(?::([^@]+))?(?:@(".*"))?')
+
+
+def parse_nest(text):
+    head, *lines = (line.strip() for line in text.strip().splitlines())
+    name, parameters, result = _HEAD.fullmatch(head).groups()
+    types = tuple(_type(each.partition(": ")[2]) for each in _split(parameters))
+    signature = Signature(json.loads(name), types, _type(result or ""))
+    return Nest(signature, _Parser(signature, lines).block()[0])
+
+
+class _Parser:
+    def __init__(self, signature, lines):
+        self.signature, self.lines = signature, iter(lines)
+        self.types = {int(found[1]): _type(found[2]) for found in map(_OP.fullmatch, lines) if found and found[1]}
+        self.last_id = max(self.types, default=0)
+
+    def block(self):
+        """The items up to the closing brace, and the conditions after it."""
+        items = []
+        while not (line := next(self.lines)).startswith("}"):
+            items.append(self.loop(*found.groups()) if (found := _LOOP.fullmatch(line)) else self.op(line))
+        return tuple(items), self.operands(line.partition("while ")[2])
+
+    def loop(self, trips, guard):
+        items, again = self.block()
+        phis = tuple(item.op for item in items if isinstance(item, Guarded) and item.op.opcode == "phi")
+        return Loop(self.operands(guard), phis, items[len(phis) :], again, float(trips))
+
+    def op(self, line):
+        id, type, opcode, operands, strides, guard = _OP.fullmatch(line).groups()
+        self.last_id += id is None
+        id, strides = int(id or self.last_id), tuple(json.loads(strides or "[]"))
+        return Guarded(
+            Op(id, opcode, self.operands(operands), _type(type or ""), strides=strides), self.operands(guard)
+        )
+
+    def operands(self, text):
+        return tuple(map(self.operand, _split(text)))
+
+    def operand(self, text):
+        value, type, symbol = _OPERAND.fullmatch(text).groups()
+        if value.startswith("%arg"):
+            return Arg(int(value[4:]), _type(type) or self.signature.parameters[int(value[4:])])
+        if value.startswith("%"):
+            return Ref(int(value[1:]), self.types[int(value[1:])])
+        if value in ("true", "false"):
+            return TRUE if value == "true" else FALSE
+        type = _type(type) or I32
+        word = from_float(float(value), type) if is_float(type) and "x" not in value else wrap(int(value, 0), type)
+        return Const(word, type, json.loads(symbol or '""'))
+
+
+def _split(text):
+    return text.split(", ") if text else []
+
+
+def _type(text):
+    return POINTER if text == "ptr" else text

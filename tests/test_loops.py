@@ -1,0 +1,86 @@
+"""Each transform of a loop nest, text in, text out. A file in data/nests holds a nest and what becomes of it."""
+
+import pytest
+
+from mapper.dfg.graph.finish import Setting
+from mapper.dfg.loops.algebra import simplified
+from mapper.dfg.loops.counters import canonical_counts
+from mapper.dfg.loops.flatten import flatten
+from mapper.dfg.loops.forward import forward
+from mapper.dfg.loops.hoist import hoist
+from mapper.dfg.loops.offsets import split_offsets
+from mapper.dfg.loops.promote import promote
+from mapper.dfg.loops.regroup import regroup
+from mapper.dfg.loops.rotate import rotate
+from mapper.dfg.loops.speculate import make_divisions_safe
+from mapper.dfg.loops.structure import structure
+from mapper.dfg.loops.subexpressions import cleaned, share
+from mapper.dfg.loops.unroll import unroll, unroll_away
+from mapper.dfg.prepare import prepared_function
+from mapper.dfg.trace import traces
+from mapper.ir.nest import Nest
+from mapper.ir.nest_printer import print_nest
+from mapper.ir.printer import print_graph
+from mapper.machine.targets import TARGETS
+from tests.nest_text import parse_nest
+from tests.support import DATA, EXAMPLES, built, code_of, interpret
+
+TRANSFORMS = {
+    "algebra": lambda nest: nest.rewritten(simplified).without_dead_ops(),
+    "subexpressions": share,
+    "speculate": make_divisions_safe,
+    "offsets": lambda nest: split_offsets(nest).without_dead_ops(),
+    "hoist": lambda nest: hoist(nest, may_alias=False),
+    "forward": lambda nest: forward(nest, may_alias=False),
+    "rotate": lambda nest: cleaned(rotate(nest)),
+    "counters": lambda nest: canonical_counts(nest).without_dead_ops(),
+    "promote": lambda nest: promote(nest, may_alias=False),
+    "unroll": lambda nest: cleaned(unroll(nest, 2, any_loop=False)),
+    "unroll_away": lambda nest: cleaned(unroll_away(nest, 100)),
+    "regroup": lambda nest: regroup(nest).without_dead_ops(),
+}
+
+
+def texts(name):
+    return (DATA / "nests" / f"{name}.txt").read_text().split("\n// becomes\n\n")
+
+
+@pytest.mark.parametrize("name", TRANSFORMS)
+def test_a_transform_gives_its_text(name):
+    before, after = texts(name)
+    assert print_nest(TRANSFORMS[name](parse_nest(before))) == after
+
+
+@pytest.mark.parametrize("name", TRANSFORMS)
+def test_both_texts_mean_the_same(name):
+    before, after = (flatten(cleaned(parse_nest(text)), may_alias=False) for text in texts(name))
+    for n in (1, 2, 3):
+        arguments, words = [n, 0, 9][: len(before.signature.parameters)], range(10, 20)
+        assert interpret(before, arguments, words) == interpret(after, arguments, words)
+
+
+def test_branches_become_guards_and_selects():
+    before, after = texts("structure")
+    assert print_nest(structure(prepared_function(code_of(before, "mlir"), TARGETS["neura"]))) == after
+
+
+def test_a_nest_becomes_one_loop():
+    before, after = texts("flatten")
+    assert print_graph(flatten(parse_nest(before), may_alias=False).renumbered()) == after
+
+
+@pytest.mark.parametrize("name", ["table_lookup", "saxpy", "blend_bytes", "gemv"])
+def test_every_nest_reads_back(name):
+    code = code_of((EXAMPLES / f"{name}.c").read_text())
+    forms = [form for _, steps in traces(code, Setting(TARGETS["neura"], built("4x4")), 2) for form in steps.values()]
+    nests = {print_nest(form): form for form in forms if isinstance(form, Nest)}
+    assert nests
+    for text, nest in nests.items():
+        read = parse_nest(text)
+        assert print_nest(read) == text
+        assert shapes(read) == shapes(nest)
+
+
+def shapes(nest):
+    """All but the ids."""
+    return [(op.opcode, op.type, [x.type if x in op.refs else x for x in op.operands]) for op in nest.by_id.values()]
