@@ -13,7 +13,9 @@ from mapper.ir.ops import Arg, Const, Op, Ref, Signature
 from mapper.ir.program import Group, Instruction, Program
 from mapper.machine.targets import TARGETS
 from mapper.verify.check import violations
+from mapper.verify.reader import read_program
 from tests.support import array, built, example, link
+from tools import mutate
 
 II = 6
 
@@ -91,6 +93,8 @@ def test_a_right_program_passes():
         ("0 5 DATA_MOV", "0 11 DATA_MOV", "waits for a token"),
         ("1 6 LOAD", "1 9 LOAD", "reads op 1 of pass 1 from $0, but its operand 0 is op 1 of pass 0"),
         ("1 6 LOAD", "1 5 LOAD", "nothing makes op 3 (load) of pass 0 wait for op 2 (store) of pass 0"),
+        ("DATA_MOV 10 $0", "DATA_MOV 10 arg7", "reads arg7, which has no value"),
+        ("DATA_MOV 10 $0", "DATA_MOV 10 #1.5", "reads #1.5, which has no value"),
         ("1 6 LOAD", "2 6 LOAD", "tile (2,0) does not exist"),
     ],
 )
@@ -127,6 +131,49 @@ def test_a_plain_phi_must_find_its_back_edge_false_in_the_first_pass():
     text = "0 0 GRANT_ONCE 0 #1 {}\n0 1 PHI 1 $0,$8 $16\n0 2 NOT 2 $16 $8"
     assert faults(text.format("$0"), graph) == ""
     assert "where it must find false" in faults(text.format("$0,$8"), graph)
+    moved = "0 0 GRANT_ONCE 0 #1 $0\n0 2 PHI 1 $0,$8 $16\n0 3 NOT 2 $16 $8\n0 1 DATA_MOV 9 #5 $8"
+    assert "reads the immediate #5 from $8 in pass 0" in faults(moved, graph)
+
+
+def test_an_immediate_that_comes_over_a_link_is_not_false_either():
+    graph = Graph(Signature("g"), (op(0, "not", Ref(0, "i32", 1)),))
+    text = "0 0 DATA_MOV 8 {} EAST\n1 1 DATA_MOV 9 WEST $0\n1 2 NOT 0 $0 -"
+    assert "cycle 2, tile (1,0): op 0 (not) reads the immediate #5" in faults(text.format("#5"), graph)
+    assert "cycle 8," in faults(text.format("$0"), graph)
+
+
+def test_a_late_instruction_that_destroys_a_value_early_on_a_long_way_is_seen():
+    graph = Graph(Signature("g"), (GRAPH.ops[0], op(1, "not", 0)))
+    moves = "".join(f"0 {10 * n + 10} DATA_MOV {n + 2} ${n} ${n + 1}\n" for n in range(7))
+    text = f"0 0 CONSTANT 0 #7 $0\n{moves}0 80 NOT 1 $7 -\n"
+    assert faults(program(text, ii=11), graph) == ""
+    assert "op 1 (not) reads the immediate #0" in faults(program(text + "0 133 DATA_MOV 20 #0 $0", ii=11), graph)
+
+
+def test_an_ordering_may_ride_on_a_value():
+    text = RIGHT.replace("$0,EAST", "$0").replace("1 2 DATA_MOV 11 WEST $0\n", "").replace("LOAD 3 $0", "LOAD 3 WEST")
+    assert faults(text.replace("1 6 DATA_MOV 12 WEST -\n", "")) == ""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("    - column: 1", "        - instructions: []\n    - column: 1", r"tile \(0,0\) has 2 entries"),
+        ('"EAST"\n                      color: "RED"', '"EAST"\n                      color: "BLUE"', "two colors"),
+    ],
+)
+def test_nothing_in_the_text_is_overlooked(old, new, fault):
+    text = instructions_yaml(program(RIGHT))
+    assert read_program(text) == program(RIGHT)
+    with pytest.raises(mapper.InputError, match=fault) as error:
+        read_program(text.replace(old, new))
+    assert error.value.line
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_mutant_that_passes_simulates_right(seed):
+    result = mutate.good_program(seed)
+    assert {mutate.outcome(result, 200 * seed + n) for n in range(200)} == {"refused", "right"}
 
 
 @pytest.mark.parametrize(
@@ -154,6 +201,7 @@ def test_groups_and_prologues_must_agree_with_times():
     first, *rest = right.tiles[Tile(0, 0)]
     shuffled = replace(right, tiles=right.tiles | {Tile(0, 0): (*rest, first)})
     early = Group(first.slot, (replace(first.instructions[0], skip=1),))
+    assert "is not below II" in faults(replace(right, tiles=right.tiles | {Tile(0, 0): (first, *rest, Group(II, ()))}))
     assert "not in the order of their slots" in faults(shuffled)
     assert "disagrees with its slot" in faults(replace(right, tiles=right.tiles | {Tile(0, 0): (early, *rest)}))
 
@@ -165,7 +213,7 @@ def test_an_opcode_that_the_target_lacks():
     assert "zeonica cannot execute op 3" in faults(text, graph)
 
 
-def test_wishes_are_checked():
+def test_constraints_are_checked():
     assert "was pinned to (1,0)" in faults(pins={2: Tile(1, 0)})
     assert "was to be kept free" in faults(free=frozenset({Tile(1, 0)}))
     assert "7 was asked for" in faults(ii=7)

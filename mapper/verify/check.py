@@ -8,8 +8,9 @@ from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import spelling
-from mapper.ir.ops import Const, Op, Ref
+from mapper.ir.ops import Arg, Const, Op, Ref
 from mapper.ir.program import Instruction, Program
+from mapper.ir.types import I32
 from mapper.machine.array import DIRECTIONS, Array, across
 from mapper.machine.targets.model import Target
 from mapper.verify.flow import is_move, misdeliveries
@@ -33,6 +34,9 @@ def _unfaithful(program: Program, graph: Graph, target: Target) -> Iterator[str]
     for tile, each in program.instructions():
         if each.opcode not in IDLE and not is_move(graph, each):
             found[each.id].append((tile, each))
+        else:
+            unreadable = (x for x in each.sources if not _can_be_read(x, tile, graph, target))
+            yield from (f"tile {tile}: {each.opcode} {each.id} reads {x}, which has no value" for x in unreadable)
         far = [x for x in each.sources + each.targets if across(tile, x) and x not in DIRECTIONS]
         if far and not target.far_links:
             yield f"tile {tile}: {target.name} has no port {far[0]}"
@@ -46,6 +50,13 @@ def _unfaithful(program: Program, graph: Graph, target: Target) -> Iterator[str]
         yield from (f"tile {tile}: {op} {fault}" for fault in _differences(op, tile, instruction, target))
         if not graph.bare and not target.executes(op):
             yield f"tile {tile}: {target.name} cannot execute {op}"
+
+
+def _can_be_read(source: str, tile: Tile, graph: Graph, target: Target) -> bool:
+    immediate = immediate_of(source, I32, target.floats_as_bits)
+    if isinstance(immediate, Arg):
+        return immediate.index < len(graph.signature.parameters)
+    return bool(immediate or across(tile, source)) or register_of(source) is not None
 
 
 def _differences(op: Op, tile: Tile, instruction: Instruction, target: Target) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Does each op read what the graph says, and is each ordering kept however the tiles stall?
 
 The program is run in lock-step on names instead of numbers: every link and register holds "op n of pass p".
-It runs until the prologue is over and the longest dependence has been seen in the steady state, after which
+It runs until every instruction has started and the values made after that have reached their readers, after which
 the program only repeats itself. Every token must be read in the cycle that it arrives. Then tokens pair up
 by count, and what an op reads does not depend on stalls.
 
@@ -30,21 +30,31 @@ class Name(NamedTuple):
         return f"op {self.op} of pass {self.round}"
 
 
+Content = Name | str | None  # an op's result, an immediate that was moved, or false since reset
+
+
 class Token(NamedTuple):
-    value: Name | None
+    value: Content
     known: int  # a bit for each access and pass
 
 
 def misdeliveries(program: Program, array: Array, graph: Graph) -> Iterator[str]:
     """For a program that keeps the array's rules and has each of the graph's ops once."""
     run = _Run(program, array, graph)
-    distances = [ref.distance for op in graph.ops for ref in op.refs] + [order.distance for order in graph.orders]
-    slowest = max([link.latency for link in array.links.values()] + [t.cycles for t in array.timings.values()] + [1])
-    prologue = max(each.time for _, each in program.instructions()) + 2 * slowest
-    for cycle in range(prologue + (max(distances, default=0) + 3) * program.ii):
+    for cycle in range(_horizon(program, array, graph)):
         if faults := [f"cycle {cycle}, {fault}" for fault in run.step(cycle)]:
             yield from faults
             return
+
+
+def _horizon(program: Program, array: Array, graph: Graph) -> int:
+    """What the last instruction to start destroys may be missed only at the end of the longest dependence."""
+    time = {each.id: each.time for _, each in program.instructions() if _is_op(graph, each)}
+    edges = [(ref.id, op.id, ref.distance) for op in graph.ops for ref in op.refs]
+    edges += [(order.before, order.after, order.distance) for order in graph.orders]
+    longest = max([0, *(time[end] + distance * program.ii - time[start] for start, end, distance in edges)])
+    slowest = max([link.latency for link in array.links.values()] + [t.cycles for t in array.timings.values()] + [1])
+    return max(each.time for _, each in program.instructions()) + longest + 2 * slowest + 3 * program.ii
 
 
 class _Run:
@@ -54,9 +64,9 @@ class _Run:
         for tile, groups in program.tiles.items():
             for group in groups:
                 self.by_slot[group.slot].append((tile, group.instructions))
-        self.registers: dict[tuple[Tile, str], Name | None] = {}
+        self.registers: dict[tuple[Tile, str], Content] = {}
         self.arriving: dict[int, dict[tuple[Tile, Tile], Token]] = defaultdict(dict)
-        self.finishing: dict[int, list[tuple[Tile, Instruction, Name | None]]] = defaultdict(list)
+        self.finishing: dict[int, list[tuple[Tile, Instruction, Content]]] = defaultdict(list)
         self.known: dict[Tile, int] = defaultdict(int)
         self.bit = {id: n for n, id in enumerate(sorted({order.before for order in graph.orders}))}
         self.awaits: dict[int, list[Order]] = defaultdict(list)
@@ -92,11 +102,8 @@ class _Run:
     def _issue(
         self, tile: Tile, each: Instruction, cycle: int, arrived: dict[tuple[Tile, Tile], Token]
     ) -> Iterator[str]:
-        values = {
-            n: arrived[other, tile].value if (other := across(tile, source)) else self.registers.get((tile, source))
-            for n, source in self._awaited(each, cycle).items()
-        }
-        op = None if each.opcode in IDLE or is_move(self.graph, each) else self.graph.by_id[each.id]
+        values = {n: self._read(tile, source, arrived) for n, source in self._awaited(each, cycle).items()}
+        op = self.graph.by_id[each.id] if _is_op(self.graph, each) else None
         result = values.get(0)
         if op:
             result = Name(op.id, (cycle - each.time) // self.ii)
@@ -104,9 +111,12 @@ class _Run:
             yield from self._follows_its_predecessors(op, result.round, tile)
         self.finishing[cycle + timing_of(self.array, each).cycles - 1].append((tile, each, result))
 
-    def _reads_its_operands(
-        self, op: Op, round: int, each: Instruction, values: dict[int, Name | None]
-    ) -> Iterator[str]:
+    def _read(self, tile: Tile, source: str, arrived: dict[tuple[Tile, Tile], Token]) -> Content:
+        if other := across(tile, source):
+            return arrived[other, tile].value
+        return f"the immediate {source}" if register_of(source) is None else self.registers.get((tile, source))
+
+    def _reads_its_operands(self, op: Op, round: int, each: Instruction, values: dict[int, Content]) -> Iterator[str]:
         for position, found in values.items():
             if not isinstance(operand := op.operands[position], Ref):
                 continue
@@ -127,7 +137,7 @@ class _Run:
         """An access's own result is sent once it is complete. The rest of its group does not wait for that."""
         learnt = []
         for tile, each, value in self.finishing.pop(cycle, ()):
-            own = 0 if value is None or is_move(self.graph, each) else self._fact(value)
+            own = self._fact(value) if isinstance(value, Name) and _is_op(self.graph, each) else 0
             learnt.append((tile, own))
             for target in each.targets:
                 if other := across(tile, target):
@@ -140,6 +150,10 @@ class _Run:
 
     def _fact(self, name: Name) -> int:
         return 1 << (name.round * len(self.bit) + self.bit[name.op]) if name.op in self.bit else 0
+
+
+def _is_op(graph: Graph, instruction: Instruction) -> bool:
+    return instruction.opcode not in IDLE and not is_move(graph, instruction)
 
 
 def is_move(graph: Graph, instruction: Instruction) -> bool:

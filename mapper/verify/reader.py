@@ -1,6 +1,7 @@
 """Reading an instruction YAML, whoever wrote it."""
 
 import re
+from collections.abc import Iterator
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -8,6 +9,7 @@ from mapper.ir.mapping import Tile
 from mapper.ir.ops import Arg, Const
 from mapper.ir.program import Group, Instruction, Program
 from mapper.ir.types import F32, Type, from_float, is_float, wrap
+from mapper.machine.array import across
 from mapper.support import limits
 from mapper.support.errors import InputError, first_problem, spelt
 from mapper.support.files import parse_yaml, yaml_line
@@ -21,6 +23,7 @@ class _Part(BaseModel):
 
 class _Operand(_Part):
     operand: str = Field(min_length=1)
+    color: str | None = None
 
 
 class _Operation(_Part):
@@ -65,12 +68,30 @@ def read_program(text: str) -> Program:
         key, cause = first_problem(error)
         raise InputError(f"{spelt(key) or 'not a program'}: {cause}", line=yaml_line(text, key)) from None
     tiles = {}
+    colours: dict[tuple[Tile, Tile], str] = {}
     for number, core in enumerate(config.cores):
-        if (tile := Tile(core.column, core.row)) in tiles:
-            raise InputError(f"tile {tile} is listed twice", line=yaml_line(text, ("array_config", "cores", number)))
+        tile, place = Tile(core.column, core.row), ("array_config", "cores", number)
+        if tile in tiles:
+            raise InputError(f"tile {tile} is listed twice", line=yaml_line(text, place))
+        if core.entries[1:]:
+            cause = f"tile {tile} has {len(core.entries)} entries, but only the first would run"
+            raise InputError(cause, line=yaml_line(text, (*place, "entries", 1)))
+        for (source, target), colour in _colours(tile, core.entries[0]):
+            if colours.setdefault((source, target), colour) != colour:
+                cause = f"the link from {source} to {target} is used in two colors, but it is one queue"
+                raise InputError(cause, line=yaml_line(text, place))
         groups = core.entries[0].instructions
         tiles[tile] = tuple(Group(g.index_per_ii, tuple(map(_instruction, g.operations or ()))) for g in groups)
     return Program(config.columns, config.rows, config.compiled_ii, tiles)
+
+
+def _colours(tile: Tile, entry: _Entry) -> Iterator[tuple[tuple[Tile, Tile], str]]:
+    """Each use of a link, with the initial of its colour. A token is seen only by a reader of its own colour."""
+    for op in (op for group in entry.instructions for op in group.operations or ()):
+        for sends, operands in enumerate((op.src_operands, op.dst_operands)):
+            for each in operands or ():
+                if other := across(tile, each.operand.upper()):
+                    yield (tile, other) if sends else (other, tile), (each.color or "RED")[0].upper()
 
 
 def _instruction(op: _Operation) -> Instruction:

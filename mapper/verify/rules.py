@@ -46,6 +46,8 @@ class _TileRules:
         slots = [group.slot for group in self.groups]
         if slots != sorted(set(slots)):
             yield "its groups are not in the order of their slots"
+        if not all(0 <= slot < self.ii for slot in slots):
+            yield "a group's index_per_ii is not below II"
         if len({each.id for each in self.instructions}) < len(self.instructions):
             yield "two instructions have one id"
         for group in self.groups:
