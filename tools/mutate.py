@@ -26,6 +26,7 @@ KERNELS = (
     "int kernel(int n, int *a) { int s = 1; for (int i = 0; i < n; i++) s += a[i] * 3; return s; }",
     "void kernel(int n, int *a) { for (int i = 0; i < n; i++) a[a[i] & 3] += i; }",
     "int kernel(int n, int *a) { int s = 0; if (n > 2) for (; n; n--) if (a[n] & 1) s += n; return s; }",
+    "void kernel(int n, int *a) { if (a[n] * a[0] * n > 40000) do a[n] = n; while (--n > 0); }",
     "void kernel(int n, int *a) { for (int i = 2; i < n; i++) a[i] = a[i - 2] + 5; }",
 )
 ARRAYS = (
@@ -109,13 +110,22 @@ class Mutant:
         tile, reader = self.draw.choice(self.draw.choice((self.placed, phis or self.placed)))
         passes = self.draw.choice((0, self.draw.randrange(self.result.mapping.length // self.ii + 4)))
         when = max(reader.time - self.draw.randint(1, self.ii), 0) + passes * self.ii
-        self._add(tile, "DATA_MOV", when, self._operand(tile), reader.sources[-1:])
+        if self.draw.random() < 0.5:
+            self._add(tile, "DATA_MOV", when, self._operand(tile), reader.sources[-1:])
+        else:
+            self._hop_to(tile, when, reader.sources[-1:])
 
     def add_a_hop(self):
-        array, when = self.result.array, self._time()
-        (source, target), link = self.draw.choice(sorted(array.links.items()))
-        self._add(source, "DATA_MOV", when, self._operand(source), (array.port(source, target),))
-        self._add(target, "DATA_MOV", when + link.latency, array.port(target, source), self._perhaps_a_register(target))
+        tile = self.draw.choice(self.placed)[0]
+        self._hop_to(tile, self._time(), self._perhaps_a_register(tile))
+
+    def _hop_to(self, tile, arrival, targets):
+        array = self.result.array
+        source = self.draw.choice([start for start, end in array.links if end == tile])
+        latency = array.links[source, tile].latency
+        when = max(arrival - latency, 0)
+        self._add(source, "DATA_MOV", when, self._operand(source), (array.port(source, tile),))
+        self._add(tile, "DATA_MOV", when + latency, array.port(tile, source), targets)
 
     def _add(self, tile, opcode, when, source, targets):
         self.placed.append([tile, Instruction(opcode, next(self.ids), when, when // self.ii, (source,), targets)])
