@@ -12,8 +12,10 @@ from mapper.support.errors import InputError
 
 # A 32-bit target keeps indices in one word. LLVM's own optimiser is left out, since it merges fields into wide
 # integers and turns strides into byte offsets. Contraction is off so that float results match the source's.
+# The debug info gives lines, and the declared type of what each pointer points to.
 _FLAGS = (
-    "-target i686-linux-musl -msse2 -mfpmath=sse -S -emit-llvm -O2 -Xclang -disable-llvm-passes -gline-tables-only "
+    "-target i686-linux-musl -msse2 -mfpmath=sse -S -emit-llvm -O2 -Xclang -disable-llvm-passes "
+    "-g -fdebug-compilation-dir=. "
     "-Xclang -disable-lifetime-markers -ffp-contract=off -fno-stack-protector "
     "-femit-all-decls -fno-color-diagnostics -ferror-limit=5 -nostdinc"
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
+from mapper.ir.original import Original
 from mapper.support.errors import InputError, suggestion
 
 
@@ -13,6 +14,7 @@ class Kernel:
     code: Function | Graph
     notes: tuple[str, ...] = ()  # what had to be assumed to read it
     latencies: dict[str, int] = field(default_factory=dict)  # the cycles that the input itself gives an opcode
+    original: Original | None = None  # for C and LLVM IR, which can be run natively
 
 
 def choose_function(names: Collection[str], wanted: str | None) -> str:

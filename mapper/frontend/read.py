@@ -1,6 +1,6 @@
 """Choosing a front end. Each is imported only when it is needed, since all of them are slow to load."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -44,4 +44,4 @@ def read_kernel(
         return read_llvm(source.text, function, memory_base)
     ir, warnings = compile_c(source.text, source.name, source.folder, include, define)
     kernel = read_llvm(ir, function, memory_base, from_c=True)
-    return Kernel(kernel.code, (f"The C compiler warns:\n{warnings}",) if warnings else ())
+    return replace(kernel, notes=(f"The C compiler warns:\n{warnings}", *kernel.notes)) if warnings else kernel

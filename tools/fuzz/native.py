@@ -14,10 +14,10 @@ _STRING_H = """
 #define memmove __builtin_memmove"""
 
 
-def optimised_ir(source, triple="x86_64-linux-gnu"):
+def optimised_ir(source, *more, triple="x86_64-linux-gnu"):
     """What `clang -O2` makes of it, as users would give it to mapper."""
     flags = "-S -emit-llvm -O2 -ffp-contract=off -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -w -x c - -o -"
-    command = [Path(ziglang.__file__).with_name("zig"), "clang", "-target", triple, *flags.split()]
+    command = [Path(ziglang.__file__).with_name("zig"), "clang", "-target", triple, *more, *flags.split()]
     text = source.replace("#include <string.h>", _STRING_H)
     return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
 
@@ -28,7 +28,7 @@ class Native:
         llvm.initialize_native_asmprinter()
         triple = llvm.get_process_triple()
         machine = llvm.Target.from_triple(triple).create_target_machine()
-        self.engine = llvm.create_mcjit_compiler(llvm.parse_assembly(optimised_ir(source, triple)), machine)
+        self.engine = llvm.create_mcjit_compiler(llvm.parse_assembly(optimised_ir(source, triple=triple)), machine)
         self.engine.finalize_object()
 
     def __call__(self, *args):

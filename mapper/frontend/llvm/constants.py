@@ -1,12 +1,16 @@
 """Constants, and the globals that they point to."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from mapper.frontend.image import ImageBuilder
-from mapper.frontend.llvm.pointers import offset_of
-from mapper.frontend.llvm.shapes import Array, Scalar, Shape, Shapes, Struct, Tokens, View
+from mapper.frontend.llvm.declared import Declarations
+from mapper.frontend.llvm.offsets import Index, offset_of
+from mapper.frontend.llvm.shapes import Array, Scalar, Shape, Struct, Tokens, element_of, innermost, unit
+from mapper.frontend.llvm.views import View
 from mapper.ir.ops import Const, const
+from mapper.ir.original import Global
 from mapper.ir.types import F64, POINTER, from_float, is_float, to_float, wrap
 from mapper.support.errors import InputError
 
@@ -15,10 +19,10 @@ _ZEROS = ("zeroinitializer", "undef", "poison", "null", "false")
 
 class Constants:
     def __init__(
-        self, module_text: str, shapes: Shapes, image: ImageBuilder, used_as: Callable[[str], Struct | None]
+        self, module_text: str, declared: Declarations, image: ImageBuilder, used_as: Callable[[str], Struct | None]
     ) -> None:
         """`used_as` gives the struct that the code takes a pointer to point to, if any."""
-        self.shapes, self.image, self.used_as = shapes, image, used_as
+        self.shapes, self.declared, self.image, self.used_as = declared.shapes, declared, image, used_as
         found = re.findall(r'(?m)^@("[^"]*"|\S+) = (.*?)\b(?:global|constant) (.*)$', module_text)
         self._globals = {name.strip('"'): (linkage, rest) for name, linkage, rest in found}
         self._views: dict[str, View] = {}
@@ -30,6 +34,13 @@ class Constants:
         if not isinstance(shape, Scalar):
             raise InputError("a struct or an array as one value cannot be mapped")
         return self._scalar(tokens, shape)
+
+    def globals(self) -> Iterator[Global]:
+        """Those that have been given words."""
+        for name, view in self._views.items():
+            if (element := innermost(view.shape)).words:
+                count = view.shape.words // element.words
+                yield Global(name, self.image.addresses[name].value, count, element_of(element))
 
     def _scalar(self, tokens: Tokens, shape: Scalar) -> tuple[Const, View | None]:
         token = tokens.take()
@@ -55,8 +66,9 @@ class Constants:
             assert isinstance(shape, Scalar)
             operands.append(self._scalar(tokens, shape))
         (base, view), *indices = operands
-        offset = offset_of(source, view or View(source), [index for index, _ in indices])
-        return Const(wrap(base.value + offset.words, POINTER), POINTER, base.symbol), offset.view
+        offset = offset_of(source, view or View(source), [Index(index) for index, _ in indices])
+        view = replace(offset.view, in_field=bool(offset.view.phase))  # clang folds the names of fields away
+        return Const(wrap(base.value + offset.words, POINTER), POINTER, base.symbol), view
 
     def _global(self, name: str) -> tuple[Const, View]:
         if name not in self._views:
@@ -68,13 +80,15 @@ class Constants:
             tokens = Tokens(rest)
             shape = self.shapes.read(tokens)
             # clang gives an initialiser a type of its own, in which padding and the bytes of bit-fields are fields.
-            real = self.used_as(f"ptr @{name}") if "{" in rest else None
-            is_recast = real and real.size and shape.size % real.size == 0
-            layout = Array(real, shape.size // real.size) if real and is_recast else shape
+            real = self.declared.variable(rest) or (self.used_as(f"ptr @{name}") if "{" in rest else None)
+            layout = (
+                Array(real, shape.size // real.size) if real and real.size and shape.size % real.size == 0 else shape
+            )
+            is_recast = not unit(shape) or unit(shape) != unit(layout)
             self._views[name] = View(layout)
             self.image.add(name, layout.words)
             words = self._words(tokens, shape)
-            self.image.fill(name, _recast(words, shape, layout) if is_recast else words)
+            self.image.fill(name, _recast(words, shape, layout) if is_recast and layout is not shape else words)
         return self.image.addresses[name], self._views[name]
 
     def _words(self, tokens: Tokens, shape: Shape) -> list[int]:

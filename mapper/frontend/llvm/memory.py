@@ -1,17 +1,14 @@
-"""Loads, stores, fills and copies, as accesses to single words."""
+"""Addresses, loads and stores, as accesses to single words."""
 
 import math
-from collections.abc import Callable, Iterable
 
-from mapper.frontend.llvm.pointers import Offset
-from mapper.frontend.llvm.shapes import Scalar, Shapes, Struct, View, innermost, scalar_sizes
+from mapper.frontend.llvm.offsets import Offset
+from mapper.frontend.llvm.shapes import Shapes, unit
+from mapper.frontend.llvm.views import View
 from mapper.ir.cfg_builder import CfgBuilder
 from mapper.ir.ops import Const, Operand, const
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import I32, POINTER, Type, bits, is_integer, is_pointer
-from mapper.support.errors import InputError
-
-_IN_LINE = 8  # the most words that a fill or a copy handles without a loop
+from mapper.ir.types import I32, POINTER, Type, bits, is_pointer
 
 
 def converted(emit: Builder, value: Operand, type: Type) -> Operand:
@@ -28,32 +25,32 @@ def converted(emit: Builder, value: Operand, type: Type) -> Operand:
 class Memory:
     def __init__(self, emit: CfgBuilder, shapes: Shapes) -> None:
         self.emit, self.shapes = emit, shapes
+        self.unwrapped: set[Operand] = set()  # products that the source promises not to overflow
         self._pieces: dict[Operand, dict[tuple[int, int], Operand]] = {}  # of loads that span several words
 
     def address(self, base: Operand, offset: Offset) -> Operand:
         for index, times, per in offset.terms:
-            base = self.emit("gep", base, self._scaled(index, times, per), type=POINTER)
-        return self._after(base, offset.words)
+            base = self.emit("gep", base, self.scaled(index, times, per), type=POINTER)
+        return self.after(base, offset.words)
 
-    def factor(self, value: Operand, depth: int = 6) -> int:
-        """A number that the value is known to be a multiple of."""
-        if isinstance(value, Const):
-            return abs(value.signed)
-        made = self.emit.source(value, "mul", "shl", "add", "sub", "sel", "sext", "zext") if depth else None
-        if made is None:
-            return 1
-        factors = [self.factor(operand, depth - 1) for operand in made.operands[made.opcode == "sel" :]]
-        if made.opcode == "shl":
-            return factors[0] << (min(factors[1], 64) if isinstance(made.operands[1], Const) else 0)
-        return math.prod(factors) if made.opcode == "mul" else math.gcd(*factors)
+    def byte_address(self, pointer: Operand, row: View, type: Type) -> Operand:
+        """Right for what C can do with it, which is to subtract two addresses in one array."""
+        emit, element = self.emit, row.shape
+        words = converted(emit, pointer, I32)
+        if size := unit(element):
+            bytes = emit("mul", words, size)
+        else:
+            whole = emit("udiv", emit("sub", words, View(element).words_to(row.phase)), max(element.words, 1))
+            bytes = emit("add", emit("mul", whole, element.size), row.phase)
+        return emit("sext", bytes, type=type) if bits(type) > 32 else converted(emit, bytes, type)
 
     def load(self, pointer: Operand, view: View, type: Type) -> Operand:
-        scalars = self._spanned(view, type)
-        if len(scalars) == 1 and scalars[0][1].size * 8 >= bits(type):
+        size = self._size(type)
+        if view.first and view.first.size == size:
             return self.emit("load", pointer, type=type)
         pieces = {
-            (offset, scalar.size): self.emit("load", self._after(pointer, word), type=f"i{8 * scalar.size}")
-            for word, (offset, scalar) in enumerate(scalars)
+            (offset, scalar.size): self.emit("load", self.after(pointer, word), type=f"i{8 * scalar.size}")
+            for word, (offset, scalar) in enumerate(view.scalars(size))
         }
         whole: Operand = const(0, f"i{bits(type)}")
         for (offset, _), piece in pieces.items():
@@ -63,105 +60,48 @@ class Memory:
         return whole
 
     def store(self, value: Operand, pointer: Operand, view: View) -> None:
-        type = value.type
-        scalars = self._spanned(view, type)
-        if len(scalars) == 1 and scalars[0][1].size * 8 >= bits(type):
+        size = self._size(value.type)
+        if view.first and view.first.size == size:
             self.emit("store", value, pointer)
             return
-        for word, (offset, scalar) in enumerate(scalars):
+        for word, (offset, scalar) in enumerate(view.scalars(size)):
             piece = self._pieces.get(value, {}).get((offset, scalar.size))
             if piece is None:
-                shifted = self.emit("lshr", converted(self.emit, value, f"i{bits(type)}"), 8 * offset)
+                shifted = self.emit("lshr", converted(self.emit, value, f"i{bits(value.type)}"), 8 * offset)
                 piece = converted(self.emit, shifted, f"i{8 * scalar.size}")
-            self.emit("store", piece, self._after(pointer, word))
+            self.store_low(piece, self.after(pointer, word), min(scalar.size, size - offset))
 
-    def fill(self, pointer: Operand, view: View, byte: Operand, length: Operand) -> None:
-        def write(start: Operand, scalars: Iterable[Scalar]) -> None:
-            for word, scalar in enumerate(scalars):
-                wide = converted(self.emit, byte, f"i{8 * scalar.size}")
-                pattern = self.emit("mul", wide, int("01" * scalar.size, 16)) if scalar.size > 1 else wide
-                self.emit("store", pattern, self._after(start, word))
+    def store_low(self, value: Operand, pointer: Operand, bytes: Operand | int) -> None:
+        """Store the value's lowest bytes, and keep the others of the word."""
+        emit, type = self.emit, f"i{bits(value.type)}"
+        if not isinstance(bytes, int) or 8 * bytes < bits(type):
+            count = const(bytes, type) if isinstance(bytes, int) else converted(emit, bytes, type)
+            high = emit("shl", -1, emit("shl", count, 3))
+            low = emit("and", converted(emit, value, type), emit("xor", high, -1))
+            kept = emit("and", converted(emit, emit("load", pointer, type=value.type), type), high)
+            value = converted(emit, emit("or", kept, low), value.type)
+        emit("store", value, pointer)
 
-        count, scalars = self._split(view, length, is_plain=byte == Const(0, byte.type))
-        self._repeat(count, lambda index: write(self._element(pointer, index, len(scalars)), scalars))
+    def after(self, pointer: Operand, words: Operand | int) -> Operand:
+        index = const(words, I32) if isinstance(words, int) else words
+        return pointer if index == Const(0, I32) else self.emit("gep", pointer, index, type=POINTER)
 
-    def copy(self, target: Operand, source: Operand, views: tuple[View, View], length: Operand, overlaps: bool) -> None:
-        view = max(views, key=lambda each: isinstance(innermost(each.shape), Struct))
-        if len({each.first.size for each in views if each.first}) > 1 and not isinstance(innermost(view.shape), Struct):
-            raise InputError("a copy between arrays whose elements differ in size cannot be mapped")
-        span = length.value if isinstance(length, Const) else innermost(view.shape).size
-        if (
-            all(isinstance(innermost(each.shape), Struct) for each in views)
-            and len({v.words_to(span) for v in views}) > 1
-        ):
-            raise InputError("a copy between structs whose fields differ cannot be mapped")
-        count, scalars = self._split(view, length, is_plain=True)
-
-        def move(index: Operand) -> None:
-            if overlaps and count != Const(1, count.type):
-                from_the_end = self.emit("sub", self.emit("sub", count, 1), index)
-                index = self.emit("sel", self.emit("icmp_ugt", target, source), from_the_end, index)
-            here, there = (self._element(each, index, len(scalars)) for each in (source, target))
-            words = [self.emit("load", self._after(here, n), type=scalar.type) for n, scalar in enumerate(scalars)]
-            for n, word in enumerate(words):
-                self.emit("store", word, self._after(there, n))
-
-        self._repeat(count, move)
-
-    def _spanned(self, view: View, type: Type) -> list[tuple[int, Scalar]]:
-        return list(view.scalars(self.shapes.scalar(type).size if is_pointer(type) else -(-bits(type) // 8)))
-
-    def _split(self, view: View, length: Operand, is_plain: bool) -> tuple[Operand, list[Scalar]]:
-        """`length` bytes as so many times these scalars. Plain data is treated alike whatever its size."""
-        if isinstance(length, Const) and (view.words_to(length.value) <= _IN_LINE):
-            return Const(1, I32), [scalar for _, scalar in view.scalars(length.value)]
-        element = innermost(view.shape)
-        sizes = scalar_sizes(element)
-        word = self.shapes.scalar(f"i{8 * max(sizes, default=1)}")
-        if isinstance(length, Const):
-            sizes = {scalar.size for _, scalar in view.scalars(min(length.value, element.size))}
-            if len(sizes) == 1 or is_plain:
-                return const(view.words_to(length.value), I32), [self.shapes.scalar(f"i{8 * max(sizes)}")]
-        elif len(sizes) == 1:
-            return self._count(length, word.size), [element if isinstance(element, Scalar) else word]
-        elif view.phase and view.first:  # an array inside a struct
-            return self._count(length, view.first.size), [view.first]
-        return self._count(length, element.size), [scalar for _, scalar in view.scalars(element.size)]
-
-    def _count(self, length: Operand, size: int) -> Operand:
-        return converted(self.emit, self._scaled(length, 1, size), I32)
-
-    def _repeat(self, count: Operand, body: Callable[[Operand], None]) -> None:
-        emit = self.emit
-        if count == Const(1, count.type):
-            body(const(0, count.type))
-            return
-        (loop, (index,)), (after, _) = emit.block([count.type]), emit.block([])
-        emit.branch(emit("icmp_ne", count, 0), (loop, [const(0, count.type)]), (after, []))
-        emit.enter(loop)
-        body(index)
-        following = emit("add", index, 1)
-        emit.branch(emit("icmp_ne", following, count), (loop, [following]), (after, []))
-        emit.enter(after)
-
-    def _element(self, pointer: Operand, index: Operand, words: int) -> Operand:
-        if isinstance(index, Const):
-            return self._after(pointer, index.value * words)
-        return self.emit("gep", pointer, self._scaled(index, words, 1), type=POINTER)
-
-    def _after(self, pointer: Operand, words: int) -> Operand:
-        return self.emit("gep", pointer, const(words, I32), type=POINTER) if words else pointer
-
-    def _scaled(self, value: Operand, times: int, per: int) -> Operand:
+    def scaled(self, value: Operand, times: int, per: int) -> Operand:
         """value * times / per, where that goes evenly. A factor that made the value a byte count is taken out."""
         made = self.emit.source(value, "shl", "mul") if times % per else None
-        if made and isinstance(factor := made.operands[1], Const):
+        is_exact = value in self.unwrapped or bits(value.type) > 32  # what wraps there is above any word address
+        if made and is_exact and isinstance(factor := made.operands[1], Const):
             product = times * (factor.signed if made.opcode == "mul" else 1 << min(factor.value, 64))
             if product % per == 0:
                 value, times = made.operands[0], product
         if times % per == 0:
             return value if times == per else self.emit("mul", value, times // per)
-        if bits(value.type) > 32 and is_integer(value.type):
+        if bits(value.type) > 32:
             value = self.emit("cast_trunc", value, type=I32)
         common = math.gcd(times, per)
-        return self._scaled(self.emit("div", value, per // common), times // common, 1)
+        times, per = times // common, per // common
+        whole = self.emit("ashr", value, per.bit_length() - 1) if per.bit_count() == 1 else self.emit("div", value, per)
+        return self.scaled(whole, times, 1)
+
+    def _size(self, type: Type) -> int:
+        return self.shapes.scalar(type).size if is_pointer(type) else -(-bits(type) // 8)

@@ -50,6 +50,7 @@ class Routine:
     blocks: dict[str, list[Instruction]]
     module_text: str
     data_layout: str
+    from_c: bool  # compiled by mapper, without optimisation
 
     @property
     def instructions(self) -> Iterator[Instruction]:
@@ -78,7 +79,7 @@ def _without_hindrances(text: str) -> str:
 
 
 def _measure(text: str) -> None:
-    limits.enforce("the number of instructions", len(re.findall(r"(?m)^\s+\S", text)), 10 * limits.OPS)
+    limits.enforce("the number of instructions", len(re.findall(r"(?m)^\s+[^\s#]", text)), 10 * limits.OPS)
     depth = 0
     for found in re.finditer(r'"[^"]*"|;.*|[(\[{<>}\])]', text):
         depth += (found[0] in "([{<") - (found[0] in ">}])" and depth > 0)
@@ -173,6 +174,7 @@ def _routine(module: Any, name: str, source: str, from_c: bool) -> Routine:
         {names[block]: [instruction(each, next(texts)) for each in body] for block, body in blocks.items()},
         module_text,
         module.data_layout,
+        from_c,
     )
 
 

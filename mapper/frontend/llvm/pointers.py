@@ -1,176 +1,137 @@
-"""Pointer arithmetic in words, and what an untyped pointer points to."""
+"""What each pointer points into: what was declared, and only else what its uses suggest."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
 
-from mapper.frontend.llvm.aliasing import AliasTags
-from mapper.frontend.llvm.module import Instruction, Routine
-from mapper.frontend.llvm.shapes import (
-    Array,
-    Scalar,
-    Shape,
-    Shapes,
-    Struct,
-    Tokens,
-    View,
-    innermost,
-    scalar_sizes,
-    scalar_type,
-)
-from mapper.ir.ops import Const, Operand
+from mapper.frontend.llvm.constants import Constants
+from mapper.frontend.llvm.declared import Declarations
+from mapper.frontend.llvm.inferred import Inference
+from mapper.frontend.llvm.module import Instruction, Routine, Value
+from mapper.frontend.llvm.shapes import Shape, Struct, element_of, innermost, unit
+from mapper.frontend.llvm.uses import MERGES, TO_INTEGER
+from mapper.frontend.llvm.views import View
+from mapper.ir.original import Element
 from mapper.support.errors import InputError
 
-Term = tuple[Operand, int, int]
 
+class Pointers:
+    def __init__(self, routine: Routine, declared: Declarations, inference: Inference, constants: Constants) -> None:
+        self.routine, self.declared, self.inference, self.constants = routine, declared, inference, constants
+        self.uses = inference.uses
+        self.views: dict[str, View] = {}
+        self.made: set[str] = {each.text for each in routine.parameters}  # the values translated so far
+        self._merges: dict[str, Instruction] = {}  # those whose view was needed
+        self._guessed: dict[str, Shape] = {}
+        pointees = declared.parameters(routine.head, [each.type == "ptr" for each in routine.parameters])
+        self.views |= {
+            each.text: View(shape) for each, shape in zip(routine.parameters, pointees, strict=True) if shape
+        }
 
-@dataclass(frozen=True)
-class Offset:
-    """`words`, plus each index times its first number and divided by its second, which goes evenly."""
+    def view(self, pointer: Value) -> View:
+        """A phi or a select points where its first known input does; `narrowed` sees to the others."""
+        if pointer.text not in self.views:
+            view, roots = self._traced(pointer)
+            self.views[pointer.text] = view or self._guess(roots[0] if roots else pointer.text)
+        if self.uses.opcode(pointer) in MERGES:
+            self._merges[pointer.text] = self.uses.made_by[pointer.text]
+        return self.views[pointer.text]
 
-    words: int
-    terms: list[Term]
-    view: View
+    def measure(self, pointer: Value) -> View:
+        """The array in which a pointer counts when it is made into an integer."""
+        view = self.view(pointer)
+        return view.rows[-1 if view.in_field else 0]
 
+    def narrowed(self) -> dict[str, View]:
+        """The merges whose view does not hold for all their inputs, each with one that does."""
+        better: dict[str, View] = {}
+        done: set[str] = set()
+        while waiting := [merge for name, merge in self._merges.items() if name not in done]:
+            done |= {merge.name for merge in waiting}
+            better |= {merge.name: view for merge in waiting if (view := self._common(merge))}
+        return better
 
-def source_shape(shapes: Shapes, instruction: Instruction) -> Shape:
-    """The type that a getelementptr steps over, or that an alloca holds."""
-    return shapes.read(Tokens(re.sub(r"^\w+( (inbounds|nuw|nusw|inalloca))*", "", instruction.text)))
+    def check(self, use: Instruction) -> None:
+        """Refuse to subtract pointers that count differently, or to keep one where it would come back as another."""
+        if use.opcode in TO_INTEGER:
+            shapes = [self.measure(each).shape for each in self.uses.partners(use) if _is_address(each)]
+            if len({unit(shape) or element_of(shape) for shape in shapes}) > 1:
+                raise InputError("the difference of pointers to elements of different sizes cannot be mapped")
+        elif use.opcode == "store" and _is_address(use.operands[0]):
+            slot = self.declared.pointee(self.view(use.operands[1]).first)
+            if slot and not self.view(use.operands[0]).is_like(View(slot), slot.size):
+                raise InputError("a pointer that was cast to elements of another size cannot be kept in memory")
 
+    def notes(self) -> Iterator[str]:
+        positions = {each.text: f"argument {n}" for n, each in enumerate(self.routine.parameters)}
+        listed: dict[str, None] = {}
+        for name, shape in self._guessed.items():
+            made = self.uses.made_by.get(name)
+            place = positions.get(name) or f"the one loaded on line {made.line if made else self.routine.line}"
+            kind = "structs" if isinstance(innermost(shape), Struct) else "elements"
+            listed[f"{place} to {innermost(shape).size}-byte {kind}"] = None
+        if listed:
+            yield (
+                f"Pointers without a declared type are taken to point to what their uses suggest: {', '.join(listed)}. "
+                "If that is wrong, so is the program: give C with typed pointers, or LLVM IR compiled with -g."
+            )
 
-def offset_of(
-    source: Shape, view: View, indices: Sequence[Operand], factor: Callable[[Operand], int] = lambda _: 1
-) -> Offset:
-    """What a getelementptr adds. A type that does not describe the memory only counts bytes.
+    def pointees(self) -> Iterator[Element | None]:
+        for each in self.routine.parameters:
+            element = Element(1) if each.type == "ptr" else None
+            with suppress(InputError):  # of an argument whose layout the translation did not need
+                element = element and element_of(innermost(self.view(each).shape))
+            yield element
 
-    `factor` gives a number that an index is known to be a multiple of.
-    """
-    element = innermost(source)
-    own = View(source).first if source.size else None
-    is_opaque = isinstance(element, Scalar) and (isinstance(innermost(view.shape), Struct) or element.size == 1)
-    differs = (
-        isinstance(element, Struct) and isinstance(innermost(view.shape), Struct) and not view.begins_with(element)
-    )
-    if is_opaque or differs or (own and view.first and own.size != view.first.size):
-        return _in_bytes(source, view, indices, factor)
-    terms: list[Term] = []
-    words, view = 0, View(source)
-    for index, step, skipped in _steps(source, indices):
-        if isinstance(index, Const):
-            bytes = skipped + index.signed * step.size
-            words, view = words + view.words_to(bytes), view.moved(bytes)
-        else:
-            terms.append((index, step.words, 1))
-            view = View(step)
-    return Offset(words, terms, view)
+    def _traced(self, pointer: Value) -> tuple[View | None, list[str]]:
+        """The view of a pointer that this one may be; or else the arguments and loads that it may be."""
+        waiting, roots = [pointer], []
+        for each in waiting:
+            made = self.uses.made_by.get(each.text)
+            view = self.views.get(each.text) if each.text.startswith("%") else self.constants.read(each.text)[1]
+            if not view and made and made.opcode == "load" and made.name in self.made:
+                pointee = self.declared.pointee(self.view(made.operands[0]).first)
+                view = View(pointee) if pointee else None
+            if view:
+                return view, []
+            if made and made.opcode in MERGES:
+                waiting += [x for x in made.operands if x.type == "ptr" and x not in waiting]
+            elif each.text in self.made:
+                roots.append(each.text)
+        return None, roots
 
+    def _guess(self, root: str) -> View:
+        shape = self.inference.pointee(root) or self._of_partners(root)
+        if shape is None and any(use.opcode in TO_INTEGER for use in self.uses.of(root, True)):
+            raise InputError("nothing tells the size of what this pointer points to; give it a type in C, or use -g")
+        self._guessed[root] = shape = shape or self.uses.shapes.scalar("i8")
+        self.views[root] = View(shape)
+        return self.views[root]
 
-def _in_bytes(source: Shape, view: View, indices: Sequence[Operand], factor: Callable[[Operand], int]) -> Offset:
-    steps = list(_steps(source, indices))
-    bytes = sum(skipped + index.signed * step.size for index, step, skipped in steps if isinstance(index, Const))
-    terms: list[Term] = []
-    words, view = view.words_to(bytes), view.moved(bytes)
-    element = innermost(view.shape)
-    for position, (index, step, _) in enumerate(steps):
-        if isinstance(index, Const):
-            continue
-        in_field = view.first and view.is_in_array and scalar_sizes(step) == {view.first.size}
-        if element.size and step.size * factor(index) % element.size == 0 and not (in_field and position):
-            terms.append((index, step.size * element.words, element.size))
-        elif view.first and (in_field or len(scalar_sizes(element)) == 1):
-            terms.append((index, step.size, view.first.size))
-        else:
-            raise InputError("a byte offset into a struct of mixed fields has no word address; give the C instead")
-    return Offset(words, terms, view)
-
-
-def _steps(source: Shape, indices: Sequence[Operand]) -> Iterator[tuple[Operand, Shape, int]]:
-    """Each index, the shape that it counts, and the bytes before the first of them."""
-    shape: Shape = Array(source, 0)
-    for index in indices:
-        if isinstance(shape, Struct):
-            assert isinstance(index, Const)
-            start, shape = shape.fields[index.value]
-            yield Const(0, index.type), shape, start
-        else:
-            assert isinstance(shape, Array)
-            shape = shape.element
-            yield index, shape, 0
-
-
-class Pointees:
-    """Finds what an argument or a loaded pointer points to, from how it is used."""
-
-    def __init__(self, routine: Routine, shapes: Shapes) -> None:
-        self.shapes = shapes
-        self.opcodes = {each.name: each.opcode for each in routine.instructions}
-        self.locals = {each.name: each for each in routine.instructions if each.opcode == "alloca"}
-        self.users: dict[str, list[Instruction]] = defaultdict(list)
-        for instruction in routine.instructions:
-            for operand in instruction.operands:
-                self.users[operand.text].append(instruction)
-        self.tags = AliasTags(routine.module_text, shapes)
-
-    def struct(self, pointer: str) -> Struct | None:
-        """The largest struct that the pointer is indexed as, or that a local which it is copied to holds."""
-        typed: list[Instruction | None] = []
-        for use in self._uses(pointer, False):
-            partners = use.operands[:2] if use.callee.startswith(("llvm.memcpy", "llvm.memmove")) else ()
-            typed += [use] if use.opcode == "getelementptr" else [self.locals.get(each.text) for each in partners]
-        shapes = (innermost(source_shape(self.shapes, each)) for each in typed if each)
-        return max((shape for shape in shapes if isinstance(shape, Struct)), key=lambda s: s.size, default=None)
-
-    def view(self, pointer: str) -> View:
-        if struct := self.struct(pointer):
-            return View(struct)
-        uses = list(self._uses(pointer, True))
-        named = [self.tags.accessed_struct(use) for use in uses if use.opcode in ("load", "store")]
-        if mixed := [shape for shape in named if shape and len(scalar_sizes(shape)) > 1]:
-            return View(max(mixed, key=lambda struct: struct.size))
-        scalars = {scalar.size: scalar for each in uses if (scalar := self._accessed(each))}
-        if len(scalars) > 1:
-            sizes = " and ".join(map(str, sorted(scalars)))
-            cause = f"one array is accessed {sizes} bytes at a time, and no struct type tells its layout in words"
-            raise InputError(cause, line=next(each.line for each in uses if self._accessed(each)))
-        return View(next(iter(scalars.values()), None) or self._copied(uses))
-
-    def _uses(self, pointer: str, through_offsets: bool) -> Iterator[Instruction]:
-        """The users of a pointer, and of the pointers made from it."""
-        derived = [pointer]
-        for name in derived:
-            for user in self.users[name]:
-                if user.opcode != "store" or user.operands[1].text == name:
-                    yield user
-                passes = user.opcode in ("phi", "select", "freeze") or (
-                    through_offsets and user.opcode == "getelementptr"
-                )
-                if passes and user.name not in derived:
-                    derived.append(user.name)
-
-    def _accessed(self, use: Instruction) -> Scalar | None:
-        """The scalar that a use reads or writes. A copy or a fill that is wider than its alignment may span several."""
-        if use.opcode not in ("load", "store"):
-            return None
-        value = use.operands[0]
-        scalar = self.shapes.scalar(scalar_type(use.type if use.opcode == "load" else value.type))
-        if use.opcode == "load":
-            only_moves = all(user.opcode == "store" for user in self.users[use.name])
-        else:
-            only_moves = self.opcodes.get(value.text, "load") == "load"
-        return None if only_moves and _alignment(use) < scalar.align else scalar
-
-    def _copied(self, uses: list[Instruction]) -> Shape:
-        """For memory that is only copied or filled: the fields that clang lists, or else what its alignment says."""
-        for use in uses:
-            if use.opcode == "getelementptr" and (shape := innermost(source_shape(self.shapes, use))).size > 1:
+    def _of_partners(self, root: str) -> Shape | None:
+        """A pointer that is only compared with another, or subtracted from it, points into the same array."""
+        meetings = [use for use in self.uses.of(root, True) if use.opcode in ("icmp", *TO_INTEGER)]
+        waiting = [partner for use in meetings for partner in self.uses.partners(use) if _is_address(partner)]
+        for partner in waiting:
+            view, made = self._traced(partner)[0], self.uses.made_by.get(partner.text)
+            if shape := view.shape if view else self.inference.pointee(partner.text):
                 return shape
-        moves = [use for use in uses if use.opcode in ("load", "store") or use.callee.startswith("llvm.mem")]
-        for use in moves:
-            if struct := self.tags.copied_struct(use, _alignment(use)):
-                return struct
-        return self.shapes.scalar(f"i{8 * min(map(_alignment, moves), default=1)}")
+            if made and made.opcode != "load":
+                waiting += [x for x in made.operands if _is_address(x) and x not in waiting]
+        return None
+
+    def _common(self, merge: Instruction) -> View | None:
+        """None if the view that it has will do."""
+        own = self.view(Value(merge.name, "ptr"))
+        inputs = [self.view(each) for each in merge.operands if _is_address(each)]
+        reach = self.uses.reach(merge.name)
+        if all(own.is_like(view, reach) for view in inputs):
+            return None
+        rows = [view.rows[: None if view.in_field or not self.routine.from_c else 1] for view in inputs]
+        for row in own.rows:
+            if all(any(row.is_like(each) for each in choices) for choices in rows):
+                return None if row == own.rows[0] else row
+        raise InputError("a pointer that may point to elements of different sizes cannot be mapped", line=merge.line)
 
 
-def _alignment(instruction: Instruction) -> int:
-    return min([8, *map(int, re.findall(r"align (\d+)", instruction.text))]) if "align" in instruction.text else 1
+def _is_address(value: Value) -> bool:
+    return value.type == "ptr" and value.text not in ("ptr null", "ptr undef", "ptr poison")

@@ -1,10 +1,10 @@
-"""LLVM's types as memory sees them: how bytes correspond to words when every scalar takes one word."""
+"""LLVM's types as memory sees them: in bytes, and in words when every scalar takes one."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from mapper.ir.original import Element, Field
 from mapper.ir.types import F32, F64, POINTER, VOID, Type, bits
 from mapper.support import limits
 from mapper.support.errors import InputError
@@ -42,6 +42,7 @@ class Scalar:
     type: Type
     size: int
     align: int
+    pointee: str = ""  # for a pointer: the node of the debug info that declares what it points to
     words = 1
 
 
@@ -86,73 +87,29 @@ def scalar_sizes(shape: Shape) -> set[int]:
     return {shape.size} if isinstance(shape, Scalar) else set().union(*(scalar_sizes(s) for _, s in shape.fields))
 
 
-@dataclass(frozen=True)
-class View:
-    """What a pointer points into: an endless row of `shape`, `phase` bytes into one of them."""
-
-    shape: Shape
-    phase: int = 0
-
-    def moved(self, bytes: int) -> "View":
-        return View(self.shape, (self.phase + bytes) % max(self.shape.size, 1))
-
-    def words_to(self, bytes: int) -> int:
-        return _locate(self.shape, self.phase + bytes)[0] - _locate(self.shape, self.phase)[0]
-
-    def scalars(self, bytes: int) -> Iterator[tuple[int, Scalar]]:
-        """The scalars in the next `bytes`, each with its byte offset."""
-        offset = 0
-        while offset < bytes:
-            scalar = _locate(self.shape, self.phase + offset)[1]
-            if scalar and offset + scalar.size > bytes:
-                raise InputError(f"a part of a {scalar.size}-byte scalar cannot be accessed on its own")
-            if scalar:
-                yield offset, scalar
-            offset += scalar.size if scalar else 1
-
-    def begins_with(self, struct: Struct) -> bool:
-        """Whether the struct's fields lie at the same words here."""
-        own = View(struct)
-        try:
-            return all(self.words_to(at) == own.words_to(at) for at in (*(at for at, _ in struct.fields), struct.size))
-        except InputError:
-            return False
-
-    @property
-    def is_in_array(self) -> bool:
-        """Whether the scalar here is an element of an array that is a field of a struct."""
-        shape, offset = innermost(self.shape), self.phase
-        while isinstance(shape, Struct):
-            offset %= max(shape.size, 1)
-            start, field = max(
-                ((at, f) for at, f in shape.fields if at <= offset), key=lambda each: each[0], default=(0, None)
-            )
-            if field is None or (isinstance(field, Array) and isinstance(innermost(field), Scalar)):
-                return field is not None
-            shape, offset = innermost(field), offset - start
-        return False
-
-    @property
-    def first(self) -> Scalar | None:
-        return _locate(self.shape, self.phase)[1]
+def unit(shape: Shape) -> int:
+    """The bytes per word, if all scalars have one size and there is no padding; else 0."""
+    shape, sizes = innermost(shape), scalar_sizes(shape)
+    return min(sizes) if len(sizes) == 1 and shape.size == shape.words * min(sizes) else 0
 
 
-def _locate(shape: Shape, offset: int) -> tuple[int, Scalar | None]:
-    """The words before a byte offset, and the scalar that starts there, unless it is padding."""
-    if isinstance(shape, Array):
-        return _locate(shape.element, offset)
-    whole, rest = divmod(offset, max(shape.size, 1))
-    words = whole * shape.words
+def open_ended(struct: Struct) -> Struct:
+    """With a flexible array at its end reaching as far as memory does."""
+    start, last = struct.fields[-1] if struct.fields else (0, None)
+    if not isinstance(last, Array) or last.count:
+        return struct
+    last = Array(last.element, limits.MEMORY_WORDS)
+    return Struct((*struct.fields[:-1], (start, last)), start + last.size, struct.align)
+
+
+def element_of(shape: Shape) -> Element:
+    """Only how it lies in memory."""
     if isinstance(shape, Scalar):
-        if rest:
-            raise InputError(f"a pointer into the middle of a {shape.size}-byte scalar has no word address")
-        return words, shape
-    for start, field in shape.fields:
-        if start <= rest < start + field.size:
-            inner, scalar = _locate(field, rest - start)
-            return words + inner, scalar
-        words += field.words if start < rest else 0
-    return words, None
+        return Element(shape.size, is_pointer=shape.type == POINTER)
+    fields = [(at, field) for at, field in (shape.fields if isinstance(shape, Struct) else [(0, shape)]) if field.words]
+    return Element(
+        shape.size, tuple(Field(at, f.words // innermost(f).words, element_of(innermost(f))) for at, f in fields)
+    )
 
 
 class Shapes:

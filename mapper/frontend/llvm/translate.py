@@ -6,16 +6,23 @@ import networkx as nx
 
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel
+from mapper.frontend.llvm.bulk import Bulk, Length
 from mapper.frontend.llvm.constants import Constants
+from mapper.frontend.llvm.declared import Declarations
+from mapper.frontend.llvm.inferred import Inference
 from mapper.frontend.llvm.intrinsics import IGNORED, INTRINSICS
 from mapper.frontend.llvm.memory import Memory, converted
 from mapper.frontend.llvm.module import Instruction, Routine, Value, read_routine
-from mapper.frontend.llvm.pointers import Pointees, offset_of, source_shape
-from mapper.frontend.llvm.shapes import Array, Shapes, View, innermost, scalar_type
+from mapper.frontend.llvm.offsets import Index, offset_of, source_shape
+from mapper.frontend.llvm.pointers import Pointers
+from mapper.frontend.llvm.shapes import Array, Shapes, scalar_type, unit
+from mapper.frontend.llvm.uses import Uses
+from mapper.frontend.llvm.views import View
 from mapper.ir.cfg import Function
 from mapper.ir.cfg_builder import CfgBuilder, Jump
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Arg, Const, Operand, Signature, const
+from mapper.ir.original import Original
 from mapper.ir.types import I1, I32, bits
 from mapper.support.errors import InputError
 
@@ -32,23 +39,45 @@ _OPCODES = {
 
 
 def read_llvm(text: str, wanted: str | None, memory_base: int, from_c: bool = False) -> Kernel:
-    translator = _Translator(read_routine(text, wanted, from_c), ImageBuilder(memory_base))
-    try:
-        return Kernel(translator.function())
-    except InputError as error:
-        raise InputError(error.cause, line=error.line or translator.line) from None
+    routine = read_routine(text, wanted, from_c)
+    views: dict[str, View] = {}
+    while True:  # what a loop hands back to a phi is known only afterwards, and may call for a narrower view
+        translator = _Translator(routine, ImageBuilder(memory_base), views)
+        try:
+            function = translator.function()
+            if not (narrowed := translator.pointers.narrowed()):
+                return translator.kernel(function, _without_debug_info(text) if from_c else text)
+        except InputError as error:
+            raise InputError(error.cause, line=error.line or translator.line) from None
+        views |= narrowed
+
+
+def _without_debug_info(text: str) -> str:
+    """What clang made, without the metadata that is most of it."""
+    metadata = r'(?m)("[^"\n]*")|^(?:!|; | +#dbg_|.*@llvm.experimental.noalias).*\n|,? ![a-z][\w.]* !\d+'
+    return re.sub(metadata, lambda found: found[1] or "", text)
 
 
 class _Translator:
-    def __init__(self, routine: Routine, image: ImageBuilder) -> None:
+    def __init__(self, routine: Routine, image: ImageBuilder, views: dict[str, View]) -> None:
         self.routine, self.image, self.line = routine, image, routine.line
         self.shapes = Shapes(routine.module_text, routine.data_layout)
-        self.pointees = Pointees(routine, self.shapes)
-        self.constants = Constants(routine.module_text, self.shapes, image, self.pointees.struct)
+        self.uses = Uses(routine, self.shapes)
+        declared, inference = Declarations(routine.module_text, self.shapes), Inference(routine.module_text, self.uses)
+        self.constants = Constants(routine.module_text, declared, image, inference.struct)
+        self.pointers = Pointers(routine, declared, inference, self.constants)
+        self.pointers.views |= views
         self.values: dict[str, Operand] = {}
-        self.views: dict[str, View] = {}
-        self.made_by = {each.name: each for each in routine.instructions}
         self.labels: dict[str, int] = {}
+
+    def kernel(self, function: Function, text: str) -> Kernel:
+        for block in self.labels:
+            for instruction in self.routine.blocks[block]:
+                self.line = instruction.line
+                self.pointers.check(instruction)
+        notes = tuple(self.pointers.notes())
+        original = Original(text, tuple(self.pointers.pointees()), tuple(self.constants.globals()))
+        return Kernel(function, notes, original=original)
 
     def function(self) -> Function:
         routine = self.routine
@@ -69,6 +98,7 @@ class _Translator:
                 self.line = self.emit.line = instruction.line
                 if instruction.opcode != "phi" and (value := self._translate(instruction)):
                     self.values[instruction.name] = value
+                    self.pointers.made.add(instruction.name)
         return self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
 
     def _reachable_blocks(self) -> list[str]:
@@ -106,38 +136,39 @@ class _Translator:
             case "freeze":
                 return values[0]
             case "getelementptr":
-                offset = offset_of(
-                    source_shape(self.shapes, instruction), self._view(operands[0]), values[1:], self.memory.factor
-                )
-                self.views[instruction.name] = offset.view
-                return self.memory.address(values[0], offset)
+                return self._element(instruction, values)
             case "load":
-                return self.memory.load(values[0], self._view(operands[0]), type)
+                return self.memory.load(values[0], self.pointers.view(operands[0]), type)
             case "store":
-                self.memory.store(values[0], values[1], self._view(operands[1]))
+                self.memory.store(values[0], values[1], self.pointers.view(operands[1]))
                 return None
             case "alloca":
                 return self._local_array(instruction, values[0])
             case "ptrtoint" | "ptrtoaddr":
-                return self._byte_address(values[0], self._view(operands[0]), type)
+                return self.memory.byte_address(values[0], self.pointers.measure(operands[0]), type)
             case _ if opcode in _OPCODES:
-                return self.emit(_OPCODES[opcode], *values, type=type)
+                result = self.emit(_OPCODES[opcode], *values, type=type)
+                if "nsw" in instruction.text.split()[:3]:
+                    self.memory.unwrapped.add(result)
+                return result
         raise InputError(f"the instruction '{opcode}' cannot be mapped")
+
+    def _element(self, instruction: Instruction, values: list[Operand]) -> Operand:
+        pointer, *operands = instruction.operands
+        indices = [Index(value, self.uses.factor(each)) for value, each in zip(values[1:], operands, strict=True)]
+        source, view = source_shape(self.shapes, instruction), self.pointers.view(pointer)
+        is_finer = source.size < unit(view.shape) and not isinstance(values[-1], Const)
+        alignment = self.uses.alignment(instruction.name) if is_finer else 1
+        offset = offset_of(source, view, indices, alignment, names_fields=self.routine.from_c)
+        self.pointers.views[instruction.name] = offset.view
+        return self.memory.address(values[0], offset)
 
     def _local_array(self, instruction: Instruction, count: Operand) -> Operand:
         if not isinstance(count, Const):
             raise InputError("a local array whose length is known only at run time cannot be mapped")
         shape = Array(source_shape(self.shapes, instruction), count.value)
-        self.views[instruction.name] = View(shape)
+        self.pointers.views[instruction.name] = View(shape)
         return self.image.add(f"local{instruction.name}", shape.words)
-
-    def _byte_address(self, pointer: Operand, view: View, type: str) -> Operand:
-        """Right for what C can do with it, which is to subtract two addresses in one array."""
-        element = innermost(view.shape)
-        if not element.words or element.size % element.words:
-            raise InputError("the difference of pointers to structs of mixed fields cannot be mapped")
-        bytes = self.emit("mul", converted(self.emit, pointer, I32), element.size // element.words)
-        return self.emit("sext", bytes, type=type) if bits(type) > 32 else converted(self.emit, bytes, type)
 
     def _call(self, call: Instruction) -> Operand | None:
         name = call.callee.removeprefix("llvm.")
@@ -148,12 +179,13 @@ class _Translator:
             return None
         operands = call.operands[:-1]
         values = [self._value(operand) for operand in operands]
-        if name.startswith("memset"):
-            self.memory.fill(values[0], self._view(operands[0]), values[1], values[2])
-            return None
-        if name.startswith(("memcpy", "memmove")):
-            views = self._view(operands[0]), self._view(operands[1])
-            self.memory.copy(values[0], values[1], views, values[2], overlaps=name.startswith("memmove"))
+        if name.startswith(("memset", "memcpy", "memmove")):
+            bulk, length = Bulk(self.memory), Length(values[2], self.uses.factor(operands[2]))
+            if name.startswith("memset"):
+                bulk.fill(values[0], self.pointers.view(operands[0]), values[1], length)
+            else:
+                views = self.pointers.view(operands[0]), self.pointers.view(operands[1])
+                bulk.copy(values[0], values[1], views, length, overlaps=name.startswith("memmove"))
             return None
         if name.startswith(("scmp.", "ucmp.")):
             above, below = (self.emit(f"icmp_{name[0]}{test}", *values) for test in ("gt", "lt"))
@@ -198,18 +230,3 @@ class _Translator:
 
     def _value(self, value: Value) -> Operand:
         return self.values.get(value.text) or self.constants.read(value.text)[0]
-
-    def _view(self, pointer: Value) -> View:
-        """What a pointer points into. A phi or a select points where its first known input does."""
-        waiting, roots = [pointer], []
-        for each in waiting:
-            made = self.made_by.get(each.text)
-            view = self.views.get(each.text) if each.text.startswith("%") else self.constants.read(each.text)[1]
-            if view:
-                return view
-            if made and made.opcode in ("phi", "select", "freeze"):
-                waiting += [x for x in made.operands if x.type == "ptr" and x not in waiting]
-            elif each.text in self.values:
-                roots.append(each.text)
-        self.views[pointer.text] = self.pointees.view(roots[0] if roots else pointer.text)
-        return self.views[pointer.text]
