@@ -208,6 +208,7 @@ def test_llvm_ir_uses_its_debug_info_or_says_what_it_assumes():
     count = "int kernel(int *begin, int *end) { return end - begin; }"
     declared = kernel_of(optimised_ir(count, "-g"), "ll")
     assert (interpreted(declared, [1, 4], [])[0], declared.notes) == (3, ())
+    assert everywhere(optimised_ir(count, "-g"), [4, 1], format="ll")[0] == -3
     with pytest.raises(mapper.InputError, match="nothing tells the size"):
         kernel_of(optimised_ir(count), "ll")
     read = optimised_ir(count.replace("return", "return *begin + (int)(").replace(";", ");"))

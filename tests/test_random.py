@@ -3,6 +3,7 @@
 import pytest
 
 from tools.fuzz.case import Case
+from tools.fuzz.graph_case import GraphCase
 from tools.fuzz.parsers import SAMPLES, try_mutant
 
 
@@ -11,9 +12,14 @@ def test_a_random_kernel_on_a_random_array(seed):
     assert Case(seed).run(time_limit=60) == "mapped"
 
 
-@pytest.mark.parametrize("seed", [1, 7, 556, 624, 630, *range(72, 85), *range(86, 100)])
+@pytest.mark.parametrize("seed", [13, 205, *range(70, 100)])
 def test_every_graph_of_a_random_kernel(seed):
-    assert Case(seed).run(maps=False) == "interpreted"
+    assert Case(seed).check_graphs() == "interpreted"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_random_graph_on_an_array_with_few_registers(seed):
+    assert GraphCase(seed).run(time_limit=60) == "mapped"
 
 
 @pytest.mark.parametrize("kind", SAMPLES)

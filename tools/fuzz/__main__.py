@@ -1,12 +1,15 @@
 import argparse
 import itertools
-import json
 import sys
 import time
-import traceback
 from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, wait
 
-from tools.fuzz.case import Case
+from pebble import ProcessPool
+
+from tools.fuzz.attempt import KINDS, attempt
+
+_HANG = 120  # seconds beyond the time limit after which a case counts as a fault
 
 
 def main():
@@ -14,34 +17,45 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, help="how many cases (default: until interrupted)")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this long")
-    parser.add_argument("--no-mapping", action="store_true", help="only interpret the graphs, which is faster")
+    parser.add_argument("--jobs", type=int, default=1, help="how many cases at once")
+    parser.add_argument("--kind", choices=KINDS, help="only C kernels, or only graphs (default: by the seed)")
+    parser.add_argument("--time-limit", type=float, default=1.0, help="seconds for mapping one case")
+    parser.add_argument("--no-mapping", action="store_true", help="only interpret the graphs of C, which is faster")
     parser.add_argument("--show", action="store_true", help="print each case, and each fault in full")
     args = parser.parse_args()
-    outcomes, started = Counter(), time.monotonic()
+    tally, started = Counter(), time.monotonic()
+    seeds = itertools.islice(itertools.count(args.first), args.count)
     try:
-        for seed in itertools.islice(itertools.count(args.first), args.count):
-            if time.monotonic() - started > args.seconds:
-                break
-            outcomes[attempt(seed, args)] += 1
+        for outcome in outcomes(itertools.takewhile(lambda _: time.monotonic() - started < args.seconds, seeds), args):
+            tally[outcome] += 1
     except KeyboardInterrupt:
         pass
-    print(f"{outcomes.total()} cases: {dict(outcomes)}")
-    return 1 if outcomes["fault"] else 0
+    print(f"{tally.total()} cases in {time.monotonic() - started:.0f} s")
+    for (format, outcome), count in sorted(tally.items()):
+        print(f"{count:6} {format:5} {outcome}")
+    faults = sum(count for (_, outcome), count in tally.items() if outcome in ("wrong", "fault"))
+    print(f"{faults:6} wrong or faulty in all")
+    return 1 if faults else 0
 
 
-def attempt(seed, args):
-    case = Case(seed)
-    if args.show:
-        print(case.text, json.dumps(case.arch), case.options, sep="\n")
+def outcomes(seeds, args):
+    """The format and the outcome of each case. One that crashes or hangs its process is a fault, and stops no other."""
+    pool, running = ProcessPool(args.jobs), {}
     try:
-        outcome = case.run(maps=not args.no_mapping)
-    except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        print(traceback.format_exc() if args.show else f"seed {seed}: {error!r:.250} in {place.name}", flush=True)
-        return "fault"
-    if outcome == "timed_out":
-        print(f"seed {seed}: no mapping in time", flush=True)
-    return outcome
+        while True:
+            for seed in itertools.islice(seeds, 2 * args.jobs - len(running)):
+                running[pool.schedule(attempt, (seed, args), timeout=args.time_limit + _HANG)] = seed
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                seed = running.pop(future)
+                if future.exception():
+                    print(f"seed {seed}: {future.exception()!r}", flush=True)
+                yield ("?", "fault") if future.exception() else future.result()
+    finally:
+        pool.stop()
+        pool.join()
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -17,7 +17,7 @@ def random_array(generator, is_small_kernel):
         elif chance() < 0.4 and (topology != "ring" or x * y):
             lacking = ["mem", "mem_indexed", *generator.sample(UNIT_CLASSES, 2)]
             classes = [name for name in UNIT_CLASSES if name not in lacking]
-            overrides.append(tile | {"fu_types": classes, "num_registers": pick([8, 16, 32])})
+            overrides.append(tile | {"fu_types": classes, "num_registers": pick([2, 8, 16, 32])})
     for _ in range(pick([0, 0, 1, 3]) if len(tiles) > 4 else 0):
         source, far = generator.sample(tiles, 2)
         target = pick([far, ((source[0] + 1) % columns, source[1])])
@@ -33,9 +33,32 @@ def random_array(generator, is_small_kernel):
             "base_topology": topology,
             "mapping_mode": mode,
         },
-        "tile_defaults": {"num_registers": pick([8, 16, 32, 32]) if len(tiles) > 4 else 64},
+        "tile_defaults": {"num_registers": pick([2, 4, 8, 16, 32, 32] if len(tiles) > 4 else [16, 64, 64])},
         "tile_overrides": overrides,
         "link_defaults": {"latency": pick([1] * 9 + [2])},
         "link_overrides": links,
         "op_latency": {op: {"cycles": pick([2, 3]), "pipelined": chance() < 0.5} for op in slow},
+    }
+
+
+def cramped_array(generator, is_tiny):
+    """So few tiles and registers that values must wait on links, and move from one register to another."""
+    pick = generator.choice
+    columns, rows = pick(
+        [(1, 1), (2, 1), (3, 1), (2, 2), (2, 2), (3, 2)] if is_tiny else [(2, 2), (3, 2), (3, 3), (4, 3)]
+    )
+    registers = [1, 2, 3, 4, 9] if is_tiny else [2, 3, 4, 9, 16]
+    uneven = {"tile_x": columns - 1, "tile_y": 0, "num_registers": pick([0, *registers])}
+    slow = generator.sample(["mul", "load", "add"], pick([0, 0, 0, 1]))
+    return {
+        "per_cgra_defaults": {
+            "rows": rows,
+            "columns": columns,
+            "ctrl_mem_items": 12 if is_tiny else 32,
+            "base_topology": pick(["mesh", "mesh", "king_mesh"]),
+        },
+        "tile_defaults": {"num_registers": pick(registers)},
+        "tile_overrides": [uneven] * (generator.random() < 0.3),
+        "link_defaults": {"latency": pick([1] * 9 + [2])},
+        "op_latency": {op: {"cycles": 2, "pipelined": generator.random() < 0.5} for op in slow},
     }

@@ -10,10 +10,14 @@ _PRELUDE = """#include <string.h>
 struct cell { unsigned char tag; int value; short weight; };
 static const int table[8] = {3, -1, 4, 100000, -5, 9, 2, -6};
 static int clamp(int v, int limit) { if (v > limit) return limit; if (v < -limit) return -limit; return v; }
-int kernel(int n, int m, int x, int *a, int *b, unsigned char *c, short *s, float *f, struct cell *r) {
+int kernel(int n, int m, int x, unsigned w, int *a, int *b, unsigned char *c, short *s, float *f, struct cell *r,
+           const int *end) {
   int y = 1, z = x, local[4] = {7, 0, -2, 1};
   float g = 0.5f;
 """
+
+SCALARS = 4  # the arguments before the arrays
+_FEATURES = ("narrow", "float", "divide", "own", "struct", "exit", "wrap", "bytes", "pointers")
 
 CELL = np.dtype([("tag", "u1"), ("value", "i4"), ("weight", "i2")], align=True)
 
@@ -23,8 +27,11 @@ class Generator:
         self.random = generator
         self.counters = []
         self.loops = 0
-        self.fuel = generator.randint(2, 9)  # statements
-        self.features = {name for name in ("narrow", "float", "divide", "own", "struct", "exit") if self.chance(0.3)}
+        self.fuel = self.pick(1, 2, 2, 3, 3, 4, 5, 8)  # statements
+        self.features = {name for name in _FEATURES if self.chance(0.25)}
+        self.factor = self.pick(0xAAAAAAAB, 0xCCCCCCCD, 3, generator.getrandbits(32) | 1)  # `w` times this is 0 to 7
+        self.inverse = pow(self.factor, -1, 2**32)
+        self.may_be_refused = False
 
     def kernel(self):
         body = self.loop() if self.chance(0.5) else ""
@@ -51,6 +58,7 @@ class Generator:
             )
         kinds += [self.jump] * ("exit" in self.features) + [self.floating] * ("float" in self.features)
         kinds += [self.bulk] * ("own" in self.features and self.chance(0.4))
+        kinds += [self.byte_count] * 3 * ("bytes" in self.features) + [self.cast] * 2 * ("pointers" in self.features)
         return self.pick(*kinds)()
 
     def assignment(self):
@@ -84,6 +92,45 @@ class Generator:
             f"memcpy(s, s + 20, {count} * sizeof *s);\n",
         )
 
+    def byte_count(self):
+        """A count that may end inside a scalar, or be small only once it has wrapped."""
+        count = self.pick("1", "6", "39", "(y & 15)", "(x & 31)", "(n & 7) * 3", f"((m & 3) + {2**30}u) * 4")
+        array = self.pick("a", "a", "s", "c", "r")
+        here, there = (f"{array} + {self.pick('0', '1', '(z & 3)', '(m & 3)')}" for _ in range(2))
+        return self.pick(
+            f"memset({here}, {self.pick(0, 171, 'x')}, {count});\n",
+            f"memmove({here}, {there}, {count});\n",
+            f"memcpy({array} + 40, {array}, {count}{' & 15' * (array == 'c')});\n",
+        )
+
+    def cast(self):
+        """An argument used at another width. Only a varying byte of an int has no address in words."""
+        i, name = self.index(), self.pick("y", "z")
+        if self.chance(0.05):
+            self.may_be_refused = True
+            return f"{name} = ((unsigned char *)a)[{i}];\n"
+        return self.pick(
+            f"{name} = *(unsigned char *)&a[{i}];\n",
+            f"*(char *)(b + {i}) = {self.value(1)};\n",
+            f"{name} = *(int *)((char *)a + {i} * sizeof *a);\n",
+            f"{name} = *(short *)((char *)r + {i} * sizeof *r + 8);\n",
+            f"memcpy(&{name}, {self.pick('c', 's', 'a')} + {i}, {self.pick(2, 3, 4, 4)});\n",
+            f"memcpy({self.pick('c', 's', 'b')} + {i}, &{name}, {self.pick(1, 2, 3, 4, 4)});\n",
+            f"for (const int *p = a; p < end; p++) {name} = {self.wrapped(name, '+', '*p')};\n",
+        )
+
+    def difference(self):
+        array = self.pick("a", "s", "c", "r")
+        far, near = f"({array} + {self.index()})", f"({array} + {self.pick('0', '2', '(z & 7)')})"
+        return "(int)" + self.pick("(end - a)", "(a - end)", f"({far} - {near})", f"((char *){far} - (char *){near})")
+
+    def wrapping_index(self):
+        """Small, but only modulo 2^32."""
+        k, inverse, j = f"{self.factor}u", f"{self.inverse}u", self.pick("1", *self.counters, *self.counters)
+        forms = [f"(w * {k})", f"(w * {k} + {j})", f"(({j} * {inverse} + w) * {k})", f"((w + {inverse}) * {k})"]
+        forms += [f"(((m & 12) + 4) * {2**30}u + {j})", f"(int)(8 - w * {k})"]
+        return self.pick(*forms)
+
     def branch(self):
         return f"if ({self.condition()}) {self.block()}" + (f"else {self.block()}" if self.chance(0.4) else "")
 
@@ -105,7 +152,7 @@ class Generator:
             f"for (int {i} = {first}; {i} <= {bound}; {i} += {self.pick(1, 2, 3)})",
             f"for (int {i} = {bound}; {i} > 0; {i}--)",
             f"for (int {i} = {bound}; {i} >= {first}; {i} -= {self.pick(1, 2)})",
-            f"for (unsigned {i} = 0, end = {bound} & 7; {i} != end; {i}++)",
+            f"for (unsigned {i} = 0, last = {bound} & 7; {i} != last; {i}++)",
             f"for (int {i} = 0; {i} < {bound} && a[{i}] != 3; {i}++)",
             f"for (int {i} = 1; {i} < {bound}; {i} *= 2)",
         )
@@ -122,6 +169,8 @@ class Generator:
         return f"({self.value(0)} & 1)" if self.chance(0.2) else f"({test})"
 
     def index(self):
+        if "wrap" in self.features and self.chance(0.5):
+            return self.wrapping_index()
         if not self.counters or self.chance(0.2):
             return self.pick("0", "1", "5", "(y & 7)", "(b[1] & 3)", "(m & 7)")
         i, j = self.pick(*self.counters), self.counters[-1]
@@ -137,6 +186,8 @@ class Generator:
         return f"(int)((unsigned){left} {operator} (unsigned){right})"
 
     def value(self, depth):
+        if "pointers" in self.features and self.chance(0.15):
+            return self.difference()
         if not depth or self.chance(0.3):
             number = self.pick(0, 1, 2, 5, -1, -7, 255, 2**31 - 1, -(2**31) + 1)
             return self.pick("x", "y", "z", "n", f"({number})", self.place(), self.place(), *self.counters)
@@ -158,8 +209,8 @@ class Generator:
         return self.pick(*forms)
 
 
-def arguments(generator: random.Random):
-    """n, m and x, and the arrays. Loop bounds may be zero or negative."""
+def arguments(generator: random.Random, inverse):
+    """n, m, x and w, and the arrays. Loop bounds may be zero or negative."""
     numbers = np.random.default_rng(generator.getrandbits(32))
 
     def words():
@@ -170,5 +221,6 @@ def arguments(generator: random.Random):
     for name in CELL.names:
         cells[name] = words()
     scalars = [generator.choice((-2, 0, 1, 3, 5, 6, 7)) for _ in "nm"] + [int(words()[0])]
+    scalars.append(generator.choice((0, 1, 1, 2, 5, 7)) * inverse % 2**32)
     floats = (numbers.integers(-8, 8, SIZE) / 4).astype(np.float32)
     return [*scalars, words(), words(), words().astype(np.uint8), words().astype(np.int16), floats, cells]

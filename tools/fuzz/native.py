@@ -23,12 +23,11 @@ def optimised_ir(source, *more, triple="x86_64-linux-gnu"):
 
 
 class Native:
-    def __init__(self, source):
+    def __init__(self, ir):
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
-        triple = llvm.get_process_triple()
-        machine = llvm.Target.from_triple(triple).create_target_machine()
-        self.engine = llvm.create_mcjit_compiler(llvm.parse_assembly(optimised_ir(source, triple=triple)), machine)
+        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(opt=0)
+        self.engine = llvm.create_mcjit_compiler(llvm.parse_assembly(ir), machine)
         self.engine.finalize_object()
 
     def __call__(self, *args):

@@ -50,6 +50,11 @@ class Pointers:
             better |= {merge.name: view for merge in waiting if (view := self._common(merge))}
         return better
 
+    def narrowest(self) -> dict[str, View]:
+        """If a refusal comes before `narrowed` can tell: each merge that may walk along a field, in that field."""
+        walking = {name: self.views[name].rows for name in self._merges if self.uses.reach(name) is None}
+        return {name: rows[-1] for name, rows in walking.items() if len(rows) > 1}
+
     def check(self, use: Instruction) -> None:
         """Refuse to subtract pointers that count differently, or to keep one where it would come back as another."""
         if use.opcode in TO_INTEGER:

@@ -48,7 +48,8 @@ def read_llvm(text: str, wanted: str | None, memory_base: int, from_c: bool = Fa
             if not (narrowed := translator.pointers.narrowed()):
                 return translator.kernel(function, _without_debug_info(text) if from_c else text)
         except InputError as error:
-            raise InputError(error.cause, line=error.line or translator.line) from None
+            if not (narrowed := translator.pointers.narrowest()):
+                raise InputError(error.cause, line=error.line or translator.line) from None
         views |= narrowed
 
 
@@ -146,6 +147,8 @@ class _Translator:
                 return self._local_array(instruction, values[0])
             case "ptrtoint" | "ptrtoaddr":
                 return self.memory.byte_address(values[0], self.pointers.measure(operands[0]), type)
+            case "lshr" if self.uses.counts_elements(instruction):
+                return self.emit("ashr", *values)
             case _ if opcode in _OPCODES:
                 result = self.emit(_OPCODES[opcode], *values, type=type)
                 if "nsw" in instruction.text.split()[:3]:

@@ -110,6 +110,13 @@ class Uses:
                     seen.add(other.name)
         return [each.operands[0] for each in joined if each.opcode in TO_INTEGER]
 
+    def counts_elements(self, shift: Instruction) -> bool:
+        """Whether it scales a 64-bit difference of pointers and loses the high half. LLVM drops the sign of that."""
+        scaled, amount = self.made_by.get(shift.operands[0].text), shift.operands[1]
+        is_cut = all(user.opcode == "trunc" and int(user.type[1:]) <= 32 for user in self.users[shift.name])
+        is_small = amount.text.startswith("i64 ") and self.factor(amount) <= 32
+        return scaled is not None and self._is_difference(scaled) and is_cut and is_small
+
     def _is_difference(self, instruction: Instruction) -> bool:
         return instruction.opcode == "sub" and all(self.opcode(each) in TO_INTEGER for each in instruction.operands)
 
