@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mapper.support.errors import CheckError, InputError, MapperError, SimulationError
 
 if TYPE_CHECKING:
+    from mapper.cpsat.complete.view import ModelView
     from mapper.driver.options import Options
     from mapper.driver.running import Run, run_program
     from mapper.library import Result, load, map_kernel
@@ -21,6 +22,7 @@ __all__ = [
     "CheckError",
     "InputError",
     "MapperError",
+    "ModelView",
     "Options",
     "Progress",
     "Result",
@@ -35,6 +37,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "ModelView": "cpsat.complete.view",
     "Options": "driver.options",
     "Progress": "search.search",
     "Result": "library",

@@ -21,6 +21,7 @@ from mapper.verify.reader import read_program
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from mapper.cpsat.complete.view import Customiser
     from mapper.driver.running import Run
     from mapper.frontend.read import Format
     from mapper.search.search import Progress
@@ -35,6 +36,8 @@ SLOW_IMPORTS = (
     "mapper.frontend.dot",
     "mapper.frontend.llvm.translate",
     "mapper.frontend.mlir",
+    "mapper.heuristic.attempt",
+    "mapper.regalloc.allocate",
     "mapper.view.report",
 )
 
@@ -129,18 +132,25 @@ def map_kernel(
     format: "Format | None" = None,
     include: Sequence[str | os.PathLike[str]] = (),
     define: Sequence[str] = (),
+    cflags: str = "",
     progress: Callable[["Progress"], None] | None = None,
+    customise: "Customiser | None" = None,
+    export_model: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Result:
     """Map a kernel onto an array. The result's program, if it has one, has passed the checker.
 
     `source` is a path or, if it is a string and `format` is given, the kernel's text. `arch` is a preset's name,
-    a path, YAML text or a mapping. `include` and `define` are the C compiler's -I and -D. The other keywords
+    a path, YAML text or a mapping. `include` and `define` are the C compiler's -I and -D. `customise` is called
+    with a `ModelView` of each complete model, and `export_model` is a file for the one at `ii`. The other keywords
     are the fields of `Options`. Bad input raises `InputError`; a kernel that does not map is told by `status`.
     """
     from mapper.driver.pipeline import map_source
+    from mapper.driver.reading import Compiler
+    from mapper.driver.searching import Hooks
 
-    result = Result._of(map_source(source, arch, format, include, define, progress, options))
+    hooks = Hooks(progress, customise, export_model)
+    result = Result._of(map_source(source, arch, format, Compiler(include, define, cflags), hooks, options))
     if result.mapping:
         checked_program(result)
     return result

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import mapper
-from mapper.driver.pipeline import lower, open_source
+from mapper.driver.lowering import lower
+from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.cycles import Arc, critical_cycle, least_ii
 from mapper.ir.opcodes import UNIT_CLASSES
@@ -12,7 +13,7 @@ from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
 from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_graph
-from mapper.support.sat import Clock
+from mapper.support.clock import Clock
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

@@ -86,7 +86,7 @@ def test_a_file_that_is_no_kernel(cli, tmp_path, name, content, cause):
     ("words", "cause"),
     [
         (["--target", "zeonika"], "did you mean 'zeonica'"),
-        (["--pin", "3"], "not of the form N=VALUE"),
+        (["--pin", "3"], "not of the form OP=X,Y"),
         (["--keep-free", "a"], "write it as X,Y"),
         (["--unroll", "999"], "over the limit of 256"),
         (["--time-limit", "0"], "time_limit"),

@@ -3,7 +3,7 @@
 import pytest
 
 import mapper
-from mapper.driver.pipeline import open_source
+from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.mapping import Tile
 from mapper.ir.types import F32, from_float

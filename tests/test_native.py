@@ -7,7 +7,7 @@ import pytest
 from pydantic import TypeAdapter
 
 import mapper
-from mapper.driver.pipeline import open_source
+from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.original import Original
 from mapper.ir.types import F32, from_float

@@ -19,8 +19,10 @@ def run(text, *args, level=1, **options):
 def test_a_waiting_value_keeps_its_register_or_pays_for_a_move():
     result = mapped(dot("phi phi", "0>1@1 1>0@1"), "1x1", "dot")
     copies = [i for _, i in result.program.instructions() if i.opcode in MOVES]
-    assert [(len(copy.sources), result.graph.by_id[copy.id].opcode) for copy in copies] == [(1, "mov")]
-    assert result.ii == 3
+    assert (result.ii, result.status, [copy.targets[0][0] for copy in copies]) == (3, "optimal", ["$"])
+    result = mapped(dot("add", "0>0@2"), array(2, 1), "dot", free_tiles=[(1, 0)])
+    (copy,) = [i for _, i in result.program.instructions() if i.opcode in MOVES]
+    assert (result.ii, result.status, copy.sources[0][0], copy.targets[0][0]) == (2, "optimal", "$", "$")
 
 
 def test_no_value_stays_in_a_register_for_longer_than_ii():
@@ -137,7 +139,7 @@ def test_a_larger_array_is_no_worse_on_nested_branches():
 def test_the_best_mapping_so_far_comes_back_when_time_is_up(monkeypatch):
     """The time runs out the moment that there is a mapping, which for so large a graph is a roomy one."""
     found = []
-    monkeypatch.setattr("mapper.support.sat.Clock.expired", property(lambda _: any(found)))
+    monkeypatch.setattr("mapper.support.clock.Clock.expired", property(lambda _: any(found)))
     result = example("axpy", "8x8", unroll=34, progress=lambda now: found.append(now.best_ii))
     assert (result.status, result.check()) == ("feasible", [])
     assert "the time ran out" in result.explanation.smaller[-1].reason

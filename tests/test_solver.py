@@ -5,26 +5,28 @@ from dataclasses import replace
 import pytest
 
 import mapper
-from mapper.cpsat.attempt import Attempt, Neighbourhood
+from mapper.cpsat.occupancy import Occupancy
 from mapper.cpsat.placing import Domain, Placing
-from mapper.cpsat.problem import Problem
-from mapper.cpsat.routes import Routes
 from mapper.cpsat.routing import Routing
 from mapper.ir.graph import Order
 from mapper.ir.mapping import Mapping, Route, Stay, Tile
+from mapper.machine.problem import Problem
+from mapper.machine.resources import ResourceGraph
 from mapper.regalloc.allocate import allocate
-from mapper.support.sat import Clock, Model
+from mapper.support.clock import Clock
+from mapper.support.sat import Model
 from tests.support import array, built, code_of, dot, example, link, mapped
 
 
 def solves(text, arch, ii, places, routed=True, **changes):
     """Whether the model has a solution with each op on its (tile, time)."""
-    problem = Problem(replace(code_of(text, "dot"), **changes), built(arch))
+    problem = Problem(replace(code_of(text, "dot"), **changes), ResourceGraph(built(arch)))
     domains = {op: Domain([tile], range(time, time + 1)) for op, (tile, time) in enumerate(places)}
     placing = Placing(Model(), problem, ii, domains)
     placing.constrain(problem.edges)
     if routed:
-        Routing(placing, Routes(problem, ii), list(range(len(problem.edges))), detour=4).constrain()
+        edges = list(range(len(problem.edges)))
+        Routing(placing, Occupancy(problem, ii, {}), edges, 4, edges).constrain()
     answer = placing.model.solve(Clock(), 5)
     assert bool(answer) != answer.refuted
     return bool(answer)
@@ -75,8 +77,13 @@ def test_readers_of_one_value_share_a_link():
 
 def test_a_register_holds_a_value_for_at_most_ii():
     assert solves(PAIR, array(1, 1), 3, [(0, 0), (0, 2)])
-    assert not solves(PAIR, array(1, 1), 3, [(0, 0), (0, 4)])
-    assert solves(PAIR, ROW, 3, [(0, 0), (0, 4)])
+    assert not solves(PAIR, array(1, 1), 2, [(0, 0), (0, 3)])
+    assert solves(PAIR, ROW, 2, [(0, 0), (0, 3)])
+
+
+def test_a_move_between_registers_takes_a_free_slot_of_the_unit():
+    assert solves(PAIR, array(1, 1), 3, [(0, 0), (0, 4)])
+    assert not solves(dot("add add add", "0>1"), array(1, 1), 3, [(0, 0), (0, 4), (0, 2)])
 
 
 def test_a_bank_is_read_once_per_cycle():
@@ -93,7 +100,7 @@ def test_scarce_registers_are_counted():
 def registers(stays, count, ii=4):
     graph = code_of(dot("add " * (len(stays) + 1), f"0>{len(stays)}"), "dot")
     routes = tuple(Route(n, len(stays), 0, (Stay(Tile(0, 0), *stay),)) for n, stay in enumerate(stays))
-    outcome = allocate(graph, built(array(1, 1, registers=count)), Mapping(ii, {}, routes, ()), Clock())
+    outcome = allocate(graph, ResourceGraph(built(array(1, 1, registers=count))), Mapping(ii, {}, routes, ()), Clock())
     return [lifetime.register for lifetime in outcome.lifetimes] if isinstance(outcome, Mapping) else None
 
 
@@ -107,18 +114,6 @@ def test_lifetimes_may_touch_but_not_overlap_on_the_circle():
 def test_accesses_in_one_slot_go_to_different_banks(stays):
     assert registers(stays, 8) is None
     assert sorted(register // 8 for register in registers(stays, 16)) == [0, 1]
-
-
-def test_cp_sat_alone_places_and_routes_a_kernel():
-    """With no route drafted and every op free, the joint model must give a program that passes the checker."""
-    result = example("histogram", unroll=1)
-    attempt = Attempt(Problem(result.graph, result.array), result.ii + 1, 6, 0, Clock())
-    attempt.places.anneal(2)
-    edges = list(range(len(attempt.problem.edges)))
-    assert attempt.repair_jointly(edges, Neighbourhood(ops=99, hops=2, steps=2, detour=2))
-    assert attempt.routes.troubled() == []
-    mapping = allocate(result.graph, result.array, attempt.mapping(), Clock())
-    assert replace(result, mapping=mapping).run(3, [5, 15, 7], [0, 0]).arrays[2] == [2, 1]
 
 
 def test_rec_mii_covers_cycles_of_several_back_edges_and_latencies():
@@ -155,7 +150,7 @@ def test_the_seed_alone_decides_the_output():
     assert first["instructions.yaml"] != other["instructions.yaml"]
 
 
-def test_wishes_are_obeyed():
+def test_constraints_are_obeyed():
     text = dot("load add store", "0>1 1>2")
     result = mapped(text, format="dot", pins={1: (3, 3)}, free_tiles=[(0, 3), (1, 1)], ii=3)
     assert (result.ii, result.status, result.mapping.places[1].tile) == (3, "feasible", (3, 3))
@@ -182,7 +177,7 @@ def test_pins_use_the_ids_of_the_graph_that_is_chosen_without_them():
         ({"free_tiles": [(0, n) for n in range(4)] + [(n, 0) for n in range(4)]}, "every tile that can run op 0"),
     ],
 )
-def test_a_conflict_among_wishes_is_named(constraints, conflict):
+def test_a_conflict_among_constraints_is_named(constraints, conflict):
     result = mapped(dot("load add add", "0>1 1>2 2>0@1"), format="dot", **constraints)
     assert result.status == "infeasible"
     assert conflict in result.explanation.obstacles[0]

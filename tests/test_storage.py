@@ -16,6 +16,13 @@ RELEASE = DATA / "release"
 KINDS = ["tables", "dataflow", "pins", "one_tile", "relays", "slow_ops", "infeasible", "timed_out"]
 
 
+def holds(new, old):
+    """Whether a document has all that an older one had."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    return all(holds(*pair) for pair in zip(new, old, strict=True)) if isinstance(old, list) else new == old
+
+
 def expected(kind):
     return json.loads((RELEASE / kind / "expected.json").read_text())
 
@@ -25,7 +32,10 @@ def test_a_released_result_opens_whole(kind, tmp_path):
     result = mapper.load(RELEASE / kind)
     files = {path.name: path.read_text() for path in (RELEASE / kind).iterdir() if path.name != "expected.json"}
     assert result.summary().splitlines() == expected(kind)["summary"]
-    assert result.files == files
+    files = {name: text.replace('"cp-sat"', '"unrecorded"') for name, text in files.items()}
+    assert result.files.keys() == files.keys()
+    assert all(result.files[name] == files[name] for name in files if name != "mapping.json")
+    assert holds(json.loads(result.files["mapping.json"]), json.loads(files["mapping.json"]) | {"format_version": 2})
     if result.ii:
         assert result.check(files["instructions.yaml"]) == []
         assert len(result.placements()) == len(json.loads(files["mapping.json"])["graph"]["ops"])
@@ -84,7 +94,7 @@ def test_a_saved_result_loads_whole(tmp_path):
     assert loaded.files == result.files
     head = json.loads(result.files["mapping.json"])
     assert [head[key] for key in ("format_version", "status", "ii", "lower_bound")] == [
-        1,
+        2,
         result.status,
         result.ii,
         result.lower_bound,

@@ -12,7 +12,7 @@ from mapper.ir.ops import Ref
 from mapper.ir.printer import print_function, print_graph
 from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function, run_graph
-from mapper.support.sat import Clock
+from mapper.support.clock import Clock
 from tests.support import (
     EXAMPLES,
     array,
@@ -200,5 +200,6 @@ def test_a_loop_that_is_skipped_with_its_loaded_bound_undefined_still_lets_the_k
 
 def test_the_optimiser_gives_way_to_the_time_limit():
     options = Options(unroll=8)
-    graphs, warnings = lower(code_of(source("axpy")), built("4x4"), options, Clock(deadline=0))
+    graphs, warnings, is_complete = lower(code_of(source("axpy")), built("4x4"), options, Clock(deadline=0))
+    assert not is_complete
     assert ([graph.recipe for graph in graphs], "did not finish" in warnings[0]) == (["plain"], True)

@@ -9,8 +9,8 @@ from threading import Event
 
 from mapper.batch.attempt import attempt
 from mapper.batch.job import Job, Outcome
-
-_USEFUL_THREADS = 4
+from mapper.heuristic.cache import fill
+from mapper.support.tuning import TUNING
 
 
 def run_locally(
@@ -21,6 +21,7 @@ def run_locally(
         tell(f"note: --jobs times --workers is cut down to the number of cores, {cores}")
     at_once, threads = share_cores(cores, len(jobs), at_once, threads)
     tell(f"mapping {at_once} at a time, each with {threads} solver thread{'s' * (threads > 1)}")
+    fill(tell)
     abandoned, pool = Event(), ThreadPoolExecutor(at_once)
     try:
         futures = {pool.submit(attempt, job, threads, kill_after, abandoned.is_set): key for key, job in jobs.items()}
@@ -34,7 +35,7 @@ def run_locally(
 def share_cores(cores: int, jobs: int, at_once: int | None, threads: int | None) -> tuple[int, int]:
     """How many jobs run at once, and with how many solver threads. Unless told, it favours jobs."""
     at_once = max(min(at_once or cores // (threads or 1), cores, jobs), 1)
-    return at_once, min(threads or _USEFUL_THREADS, cores // at_once)
+    return at_once, min(threads or TUNING.workers, cores // at_once)
 
 
 def usable_cores() -> int:

@@ -52,6 +52,7 @@ def batch_command(
     memory_base: flags.MemoryBase = 512,
     latencies: flags.Latencies = None,
     spatial_only: flags.SpatialOnly = False,
+    engine: flags.Engine = "auto",
     time_limit: flags.TimeLimit = 60,
     seed: flags.Seed = 0,
 ) -> None:
@@ -76,6 +77,7 @@ def batch_command(
             "memory_base": memory_base,
             "latencies": flags.latencies_in(latencies),
             "spatial_only": spatial_only,
+            "engine": engine,
             "time_limit": time_limit,
             "seed": seed,
             "workers": workers,

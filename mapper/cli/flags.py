@@ -13,6 +13,16 @@ Function = Annotated[str | None, Option(metavar="NAME", help="The function to ma
 Target = Annotated[str, Option(metavar="NAME", help="What will run the program: neura or zeonica.")]
 Level = Annotated[int, Option("-O", metavar="LEVEL", help="0 gives the plain transform; any other level optimises.")]
 Unroll = Annotated[int | None, Option(metavar="N", help="Unroll innermost loops by N, instead of choosing.")]
+Factors = Annotated[
+    list[str] | None,
+    Option("--factor", metavar="LINE=N", help="Unroll the loop on this line by N, and jam its copies."),
+]
+Split = Annotated[bool, Option("--split", help="Let the kernel become several configurations.")]
+FastMath = Annotated[bool, Option("--fast-math", help="Let sums and products of floats be regrouped.")]
+Typical = Annotated[
+    list[str] | None, Option(metavar="N=VALUE", help="A usual value of argument N, which stays unbound.")
+]
+Cflags = Annotated[str, Option(metavar="FLAGS", help="Further flags for the C compiler.")]
 KeepGraph = Annotated[bool, Option("--keep-graph", help="Map a dataflow input exactly as given.")]
 MayAlias = Annotated[bool, Option("--may-alias", help="Let distinct pointer arguments overlap.")]
 Bindings = Annotated[list[str] | None, Option("--arg", metavar="N=VALUE", help="Bind argument N to a value.")]
@@ -23,9 +33,10 @@ Latencies = Annotated[
     Path | None, Option("--latencies", "--latency-spec", metavar="FILE", help="A YAML map from ops to cycles.")
 ]
 SpatialOnly = Annotated[bool, Option("--spatial-only", help="One op per tile, and one value per link.")]
+Engine = Annotated[str, Option(metavar="NAME", help="What places and routes: auto, cpsat or heuristic.")]
 TimeLimit = Annotated[float, Option(metavar="S", help="Seconds, after which the best mapping so far is taken.")]
 Seed = Annotated[int, Option(metavar="N", help="Another seed gives another mapping.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Solver threads. [default: the cores, up to 4]")]
+Workers = Annotated[int | None, Option(metavar="N", help="Attempts at once. [default: the cores, up to 4]")]
 
 
 def numbered(flag: str, texts: list[str] | None) -> dict[int, str]:
@@ -44,6 +55,22 @@ def tile(flag: str, text: str) -> tuple[int, int]:
     if found := re.fullmatch(r"\(?\s*([0-9]{1,9})\s*,\s*([0-9]{1,9})\s*\)?", text.strip()):
         return int(found[1]), int(found[2])
     raise InputError(f"'{text}' is not a tile; write it as X,Y", flag)
+
+
+def pins(texts: list[str] | None) -> dict[str, Any]:
+    """Each `OP=X,Y`, `OP=X,Y@TIME` or `OP=@TIME`, as the options `pins` and `pin_times`."""
+    tiles: dict[str, Any] = {}
+    times: dict[str, Any] = {}
+    for text in texts or ():
+        op, _, place = (part.strip() for part in text.rpartition("="))
+        where, at, when = (part.strip() for part in place.partition("@"))
+        if not op or not place or (at and not re.fullmatch(r"[0-9]{1,9}", when)):
+            raise InputError(f"'{text}' is not of the form OP=X,Y, OP=X,Y@TIME or OP=@TIME", "--pin")
+        if (where and op in tiles) or (at and op in times):
+            raise InputError(f"op {op} is given twice", "--pin")
+        tiles |= {op: tile("--pin", where)} if where else {}
+        times |= {op: int(when)} if at else {}
+    return {"pins": tiles, "pin_times": times}
 
 
 def bound_arguments(texts: list[str] | None) -> dict[int, Any]:

@@ -40,7 +40,7 @@ def lower_command(
     from mapper.dfg.graph.finish import Setting
     from mapper.dfg.trace import traces
     from mapper.driver.options import parse_options
-    from mapper.driver.pipeline import open_source
+    from mapper.driver.reading import open_source
     from mapper.frontend.read import read_kernel
     from mapper.ir.cfg import Function
     from mapper.machine.build import build_array

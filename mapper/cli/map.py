@@ -24,17 +24,29 @@ def map_command(
     function: flags.Function = None,
     level: flags.Level = 1,
     unroll: flags.Unroll = None,
+    factor: flags.Factors = None,
+    split: flags.Split = False,
+    loop: Annotated[int | None, Option(metavar="LINE", help="Map only the loop that begins on this line.")] = None,
+    fast_math: flags.FastMath = False,
+    typical: flags.Typical = None,
     keep_graph: flags.KeepGraph = False,
     may_alias: flags.MayAlias = False,
     arg: flags.Bindings = None,
     include: flags.Include = None,
     define: flags.Define = None,
+    cflags: flags.Cflags = "",
     memory_base: flags.MemoryBase = 512,
     latencies: flags.Latencies = None,
     spatial_only: flags.SpatialOnly = False,
     ii: Annotated[int | None, Option(metavar="N", help="Map at exactly this II.")] = None,
-    pin: Annotated[list[str] | None, Option(metavar="OP=X,Y", help="Run the op with this id on that tile.")] = None,
+    pin: Annotated[
+        list[str] | None, Option(metavar="OP=X,Y@T", help="Give an op, by id or name, its tile, its time or both.")
+    ] = None,
     keep_free: Annotated[list[str] | None, Option(metavar="X,Y", help="Give this tile no instruction.")] = None,
+    engine: flags.Engine = "auto",
+    export_model: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the complete CP-SAT model at --ii.")
+    ] = None,
     time_limit: flags.TimeLimit = 60,
     seed: flags.Seed = 0,
     workers: flags.Workers = None,
@@ -54,6 +66,12 @@ def map_command(
             function=function,
             opt_level=min(level, 1),
             unroll=unroll,
+            factors=flags.numbered("--factor", factor),
+            split=split,
+            loop=loop,
+            fast_math=fast_math,
+            typical=flags.numbered("--typical", typical),
+            cflags=cflags,
             keep_graph=keep_graph,
             may_alias=may_alias,
             args=flags.bound_arguments(arg),
@@ -61,11 +79,13 @@ def map_command(
             latencies=flags.latencies_in(latencies),
             spatial_only=spatial_only,
             ii=ii,
-            pins={id: flags.tile("--pin", text) for id, text in flags.numbered("--pin", pin).items()},
+            engine=engine,
+            export_model=export_model,
             free_tiles=[flags.tile("--keep-free", text) for text in keep_free or ()],
             time_limit=time_limit,
             seed=seed,
             workers=workers,
+            **flags.pins(pin),
         )
     result.save(out)
     if result.ii is None:
@@ -77,12 +97,12 @@ def map_command(
 
 @contextmanager
 def _progress() -> Iterator[Callable[["Progress"], None]]:
-    """A spinner on a terminal. Elsewhere, a line for each better mapping."""
+    """A spinner on a terminal. Elsewhere, a line for each better mapping, and for what comes before the search."""
     if not sys.stderr.isatty():
         best: list[int | None] = [None]
 
         def log(progress: "Progress") -> None:
-            if progress.best_ii != best[-1]:
+            if progress.best_ii != best[-1] or progress.lower_bound is None:
                 best.append(progress.best_ii)
                 print(progress.message, file=sys.stderr)
 

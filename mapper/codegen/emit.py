@@ -63,12 +63,15 @@ class _Wiring:
         """A token is a move from any register to a link, and a move to nowhere at the other end.
 
         Those that cross one link in one slot are a single pair of moves, which starts with the earliest.
+        A value that crosses the link in that slot anyway stands for them.
         """
+        ii, values = self.mapping.ii, (route for route in self.mapping.routes if route.operand is not None)
+        taken = {(s.source, s.target, s.time % ii) for route in values for s in route.steps if isinstance(s, Hop)}
         earliest: dict[tuple[Tile, Tile, int], Hop] = {}
         hops = (step for route in routes for step in route.steps if isinstance(step, Hop))
         for hop in sorted(hops, key=lambda hop: hop.time):
-            earliest.setdefault((hop.source, hop.target, hop.time % self.mapping.ii), hop)
-        for hop in earliest.values():
+            earliest.setdefault((hop.source, hop.target, hop.time % ii), hop)
+        for hop in (hop for slot, hop in earliest.items() if slot not in taken):
             self._move(hop.source, hop.time, _TOKEN, "DATA_MOV").append(self.array.port(hop.source, hop.target))
             self._move(hop.target, hop.arrival, self.array.port(hop.target, hop.source), "DATA_MOV")
 

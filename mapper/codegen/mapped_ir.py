@@ -10,14 +10,14 @@ from mapper.ir.printer import Named, module, order_attributes, predicated, state
 from mapper.machine.array import Array
 
 
-def mapped_ir(graph: Graph, array: Array, mapping: Mapping, rec_mii: int, res_mii: int) -> str:
+def mapped_ir(graph: Graph, array: Array, mapping: Mapping, rec_mii: int, res_mii: int, engine: str) -> str:
     printer = _Printer(graph, array, mapping)
     for op in graph.ops:
         printer.add(op)
     info = _dictionary(
         compiled_ii=mapping.ii,
         mapping_mode="spatial-only" if array.spatial else "spatial-temporal",
-        mapping_strategy="cp-sat",
+        mapping_strategy=engine or "unrecorded",
         rec_mii=rec_mii,
         res_mii=res_mii,
         x_tiles=array.columns,

@@ -1,1 +1,1 @@
-"""From a graph and an array to places, times and routes, and the bound on II."""
+"""The formulation for CP-SAT: the complete model, and its decomposition into places, routes and repairs."""

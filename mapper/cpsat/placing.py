@@ -8,8 +8,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mapper.cpsat.problem import FAR, Edge, Placement, Problem
-from mapper.support.sat import FALSE, TRUE, Answer, Model
+from mapper.machine.problem import Edge, Kind, Problem
+from mapper.machine.resources import FAR
+from mapper.machine.solution import Placement
+from mapper.support.deadline import checkpoint
+from mapper.support.sat import FALSE, TRUE, Assignment, Model
 
 
 @dataclass(frozen=True)
@@ -18,13 +21,19 @@ class Domain:
     times: range
 
 
+def allowed_times(problem: Problem, op: int, wanted: range) -> range:
+    if op in problem.pinned_times:
+        return range(problem.pinned_times[op], problem.pinned_times[op] + 1)
+    return range(max(wanted.start, 0), max(wanted.stop, 1)) if problem.pinned_times else wanted
+
+
 def domains_near(problem: Problem, placement: Placement, ops: list[int], hops: int, steps: int) -> dict[int, Domain]:
     """Every op's domain: for `ops`, the neighbourhood of where they are; for the rest, just that."""
     free, domains = set(ops), {}
     for op, (tile, time) in enumerate(zip(placement.tile, placement.time, strict=True)):
         if op in free:
-            near = [host for host in problem.hosts[op] if problem.distance[tile][host] <= hops]
-            domains[op] = Domain(near, range(time - steps, time + steps + 1))
+            near = [host for host in problem.hosts[op] if problem.resources.distance[tile][host] <= hops]
+            domains[op] = Domain(near, allowed_times(problem, op, range(time - steps, time + steps + 1)))
         else:
             domains[op] = Domain([tile], range(time, time + 1))
     return domains
@@ -38,18 +47,19 @@ class Placing:
         self.on = {op: self._one_of(d.tiles, hint.tile[op] if hint else None) for op, d in domains.items()}
         self.at = {op: self._one_of(d.times, hint.time[op] if hint else None) for op, d in domains.items()}
         self._since = {op: self._order_encode(op) for op in domains}
+        self.unit_users: dict[tuple[int, int], list[int]] = defaultdict(list)  # by tile and slot
         self.free = {op for op, domain in domains.items() if len(domain.tiles) * len(domain.times) > 1}
 
     def constrain(self, edges: Sequence[Edge]) -> None:
         self.one_op_per_slot()
         for edge in edges:
+            checkpoint()
             self.arrives_in_time(edge)
-            self.waits_within_reason(edge)
 
     def one_op_per_slot(self) -> None:
         """A tile's function unit serves one op in each slot."""
-        period = self.problem.period(self.ii)
-        cells: dict[tuple[int, int], list[int]] = defaultdict(list)
+        period = self.problem.resources.period(self.ii)
+        cells = self.unit_users
         for op in sorted(self.domains, key=self.free.__contains__):
             times_in: dict[int, list[int]] = defaultdict(list)
             for time, at in self.at[op].items():
@@ -70,7 +80,7 @@ class Placing:
         lag = self.problem.lag(edge, self.ii)
         self._apart(edge.source, edge.target, lag, TRUE)
         sources, targets = self.on[edge.source], self.on[edge.target]
-        distance = self.problem.distance
+        distance = self.problem.resources.distance
         transit = {(a, b): edge.transit(distance[a][b]) for a in sources for b in targets}
         widest = self.domains[edge.target].times[-1] - self.domains[edge.source].times[0] - lag
         narrowest = self.domains[edge.target].times[0] - self.domains[edge.source].times[-1] - lag
@@ -87,12 +97,14 @@ class Placing:
                 break
             self._apart(edge.source, edge.target, lag + cycles, that_far)
 
-    def waits_within_reason(self, edge: Edge) -> None:
-        """Where there are no links to go round by, a value is read within II cycles."""
-        if (wait := self.problem.longest_wait(edge, self.ii)) < FAR:
-            self._apart(edge.target, edge.source, -self.problem.lag(edge, self.ii) - wait, TRUE)
+    def stays_near(self, edge: Edge, hops: int) -> None:
+        """No rule of the machine, but it leaves links for others: a value goes no further than this."""
+        distance, targets = self.problem.resources.distance, self.on[edge.target]
+        for a, on in () if edge.kind is Kind.TOKEN else self.on[edge.source].items():
+            reach = max(hops, min(distance[a][b] for b in targets))
+            self.model.clause(~on, *(near for b, near in targets.items() if distance[a][b] <= reach))
 
-    def read(self, answer: Answer) -> Placement:
+    def read(self, answer: Assignment) -> Placement:
         def chosen(literals: dict[int, int]) -> int:
             return next(value for value, literal in literals.items() if answer[literal])
 

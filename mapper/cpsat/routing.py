@@ -6,52 +6,69 @@ says what a true literal rests on, so a route is found by walking back from its 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from mapper.cpsat.occupancy import Occupancy, net_of
 from mapper.cpsat.placing import Placing
-from mapper.cpsat.problem import Edge, Kind, Placement
-from mapper.cpsat.routes import STAY, Leg, Path, Routes, departure, net_of
-from mapper.support.sat import FALSE, TRUE, Answer
+from mapper.machine.problem import Edge, Kind
+from mapper.machine.resources import Resource
+from mapper.machine.solution import STAY, Leg, Path, Placement
+from mapper.support.deadline import checkpoint
+from mapper.support.sat import FALSE, TRUE, Assignment
 
 Point = tuple[int, int]  # a tile and a time
 
 
 class Routing:
-    def __init__(self, placing: Placing, kept: Routes, edges: list[int], detour: int) -> None:
-        """Route `edges` over what the paths in `kept` leave, at most `detour` cycles off the direct way."""
+    def __init__(
+        self, placing: Placing, kept: Occupancy, edges: list[int], detour: int, required: Collection[int]
+    ) -> None:
+        """Route `edges` over what the paths in `kept` leave, at most `detour` cycles off the direct way.
+
+        Those that are not `required` may be left without a route, and as few as possible are.
+        """
         self.placing, self.kept, self.detour = placing, kept, detour
         self.model, self.problem = placing.model, placing.problem
         self.users: dict[int, list[int]] = defaultdict(list)
         grouped: dict[int, list[int]] = defaultdict(list)
         for number in edges:
             grouped[net_of(self.problem.edges[number])].append(number)
+        self.routed = {number: TRUE if number in required else self.model.literal(hint=True) for number in edges}
         self.nets = [Net(self, net, numbers) for net, numbers in grouped.items()]
 
     def constrain(self) -> None:
         for net in self.nets:
+            checkpoint()
             net.constrain()
         self.within_capacity()
+        if optional := [literal for literal in self.routed.values() if literal != TRUE]:
+            self.model.maximise(optional)
 
     def within_capacity(self) -> None:
         """In each slot a link carries one value, a bank is written once and read once, and registers suffice."""
-        for resource, users in self.users.items():
-            self.model.at_most(self.kept.capacity[resource] - len(self.kept.uses.get(resource, ())), users)
+        for (tile, slot), users in self.placing.unit_users.items():
+            unit = self.kept.slot(Resource.UNIT, tile, slot)
+            if unit in self.users or not self.kept.room(unit):  # a move between registers wants it, or has it
+                self.users[unit] += users
+        for slot, users in self.users.items():
+            self.model.at_most(self.kept.room(slot), users)
 
-    def claim(self, resource: int, net: int, time: int) -> int:
+    def claim(self, kind: Resource, number: int, net: int, time: int) -> int:
         """A literal for a net's use of a resource. What its kept paths use already costs nothing more."""
-        uses = self.kept.uses.get(resource, ())
-        shared = self.kept.use(net, time) in uses
-        if not shared and len(uses) >= self.kept.capacity[resource]:
+        slot = self.kept.slot(kind, number, time)
+        shared = kind in (Resource.LINK, Resource.WRITE) and self.kept.is_free_for(slot, net, time)
+        if not shared and self.kept.room(slot) <= 0:
             return FALSE
         literal = self.model.literal()
         if not shared:
-            self.users[resource].append(literal)
+            self.users[slot].append(literal)
         return literal
 
-    def read(self, answer: Answer, placement: Placement) -> Iterator[tuple[int, Path]]:
+    def read(self, answer: Assignment, placement: Placement) -> Iterator[tuple[int, Path]]:
         for net in self.nets:
             for number in net.edges:
-                yield number, net.path(self.problem.edges[number], answer, placement)
+                if answer[self.routed[number]]:
+                    yield number, net.path(self.problem.edges[number], answer, placement)
 
 
 class Net:
@@ -66,6 +83,7 @@ class Net:
         self.arrivals: dict[Point, list[tuple[int, Leg]]] = defaultdict(list)
         self.written: dict[Point, int] = {}
         self.fetched: dict[Point, int] = {}
+        self.copied: dict[Point, int] = {}
         self._declare()
 
     def constrain(self) -> None:
@@ -74,7 +92,7 @@ class Net:
         self.reads_what_was_written()
         self.holds_a_register_meanwhile()
         for number in self.edges:
-            self.reaches(self.problem.edges[number])
+            self.reaches(self.problem.edges[number], self.routing.routed[number])
 
     def sends_what_is_there(self) -> None:
         """A value goes on a link as it is made, as it arrives, or from a register."""
@@ -82,9 +100,11 @@ class Net:
             self.model.clause(~sent, *self._fresh(point), self.fetched.get(point, FALSE))
 
     def writes_what_is_fresh(self) -> None:
-        """A register is written by the op itself or from a link, and so never from another register."""
+        """A register is written by the op itself or from a link; or from another register, by the function unit."""
         for point, written in self.written.items():
-            self.model.clause(~written, *self._fresh(point))
+            self.model.clause(~written, *self._fresh(point), self.copied.get(point, FALSE))
+        for point, copied in self.copied.items():
+            self.model.clause(~copied, self.fetched[point])
 
     def reads_what_was_written(self) -> None:
         """A register is read at most II cycles after its write, since the next pass then overwrites it."""
@@ -96,20 +116,20 @@ class Net:
         kept, held = self.routing.kept, {}
         for tile, time in () if self.is_token else self.points:
             if kept.counts_registers[tile]:
-                held[tile, time] = self.routing.claim(kept.register(tile, time), self.net, time)
+                held[tile, time] = self.routing.claim(Resource.REGISTER, tile, self.net, time)
                 self.model.clause(
                     ~held[tile, time], self.written.get((tile, time), FALSE), held.get((tile, time - 1), FALSE)
                 )
                 self.model.clause(~self.fetched.get((tile, time), FALSE), held.get((tile, time - 1), FALSE))
 
-    def reaches(self, edge: Edge) -> None:
+    def reaches(self, edge: Edge, routed: int) -> None:
         """Wherever and whenever the reader runs, its operand is in a register or on a link there."""
         for tile, on in self.placing.on[edge.target].items():
             for time, at in self.placing.at[edge.target].items():
                 ways = self._deliveries(edge, (tile, time + edge.distance * self.ii))
-                self.model.clause(~on, ~at, *(literal for literal, _ in ways))
+                self.model.clause(~routed, ~on, ~at, *(literal for literal, _ in ways))
 
-    def path(self, edge: Edge, answer: Answer, placement: Placement) -> Path:
+    def path(self, edge: Edge, answer: Assignment, placement: Placement) -> Path:
         due = placement.tile[edge.target], placement.time[edge.target] + edge.distance * self.ii
         point = next(point for literal, point in self._deliveries(edge, due) if answer[literal])
         legs: list[Leg] = []
@@ -121,8 +141,9 @@ class Net:
                 point = written
             if answer[self.made.get(point, FALSE)]:
                 return tuple(reversed(legs))
-            legs.append(self._arrived(point, answer)[0])
-            point = legs[-1].tile, legs[-1].start
+            if arrived := self._arrived(point, answer):
+                legs.append(arrived[0])
+                point = legs[-1].tile, legs[-1].start
             from_register = not any(answer[literal] for literal in self._fresh(point))
 
     def _deliveries(self, edge: Edge, due: Point) -> list[tuple[int, Point]]:
@@ -132,52 +153,55 @@ class Net:
         arrivals = [] if edge.kind is Kind.LANDED else [literal for literal, _ in self.arrivals.get(due, ())]
         return [(literal, due) for literal in (*arrivals, self.fetched.get(due, FALSE))]
 
-    def _arrived(self, point: Point, answer: Answer) -> list[Leg]:
+    def _arrived(self, point: Point, answer: Assignment) -> list[Leg]:
         return [leg for literal, leg in self.arrivals.get(point, ()) if answer[literal]]
 
     def _fresh(self, point: Point) -> list[int]:
         return [self.made.get(point, FALSE), *(literal for literal, _ in self.arrivals.get(point, ()))]
 
     def _writes_before(self, point: Point) -> list[Point]:
-        earlier = ((point[0], point[1] - age) for age in range(1, self.ii + 1))
+        earlier = ((point[0], point[1] - age) for age in range(1, self.problem.resources.longest_stay(self.ii) + 1))
         return [candidate for candidate in earlier if candidate in self.written]
 
     def _made(self) -> dict[Point, int]:
         made, points = {}, set(self.points)
         for tile, on in self.placing.on[self.first.source].items():
             for time, at in self.placing.at[self.first.source].items():
-                if (point := (tile, departure(self.problem, self.first, time))) in points:
+                if (point := (tile, self.problem.departure(self.first, time))) in points:
                     made[point] = TRUE if on == at == TRUE else self.model.literal()
                     self.model.clause(~made[point], on)
                     self.model.clause(~made[point], at)
         return made
 
     def _declare(self) -> None:
-        kept, points = self.routing.kept, set(self.points)
+        resources, points = self.problem.resources, set(self.points)
+        copies = bool(points) and max(time for _, time in points) - min(time for _, time in points) > self.ii
         for tile, time in self.points:
-            for link, there, latency in self.problem.exits[tile]:
-                can_send = self.problem.banks[tile] or not self.is_token  # a token is read from a register
+            for link, _, there, latency in resources.exits[tile]:
+                can_send = resources.can_signal(tile) or not self.is_token
                 if (there, time + latency) in points and can_send:
-                    self.sent[(tile, time), link] = sent = self.routing.claim(kept.link(link, time), self.net, time)
+                    self.sent[(tile, time), link] = sent = self.routing.claim(Resource.LINK, link, self.net, time)
                     self.arrivals[there, time + latency].append((sent, Leg(tile, link, time, time + latency)))
         for point in self.points:
             tile, time = point
             if self.is_token:  # it waits in the tile's program order, for nothing
                 self.written[point], self.fetched[point] = self.model.literal(), self.model.literal()
                 continue
-            if (tile, time + 1) in points and (point in self.made or point in self.arrivals):
-                self.written[point] = self.routing.claim(kept.write_port(tile, time), self.net, time)
+            if copies and (tile, time - 1) in points and (tile, time + 1) in points:
+                self.copied[point] = self.routing.claim(Resource.UNIT, tile, self.net, time)
+            if (tile, time + 1) in points and (point in self.made or point in self.arrivals or point in self.copied):
+                self.written[point] = self.routing.claim(Resource.WRITE, tile, self.net, time)
             if (tile, time - 1) in points:
-                self.fetched[point] = self.routing.claim(kept.read_port(tile, time), self.net, time)
+                self.fetched[point] = self.routing.claim(Resource.READ, tile, self.net, time)
 
     def _corridor(self, edge: Edge) -> Iterator[Point]:
         """The points that lie on some way from a place of the source to a place of the reader."""
         source, target = self.placing.domains[edge.source], self.placing.domains[edge.target]
-        start, due = departure(self.problem, edge, source.times[0]), target.times[-1] + edge.distance * self.ii
-        distance = self.problem.distance
+        start, due = self.problem.departure(edge, source.times[0]), target.times[-1] + edge.distance * self.ii
+        distance = self.problem.resources.distance
         ways = [
             (min(distance[a][tile] for a in source.tiles), min(distance[tile][b] for b in target.tiles))
-            for tile in range(len(self.problem.tiles))
+            for tile in self.problem.tiles
         ]
         longest = min(out + back for out, back in ways) + self.routing.detour
         for tile, (out, back) in enumerate(ways):

@@ -1,40 +1,38 @@
 """From whatever a front end gives to the graphs that the search may choose among."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from mapper.dfg.graph.finish import Setting, expanded, legal, ordered
 from mapper.dfg.graph.fold import fold_constants
 from mapper.dfg.graph.ordering import missing_orders
-from mapper.dfg.graph.relays import add_relays
 from mapper.dfg.prepare import prepared_function, prepared_graph
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.opcodes import has_effect
 from mapper.support.deadline import OutOfTime, until
 from mapper.support.errors import InputError
-
-_MOST_OPS_TO_OPTIMISE = 3000
+from mapper.support.tuning import TUNING
 
 
 def candidates(
     code: Function | Graph, setting: Setting, optimise: bool, unroll: int | None, deadline: float
-) -> Iterator[Candidate]:
-    """The plain graph comes first. The optimiser's are those that it finishes by the deadline."""
+) -> tuple[list[Candidate], bool]:
+    """The plain graph comes first. The optimiser's are those that it finishes by the deadline.
+
+    Also gives whether those are all that it can make.
+    """
     if not any(map(has_effect, code.ops)):
         raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
     if isinstance(code, Graph):
         graph = fold_constants(prepared_graph(code, setting.target), setting.target)
-        yield Candidate(_finished(graph, setting), recipe="tidied")
-        return
+        return [Candidate(_finished(graph, setting), recipe="tidied")], True
     from mapper.dfg.plain.steps import plain_graph  # with networkx, which a given graph need not wait for
 
     code = prepared_function(code, setting.target)
     plain = Candidate(_finished(plain_graph(code, setting.target), setting), recipe="plain")
-    if not optimise or len(code.by_id) > _MOST_OPS_TO_OPTIMISE:
-        yield plain
-        return
+    if not optimise or len(code.by_id) > TUNING.optimised_ops:
+        return [plain], True
     from mapper.dfg.optimise import first_variant, optimised
 
     better: list[Candidate] = []
@@ -42,8 +40,8 @@ def candidates(
         first = first_variant(code, setting)
         plain = replace(plain, passes=first.passes + 1)
         better.extend(candidate for candidate, _ in optimised(first, setting, unroll))
-    yield from [plain] if unroll in (None, 1) or not better else []
-    yield from better
+        return [plain, *better] if unroll in (None, 1) else better, True
+    return [plain, *better] if unroll in (None, 1) or not better else better, False
 
 
 def as_given(graph: Graph, setting: Setting) -> tuple[Candidate, list[str]]:
@@ -55,7 +53,7 @@ def as_given(graph: Graph, setting: Setting) -> tuple[Candidate, list[str]]:
             pairs = [f"{graph.by_id[order.after]} may overtake {graph.by_id[order.before]}" for order in missing]
             more = f"; and {len(pairs) - 3} more" if pairs[3:] else ""
             warnings.append(f"Warning: the graph is kept without memory ordering, so {'; '.join(pairs[:3])}{more}.")
-    return Candidate(graph if setting.array.links else add_relays(graph)), warnings
+    return Candidate(graph), warnings
 
 
 def _finished(graph: Graph, setting: Setting) -> Graph:

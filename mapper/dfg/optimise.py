@@ -1,13 +1,13 @@
 """The optimiser's recipes, and the graphs that they give. The search decides among them by their cycles."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from mapper.dfg import cost
 from mapper.dfg.graph.clone import clone_sources
 from mapper.dfg.graph.finish import Setting, expanded, legal, ordered
 from mapper.dfg.graph.fuse import fuse
-from mapper.dfg.graph.shorten import arcs_of, shorten
+from mapper.dfg.graph.shorten import shorten
 from mapper.dfg.loops.counters import canonical_counts
 from mapper.dfg.loops.flatten import flatten, passes
 from mapper.dfg.loops.forward import forward
@@ -21,16 +21,12 @@ from mapper.dfg.loops.structure import structure
 from mapper.dfg.loops.subexpressions import cleaned
 from mapper.dfg.loops.unroll import innermost_loops, unroll, unroll_away
 from mapper.ir.cfg import Function
-from mapper.ir.cycles import critical_cycle, least_ii
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.nest import Nest
-from mapper.ir.opcodes import is_access
-from mapper.ir.ops import Op
 from mapper.support import limits
 
 _FACTORS = (2, 3, 4, 6, 8)
 _MOST_OPS = 130  # that unrolling may lead to unasked; larger graphs gain little and are slow to map
-_FILL = 0.9  # the share of the slots that a graph can be expected to use
 
 
 Steps = tuple[tuple[str, Nest | Graph], ...]  # each step's name and what it gave
@@ -126,29 +122,13 @@ def _graph_steps(nest: Nest, setting: Setting) -> Iterator[tuple[str, Graph]]:
     target, array = setting.target, setting.array
     yield "flatten", (graph := flatten(nest, setting.may_alias))
     yield "expand", (graph := expanded(graph, setting))
-    yield "shorten", (graph := shorten(graph, target, lambda op: _latency(op, setting), _resource_ii(graph, setting)))
+    yield "shorten", (graph := shorten(graph, array, target, cost.resource_ii(graph, array, target)))
     yield "fuse", (graph := fuse(graph, target, array))
     yield "immediates", (graph := legal(graph, setting))
-    ii = _likely_ii(ordered(graph, setting), setting)
+    ii = cost.likely_ii(ordered(graph, setting), array, target)
     yield "clone", (graph := clone_sources(graph, int(0.8 * ii * len(array.tiles)) - len(graph.ops)))
     yield "order", ordered(graph, setting)
 
 
-def _latency(op: Op, setting: Setting) -> int:
-    return 0 if op.opcode in setting.target.free else setting.array.timing(op.opcode).cycles
-
-
-def _resource_ii(graph: Graph, setting: Setting) -> int:
-    tiles = setting.array.tiles
-    memory_tiles = sum(setting.array.runs(tile, "load") for tile in tiles)
-    ops = [op for op in graph.ops if op.opcode not in setting.target.free]
-    by_tiles, by_memory = len(ops) / max(len(tiles) * _FILL, 1), sum(map(is_access, ops)) / max(memory_tiles, 1)
-    return math.ceil(max(by_tiles, by_memory))
-
-
-def _likely_ii(graph: Graph, setting: Setting) -> int:
-    return max(least_ii(critical_cycle(arcs_of(graph, lambda op: _latency(op, setting)))), _resource_ii(graph, setting))
-
-
 def _cycles(candidate: Candidate, setting: Setting) -> float:
-    return candidate.passes * _likely_ii(candidate.graph, setting)
+    return cost.cycles(candidate.passes + 1, cost.likely_ii(candidate.graph, setting.array, setting.target), 0)

@@ -27,7 +27,8 @@ def checked_program(result: Result) -> Program:
 
 def faults_of(result: Result, program: Program) -> list[str]:
     """What is wrong with any program, as one for this graph on this array."""
-    return violations(program, result.graph, result.array, TARGETS[result.options.target], result.options.constraints)
+    constraints = result.options.constraints(result.graph)
+    return violations(program, result.graph, result.array, TARGETS[result.options.target], constraints)
 
 
 def _emitted(result: Result) -> Program:

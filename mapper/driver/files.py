@@ -33,7 +33,9 @@ def _writers(result: Result) -> dict[str, Callable[[], str]]:
         writers["instructions.asm"] = lambda: instructions_asm(checked_program(result))
         writers["dfg.yaml"] = lambda: dfg_yaml(checked_program(result), mapping)
         if not graph.bare:
-            writers["mapped.mlir"] = lambda: mapped_ir(graph, result.array, mapping, why.rec_mii or 1, why.res_mii or 1)
+            writers["mapped.mlir"] = lambda: mapped_ir(
+                graph, result.array, mapping, why.rec_mii or 1, why.res_mii or 1, why.engine
+            )
         if graph.signature.image.words:
             writers["memory.json"] = lambda: memory_json(graph.signature.image)
         if result.options.target == "zeonica":

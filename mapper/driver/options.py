@@ -1,17 +1,23 @@
 """Everything that can be chosen about a mapping, under the names that Python and HTTP share."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from mapper.ir.constraints import Constraints
+from mapper.ir.graph import Graph
 from mapper.ir.mapping import Tile
 from mapper.machine.targets import TARGETS
 from mapper.support import limits
 from mapper.support.errors import InputError, first_problem, suggestion
 
+Pinned = TypeVar("Pinned")
 Finite = Annotated[float, Field(allow_inf_nan=False)]
+OpName = Annotated[int | str, Field(union_mode="left_to_right")]  # an id, or the name of a DOT node
+Factor = Annotated[int, Field(ge=1, le=limits.UNROLL)]
+Time = Annotated[int, Field(ge=0, le=limits.TIME)]
 
 
 class Options(BaseModel):
@@ -21,6 +27,11 @@ class Options(BaseModel):
     target: str = Field("neura", description="What will run the program.", json_schema_extra={"enum": [*TARGETS]})
     opt_level: Literal[0, 1] = Field(1, description="0 gives the plain transform.")
     unroll: int | None = Field(None, ge=1, le=limits.UNROLL, description="Unroll innermost loops by this factor.")
+    factors: dict[int, Factor] = Field({}, description="By a loop's line: unroll it, or unroll and jam it, by this.")
+    split: bool = Field(False, description="Let the kernel become several configurations.")
+    loop: int | None = Field(None, ge=1, description="Map only the loop that begins on this line.")
+    fast_math: bool = Field(False, description="Let sums and products of floats be regrouped.")
+    typical: dict[int, int] = Field({}, description="Usual values of arguments, by position, which stay unbound.")
     keep_graph: bool = Field(False, description="Map a dataflow input exactly as given.")
     may_alias: bool = Field(False, description="Let distinct pointer arguments overlap.")
     args: dict[int, int | Finite] = Field({}, description="Values for arguments, by position.")
@@ -28,11 +39,13 @@ class Options(BaseModel):
     latencies: dict[str, Any] = Field({}, description="Cycles per op, over those of the architecture.")
     spatial_only: bool = Field(False, description="One op per tile, and one value per link.")
     ii: int | None = Field(None, ge=1, description="Map at exactly this II.")
-    pins: dict[int, tuple[int, int]] = Field({}, description="For an op's id, the tile (x, y) that must run it.")
+    pins: dict[OpName, tuple[int, int]] = Field({}, description="By an op's id or name, the tile (x, y) that runs it.")
+    pin_times: dict[OpName, Time] = Field({}, description="Likewise, the cycle in which it runs in the first pass.")
     free_tiles: list[tuple[int, int]] = Field([], description="Tiles (x, y) that get no instruction.")
+    engine: Literal["auto", "cpsat", "heuristic"] = Field("auto", description="What places and routes.")
     time_limit: Finite = Field(60, gt=0, description="In seconds.")
     seed: int = Field(0, ge=0, description="Another seed gives another mapping.")
-    workers: int | None = Field(None, ge=1, le=256, description="Solver threads. By default, up to 4 of the cores.")
+    workers: int | None = Field(None, ge=1, le=256, description="Attempts at once. By default, up to 4 of the cores.")
 
     @field_validator("target")
     @classmethod
@@ -44,9 +57,24 @@ class Options(BaseModel):
         return name
 
     @property
-    def constraints(self) -> Constraints:
-        pins = {id: Tile(*tile) for id, tile in self.pins.items()}
-        return Constraints(pins, frozenset(Tile(*tile) for tile in self.free_tiles), self.ii)
+    def unpinned(self) -> Constraints:
+        return Constraints({}, frozenset(Tile(*tile) for tile in self.free_tiles), self.ii)
+
+    def constraints(self, graph: Graph) -> Constraints:
+        pins = {id: Tile(*tile) for id, tile in _by_id(self.pins, graph, "pins").items()}
+        return replace(self.unpinned, pins=pins, times=_by_id(self.pin_times, graph, "pin_times"))
+
+
+def _by_id(pins: Mapping[int | str, Pinned], graph: Graph, option: str) -> dict[int, Pinned]:
+    found: dict[int, Pinned] = {}
+    for name, place in pins.items():
+        id = graph.names.get(str(name), name)
+        if not isinstance(id, int) or id not in graph.by_id:
+            hint = suggestion(str(name), graph.names) or "; map once without pins, and take the ids from dfg.yaml"
+            raise InputError(f"{option}: there is no op {name}{hint}", "options")
+        if found.setdefault(id, place) != place:
+            raise InputError(f"{option}: op {id} is pinned twice, by its id and by its name", "options")
+    return found
 
 
 def parse_options(values: Mapping[str, Any]) -> Options:

@@ -7,8 +7,10 @@ from typing import Any
 from mapper.driver.explain import Explanation, Status
 from mapper.driver.options import Options
 from mapper.ir.cfg import Function
+from mapper.ir.cycle_count import CycleCount
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Mapping
+from mapper.ir.original import Original
 from mapper.machine.array import Array
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
@@ -29,6 +31,9 @@ class Result:
     source: Function | Graph = field(repr=False)
     graph: Graph = field(repr=False)
     mapping: Mapping | None = field(repr=False)
+    cycles: CycleCount | None = None  # None without a mapping, and where no loop's length is known at all
+    original: Original | None = field(default=None, repr=False)  # for a native run
+    plan: "Plan | None" = field(default=None, repr=False)  # if there are several configurations
 
     @property
     def name(self) -> str:
@@ -41,3 +46,17 @@ class Result:
     @cached_property
     def array(self) -> Array:
         return build_array(self.arch_name, load_architecture(self.architecture)[1])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Configurations that run one after another. Each returns the index of the next, or a negative number to end.
+
+    Each part is a result whose source is its own graph, and whose cycles are those of all its launches. They share
+    the kernel's arguments and one image. The whole result has the kernel as its source, and the graph, the mapping
+    and the explanation of the part that takes the most cycles. It is optimal only if every part is.
+    """
+
+    parts: tuple[Result, ...]
+    launches: tuple[float, ...]  # how often each is expected to run
+    result_word: int | None  # where the kernel's value ends

@@ -21,6 +21,10 @@ def summary(result: Result) -> str:
             f"{headline(result)}, checked",
             f"  graph: {len(result.graph.ops)} ops, {result.recipe}; a pass takes {result.mapping.length} cycles",
         ]
+        lines += [f"  found by: {why.method}"] if why.method else []
     if not why.obstacles:
-        lines += [f"  bound: {why.bound}", *(f"  {verdict}" for verdict in why.smaller)]
+        lines += [
+            f"  bound: {why.bound}" + f" ({why.proof})" * bool(why.proof),
+            *(f"  {verdict}" for verdict in why.smaller),
+        ]
     return "\n".join([*lines, *(f"  note: {note}" for note in result.notes)])

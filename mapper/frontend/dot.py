@@ -54,7 +54,12 @@ def read_dot(text: str) -> Kernel:
         limits.enforce("an edge's distance", distance, limits.DISTANCE, line)
         inputs[target].append((_number(edge, "operand", line), Ref(ids[source], I32, distance)))
     ops = [_op(ids[name], opcode, inputs[name], lines.get(name, 0)) for name, opcode in opcodes.items()]
-    graph = Graph(Signature(dot.name or "kernel"), in_dependence_order(ops), bare=True)
+    graph = Graph(
+        Signature(dot.name or "kernel"),
+        in_dependence_order(ops),
+        bare=True,
+        names={name: id for name, id in ids.items() if name != str(id)},
+    )
     return Kernel(graph, tuple(attributes.notes()), attributes.latencies)
 
 

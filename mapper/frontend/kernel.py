@@ -14,6 +14,7 @@ class Kernel:
     code: Function | Graph
     notes: tuple[str, ...] = ()  # what had to be assumed to read it
     latencies: dict[str, int] = field(default_factory=dict)  # the cycles that the input itself gives an opcode
+    factors: dict[int, int] = field(default_factory=dict)  # from unroll pragmas, by a loop's line; 0 is all its trips
     original: Original | None = None  # for C and LLVM IR, which can be run natively
 
 

@@ -1,7 +1,7 @@
 """The predicated dataflow graph: every op runs once per pass."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -26,6 +26,7 @@ class Graph:
     ops: tuple[Op, ...]
     orders: tuple[Order, ...] = ()
     bare: bool = False  # from DOT: a shape without constants or types, which cannot be run
+    names: dict[str, int] = field(default_factory=dict)  # the ids of the nodes that had names and not numbers
 
     @cached_property
     def by_id(self) -> dict[int, Op]:

@@ -6,21 +6,24 @@ from dataclasses import replace
 
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Lifetime, Mapping, Stay, Tile
-from mapper.machine.array import BANK_SIZE, Array
-from mapper.support.sat import Clock, Model
+from mapper.machine.resources import ResourceGraph
+from mapper.support.clock import Clock
+from mapper.support.sat import Model
+from mapper.support.tuning import TUNING
 
 
-def allocate(graph: Graph, array: Array, mapping: Mapping, clock: Clock) -> Mapping | list[Tile]:
-    """The mapping with its lifetimes, or the tiles on which they do not fit."""
+def allocate(graph: Graph, resources: ResourceGraph, mapping: Mapping, clock: Clock) -> Mapping | list[int]:
+    """The mapping with its lifetimes, or the numbers of the tiles on which they do not fit."""
     pristine = _read_before_written(graph, mapping)
-    period = 1 if array.spatial else mapping.ii
+    period = resources.period(mapping.ii)
     allocated: list[Lifetime] = []
     crowded = []
     for tile, lifetimes in _lifetimes(mapping).items():
         alone = [(each.value, tile, each.written) in pristine for each in lifetimes]
-        found = _TileModel(lifetimes, alone, array.tiles[tile].registers, period).solve(clock)
+        number = resources.tiles.index(tile)
+        found = _TileModel(lifetimes, alone, resources.banks[number], period).solve(clock)
         allocated += found
-        crowded += [] if found else [tile]
+        crowded += [] if found else [number]
     return crowded or replace(mapping, lifetimes=tuple(allocated))
 
 
@@ -49,11 +52,12 @@ def _read_before_written(graph: Graph, mapping: Mapping) -> set[tuple[int, Tile,
 
 
 class _TileModel:
-    def __init__(self, lifetimes: list[Lifetime], alone: list[bool], registers: int, period: int) -> None:
+    def __init__(self, lifetimes: list[Lifetime], alone: list[bool], banks: list[range], period: int) -> None:
         self.lifetimes, self.alone, self.period = lifetimes, alone, period
         self.model = Model()
         count = len(lifetimes)  # no more banks, and no more registers of a bank, can be of use
-        self.registers = [r for r in range(registers) if r % BANK_SIZE < count and r // BANK_SIZE < count]
+        self.banks = [bank[:count] for bank in banks[:count]]
+        self.registers = [register for bank in self.banks for register in bank]
         self.takes = [{register: self.model.literal() for register in self.registers} for _ in lifetimes]
 
     def solve(self, clock: Clock) -> list[Lifetime]:
@@ -61,7 +65,7 @@ class _TileModel:
         self.no_overlap()
         self.one_access_per_port([[lifetime.written] for lifetime in self.lifetimes])
         self.one_access_per_port([lifetime.reads for lifetime in self.lifetimes])
-        if not (answer := self.model.solve(clock, 0.2)):
+        if not (answer := self.model.solve(clock, TUNING.allocation_work)):
             return []
         return [
             replace(lifetime, register=next(register for register, literal in takes.items() if answer[literal]))
@@ -86,8 +90,8 @@ class _TileModel:
     def one_access_per_port(self, times: Iterable[Iterable[int]]) -> None:
         """In each slot, one register of a bank is written; likewise, one is read."""
         for rivals in self._by_slot(times):
-            for bank in sorted({register // BANK_SIZE for register in self.registers}):
-                self.model.at_most(1, [takes[r] for takes in rivals for r in takes if r // BANK_SIZE == bank])
+            for bank in self.banks:
+                self.model.at_most(1, [takes[r] for takes in rivals for r in bank])
 
     def _by_slot(self, times: Iterable[Iterable[int]]) -> list[list[dict[int, int]]]:
         """The sets of lifetimes that meet in some slot."""

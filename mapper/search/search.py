@@ -1,32 +1,27 @@
-"""The search over graphs and IIs: some mapping early, then one that takes fewer cycles, then a shorter one.
+"""The search over graphs and IIs: some mapping early, then ones that take fewer cycles, then a shorter pass.
 
-The attempts form a sequence that depends on the input and the seed alone. Further workers only start the next
-attempts early, so the result is the same for any number of them.
+The trials form a sequence that depends on the input and the seed alone. Workers make the next ones side by side,
+and their answers are taken in order, so the result is the same for any number of them.
 """
 
-import heapq
-import itertools
-import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import NamedTuple
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from itertools import islice
 
-from mapper.cpsat.attempt import Allocator, Attempt
-from mapper.cpsat.window import window
+from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Candidate
-from mapper.ir.mapping import Mapping
+from mapper.ir.opcodes import RETURNS
 from mapper.machine.array import Array
-from mapper.search.ladder import Ladder
-from mapper.support.deadline import OutOfTime
-from mapper.support.sat import Clock
-
-_WORTHWHILE = 0.97  # another graph must promise this share of the best one's cycles, or less
-_MOST_EFFORT = 7
-_BRISK = 1 / 3
+from mapper.machine.resources import ResourceGraph
+from mapper.search.choice import Trial, best_of, trials
+from mapper.search.engines import Engine, Question
+from mapper.search.standing import Standing
+from mapper.support.clock import Clock
+from mapper.support.deadline import OutOfTime, watching
+from mapper.support.tuning import TUNING
 
 
 @dataclass(frozen=True)
@@ -40,157 +35,120 @@ class Progress:
 
 @dataclass(frozen=True)
 class Settings:
+    engine: Engine
     seed: int = 0
     workers: int = 1
-    patience: float = 1.0  # scales the work spent on improving a mapping
+    seconds: float = 60  # the time limit, by which the work on improving a mapping is scaled
+    report: Callable[[Progress], None] = lambda _: None
 
 
-class Trial(NamedTuple):
-    ladder: Ladder
-    ii: int
-    effort: int
-    turn: int  # varies the seed and the window
-    polish: bool = False
+@dataclass(frozen=True)
+class Outcome:
+    standings: tuple[Standing, ...]
+    out_of_time: bool = False
+
+    @property
+    def leader(self) -> Standing:
+        """The graph with the best mapping. Without any, the one that comes closest speaks for them all."""
+        best = best_of(self.standings)
+        if best is None:
+            return min(self.standings, key=lambda each: (not each.open_iis, not each.bound, each.floor))
+        return self.standings[best]
 
 
-class Search:
-    def __init__(
-        self,
-        candidates: Sequence[Candidate],
-        array: Array,
-        constraints: Constraints,
-        settings: Settings,
-        clock: Clock,
-        allocate: Allocator,
-        report: Callable[[Progress], None],
-    ) -> None:
-        self.settings, self.clock, self.allocate, self.report = settings, clock, allocate, report
-        self.ladders = [Ladder(candidate, array, constraints) for candidate in candidates]
-        # Until a mapping is found, the graph that comes closest to one speaks for them all.
-        self.ladder = min(self.ladders, key=lambda ladder: (not ladder.is_open, not ladder.bound, ladder.floor))
-        self.mapping: Mapping | None = None
-        self.out_of_time = False
-        self.enough = math.inf  # the work after which the mapping is no longer improved
+def standings_of(candidates: Sequence[Candidate], array: Array, constraints: Constraints) -> list[Standing]:
+    resources = ResourceGraph(array.within(array.tiles.keys() - constraints.free))
+    return [Standing.of(candidate, array, resources, constraints) for candidate in candidates]
+
+
+def search(standings: Sequence[Standing], settings: Settings, clock: Clock) -> Outcome:
+    state = _Search(list(standings), settings, clock)
+    try:
+        state.run()
+    except OutOfTime:
+        return Outcome(tuple(state.standings), out_of_time=True)
+    return Outcome(tuple(state.standings))
+
+
+def returns_after(standing: Standing) -> int:
+    """The cycles from the start of a pass to its return, in the standing's mapping."""
+    assert standing.mapped is not None
+    places = standing.mapped.mapping.places
+    return max((places[op.id].time + 1 for op in standing.problem.graph.ops if op.opcode in RETURNS), default=0)
+
+
+class _Search:
+    def __init__(self, standings: list[Standing], settings: Settings, clock: Clock) -> None:
+        self.standings, self.settings, self.clock = standings, settings, clock
+        self.enough = clock.work + settings.seconds * TUNING.work_share
 
     def run(self) -> None:
-        try:
-            self._find()
-            if self.mapping:
-                self._improve()
-                self._polish()
-        except OutOfTime:
-            self.out_of_time = True
-        if not self.mapping:
-            self.ladder = next((ladder for ladder in self.ladders if ladder.is_open), self.ladder)
+        least_return = TUNING.least_return * 60 / self.settings.seconds
+        while self._first_news(trials(self.standings, self.settings.engine.pace, least_return)):
+            pass
+        if (best := best_of(self.standings)) is not None and not self.standings[best].problem.times:
+            self._shorten(best)
 
-    def _find(self) -> None:
-        """If the best rungs do not yield at once, an easy one gives a fallback before the climb goes on."""
-        for effort in itertools.count():
-            ladders = [ladder for ladder in self.ladders if ladder.is_open]
-            trials = self._upward(ladders, effort)
-            if not ladders or self._first_success(itertools.islice(trials, 2)):
+    def _shorten(self, best: int) -> None:
+        """By bisection, between the longest path and the length that the mapping has."""
+        standing = self.standings[best]
+        assert standing.mapped is not None
+        ii, too_short = standing.mapped.mapping.ii, standing.least_length - 1
+        for turn in range(TUNING.shortenings):
+            length = returns_after(self.standings[best])
+            goal = (too_short + length) // 2 if length > too_short + 1 else length - 1
+            if goal < standing.least_length or length - goal < TUNING.least_shortening * standing.cycles(ii):
                 return
-            easiest = min(ladders, key=lambda ladder: len(ladder.problem.ops))
-            self._first_success(iter([Trial(easiest, easiest.roomy_guess(), 0, 50 + effort)]))
-            self._first_success(itertools.takewhile(self._would_improve, trials))
-            if self.mapping:
-                return
-            for ladder in ladders:
-                ladder.raise_floor(self.clock)
+            if not self._first_news(iter([Trial(best, ii, 1, turn, goal)])):
+                too_short = goal
 
-    def _would_improve(self, trial: Trial) -> bool:
-        return self.mapping is None or trial.ladder.cycles(trial.ii) < self.ladder.cycles(self.mapping.ii)
-
-    def _upward(self, ladders: list[Ladder], effort: int) -> Iterator[Trial]:
-        """Rungs in the order of their cycles. Each ladder's strides grow, so that a hard graph gets room soon."""
-        rungs = [(each.cycles(each.first_guess()), n, each.first_guess(), 0) for n, each in enumerate(ladders)]
-        heapq.heapify(rungs)
-        while rungs:
-            _, number, ii, climbed = heapq.heappop(rungs)
-            ladder = ladders[number]
-            yield Trial(ladder, ii, min(effort, _MOST_EFFORT), effort + climbed)
-            if ii < ladder.ceiling:
-                ii = min(ii + max(2**climbed // 2, 1, ii // 8), ladder.ceiling)
-                heapq.heappush(rungs, (ladder.cycles(ii), number, ii, climbed + 1))
-
-    def _improve(self) -> None:
-        """On a large array, distance often rules out the bound in ways that cannot be proved, so less is spent."""
-        problem = self.ladder.problem
-        share = self.settings.patience * max(4.0 if len(problem.tiles) <= 16 else 0.9, (len(problem.ops) / 110) ** 2)
-        self.enough = self.clock.work + share
-        while self.clock.work < self.enough:
-            for ladder in dict.fromkeys((self.ladder, *(ladder for ladder, _ in self._better_rungs()))):
-                ladder.raise_floor(self.clock)
-            if not self._better_rungs():
-                return
-            self._first_success(self._downward())
-
-    def _better_rungs(self) -> list[tuple[Ladder, int]]:
-        """The three roomiest rungs, each of another ladder, that would beat the best mapping."""
-        assert self.mapping is not None
-        best = self.ladder.cycles(self.mapping.ii)
-        rungs = ((each, each.next_below(best if each is self.ladder else best * _WORTHWHILE)) for each in self.ladders)
-        return sorted(((each, ii) for each, ii in rungs if ii), key=lambda rung: len(rung[0].problem.ops) / rung[1])[:3]
-
-    def _downward(self) -> Iterator[Trial]:
-        rungs = [(ladder, ii, ladder.failures[ii]) for ladder, ii in self._better_rungs()]
-        for again in range(2):
-            for ladder, ii, before in rungs:
-                yield Trial(ladder, ii, min((before + again + 1) // 2, _MOST_EFFORT), 7 * (before + again) + 30)
-
-    def _polish(self) -> None:
-        """With II settled, look a little longer for a shorter pass and fewer moves."""
-        assert self.mapping is not None
-        self.enough = min(self.enough, self.clock.work + 0.2 * min(self.settings.patience, 4))
-        for turn in range(100, 104) if len(self.ladder.problem.ops) < 300 else ():
-            self._first_success(iter([Trial(self.ladder, self.mapping.ii, 0, turn, polish=True)]))
-
-    def _first_success(self, trials: Iterator[Trial]) -> bool:
-        """Run the trials until one succeeds or the work is spent. The first runs alone, since it mostly does."""
-        running: deque[tuple[Trial, Clock, Future[Mapping | None]]] = deque()
+    def _first_news(self, waiting: Iterator[Trial]) -> bool:
+        """Make the trials until one maps or refutes, or the work is spent."""
+        running: deque[tuple[Trial, Clock, Future[Answer]]] = deque()
         with ThreadPoolExecutor(self.settings.workers) as pool:
             try:
-                for count in itertools.takewhile(lambda _: self.clock.work < self.enough, itertools.count()):
-                    for trial in itertools.islice(trials, (self.settings.workers if count else 1) - len(running)):
+                most = self.settings.workers if self.clock.work > TUNING.lone_work else 1
+                while self.clock.work < self.enough or best_of(self.standings) is None:
+                    for trial in islice(waiting, most - len(running)):
                         clock = Clock(self.clock.deadline)
-                        running.append((trial, clock, pool.submit(self._attempt, trial, clock)))
+                        running.append((trial, clock, pool.submit(self._answer, trial, clock)))
                     if not running:
                         break
-                    if self._await(*running[0]):
+                    if not isinstance(self._await(*running[0]), Unknown):
                         return True
                     running.popleft()
+                    most = self.settings.workers + (self.settings.workers > 1)  # one more, so that none stands idle
             finally:
                 for _, clock, _ in running:
                     clock.cancelled.set()
         return False
 
-    def _attempt(self, trial: Trial, clock: Clock) -> Mapping | None:
+    def _answer(self, trial: Trial, clock: Clock) -> Answer:
+        standing, engine = self.standings[trial.graph], self.settings.engine
         seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
-        problem = window(trial.ladder.problem, trial.ii, trial.turn)
-        ease = _BRISK if trial.polish else trial.ladder.ease(trial.ii)
-        return Attempt(problem, trial.ii, trial.effort, seed, clock, ease).run(self.allocate)
+        problem = replace(standing.problem, length=trial.length) if trial.length else standing.problem
+        anchor = standing.bound.cycle[0].source if standing.bound and standing.bound.cycle else None
+        question = Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor)
+        with watching(lambda: clock.expired):
+            clock.spend(TUNING.least_work)
+            found = engine.find(question, clock)
+            return found if isinstance(found, Mapped) or trial.length else engine.decide(question, clock)
 
-    def _await(self, trial: Trial, clock: Clock, future: Future[Mapping | None]) -> bool:
-        doing = "shortening the schedule at" if trial.polish else "trying"
-        self._say(f"{doing} II {trial.ii} ({len(trial.ladder.problem.ops)} ops)")
-        while not future.done():
-            with suppress(TimeoutError):
-                future.result(0.1)
-            if not future.done():
-                self.clock.spend()
-        mapping = future.result()
-        if mapping is None:
-            trial.ladder.failures[trial.ii] += 1
-        elif not trial.polish or (self.mapping and _untidiness(mapping) < _untidiness(self.mapping)):
-            self.ladder, self.mapping = trial.ladder, mapping
+    def _await(self, trial: Trial, clock: Clock, future: Future[Answer]) -> Answer:
+        standing = self.standings[trial.graph]
+        self._say(
+            f"{'shortening the pass at' if trial.length else 'trying'} II {trial.ii} ({len(standing.problem.ops)} ops)"
+        )
+        while wait([future], 0.1).not_done:
+            self.clock.spend()
+        answer = future.result()
+        if isinstance(answer, Mapped) or not trial.length:
+            self.standings[trial.graph] = standing.told(trial.ii, answer)
+        if isinstance(answer, Mapped):
             self._say(f"mapped at II {trial.ii}")
         self.clock.spend(clock.work)
-        return mapping is not None
+        return answer
 
     def _say(self, message: str) -> None:
-        best = self.mapping.ii if self.mapping else None
-        self.report(Progress(message, best, self.ladder.floor))
-
-
-def _untidiness(mapping: Mapping) -> tuple[int, int]:
-    return mapping.length, len({(route.source, step) for route in mapping.routes for step in route.steps})
+        leader = Outcome(tuple(self.standings)).leader
+        self.settings.report(Progress(message, leader.mapped.mapping.ii if leader.mapped else None, leader.floor))

@@ -1,12 +1,11 @@
 """A deadline for work that can be dropped, so that the code deep inside it need not pass a clock around."""
 
-import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
-_DEADLINE = ContextVar("deadline", default=math.inf)
+_IS_OVER: ContextVar[Callable[[], bool]] = ContextVar("is_over", default=lambda: False)
 
 
 class OutOfTime(Exception):
@@ -14,15 +13,21 @@ class OutOfTime(Exception):
 
 
 @contextmanager
-def until(deadline: float) -> Iterator[None]:
-    """Inside, `checkpoint` raises once `time.monotonic` has passed the deadline."""
-    token = _DEADLINE.set(deadline)
+def watching(is_over: Callable[[], bool]) -> Iterator[None]:
+    """Inside, `checkpoint` raises once this says so, or whatever is being watched already."""
+    outer = _IS_OVER.get()
+    token = _IS_OVER.set(lambda: is_over() or outer())
     try:
         yield
     finally:
-        _DEADLINE.reset(token)
+        _IS_OVER.reset(token)
+
+
+def until(deadline: float) -> AbstractContextManager[None]:
+    """The deadline is by `time.monotonic`."""
+    return watching(lambda: time.monotonic() > deadline)
 
 
 def checkpoint() -> None:
-    if time.monotonic() > _DEADLINE.get():
+    if _IS_OVER.get()():
         raise OutOfTime

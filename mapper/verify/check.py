@@ -80,5 +80,7 @@ def _ignored(program: Program, graph: Graph, constraints: Constraints) -> Iterat
     for tile, each in program.instructions():
         if not is_move(graph, each) and constraints.pins.get(each.id, tile) != tile:
             yield f"op {each.id} is on tile {tile}, but was pinned to {constraints.pins[each.id]}"
+        if not is_move(graph, each) and constraints.times.get(each.id, each.time) != each.time:
+            yield f"op {each.id} runs in cycle {each.time}, but was pinned to cycle {constraints.times[each.id]}"
     if constraints.ii not in (None, program.ii):
         yield f"II is {program.ii}, but {constraints.ii} was asked for"

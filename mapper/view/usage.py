@@ -71,12 +71,12 @@ class Usage:
 
     @cached_property
     def links(self) -> dict[tuple[Ends, int], Transfer]:
-        """By link and the slot of the send."""
+        """By link and the slot of the send. A value comes last, so it stands for the tokens that it carries."""
         return {
             ((step.source, step.target), step.time % self.ii): Transfer(
                 step, self.graph.by_id[routes[0].source], routes[0].operand is None, _ends(routes)
             )
-            for step, routes in self._sharing.items()
+            for step, routes in sorted(self._sharing.items(), key=lambda each: each[1][0].operand is not None)
             if isinstance(step, Hop)
         }
 

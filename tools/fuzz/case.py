@@ -8,13 +8,14 @@ import llvmlite.binding as llvm
 import numpy as np
 
 import mapper
-from mapper.driver.pipeline import lower, open_source
+from mapper.driver.lowering import lower
+from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
 from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function, run_graph
-from mapper.support.sat import Clock
+from mapper.support.clock import Clock
 from tools.fuzz.arrays import random_array
 from tools.fuzz.kernels import SCALARS, Generator, arguments
 from tools.fuzz.native import Native, optimised_ir

@@ -8,13 +8,14 @@ from functools import cache
 from pathlib import Path
 
 import mapper
-from mapper.driver.pipeline import lower, open_source
+from mapper.driver.lowering import lower
+from mapper.driver.reading import open_source
 from mapper.driver.storage.document import from_json
 from mapper.frontend.read import read_kernel
 from mapper.machine.build import build_array, remarks
 from mapper.machine.load import load_architecture
 from mapper.sim.inputs import parse_values
-from mapper.support.sat import Clock
+from mapper.support.clock import Clock
 from tools.fuzz.native import optimised_ir
 
 _ROOT = Path(__file__).parents[2]

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from mapper.dfg.graph.immediates import split_immediates
 from mapper.dfg.graph.ordering import missing_orders
-from mapper.dfg.graph.relays import add_relays
 from mapper.dfg.graph.tidy import tidy
 from mapper.ir.graph import Graph
 from mapper.machine.array import Array
@@ -30,5 +29,4 @@ def legal(graph: Graph, setting: Setting) -> Graph:
 
 
 def ordered(graph: Graph, setting: Setting) -> Graph:
-    graph = graph if setting.array.links else add_relays(graph)
     return replace(graph, orders=missing_orders(graph, setting.may_alias)).renumbered()

@@ -3,46 +3,41 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from mapper.dfg.cost import arcs_of, latency
 from mapper.dfg.loops.algebra import IDENTITIES
-from mapper.ir.cycles import Arc, critical_cycle, least_ii
+from mapper.ir.cycles import critical_cycle, least_ii
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import carriers, is_pure
 from mapper.ir.ops import Op, Operand, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I1
+from mapper.machine.array import Array
 from mapper.machine.targets.model import Target
 from mapper.support.deadline import checkpoint
 
-Latency = Callable[[Op], int]
 Move = Callable[[Builder], Operand]
 
 _GRANT = "grant_predicate"
 _STEPS = 20
 
 
-def arcs_of(graph: Graph, latency: Latency) -> list[Arc]:
-    values = [(ref.id, op.id, ref.distance) for op in graph.ops for ref in op.refs]
-    orders = [(order.before, order.after, order.distance) for order in graph.orders]
-    return [Arc(source, target, latency(graph.by_id[source]), distance) for source, target, distance in values + orders]
-
-
-def shorten(graph: Graph, target: Target, latency: Latency, enough: int) -> Graph:
+def shorten(graph: Graph, array: Array, target: Target, enough: int) -> Graph:
     """Moves cost ops, so they are kept only as far as they lower RecMII towards `enough`."""
-    best, best_ii = graph, _measure(graph, latency)[0]
+    best, best_ii = graph, _measure(graph, array, target)[0]
     for _ in range(_STEPS):
-        measure = _measure(graph, latency)
+        measure = _measure(graph, array, target)
         if measure[0] < best_ii:
             best, best_ii = graph, measure[0]
         if measure[0] <= enough:
             break
-        options = ((_measure(option, latency), option) for option in _options(graph, target, latency))
+        options = ((_measure(option, array, target), option) for option in _options(graph, array, target))
         better, graph = min(options, key=lambda each: (each[0], len(each[1].ops)), default=(measure, graph))
         if better >= measure:
             break
     return best
 
 
-def _measure(graph: Graph, latency: Latency) -> tuple[int, int]:
+def _measure(graph: Graph, array: Array, target: Target) -> tuple[int, int]:
     """RecMII, and a sum over the one-pass cycles in which long ones weigh most, so that progress on any shows."""
     total = 0
     for phi in (op for op in graph.ops if op.opcode == "phi_start"):
@@ -50,13 +45,13 @@ def _measure(graph: Graph, latency: Latency) -> tuple[int, int]:
         weight = {phi.id: 1}
         for op in graph.ops:
             if before := [weight[ref.id] for ref in op.refs if ref.id in weight and not ref.distance]:
-                weight[op.id] = sum(before) << 3 * latency(op)
+                weight[op.id] = sum(before) << 3 * latency(op, array, target)
         total += sum(weight.get(ref.id, 0) for ref in phi.refs if ref.distance)
-    return least_ii(critical_cycle(arcs_of(graph, latency))), total
+    return least_ii(critical_cycle(arcs_of(graph, array, target))), total
 
 
-def _options(graph: Graph, target: Target, latency: Latency) -> Iterator[Graph]:
-    cycle = [graph.by_id[arc.source] for arc in critical_cycle(arcs_of(graph, latency))]
+def _options(graph: Graph, array: Array, target: Target) -> Iterator[Graph]:
+    cycle = [graph.by_id[arc.source] for arc in critical_cycle(arcs_of(graph, array, target))]
     for source, first, second in zip(cycle, cycle[1:], cycle[2:], strict=False):
         if source.ref in first.operands and first.ref in second.operands:
             for move in _moves(graph, source.ref, first, second, target):

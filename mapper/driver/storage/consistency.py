@@ -10,6 +10,8 @@ from mapper.support import limits
 
 
 def inconsistencies(result: Result) -> Iterator[str]:
+    if not result.graph.ops and not result.mapping and result.status == "timed_out":
+        return  # the time ran out before there was a graph
     yield from malformations(result.source)
     yield from malformations(result.graph)
     ids, mapping = result.graph.by_id.keys(), result.mapping

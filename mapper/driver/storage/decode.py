@@ -33,8 +33,11 @@ def _explanation(why: schema.Explanation) -> Explanation:
         res_mii=why.res_mii,
         cycle=tuple(CycleOp(op.id, op.opcode, op.line) for op in why.cycle),
         resource=Resource(need.classes, need.ops, need.slots, need.tiles) if need else None,
-        smaller=tuple(Verdict(v.first, v.last, v.proved, v.reason) for v in why.smaller),
+        smaller=tuple(Verdict(v.first, v.last, v.proved, v.reason, v.ops, v.resources) for v in why.smaller),
         obstacles=why.obstacles,
+        engine=why.engine,
+        method=why.method,
+        proof=why.proof,
     )
 
 
@@ -45,7 +48,7 @@ def _function(function: schema.Function) -> Function:
 
 def _graph(graph: schema.Graph) -> Graph:
     orders = tuple(Order(o.before, o.after, o.distance) for o in graph.orders)
-    return Graph(_signature(graph.signature), tuple(map(_op, graph.ops)), orders, graph.bare)
+    return Graph(_signature(graph.signature), tuple(map(_op, graph.ops)), orders, graph.bare, graph.names)
 
 
 def _signature(signature: schema.Signature) -> Signature:

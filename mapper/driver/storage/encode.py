@@ -39,9 +39,15 @@ def _explanation(why: Explanation) -> schema.Explanation:
         cycle=tuple(schema.CycleOp(id=op.id, opcode=op.opcode, line=op.line) for op in why.cycle),
         resource=_resource(why.resource) if why.resource else None,
         smaller=tuple(
-            schema.Verdict(first=v.first, last=v.last, proved=v.proved, reason=v.reason) for v in why.smaller
+            schema.Verdict(
+                first=v.first, last=v.last, proved=v.proved, reason=v.reason, ops=v.ops, resources=v.resources
+            )
+            for v in why.smaller
         ),
         obstacles=why.obstacles,
+        engine=why.engine,
+        method=why.method,
+        proof=why.proof,
     )
 
 
@@ -63,6 +69,7 @@ def _graph(graph: Graph) -> schema.Graph:
         ops=tuple(map(_op, graph.ops)),
         orders=tuple(schema.Order(before=o.before, after=o.after, distance=o.distance) for o in graph.orders),
         bare=graph.bare,
+        names=graph.names,
     )
 
 

@@ -75,6 +75,7 @@ class Graph(BaseModel):
     ops: tuple[Op, ...]
     orders: tuple[Order, ...]
     bare: bool
+    names: dict[str, int] = {}
 
 
 class Place(BaseModel):
@@ -135,6 +136,8 @@ class Verdict(BaseModel):
     last: int
     proved: bool
     reason: str
+    ops: tuple[int, ...] = ()
+    resources: tuple[str, ...] = ()
 
 
 class Explanation(BaseModel):
@@ -145,6 +148,9 @@ class Explanation(BaseModel):
     resource: Resource | None
     smaller: tuple[Verdict, ...]
     obstacles: tuple[str, ...]
+    engine: str
+    method: str
+    proof: str
 
 
 class Document(BaseModel):

@@ -11,7 +11,13 @@ from mapper.support.errors import InputError
 
 Json = dict[str, Any]
 
-_STEPS: tuple[Callable[[Json], Json], ...] = ()  # the first leads from version 1 to version 2
+
+def _with_provenance(data: Json) -> Json:
+    """Version 1 did not record what found the mapping, or what proved the bound."""
+    return data | {"explanation": data["explanation"] | {"engine": "", "method": "", "proof": ""}}
+
+
+_STEPS: tuple[Callable[[Json], Json], ...] = (_with_provenance,)  # the first leads from version 1 to version 2
 
 
 def newest() -> int:

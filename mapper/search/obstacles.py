@@ -3,14 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from mapper.cpsat.problem import FAR, Kind, Problem
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES
 from mapper.machine.array import Array
+from mapper.machine.problem import Kind, Problem
+from mapper.machine.resources import FAR
 
 
-def conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator[str]:
+def obstacles(problem: Problem, array: Array, constraints: Constraints) -> list[str]:
+    """`array` still has the tiles that are to be kept free."""
+    return list(_conflicts(problem.graph, array, constraints)) or list(lacks(problem))
+
+
+def _conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator[str]:
     """Constraints that contradict each other or the array."""
     for id, tile in constraints.pins.items():
         op = graph.by_id[id]
@@ -25,6 +31,13 @@ def conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator[
         if count > most:
             why = "in spatial-only mode" if array.spatial else f"at II {most}"
             yield f"{count} ops are pinned to tile {tile}, which runs at most {most} {why}"
+    for first in (op for op in graph.ops if op.id in constraints.times):
+        for ref in (ref for ref in first.refs if ref.id in constraints.times and not ref.distance):
+            if (
+                constraints.times[first.id]
+                < constraints.times[ref.id] + array.timing(graph.by_id[ref.id].opcode).cycles
+            ):
+                yield f"{first} is pinned to cycle {constraints.times[first.id]}, before {graph.by_id[ref.id]} is done"
     if constraints.ii and constraints.ii > array.max_ii:
         yield f"II {constraints.ii} was asked for, but ctrl_mem_items is {array.max_ii}"
     for op in graph.ops:
@@ -34,8 +47,9 @@ def conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator[
             return
 
 
-def obstacles(problem: Problem) -> Iterator[str]:
-    ops, array = problem.graph.ops, problem.array
+def lacks(problem: Problem) -> Iterator[str]:
+    """What the array lacks for this graph."""
+    ops, array = problem.graph.ops, problem.resources.array
     for op in problem.ops:
         if not array.offers(ops[op].opcode):
             yield f"no tile can run {ops[op]}: none has the unit class '{OPCODES[ops[op].opcode].unit}'"
@@ -51,9 +65,10 @@ def obstacles(problem: Problem) -> Iterator[str]:
 
 def _cut_off(problem: Problem) -> Iterator[str]:
     """Strike from each op the tiles that its neighbours cannot reach, until none is left or nothing changes."""
-    if all(FAR not in row for row in problem.distance) and all(problem.banks):
+    resources = problem.resources
+    if resources.distances.max() < FAR and all(resources.banks):
         return
-    reached = [frozenset(b for b, cycles in enumerate(row) if cycles < FAR) for row in problem.distance]
+    reached = [frozenset(b for b, cycles in enumerate(row) if cycles < FAR) for row in resources.distance]
     hosts = [set(tiles) for tiles in problem.hosts]
     changed = True
     while changed:
@@ -61,7 +76,7 @@ def _cut_off(problem: Problem) -> Iterator[str]:
         for edge in problem.edges:
             sources, targets = hosts[edge.source], hosts[edge.target]
             if edge.kind is not Kind.TOKEN:  # a value needs a register or a link to go to
-                sources = {a for a in sources if problem.banks[a] or problem.exits[a]}
+                sources = {a for a in sources if resources.banks[a] or resources.exits[a]}
             targets = targets & frozenset[int]().union(*{reached[a] for a in sources})
             sources = {a for a in sources if not reached[a].isdisjoint(targets)}
             if not targets:
@@ -76,5 +91,5 @@ def _cut_off(problem: Problem) -> Iterator[str]:
 
 
 def _listed(problem: Problem, tiles: set[int]) -> str:
-    names = [str(problem.tiles[tile]) for tile in sorted(tiles)]
+    names = [str(problem.resources.tiles[tile]) for tile in sorted(tiles)]
     return " or ".join(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"])

@@ -1,0 +1,1 @@
+"""The complete model: places, times, routes, ports and registers together. Its "no" is a proof."""

@@ -1,0 +1,184 @@
+"""The rules of the complete model, one function each. `add_placing` and `add_routing` list them."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from ortools.sat.python.cp_model import IntVar, LinearExpr
+
+from mapper.cpsat.complete.variables import Bank, Variables
+from mapper.machine.problem import Edge, Kind
+from mapper.machine.resources import FAR, Port
+from mapper.regalloc.overlap import Lifetimes
+from mapper.support.deadline import checkpoint
+
+
+def each_op_runs_once(v: Variables) -> None:
+    """An op has one tile and one time. Its slot is its time modulo II."""
+    for op in v.problem.ops:
+        checkpoint()
+        v.model.add_exactly_one(v.on[op].values())
+        v.model.add_exactly_one(v.in_slot[op])
+        for tile, on in v.on[op].items():
+            v.model.add_exactly_one(~on, *(v.at[op][tile, slot] for slot in range(v.ii)))
+        for slot, in_slot in enumerate(v.in_slot[op]):
+            v.model.add_exactly_one(~in_slot, *(v.at[op][tile, slot] for tile in v.on[op]))
+        v.model.add(v.time[op] == v.ii * v.round[op] + LinearExpr.weighted_sum(v.in_slot[op], range(v.ii)))
+
+
+def ii_is_allowed(v: Variables) -> None:
+    """The control memory holds II groups, and a unit that is not pipelined is done before its op's next pass."""
+    resources = v.problem.resources
+    v.model.add(max(resources.spacing(op.opcode) for op in v.problem.graph.ops) <= v.ii <= resources.array.max_ii)
+
+
+def times_are_anchored(v: Variables) -> None:
+    """Pinned times hold. Without any, every shift of a schedule is as good, so one is chosen."""
+    for op, time in (v.problem.pinned_times or {0: v.middle}).items():
+        v.model.add(v.time[op] == time)
+
+
+def one_user_per_unit(v: Variables) -> None:
+    """In each slot, a function unit serves one op, or moves one register to others."""
+    period = v.problem.resources.period(v.ii)
+    users: dict[tuple[int, int], list[IntVar]] = defaultdict(list)
+    for op in v.problem.ops:
+        for (tile, slot), at in v.at[op].items():
+            for offset in range(v.problem.busy[op]):
+                users[tile, (slot + offset) % period].append(at)
+    for read in (node for bank in v.banks for node in bank.reads):
+        users[read.tile, read.slot % period].append(copies := v.model.new_bool_var(f"copies[{read.name}]"))
+        for move in read.outputs:
+            if move.takes_unit:
+                v.model.add_implication(move.chosen, copies)
+    for rivals in users.values():
+        v.model.add_at_most_one(rivals)
+
+
+def operands_have_their_age(v: Variables) -> None:
+    """A reader at distance d takes the value of d passes before, which is d times II cycles older."""
+    for number, age in v.age.items():
+        edge = v.problem.edges[number]
+        v.model.add(
+            age == v.time[edge.target] + edge.distance * v.ii - v.problem.departure(edge, 0) - v.time[edge.source]
+        )
+
+
+def edges_arrive_in_time(v: Variables) -> None:
+    """Each cycle of distance takes one of time. For an ordering this is all that a proof may ask."""
+    for edge in v.problem.edges:
+        _arrives_in_time(v, v.problem.loosest(edge))
+
+
+def results_are_fresh(v: Variables) -> None:
+    """A unit's result is that of the op which runs there, at age 0."""
+    makers = {edge.source for edge in v.problem.edges if edge.kind is not Kind.TOKEN}
+    for (tile, slot, latency), node in v.results.items():
+        ops = [op for op in sorted(makers) if v.problem.latency[op] == latency and tile in v.on[op]]
+        v.model.add(node.age == 0)
+        v.model.add_bool_or(~node.used, *(v.at[op][tile, slot] for op in ops))
+        for op in ops:
+            v.model.add(node.value == op).only_enforce_if(v.at[op][tile, slot])
+
+
+def operands_are_delivered(v: Variables) -> None:
+    """Where and when an op runs, each of its operands holds the right value at the right age."""
+    for number, age in v.age.items():
+        checkpoint()
+        edge = v.problem.edges[number]
+        for (tile, slot), at in v.at[edge.target].items():
+            node = v.operands[tile, slot, edge.operand or 0]
+            v.model.add_implication(at, node.used)
+            v.model.add(node.value == edge.source).only_enforce_if(at)
+            v.model.add(node.age == age).only_enforce_if(at)
+
+
+def nodes_have_one_source(v: Variables, unlimited: Collection[str]) -> None:
+    """A link, a port of a bank or an operand carries one value in a slot, and only what is wanted is carried."""
+    results = set(v.results.values())
+    for node in v.nodes:
+        if node not in results and node.resource not in unlimited:
+            v.model.add_exactly_one(~node.used, *(move.chosen for move in node.inputs))
+        if node.port is not Port.UNIT:
+            v.model.add_bool_or(~node.used, *(move.chosen for move in node.outputs))
+
+
+def moves_keep_their_value(v: Variables, unlimited: Collection[str]) -> None:
+    """A move hands on its source's value, older by the cycles on the link or in the register."""
+    for node in v.nodes:
+        checkpoint()
+        for move in () if node.resource in unlimited else node.outputs:
+            v.model.add_implication(move.chosen, node.used)
+            v.model.add(move.sink.value == node.value).only_enforce_if(move.chosen)
+            v.model.add(move.sink.age == node.age + move.cycles).only_enforce_if(move.chosen)
+
+
+def spatial_resources_have_one_user(v: Variables) -> None:
+    """In spatial-only mode a link, or a bank, carries one value for all time."""
+    if v.problem.resources.is_spatial:
+        links = (v.links[first : first + v.ii] for first in range(0, len(v.links), v.ii))
+        for nodes in (*links, *(bank.writes for bank in v.banks)):
+            v.model.add_at_most_one(node.used for node in nodes)
+
+
+def lifetimes_do_not_overlap(v: Variables, bank: Bank) -> Lifetimes:
+    """A value keeps one register from its write to its last read, and no other has that register meanwhile."""
+    lifetimes = Lifetimes(v.model, bank.registers, [(write.name, write.used) for write in bank.writes])
+    for write in bank.writes:
+        for move in write.outputs:
+            v.model.add_implication(move.chosen, lifetimes.lasts(write.slot, move.cycles))
+    return lifetimes
+
+
+def first_pass_finds_false(v: Variables, lifetimes: list[Lifetimes]) -> None:
+    """Enough for a program, though not needed for one: a landed value has a register to itself, and a token waits
+    for its op to be complete."""
+    landed: dict[tuple[int, int, int], list[IntVar]] = defaultdict(list)
+    for edge in v.problem.edges:
+        if edge.kind is Kind.TOKEN and v.problem.loosest(edge) != edge:
+            _arrives_in_time(v, edge)
+        for (tile, slot), at in v.at[edge.target].items() if edge.kind is Kind.LANDED else ():
+            landed[tile, slot, edge.operand or 0].append(at)
+    owner = {write: own for bank, own in zip(v.banks, lifetimes, strict=True) for write in bank.writes}
+    for key, readers in landed.items():
+        is_landed = v.model.new_bool_var(f"landed[{v.operands[key].name}]")
+        v.model.add_bool_and([~at for at in readers]).only_enforce_if(~is_landed)
+        for move in v.operands[key].inputs:
+            if move.source.port is Port.LINK:
+                v.model.add_implication(is_landed, ~move.chosen)
+            for stay in move.source.inputs if move.source.port is Port.REGISTER else ():
+                v.model.add_bool_or(
+                    ~is_landed, ~move.chosen, ~stay.chosen, owner[stay.source].lasts(stay.source.slot, v.ii)
+                )
+
+
+def _arrives_in_time(v: Variables, edge: Edge) -> None:
+    checkpoint()
+    distance, sources, targets = v.problem.resources.distance, v.on[edge.source], v.on[edge.target]
+    gap = v.time[edge.target] - v.time[edge.source] - v.problem.lag(edge, v.ii)
+    v.model.add(gap >= 0)
+    transit = {(a, b): edge.transit(distance[a][b]) for a in sources for b in targets}
+    for cycles in sorted(set(transit.values()) - {0}) if edge.source != edge.target else ():
+        that_far = v.model.new_bool_var(f"far[{v.names[edge.source]}->{v.names[edge.target]},{cycles}]")
+        v.model.add(gap >= cycles if cycles < FAR - 1 else False).only_enforce_if(that_far)
+        for a, on in sources.items():
+            v.model.add_bool_or(~on, that_far, *(near for b, near in targets.items() if transit[a, b] < cycles))
+
+
+def add_placing(v: Variables) -> None:
+    """These alone are a relaxation, in which links and registers are unlimited."""
+    ii_is_allowed(v)
+    each_op_runs_once(v)
+    times_are_anchored(v)
+    one_user_per_unit(v)
+    operands_have_their_age(v)
+    edges_arrive_in_time(v)
+
+
+def add_routing(v: Variables, unlimited: Collection[str] = ()) -> list[Lifetimes]:
+    """An `unlimited` resource delivers whatever is asked of it, which shows whether it has a part in a conflict."""
+    results_are_fresh(v)
+    operands_are_delivered(v)
+    nodes_have_one_source(v, unlimited)
+    moves_keep_their_value(v, unlimited)
+    spatial_resources_have_one_user(v)
+    return [lifetimes_do_not_overlap(v, bank) for bank in v.banks]

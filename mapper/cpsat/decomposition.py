@@ -1,0 +1,88 @@
+"""CP-SAT alone, in steps: place and schedule, route what can be routed, and repair the rest with its neighbours.
+
+Windows, detours and neighbourhoods cut solutions off, so a failure here proves nothing.
+"""
+
+import random
+
+from mapper.cpsat.occupancy import Occupancy
+from mapper.cpsat.placing import Domain, Placing, allowed_times, domains_near
+from mapper.cpsat.routing import Routing
+from mapper.machine.problem import Kind, Problem
+from mapper.machine.solution import Path, Placement, Solution
+from mapper.machine.timing import nominal_times
+from mapper.support.clock import Clock
+from mapper.support.sat import Model
+from mapper.support.tuning import TUNING
+
+
+class Decomposition:
+    def __init__(self, problem: Problem, ii: int, effort: int, seed: int, clock: Clock) -> None:
+        """Each step of `effort`, from 0 up, about doubles the work."""
+        self.problem, self.ii, self.effort, self.clock = problem, ii, effort, clock
+        self.random = random.Random(seed)
+        self.work = TUNING.step_work * 2**effort * max(len(problem.ops) / 50, 1)
+
+    def place(self) -> Solution | None:
+        """Every op, in a window around its nominal time, with links taken to be unlimited."""
+        problem, ii = self.problem, self.ii
+        times = nominal_times(problem, ii, travel=self.effort % 2)
+        shift = max((time - times[op] for op, time in problem.pinned_times.items()), default=0)
+        width = max(ii // 4, ii // len(problem.tiles) // 2) + 2 + self.effort
+        windows = (range(time + shift - width, time + shift + width + 1) for time in times)
+        domains = {op: Domain(problem.hosts[op], allowed_times(problem, op, each)) for op, each in enumerate(windows)}
+        placing = Placing(Model(), problem, ii, domains)
+        placing.constrain(problem.edges)
+        for edge in problem.edges:
+            placing.stays_near(edge, TUNING.nearness + (self.effort + 1) // 2)
+        found = placing.model.solve(self.clock, 4 * self.work, self._seed())
+        return Solution(problem, ii, placing.read(found), {}) if found else None
+
+    def route(self, solution: Solution) -> Solution:
+        """As many of the edges that lack a route as can have one, with every op where it is. Values go first."""
+        for is_token in (False, True):
+            edges = [n for n in solution.unrouted if (self.problem.edges[n].kind is Kind.TOKEN) == is_token]
+            solution = (edges and self._solved(solution, [], edges, [], 0)) or solution
+        return solution
+
+    def repair(self, solution: Solution) -> Solution:
+        """Free the ops around an edge that has no route, and place and route them together, for as long as it pays."""
+        problem, failures = self.problem, 0
+        while (unrouted := solution.unrouted) and failures < TUNING.repair_failures + self.effort:
+            edge = problem.edges[number := self.random.choice(unrouted)]
+            free = problem.around([edge.source, edge.target], TUNING.repair_ops * (1 + failures))
+            loose = sorted({number, *(n for op in free for n in problem.edges_at[op])})
+            loose = [n for n in loose if n in solution.paths or n == number]
+            repaired = self._solved(solution, free, loose, loose, 1 + failures // 2)
+            solution, failures = (repaired, 0) if repaired else (solution, failures + 1)
+        return solution
+
+    def _solved(
+        self, solution: Solution, free: list[int], loose: list[int], required: list[int], reach: int
+    ) -> Solution | None:
+        problem, placement = self.problem, solution.placement
+        paths = {number: path for number, path in solution.paths.items() if number not in loose}
+        placing = Placing(Model(), problem, self.ii, domains_near(problem, placement, free, reach, reach), placement)
+        placing.constrain([problem.edges[n] for n in sorted({n for op in free for n in problem.edges_at[op]})])
+        routing = Routing(placing, Occupancy(problem, self.ii, paths), loose, TUNING.detour, set(required))
+        routing.constrain()
+        if not (found := placing.model.solve(self.clock, self.work, self._seed())):
+            return None
+        placement = placing.read(found)
+        return _with_sound_tokens(problem, self.ii, placement, paths | dict(routing.read(found, placement)))
+
+    def _seed(self) -> int:
+        return self.random.getrandbits(30)
+
+
+def _with_sound_tokens(problem: Problem, ii: int, placement: Placement, paths: dict[int, Path]) -> Solution:
+    """A token that rode on a value which has gone another way must be sent by its tile, and not every tile can."""
+    values = {number: path for number, path in paths.items() if problem.edges[number].kind is not Kind.TOKEN}
+    sent = {(leg.link, leg.start % ii) for path in values.values() for leg in path}
+    can_signal = problem.resources.can_signal
+    sound = {
+        number: path
+        for number, path in paths.items()
+        if all(can_signal(leg.tile) or (leg.link, leg.start % ii) in sent for leg in path)
+    }
+    return Solution(problem, ii, placement, sound)

@@ -1,0 +1,30 @@
+"""What a user should know about a result, beside its figures."""
+
+from collections.abc import Iterator
+
+from mapper.driver.options import Options
+from mapper.ir.graph import Graph
+from mapper.ir.opcodes import OPCODES, is_access
+from mapper.ir.types import is_pointer
+from mapper.machine.array import Array
+from mapper.machine.targets import TARGETS
+
+
+def notes_on(graph: Graph, array: Array, options: Options) -> Iterator[str]:
+    target = TARGETS[options.target]
+    pointers = sum(map(is_pointer, graph.signature.parameters))
+    if pointers > 1 and not options.may_alias and any(is_access(op) and not op.type for op in graph.ops):
+        yield "Distinct pointer arguments are taken not to overlap; --may-alias drops that assumption."
+    if foreign := sorted({op.opcode for op in graph.ops if not OPCODES[op.opcode].in_neura}):
+        yield f"Neura's own tools do not read these ops: {', '.join(foreign)}."
+    if array.far_links:
+        outcome = "their ports are written TILE_x_y" if target.far_links else "they are left unused"
+        yield (
+            "Neura's and Zeonica's YAML cannot spell links between tiles that are not neighbours, "
+            f"such as those that close a torus or a ring, so {outcome}."
+        )
+    if target.word and any(array.timing(op.opcode).cycles > 1 for op in graph.ops):
+        yield (
+            f"Warning: this program relies on op latencies, which {target.name}'s YAML cannot spell. "
+            f"`mapper run` obeys them, but stock {target.name} finishes every op in one cycle."
+        )

@@ -1,0 +1,95 @@
+"""Running the search as the options ask, with a user's pins, additions to the model and export of it."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mapper.cpsat.size import complete_size
+from mapper.driver.options import Options
+from mapper.ir.graph import Candidate
+from mapper.machine.array import Array
+from mapper.search.engines import ENGINES, Customised
+from mapper.search.search import Outcome, Progress, Settings, search, standings_of
+from mapper.search.standing import Standing
+from mapper.support import limits
+from mapper.support.clock import Clock
+from mapper.support.deadline import OutOfTime, until
+from mapper.support.errors import InputError, reading
+from mapper.support.tuning import TUNING
+
+if TYPE_CHECKING:
+    from mapper.cpsat.complete.solving import Additions
+    from mapper.cpsat.complete.view import Customiser
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """What a caller in the same process may give beside the options. The service gives only `progress`."""
+
+    progress: Callable[[Progress], None] | None = None
+    customise: "Customiser | None" = None
+    export_model: str | os.PathLike[str] | None = None
+
+
+def searched(graphs: list[Candidate], array: Array, options: Options, hooks: Hooks, clock: Clock) -> Outcome:
+    """Op ids are those of the graph that is chosen when nothing is pinned or added."""
+    if hooks.export_model and not options.ii:
+        raise InputError("the model is of one II; give --ii too", "export_model")
+    if hooks.customise and options.engine == "heuristic":
+        raise InputError("the heuristic has no model to add to; leave the engine out", "customise")
+    settings = settings_of(options, hooks, clock)
+    clock.deadline -= min(TUNING.finishing * max(len(each.graph.ops) for each in graphs), options.time_limit / 5)
+    if graphs[1:] and (options.pins or options.pin_times or hooks.customise or hooks.export_model):
+        free = standings_of(graphs, array, options.unpinned)
+        half = Clock((time.monotonic() + clock.deadline) / 2)
+        standings = _restricted(search(free, settings, half), array, options)
+    else:
+        standings = standings_of(graphs, array, options.constraints(graphs[0].graph))
+    additions = _additions(hooks.customise, standings[0]) if hooks.customise else None
+    if hooks.export_model and options.ii:
+        _export(standings[0], options.ii, additions, Path(hooks.export_model), clock)
+    return search(standings, replace(settings, engine=Customised(additions)) if additions else settings, clock)
+
+
+def settings_of(options: Options, hooks: Hooks, clock: Clock) -> Settings:
+    """With the engine ready, for which the clock is stopped."""
+    engine, report, started = ENGINES[options.engine], hooks.progress or (lambda _: None), time.monotonic()
+    engine.prepare(lambda message: report(Progress(message)))
+    clock.deadline += time.monotonic() - started
+    workers = options.workers or min(os.cpu_count() or 1, TUNING.workers)
+    return Settings(engine, options.seed, workers, options.time_limit, report)
+
+
+def _restricted(free: Outcome, array: Array, options: Options) -> list[Standing]:
+    """If no graph fits even without the pins, all of them stay, so that they are all seen to be refuted."""
+    if not free.leader.open_iis:
+        return [free.leader, *(each for each in free.standings if each is not free.leader)]
+    chosen = free.leader.candidate
+    return standings_of([chosen], array, options.constraints(chosen.graph))
+
+
+def _additions(customise: "Customiser", standing: Standing) -> "Additions":
+    from mapper.cpsat.complete.view import ModelView
+
+    return lambda variables: customise(ModelView(variables, standing.problem.graph.names))
+
+
+def _export(standing: Standing, ii: int, additions: "Additions | None", path: Path, clock: Clock) -> None:
+    from mapper.cpsat.complete.solving import complete_model
+
+    with reading(str(path)):
+        limits.enforce("the number of the model's variables", complete_size(standing.problem, ii), limits.MODEL_SIZE)
+        try:
+            with until(clock.deadline):
+                model = complete_model(standing.problem, ii, additions)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()  # for the cause of a failure, which OR-Tools does not give
+        except OutOfTime:
+            raise InputError("the model could not be built within the time limit") from None
+        except OSError as error:
+            raise InputError(f"cannot be written: {error.strerror}") from None
+        if not model.export_to_file(str(path)):
+            raise InputError("cannot be written")

@@ -1,0 +1,86 @@
+"""From the engines' answers to a status and an explanation. Nothing else decides either."""
+
+from dataclasses import replace
+
+from mapper.driver.explain import CycleOp, Explanation, Resource, Status, Verdict
+from mapper.ir.answer import Refuted
+from mapper.search.search import Outcome
+from mapper.search.standing import Standing
+
+
+def status_of(outcome: Outcome, has_every_graph: bool) -> Status:
+    """A kernel is infeasible only if every graph that can be made of it is refuted at every II."""
+    if mapped := outcome.leader.mapped:
+        return "optimal" if mapped.mapping.ii == outcome.leader.floor else "feasible"
+    return "infeasible" if has_every_graph and not any(each.open_iis for each in outcome.standings) else "timed_out"
+
+
+def explain(outcome: Outcome, has_every_graph: bool, wanted_ii: int | None) -> Explanation:
+    standing = outcome.leader
+    why = _bounded(standing, outcome.out_of_time) if standing.bound else Explanation()
+    if standing.mapped:
+        return replace(why, engine=standing.mapped.engine, method=standing.mapped.method)
+    if standing.open_iis:
+        return why
+    obstacles = tuple(each.reason for each in standing.obstacles) or (_obstacle(standing, why, wanted_ii),)
+    if not has_every_graph:
+        unmade = "the optimiser has not made all of its graphs, and one of those may fit; of those that it has made:"
+        return replace(why, obstacles=(unmade, *obstacles))
+    count = len(outcome.standings)
+    others = (f"the other {count - 1} of the {count} graphs that these options give are refuted too",) * (count > 1)
+    return replace(why, obstacles=(*obstacles, *others))
+
+
+def _bounded(standing: Standing, out_of_time: bool) -> Explanation:
+    bound, ops = standing.bound, standing.problem.graph.ops
+    assert bound is not None
+    counted, need = bound.refutation(standing.problem), bound.scarcity
+    last = standing.refuted.get(standing.floor - 1, counted)
+    more = f"; and at II {standing.floor - 1}, {last.reason}" if last is not counted else ""
+    return Explanation(
+        counted.reason + more,
+        bound.rec_mii,
+        need.ii,
+        tuple(CycleOp(ops[arc.source].id, ops[arc.source].opcode, ops[arc.source].line) for arc in bound.cycle),
+        Resource(need.classes, need.ops, need.slots, need.tiles),
+        tuple(_verdicts(standing, counted, out_of_time)),
+        proof=last.proof,
+    )
+
+
+def _obstacle(standing: Standing, why: Explanation, wanted_ii: int | None) -> str:
+    assert standing.bound is not None
+    if standing.lacks_tiles:
+        return f"in spatial-only mode each op needs a tile of its own, but there are {standing.bound.scarcity}"
+    if wanted_ii in standing.refuted:
+        refuted = standing.refuted[wanted_ii]
+        return f"II {wanted_ii} was asked for, but at that II {refuted.reason} ({refuted.proof})"
+    limit = f"II {wanted_ii} was asked for" if wanted_ii else f"ctrl_mem_items is {standing.allowed[-1]}"
+    return f"{limit}, but the lower bound ({why.proof}) is {standing.floor}, set by {why.bound}"
+
+
+def _verdicts(standing: Standing, counted: Refuted, out_of_time: bool) -> list[Verdict]:
+    assert standing.bound is not None
+    first = standing.bound.ii
+    verdicts = [Verdict(1, first - 1, True, f"impossible, below {counted.proof}", counted.ops, counted.resources)]
+    end = (
+        standing.mapped.mapping.ii
+        if standing.mapped
+        else max([standing.floor - 1, *standing.refuted, *standing.open_iis]) + 1
+    )
+    for ii in range(first, end):
+        verdict = _verdict(standing, ii, out_of_time)
+        if verdicts[-1].reason == verdict.reason:
+            verdict = replace(verdict, first=verdicts.pop().first)
+        verdicts.append(verdict)
+    return verdicts if first > 1 else verdicts[1:]
+
+
+def _verdict(standing: Standing, ii: int, out_of_time: bool) -> Verdict:
+    if refuted := standing.refuted.get(ii):
+        return Verdict(ii, ii, True, f"impossible: {refuted.reason} ({refuted.proof})", refuted.ops, refuted.resources)
+    if out_of_time and ii in standing.allowed:
+        return Verdict(ii, ii, False, "not proved impossible; the time ran out")
+    if ii in standing.failures:
+        return Verdict(ii, ii, False, "not proved impossible; a higher time limit makes the search try harder")
+    return Verdict(ii, ii, False, "not proved impossible, and not tried")

@@ -1,0 +1,1 @@
+"""The annealing placer and the negotiating router, compiled by numba."""

@@ -1,0 +1,30 @@
+"""What an engine or a bound can say about one graph at one II. Every status is derived from these."""
+
+from dataclasses import dataclass
+
+from mapper.ir.mapping import Mapping
+
+
+@dataclass(frozen=True)
+class Mapped:
+    mapping: Mapping
+    engine: str  # "cpsat", "heuristic", or "heuristic+cpsat" where both placed or routed
+    method: str  # what did each part of the work, in words
+
+
+@dataclass(frozen=True)
+class Refuted:
+    """There is no program, whatever moves of the machine it might use."""
+
+    reason: str
+    proof: str  # what showed it
+    ops: tuple[int, ...] = ()  # the ids of the ops that conflict
+    resources: tuple[str, ...] = ()  # what they conflict over
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Nothing was found, and nothing is proved."""
+
+
+Answer = Mapped | Refuted | Unknown

@@ -1,0 +1,19 @@
+"""How long a program runs, as far as that is known before it does."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class CycleCount:
+    """In lock-step, from the start to the return, with the cost of every launch after the first."""
+
+    value: int  # exact, unless there is an assumption
+    formula: str = ""  # in the arguments, where the count depends on them alone
+    assumption: str = ""  # what `value` takes for granted, such as "arg0 = 64"
+    useful: float = 0.0  # the share of the array's slots that do the source's own arithmetic and accesses
+    least: int = 0  # the cycles that the source's own arithmetic would take if it filled every slot
+    limit: str = ""  # what keeps the program from being faster
+
+    @property
+    def is_exact(self) -> bool:
+        return not self.assumption

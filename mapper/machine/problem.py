@@ -1,0 +1,131 @@
+"""A graph on an array, as every engine and bound sees it: ops and edges are indices into lists."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from mapper.ir.graph import Graph
+from mapper.ir.mapping import Tile
+from mapper.ir.opcodes import OPCODES, RETURNS
+from mapper.ir.ops import Ref
+from mapper.machine.resources import ResourceGraph
+
+
+class Kind(IntEnum):
+    VALUE = 0  # its reader may take it straight off a link
+    # An op other than phi_start reads its back edge in the first pass too, when nothing has been sent. So such
+    # a value comes through a register of its own, which is false at the start.
+    LANDED = 1
+    TOKEN = 2  # an ordering, sent in a group after the earlier op is complete
+
+
+class Edge(NamedTuple):
+    source: int
+    target: int
+    distance: int
+    kind: Kind
+    operand: int | None
+
+    def transit(self, distance: int) -> int:
+        """The cycles that it takes beyond its source's latency, between tiles that far apart."""
+        return max(distance - 1, 0) if self.kind is Kind.VALUE else distance
+
+
+@dataclass(frozen=True)
+class Problem:
+    graph: Graph
+    resources: ResourceGraph
+    pins: dict[int, Tile] = field(default_factory=dict)  # by op id
+    times: dict[int, int] = field(default_factory=dict)  # likewise
+    length: int | None = None  # if given, a pass must return within so many cycles
+
+    @cached_property
+    def ops(self) -> range:
+        return range(len(self.graph.ops))
+
+    @cached_property
+    def tiles(self) -> range:
+        return range(len(self.resources.tiles))
+
+    @cached_property
+    def latency(self) -> list[int]:
+        return [self.resources.latency(op.opcode) for op in self.graph.ops]
+
+    @cached_property
+    def busy(self) -> list[int]:
+        return [self.resources.busy(op.opcode) for op in self.graph.ops]
+
+    @cached_property
+    def pinned_times(self) -> dict[int, int]:
+        """With any of these, times count from cycle 0. Without, a schedule may be shifted at will."""
+        returns = {op.id: self.length - 1 for op in self.graph.ops if self.length and op.opcode in RETURNS}
+        times = self.times or returns
+        return {number: times[op.id] for number, op in enumerate(self.graph.ops) if op.id in times}
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        """Values first, with those of one source together; then the orderings."""
+        index = {op.id: number for number, op in enumerate(self.graph.ops)}
+        edges = []
+        for op in self.graph.ops:
+            for position, ref in enumerate(op.operands):
+                if isinstance(ref, Ref):
+                    kind = Kind.LANDED if self.graph.reads_unsent(op, position) else Kind.VALUE
+                    edges.append(Edge(index[ref.id], index[op.id], ref.distance, kind, position))
+        orders = (Edge(index[o.before], index[o.after], o.distance, Kind.TOKEN, None) for o in self.graph.orders)
+        return [*sorted(edges), *orders]
+
+    @cached_property
+    def edges_at(self) -> list[list[int]]:
+        """The edges that begin or end at each op."""
+        at: list[list[int]] = [[] for _ in self.ops]
+        for number, edge in enumerate(self.edges):
+            for op in {edge.source, edge.target}:
+                at[op].append(number)
+        return at
+
+    def inputs(self, op: int) -> int:
+        """How many different values an op reads at once."""
+        return len(set(self.graph.ops[op].refs))
+
+    @cached_property
+    def hosts(self) -> list[tuple[int, ...]]:
+        """The tiles that may run each op."""
+        keys = [(op.opcode, self.inputs(n), self.pins.get(op.id)) for n, op in enumerate(self.graph.ops)]
+        resources = self.resources
+        shared = {
+            (opcode, inputs, pin): tuple(
+                tile
+                for tile in self.tiles
+                if resources.can_run(tile, opcode, inputs) and pin in (None, resources.tiles[tile])
+            )
+            for opcode, inputs, pin in set(keys)
+        }
+        return [shared[key] for key in keys]
+
+    def lag(self, edge: Edge, ii: int) -> int:
+        """The least time from the edge's source to its target, which is met on one tile."""
+        return self.latency[edge.source] - edge.distance * ii
+
+    def departure(self, edge: Edge, issue: int) -> int:
+        """When the edge can first take a link. A value is written in its op's last cycle; a token leaves after."""
+        return issue + self.latency[edge.source] - (edge.kind is not Kind.TOKEN)
+
+    def loosest(self, edge: Edge) -> Edge:
+        """The edge as a proof must take it: a load's own result could stand for its token, and leaves sooner."""
+        could_ride = edge.kind is Kind.TOKEN and OPCODES[self.graph.ops[edge.source].opcode].yields
+        return edge._replace(kind=Kind.VALUE) if could_ride else edge
+
+    def around(self, ops: list[int], count: int) -> list[int]:
+        """These ops and then their neighbours in the graph, up to `count` in all."""
+        found = list(dict.fromkeys(ops))
+        seen = set(found)
+        for op in found:
+            if len(found) >= count:
+                break
+            for edge in (self.edges[number] for number in self.edges_at[op]):
+                if (other := edge.source + edge.target - op) not in seen:
+                    seen.add(other)
+                    found.append(other)
+        return found[:count]

@@ -1,0 +1,80 @@
+"""Longest paths through the graph at a given II, which must be at least RecMII."""
+
+from collections.abc import Sequence
+
+from mapper.machine.problem import Kind, Problem
+from mapper.support.deadline import checkpoint
+
+
+def longest_paths(
+    problem: Problem, lags: Sequence[int], starts: dict[int, int], backward: bool = False
+) -> dict[int, int]:
+    """From the starts to each op that they reach, or from each op to them. `lags` are the edges' lengths."""
+    arcs = sorted((edge.source, edge.target, lag) for edge, lag in zip(problem.edges, lags, strict=True))
+    if backward:
+        arcs = [(target, source, lag) for source, target, lag in reversed(arcs)]
+    length = dict(starts)
+    changed = True
+    while changed:
+        checkpoint()
+        changed = False
+        for source, target, lag in arcs:
+            if source in length and (target not in length or length[source] + lag > length[target]):
+                length[target] = length[source] + lag
+                changed = True
+    return length
+
+
+def least_lags(problem: Problem, ii: int) -> list[int]:
+    return [problem.lag(edge, ii) for edge in problem.edges]
+
+
+def nominal_times(problem: Problem, ii: int, travel: int = 0) -> list[int]:
+    """A schedule that ignores resources, in which values wait little. Edges on no cycle get `travel` more cycles."""
+    component = components(problem)
+    lags = [
+        problem.lag(edge, ii) + travel * (component[edge.source] != component[edge.target]) for edge in problem.edges
+    ]
+    earliest = longest_paths(problem, lags, dict.fromkeys(problem.ops, 0))
+    times = [earliest[op] for op in problem.ops]
+    outgoing: list[list[tuple[int, int, bool]]] = [[] for _ in problem.ops]
+    for edge, lag in zip(problem.edges, lags, strict=True):
+        if edge.source != edge.target:
+            outgoing[edge.source].append((edge.target, lag, edge.kind is not Kind.TOKEN))
+    makers = [op for op in reversed(problem.ops) if any(is_value for _, _, is_value in outgoing[op])]
+    for _ in range(ii + 4):
+        before = list(times)
+        for op in makers:
+            times[op] = min(times[target] - lag for target, lag, _ in outgoing[op])
+        if times == before:
+            break
+    return times
+
+
+def components(problem: Problem, both_ways: bool = False) -> list[int]:
+    """For each op, a number that it shares with the ops on its cycles, by Kosaraju's method.
+
+    With edges that lead `both_ways`, those are all the ops that it is connected with.
+    """
+    following: list[list[int]] = [[] for _ in problem.ops]
+    preceding: list[list[int]] = [[] for _ in problem.ops]
+    for edge in problem.edges:
+        following[edge.source].append(edge.target)
+        preceding[edge.target].append(edge.source)
+    if both_ways:
+        following = preceding = [[*after, *before] for after, before in zip(following, preceding, strict=True)]
+    finished, seen, waiting = [], set(), list(problem.ops)
+    while waiting:
+        if (op := waiting.pop()) < 0:
+            finished.append(~op)
+        elif op not in seen:
+            seen.add(op)
+            waiting += [~op, *following[op]]
+    component = [-1] * len(problem.ops)
+    for root in reversed(finished):
+        waiting = [root]
+        while waiting:
+            if component[op := waiting.pop()] < 0:
+                component[op] = root
+                waiting += preceding[op]
+    return component

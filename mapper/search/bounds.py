@@ -1,0 +1,155 @@
+"""Lower bounds on II by counting. Each rests on rules that every program must obey, and so is a proof."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from mapper.ir.answer import Refuted
+from mapper.ir.cycles import Arc, critical_cycle, least_ii
+from mapper.ir.opcodes import OPCODES
+from mapper.machine.problem import Kind, Problem
+
+_ALL_UNIONS = 10  # sets of hosts, up to which every union of them is tried
+
+
+@dataclass(frozen=True)
+class Scarcity:
+    """`slots` of work that only `tiles` tiles can do."""
+
+    classes: tuple[str, ...]  # empty if it is the work of the whole graph
+    ops: int
+    slots: int
+    tiles: int
+
+    @property
+    def ii(self) -> int:
+        return -(-self.slots // self.tiles)
+
+    def __str__(self) -> str:
+        kind = f" of class {', '.join(self.classes)}" if self.classes else ""
+        slots = f", taking {self.slots} slots," if self.slots != self.ops else ""
+        return f"{_counted(self.ops, 'op')}{kind}{slots} on {_counted(self.tiles, 'tile')}"
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The ops that are confined to some tiles exchange `values` with the others, over `links` links.
+
+    A value needs no link if its other end runs on those tiles too, but that takes a slot there. One such op
+    makes one value, and reads at most `saved`.
+    """
+
+    confined: Scarcity
+    values: int
+    links: int
+    saved: int
+    is_inward: bool
+
+    @property
+    def ii(self) -> int:
+        return -(-(self.values + self.saved * self.confined.slots) // (self.links + self.saved * self.confined.tiles))
+
+    def __str__(self) -> str:
+        verb, way = ("read", "in") if self.is_inward else ("make", "out")
+        return (
+            f"{self.confined} {verb} {_counted(self.values, 'value')}, which need the {_counted(self.links, 'link')} "
+            f"that lead {way} or the slots that are left there"
+        )
+
+
+@dataclass(frozen=True)
+class Bound:
+    cycle: tuple[Arc, ...]
+    scarcity: Scarcity
+    cut: Cut | None
+
+    @property
+    def rec_mii(self) -> int:
+        return least_ii(self.cycle)
+
+    @property
+    def ii(self) -> int:
+        return max(self.rec_mii, self.scarcity.ii, self.cut.ii if self.cut else 0)
+
+    def refutation(self, problem: Problem) -> Refuted:
+        """Of every smaller II."""
+        if self.cycle and self.rec_mii == self.ii:
+            ids = tuple(problem.graph.ops[arc.source].id for arc in self.cycle)
+            return Refuted(_recurrence(problem, self.cycle), "RecMII", ids)
+        if self.cut and self.cut.ii > self.scarcity.ii:
+            return Refuted(str(self.cut), "the cut bound", resources=self.cut.confined.classes)
+        return Refuted(str(self.scarcity), "ResMII", resources=self.scarcity.classes)
+
+
+def lower_bound(problem: Problem) -> Bound:
+    arcs = [Arc(e.source, e.target, problem.latency[e.source], e.distance) for e in problem.edges]
+    if problem.resources.is_spatial:  # an op has a tile to itself, but may have to wait for its own last pass
+        spacings = (problem.resources.spacing(op.opcode) for op in problem.graph.ops)
+        arcs += [Arc(op, op, cycles, 1) for op, cycles in enumerate(spacings) if cycles > 1]
+    cuts = (cut for tiles in _regions(problem) for cut in _cuts(problem, tiles))
+    return Bound(tuple(critical_cycle(sorted(arcs))), scarcest(problem), max(cuts, key=lambda c: c.ii, default=None))
+
+
+def scarcest(problem: Problem) -> Scarcity:
+    """ResMII, by Hall's condition: the ops that are confined to some tiles must fit in those tiles' slots."""
+    work: Counter[frozenset[int]] = Counter()
+    for hosts, slots in Counter(zip(problem.hosts, problem.busy, strict=True)).items():
+        work[frozenset(hosts[0])] += hosts[1] * slots
+    tiles = max(_regions(problem), key=lambda union: sum(work[each] for each in work if each <= union) / len(union))
+    shared = _scarcity(problem, _confined(problem, tiles), len(tiles))
+    slowest = _scarcity(problem, [max(problem.ops, key=problem.busy.__getitem__)], 1)
+    return slowest if slowest.ii > shared.ii else shared
+
+
+def _regions(problem: Problem) -> list[frozenset[int]]:
+    sets = [frozenset(hosts) for hosts in dict.fromkeys(problem.hosts)]
+    sizes = range(1, len(sets) + 1) if len(sets) <= _ALL_UNIONS else (1, len(sets))
+    return list(dict.fromkeys(frozenset[int]().union(*some) for size in sizes for some in combinations(sets, size)))
+
+
+def _confined(problem: Problem, tiles: frozenset[int]) -> list[int]:
+    inside = {hosts: tiles.issuperset(hosts) for hosts in set(problem.hosts)}
+    return [op for op in problem.ops if inside[problem.hosts[op]]]
+
+
+def _cuts(problem: Problem, tiles: frozenset[int]) -> Iterator[Cut]:
+    confined = _confined(problem, tiles)
+    inside, need = set(confined), _scarcity(problem, confined, len(tiles))
+    if len(inside) == len(problem.ops):
+        return
+    entering: set[int] = set()
+    leaving: dict[int, set[int]] = defaultdict(set)  # by reader
+    for edge in problem.edges:
+        if edge.kind is not Kind.TOKEN and edge.target in inside and edge.source not in inside:
+            entering.add(edge.source)
+        elif edge.kind is not Kind.TOKEN and edge.source in inside and edge.target not in inside:
+            leaving[edge.target].add(edge.source)
+    wires = [(wire.source in tiles, wire.target in tiles) for wire in problem.resources.wires]
+    yield Cut(need, len(entering), wires.count((False, True)), 1, True)
+    most = max(map(len, leaving.values()), default=1)
+    yield Cut(need, len(set[int]().union(*leaving.values())), wires.count((True, False)), most, False)
+
+
+def _scarcity(problem: Problem, ops: list[int], tiles: int) -> Scarcity:
+    classes = sorted({OPCODES[problem.graph.ops[op].opcode].unit for op in ops})
+    whole = len(ops) == len(problem.ops) > 1
+    return Scarcity(() if whole else tuple(classes), len(ops), sum(problem.busy[op] for op in ops), tiles)
+
+
+def _recurrence(problem: Problem, arcs: tuple[Arc, ...]) -> str:
+    cycle, orders = [problem.graph.ops[arc.source] for arc in arcs], {(o.before, o.after) for o in problem.graph.orders}
+    steps = ""
+    for op, following in zip(cycle, (*cycle[1:], cycle[0]), strict=True):
+        steps += f"{op.opcode} {op.id} {'=>' if (op.id, following.id) in orders else '->'} "
+    lines = sorted({op.line for op in cycle} - {0})
+    where = f" (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))})" if lines else ""
+    passes = sum(arc.distance for arc in arcs)
+    span = "per pass" if passes == 1 else f"per {passes} passes"
+    memory = "; => is memory order" if "=>" in steps else ""
+    cycles = sum(arc.latency for arc in arcs)
+    return f"a recurrence of {cycles} cycles {span}{where}: {steps}{cycle[0].opcode} {cycle[0].id}{memory}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

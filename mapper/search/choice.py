@@ -1,0 +1,71 @@
+"""Which graph to try at which II: the one that is expected to save the most cycles for the work that it takes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mapper.ir.answer import Unknown
+from mapper.search.standing import Standing
+from mapper.support.tuning import TUNING
+
+
+class Trial(NamedTuple):
+    graph: int  # its standing's index
+    ii: int
+    effort: int
+    turn: int
+    length: int | None = None  # for a shorter pass at an II that has a mapping
+
+
+def best_of(standings: Sequence[Standing]) -> int | None:
+    """The index of the one whose mapping takes the fewest cycles."""
+    mapped = [(each.cycles(each.mapped.mapping.ii), n) for n, each in enumerate(standings) if each.mapped]
+    return min(mapped)[1] if mapped else None
+
+
+def trials(standings: Sequence[Standing], pace: float, least_return: float) -> Iterator[Trial]:
+    """In the order in which they are to be made for as long as they all fail.
+
+    Once there is a mapping, it ends where a unit of work is not expected to save `least_return` of its cycles.
+    """
+    standings, best = list(standings), best_of(standings)
+    options = [_best_trial(standings, n, best, pace) for n in range(len(standings))]
+    while (choice := max(options))[0] > (0 if best is None else least_return):
+        trial = choice[1]
+        yield trial
+        standings[trial.graph] = standings[trial.graph].told(trial.ii, Unknown())
+        options[trial.graph] = _best_trial(standings, trial.graph, best, pace)
+
+
+def _best_trial(standings: Sequence[Standing], number: int, best: int | None, pace: float) -> tuple[float, Trial]:
+    standing, options = standings[number], [(0.0, Trial(number, 0, 0, 0))]
+    for ii in _spread(standing.open_iis, standing.mapped.mapping.ii if standing.mapped else None):
+        failures = sum(failed >= ii for failed in standing.failures)
+        effort = min(failures, TUNING.most_effort)
+        work = pace * (TUNING.least_work + TUNING.attempt_work * len(standing.problem.ops) ** 1.5 * 2**effort)
+        worth = _gain(standings, number, ii, best) * _chance(standing, ii, failures) / work
+        options.append((worth, Trial(number, ii, effort, standing.failures.count(ii))))
+    return max(options)
+
+
+def _gain(standings: Sequence[Standing], number: int, ii: int, best: int | None) -> float:
+    cycles = standings[number].cycles(ii)
+    if best is None:
+        return cycles**-2
+    mapped = standings[best].mapped
+    assert mapped is not None
+    return (1 if number == best else TUNING.worthwhile) - cycles / standings[best].cycles(mapped.mapping.ii)
+
+
+def _chance(standing: Standing, ii: int, failures: int) -> float:
+    near = sum(failed < ii <= max(failed * TUNING.near, failed + 1) for failed in standing.failures)
+    chance = (1 - TUNING.doubt * (standing.floor / ii) ** 8) * TUNING.near_discouragement**near
+    return max(chance * TUNING.discouragement**failures, 1e-9 / (1 + failures))
+
+
+def _spread(iis: list[int], mapped: int | None) -> list[int]:
+    """Some of the IIs that would be better: all the lowest, and ever fewer up to the highest."""
+    better = [ii for ii in iis if mapped is None or ii < mapped]
+    chosen = better[:1]
+    for ii in better:
+        chosen += [ii] if ii >= chosen[-1] * TUNING.near or (ii <= better[0] + 3 and ii > chosen[-1]) else []
+    return list(dict.fromkeys((*chosen, *better[-1:])))
