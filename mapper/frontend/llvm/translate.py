@@ -7,11 +7,12 @@ import networkx as nx
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel
 from mapper.frontend.llvm.bulk import Bulk, Length
+from mapper.frontend.llvm.calls import Calls
 from mapper.frontend.llvm.constants import Constants
 from mapper.frontend.llvm.declared import Declarations
 from mapper.frontend.llvm.inferred import Inference
-from mapper.frontend.llvm.intrinsics import IGNORED, INTRINSICS
-from mapper.frontend.llvm.memory import Memory, converted
+from mapper.frontend.llvm.intrinsics import IGNORED
+from mapper.frontend.llvm.memory import Memory
 from mapper.frontend.llvm.module import Instruction, Routine, Value, read_routine
 from mapper.frontend.llvm.offsets import Index, offset_of, source_shape
 from mapper.frontend.llvm.pointers import Pointers
@@ -90,6 +91,7 @@ class _Translator:
         self.result = I32 if result and bits(result) < 32 else result
         self.emit = CfgBuilder(self.result)
         self.memory = Memory(self.emit, self.shapes)
+        self.calls = Calls(self.emit, self._value)
         order = self._reachable_blocks()
         for name in order:
             self._declare(name)
@@ -126,6 +128,8 @@ class _Translator:
             return None
         if opcode == "call":
             return self._call(instruction)
+        if opcode == "extractvalue":
+            return self.calls.field(instruction)
         type, values = scalar_type(instruction.type), [self._value(operand) for operand in operands]
         match opcode:
             case "icmp" | "fcmp":
@@ -174,28 +178,20 @@ class _Translator:
         return self.image.add(f"local{instruction.name}", shape.words)
 
     def _call(self, call: Instruction) -> Operand | None:
-        name = call.callee.removeprefix("llvm.")
-        if name == call.callee:
-            what = f"the external function '{name}'" if call.operands[-1].text.startswith("ptr @") else "a pointer"
-            raise InputError(f"a call to {what} cannot be mapped")
+        name = call.callee.removeprefix("llvm.") if call.callee.startswith("llvm.") else ""
         if name.startswith(IGNORED):
             return None
+        if not name.startswith(("memset", "memcpy", "memmove")):
+            return self.calls.translate(call)
         operands = call.operands[:-1]
         values = [self._value(operand) for operand in operands]
-        if name.startswith(("memset", "memcpy", "memmove")):
-            bulk, length = Bulk(self.memory), Length(values[2], self.uses.factor(operands[2]))
-            if name.startswith("memset"):
-                bulk.fill(values[0], self.pointers.view(operands[0]), values[1], length)
-            else:
-                views = self.pointers.view(operands[0]), self.pointers.view(operands[1])
-                bulk.copy(values[0], values[1], views, length, overlaps=name.startswith("memmove"))
-            return None
-        if name.startswith(("scmp.", "ucmp.")):
-            above, below = (self.emit(f"icmp_{name[0]}{test}", *values) for test in ("gt", "lt"))
-            return self.emit("sub", *(converted(self.emit, test, call.type) for test in (above, below)))
-        if expand := INTRINSICS.get(name.rpartition(".")[0]):
-            return expand(self.emit, *values)
-        raise InputError(f"the intrinsic '{call.callee}' cannot be mapped")
+        bulk, length = Bulk(self.memory), Length(values[2], self.uses.factor(operands[2]))
+        if name.startswith("memset"):
+            bulk.fill(values[0], self.pointers.view(operands[0]), values[1], length)
+        else:
+            views = self.pointers.view(operands[0]), self.pointers.view(operands[1])
+            bulk.copy(values[0], values[1], views, length, overlaps=name.startswith("memmove"))
+        return None
 
     def _terminator(self, instruction: Instruction) -> None:
         operands = instruction.operands
