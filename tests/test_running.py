@@ -45,7 +45,7 @@ def test_stalls_expose_a_missing_ordering():
 
 def test_a_wrong_program_is_told_apart_from_its_source():
     right, other = (mapped(f"int kernel(int *a) {{ *a += {n}; return {n}; }}") for n in (1, 2))
-    run = replace(right, source=other.source).run([5])
+    run = replace(right, source=other.source, original=other.original).run([5])
     assert run.differences == ("it returns 1, not 2", "word 1 is 6, not 7")
 
 

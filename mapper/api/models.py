@@ -100,6 +100,8 @@ class Simulated(BaseModel):
     memory: dict[int, int]
     matches: bool | None = Field(description="Whether the source kernel gives the same; null if there is none.")
     differences: list[str]
+    compared_with: Literal["reference"] | None = Field(description="`reference` is mapper's own reading of the source.")
+    notes: list[str] = Field(description="On the comparison.")
 
 
 class Preset(BaseModel):

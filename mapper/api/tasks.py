@@ -63,7 +63,8 @@ def simulate(request: SimulateRequest, _: Tell) -> str:
         program = read_program(text)
     args = parse_values(request.args) if isinstance(request.args, str) else request.args
     if DOCUMENT in request.files:
-        run = run_result(_result(request.files), program, args, request.memory, request.stalls, request.max_cycles)
+        result, refusal = _result(request.files), "the service never runs native code"
+        run = run_result(result, program, args, request.memory, request.stalls, request.max_cycles, no_native=refusal)
     else:
         run = run_bare(program, args, request.memory, request.target, request.stalls, request.max_cycles)
     return Simulated.model_validate(vars(run)).model_dump_json()

@@ -27,6 +27,7 @@ def run_command(
     seed: Annotated[int, Option(metavar="N", help="For random arrays such as int[64].")] = 0,
     target: Annotated[str, Option(metavar="NAME", help="Whose rules apply to a YAML without a result.")] = "neura",
     max_cycles: Annotated[int | None, Option(metavar="N", min=1, help="Give up after this many cycles.")] = None,
+    no_native: Annotated[bool, Option("--no-native", help="Do not run the source as machine code.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print everything, as JSON.")] = False,
 ) -> None:
     """Simulate a program, and compare it with its source kernel if there is one."""
@@ -50,7 +51,7 @@ def run_command(
             raise InputError(f"argument {index} is missing", "--arg")
     given, words = [values[index] for index in range(len(values))], _words(memory) if memory else {}
     if result:
-        run = run_result(result, program, given, words, stalls, max_cycles)
+        run = run_result(result, program, given, words, stalls, max_cycles, "--no-native was given" * no_native)
         data = result.graph.signature.image
         own = list(range(data.base, data.base + len(data.words)))
     else:
@@ -80,6 +81,8 @@ def _words(path: Path) -> dict[int, int]:
 
 
 def _summary(run: "Run", given: list[int], own: list[int]) -> str:
+    from mapper.driver.comparing import STANDARDS
+
     def shown(numbers: list[Any]) -> str:
         listed = ", ".join(f"{number:g}" if isinstance(number, float) else str(number) for number in numbers[:_SHOWN])
         return f"[{listed}{f', ... ({len(numbers)} in all)' if numbers[_SHOWN:] else ''}]"
@@ -89,8 +92,8 @@ def _summary(run: "Run", given: list[int], own: list[int]) -> str:
     for name, places in (("memory", given), ("its own data", own)):
         if places:
             lines.append(f"  {name} from word {places[0]} = {shown([run.memory[place] for place in places])}")
-    if run.matches is not None:
-        lines.append(
-            "the result matches the source kernel" if run.matches else "the result DIFFERS from the source kernel:"
-        )
-    return "\n".join([*lines, *(f"  {difference}" for difference in run.differences[:10])])
+    if run.compared_with:
+        verdict = "matches the source kernel" if run.matches else "DIFFERS from the source kernel"
+        lines.append(f"the result {verdict}, compared with {STANDARDS[run.compared_with]}")
+    lines += [f"  {difference}" for difference in run.differences[:10]]
+    return "\n".join([*lines, *(f"note: {note}" for note in run.notes)])

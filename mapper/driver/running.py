@@ -1,6 +1,7 @@
 """Running a program on a user's arguments, and comparing it with the kernel that it came from."""
 
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -8,13 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from mapper.dfg.analysis.addresses import Addresses
+from mapper.driver.comparing import (
+    Ending,
+    Expectation,
+    Standard,
+    compare,
+    result_type,
+    with_native_run,
+    without_native_run,
+)
 from mapper.driver.options import parse_options
 from mapper.driver.result import Result
 from mapper.ir.cfg import Function
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Image
 from mapper.ir.program import Program
-from mapper.ir.types import F32, I32, I64, POINTER, Type, bits, is_float, is_pointer, signed, wrap
+from mapper.ir.types import F32, I32, POINTER, Type, bits, is_pointer
 from mapper.machine.targets import TARGETS
 from mapper.machine.targets.losses import refuse_losses
 from mapper.sim.interpret import run_function, run_graph
@@ -36,47 +46,60 @@ class Run:
     memory: dict[int, int]  # every word afterwards, by address, as a signed number
     matches: bool | None = None  # whether the source kernel gives the same; None if there is none
     differences: tuple[str, ...] = ()
+    compared_with: Standard | None = None  # a native run of the source, or mapper's own reading of it
+    notes: tuple[str, ...] = ()  # on the comparison: why there was no native run, or which tolerance was used
 
 
 def run_result(
-    result: Result, program: Program, args: Sequence[Any], memory: Words | None, stalls: int | None, limit: int | None
+    result: Result,
+    program: Program,
+    args: Sequence[Any],
+    memory: Words | None,
+    stalls: int | None,
+    limit: int | None,
+    no_native: str = "",
 ) -> Run:
+    """The result's original is run as machine code, unless `no_native` gives a reason against that."""
     source, signature = result.source, result.source.signature
     with reading(result.name):
         if result.graph.bare:
             raise InputError("a bare graph has no constants, and cannot be run")
         refuse_losses(source.ops)
         inputs = Layout(_with_bound(result, args), signature.parameters, _elements(result), memory, signature.image)
-    expected = dict(inputs.memory)
-    try:
-        if isinstance(source, Function):
-            word = run_function(source, inputs.words, expected, limit or MAX_CYCLES)
-        else:
-            word = run_graph(source, inputs.words, expected, limit or MAX_CYCLES)
-    except SimulationError as error:
-        raise SimulationError(f"on these arguments the source kernel itself fails: {error}") from None
+    expected = _expectation(result, inputs, limit or MAX_CYCLES, no_native)
     target = TARGETS[result.options.target]
     outcome = simulate(
         program, target, inputs.words, inputs.memory, limit or MAX_CYCLES, stalls, result.array, result.graph
     )
-    type = signature.result if is_float(signature.result) else target.word or signature.result or I32
-    differences = [
-        f"word {place} is {signed(wrap(inputs.memory[place], I32), I32)}, not {signed(wrap(want, I32), I32)}"
-        for place, want in expected.items()
-        if not _same(want, inputs.memory[place], target.word or I64, place in inputs.floats)
-    ]
-    if word is not None and not _same(word, outcome.word, type, is_float(type)):
-        differences.insert(0, f"it returns {number_of(outcome.word, type)}, not {number_of(word, type)}")
-    if outcome.late_stores:
-        differences.append(f"{outcome.late_stores} stores land after the return")
+    comparison = compare(result, expected, Ending(outcome.word, inputs.memory))
+    late = [f"{outcome.late_stores} stores land after the return"] if outcome.late_stores else []
+    differences = (*comparison.differences, *late)
     return Run(
-        number_of(outcome.word, type),
+        number_of(outcome.word, result_type(result)),
         outcome.cycles,
         inputs.arrays_now(),
         inputs.memory_now(),
         not differences,
-        tuple(differences),
+        differences,
+        comparison.standard,
+        comparison.notes,
     )
+
+
+def _expectation(result: Result, inputs: Layout, limit: int, no_native: str) -> Expectation:
+    """The reference run comes first, since it sees an access outside the arrays, which native code does not."""
+    source, memory, started = result.source, dict(inputs.memory), time.monotonic()
+    try:
+        if isinstance(source, Function):
+            word = run_function(source, inputs.words, memory, limit)
+        else:
+            word = run_graph(source, inputs.words, memory, limit)
+    except SimulationError as error:
+        raise SimulationError(f"on these arguments the source kernel itself fails: {error}") from None
+    expected = Expectation(Ending(word, memory), inputs.floats)
+    if no_native:
+        return without_native_run(expected, no_native)
+    return with_native_run(expected, result, inputs, time.monotonic() - started)
 
 
 def run_program(
@@ -132,11 +155,3 @@ def _elements(result: Result) -> dict[int, Type]:
         for n, kind in kinds.items()
         if len({bits(t) for t in kind}) == 1 and (len(kind) == 1 or F32 not in kind)
     }
-
-
-def _same(want: int, got: int | None, type: Type, may_be_float: bool) -> bool:
-    """Any two NaNs are the same: their bits differ from one processor to the next."""
-    if got is None:
-        return False
-    both_nan = may_be_float and all(w < 2**32 and w & 0x7FFFFFFF > 0x7F800000 for w in (want, got))
-    return both_nan or wrap(want, type) == wrap(got, type)

@@ -31,7 +31,7 @@ class Layout:
         self.memory: Memory = dict(enumerate(image.words, image.base)) | words
         self.words: list[int] = []
         self.arrays: dict[int, tuple[range, Type, Any]] = {}
-        self.floats: set[int] = set()
+        self.floats: dict[int, Type] = {}
         end = max(given, default=0) + 1  # never word 0, which is the null pointer
         for index, (arg, type) in enumerate(zip(args, types, strict=True)):
             if not is_array(arg) or not is_pointer(type):
@@ -45,7 +45,7 @@ class Layout:
             self.memory |= {
                 place: scalar_word(number, element, index) for place, number in zip(places, numbers, strict=True)
             }
-            self.floats |= set(places if is_float(element) else ())
+            self.floats |= dict.fromkeys(places if is_float(element) else (), element)
             self.arrays[index] = places, element, arg
             self.words.append(end)
             end = places.stop
