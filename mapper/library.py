@@ -5,17 +5,18 @@ Whatever is slow to import is imported on use, so that a saved result is read wi
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from mapper.driver import folder as folders
-from mapper.driver.checking import checked_program, faults_of
+from mapper.driver.checking import checked_program, checked_programs, faults_of
 from mapper.driver.files import files_of
 from mapper.driver.result import Result as PlainResult
 from mapper.driver.summary import headline, summary
 from mapper.ir.program import Program
 from mapper.machine.load import DEFAULT, ArchSource
+from mapper.support.errors import InputError
 from mapper.verify.reader import read_program
 
 if TYPE_CHECKING:
@@ -43,15 +44,21 @@ SLOW_IMPORTS = (
 
 
 class Result(PlainResult):
-    """`source`, `graph`, `mapping`, `array` and `program` are mapper's own forms, which may change."""
+    """`source`, `graph`, `mapping`, `array`, `program`, `original` and `plan` are mapper's forms, and may change."""
 
     @classmethod
     def _of(cls, plain: PlainResult) -> Self:
-        return cls(**{field.name: getattr(plain, field.name) for field in fields(plain)})
+        plan = plain.plan and replace(plain.plan, parts=tuple(map(cls._of, plain.plan.parts)))
+        return replace(cls(**{field.name: getattr(plain, field.name) for field in fields(plain)}), plan=plan)
+
+    @property
+    def configurations(self) -> tuple[Self, ...]:
+        """A result for each program, in the order of `launches.json`. With one program, this result alone."""
+        return cast(tuple[Self, ...], super().configurations)
 
     @property
     def program(self) -> Program:
-        """As read back from its YAML, and checked."""
+        """As read back from its YAML, and checked. Of a plan, that of the configuration with the most cycles."""
         return checked_program(self)
 
     @cached_property
@@ -65,7 +72,12 @@ class Result(PlainResult):
 
     def check(self, instructions: str | None = None) -> list[str]:
         """What is wrong with the text of an instruction YAML, as a program for this graph on this array."""
-        return faults_of(self, self.program if instructions is None else read_program(instructions))
+        if instructions is None:
+            pairs = zip(self.configurations, checked_programs(self), strict=True)
+            return [fault for part, program in pairs for fault in faults_of(part, program)]
+        if self.plan:
+            raise InputError("it has several programs; check the text with one of its `configurations`", self.name)
+        return faults_of(self, read_program(instructions))
 
     def run(
         self,

@@ -5,8 +5,10 @@ import sys
 import pytest
 import yaml
 
+import mapper
 from mapper.cli import main
-from tests.support import EXAMPLES, ROOT
+from tests.planned import planned
+from tests.support import DATA, EXAMPLES, ROOT
 
 
 @pytest.fixture
@@ -124,3 +126,38 @@ def test_help_loads_nothing_heavy():
         "set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_check_reads_every_file_of_a_plan(cli, tmp_path):
+    planned().save(tmp_path)
+    code, said = cli("check", tmp_path)
+    assert code == 0 and said.count(": ok") == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "message"),
+    [
+        ("0/instructions.yaml", lambda text: text.replace('"STORE"', '"LOAD"'), "0/instructions.yaml: "),
+        ("1/instructions.yaml", lambda _: None, "1/instructions.yaml: cannot be read"),
+        ("launches.json", lambda text: text.replace("512", "513"), "result_word is 513, but the result has 512"),
+        ("launches.json", lambda text: text.replace('"0/', '"1/'), 'programs[0] is "1/instructions.yaml"'),
+        ("launches.json", lambda text: text[:9], "launches.json:1: not valid JSON"),
+        ("memory.json", lambda text: text.replace("7", "8"), "words[1] is 8, but the result has 7"),
+        ("memory.json", lambda text: text.replace(", 7", ""), "words has 1 entries"),
+        ("memory.json", lambda text: text.replace("base", "start"), "base is missing"),
+        ("instructions.yaml", lambda _: "left: over", "no part of the result"),
+    ],
+)
+def test_check_finds_a_wrong_file(cli, tmp_path, name, edit, message):
+    planned().save(tmp_path)
+    text = edit(planned().files.get(name))
+    (tmp_path / name).write_text(text) if text else (tmp_path / name).unlink()
+    code, said = cli("check", tmp_path)
+    assert code and message in said and ": ok" not in said
+
+
+def test_check_reads_the_words_of_one_program(cli, tmp_path):
+    mapper.load(DATA / "release" / "tables").save(tmp_path)
+    assert cli("check", tmp_path)[0] == 0
+    (tmp_path / "memory.json").write_text('{"base": 1, "words": []}')
+    assert "memory.json: base is 1" in cli("check", tmp_path)[1]

@@ -122,3 +122,13 @@ def test_a_damaged_result_is_refused(tmp_path, old, new, message):
     (tmp_path / "mapping.json").write_text((DATA / "format-1" / "mapping.json").read_text().replace(old, new))
     with pytest.raises(mapper.InputError, match=message):
         mapper.load(tmp_path)
+
+
+def test_a_released_array_keeps_its_meaning(tmp_path):
+    """Tile (1,0) was removed and restored, (0,1) the reverse, and several keys time `mul` and `icmp_slt`."""
+    result, then = mapper.load(RELEASE / "overruled"), expected("overruled")
+    assert sorted(map(list, result.array.tiles)) == then["tiles"] and [1, 0] in then["tiles"]
+    assert {op: result.array.timing(op).cycles for op in then["latencies"]} == then["latencies"]
+    assert result.files["instructions.yaml"] == (RELEASE / "overruled" / "instructions.yaml").read_text()
+    result.save(tmp_path)
+    assert mapper.load(tmp_path) == result

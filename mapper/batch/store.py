@@ -14,15 +14,14 @@ from pydantic import BaseModel, ValidationError
 
 from mapper.batch.job import Figures, Job, Outcome
 from mapper.batch.names import CHART, PAGE, REPORT, TABLE
-from mapper.driver.files import FILES
+from mapper.driver.files import FILES, in_order
+from mapper.driver.folder import configuration_files
 from mapper.support.errors import InputError
 from mapper.support.folders import replace_files, writing_to
 from mapper.support.keys import digest
 
 FORMAT_VERSION = 1
 RECORD = "batch_record.json"
-
-_OURS = (REPORT, *FILES)
 
 
 class Record(BaseModel):
@@ -55,8 +54,9 @@ class Store:
         """The record enters first: it marks the folder as output, and its digests show if a kill left any file out."""
         home = self.out / folder
         with writing_to(home):
-            replace_files(home, {RECORD: _record(job, outcome)} | {name: outcome.files.get(name) for name in _OURS})
-            _remove_drafts(home, (*_OURS, RECORD))
+            ours = (REPORT, *in_order([*FILES, *configuration_files(home), *outcome.files]))
+            replace_files(home, {RECORD: _record(job, outcome)} | {name: outcome.files.get(name) for name in ours})
+            _remove_drafts(home, (REPORT, *FILES, RECORD))
 
     def remove_summary(self) -> None:
         """Or a killed batch would leave the page of the one before."""
@@ -111,7 +111,7 @@ def _record(job: Job | None, outcome: Outcome) -> str:
 
 def _read_outcome(home: Path, record: Record) -> Outcome | None:
     try:
-        files = {name: (home / name).read_bytes() for name in _OURS if name in record.files}
+        files = {name: (home / name).read_bytes() for name in (REPORT, *in_order(record.files)) if name in record.files}
     except OSError:
         return None
     if {name: digest(content) for name, content in files.items()} != record.files:

@@ -1,6 +1,7 @@
 """The commands that show or check something without mapping it."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,18 +17,23 @@ if TYPE_CHECKING:
 
 
 def check_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result's folder.")]) -> None:
-    """Check the instructions.yaml in a folder against the mapping.json beside it."""
+    """Check every program in a folder, and the files that go with them, against its mapping.json."""
+    from mapper.driver.audit import file_faults, optional_names, required_names
+    from mapper.driver.files import DOCUMENT, program_names
     from mapper.support.files import read_text
 
-    result, file = mapper.load(folder / "mapping.json"), folder / "instructions.yaml"
-    text = read_text(file, limits.RESULT_BYTES)
-    with reading(str(file), text):
-        faults = result.check(text)
-    for fault in faults:
-        print(f"{file}: {fault}", file=sys.stderr)
+    result = mapper.load(folder / DOCUMENT)
+    names = [*required_names(result), *(name for name in optional_names(result) if (folder / name).exists())]
+    texts = {name: read_text(folder / name, limits.RESULT_BYTES) for name in names}
+    faults = list(file_faults(result, texts, f"{folder}{os.sep}"))
+    for name, fault in faults:
+        print(f"{folder / name}: {fault}", file=sys.stderr)
     if faults:
         raise Exit(1)
-    print(f"{file}: ok, {len(result.graph.ops)} ops and {len(result.graph.orders)} orderings")
+    graphs = {name: part.graph for name, part in zip(program_names(result), result.configurations, strict=True)}
+    for name in names:
+        size = f", {len(graphs[name].ops)} ops and {len(graphs[name].orders)} orderings" if name in graphs else ""
+        print(f"{folder / name}: ok{size}")
 
 
 def read_instructions(file: Path) -> "Program":

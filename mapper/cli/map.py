@@ -92,7 +92,8 @@ def map_command(
         print(result.summary(), file=sys.stderr)
         raise Exit(1)
     print(result.summary())
-    print(f"wrote {', '.join(result.files)} to {out} in {time.monotonic() - started:.1f} s")
+    written = dict.fromkeys("".join(name.partition("/")[:2]) for name in result.files)
+    print(f"wrote {', '.join(written)} to {out} in {time.monotonic() - started:.1f} s")
 
 
 @contextmanager

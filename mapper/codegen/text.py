@@ -1,4 +1,4 @@
-"""A program in Neura's three text formats, and the two files that go with it to a simulator."""
+"""A program in Neura's three text formats, and the files that go with it to a simulator."""
 
 import json
 from collections.abc import Iterator
@@ -94,6 +94,10 @@ def _dependences(program: Program, mapping: Mapping) -> set[tuple[int, int]]:
 
 def memory_json(image: Image) -> str:
     return json.dumps({"base": image.base, "words": image.words}) + "\n"
+
+
+def launches_json(programs: list[str], result_word: int | None) -> str:
+    return json.dumps({"format_version": 1, "programs": programs, "result_word": result_word}) + "\n"
 
 
 def zeonica_spec(array: Array) -> str:

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Collection
+from itertools import count, takewhile
 from pathlib import Path
 
-from mapper.driver.files import DOCUMENT, FILES, PROGRAM, files_of, names_of
+from mapper.driver.files import DOCUMENT, FILES, LAUNCHES, OF_A_PROGRAM, PROGRAM, files_of, in_order, names_of
 from mapper.driver.result import Result
 from mapper.driver.storage.document import from_json
 from mapper.support import limits
@@ -25,8 +26,17 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
     """In place of an earlier result, whole or not at all."""
     folder, files = Path(path), files_of(result)
     with writing_to(folder):
-        ours = {*files, *_earlier_files(folder), PROGRAM}  # any program here would be taken for this result's
-        replace_files(folder, {name: files.get(name) for name in FILES if name in ours})
+        for inner in {(folder / name).parent for name in files} - {folder}:
+            if (inner / DOCUMENT).exists():
+                raise InputError("holds another result, and a configuration would go there", str(inner))
+        ours = {*files, *_earlier_files(folder), PROGRAM, LAUNCHES}  # those two would be taken for this result's
+        replace_files(folder, {name: files.get(name) for name in in_order(ours)})
+
+
+def configuration_files(folder: Path) -> list[str]:
+    """The names that a plan would use in the numbered folders that are there, but for those of other results."""
+    numbers = takewhile(lambda number: (folder / number).is_dir(), map(str, count()))
+    return [f"{n}/{name}" for n in numbers if not (folder / n / DOCUMENT).exists() for name in OF_A_PROGRAM]
 
 
 def _earlier_files(folder: Path) -> Collection[str]:
@@ -36,4 +46,4 @@ def _earlier_files(folder: Path) -> Collection[str]:
     try:
         return names_of(load(folder / DOCUMENT))
     except InputError:
-        return FILES
+        return [*FILES, *(configuration_files(folder) if (folder / LAUNCHES).exists() else ())]

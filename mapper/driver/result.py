@@ -43,6 +43,17 @@ class Result:
     def ii(self) -> int | None:
         return self.mapping.ii if self.mapping else None
 
+    @property
+    def configurations(self) -> tuple["Result", ...]:
+        """The parts of a plan, or else this result alone."""
+        return self.plan.parts if self.plan else (self,)
+
+    @cached_property
+    def leading(self) -> int | None:
+        """The number of the configuration whose graph and mapping stand for the whole."""
+        alike = (part.mapping == self.mapping and part.graph.ops == self.graph.ops for part in self.configurations)
+        return next((number for number, is_alike in enumerate(alike) if is_alike), None)
+
     @cached_property
     def array(self) -> Array:
         return build_array(self.arch_name, load_architecture(self.architecture)[1])

@@ -32,20 +32,36 @@ def replace_files(folder: Path, texts: Mapping[str, str | None]) -> None:
 
     The texts are written aside first. Then the old files leave, last to first, and the new ones enter, first to last.
     So even a kill leaves files of one kind only, and each of them has all those that are listed before it.
+    A name may lie one folder deep. That folder is made, and is removed once it is left empty.
     """
     for name in texts:
         if (folder / name).is_dir():
             raise InputError("cannot be written: it is a folder", str(folder / name))
+    inner = {(folder / name).parent for name in texts} - {folder}
+    for path in inner:
+        if os.path.lexists(path) and not path.is_dir():
+            raise InputError("cannot be written: it is a file, not a folder", str(path))
+    try:
+        _exchange(folder, texts)
+    finally:
+        for path in inner:
+            with suppress(OSError):
+                path.rmdir()
+
+
+def _exchange(folder: Path, texts: Mapping[str, str | None]) -> None:
     draft = folder / f"{_DRAFT}{uuid.uuid4().hex}"
+    flat = {name: name.replace("/", "-") for name in texts}
     written = {name: text for name, text in texts.items() if text is not None}
-    leaving = [(folder / name, draft / f"old-{name}") for name in texts if os.path.lexists(folder / name)]
-    moves = [*reversed(leaving), *((draft / name, folder / name) for name in written)]
+    leaving = [(folder / name, draft / f"old-{flat[name]}") for name in texts if os.path.lexists(folder / name)]
+    moves = [*reversed(leaving), *((draft / flat[name], folder / name) for name in written)]
     begun: list[tuple[Path, Path]] = []
     try:
         draft.mkdir()
         for name, text in written.items():
-            (draft / name).write_text(text, encoding="utf-8", newline="\n")
+            (draft / flat[name]).write_text(text, encoding="utf-8", newline="\n")
         for source, target in moves:
+            target.parent.mkdir(exist_ok=True)
             begun.append((source, target))
             source.replace(target)
     except BaseException:

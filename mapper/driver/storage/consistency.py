@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mapper.driver.checking import plan_faults
 from mapper.driver.result import Result
 from mapper.ir.mapping import Mapping, Stay
 from mapper.ir.ops import Ref
@@ -10,7 +11,7 @@ from mapper.support import limits
 
 
 def inconsistencies(result: Result) -> Iterator[str]:
-    if not result.graph.ops and not result.mapping and result.status == "timed_out":
+    if not result.graph.ops and not result.mapping and not result.plan and result.status == "timed_out":
         return  # the time ran out before there was a graph
     yield from malformations(result.source)
     yield from malformations(result.graph)
@@ -22,6 +23,10 @@ def inconsistencies(result: Result) -> Iterator[str]:
     if mapping:
         yield from _broken_routes(result, mapping)
     _ = result.array
+    if result.plan:
+        for number, part in enumerate(result.plan.parts):
+            yield from (f"in configuration {number}, {fault}" for fault in inconsistencies(part))
+        yield from plan_faults(result, result.plan)
 
 
 def _broken_routes(result: Result, mapping: Mapping) -> Iterator[str]:

@@ -1,16 +1,19 @@
 """From the stored form to a result."""
 
+from dataclasses import replace
+
 from mapper.driver.explain import CycleOp, Explanation, Resource, Verdict
-from mapper.driver.result import Result
+from mapper.driver.result import Plan, Result
 from mapper.driver.storage import schema
 from mapper.ir.cfg import Block, Function
+from mapper.ir.cycle_count import CycleCount
 from mapper.ir.graph import Graph, Order
 from mapper.ir.mapping import Hop, Lifetime, Mapping, Place, Route, Stay, Step, Tile
 from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref, Signature
 
 
 def decode(stored: schema.Document) -> Result:
-    return Result(
+    whole = Result(
         status=stored.status,
         lower_bound=stored.lower_bound,
         explanation=_explanation(stored.explanation),
@@ -22,7 +25,38 @@ def decode(stored: schema.Document) -> Result:
         source=_function(stored.source) if isinstance(stored.source, schema.Function) else _graph(stored.source),
         graph=_graph(stored.graph),
         mapping=_mapping(stored.mapping) if stored.mapping else None,
+        cycles=_cycles(stored.cycles) if stored.cycles else None,
+        original=stored.original,
     )
+    return replace(whole, plan=_plan(stored.plan, whole)) if stored.plan else whole
+
+
+def _plan(plan: schema.Plan, whole: Result) -> Plan:
+    parts = tuple(_configuration(part, whole) for part in plan.configurations)
+    return Plan(parts, tuple(part.launches for part in plan.configurations), plan.result_word)
+
+
+def _configuration(part: schema.Configuration, whole: Result) -> Result:
+    graph = _graph(part.graph)
+    graph = replace(graph, signature=replace(graph.signature, image=whole.graph.signature.image))
+    return Result(
+        status=part.status,
+        lower_bound=part.lower_bound,
+        explanation=_explanation(part.explanation),
+        notes=part.notes,
+        recipe=part.recipe,
+        options=part.options,
+        arch_name=whole.arch_name,
+        architecture=whole.architecture,
+        source=graph,
+        graph=graph,
+        mapping=_mapping(part.mapping),
+        cycles=_cycles(part.cycles) if part.cycles else None,
+    )
+
+
+def _cycles(count: schema.CycleCount) -> CycleCount:
+    return CycleCount(count.value, count.formula, count.assumption, count.useful, count.least, count.limit)
 
 
 def _explanation(why: schema.Explanation) -> Explanation:

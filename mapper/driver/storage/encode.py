@@ -1,21 +1,26 @@
 """From a result to its stored form."""
 
+from dataclasses import replace
+
 from mapper.driver.explain import Explanation, Resource
-from mapper.driver.result import Result
+from mapper.driver.result import Plan, Result
 from mapper.driver.storage import schema
 from mapper.driver.storage.versions import newest
 from mapper.ir.cfg import Function
+from mapper.ir.cycle_count import CycleCount
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Hop, Lifetime, Mapping, Route, Step
 from mapper.ir.opcodes import OPCODES
-from mapper.ir.ops import Arg, Const, Op, Operand, Ref, Signature
+from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref, Signature
 
 
 def encode(result: Result) -> schema.Document:
+    opcodes = {op.opcode for part in result.configurations for op in part.graph.ops}
     return schema.Document(
         format_version=newest(),
         kernel=result.name,
         status=result.status,
+        cycles=_cycles(result.cycles) if result.cycles else None,
         ii=result.ii,
         lower_bound=result.lower_bound,
         explanation=_explanation(result.explanation),
@@ -27,7 +32,41 @@ def encode(result: Result) -> schema.Document:
         source=_function(result.source) if isinstance(result.source, Function) else _graph(result.source),
         graph=_graph(result.graph),
         mapping=_mapping(result.mapping) if result.mapping else None,
-        ops_beyond_neura=tuple(sorted({op.opcode for op in result.graph.ops if not OPCODES[op.opcode].in_neura})),
+        ops_beyond_neura=tuple(sorted(opcode for opcode in opcodes if not OPCODES[opcode].in_neura)),
+        original=result.original,
+        plan=_plan(result.plan) if result.plan else None,
+    )
+
+
+def _plan(plan: Plan) -> schema.Plan:
+    parts = tuple(map(_configuration, plan.parts, plan.launches))
+    return schema.Plan(result_word=plan.result_word, configurations=parts)
+
+
+def _configuration(part: Result, launches: float) -> schema.Configuration:
+    assert part.mapping is not None
+    return schema.Configuration(
+        status="optimal" if part.status == "optimal" else "feasible",
+        launches=launches,
+        cycles=_cycles(part.cycles) if part.cycles else None,
+        lower_bound=part.lower_bound,
+        explanation=_explanation(part.explanation),
+        notes=part.notes,
+        recipe=part.recipe,
+        options=part.options,
+        graph=_graph(replace(part.graph, signature=replace(part.graph.signature, image=Image()))),
+        mapping=_mapping(part.mapping),
+    )
+
+
+def _cycles(count: CycleCount) -> schema.CycleCount:
+    return schema.CycleCount(
+        value=count.value,
+        formula=count.formula,
+        assumption=count.assumption,
+        useful=count.useful,
+        least=count.least,
+        limit=count.limit,
     )
 
 

@@ -1,16 +1,18 @@
 """The newest version of `mapping.json`. A change here is a change of format: see `versions`.
 
-It names no class of `ir`, so those can change freely. The options and the architecture are stored as users give
-them, in forms that are public and only ever grow.
+It names no class of `ir` but `Original`, so the others can change freely. That one, the options and the architecture
+are stored in their own forms, which only ever grow.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from mapper.driver.options import Options
+from mapper.ir.original import Original
 
 Tile = tuple[int, int]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Ref(BaseModel):
@@ -153,12 +155,42 @@ class Explanation(BaseModel):
     proof: str
 
 
+class CycleCount(BaseModel):
+    value: int = Field(ge=0)
+    formula: str
+    assumption: str
+    useful: Amount
+    least: int = Field(ge=0)
+    limit: str
+
+
+class Configuration(BaseModel):
+    """Its graph is stored without the kernel's own words, which are those of the document's graph."""
+
+    status: Literal["optimal", "feasible"]
+    launches: Amount
+    cycles: CycleCount | None
+    lower_bound: int
+    explanation: Explanation
+    notes: tuple[str, ...]
+    recipe: str
+    options: Options
+    graph: Graph
+    mapping: Mapping
+
+
+class Plan(BaseModel):
+    result_word: int | None
+    configurations: tuple[Configuration, ...] = Field(min_length=1)
+
+
 class Document(BaseModel):
     """`kernel`, `ii` and `ops_beyond_neura` follow from the rest, and are there for other readers."""
 
     format_version: int
     kernel: str
     status: Literal["optimal", "feasible", "infeasible", "timed_out"]
+    cycles: CycleCount | None = None
     ii: int | None
     lower_bound: int
     explanation: Explanation
@@ -171,3 +203,5 @@ class Document(BaseModel):
     graph: Graph
     mapping: Mapping | None
     ops_beyond_neura: tuple[str, ...]
+    original: Original | None = None
+    plan: Plan | None = None

@@ -12,12 +12,41 @@ from mapper.support.errors import InputError
 Json = dict[str, Any]
 
 
-def _with_provenance(data: Json) -> Json:
-    """Version 1 did not record what found the mapping, or what proved the bound."""
-    return data | {"explanation": data["explanation"] | {"engine": "", "method": "", "proof": ""}}
+def _from_1(data: Json) -> Json:
+    """Version 1 did not record what found the mapping or proved the bound, and read an array otherwise."""
+    array = dict(data["architecture"])
+    if "tile_overrides" in array:
+        array["tile_overrides"] = _without_undone_removals(array["tile_overrides"])
+    if "op_latency" in array:
+        array["op_latency"] = _without_overruled_keys(array["op_latency"])
+    explanation = data["explanation"] | {"engine": "", "method": "", "proof": ""}
+    return data | {"architecture": array, "explanation": explanation, "cycles": None, "original": None, "plan": None}
 
 
-_STEPS: tuple[Callable[[Json], Json], ...] = (_with_provenance,)  # the first leads from version 1 to version 2
+def _without_undone_removals(overrides: list[Json]) -> list[Json]:
+    """The last override that said whether a tile exists decided it."""
+    exists = {(each["tile_x"], each["tile_y"]): each["existence"] for each in overrides if "existence" in each}
+    return [
+        {key: value for key, value in each.items() if key != "existence"}
+        if not each.get("existence", True) and exists[each["tile_x"], each["tile_y"]]
+        else each
+        for each in overrides
+    ]
+
+
+def _without_overruled_keys(latencies: Json) -> Json:
+    """Of the keys that named an op, or its family, the one that sorted last as it was written decided."""
+    names = {key: key.lower().removeprefix("neura.") for key in latencies}
+    last = {names[key]: key for key in sorted(latencies)}
+    families = {name: key for name, key in last.items() if name in ("icmp", "fcmp", "cast")}
+    return {
+        key: latencies[key]
+        for key, name in names.items()
+        if key == last[name] and key >= families.get(name.partition("_")[0], "")
+    }
+
+
+_STEPS: tuple[Callable[[Json], Json], ...] = (_from_1,)  # the first leads from version 1 to version 2
 
 
 def newest() -> int:

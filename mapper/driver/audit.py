@@ -1,0 +1,60 @@
+"""Checking the files that a user holds against their result."""
+
+import json
+from collections.abc import Iterator, Mapping
+
+from mapper.codegen.text import launches_json, memory_json
+from mapper.driver.checking import faults_of
+from mapper.driver.files import DOCUMENT, LAUNCHES, MEMORY, PROGRAM, program_names
+from mapper.driver.result import Result
+from mapper.support.errors import InputError, reading
+from mapper.verify.reader import read_program
+
+
+def required_names(result: Result) -> list[str]:
+    """The files that the check cannot do without."""
+    return [*program_names(result), *([LAUNCHES, MEMORY] if result.plan else [])]
+
+
+def optional_names(result: Result) -> list[str]:
+    """Those that are checked if they are there. A `memory.json` that the result does not have is the user's."""
+    return [PROGRAM] if result.plan else [LAUNCHES, *([MEMORY] if result.graph.signature.image.words else [])]
+
+
+def file_faults(result: Result, texts: Mapping[str, str], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each fault, after the name of its file. `prefix` goes before the name of a file that cannot be read."""
+    for name, part in zip(program_names(result), result.configurations, strict=True):
+        with reading(prefix + name, texts[name]):
+            faults = faults_of(part, read_program(texts[name]))
+        yield from ((name, fault) for fault in faults)
+    if (stray := PROGRAM if result.plan else LAUNCHES) in texts:
+        yield stray, f"it is no part of the result in {DOCUMENT}, but would be taken for its program; remove it"
+    wanted = {MEMORY: memory_json(result.graph.signature.image)}
+    if result.plan:
+        wanted[LAUNCHES] = launches_json(program_names(result), result.plan.result_word)
+    for name in (name for name in wanted if name in texts):
+        with reading(prefix + name, texts[name]):
+            found = _object(texts[name])
+        for key, value in json.loads(wanted[name]).items():
+            if fault := _difference(key, found[key], value) if key in found else f"{key} is missing":
+                yield name, fault
+
+
+def _object(text: str) -> dict[str, object]:
+    try:
+        data = json.loads(text)
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {getattr(error, 'msg', error)}", line=getattr(error, "lineno", 0)) from None
+    if not isinstance(data, dict):
+        raise InputError("a JSON object is expected here")
+    return data
+
+
+def _difference(key: str, found: object, wanted: object) -> str:
+    if not isinstance(found, list) or not isinstance(wanted, list):
+        is_same = type(found) is type(wanted) and found == wanted
+        return "" if is_same else f"{key} is {json.dumps(found)[:80]}, but the result has {json.dumps(wanted)[:80]}"
+    if len(found) != len(wanted):
+        return f"{key} has {len(found)} entries, but the result has {len(wanted)}"
+    each = (_difference(f"{key}[{n}]", *pair) for n, pair in enumerate(zip(found, wanted, strict=True)))
+    return next(filter(None, each), "")

@@ -1,0 +1,106 @@
+"""Results of several configurations: their files and their storage."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+import mapper
+from mapper.ir.cycle_count import CycleCount
+from mapper.ir.ops import Image
+from mapper.ir.original import Element, Field, Global, Original
+from tests.planned import planned
+
+PROGRAM_FILES = ("instructions.yaml", "instructions.asm", "dfg.yaml", "mapped.mlir")
+
+
+def test_the_files_of_a_plan():
+    plan = planned("zeonica")
+    inner = {f"{n}/{name}" for n in (0, 1) for name in PROGRAM_FILES}
+    assert plan.files.keys() == {"launches.json", "memory.json", "arch_spec.yaml", "mapping.json", *inner}
+    assert json.loads(plan.files["launches.json"]) == {
+        "format_version": 1,
+        "programs": ["0/instructions.yaml", "1/instructions.yaml"],
+        "result_word": 512,
+    }
+    assert json.loads(plan.files["memory.json"]) == {"base": 512, "words": [0, 7]}
+    for n, part in enumerate(plan.configurations):
+        assert part.check(plan.files[f"{n}/instructions.yaml"]) == []
+        assert part.check(plan.files[f"{1 - n}/instructions.yaml"])
+        assert part.configurations == (part,)
+    assert plan.check() == []
+    with pytest.raises(mapper.InputError, match="one of its `configurations`"):
+        plan.check(plan.files["1/instructions.yaml"])
+
+
+def test_a_plan_loads_whole(tmp_path):
+    pair = Element(16, (Field(0, 2, Element(4)), Field(8, 1, Element(8, is_pointer=True))))
+    assert pair.words == 3
+    plan = replace(
+        planned(),
+        cycles=CycleCount(2**70, "3*arg0 + 9", "arg0 = 64", 0.25, 7, "links"),
+        original=Original("; a module", (pair, None), (Global("table", 512, 2, Element(4)),)),
+    )
+    plan.save(tmp_path)
+    loaded = mapper.load(tmp_path)
+    assert loaded == plan and loaded.files == plan.files
+    assert all(isinstance(part, mapper.Result) for part in loaded.configurations)
+
+
+def first(data):
+    return data["plan"]["configurations"][0]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda d: d["plan"].update(configurations=[]), r"plan\.configurations: .*at least 1"),
+        (lambda d: d["plan"]["configurations"].pop(), "that of none of its configurations"),
+        (lambda d: d["plan"].update(result_word=3), "result_word, 3, is not one of the kernel's own"),
+        (lambda d: d["plan"].update(result_word=None), "must have a result_word"),
+        (lambda d: d.update(mapping=None), "that of none of its configurations"),
+        (lambda d: first(d).update(mapping=None), r"plan\.configurations\[0\]\.mapping: a map is expected"),
+        (lambda d: first(d).update(launches=float("nan")), r"configurations\[0\]\.launches"),
+        (lambda d: first(d)["graph"]["ops"][0].update(opcode="lode"), "in configuration 0, op .* unknown opcode"),
+        (lambda d: first(d)["mapping"].update(routes=[]), "in configuration 0, its routes"),
+        (lambda d: first(d)["graph"]["signature"].update(result=""), "0 does not return the index"),
+        (lambda d: first(d)["graph"]["signature"]["parameters"].append("i32"), "0 has other arguments"),
+        (lambda d: first(d)["options"].update(target="zeonica"), "0 is for another target"),
+        (lambda d: (d.update(status="optimal"), first(d).update(status="feasible")), "configuration 0 is not"),
+        (lambda d: d["cycles"].update(value=-1), r"cycles\.value"),
+        (lambda d: d.update(original={"text": 1}), r"original\.text"),
+    ],
+)
+def test_a_damaged_plan_is_refused(tmp_path, damage, message):
+    data = json.loads(planned().files["mapping.json"])
+    damage(data)
+    (tmp_path / "mapping.json").write_text(json.dumps(data))
+    with pytest.raises(mapper.InputError, match=message):
+        mapper.load(tmp_path)
+
+
+def with_first(plan, **changes):
+    return replace(plan, plan=replace(plan.plan, parts=(replace(plan.plan.parts[0], **changes), plan.plan.parts[1])))
+
+
+@pytest.mark.parametrize(
+    "leave",
+    [
+        lambda plan, _: plan.files,
+        lambda plan, _: plan.program,
+        lambda plan, _: plan.summary(),
+        lambda plan, _: plan.report(),
+        lambda plan, _: plan.routes(),
+        lambda plan, _: plan.picture("array"),
+        lambda plan, folder: plan.save(folder),
+    ],
+)
+def test_one_wrong_configuration_holds_back_all(leave, tmp_path):
+    plan = planned()
+    graph, mapping = plan.configurations[0].graph, plan.configurations[0].mapping
+    crowded = replace(mapping, places=dict.fromkeys(mapping.places, mapping.places[0]))
+    with pytest.raises(mapper.CheckError, match="configuration 0: the program failed"):
+        leave(with_first(plan, mapping=crowded), tmp_path)
+    with pytest.raises(mapper.CheckError, match="configuration 0 has other arguments, or other words"):
+        leave(with_first(plan, graph=replace(graph, signature=replace(graph.signature, image=Image()))), tmp_path)
+    assert not list(tmp_path.iterdir())
