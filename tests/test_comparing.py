@@ -83,7 +83,6 @@ def test_floats_have_a_tolerance_only_with_fast_math(type):
 
 
 def test_nans_of_either_width_are_alike():
-    result = result_of("void kernel(double *a, float *b) { a[0] = -(a[1] / a[1]); b[0] = b[1] / b[1]; }").run(
-        [0, 0], [0, 0]
-    )
+    result = result_of("void kernel(double *a, float *b) { a[0] = -(a[1] / a[1]); b[0] = b[1] / b[1]; }")
+    run = result.run([0, 0], [0, 0])
     assert (run.matches, run.compared_with) == (True, "native")
