@@ -117,7 +117,7 @@ class Result(PlainResult):
         return frames.lifetimes(self)
 
     def picture(self, name: str, slot: int | None = None) -> "Picture":
-        """One of the report's pictures, which displays itself and saves as SVG."""
+        """One of the report's pictures, of every configuration. It displays itself and saves as SVG."""
         from mapper.view.pictures import picture
 
         return picture(self, name, slot)
@@ -153,9 +153,10 @@ def map_kernel(
     """Map a kernel onto an array. The result's program, if it has one, has passed the checker.
 
     `source` is a path or, if it is a string and `format` is given, the kernel's text. `arch` is a preset's name,
-    a path, YAML text or a mapping. `include` and `define` are the C compiler's -I and -D. `customise` is called
-    with a `ModelView` of each complete model, and `export_model` is a file for the one at `ii`. The other keywords
-    are the fields of `Options`. Bad input raises `InputError`; a kernel that does not map is told by `status`.
+    a path, YAML text or a mapping. `include`, `define` and `cflags` are the C compiler's -I, -D and other flags.
+    `customise` is called with a `ModelView` of each complete model, and `export_model` is a file for the one at `ii`.
+    The other keywords are the fields of `Options`. Bad input raises `InputError`; a kernel that does not map is told
+    by `status`.
     """
     from mapper.driver.pipeline import map_source
     from mapper.driver.reading import Compiler

@@ -161,3 +161,11 @@ def test_check_reads_the_words_of_one_program(cli, tmp_path):
     assert cli("check", tmp_path)[0] == 0
     (tmp_path / "memory.json").write_text('{"base": 1, "words": []}')
     assert "memory.json: base is 1" in cli("check", tmp_path)[1]
+
+
+def test_the_format_can_be_given(cli, tmp_path):
+    (tmp_path / "graph.txt").write_text((EXAMPLES / "squares.dot").read_text())
+    assert cli("map", "graph.txt")[0] == 2
+    code, said = cli("map", "graph.txt", "--format", "dto")
+    assert (code, "unknown format 'dto'" in said) == (2, True)
+    assert cli("map", "graph.txt", "--format", "dot", "--workers", 1)[0] == 0

@@ -104,3 +104,33 @@ def test_one_wrong_configuration_holds_back_all(leave, tmp_path):
     with pytest.raises(mapper.CheckError, match="configuration 0 has other arguments, or other words"):
         leave(with_first(plan, graph=replace(graph, signature=replace(graph.signature, image=Image()))), tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("count", "phrase"),
+    [
+        (CycleCount(201), "201 cycles"),
+        (CycleCount(201, "3*arg0 + 9", "arg0 = 64"), "3*arg0 + 9 cycles (201 assuming arg0 = 64)"),
+        (CycleCount(201, "", "line 3 takes 16 trips"), "about 201 cycles (assuming line 3 takes 16 trips)"),
+    ],
+)
+def test_the_summary_leads_with_cycles(count, phrase):
+    part = replace(planned().configurations[0], cycles=replace(count, useful=0.057, least=12, limit="memory ports"))
+    assert part.summary().splitlines()[:4] == [
+        f"kernel on 4x4: {phrase}, II {part.ii}, {part.status} (lower bound {part.lower_bound}), checked",
+        "  useful work: 5.7% of the array's slots do the source's own arithmetic and accesses; "
+        "a full array would take 12 cycles",
+        "  limited by: memory ports",
+        "  own words: 512 to 513, which memory.json fills",
+    ]
+
+
+def test_the_summary_of_a_plan_has_a_line_per_configuration():
+    plan = replace(planned(), plan=replace(planned().plan, launches=(1, 2.5)))
+    first, second = plan.configurations
+    head, *lines = plan.summary().splitlines()
+    assert head.startswith("kernel on 4x4: 120 cycles, 2 configurations, II ") and head.endswith(", checked")
+    assert lines[2].endswith("its value ends in word 512")
+    assert lines[3].startswith(f"  configuration 0: line 3, 1 launch, 30 cycles (25%), II {first.ii}, {first.status}")
+    assert lines[4].startswith(f"  configuration 1: lines 4 to 5, 2.5 launches, 90 cycles (75%), II {second.ii}, ")
+    assert lines[4].endswith(f"; {second.recipe}; by cpsat") and lines[5].startswith("    bound: ")

@@ -22,7 +22,7 @@ class MapRequest(_Request):
     arch: str | dict[str, Any] = Field(
         default=DEFAULT, description="A preset's name, YAML text or an object; never a path."
     )
-    options: Options = Options.model_validate({})
+    options: Options = Field(default=Options.model_validate({}), description="How to map it.")
 
     @field_validator("options", mode="before")
     @classmethod
@@ -31,7 +31,10 @@ class MapRequest(_Request):
 
 
 class CheckRequest(_Request):
-    files: dict[str, str] = Field(description="A result's files. `mapping.json` and `instructions.yaml` are read.")
+    files: dict[str, str] = Field(
+        description="A result's files: `mapping.json` and each `instructions.yaml`. A plan needs its "
+        "`launches.json` and `memory.json` too."
+    )
 
 
 class SimulateRequest(_Request):
@@ -45,7 +48,7 @@ class SimulateRequest(_Request):
     stalls: int | None = Field(
         default=None, ge=0, description="A seed for random stalls. Without it, tiles run in lock-step."
     )
-    max_cycles: int = Field(default=MAX_CYCLES, ge=1, le=MAX_CYCLES)
+    max_cycles: int = Field(default=MAX_CYCLES, ge=1, le=MAX_CYCLES, description="Give up after this many cycles.")
     target: str = Field(default="neura", description="Whose rules apply if there is no `mapping.json`.")
 
 
@@ -53,40 +56,57 @@ class Problem(BaseModel):
     """Why a request or a job failed."""
 
     detail: str = Field(description="The place and the cause, for a person to read.")
-    cause: str
+    cause: str = Field(description="The cause alone.")
     file: str | None = Field(
         default=None, description="The part of the request that is at fault, such as `source` or `arch`."
     )
-    line: int | None = None
-    column: int | None = None
+    line: int | None = Field(default=None, description="In that part, counted from 1.")
+    column: int | None = Field(default=None, description="In that line, counted from 1.")
+
+
+class Cycles(BaseModel):
+    """How long the program runs in lock-step, with the cost of every launch after the first."""
+
+    value: int = Field(description="Exact, unless there is an assumption.")
+    formula: str = Field(description="In the arguments, where the count depends on them alone; or else empty.")
+    assumption: str = Field(description="What `value` takes for granted, such as `arg0 = 64`; or else empty.")
+    useful: float = Field(description="The share of the array's slots that do the source's arithmetic and accesses.")
+    least: int = Field(description="The cycles that the source's own work would take if it filled every slot.")
+    limit: str = Field(description="What keeps the program from being faster.")
 
 
 class Answer(BaseModel):
+    """Of several configurations, `ii`, `lower_bound`, `explanation` and `mapping` are of the one with most cycles."""
+
     job: str = Field(description="The id under which the files and the report are kept.")
-    kernel: str
-    status: Status
-    ii: int | None
-    lower_bound: int
-    summary: str
+    kernel: str = Field(description="The name of the function or the graph.")
+    status: Status = Field(description="`optimal` and `infeasible` are proved. A plan is optimal if all its parts are.")
+    ii: int | None = Field(description="The initiation interval; null without a mapping.")
+    lower_bound: int = Field(description="No smaller II is possible for this graph.")
+    cycles: Cycles | None = Field(default=None, description="Null without a mapping, or if they cannot be counted.")
+    summary: str = Field(description="What `mapper map` prints.")
     explanation: dict[str, Any] = Field(description="As in `mapping.json`.")
-    notes: list[str]
+    notes: list[str] = Field(description="Assumptions and warnings.")
     mapping: dict[str, Any] | None = Field(description="Places, routes and lifetimes, as in `mapping.json`.")
-    files: dict[str, str] = Field(description="The text of each output file, by name.")
+    files: dict[str, str] = Field(
+        description="The text of each output file, by name. Several configurations come as `launches.json`, "
+        "`0/instructions.yaml` and so on."
+    )
 
 
 class Job(BaseModel):
-    id: str
-    state: State
+    id: str = Field(description="For the routes under `/jobs`.")
+    state: State = Field(description="The last three are final.")
     message: str = Field(default="", description="What the search is doing.")
-    best_ii: int | None = None
-    lower_bound: int | None = None
+    best_ii: int | None = Field(default=None, description="Of the best mapping so far.")
+    lower_bound: int | None = Field(default=None, description="On that II, as far as it is proved.")
     result: Answer | None = Field(default=None, description="Once the state is `done`.")
     error: Problem | None = Field(default=None, description="If the state is `failed`.")
 
 
 class Checked(BaseModel):
-    ok: bool
-    violations: list[str]
+    ok: bool = Field(description="Whether there is no violation.")
+    violations: list[str] = Field(description="Each begins with its file, unless that is a lone `instructions.yaml`.")
 
 
 class Simulated(BaseModel):
@@ -94,23 +114,23 @@ class Simulated(BaseModel):
 
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
-    value: int | float | str | None
-    cycles: int
+    value: int | float | str | None = Field(description="What the kernel returned; null if it is void.")
+    cycles: int = Field(description="From the start to the return, with the cost of launches.")
     arrays: dict[int, Any] = Field(description="Each array argument as it is afterwards, by position.")
-    memory: dict[int, int]
+    memory: dict[int, int] = Field(description="Every word afterwards, by address, as a signed number.")
     matches: bool | None = Field(description="Whether the source kernel gives the same; null if there is none.")
-    differences: list[str]
+    differences: list[str] = Field(description="From what the source kernel gives.")
     compared_with: Literal["reference"] | None = Field(description="`reference` is mapper's own reading of the source.")
     notes: list[str] = Field(description="On the comparison.")
 
 
 class Preset(BaseModel):
-    name: str
-    description: str
-    text: str
+    name: str = Field(description="What `arch` can be.")
+    description: str = Field(description="In one line.")
+    text: str = Field(description="Its architecture file.")
 
 
 class Health(BaseModel):
-    status: Literal["ok"]
+    status: Literal["ok"] = Field(description="Any answer at all means that the server is up.")
     running: int = Field(description="Solves that have a worker.")
     queued: int = Field(description="Solves that wait for one.")

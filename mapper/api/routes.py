@@ -89,9 +89,9 @@ async def cancel_job(id: str, jobs: Service) -> Job:
     return jobs.cancel(id)
 
 
-@router.get("/jobs/{id}/files/{name}", response_class=PlainTextResponse)
+@router.get("/jobs/{id}/files/{name:path}", response_class=PlainTextResponse)
 async def get_file(id: str, name: str, jobs: Service) -> PlainTextResponse:
-    """One of the result's files."""
+    """One of the result's files, such as `instructions.yaml` or, of several configurations, `0/instructions.yaml`."""
     files = jobs.answer(id).files
     if name not in files:
         raise HTTPException(404, f"the result has no such file; it has {', '.join(files)}")
@@ -106,7 +106,7 @@ async def get_report(id: str, jobs: Service, request: Request) -> HTMLResponse:
 
 @router.post("/check")
 async def check(body: CheckRequest, jobs: Service, request: Request) -> Checked:
-    """Check an `instructions.yaml` against its `mapping.json`."""
+    """Check every program of a result, and the files that go with them, against its `mapping.json`."""
     return await _while_connected(request, jobs.inspector.perform(partial(tasks.check, body), INSPECTION_SECONDS))
 
 

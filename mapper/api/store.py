@@ -1,6 +1,7 @@
 """Jobs and their results, in one SQLite file. A change has been written by the time its method returns.
 
 A new layout, or new JSON in a column, gets a new FORMAT_VERSION and a step in `_prepare` that brings the old one up.
+A field that is added with a default needs neither.
 """
 
 import sqlite3

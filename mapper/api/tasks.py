@@ -7,7 +7,7 @@ from dataclasses import asdict
 import mapper
 from mapper.api.admission import Order
 from mapper.api.models import Answer, Checked, CheckRequest, Simulated, SimulateRequest
-from mapper.driver.checking import faults_of
+from mapper.driver.audit import file_faults, optional_names, required_names
 from mapper.driver.files import DOCUMENT, PROGRAM
 from mapper.driver.result import Result
 from mapper.driver.running import run_bare, run_result
@@ -35,6 +35,7 @@ def solve(order: Order, job: str, tell: Tell) -> Answer:
         status=result.status,
         ii=result.ii,
         lower_bound=result.lower_bound,
+        cycles=saved["cycles"],
         summary=result.summary(),
         explanation=saved["explanation"],
         notes=list(result.notes),
@@ -50,9 +51,10 @@ def report(files: Mapping[str, str], _: Tell) -> str:
 
 
 def check(request: CheckRequest, _: Tell) -> Checked:
-    result, text = _result(request.files), _file(request.files, PROGRAM)
-    with reading(PROGRAM, text):
-        violations = faults_of(result, read_program(text))
+    result = _result(request.files)
+    names = [*required_names(result), *(name for name in optional_names(result) if name in request.files)]
+    faults = file_faults(result, {name: _file(request.files, name) for name in names})
+    violations = [fault if name == PROGRAM and not result.plan else f"{name}: {fault}" for name, fault in faults]
     return Checked(ok=not violations, violations=violations)
 
 

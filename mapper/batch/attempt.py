@@ -81,6 +81,7 @@ def _map(job: Job, threads: int) -> Outcome:
         arch,
         include=[under(root, folder) for folder in job.sources.include],
         define=job.sources.define,
+        cflags=job.cflags,
         **options,
     )
     seconds = round(time.monotonic() - started, 2)

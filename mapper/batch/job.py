@@ -59,6 +59,7 @@ class Job:
     array: Array
     options: Options
     mapper_version: str
+    cflags: str = ""
 
     @property
     def fingerprint(self) -> str:
@@ -68,6 +69,7 @@ class Job:
             "files": {os.path.relpath(path, home): digest(content) for path, content in sources.files.items()},
             "include": [os.path.relpath(path, home) for path in sources.include],
             "define": sources.define,
+            "cflags": self.cflags,
             "array": [self.array.name, self.array.text],
             "options": self.options.model_dump(mode="json", exclude_defaults=True, exclude={"workers"}),
         }

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mapper.batch.arrays import Array, load_arrays
+from mapper.batch.cflags import apart
 from mapper.batch.cluster import check_scheduler, run_on_cluster
 from mapper.batch.display import Display
 from mapper.batch.job import Figures, Job, Outcome, Row, installed_version
@@ -32,6 +33,7 @@ class Batch:
     sweep: Sequence[str]
     include: Sequence[Path]
     define: Sequence[str]
+    cflags: str
     options: Options
     out: Path
     jobs: int | None
@@ -42,6 +44,8 @@ class Batch:
 def run_batch(batch: Batch) -> list[Row]:
     display = Display()
     _check(batch)
+    cflags, include = apart(batch.cflags, batch.include)
+    batch = replace(batch, cflags=cflags, include=include)
     arrays = load_arrays(batch.archs, batch.sweep)
     kernels = find_kernels(batch.paths, batch.out, display.tell)
     with open_store(batch.out) as store:
@@ -78,7 +82,7 @@ def _plan(
                 rows[row.folder] = row
             continue
         for row in (Row(name, array, Figures("pending")) for array in arrays):
-            job = Job(sources, row.array, batch.options, installed_version())
+            job = Job(sources, row.array, batch.options, installed_version(), batch.cflags)
             rows[row.folder] = replace(row, figures=store.recall(row.folder, job) or row.figures)
             if not rows[row.folder].figures.is_answer:
                 jobs[row.folder] = job

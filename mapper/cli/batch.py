@@ -44,11 +44,16 @@ def batch_command(
     function: flags.Function = None,
     level: flags.Level = 1,
     unroll: flags.Unroll = None,
+    factor: flags.Factors = None,
+    split: flags.Split = False,
+    fast_math: flags.FastMath = False,
+    typical: flags.Typical = None,
     keep_graph: flags.KeepGraph = False,
     may_alias: flags.MayAlias = False,
     arg: flags.Bindings = None,
     include: flags.Include = None,
     define: flags.Define = None,
+    cflags: flags.Cflags = "",
     memory_base: flags.MemoryBase = 512,
     latencies: flags.Latencies = None,
     spatial_only: flags.SpatialOnly = False,
@@ -71,6 +76,10 @@ def batch_command(
             "function": function,
             "opt_level": min(level, 1),
             "unroll": unroll,
+            "factors": flags.numbered("--factor", factor),
+            "split": split,
+            "fast_math": fast_math,
+            "typical": flags.numbered("--typical", typical),
             "keep_graph": keep_graph,
             "may_alias": may_alias,
             "args": flags.bound_arguments(arg),
@@ -83,9 +92,8 @@ def batch_command(
             "workers": workers,
         }
     )
-    rows = run_batch(
-        Batch(paths, arch or (), sweep or (), include or (), define or (), options, out, jobs, kill_after, scheduler)
-    )
+    compiler = include or (), define or (), cflags
+    rows = run_batch(Batch(paths, arch or (), sweep or (), *compiler, options, out, jobs, kill_after, scheduler))
     print(f"{tally(rows)}\nwrote {out / TABLE} and {out / PAGE}")
     if not all(row.figures.is_mapped for row in rows):
         raise Exit(1)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Exit, Option
 
@@ -14,13 +14,17 @@ from mapper.cli import flags
 
 if TYPE_CHECKING:
     from mapper import Progress
+    from mapper.frontend.read import Format
 
 
 def map_command(
-    file: Annotated[Path, Argument(help="The kernel: .c, .ll, .mlir or .dot.", show_default=False)],
+    file: Annotated[Path, Argument(help="The kernel: C, C++, LLVM IR, Neura IR or DOT.", show_default=False)],
     arch: flags.Arch = "4x4",
     out: Annotated[Path, Option(metavar="DIR", help="Where the result goes.")] = Path("out"),
     target: flags.Target = "neura",
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="The kernel's format, such as c or ll, if its suffix does not tell.")
+    ] = None,
     function: flags.Function = None,
     level: flags.Level = 1,
     unroll: flags.Unroll = None,
@@ -59,6 +63,7 @@ def map_command(
         result = mapper.map_kernel(
             file,
             arch,
+            format=cast("Format | None", format),
             include=include or (),
             define=define or (),
             progress=report,

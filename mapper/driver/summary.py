@@ -1,6 +1,9 @@
 """A result in a few lines."""
 
+from collections.abc import Iterator
+
 from mapper.driver.checking import checked_program
+from mapper.driver.phrases import Row, own_notes, own_words, rows_of, speed, useful_phrase
 from mapper.driver.result import Result
 
 
@@ -8,23 +11,51 @@ def headline(result: Result) -> str:
     title = f"{result.name} on {result.arch_name}"
     if result.mapping is None:
         return f"{title}: {result.status.replace('_', ' ')}"
-    return f"{title}: II {result.ii}, {result.status} (lower bound {result.lower_bound})"
+    return f"{title}: {speed(result)}, {result.status}" + f" (lower bound {result.lower_bound})" * (not result.plan)
 
 
 def summary(result: Result) -> str:
-    why = result.explanation
     if result.mapping is None:
-        lines = [headline(result), *(f"  {each}" for each in why.obstacles)]
+        first, lines = headline(result), [*(result.explanation.obstacles or _bound(result))]
     else:
         checked_program(result)  # a loaded result has not been checked yet
-        lines = [
-            f"{headline(result)}, checked",
-            f"  graph: {len(result.graph.ops)} ops, {result.recipe}; a pass takes {result.mapping.length} cycles",
-        ]
-        lines += [f"  found by: {why.method}"] if why.method else []
-    if not why.obstacles:
-        lines += [
-            f"  bound: {why.bound}" + f" ({why.proof})" * bool(why.proof),
-            *(f"  {verdict}" for verdict in why.smaller),
-        ]
-    return "\n".join([*lines, *(f"  note: {note}" for note in result.notes)])
+        first, lines = f"{headline(result)}, checked", [*_costs(result), *_programs(result)]
+    return "\n  ".join([first, *lines, *(f"note: {note}" for note in result.notes)])
+
+
+def _costs(result: Result) -> Iterator[str]:
+    if count := result.cycles:
+        yield f"useful work: {useful_phrase(count)}"
+        yield from [f"limited by: {count.limit}"] * bool(count.limit)
+    if (result.cycles or result.explanation.engine) and (words := own_words(result)):
+        yield f"own words: {words}"
+
+
+def _programs(result: Result) -> Iterator[str]:
+    if result.plan:
+        for row in rows_of(result.plan):
+            yield _configuration(row)
+            yield from (f"  {line}" for line in _bound(result) if row.number == result.leading)
+            yield from (f"  note: {note}" for note in own_notes(row.part, result))
+    elif result.mapping:
+        yield f"graph: {len(result.graph.ops)} ops, {result.recipe}; a pass takes {result.mapping.length} cycles"
+        yield from [f"found by: {result.explanation.method}"] * bool(result.explanation.method)
+        yield from _bound(result)
+
+
+def _configuration(row: Row) -> str:
+    part = row.part
+    figures = [
+        row.lines,
+        f"{row.launches} launch{'es' * (row.launches != '1')}",
+        f"{part.cycles.value} cycles ({row.share:.0%})" if part.cycles else "",
+        f"II {part.ii}",
+        part.status + f" (lower bound {part.lower_bound})" * (part.status != "optimal"),
+    ]
+    engine = f"; by {part.explanation.engine}" * bool(part.explanation.engine)
+    return f"configuration {row.number}: {', '.join(filter(None, figures))}; {part.recipe}{engine}"
+
+
+def _bound(result: Result) -> list[str]:
+    why = result.explanation
+    return [f"bound: {why.bound}" + f" ({why.proof})" * bool(why.proof), *map(str, why.smaller)]

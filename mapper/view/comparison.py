@@ -4,18 +4,24 @@ from dataclasses import dataclass
 
 from pandas import NA, DataFrame
 
+from mapper.driver.phrases import percent, shares
 from mapper.driver.result import Result
+from mapper.ir.cycle_count import CycleCount
+from mapper.ir.mapping import Mapping
 from mapper.support.errors import InputError
+from mapper.view.draw.configurations import of_each
 from mapper.view.draw.utilisation import heat_map
 from mapper.view.templating import render
-from mapper.view.usage import Usage
+from mapper.view.usage import Usage, usages
 
 _COLUMNS = {
     **dict.fromkeys(("kernel", "arch", "target", "status"), "string"),
-    **dict.fromkeys(("ii", "lower_bound", "rec_mii", "res_mii"), "Int64"),
+    "cycles": "Int64",
+    "assuming": "string",
+    **dict.fromkeys(("configurations", "ii", "lower_bound", "rec_mii", "res_mii"), "Int64"),
     **dict.fromkeys(("bound", "recipe"), "string"),
     **dict.fromkeys(("ops", "pass_cycles", "tiles", "tiles_used", "hops", "registers_used"), "Int64"),
-    **dict.fromkeys(("units_busy", "memory_busy", "links_busy", "registers_busy"), "Float64"),
+    **dict.fromkeys(("useful", "units_busy", "memory_busy", "links_busy", "registers_busy"), "Float64"),
 }
 
 
@@ -30,7 +36,7 @@ class Comparison:
         return DataFrame(self._figures()).drop(columns="bound").T.to_string(header=False)
 
     def _repr_html_(self) -> str:
-        maps = [heat_map(Usage(result)) if result.mapping else None for result in self._results]
+        maps = [of_each(each, lambda part: heat_map(Usage(part))) if each.mapping else None for each in self._results]
         return render("comparison.html", figures=self._figures(), maps=maps)
 
     def _figures(self) -> dict[str, list[str]]:
@@ -57,21 +63,31 @@ def _row(result: Result) -> dict[str, object]:
         "res_mii": why.res_mii,
         "bound": "; ".join(why.obstacles) or why.bound,
         "recipe": result.recipe,
-        "ops": len(result.graph.ops),
+        "ops": sum(len(part.graph.ops) for part in result.configurations),
         "tiles": len(result.array.tiles),
-        **(_costs(Usage(result)) if result.mapping else {}),
+        **(_cycles(result.cycles) if result.cycles else {}),
+        **(_costs(result, result.mapping) if result.mapping else {}),
     }
 
 
-def _costs(usage: Usage) -> dict[str, object]:
+def _cycles(count: CycleCount) -> dict[str, object]:
+    cycles = count.value if count.value < 2**63 else None  # which is all that the column holds
+    return {"cycles": cycles, "assuming": count.assumption or None, "useful": count.useful}
+
+
+def _costs(result: Result, mapping: Mapping) -> dict[str, object]:
+    """Each configuration's utilisation weighs as much as its cycles do."""
+    parts = usages(result)
+    weighted = list(zip((part.shares() for part in parts), shares(result.configurations), strict=True))
     return {
-        "pass_cycles": usage.mapping.length,
-        "tiles_used": len(usage.program.tiles),
-        "hops": len(usage.links),
-        "registers_used": len({(each.tile, each.register) for each in usage.mapping.lifetimes}),
-        **{f"{name}_busy": share.fraction for name, share in usage.shares().items()},
+        "configurations": len(parts),
+        "pass_cycles": mapping.length,
+        "tiles_used": len({tile for part in parts for tile in part.program.tiles}),
+        "hops": sum(len(part.links) for part in parts),
+        "registers_used": len({(each.tile, each.register) for part in parts for each in part.mapping.lifetimes}),
+        **{f"{name}_busy": sum(taken[name].fraction * weight for taken, weight in weighted) for name in weighted[0][0]},
     }
 
 
 def _spelt(value: object) -> str:
-    return "-" if value is NA else f"{value:.0%}" if isinstance(value, float) else str(value)
+    return "-" if value is NA else percent(value) if isinstance(value, float) else str(value)

@@ -8,7 +8,7 @@ from mapper.driver.result import Result
 from mapper.ir.mapping import Hop
 from mapper.ir.opcodes import OPCODES
 from mapper.machine.array import BANK_SIZE
-from mapper.view.usage import Usage, origin
+from mapper.view.usage import Usage, origin, usages
 
 Rows = Iterator[tuple[object, ...]]
 
@@ -25,9 +25,8 @@ _TYPES = {
 
 
 def placements(result: Result) -> DataFrame:
-    critical = {op.id for op in result.explanation.cycle}
-
     def rows(usage: Usage) -> Rows:
+        critical = {op.id for op in usage.explanation.cycle}
         for op in usage.graph.ops:
             place, cycles = usage.mapping.places[op.id], usage.array.timing(op.opcode).cycles
             what = op.id, op.opcode, OPCODES[op.opcode].unit or None
@@ -61,5 +60,6 @@ def lifetimes(result: Result) -> DataFrame:
 
 
 def _frame(result: Result, rows: Callable[[Usage], Rows], columns: str) -> DataFrame:
-    types = {name: _TYPES.get(name, "int64") for name in columns.split()}
-    return DataFrame(list(rows(Usage(result))) if result.mapping else [], columns=list(types)).astype(types)
+    types = {name: _TYPES.get(name, "int64") for name in (*columns.split(), "configuration")}
+    listed = [(*row, number) for number, usage in enumerate(usages(result)) for row in rows(usage)]
+    return DataFrame(listed, columns=list(types)).astype(types)

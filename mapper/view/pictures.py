@@ -10,6 +10,7 @@ from mapper.driver.result import Result
 from mapper.support.errors import InputError
 from mapper.support.files import write_text
 from mapper.view.draw import array, bars, graph, lifetimes, overview, reservations, utilisation
+from mapper.view.draw.configurations import of_each
 from mapper.view.draw.svg import Drawing
 from mapper.view.usage import Usage
 
@@ -49,14 +50,14 @@ def names(result: Result) -> list[str]:
 def picture(result: Result, name: str, slot: int | None = None) -> Picture:
     if name not in _DRAWERS:
         raise InputError(f"no picture is called '{name}'; the pictures are {', '.join(_DRAWERS)}")
-    drawing = _DRAWERS[name](result) if slot is None else _one_slot(result, name, slot)
+    drawing = of_each(result, _DRAWERS[name]) if slot is None else _one_slot(result, name, slot)
     return Picture(name, drawing.svg(f"{result.name} on {result.arch_name}: {name}"))
 
 
 def _one_slot(result: Result, name: str, slot: int) -> Drawing:
     if name != "array":
         raise InputError(f"only the picture 'array' takes a slot, and '{name}' does not")
-    usage = Usage(result)
-    if not isinstance(slot, Integral) or not 0 <= slot < usage.ii:
-        raise InputError(f"there is no slot {slot!r}; at II {usage.ii} the slots are 0 to {usage.ii - 1}")
-    return array.array(usage, int(slot))
+    ii = max(Usage(part).ii for part in result.configurations)
+    if not isinstance(slot, Integral) or not 0 <= slot < ii:
+        raise InputError(f"there is no slot {slot!r}; at II {ii} the slots are 0 to {ii - 1}")
+    return of_each(result, lambda part: array.array(Usage(part), int(slot)), int(slot))

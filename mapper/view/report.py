@@ -1,5 +1,7 @@
 """A result as HTML: a page of its own, or the same thing as part of a notebook's page."""
 
+from mapper.driver import phrases
+from mapper.driver.checking import checked_program
 from mapper.driver.result import Result
 from mapper.view.draw import array, bars, graph, lifetimes, reservations, utilisation
 from mapper.view.listing import cards, listing
@@ -8,15 +10,22 @@ from mapper.view.usage import Usage
 
 
 def report_html(result: Result) -> str:
-    return render("document.html", folded=False, **_contents(result))
+    return _page("document.html", result, folded=False)
 
 
 def notebook_html(result: Result) -> str:
     """With the lower sections folded, to leave room for the next cell."""
-    return render("report.html", folded=True, **_contents(result))
+    return _page("report.html", result, folded=True)
 
 
-def _contents(result: Result) -> dict[str, object]:
+def _page(template: str, result: Result, folded: bool) -> str:
+    if result.mapping:
+        checked_program(result)
+    views = [_view(part) for part in result.configurations]
+    return render(template, whole=result, views=views, folded=folded, phrases=phrases)
+
+
+def _view(result: Result) -> dict[str, object]:
     drawings = {"bound": bars.bound(result), "graph": graph.graph(result)}
     if result.mapping is None:
         return {"result": result, "drawings": drawings}

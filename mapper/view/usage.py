@@ -57,7 +57,7 @@ class Usage:
             raise InputError(f"there is no mapping to show, since the status is {result.status}", result.name)
         self.program = checked_program(result)  # so that nothing below meets two users of one resource
         self.graph, self.array, self.mapping = result.graph, result.array, result.mapping
-        self.ii = result.mapping.ii
+        self.ii, self.cycles, self.explanation = result.mapping.ii, result.cycles, result.explanation
 
     @cached_property
     def units(self) -> dict[tuple[Tile, int], Work]:
@@ -131,3 +131,11 @@ class Usage:
 
 def _ends(routes: list[Route]) -> frozenset[int]:
     return frozenset(id for route in routes for id in (route.source, route.target))
+
+
+def usages(result: Result) -> list[Usage]:
+    """Of each configuration, once all have passed the checker. A result without a mapping has none."""
+    if result.mapping is None:
+        return []
+    checked_program(result)
+    return list(map(Usage, result.configurations))

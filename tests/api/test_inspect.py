@@ -1,6 +1,7 @@
 import pytest
 
 from tests.api.calls import TRIPLE, counter, mapped, refused
+from tests.planned import planned
 
 
 @pytest.fixture
@@ -49,3 +50,18 @@ def test_what_cannot_be_checked_or_run_is_refused(server, files):
     assert "limit of 2000000" in refused(server, "/simulate", {"files": files, "max_cycles": 10**9})["cause"]
     assert "bare graph" in refused(server, "/simulate", {"files": mapped(server, counter())["files"]})["cause"]
     refused(server, "/simulate", {"files": files, "args": [1], "max_cycles": 1})
+
+
+def test_check_takes_a_whole_plan(server):
+    files = planned().files
+    assert server.client.post("/check", json={"files": files}).json() == {"ok": True, "violations": []}
+    swapped = files | {"0/instructions.yaml": files["1/instructions.yaml"], "memory.json": '{"base": 0}'}
+    violations = server.client.post("/check", json={"files": swapped}).json()["violations"]
+    assert {violation.partition(":")[0] for violation in violations} == {"0/instructions.yaml", "memory.json"}
+    lacking = {name: text for name, text in files.items() if name != "launches.json"}
+    assert refused(server, "/check", {"files": lacking})["cause"] == "'launches.json' is missing"
+
+
+def test_the_compilers_flags_cannot_be_sent(server):
+    assert "unknown option" in refused(server, "/map", counter(cflags="-O1"))["detail"]
+    refused(server, "/map", counter() | {"cflags": "-O1"})

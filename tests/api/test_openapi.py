@@ -23,3 +23,10 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Tested: 10" in done.stdout
+
+
+def test_every_field_has_a_description(server):
+    schemas = server.client.get("/openapi.json").json()["components"]["schemas"]
+    fields = {f"{name}.{key}": field for name in schemas for key, field in schemas[name].get("properties", {}).items()}
+    assert {"Options.split", "Cycles.useful"} <= fields.keys()
+    assert [name for name, field in fields.items() if "description" not in field] == []

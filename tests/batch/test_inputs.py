@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from mapper import Options
+from mapper import InputError, Options
 from mapper.batch.arrays import load_arrays
+from mapper.batch.cflags import apart
 from mapper.batch.job import Job
 from mapper.batch.kernels import find_kernels
 from mapper.batch.local import share_cores
@@ -82,7 +83,7 @@ def test_the_fingerprint_covers_what_matters_and_no_more():
     first = job()
     assert first.fingerprint == job("there").fingerprint == replace(first, options=Options(workers=3)).fingerprint
 
-    jobs = [first, job(define=["N=1"]), replace(first, options=Options(seed=1))]
+    jobs = [first, job(define=["N=1"]), replace(first, options=Options(seed=1)), replace(first, cflags="-O1")]
     for change in ({"k.h": "int x;"}, {"k.c": '#include "k.h" '}, {"a.yaml": "per_cgra_defaults: {rows: 3}"}):
         write(Path("here"), change)
         jobs.append(job())
@@ -96,3 +97,15 @@ def test_jobs_times_threads_stays_within_the_cores():
     assert share_cores(8, 100, None, None) == (8, 1)
     assert share_cores(8, 2, None, None) == (2, 4)
     assert share_cores(8, 100, None, 2) == (4, 2)
+
+
+def test_folders_in_the_compilers_flags_are_searched_for_headers():
+    flags, folders = apart("-I a '-Ib c' -DN='1 + 2' -include stdint.h", [Path("first")])
+    assert (flags, folders) == ("'-DN=1 + 2' -include stdint.h", [Path("first"), Path("a"), Path("b c")])
+
+
+@pytest.mark.parametrize("flags", ["-isystem inc", "@flags", "-include own.h -Iinc", "--include=inc/own.h", "-D'N"])
+def test_flags_that_read_files_behind_the_batchs_back_are_refused(flags):
+    write(Path(), {"inc/own.h": ""})
+    with pytest.raises(InputError, match="--cflags"):
+        apart(flags, [])

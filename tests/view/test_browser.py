@@ -1,11 +1,14 @@
 import html
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 import mapper
+from mapper.ir.cycle_count import CycleCount
 from mapper.view.pictures import names
+from tests.planned import planned
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -165,3 +168,36 @@ def test_nothing_is_drawn_outside_its_picture(show, mapped):
             < -margin;
     }).map(svg => svg.getAttribute("aria-label"))"""
     assert page.locator("svg").evaluate_all(clipped) == []
+
+
+def test_a_plan_shows_where_its_cycles_go_and_each_configuration(show):
+    plan = planned()
+    page = show(plan.report())
+    assert "120 cycles, 2 configurations" in page.inner_text("h1")
+    cells = [row.locator("td").all_inner_texts() for row in page.locator(".cycles tr").all()[1:]]
+    assert [[cell.strip() for cell in row[2:7]] for row in cells] == [
+        ["1", "30", "25.0%", "2.5%", str(plan.configurations[0].ii)],
+        ["1", "90", "75.0%", "0.5%", str(plan.configurations[1].ii)],
+    ]
+    sections = page.locator(".configuration .mapper-report").all()
+    assert [section.is_visible() for section in sections] == [False, True]
+    for number, (section, part) in enumerate(zip(sections, plan.configurations, strict=True)):
+        page.get_by_label(f"Show configuration {number}").click()
+        assert not sections[1 - number].is_visible()
+        assert f"Found by: {part.explanation.method}" in section.inner_text()
+        assert f"Proved by: {part.explanation.proof}" in section.inner_text()
+        assert visible_ops(section) == ops_in_slot(part, 0)
+        section.get_by_label("Next slot").click()
+        assert visible_ops(section) == ops_in_slot(part, 1 % part.ii)
+    sections[1].locator("select").select_option("0")
+    assert (sections[0].locator(".chosen").count(), sections[1].locator(".chosen").count() > 0) == (0, True)
+
+
+def test_a_plans_text_stays_text(show, markup):
+    count = CycleCount(9, f"formula {markup}", f"assumption {markup}", limit=f"limit {markup}")
+    first, second = planned().configurations
+    parts = replace(first, recipe=f"recipe {markup}"), replace(second, notes=(f"note {markup}",))
+    page = show(replace(planned(), cycles=count, plan=replace(planned().plan, parts=parts))._repr_html_())
+    assert page.evaluate("window.ran") is None
+    shown = page.inner_text("body")
+    assert all(f"{field} {markup}" in shown for field in ("formula", "assumption", "limit", "recipe", "note"))

@@ -12,7 +12,7 @@ def test_the_table_has_a_row_per_result(case):
     assert list(table.ii[:2]) == [one.ii, many.ii]
     assert (table.tiles_used[0], table.hops[0], table.units_busy[0]) == (1, 0, len(one.graph.ops) / one.ii)
     assert pd.isna(table.ii[2])
-    assert table.bound[2] == none.explanation.obstacles[0]
+    assert table.bound[2] == "; ".join(none.explanation.obstacles)
 
 
 def test_it_reads_in_a_terminal(result, unmapped):

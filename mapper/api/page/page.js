@@ -21,6 +21,7 @@ function request() {
     arch: element("preset").value || element("arch").value,
     options: {
       target: element("target").value,
+      split: element("split").checked,
       time_limit: element("time-limit").valueAsNumber,
       seed: element("seed").valueAsNumber,
     },

@@ -1,7 +1,8 @@
-"""How busy each function unit and each link is, and the totals."""
+"""The slots that are taken of each function unit and each link, and the share that does useful work."""
 
 from xml.etree.ElementTree import Element
 
+from mapper.driver.phrases import percent
 from mapper.ir.mapping import Tile
 from mapper.view.draw import style
 from mapper.view.draw.bars import Bar, chart
@@ -15,13 +16,17 @@ _PALE, _DEEP = (236, 243, 251), (23, 74, 133)
 
 def utilisation(usage: Usage) -> Drawing:
     shares = usage.shares().items()
-    totals = chart([Bar(name, s.fraction, f"{s.fraction:.0%} ({s.used} of {s.available})") for name, s in shares])
+    bars = [Bar(name, s.fraction, f"{s.fraction:.0%} ({s.used} of {s.available})", MUTED) for name, s in shares]
+    totals = [style.headed("slots taken, by any op or value", chart(bars))]
+    if count := usage.cycles:
+        useful = Bar("useful work", min(count.useful, 1), percent(count.useful))
+        totals.insert(0, style.headed("slots that do the source's own arithmetic and accesses", chart([useful])))
     keys = [
-        style.key("slots in which the unit is busy", box(0, 12, 12, rx=2, fill=_shade(0.8))),
+        style.key("slots in which the unit has an op", box(0, 12, 12, rx=2, fill=_shade(0.8))),
         style.line_key("link; the wider, the busier", MUTED, 2.5),
         memory_key(),
     ]
-    return row([heat_map(usage), column([style.headed("slots taken", totals), column(keys, 5)], 18)], 28)
+    return row([heat_map(usage), column([*totals, column(keys, 5)], 18)], 28)
 
 
 def heat_map(usage: Usage) -> Drawing:

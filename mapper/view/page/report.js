@@ -66,3 +66,11 @@ for (const root of document.querySelectorAll(".mapper-report")) {
   choose(menu.value);
   step(0);
 }
+
+for (const button of document.querySelectorAll(".mapper-plan .cycles button")) {
+  button.onclick = () => {
+    const sections = button.closest(".mapper-plan").querySelectorAll(".configuration");
+    sections.forEach((section, number) => (section.open = String(number) === button.value));
+    sections[button.value].querySelector("summary").scrollIntoView({ block: "center" });
+  };
+}

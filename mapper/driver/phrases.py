@@ -1,0 +1,83 @@
+"""A result's figures in the words that the summary and the report share."""
+
+from dataclasses import dataclass
+
+from mapper.driver.result import Plan, Result
+from mapper.ir.cycle_count import CycleCount
+
+
+@dataclass(frozen=True)
+class Row:
+    """One configuration of a plan."""
+
+    number: int
+    part: Result
+    lines: str  # of the source; empty if its ops have none
+    launches: str
+    share: float  # of the plan's cycles
+
+
+def rows_of(plan: Plan) -> list[Row]:
+    return [
+        Row(number, part, _lines(part), f"{launches:.1f}".removesuffix(".0"), share)
+        for number, (part, launches, share) in enumerate(
+            zip(plan.parts, plan.launches, shares(plan.parts), strict=True)
+        )
+    ]
+
+
+def shares(parts: tuple[Result, ...]) -> list[float]:
+    """Of the cycles. They are equal where those are not known."""
+    cycles = [max(part.cycles.value, 1) if part.cycles else 1 for part in parts]
+    return [each / sum(cycles) for each in cycles]
+
+
+def speed(result: Result) -> str:
+    """The cycles, where they are known, and the II of a result that has a mapping."""
+    iis = sorted(part.ii or 0 for part in result.configurations)
+    phrases = [
+        cycles_phrase(result.cycles) if result.cycles else "",
+        f"{len(iis)} configuration{'s' * (len(iis) > 1)}" if result.plan else "",
+        f"II {span(iis[0], iis[-1])}",
+    ]
+    return ", ".join(filter(None, phrases))
+
+
+def cycles_phrase(count: CycleCount) -> str:
+    if count.is_exact:
+        return f"{count.value} cycles"
+    if count.formula:
+        return f"{count.formula} cycles ({count.value} assuming {count.assumption})"
+    return f"about {count.value} cycles (assuming {count.assumption})"
+
+
+def useful_phrase(count: CycleCount) -> str:
+    share = f"{percent(count.useful)} of the array's slots do the source's own arithmetic and accesses"
+    return share + f"; a full array would take {count.least} cycles" * bool(count.least)
+
+
+def own_words(result: Result) -> str:
+    """Where the kernel's own words lie; empty if it has none."""
+    image = result.graph.signature.image
+    if not image.words:
+        return ""
+    word = result.plan.result_word if result.plan else None
+    value = f"; its value ends in word {word}" * (word is not None)
+    return f"{span(image.base, image.base + len(image.words) - 1)}, which memory.json fills{value}"
+
+
+def own_notes(part: Result, whole: Result) -> list[str]:
+    return [note for note in part.notes if note not in whole.notes]
+
+
+def percent(fraction: float) -> str:
+    return "under 0.1%" if 0 < fraction < 0.001 else f"{fraction:.1%}"
+
+
+def span(first: int, last: int) -> str:
+    return f"{first} to {last}" if last > first else str(first)
+
+
+def _lines(part: Result) -> str:
+    lines = sorted(op.line for op in part.graph.ops if op.line)
+    return f"line{'s' * (lines[-1] > lines[0])} {span(lines[0], lines[-1])}" if lines else ""

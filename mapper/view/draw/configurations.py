@@ -1,0 +1,17 @@
+"""One picture for each configuration of a plan, as one."""
+
+from collections.abc import Callable
+
+from mapper.driver.checking import checked_program
+from mapper.driver.result import Result
+from mapper.view.draw.style import headed
+from mapper.view.draw.svg import Drawing, column
+
+
+def of_each(result: Result, draw: Callable[[Result], Drawing], slot: int = 0) -> Drawing:
+    """Of those that have this slot."""
+    if not result.plan:
+        return draw(result)
+    checked_program(result)
+    parts = [(number, part) for number, part in enumerate(result.plan.parts) if slot < (part.ii or 0)]
+    return column([headed(f"configuration {number}", draw(part)) for number, part in parts], 24)
