@@ -4,9 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from mapper import InputError
+from mapper import InputError, Options
+from mapper.api import tasks
+from mapper.api.admission import Order
 from mapper.api.store import FORMAT_VERSION, Store
 from tests.api.calls import ended, job
+from tests.planned import planned
 
 VERSION_1 = Path(__file__).with_name("store_v1.sql").read_text()
 
@@ -23,6 +26,7 @@ def test_a_version_1_store_is_served(tmp_path, start):
     server = start("--keep-hours", "inf")
     result = job(server, "finished")["result"]
     assert (result["kernel"], result["status"], result["ii"]) == ("counter", "optimal", 2)
+    assert result["cycles"] is None
     assert server.client.post("/check", json={"files": result["files"]}).json()["ok"]
     assert "<svg" in server.client.get("/jobs/finished/report").text
     assert job(server, "broken")["error"]["line"] == 1
@@ -68,3 +72,15 @@ def test_expiry_deletes_results_and_spares_what_waits_or_was_just_used(tmp_path)
         store.expire(-1)
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("SELECT id FROM jobs UNION SELECT job FROM results").fetchall() == [("waiting",)]
+
+
+def test_every_file_of_a_stored_plan_is_served(tmp_path, start, monkeypatch):
+    plan = planned()
+    monkeypatch.setattr("mapper.map_kernel", lambda *_, **__: plan)
+    with closing(Store(tmp_path / "jobs.sqlite")) as store:
+        store.finish(tasks.solve(Order("", "c", "4x4", Options(split=True)), "plan", print), None)
+    server = start()
+    assert job(server, "plan")["result"]["cycles"]["value"] == 120
+    assert {name: server.client.get(f"/jobs/plan/files/{name}").text for name in plan.files} == plan.files
+    assert server.client.get("/jobs/plan/files/2/instructions.yaml").status_code == 404
+    assert "Where the cycles go" in server.client.get("/jobs/plan/report").text

@@ -9,8 +9,10 @@ from urllib.parse import unquote
 import pytest
 
 import mapper
+from mapper.batch.job import Figures, Outcome
 from mapper.batch.store import Store, open_store
 from tests.batch.suite import GRAPH, SUM, invoke, statuses, table, write
+from tests.planned import planned
 
 ODD = "=1+$a^{$<b>&#"
 
@@ -173,3 +175,13 @@ def test_bad_input_is_refused_before_any_work(tmp_path, flags, message):
     with pytest.raises(mapper.InputError, match=message):
         invoke("--out", "out", *flags)
     assert not Path("out").exists()
+
+
+def test_a_plan_is_recalled_only_while_all_its_files_are_whole(tmp_path):
+    job, figures = SimpleNamespace(fingerprint="f", mapper_version="1"), Figures("optimal")
+    Store(tmp_path).save("old", job, Outcome(figures, planned().files))
+    assert Store(tmp_path).recall("new", job) == figures
+    assert {name: (tmp_path / "new" / name).read_text() for name in planned().files} == planned().files
+    for folder in ("old", "new"):
+        (tmp_path / folder / "1" / "dfg.yaml").write_text("edited")
+    assert Store(tmp_path).recall("new", job) is None
