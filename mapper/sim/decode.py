@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Tile
-from mapper.ir.meaning import FALSE_VALUE, Value
 from mapper.ir.opcodes import BY_SPELLING, OPCODES
 from mapper.ir.ops import Arg, Const, Op
 from mapper.ir.program import MOVES, Instruction, Program
@@ -28,21 +27,15 @@ class Action:
     writes: tuple[int, ...]
     sends: tuple[Link, ...]
 
-    def awaited(self, is_first: bool) -> list[Link]:
-        return [source for source in self._read_now(is_first) if isinstance(source, tuple)]
+    @property
+    def has_back_edge(self) -> bool:
+        """Whether it reads only its first source the first time."""
+        return self.op is not None and self.op.opcode == "phi_start"
 
-    def read(self, is_first: bool, tokens: dict[Link, Value], registers: dict[int, Value]) -> list[Value]:
-        return [
-            (x.value, True)
-            if isinstance(x, Const)
-            else registers.get(x, FALSE_VALUE)
-            if isinstance(x, int)
-            else tokens[x]
-            for x in self._read_now(is_first)
-        ]
-
-    def _read_now(self, is_first: bool) -> tuple[Link | int | Const, ...]:
-        return self.sources[:1] if is_first and self.op and self.op.opcode == "phi_start" else self.sources
+    def awaited(self) -> list[tuple[Link, int]]:
+        """Each link that it reads, and from which round."""
+        sources = enumerate(self.sources)
+        return [(x, self.skip + (n > 0 and self.has_back_edge)) for n, x in sources if isinstance(x, tuple)]
 
 
 def decode(

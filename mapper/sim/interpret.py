@@ -1,55 +1,139 @@
-"""What the branching form and the dataflow graph mean. Each is the reference for what is made from it."""
+"""The reference runs of the branching form and of the dataflow graph. Each is the standard for what is made of it."""
 
-from collections import deque
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from mapper.ir.cfg import Function
+from mapper.ir.cfg import Block, Function
 from mapper.ir.graph import Graph
-from mapper.ir.meaning import FALSE_VALUE, Firing, Memory, Value, fire
+from mapper.ir.meaning import Firing, Memory, fire
 from mapper.ir.opcodes import RETURNS
-from mapper.ir.ops import Arg, Const, Operand
-from mapper.ir.types import wrap
+from mapper.ir.ops import Arg, Const, Op, Operand
+from mapper.ir.types import Type, wrap
+from mapper.sim.encode import Encoder
+from mapper.sim.loops.cache import LOOPS
+from mapper.sim.loops.records import BLOCK, NONE, WALK, Stop, table
 from mapper.support.errors import SimulationError
+
+Watch = Callable[[str], None]  # is told how far a long run has come
+
+_BURST = 2**24  # ops, after which Python sees an interrupt
+
+
+@dataclass(frozen=True)
+class Reference:
+    word: int | None
+    floats: dict[int, Type]  # the words to which a float was stored last
 
 
 def run_function(function: Function, arguments: Sequence[int], memory: Memory, limit: int) -> int | None:
     """The word that it returns, after at most `limit` blocks. It changes `memory`."""
-    words: dict[int, int] = {}
-
-    def read(operand: Operand) -> int:
-        return _immediate(operand, arguments) if isinstance(operand, Const | Arg) else words[operand.id]
-
-    block, source = function.blocks[0], -1
-    for _ in range(limit):
-        words.update({phi.id: read(phi.operands[block.predecessors.index(source)]) for phi in block.phis})
-        for op in block.body:
-            words[op.id] = fire(op, [(read(operand), True) for operand in op.operands], False, memory)[0]
-        outcome = [read(operand) for operand in block.terminator.operands]
-        if not block.successors:
-            return outcome[0] if outcome else None
-        block, source = function.by_label[block.successors[outcome == [0]]], block.label
-    raise SimulationError(f"the kernel has not returned after {limit} blocks")
+    return run_reference(function, arguments, memory, limit).word
 
 
 def run_graph(graph: Graph, arguments: Sequence[int], memory: Memory, limit: int, fire: Firing = fire) -> int | None:
     """The word that it returns, after at most `limit` passes. It changes `memory`."""
-    depth = 1 + max((ref.distance for op in graph.ops for ref in op.refs), default=0)
-    passes: deque[dict[int, Value]] = deque([{}] * depth, depth)  # the latest first
-
-    def read(operand: Operand) -> Value:
-        if isinstance(operand, Const | Arg):
-            return _immediate(operand, arguments), True
-        return passes[operand.distance].get(operand.id, FALSE_VALUE)
-
-    for number in range(limit):
-        passes.appendleft({})
-        for op in graph.ops:
-            passes[0][op.id] = fire(op, [read(operand) for operand in op.operands], number == 0, memory)
-        for op in graph.ops:
-            if op.opcode in RETURNS and passes[0][op.id][1]:
-                return passes[0][op.id][0] if op.opcode == "return_value" else None
-    raise SimulationError(f"the kernel has not returned after {limit} passes")
+    return run_reference(graph, arguments, memory, limit, fire).word
 
 
-def _immediate(operand: Const | Arg, arguments: Sequence[int]) -> int:
-    return operand.value if isinstance(operand, Const) else wrap(arguments[operand.index], operand.type)
+def run_reference(
+    code: Function | Graph,
+    arguments: Sequence[int],
+    memory: Memory,
+    limit: int,
+    fire: Firing = fire,
+    watch: Watch = lambda _: None,
+) -> Reference:
+    walker = _Walker(Encoder(fire, memory), arguments)
+    unit = "blocks" if isinstance(code, Function) else "passes"
+    walker.add_function(code) if isinstance(code, Function) else walker.add_graph(code)
+    try:
+        return Reference(walker.run(limit, unit, watch), walker.code.memory.floats())
+    finally:
+        walker.code.memory.write_back()
+
+
+class _Walker:
+    """Both forms become blocks of ops, in which moves stand for phis and for the passing of time."""
+
+    def __init__(self, code: Encoder, arguments: Sequence[int]) -> None:
+        self.code, self.arguments = code, arguments
+        self.blocks: list[dict[str, int]] = []
+        self.values: dict[int, int] = {}  # by a block that returns a value, its cell
+        self.cells: dict[tuple[int, int], int] = defaultdict(code.cells)  # by an op's id and a distance
+
+    def add_function(self, function: Function) -> None:
+        numbers = {block.label: number for number, block in enumerate(function.blocks)}
+        for block in function.blocks:
+            first = self._ops(block.body)
+            outcome = [self._cell(operand) for operand in block.terminator.operands]
+            number = self._block(first, steps=1, test=outcome[0] if outcome else 0, tests_word=bool(outcome))
+            if outcome:
+                self.values[number] = outcome[0]
+        for block, row in zip(function.blocks, self.blocks[:], strict=True):
+            edges = [self._edge(block, function.by_label[label], numbers[label]) for label in block.successors]
+            row |= {"then": edges[0], "otherwise": edges[-1]} if edges else {}
+
+    def add_graph(self, graph: Graph) -> None:
+        self._block(self._ops(graph.ops), steps=1, then=1)
+        for op in (op for op in graph.ops if op.opcode in RETURNS):
+            number = self._block(len(self.code.rows), test=self.cells[op.id, 0], otherwise=len(self.blocks) + 1)
+            if op.opcode == "return_value":
+                self.values[number] = self.cells[op.id, 0]
+        first = len(self.code.rows)
+        for id, depth in dict(sorted(self.cells)).items():
+            for distance in range(depth, 0, -1):
+                self.code.move(self.cells[id, distance - 1], self.cells[id, distance])
+        self._block(first, then=0)
+
+    def run(self, limit: int, unit: str, watch: Watch) -> int | None:
+        from mapper.sim.loops.walking import walk
+
+        LOOPS.load(watch)
+        path, blocks, walks = self.code.finish(), table(self.blocks, BLOCK), table([{"op": NONE}], WALK)
+        at, burst = walks[0], 1 + _BURST // max(8, *(row["ops_end"] - row["ops"] for row in self.blocks))
+        until = min(burst, limit)
+        while (stop := walk(path, blocks, walks, until)) != Stop.RETURNED:
+            if stop == Stop.ASKS:
+                self.code.answer(int(at["op"]), bool(at["steps"] == 1))
+                at["op"] += 1
+            elif until >= limit:
+                raise SimulationError(f"the kernel has not returned after {limit} {unit}")
+            else:
+                watch(f"the reference run has made {until:,} {unit}")
+                until = min(until + burst, limit)
+        cell = self.values.get(int(at["block"]))
+        return None if cell is None else self.code.value(cell)[0]
+
+    def _edge(self, source: Block, target: Block, number: int) -> int:
+        """The phis of a block all read before any is written."""
+        if not target.phis:
+            return number
+        first, position = len(self.code.rows), target.predecessors.index(source.label)
+        sources = [self._cell(phi.operands[position]) for phi in target.phis]
+        results = [self.cells[phi.id, 0] for phi in target.phis]
+        if not set(sources).isdisjoint(results):
+            held = [self.code.cells() for _ in sources]
+            sources, results = sources + held, held + results
+        for cell, result in zip(sources, results, strict=True):
+            self.code.move(cell, result)
+        return self._block(first, then=number)
+
+    def _ops(self, ops: Sequence[Op]) -> int:
+        first = len(self.code.rows)
+        for op in ops:
+            self.code.op(op, [self._cell(operand) for operand in op.operands], self.cells[op.id, 0])
+        return first
+
+    def _block(self, first: int, **fields: int) -> int:
+        self.blocks.append({"ops": first, "ops_end": len(self.code.rows), "then": NONE, "otherwise": NONE} | fields)
+        return len(self.blocks) - 1
+
+    def _cell(self, operand: Operand) -> int:
+        if isinstance(operand, Arg):
+            return self.code.constant(wrap(self.arguments[operand.index], operand.type))
+        return (
+            self.code.constant(operand.value)
+            if isinstance(operand, Const)
+            else self.cells[operand.id, operand.distance]
+        )

@@ -26,29 +26,34 @@ class Layout:
         image: Image,
     ) -> None:
         """Arrays are laid out one after another, behind the memory that is given and around the kernel's own."""
-        given = memory if isinstance(memory, Mapping) else dict(enumerate(() if memory is None else memory))
-        words = {int(place): _memory_word(word, place) for place, word in given.items()}
-        self.memory: Memory = dict(enumerate(image.words, image.base)) | words
+        given = {_address(place): _memory_word(word, place) for place, word in as_mapping(memory).items()}
+        own, tables = places_of(image), {n: _memory_word(word, n) for n, word in enumerate(image.words, image.base)}
+        is_image = _is_image(given, tables, own)
+        if not is_image and own and own.start - 1 in given and own.start in given:
+            raise _overlap("the memory given runs into", own)
+        self.memory: Memory = tables | given
         self.words: list[int] = []
         self.arrays: dict[int, tuple[range, Type, Any]] = {}
         self.floats: dict[int, Type] = {}
         end = max(given, default=0) + 1  # never word 0, which is the null pointer
         for index, (arg, type) in enumerate(zip(args, types, strict=True)):
-            if not is_array(arg) or not is_pointer(type):
-                self.words.append(scalar_word(arg, type, index))
+            if is_array(arg) and is_pointer(type):
+                numbers = _flat(arg, index)
+                if own and end < own.stop and end + max(len(numbers), 1) > own.start:
+                    end = own.stop
+                self._place(index, arg, numbers, elements.get(index) or _likely_type(numbers), end)
+                end += len(numbers)
                 continue
-            numbers = _flat(arg, index)
-            element = elements.get(index) or (I32 if all(isinstance(n, Integral) for n in numbers) else F32)
-            if end < image.base + len(image.words) and end + len(numbers) > image.base and image.words:
-                end = image.base + len(image.words)
-            places = range(end, end + len(numbers))
-            self.memory |= {
-                place: scalar_word(number, element, index) for place, number in zip(places, numbers, strict=True)
-            }
-            self.floats |= dict.fromkeys(places if is_float(element) else (), element)
-            self.arrays[index] = places, element, arg
-            self.words.append(end)
-            end = places.stop
+            self.words.append(scalar_word(arg, type, index))
+            if is_pointer(type) and self.words[-1] in own and not is_image:
+                raise _overlap(f"argument {index}, the address {arg}, points into", own)
+
+    def _place(self, index: int, array: Any, numbers: list[Any], element: Type, start: int) -> None:
+        places = range(start, start + len(numbers))
+        self.memory.update(zip(places, _words_of(numbers, element, index), strict=True))
+        self.floats |= dict.fromkeys(places if is_float(element) else (), element)
+        self.arrays[index] = places, element, array
+        self.words.append(start)
 
     def arrays_now(self) -> dict[int, Any]:
         return {index: self._array(*array) for index, array in self.arrays.items()}
@@ -69,9 +74,51 @@ class Layout:
         return shaped.tolist()
 
 
+def as_mapping(memory: Words | None) -> Mapping[int, int]:
+    return memory if isinstance(memory, Mapping) else dict(enumerate(() if memory is None else memory))
+
+
+def places_of(image: Image) -> range:
+    return range(image.base, image.base + len(image.words))
+
+
+def _is_image(given: Memory, tables: Memory, own: range) -> bool:
+    """Whether the words given hold the kernel's own on purpose. Zeros among other words may be there by chance."""
+    stands_apart = own.start - 1 not in given and own.stop not in given
+    return tables.items() <= given.items() and (stands_apart or any(tables.values()))
+
+
+def _overlap(what: str, own: range) -> InputError:
+    return InputError(
+        f"{what} the kernel's own words, {own.start} to {own.stop - 1}; give the arrays as lists, "
+        f"put them from word {own.stop}, or map with another --memory-base"
+    )
+
+
+def _address(place: Any) -> int:
+    if not isinstance(place, int | Integral) or not 0 <= int(place) < 2**32:
+        raise InputError(f"the memory has a word at {place!r:.40}, but addresses go from 0 to {2**32 - 1}")
+    return int(place)
+
+
+def _likely_type(numbers: list[Any]) -> Type:
+    """Of an array that the kernel does not treat as one type, such as one of structs."""
+    if not all(isinstance(number, int | Integral) for number in numbers):
+        return F32
+    return I32 if all(-(2**31) <= number < 2**32 for number in numbers) else I64
+
+
+def _words_of(numbers: list[Any], element: Type, index: int) -> list[int]:
+    if is_float(element) and {type(number) for number in numbers} == {float}:
+        with np.errstate(all="ignore"):
+            words: list[int] = np.array(numbers, f"float{bits(element)}").view(f"uint{bits(element)}").tolist()
+        return words
+    return [scalar_word(number, element, index) for number in numbers]
+
+
 def _memory_word(number: Any, place: int) -> int:
     """A word has 32 bits, unless the number needs 64."""
-    if not isinstance(number, Integral) or not -(2**63) <= int(number) < 2**64:
+    if not isinstance(number, int | Integral) or not -(2**63) <= int(number) < 2**64:
         raise InputError(f"word {place} of the memory is {number!r:.40}, not a whole number of at most 64 bits")
     return wrap(int(number), I32 if -(2**31) <= int(number) < 2**32 else I64)
 
@@ -82,6 +129,8 @@ def is_array(value: Any) -> bool:
 
 def _flat(array: Any, index: int) -> list[Any]:
     numbers: list[Any] = np.array(array, dtype=object).ravel().tolist()
+    if not {list, tuple, range, np.ndarray}.isdisjoint(map(type, numbers)):
+        raise InputError(f"the rows of argument {index} differ in length")
     limits.enforce(f"the length of argument {index}", len(numbers), limits.MEMORY_WORDS)
     return numbers
 

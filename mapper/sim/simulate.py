@@ -6,22 +6,35 @@ those of its schedule. With stalls, tiles pause at random and accesses finish af
 """
 
 import random
-from collections import defaultdict, deque
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from mapper.ir.graph import Graph
-from mapper.ir.mapping import Tile
-from mapper.ir.meaning import FALSE_VALUE, Memory, Value
-from mapper.ir.opcodes import RETURNS, is_access
+from mapper.ir.meaning import Memory
 from mapper.ir.program import Program
+from mapper.ir.types import signed
 from mapper.machine.array import Array
 from mapper.machine.targets.model import Target
-from mapper.sim.decode import Action, Link, decode
+from mapper.sim.deadlock import refuse_deadlock
+from mapper.sim.decode import decode
+from mapper.sim.encode import Encoder
+from mapper.sim.interpret import Watch
+from mapper.sim.loops.cache import LOOPS
+from mapper.sim.loops.records import CLOCK, NONE, Stall, Stop, table
+from mapper.sim.wiring import Wiring
 from mapper.support.errors import SimulationError
 
-_LINK_ROOM = 18  # tokens, as in Zeonica's sample arrays
 _DRAIN = 100  # cycles for which Zeonica runs on after a void return
+_BURST = 2**22  # cycles of single tiles, after which Python sees an interrupt
+
+
+@dataclass(frozen=True)
+class Launches:
+    """Programs that run one after another. Each returns the index of the next, or a negative number to end."""
+
+    programs: tuple[Program, ...]
+    result_word: int | None  # where the kernel's value ends
 
 
 @dataclass(frozen=True)
@@ -29,143 +42,113 @@ class Outcome:
     word: int | None
     cycles: int
     late_stores: int  # the words that changed after the return
-
-
-@dataclass
-class _Core:
-    tile: Tile
-    slots: list[list[Action]]
-    step: int = 0  # the slots that it has gone through
-    asleep_until: int = 0
-    laziness: float = 0.0
-    registers: dict[int, Value] = field(default_factory=dict)
-    unfinished: dict[int, list[tuple[Action, list[Value], bool]]] = field(default_factory=lambda: defaultdict(list))
-    access: tuple[Action, list[Value], bool] | None = None
+    launches: int
+    fired: dict[str, int]  # with a true predicate, by opcode
+    stalls: dict[str, int]  # the cycles that tiles have lost, by cause
 
 
 def simulate(
-    program: Program,
+    program: Program | Launches,
     target: Target,
     arguments: Sequence[int],
     memory: Memory,
     limit: int,
     stalls: int | None = None,
     array: Array | None = None,
-    graph: Graph | None = None,
+    graph: Graph | Sequence[Graph] | None = None,
+    watch: Watch = lambda _: None,
 ) -> Outcome:
-    """It changes `memory`. Without an array everything takes one cycle, and without a graph values have 32 bits."""
-    cores = [_Core(tile, slots) for tile, slots in decode(program, target, arguments, array, graph).items()]
-    return _Machine(cores, target, memory, array, stalls).run(limit)
+    """It changes `memory`. Without an array everything takes one cycle, and without graphs values have 32 bits."""
+    plan = program if isinstance(program, Launches) else None
+    programs = program.programs if isinstance(program, Launches) else (program,)
+    graphs = graph if isinstance(graph, Sequence) else [graph] * len(programs)
+    wiring = Wiring(Encoder(target.fire, memory), array, stalls is not None)
+    for number, (each, typed) in enumerate(zip(programs, graphs, strict=True)):
+        with _naming(number, plan):
+            wiring.add(decode(each, target, arguments, array, typed), each.ii, load_cycles(each))
+    LOOPS.load(watch)
+    try:
+        return _Machine(wiring, plan, stalls, watch).run(limit)
+    finally:
+        wiring.code.memory.write_back()
+
+
+def load_cycles(program: Program) -> int:
+    """What a launch costs, but for the first."""
+    return sum(bool(group.instructions) for groups in program.tiles.values() for group in groups)
+
+
+@contextmanager
+def _naming(configuration: int, plan: Launches | None) -> Iterator[None]:
+    try:
+        yield
+    except SimulationError as error:
+        raise SimulationError(f"configuration {configuration}: {error}" if plan else str(error)) from None
 
 
 class _Machine:
-    def __init__(
-        self, cores: list[_Core], target: Target, memory: Memory, array: Array | None, stalls: int | None
-    ) -> None:
-        self.cores, self.target, self.memory = cores, target, memory
-        self.latency = {ends: link.latency for ends, link in array.links.items()} if array else {}
-        self.links: dict[Link, deque[tuple[int, Value]]] = defaultdict(deque)
-        self.random = None if stalls is None else random.Random(stalls)
-        self.cycle = 0
-        self.returned: tuple[int | None, int] | None = None
-        for core in cores:
-            core.laziness = self.random.choice((0, 0, 0.02, 0.1, 0.4)) if self.random else 0
+    def __init__(self, wiring: Wiring, plan: Launches | None, stalls: int | None, watch: Watch) -> None:
+        self.wiring, self.plan, self.watch, self.code = wiring, plan, watch, wiring.code
+        self.path, self.fabric = wiring.code.finish(), wiring.finish()
+        start = {"op": NONE, "launched": NONE, "is_plan": plan is not None, "is_random": stalls is not None}
+        self.clocks = table([start | {"random": random.Random(stalls or 0).getrandbits(63)}], CLOCK)
+        self.clock = self.clocks[0]
 
     def run(self, limit: int) -> Outcome:
-        while self.returned is None:
-            if self.cycle >= limit:
+        burst = _BURST // max(1, *(self.fabric.configurations["cores_end"] - self.fabric.configurations["cores"]))
+        while not self._advance(min(limit, int(self.clock["cycle"] + burst))):
+            if self.clock["cycle"] >= limit:
+                self._attend(Stop.IDLE)
                 raise SimulationError(f"the program has not returned after the limit of {limit} cycles")
-            self._tick()
-            if self.cycle % 128 == 0:
-                self._detect_deadlock()
-        (word, cycles), at_return = self.returned, dict(self.memory)
-        for _ in range(_DRAIN if word is None else 0):
-            self._tick()
-        return Outcome(word, cycles, sum(at_return[place] != value for place, value in self.memory.items()))
+            self.watch(f"simulated {self.clock['cycle']:,} cycles")
+        lost = self.fabric.cores["stalls"].sum(axis=0).tolist()
+        stalls = {cause.name.lower(): lost[cause] for cause in Stall if lost[cause]}
+        with _naming(int(self.clock["configuration"]), self.plan):
+            word = self._value()
+        outcome = Outcome(word, int(self.clock["cycle"]), 0, int(self.clock["launches"]), self.code.fired(), stalls)
+        if word is not None or self.plan:
+            return outcome
+        self.code.memory.write_back()
+        self.clock["is_draining"] = True
+        self._advance(outcome.cycles + _DRAIN)
+        return replace(outcome, late_stores=self.code.memory.write_back())
 
-    def _tick(self) -> None:
-        for core in self.cores:
-            if core.asleep_until > self.cycle:
-                continue
-            if core.access:
-                self._complete(core, *core.access)
-                core.access = None
-            elif not self._blockers(core):
-                self._fire(core)
-            if self.random and self.random.random() < (0.3 if core.access else core.laziness):
-                core.asleep_until = self.cycle + int(self.random.expovariate(1 / 8))
-        self.cycle += 1
+    def _advance(self, until: int) -> bool:
+        """Whether it has ended before that cycle."""
+        from mapper.sim.loops.ticking import tick
 
-    def _active(self, core: _Core) -> list[tuple[Action, bool]]:
-        """The actions of the tile's current group that are past their prologue, and whether each is new."""
-        round, slot = divmod(core.step, len(core.slots))
-        return [(action, round == action.skip) for action in core.slots[slot] if round >= action.skip]
+        while (stop := tick(self.path, self.fabric, self.clocks, until)) in (Stop.ASKS, Stop.IDLE):
+            self._attend(stop)
+        return stop == Stop.RETURNED
 
-    def _blockers(self, core: _Core) -> list[Link]:
-        blockers = []
-        for action, is_first in self._active(core):
-            for link in action.awaited(is_first):
-                if not self.links[link] or self.links[link][0][0] > self.cycle:
-                    blockers.append(link)
-            blockers += [
-                link for link in action.sends if len(self.links[link]) >= _LINK_ROOM + self.latency.get(link, 1)
-            ]
-        return blockers
+    def _attend(self, stop: int) -> None:
+        clock = self.clock
+        with _naming(int(clock["configuration"]), self.plan):
+            if stop == Stop.IDLE:
+                if clock["launched"] != NONE:
+                    refuse_deadlock(self.wiring, self.fabric, int(clock["configuration"]))
+                return
+            try:
+                self.code.answer(int(clock["op"]), bool(clock["round"] == self.path.ops[clock["op"]]["since"]))
+            except SimulationError as error:
+                tile = self.wiring.tiles[clock["core"]][0]
+                raise SimulationError(f"cycle {clock['cycle']}, tile {tile}: {error}") from None
+            clock["op"] += 1
 
-    def _fire(self, core: _Core) -> None:
-        active = self._active(core)
-        tokens = {link: FALSE_VALUE for action, is_first in active for link in action.awaited(is_first)}
-        tokens = {link: self.links[link].popleft()[1] for link in tokens}
-        for action, is_first in active:
-            inputs = action.read(is_first, tokens, core.registers)
-            core.unfinished[core.step + action.cycles - 1].append((action, inputs, is_first))
-        for issued in core.unfinished.pop(core.step, ()):
-            if self.random and issued[0].op and is_access(issued[0].op) and not core.access:
-                core.access = issued
-            else:
-                self._complete(core, *issued)
-        core.step += 1
-
-    def _complete(self, core: _Core, action: Action, inputs: list[Value], is_first: bool) -> None:
-        op = action.op
-        try:
-            value = self.target.fire(op, inputs, is_first, self.memory) if op else inputs[0] if inputs else FALSE_VALUE
-        except SimulationError as error:
-            raise SimulationError(f"cycle {self.cycle}, tile {core.tile}: {error}") from None
-        if op and op.opcode in RETURNS and value[1] and self.returned is None:
-            self.returned = value[0] if op.opcode == "return_value" else None, self.cycle + 1
-        for register in action.writes:
-            core.registers[register] = value
-        for link in action.sends:
-            self.links[link].append((self.cycle + self.latency.get(link, 1), value))
-
-    def _detect_deadlock(self) -> None:
-        """A tile is stuck if it waits for one that is stuck, or that never serves that link."""
-        served = {
-            (core.tile, link)
-            for core in self.cores
-            for group in core.slots
-            for action in group
-            for link in (*action.sends, *action.awaited(False))
-        }
-        waits = {
-            core.tile: [link for link in self._blockers(core) if link[0] == core.tile or not self.links[link]]
-            for core in self.cores
-            if not core.access
-        }
-
-        def is_hopeless(tile: Tile, link: Link) -> bool:
-            other = link[link[0] == tile]
-            return other in waits or (other, link) not in served
-
-        while free := [tile for tile, links in waits.items() if not any(is_hopeless(tile, link) for link in links)]:
-            for tile in free:
-                del waits[tile]
-        returning = (c for c in self.cores if any(a.op and a.op.opcode in RETURNS for group in c.slots for a in group))
-        if waits and all(core.tile in waits for core in returning):
-            lines = (
-                f"tile {tile} waits for {'room' if source == tile else 'a token'} on the link {source} -> {target}"
-                for tile, links in waits.items()
-                for source, target in dict.fromkeys(links)
+    def _value(self) -> int | None:
+        op = self.code.origins[int(self.clock["returner"])][0]
+        word = self.code.value(int(self.path.ops[self.clock["returner"]]["result"]))[0]
+        if self.plan is None:
+            return word if op.opcode == "return_value" else None
+        following = signed(word, op.operands[0].type) if op.opcode == "return_value" else None
+        if following is None or following >= 0:
+            raise SimulationError(
+                f"it returns {'nothing' if following is None else following}, which names no configuration"
             )
-            raise SimulationError("deadlock:\n  " + "\n  ".join(lines))
+        if self.plan.result_word is None:
+            return None
+        if self.plan.result_word not in self.code.memory:
+            raise SimulationError(
+                f"the result is to be in word {self.plan.result_word}, which is outside the memory given"
+            )
+        return self.code.memory[self.plan.result_word]

@@ -1,0 +1,51 @@
+"""Telling a deadlock from a long wait."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from mapper.ir.mapping import Tile
+from mapper.sim.decode import Link
+from mapper.sim.loops.records import NONE, Fabric
+from mapper.sim.wiring import Slots, Wiring
+from mapper.support.errors import SimulationError
+
+
+def refuse_deadlock(wiring: Wiring, fabric: Fabric, number: int) -> None:
+    """Of this configuration. A tile is stuck if it waits for one that is stuck, or that never serves that link."""
+    span = slice(fabric.configurations[number]["cores"], fabric.configurations[number]["cores_end"])
+    cores = list(zip(wiring.tiles[span], fabric.cores[span], strict=True))
+    links = {ends: fabric.links[row] for ends, row in wiring.links[number].items()}
+    served = {
+        (tile, link)
+        for (tile, slots), _ in cores
+        for group in slots
+        for action in group
+        for link in (*action.sends, *(link for link, _ in action.awaited()))
+    }
+    waits = {tile: list(_blockers(slots, core, links)) for (tile, slots), core in cores if core["late"] == NONE}
+
+    def is_hopeless(tile: Tile, link: Link) -> bool:
+        other = link[link[0] == tile]
+        return other in waits or (other, link) not in served
+
+    while free := [tile for tile, blockers in waits.items() if not any(is_hopeless(tile, link) for link in blockers)]:
+        for tile in free:
+            del waits[tile]
+    if waits and all(tile in waits for (tile, _), core in cores if core["returns"]):
+        lines = (
+            f"tile {tile} waits for {'room' if source == tile else 'a token'} on the link {source} -> {target}"
+            for tile, blockers in waits.items()
+            for source, target in dict.fromkeys(blockers)
+        )
+        raise SimulationError("deadlock:\n  " + "\n  ".join(lines))
+
+
+def _blockers(slots: Slots, core: Any, links: dict[Link, Any]) -> Iterator[Link]:
+    """The empty links and the full ones that hold up a tile's group. A token that is on its way will come."""
+
+    def held(link: Link) -> int:
+        return int(links[link]["tail"] - links[link]["head"])
+
+    for action in slots[core["slot"]]:
+        yield from (link for link, since in action.awaited() if core["round"] >= since and not held(link))
+        yield from (link for link in action.sends if core["round"] >= action.skip and held(link) >= links[link]["room"])

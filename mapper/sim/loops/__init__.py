@@ -1,0 +1,1 @@
+"""The compiled inner loops, and the flat tables that they run on."""

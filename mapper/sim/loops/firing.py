@@ -1,0 +1,93 @@
+"""What an op does with predicated values and with memory: each target's `fire`, compiled."""
+
+from mapper.sim.loops.arithmetic import extended, on_floats, on_integers, wrapped
+from mapper.sim.loops.records import FALSE_CELL, NONE, Code, Datapath, Kind
+from mapper.support.jit import Table, inlined
+
+
+@inlined
+def _row_of(spans: Table, place: int) -> int:
+    low, high = 0, len(spans)
+    while low < high:
+        middle = (low + high) >> 1
+        span = spans[middle]
+        if place < span.start:
+            high = middle
+        elif place >= span.end:
+            low = middle + 1
+        else:
+            row: int = span.first + place - span.start
+            return row
+    return NONE
+
+
+@inlined
+def fire(path: Datapath, op: Table, is_first: bool) -> bool:
+    """Puts the result in the op's cell. At a fault, or where the op is not compiled, it does nothing and says no."""
+    cells, kind = path.cells, op.kind
+    a, b, c = cells[op.a], cells[op.b], cells[op.c]
+    word, high, valid = a.word, a.high, a.valid & b.valid & c.valid
+    if kind <= Kind.EAGER_MUL_ADD:
+        code, word, high = op.code, 0, 0
+        if valid or kind != Kind.PURE:
+            if code >= Code.FADD:
+                word = on_floats(code, op.outcomes, a.word, b.word, c.word, op.width, op.to)
+            elif Code.DIV <= code <= Code.UREM and b.word == 0:
+                return False
+            else:
+                word = on_integers(code, op.outcomes, a.word, b.word, c.word, op.width, op.to)
+            word = wrapped(word, op.to)
+        if kind == Kind.EAGER_MUL_ADD:
+            valid = a.valid & b.valid
+    elif kind == Kind.MOVE or kind == Kind.RETURN:
+        valid = a.valid
+    elif kind == Kind.GRANT_PREDICATE:
+        valid &= b.word != 0
+    elif kind == Kind.GRANT_ONCE:
+        valid &= is_first
+    elif kind == Kind.GRANT_ALWAYS:
+        valid = 1
+    elif kind == Kind.SELECT:
+        chosen = b if a.word else c
+        word, high, valid = chosen.word, chosen.high, chosen.valid & a.valid
+    elif kind == Kind.EAGER_SELECT:
+        if a.word >> 1:
+            return False
+        word = b.word if a.word else c.word
+    elif kind == Kind.EAGER_EQUAL:
+        word, valid = int(a.word == b.word and a.valid == b.valid), a.valid
+    elif kind == Kind.STRICT_PHI or kind == Kind.STRICT_PHI_START:
+        if a.valid & b.valid:
+            return False
+        valid = a.valid | b.valid
+        last = a if op.b == FALSE_CELL else b
+        word = a.word if a.valid else last.word if valid or kind == Kind.STRICT_PHI_START else 0
+    elif kind == Kind.PHI:
+        word, high, valid = 0, 0, 0
+        for index in range(op.terms, op.terms_end):
+            each = cells[path.terms[index].cell]
+            if each.valid and not valid:
+                word, high, valid = each.word, each.high, 1
+    elif kind == Kind.UNCOMPILED:
+        return False
+    else:
+        word, high = 0, 0
+        for index in range(op.terms, op.terms_end):
+            term = path.terms[index]
+            word += extended(cells[term.cell].word, term.width) * term.stride
+            valid &= cells[term.cell].valid
+        word = word & 0xFFFFFFFF if valid else 0
+        if valid and kind != Kind.ADDRESS:
+            row = _row_of(path.spans, word)
+            if row == NONE:
+                return False
+            held = path.words[row]
+            word = wrapped(held.word, op.to)
+            if kind == Kind.STORE:
+                held.word, held.high, held.float_bits = a.word, a.high, op.float_bits
+                op.fired += 1
+                word, valid = 0, 0
+    result = cells[op.result]
+    result.word, result.high, result.valid = word, high, valid
+    op.fired += valid
+    return True

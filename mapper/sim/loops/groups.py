@@ -1,0 +1,78 @@
+"""What a group does when it fires, and what it waits for. When a tile tries that is up to a timing model."""
+
+from mapper.sim.loops.firing import fire
+from mapper.sim.loops.records import NONE, Datapath, Fabric, Kind, Stall
+from mapper.support.jit import Table, inlined
+
+
+@inlined
+def hindrance(fabric: Fabric, group: Table, round: int, cycle: int) -> int:
+    """The cause of a stall, or NONE."""
+    for index in range(group.takes, group.rooms):
+        row = fabric.rows[index]
+        link = fabric.links[row.to]
+        if round >= row.since and (
+            link.head == link.tail or fabric.tokens[link.first + (link.head & link.mask)].due > cycle
+        ):
+            return Stall.TOKEN.value
+    for index in range(group.rooms, group.sends):
+        row = fabric.rows[index]
+        link = fabric.links[row.to]
+        if round >= row.since and link.tail - link.head >= link.room:
+            return Stall.ROOM.value
+    return NONE
+
+
+@inlined
+def take(path: Datapath, fabric: Fabric, group: Table, round: int) -> None:
+    for index in range(group.takes, group.rooms):
+        row = fabric.rows[index]
+        if round >= row.since:
+            link, cell = fabric.links[row.to], path.cells[row.cell]
+            token = fabric.tokens[link.first + (link.head & link.mask)]
+            cell.word, cell.high, cell.valid = token.word, token.high, token.valid
+            link.head += 1
+
+
+@inlined
+def compute(path: Datapath, clock: Table, first: int, end: int, round: int) -> int:
+    """Fires these ops. Gives the one that Python must fire, or NONE."""
+    for index in range(first, end):
+        op = path.ops[index]
+        if op.since <= round < op.until:
+            if not fire(path, op, round == op.since):
+                return index
+            if op.kind == Kind.RETURN and path.cells[op.result].valid and clock.returner == NONE:
+                clock.returner = index
+    return NONE
+
+
+@inlined
+def deliver(path: Datapath, fabric: Fabric, group: Table, round: int, cycle: int) -> None:
+    """Sends come first, since they may read a register that the group also writes."""
+    for index in range(group.sends, group.writes):
+        row = fabric.rows[index]
+        if round >= row.since:
+            link, cell = fabric.links[row.to], path.cells[row.cell]
+            token = fabric.tokens[link.first + (link.tail & link.mask)]
+            token.word, token.high, token.valid, token.due = cell.word, cell.high, cell.valid, cycle + link.latency
+            link.tail += 1
+    for index in range(group.writes, group.end):
+        row = fabric.rows[index]
+        if round >= row.since:
+            register, cell = path.cells[row.to], path.cells[row.cell]
+            register.word, register.high, register.valid = cell.word, cell.high, cell.valid
+
+
+@inlined
+def reset(path: Datapath, fabric: Fabric, configuration: Table, cycle: int) -> None:
+    for index in range(configuration.registers, configuration.registers_end):
+        register = path.cells[index]
+        register.word = register.high = register.valid = 0
+    for index in range(configuration.links, configuration.links_end):
+        link = fabric.links[index]
+        link.head = link.tail = 0
+    for index in range(configuration.cores, configuration.cores_end):
+        core = fabric.cores[index]
+        core.slot = core.round = core.asleep_until = 0
+        core.late, core.moved = NONE, cycle

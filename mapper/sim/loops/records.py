@@ -1,0 +1,151 @@
+"""The rows of the tables. A range of rows is given by its first and by the one after its last."""
+
+from enum import IntEnum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+
+NEVER = 2**62
+NONE = -1
+TRUE_CELL, FALSE_CELL = 0, 1  # both hold the word 0
+
+
+class Kind(IntEnum):
+    """How an op treats predicates and memory. The eager and the strict are Zeonica's."""
+
+    PURE = auto()
+    EAGER = auto()
+    EAGER_MUL_ADD = auto()
+    EAGER_SELECT = auto()
+    EAGER_EQUAL = auto()
+    MOVE = auto()
+    RETURN = auto()
+    SELECT = auto()
+    GRANT_PREDICATE = auto()
+    GRANT_ONCE = auto()
+    GRANT_ALWAYS = auto()
+    STRICT_PHI = auto()
+    STRICT_PHI_START = auto()
+    PHI = auto()
+    ADDRESS = auto()
+    LOAD = auto()
+    STORE = auto()
+    UNCOMPILED = auto()
+
+
+class Code(IntEnum):
+    """What a pure op computes. The divisions stand together, and those from FADD on read floats."""
+
+    COPY = auto()
+    ADD = auto()
+    SUB = auto()
+    MUL = auto()
+    MUL_ADD = auto()
+    AND = auto()
+    OR = auto()
+    XOR = auto()
+    NOT = auto()
+    SHL = auto()
+    LSHR = auto()
+    ASHR = auto()
+    SEXT = auto()
+    SCMP = auto()
+    UCMP = auto()
+    FNEG = auto()
+    DIV = auto()
+    REM = auto()
+    UDIV = auto()
+    UREM = auto()
+    SITOFP = auto()
+    UITOFP = auto()
+    FADD = auto()
+    FSUB = auto()
+    FMUL = auto()
+    FDIV = auto()
+    FMAX = auto()
+    FMIN = auto()
+    FADD_FADD = auto()
+    FMUL_FADD = auto()
+    FCOPY = auto()
+    FCMP = auto()
+    FPTOI = auto()
+    SQRT = auto()
+    EXP = auto()
+    LOG = auto()
+    POW = auto()
+    SIN = auto()
+    COS = auto()
+    TANH = auto()
+
+
+OUTCOMES = "legu"  # less, equal, greater and unordered: the bits of what makes a comparison true
+
+
+class Stall(IntEnum):
+    TOKEN = 0  # a token has not come
+    ROOM = 1  # a link is full
+    MEMORY = 2  # an access has not finished
+    PAUSE = 3  # at random
+
+
+class Stop(IntEnum):
+    """Why a loop has come back to Python."""
+
+    PAUSED = auto()
+    RETURNED = auto()
+    ASKS = auto()  # for an op to be fired by its definition
+    IDLE = auto()  # for so long that it may be a deadlock
+
+
+def _record(fields: str, **others: Any) -> np.dtype[Any]:
+    return np.dtype([*((name, np.int64) for name in fields.split()), *others.items()], align=True)
+
+
+# A value has up to 128 bits. Compiled code only moves the high half.
+CELL = _record("word high valid")
+TOKEN = _record("word high valid due")
+WORD = _record("word high float_bits")  # of memory. The last is 0 unless a float was stored there
+SPAN = _record("start end first")  # of addresses, and the row of its first word
+
+# It fires in the rounds from `since` up to `until`. a, b and c are the cells of its first operands.
+OP = _record("kind code outcomes width to float_bits gives_value a b c terms terms_end result since until fired")
+TERM = _record("cell width stride")
+
+BLOCK = _record("ops ops_end test tests_word then otherwise steps")
+WALK = _record("block op steps")
+
+ROW = _record("since cell to")  # in the rounds from `since`, between a cell and a link or a register
+GROUP = _record("takes rooms sends writes end ops ops_end late late_since")  # the first five bound its rows
+LINK = _record("head tail first mask room latency")  # a ring of tokens
+CORE = _record(
+    "groups returns slot round late late_round asleep_until moved", laziness=np.float64, stalls=(np.int64, len(Stall))
+)
+CONFIGURATION = _record("ii load_cycles cores cores_end links links_end registers registers_end")
+CLOCK = _record(
+    "cycle configuration launched launches core group round op returner is_plan is_random is_draining", random=np.uint64
+)
+
+
+class Datapath(NamedTuple):
+    ops: Any
+    terms: Any
+    cells: Any
+    words: Any
+    spans: Any
+
+
+class Fabric(NamedTuple):
+    configurations: Any
+    cores: Any
+    groups: Any
+    rows: Any
+    links: Any
+    tokens: Any
+
+
+def table(rows: list[dict[str, int]], record: np.dtype[Any]) -> Any:
+    """The fields that a row leaves out are 0."""
+    made = np.zeros(len(rows), record)
+    for name in {name for row in rows for name in row}:
+        made[name] = [row.get(name, 0) for row in rows]
+    return made

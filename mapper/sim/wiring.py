@@ -1,0 +1,160 @@
+"""Programs as the tables that the compiled simulator runs.
+
+Those know only ops of one cycle. A slower op has its operands moved to cells of its own, and fires from those in the
+group in which it ends. So does an access that is to finish after the rest of its group, in a group of its own.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mapper.ir.mapping import Tile
+from mapper.ir.opcodes import RETURNS, is_access
+from mapper.ir.ops import Const
+from mapper.machine.array import Array
+from mapper.sim.decode import Action, Link
+from mapper.sim.encode import Encoder
+from mapper.sim.loops.records import CONFIGURATION, CORE, FALSE_CELL, GROUP, LINK, NEVER, ROW, TOKEN, Fabric, table
+
+_LINK_ROOM = 18  # tokens, as in Zeonica's sample arrays
+
+Slots = list[list[Action]]
+
+
+@dataclass(frozen=True)
+class _Ending:
+    """An action in the group in which it ends."""
+
+    action: Action
+    cells: Sequence[int]
+    since: int
+
+
+@dataclass
+class _Group:
+    issued: Sequence[Action] = ()
+    endings: list[_Ending] = field(default_factory=list)
+    moves: list[tuple[int, int]] = field(default_factory=list)  # of slow ops' operands, from a cell to a cell
+
+
+class Wiring:
+    def __init__(self, code: Encoder, array: Array | None, has_late_accesses: bool) -> None:
+        self.code, self.has_late_accesses = code, has_late_accesses
+        self.latency = {ends: link.latency for ends, link in array.links.items()} if array else {}
+        self.tiles: list[tuple[Tile, Slots]] = []  # by core
+        self.links: list[dict[Link, int]] = []  # by configuration, each link's row
+        self._configurations: list[dict[str, int]] = []
+        self._cores: list[dict[str, int]] = []
+        self._groups: list[dict[str, int]] = []
+        self._rows: list[dict[str, int]] = []
+        self._links: list[dict[str, int]] = []
+        self._tokens = 0
+        self._cells: dict[tuple[Tile, Link | int], int] = {}  # of a tile's register, or of the token that it has taken
+
+    def add(self, tiles: dict[Tile, Slots], ii: int, load_cycles: int) -> None:
+        actions = [(tile, action) for tile, slots in tiles.items() for slot in slots for action in slot]
+        places = [
+            (tile, x) for tile, each in actions for x in (*each.sources, *each.writes) if not isinstance(x, Const)
+        ]
+        row = {"ii": ii, "load_cycles": load_cycles, "cores": len(self._cores), "links": len(self._links)}
+        row["registers"] = self.code.cells(0)
+        self._cells = {place: self.code.cells() for place in dict.fromkeys(places)}
+        row["registers_end"] = self.code.cells(0)
+        self._add_links([action for _, action in actions], ii)
+        for tile, slots in tiles.items():
+            self._add_core(tile, slots)
+        self._configurations.append(row | {"cores_end": len(self._cores), "links_end": len(self._links)})
+
+    def finish(self) -> Fabric:
+        rows = self._configurations, self._cores, self._groups, self._rows, self._links
+        records = CONFIGURATION, CORE, GROUP, ROW, LINK
+        return Fabric._make([*map(table, rows, records), np.zeros(self._tokens, TOKEN)])
+
+    def _add_links(self, actions: Iterable[Action], ii: int) -> None:
+        """A group looks for room when it begins, so a ring also holds all that may be sent before it looks again."""
+        spare = Counter[Link]()
+        for action in actions:
+            spare.update(
+                {link: 0 for link, _ in action.awaited()} | dict.fromkeys(action.sends, 2 + action.cycles // ii)
+            )
+        self.links.append({link: number for number, link in enumerate(spare, len(self._links))})
+        for link, count in spare.items():
+            latency = self.latency.get(link, 1)
+            size = 1 << (_LINK_ROOM + latency + count).bit_length()
+            self._links.append(
+                {"first": self._tokens, "mask": size - 1, "room": _LINK_ROOM + latency, "latency": latency}
+            )
+            self._tokens += size
+
+    def _add_core(self, tile: Tile, slots: Slots) -> None:
+        groups = [_Group(actions) for actions in slots]
+        for slot, action in ((slot, action) for slot, actions in enumerate(slots) for action in actions):
+            cells = [
+                self.code.constant(x.value) if isinstance(x, Const) else self._cells[tile, x] for x in action.sources
+            ]
+            for _ in range(-(-(action.cycles - 1) // len(slots))):  # a cell keeps its value for one round
+                held = [self.code.cells() for _ in cells]
+                groups[slot].moves[:0] = zip(cells, held, strict=True)
+                cells = held
+            rounds, end = divmod(slot + action.cycles - 1, len(slots))
+            groups[end].endings.append(_Ending(action, cells, action.skip + rounds))
+        returns = any(action.op and action.op.opcode in RETURNS for actions in slots for action in actions)
+        self.tiles.append((tile, slots))
+        self._cores.append({"groups": len(self._groups), "returns": returns})
+        late: list[_Group] = []
+        first_late = len(self._groups) + len(groups)
+        for group in groups:
+            self._add_group(tile, group, late if self.has_late_accesses else None, first_late)
+        for group in late:
+            self._add_group(tile, group, None, first_late)
+
+    def _add_group(self, tile: Tile, group: _Group, late: list[_Group] | None, first_late: int) -> None:
+        row, links = {"ops": len(self.code.rows), "late_since": NEVER}, self.links[-1]
+        rows: dict[str, list[dict[str, int]]] = defaultdict(list)
+        for ending in sorted(group.endings, key=lambda ending: -ending.action.cycles):
+            action, since = ending.action, ending.since
+            if late is not None and action.op and is_access(action.op) and "late" not in row:
+                row |= {"late": first_late + len(late), "late_since": since}
+                late.append(_Group(endings=[_Ending(action, [self._copied(cell) for cell in ending.cells], since)]))
+                continue
+            cell = self._result(ending)
+            rows["sends"] += [{"since": since, "cell": cell, "to": links[link]} for link in action.sends]
+            rows["writes"] += [{"since": since, "cell": cell, "to": self._cells[tile, n]} for n in action.writes]
+        for cell, held in group.moves:
+            self.code.move(cell, held)
+        for link, since in _earliest(each for action in group.issued for each in action.awaited()):
+            rows["takes"].append({"since": since, "cell": self._cells[tile, link], "to": links[link]})
+        for link, since in _earliest((link, action.skip) for action in group.issued for link in action.sends):
+            rows["rooms"].append({"since": since, "to": links[link]})
+        for name in ("takes", "rooms", "sends", "writes", "end"):
+            row[name] = len(self._rows)
+            self._rows += rows[name]
+        self._groups.append(row | {"ops_end": len(self.code.rows)})
+
+    def _result(self, ending: _Ending) -> int:
+        """The cell that holds an action's value. A move's is its source, if nothing overwrites that too soon."""
+        action, cells, since = ending.action, ending.cells, ending.since
+        if action.op is None:
+            if not cells:
+                return FALSE_CELL
+            is_at_risk = action.cycles > 1 or (isinstance(action.sources[0], int) and action.writes)
+            return self._copied(cells[0]) if is_at_risk else cells[0]
+        result = self.code.cells()
+        if action.has_back_edge:
+            self.code.op(action.op, cells[:1], result, since, since + 1)
+        self.code.op(action.op, cells, result, since + action.has_back_edge)
+        return result
+
+    def _copied(self, cell: int) -> int:
+        copy = self.code.cells()
+        self.code.move(cell, copy)
+        return copy
+
+
+def _earliest(uses: Iterable[tuple[Link, int]]) -> Iterable[tuple[Link, int]]:
+    rounds: dict[Link, int] = {}
+    for link, since in uses:
+        rounds[link] = min(since, rounds.get(link, since))
+    return rounds.items()
