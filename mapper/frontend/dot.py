@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from typing import TypeAlias
 
 import pygraphviz
@@ -11,7 +12,7 @@ from mapper.frontend.dataflow import in_dependence_order
 from mapper.frontend.dot_text import first_lines, parse_dot, refuse_overwriting
 from mapper.frontend.kernel import Kernel
 from mapper.ir.graph import Graph
-from mapper.ir.opcodes import BY_SPELLING, OPCODES
+from mapper.ir.opcodes import BY_SPELLING, CALL, OPCODES, callee, spelling
 from mapper.ir.ops import Op, Ref, Signature
 from mapper.ir.types import I32, VOID
 from mapper.support import limits
@@ -26,7 +27,10 @@ _DRAWING = re.compile(
 Item: TypeAlias = pygraphviz.Node | pygraphviz.Edge
 
 
-def read_dot(text: str) -> Kernel:
+def read_dot(text: str, custom_ops: Collection[str] = ()) -> Kernel:
+    """`custom_ops` are the names of the array's own ops."""
+    known = BY_SPELLING | {spelling(CALL + name): CALL + name for name in custom_ops}
+    del known["MOV"]
     dot = parse_dot(text)
     limits.enforce("the number of ops", len(dot), limits.OPS)
     if not dot.is_directed() or not len(dot):
@@ -41,7 +45,7 @@ def read_dot(text: str) -> Kernel:
     for node in dot:
         line = lines.get(str(node), 0)
         _pass_over_the_rest(node, _OF_NODES, node_defaults, attributes, line)
-        opcodes[str(node)] = _opcode(node, line)
+        opcodes[str(node)] = _opcode(node, known, line)
         attributes.time(opcodes[str(node)], _number(node, "latency", line), line)
     inputs: dict[str, list[tuple[int | None, Ref]]] = defaultdict(list)
     for edge in dot.edges_iter():
@@ -88,14 +92,15 @@ def _ids(names: list[str]) -> dict[str, int]:
     return ids | {name: id for id, name in enumerate(others, max(ids.values(), default=-1) + 1)}
 
 
-def _opcode(node: pygraphviz.Node, line: int) -> str:
+def _opcode(node: pygraphviz.Node, known: dict[str, str], line: int) -> str:
     spelt = str(node.attr.get("opcode") or "")
     if not spelt:
         raise InputError(f"node {node} is undefined: it has no opcode", line=line)
-    opcode = BY_SPELLING.get(spelt.upper(), spelt.lower())
-    if opcode not in BY_SPELLING.values() or opcode == "mov":
-        known = set(BY_SPELLING.values()) - {"mov"}
-        raise InputError(f"node {node} has the unknown opcode '{spelt}'{suggestion(opcode, known)}", line=line)
+    opcode = known.get(spelt.upper(), spelt.lower())
+    if opcode not in known.values():
+        near = suggestion(opcode, (callee(each) or each for each in known.values()))
+        hint = near or "; an architecture can declare it under custom_ops"
+        raise InputError(f"node {node} has the unknown opcode '{spelt}'{hint}", line=line)
     return opcode
 
 

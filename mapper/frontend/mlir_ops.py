@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Operation
 from mapper.frontend.attributes import Attributes
 from mapper.frontend.mlir_types import check_types, typed_opcode
 from mapper.frontend.neura_dialect import DataType
-from mapper.ir.opcodes import OPCODES, TERMINATORS
+from mapper.ir.opcodes import CALL, OPCODES, TERMINATORS, callee, is_opcode
 from mapper.ir.ops import Arg, Const, Op, Operand, const
 from mapper.ir.types import F32, F64, I1, I64, POINTER, VOID, Type, from_float, is_float, is_pointer
 from mapper.support.errors import InputError, suggestion
@@ -26,7 +26,7 @@ _CASTS = {
     "extsi": "i32_to_i64",
     "trunci": "trunc",
 }
-_RIGID = ("add", "sub", "mul", "div", "rem", "udiv", "urem", "and", "or", "xor", "icmp", "f")
+_RIGID = ("add", "sub", "mul", "div", "rem", "udiv", "urem", "and", "or", "xor", "icmp", "f", "pow")
 _FOLDED = re.compile(r"(?:(lhs_|constant_|)|(rhs_)|operand_([0-9]{1,2})_)value")
 _READ = ("latency", "predicate", "strides", "cmpType", "cast_type", "nan_semantic", "lhs_value", "rhs_value")
 _DEFAULTS = {"latency": 1, "is_volatile": 0}
@@ -82,11 +82,13 @@ class OpReader:
         opcode = typed_opcode(opcode, operands, type, is_unsigned)
         check_types(opcode, operands, type)
         self.attributes.time(opcode, _whole(attributes, "latency"), line)
-        self.pass_over(source, [*_READ, *filter(_FOLDED.fullmatch, attributes)], line)
+        self.pass_over(
+            source, [*_READ, *["callee"] * bool(callee(opcode)), *filter(_FOLDED.fullmatch, attributes)], line
+        )
         op = Op(id, opcode, tuple(operands), type, line)
         if "strides" in attributes:
             return replace(op, strides=_given_strides(op, attributes["strides"]))
-        if opcode.endswith("_indexed"):
+        if opcode in ("load_indexed", "store_indexed"):
             base, *indices = operands[opcode == "store_indexed" :]
             return replace(op, strides=_strides(base.type, len(indices)))
         return op
@@ -142,14 +144,16 @@ def _opcode(name: str, attributes: dict[str, Attribute]) -> str:
     short = name.removeprefix("neura.")
     if short == name:
         raise InputError(f"'{name}' is not a Neura op; lower it to the neura dialect, or give the C or LLVM IR")
-    if short in _KINDS:
+    if short == "call":
+        short = CALL + text_of(attributes.get("callee"))
+    elif short in _KINDS:
         kind = text_of(attributes.get(_KINDS[short]))
         short = "cast" if short == "cast" and kind in ("indexCast", "") else f"{short}_{_CASTS.get(kind, kind)}"
     if short.startswith("v"):
         raise InputError(f"a vector op ({name}) cannot be mapped")
     if text_of(attributes.get("nan_semantic")) not in ("", f"{short[1:]}num"):
         raise InputError(f"{name} is supported as maxnum and minnum only")
-    if short not in OPCODES or short in TERMINATORS:
+    if not is_opcode(short) or short in TERMINATORS:
         raise InputError(f"the op 'neura.{short}' is not supported{suggestion(short, OPCODES)}")
     return short
 

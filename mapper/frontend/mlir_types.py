@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from mapper.ir.opcodes import OPCODES
+from mapper.ir.opcodes import LIBRARY, OPCODES, callee
 from mapper.ir.ops import Operand
 from mapper.ir.types import VOID, Type, bits, is_float, is_integer
 from mapper.support.errors import InputError
 
 _ON_FLOATS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "mul_add": "fmul_fadd"}
 _ON_UNSIGNED = {"div": "udiv", "rem": "urem"}
-_ALIKE = ("add", "sub", "mul", "div", "rem", "udiv", "urem", "and", "or", "xor", "icmp", "f")
+_ALIKE = ("add", "sub", "mul", "div", "rem", "udiv", "urem", "and", "or", "xor", "icmp", "f", *LIBRARY)
 _MOVES = ("constant", "mov", "phi", "grant_", "return_", "sel", "load", "store", "memset", "cast_bitcast")
 
 
@@ -30,6 +30,8 @@ def check_types(opcode: str, operands: Sequence[Operand], type: Type) -> None:
     types = [operand.type for operand in operands]
     if VOID in types or (OPCODES[opcode].yields and not type):
         raise InputError(f"{opcode} cannot have a void operand or result")
+    if callee(opcode):
+        return
     if opcode.startswith(_ALIKE) and len(set(types)) > 1 and all(is_integer(t) or is_float(t) for t in types):
         raise InputError(f"the operands of {opcode} differ in type: {', '.join(types)}")
     if [*map(is_float, types), is_float(type)] != _floats(opcode, types, type) or _resizes(opcode, types, type):
@@ -38,6 +40,8 @@ def check_types(opcode: str, operands: Sequence[Operand], type: Type) -> None:
 
 def _floats(opcode: str, types: list[Type], type: Type) -> list[bool]:
     """For each operand and then the result, whether it must be a float."""
+    if opcode in LIBRARY:
+        return [True] * (len(types) + 1)
     if not opcode.startswith(_MOVES):
         takes = opcode.startswith(("f", "cast_fpto", "cast_extf", "cast_truncf"))
         gives = (opcode.startswith("f") and "cmp" not in opcode) or opcode.endswith(("tofp", "extf", "truncf"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from mapper.ir.opcodes import OPCODES, address, evaluate
+from mapper.ir.opcodes import OPCODES, address, callee, evaluate
 from mapper.ir.ops import Op
 from mapper.ir.types import I32, signed, wrap
 from mapper.support.errors import SimulationError
@@ -43,6 +43,8 @@ def fire(op: Op, inputs: Sequence[Value], is_first: bool, memory: Memory) -> Val
         return FALSE_VALUE
     if op.opcode == "alloca":
         raise SimulationError(f"{op} has lost its element type, and cannot be run")
+    if callee(op.opcode):
+        raise SimulationError(f"mapper does not know the meaning of {op}, which is the array's own")
     try:
         return evaluate(op, words), True
     except ZeroDivisionError:

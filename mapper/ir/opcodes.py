@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -63,6 +64,21 @@ def _float_quotient(a: float, b: float) -> float:
     return a / b if b else a * math.copysign(math.inf, b)
 
 
+def _from_libm(name: str) -> Meaning:
+    """Computed in double, and rounded to the type."""
+
+    def compute(*numbers: float) -> float:
+        try:
+            return float(getattr(math, name)(*numbers))
+        except (ValueError, OverflowError):  # where C gives an infinity or a NaN
+            import numpy as np
+
+            with np.errstate(all="ignore"):
+                return float(getattr(np, name)(*numbers))
+
+    return _floating(compute)
+
+
 def _extreme(beats: Callable[[float, float], bool]) -> Meaning:
     return _floating(lambda a, b: b if beats(b, a) or math.isnan(a) else a)
 
@@ -90,7 +106,28 @@ _ORDERINGS = {"lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": ope
 _copy = _unsigned(lambda a: a)
 _fadd, _fmul = _floating(operator.add), _floating(operator.mul)
 
-OPCODES: dict[str, Opcode] = {
+LIBRARY = ("sqrt", "exp", "log", "pow", "sin", "cos", "tanh")
+
+# A call to the external function `f` is the op `call_f`. Its meaning is unknown, and its unit is the array's to say.
+CALL = "call_"
+FUNCTION_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,127}"
+
+
+def callee(opcode: str) -> str:
+    """The external function that the opcode stands for, if any."""
+    return opcode.removeprefix(CALL) if opcode.startswith(CALL) else ""
+
+
+class _Table(dict[str, Opcode]):
+    """It lists mapper's own opcodes, and answers for calls too."""
+
+    def __missing__(self, opcode: str) -> Opcode:
+        if not (name := callee(opcode)):
+            raise KeyError(opcode)
+        return Opcode(name, None, in_neura=False, spelling=name.upper())
+
+
+_BUILT_IN = {
     "constant": Opcode("constant", 1, _copy),
     "mov": Opcode("", 1, _copy),
     "add": Opcode("add", 2, _unsigned(operator.add), commutes=True),
@@ -124,6 +161,7 @@ OPCODES: dict[str, Opcode] = {
     "fmin": Opcode("fadd", 2, _extreme(operator.lt)),
     "fmul": Opcode("fmul", 2, _fmul),
     "fdiv": Opcode("fdiv", 2, _floating(_float_quotient)),
+    **{name: Opcode(name, 2 if name == "pow" else 1, _from_libm(name), in_neura=False) for name in LIBRARY},
     "fadd_fadd": Opcode("fadd_fadd", 3, _chained(_fadd, _fadd)),
     "fmul_fadd": Opcode("fmul_fadd", 3, _chained(_fmul, _fadd)),
     "sext": Opcode("type_conv", 1, _signed(lambda a: a)),
@@ -160,6 +198,7 @@ OPCODES: dict[str, Opcode] = {
     "cond_br": Opcode("", 1, yields=False),
     "return": Opcode("", None, yields=False),
 }
+OPCODES = _Table(_BUILT_IN)
 
 TERMINATORS = frozenset({"br", "cond_br", "return"})
 PHIS = frozenset({"phi", "phi_start"})
@@ -182,6 +221,10 @@ def spelling(opcode: str) -> str:
 
 
 BY_SPELLING = {spelling(name): name for name in OPCODES if name not in TERMINATORS}
+
+
+def is_opcode(name: str) -> bool:
+    return name in OPCODES or re.fullmatch(FUNCTION_NAME, callee(name)) is not None
 
 
 def is_pure(op: Op) -> bool:

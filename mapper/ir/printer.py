@@ -54,6 +54,8 @@ def _name_and_properties(op: Op) -> tuple[str, list[str]]:
     family, _, kind = op.opcode.partition("_")
     if family in ("icmp", "fcmp"):
         return family, [f'cmpType = "{kind}"']
+    if family == "call":
+        return family, [f'callee = "{kind}"']
     if family == "cast":
         return family, [f'cast_type = "{kind}"']
     if op.opcode == "gep":

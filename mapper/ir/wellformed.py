@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
-from mapper.ir.opcodes import OPCODES, TERMINATORS, address_terms
+from mapper.ir.opcodes import OPCODES, TERMINATORS, address_terms, is_opcode
 from mapper.ir.ops import Arg, Const, Op
 from mapper.ir.types import bits, is_pointer
 from mapper.support import limits
@@ -36,7 +36,7 @@ def malformations(code: Function | Graph) -> Iterator[str]:
 
 
 def _faults(op: Op, parameters: int, is_bare: bool) -> Iterator[str]:
-    if op.opcode not in OPCODES:
+    if not is_opcode(op.opcode):
         yield "has an unknown opcode"
     opcode = OPCODES[op.opcode]
     least = 0 if op.opcode == "return" else 1 + opcode.writes

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from mapper.ir.mapping import Tile
-from mapper.ir.opcodes import OPCODES
+from mapper.ir.opcodes import BY_SPELLING, OPCODES, spelling
 
 BANK_SIZE = 8
 
@@ -60,12 +60,20 @@ class Array:
     links: dict[tuple[Tile, Tile], Link]
     timings: dict[str, Timing] = field(default_factory=dict)  # by opcode
     spatial: bool = False  # each unit, link and bank has one user for all time
+    custom: dict[str, str] = field(default_factory=dict)  # the unit class of each op of its own, by opcode
+
+    def unit(self, opcode: str) -> str:
+        return self.custom.get(opcode) or OPCODES[opcode].unit
+
+    def spelt(self, text: str) -> str | None:
+        """The opcode that a program for this array spells so."""
+        return BY_SPELLING.get(text) or next((opcode for opcode in self.custom if spelling(opcode) == text), None)
 
     def timing(self, opcode: str) -> Timing:
         return self.timings.get(opcode) or Timing()
 
     def runs(self, tile: Tile, opcode: str) -> bool:
-        unit = OPCODES[opcode].unit
+        unit = self.unit(opcode)
         return not unit or unit in self.tiles[tile].classes
 
     def offers(self, opcode: str) -> bool:

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 from mapper.ir.mapping import Tile
 from mapper.machine.array import DIRECTIONS, Array, Link, TileKind, Timing
 from mapper.machine.load import unknown_keys
-from mapper.machine.spec import Architecture, Grid, op_name, opcodes_named
+from mapper.machine.spec import Architecture, Grid, op_name
 from mapper.support.errors import spelt
 
 
 def build_array(name: str, spec: Architecture) -> Array:
     grid = spec.per_cgra_defaults
     tiles = _tiles(spec)
-    timings = {
-        opcode: Timing(latency.cycles, latency.pipelined)
-        for key, latency in sorted(spec.op_latency.items(), key=lambda item: op_name(item[0]))  # `icmp_eq` after `icmp`
-        for opcode in opcodes_named(key)
-    }
+    latencies = [(key, op.latency) for key, op in spec.custom_ops.items() if op.latency]
+    latencies += sorted(spec.op_latency.items(), key=lambda item: op_name(item[0]))  # `icmp_eq` after `icmp`
+    timings = {opcode: Timing(each.cycles, each.pipelined) for key, each in latencies for opcode in spec.timed_by(key)}
     spatial = grid.mapping_mode == "spatial-only"
-    return Array(name, grid.columns, grid.rows, grid.ctrl_mem_items, tiles, _links(spec, tiles), timings, spatial)
+    links = _links(spec, tiles)
+    return Array(
+        name, grid.columns, grid.rows, grid.ctrl_mem_items, tiles, links, timings, spatial, spec.custom_units()
+    )
 
 
 def remarks(spec: Architecture) -> Iterator[str]:
@@ -64,7 +65,8 @@ def _vain_overrides(spec: Architecture) -> Iterator[str]:
 
 def _tiles(spec: Architecture) -> dict[Tile, TileKind]:
     grid, defaults = spec.per_cgra_defaults, spec.tile_defaults
-    default = TileKind(frozenset(defaults.fu_types), defaults.num_registers)
+    classes = spec.unit_classes() if defaults.fu_types is None else defaults.fu_types
+    default = TileKind(frozenset(classes), defaults.num_registers)
     tiles = {Tile(x, y): default for y in range(grid.rows) for x in range(grid.columns)}
     removed = {Tile(change.tile_x, change.tile_y) for change in spec.tile_overrides if not change.existence}
     for change in spec.tile_overrides:

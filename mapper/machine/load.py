@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from mapper.ir.opcodes import OPCODES
 from mapper.machine.spec import Architecture, LinkOverride, TileOverride, op_name
 from mapper.support.errors import InputError, first_problem, reading, spelt, suggestion
 from mapper.support.files import clean_text, parse_yaml, read_text, shipped, yaml_line
@@ -67,7 +68,7 @@ def read_latencies(path: Path) -> dict[str, Any]:
     text = read_text(path)
     with reading(str(path), text):
         latencies = parse_yaml(text)
-        _validate({"per_cgra_defaults": {}, "op_latency": latencies}, "")
+        _validate({"per_cgra_defaults": {}, "op_latency": latencies}, "", is_whole=False)
         return dict(latencies or {})
 
 
@@ -84,7 +85,7 @@ def _parse(text: str, file: str) -> Architecture:
         return _validate(parse_yaml(text), text)
 
 
-def _validate(data: object, text: str) -> Architecture:
+def _validate(data: object, text: str, is_whole: bool = True) -> Architecture:
     def refuse(key: Key, cause: str) -> InputError:
         return InputError(f"{spelt(key)}: {cause}", line=yaml_line(text, key))
 
@@ -101,7 +102,7 @@ def _validate(data: object, text: str) -> Architecture:
     for key, known in unknown_keys(spec):
         if near := suggestion(str(key[-1]), known):
             raise refuse(key, f"unknown key{near}")
-    for key, cause in _misplaced(spec):
+    for key, cause in (*_misplaced(spec), *_unknown_names(spec, is_whole)):
         raise refuse(key, cause)
     return spec
 
@@ -116,6 +117,20 @@ def unknown_keys(section: object, key: Key = ()) -> Iterator[tuple[Key, list[str
     elif isinstance(section, list | dict):
         for index, item in section.items() if isinstance(section, dict) else enumerate(section):
             yield from unknown_keys(item, (*key, index))
+
+
+def _unknown_names(spec: Architecture, is_whole: bool) -> Iterator[tuple[Key, str]]:
+    """A latency file alone may name the ops of some array, so it is refused only for what looks misspelt."""
+    for name in spec.op_latency:
+        near = suggestion(name, [*OPCODES, "icmp", "fcmp", *spec.custom_ops])
+        if not spec.timed_by(name) and (is_whole or near):
+            yield ("op_latency", name), f"unknown op '{name}'{near}"
+    lists: dict[Key, list[str] | None] = {("tile_overrides", n): t.fu_types for n, t in enumerate(spec.tile_overrides)}
+    classes = spec.unit_classes()
+    for key, listed in {("tile_defaults",): spec.tile_defaults.fu_types, **lists}.items():
+        for index, name in enumerate(listed or ()):
+            if name not in classes:
+                yield (*key, "fu_types", index), f"unknown unit class '{name}'{suggestion(name, classes)}"
 
 
 def _misplaced(spec: Architecture) -> Iterator[tuple[Key, str]]:

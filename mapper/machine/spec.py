@@ -1,10 +1,12 @@
-"""The architecture file: Neura's format, with a torus, op latencies and a spatial-only mode added."""
+"""The architecture file: Neura's format, with a torus, op latencies, custom ops and a spatial-only mode added."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from mapper.ir.opcodes import OPCODES, UNIT_CLASSES
+from mapper.ir.opcodes import BY_SPELLING, CALL, FUNCTION_NAME, OPCODES, UNIT_CLASSES
+from mapper.ir.program import MOVES
 from mapper.support import limits
 from mapper.support.errors import suggestion
 
@@ -20,12 +22,6 @@ def opcodes_named(name: str) -> list[str]:
     name = op_name(name)
     family = name in ("icmp", "fcmp", "cast")
     return [opcode for opcode in OPCODES if opcode == name or (family and opcode.startswith(f"{name}_"))]
-
-
-def _unit_class(name: str) -> str:
-    if name not in UNIT_CLASSES:
-        raise ValueError(f"unknown unit class '{name}'{suggestion(name, UNIT_CLASSES)}")
-    return name
 
 
 def _topology(name: object) -> str:
@@ -48,7 +44,7 @@ Registers = Annotated[int, Field(ge=0, le=limits.REGISTERS), _NUMBER]
 Depth = Annotated[int, Field(ge=1, le=limits.CONTROL_MEMORY), _NUMBER]
 Cycles = Annotated[int, Field(ge=1, le=limits.LATENCY), _NUMBER]
 Coordinate = Annotated[int, _NUMBER]
-UnitClass = Annotated[str, AfterValidator(_unit_class), Field(json_schema_extra={"enum": [*UNIT_CLASSES]})]
+UnitClass = Annotated[str, Field(pattern=f"^{FUNCTION_NAME}$", examples=[*UNIT_CLASSES])]
 Topology = Annotated[Literal["mesh", "king_mesh", "ring", "torus"], BeforeValidator(_topology)]
 
 
@@ -79,7 +75,7 @@ class MultiGrid(Section):
 
 class TileDefaults(Section):
     num_registers: Registers = Field(64, description="In banks of 8, each with one read and one write port.")
-    fu_types: list[UnitClass] = list(UNIT_CLASSES)
+    fu_types: list[UnitClass] | None = Field(None, description="Without a list, a tile has every class.")
 
 
 class TileOverride(Section):
@@ -118,18 +114,35 @@ class OpLatency(Section):
     pipelined: bool = Field(False, description="Whether the unit can start another op in the next cycle.")
 
 
-def _known_ops(latencies: dict[str, Any]) -> dict[str, Any]:
+def _distinct(ops: dict[str, Any]) -> dict[str, Any]:
     keys: dict[str, str] = {}
-    for name in latencies:
+    for name in ops:
         if keys.setdefault(op_name(name), name) != name:
             raise ValueError(f"'{keys[op_name(name)]}' and '{name}' name the same op")
-        if not opcodes_named(name):
-            raise ValueError(f"unknown op '{name}'{suggestion(name, [*OPCODES, 'icmp', 'fcmp'])}")
-    return latencies
+    return ops
+
+
+def _new_ops(ops: dict[str, Any]) -> dict[str, Any]:
+    for name in ops:
+        if not re.fullmatch(FUNCTION_NAME, name):
+            raise ValueError(f"'{name[:80]}' is not the name of a C function")
+        if opcodes_named(name) or name.upper() in {*BY_SPELLING, *MOVES, "NOP", "TRIGGER"}:
+            raise ValueError(f"'{name}' is an op already; fu_types gives its unit, and op_latency its cycles")
+    return _distinct(ops)
 
 
 def _as_latency(value: object) -> object:
     return value if isinstance(value, dict) else {"cycles": value}
+
+
+Latency = Annotated[OpLatency, BeforeValidator(_as_latency, json_schema_input_type=int | OpLatency)]
+
+
+class CustomOp(Section):
+    """The array's own op for an external pure function. Its types are those of the function's declaration."""
+
+    unit: UnitClass | None = Field(None, description="The class that runs it, old or new. By default, the op's name.")
+    latency: Latency | None = None
 
 
 class Architecture(Section):
@@ -142,12 +155,24 @@ class Architecture(Section):
     tile_overrides: list[TileOverride] = []
     link_defaults: LinkDefaults = Field(default_factory=lambda: LinkDefaults.model_validate({}))
     link_overrides: list[LinkOverride] = []
-    op_latency: Annotated[
-        dict[str, Annotated[OpLatency, BeforeValidator(_as_latency, json_schema_input_type=int | OpLatency)]],
-        AfterValidator(_known_ops),
-    ] = Field({}, description="Cycles per op. An op that is not listed takes 1.")
+    op_latency: Annotated[dict[str, Latency], AfterValidator(_distinct)] = Field(
+        {}, description="Cycles per op. An op that is not listed takes 1."
+    )
+    custom_ops: Annotated[dict[str, CustomOp], AfterValidator(_new_ops)] = Field({}, description="By function name.")
     extensions: Any = Field(None, description="No effect.")
     simulator: Any = Field(None, description="No effect.")
+
+    def custom_units(self) -> dict[str, str]:
+        """The unit class of each of the array's own ops, by opcode."""
+        return {CALL + name: op.unit or name for name, op in self.custom_ops.items()}
+
+    def unit_classes(self) -> list[str]:
+        return sorted({*UNIT_CLASSES, *self.custom_units().values()})
+
+    def timed_by(self, key: str) -> list[str]:
+        """The opcodes that a key of `op_latency` stands for."""
+        custom = [CALL + name for name in self.custom_ops if op_name(key) in (name.lower(), CALL + name.lower())]
+        return opcodes_named(key) or custom
 
 
 def json_schema() -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from mapper.ir.mapping import Tile
-from mapper.ir.opcodes import BY_SPELLING, OPCODES
+from mapper.ir.opcodes import OPCODES
 from mapper.ir.program import MOVES, Group, Instruction, Program
 from mapper.machine.array import BANK_SIZE, Array, Timing, across
 from mapper.verify.reader import register_of
@@ -13,7 +13,7 @@ IDLE = frozenset({"NOP", "TRIGGER"})
 
 
 def timing_of(array: Array | None, instruction: Instruction) -> Timing:
-    opcode = BY_SPELLING.get(instruction.opcode)
+    opcode = array.spelt(instruction.opcode) if array else None
     return array.timing(opcode) if array and opcode else Timing()
 
 
@@ -56,13 +56,13 @@ class _TileRules:
                     yield f"the time_step of {each.opcode} {each.id} disagrees with its slot or its invalid_iterations"
 
     def can_run(self, instruction: Instruction) -> Iterator[str]:
-        opcode = BY_SPELLING.get(instruction.opcode)
+        opcode = self.array.spelt(instruction.opcode)
         if instruction.opcode in MOVES and len(instruction.sources) != 1:
             yield "needs exactly one source"
         elif opcode is None and instruction.opcode not in MOVES | IDLE:
             yield "is not an opcode"
         elif opcode and not self.array.runs(self.tile, opcode):
-            yield f"needs the unit class '{OPCODES[opcode].unit}'"
+            yield f"needs the unit class '{self.array.unit(opcode)}'"
         if instruction.targets and (instruction.opcode in IDLE or (opcode and not OPCODES[opcode].yields)):
             yield "has a destination but no result"
         if sum(not self._is_stored(source) for source in instruction.sources) > 1:

@@ -7,6 +7,7 @@ from mapper.dfg.graph.ordering import missing_orders
 from mapper.dfg.graph.tidy import tidy
 from mapper.ir.graph import Graph
 from mapper.machine.array import Array
+from mapper.machine.targets.calls import refuse_calls
 from mapper.machine.targets.model import Target
 
 
@@ -21,6 +22,7 @@ class Setting:
 
 def expanded(graph: Graph, setting: Setting) -> Graph:
     """In the target's own ops, with nothing computed twice."""
+    refuse_calls(op for op in graph.ops if op.opcode not in setting.array.custom)
     return tidy(setting.target.expand(graph), setting.target, setting.array.offers("icmp_ult"))
 
 

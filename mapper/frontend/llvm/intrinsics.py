@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from mapper.frontend.llvm.memory import converted
+from mapper.frontend.llvm.overflow import with_overflow
 from mapper.ir.ops import Operand
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import bits
@@ -25,14 +25,6 @@ def _funnel(left: bool, emit: Builder, high: Operand, low: Operand, amount: Oper
     amount = emit("and", amount, width - 1) if width.bit_count() == 1 else emit("urem", amount, width)
     rest = emit("sub", width, amount)
     return emit("or", emit("shl", high, amount if left else rest), emit("lshr", low, rest if left else amount))
-
-
-def _with_sign(emit: Builder, size: Operand, sign: Operand | None = None) -> Operand:
-    whole, top = f"i{bits(size.type)}", 1 << bits(size.type) - 1
-    result = emit("and", converted(emit, size, whole), top - 1)
-    if sign:
-        result = emit("or", result, emit("and", converted(emit, sign, whole), top))
-    return converted(emit, result, size.type)
 
 
 def _groups(width: int, size: int) -> int:
@@ -69,8 +61,7 @@ def _trailing_zeros(emit: Builder, a: Operand, _: Operand) -> Operand:
 
 
 def _saturating_signed(opcode: str, emit: Builder, a: Operand, b: Operand) -> Operand:
-    result, top = emit(opcode, a, b), 1 << bits(a.type) - 1
-    overflows = emit("xor", emit("icmp_slt", result, a), emit("icmp_slt" if opcode == "add" else "icmp_sgt", b, 0))
+    (result, overflows), top = with_overflow(emit, opcode, True, a, b), 1 << bits(a.type) - 1
     return emit("sel", overflows, emit("sel", emit("icmp_slt", a, 0), top, top - 1, type=a.type), result)
 
 
@@ -97,9 +88,5 @@ INTRINSICS: dict[str, Callable[..., Operand]] = {
     "sadd.sat": partial(_saturating_signed, "add"),
     "ssub.sat": partial(_saturating_signed, "sub"),
     "fmuladd": lambda emit, a, b, c: emit("fadd", emit("fmul", a, b), c),
-    "fabs": _with_sign,
-    "copysign": _with_sign,
-    "minnum": lambda emit, a, b: emit("fmin", a, b),
-    "maxnum": lambda emit, a, b: emit("fmax", a, b),
     "expect": lambda emit, a, _: a,
 }

@@ -9,7 +9,7 @@ from functools import reduce
 
 from mapper.ir.bounds import largest
 from mapper.ir.graph import Graph
-from mapper.ir.opcodes import FLOAT_TESTS, MIRRORED, NEGATED, address_terms
+from mapper.ir.opcodes import FLOAT_TESTS, LIBRARY, MIRRORED, NEGATED, address_terms
 from mapper.ir.ops import FALSE, Const, Op, Operand, Ref
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import POINTER
@@ -50,6 +50,8 @@ def _expanded(op: Op, emit: Builder) -> Op | Operand | None:
         return _addressed(op, emit)
     if op.opcode == "fdiv" and not floats.has_exact_inverse(op.operands[1]):
         raise InputError("Zeonica has no float division (fdiv), and no ops that give its exact result", line=op.line)
+    if op.opcode in LIBRARY and op.opcode not in _EXPANSIONS:
+        raise InputError(f"Zeonica has no {op.opcode}, and no ops that give its exact result", line=op.line)
     if op.opcode == "grant_always":
         if not (emit.source(op.operands[0], "constant") or not op.refs):
             raise InputError("Zeonica has no grant_always of a computed value", line=op.line)

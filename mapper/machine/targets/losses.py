@@ -1,14 +1,17 @@
-"""What Neura IR has lost, without which a program can be mapped but not run."""
+"""What mapper does not know or Neura IR has lost, without which a program can be mapped but not run."""
 
 from collections.abc import Iterable
 
-from mapper.ir.opcodes import address_terms
+from mapper.ir.opcodes import address_terms, callee
 from mapper.ir.ops import Op
 from mapper.support.errors import InputError
 
 
 def refuse_losses(ops: Iterable[Op]) -> None:
     for op in ops:
+        if name := callee(op.opcode):
+            cause = f"mapper does not know the meaning of '{name}', the array's own op, so the program cannot be run"
+            raise InputError(f"{cause}; `mapper check` checks it without that", line=op.line)
         if cause := _loss(op):
             raise InputError(f"{cause}, so the program cannot be run; give the C or LLVM IR instead", line=op.line)
 

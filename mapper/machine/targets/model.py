@@ -6,6 +6,7 @@ from typing import Protocol
 
 from mapper.ir.graph import Graph
 from mapper.ir.meaning import Firing
+from mapper.ir.opcodes import callee
 from mapper.ir.ops import Arg, Const, Op
 from mapper.ir.rewrite import Code
 from mapper.ir.types import I1, Type, is_float, is_pointer, to_float
@@ -28,13 +29,14 @@ class Target:
     word: Type = ""  # the one type that it has, if it has only one
     floats_as_bits: bool = False
     far_links: bool = True  # whether it can name a link between tiles that are not neighbours
+    extensible: bool = False  # whether it runs the ops that an array declares
     free: frozenset[str] = frozenset()  # the opcodes that `finish` removes
     prepare: Preparation = unchanged  # before anything else: types, and what it must refuse
     expand: Callable[[Graph], Graph] = unchanged  # the ops that it lacks, into ops that it has
     finish: Callable[[Graph], Graph] = unchanged  # after the last rewrite that needs types
 
     def executes(self, op: Op) -> bool:
-        return op.opcode in self.opcodes
+        return op.opcode in self.opcodes or (self.extensible and bool(callee(op.opcode)))
 
     def spell(self, immediate: Const | Arg) -> str:
         if isinstance(immediate, Arg):

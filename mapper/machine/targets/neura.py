@@ -17,4 +17,4 @@ def _folds(op: Op, position: int) -> bool:
     return OPCODES[op.opcode].arity == 2 and not op.opcode.startswith(("fcmp", "phi", "grant"))
 
 
-NEURA = Target("neura", frozenset(BY_SPELLING.values()), _folds, fire)
+NEURA = Target("neura", frozenset(BY_SPELLING.values()), _folds, fire, extensible=True)

@@ -9,6 +9,7 @@ from mapper.ir.opcodes import PHIS, RETURNS, TERMINATORS, evaluate, is_pure
 from mapper.ir.ops import Op, Operand
 from mapper.ir.rewrite import Builder, Code
 from mapper.ir.types import I1, I32
+from mapper.machine.targets.calls import refuse_calls
 from mapper.machine.targets.expansions import expand
 from mapper.machine.targets.losses import refuse_losses
 from mapper.machine.targets.model import Target
@@ -58,6 +59,7 @@ def _folds(op: Op, position: int) -> bool:
 
 
 def _prepare(code: Code) -> Code:
+    refuse_calls(code.by_id.values(), "Zeonica has only its own ops; for --target neura, ")
     refuse_losses(code.by_id.values())
     return narrow(code)
 
