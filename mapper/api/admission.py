@@ -8,7 +8,7 @@ import mapper
 from mapper.api.models import MapRequest
 from mapper.api.settings import Settings
 from mapper.driver.options import Options
-from mapper.frontend.read import Format
+from mapper.frontend.read import COMPILED, Format
 from mapper.machine.load import load_architecture
 from mapper.support.errors import InputError, reading, suggestion
 from mapper.support.files import clean_text, read_text, shipped
@@ -38,7 +38,7 @@ def admit(request: MapRequest, settings: Settings) -> Order:
 def _kernel(request: MapRequest, settings: Settings) -> tuple[str, Format]:
     if request.format == "example":
         return _example(request.source), "c"
-    if request.format == "c" and not settings.allow_c:
+    if request.format in COMPILED and not settings.allow_c:
         cause = "C input is off, since C can include the server's files; send 'll', or start it with --allow-c"
         raise InputError(cause, "format")
     with reading("source"):

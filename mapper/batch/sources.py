@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mapper.support import limits
-from mapper.support.errors import InputError, reading
+from mapper.frontend.read import COMPILED, SUFFIXES
+from mapper.support.files import read_bytes
 
 _INCLUDE = re.compile(
     r"(?:#\s*(?:include_next|include|import|embed)\b|__has_(?:include_next|include|embed)\s*\()"
@@ -43,15 +43,15 @@ def absolute(path: Path) -> Path:
 
 
 def copy_sources(kernel: Path, include: Sequence[Path], define: Sequence[str]) -> Sources:
-    files = {absolute(kernel): _read(kernel)}
-    if kernel.suffix.lower() != ".c":
+    files = {absolute(kernel): read_bytes(kernel)}
+    if SUFFIXES.get(kernel.suffix.lower()) not in COMPILED:
         return Sources(absolute(kernel), files)
     unread = [kernel]
     while unread:
         path = unread.pop()
         for header in _headers(files[absolute(path)], [path.parent, *include], define, list(files.values())):
             if absolute(header) not in files:
-                files[absolute(header)] = _read(header)
+                files[absolute(header)] = read_bytes(header)
                 unread.append(header)
     return Sources(absolute(kernel), files, tuple(map(absolute, include)), tuple(define))
 
@@ -61,7 +61,7 @@ def _headers(content: bytes, folders: Sequence[Path], define: Sequence[str], kno
     found = _INCLUDE.findall(_code(content))
     names = {quoted or angled for quoted, angled, macro in found if not macro}
     if any(macro for *_, macro in found):
-        names |= {header.name for folder in folders for header in folder.glob("*.h")}
+        names |= {header.name for folder in folders for header in folder.glob("*.h*")}
         names |= {name for text in (*define, *map(_code, known)) for name in _FILE_NAME.findall(text)}
     places = (folder / name for name in sorted(names) for folder in folders)
     return filter(os.path.isfile, places)
@@ -70,14 +70,3 @@ def _headers(content: bytes, folders: Sequence[Path], define: Sequence[str], kno
 def _code(content: bytes) -> str:
     joined = re.sub(r"\\\r?\n", "", os.fsdecode(content))
     return _COMMENT.sub(lambda found: found[1] or " ", joined)
-
-
-def _read(path: Path) -> bytes:
-    with reading(str(path)):
-        try:
-            limits.enforce("the file's size in bytes", path.stat().st_size, limits.FILE_BYTES)
-            if not path.is_file():
-                raise InputError("is not a regular file")
-            return path.read_bytes()
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}") from None

@@ -16,7 +16,7 @@ _ALL = "all"
 
 
 def lower_command(
-    file: Annotated[Path, Argument(help="The kernel: .c, .ll or .mlir.", show_default=False)],
+    file: Annotated[Path, Argument(help="The kernel: C, C++, LLVM IR or Neura IR.", show_default=False)],
     after: Annotated[str, Option(metavar="STEP", help="The step to show, or all.")] = "fold-again",
     recipe: Annotated[
         str | None, Option(metavar="TEXT", help="The recipe to follow. [default: the first that has the step]")
@@ -28,6 +28,11 @@ def lower_command(
     function: flags.Function = None,
     include: flags.Include = None,
     define: flags.Define = None,
+    cflags: flags.Cflags = "",
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="The file's format, if its suffix does not tell.")
+    ] = None,
+    loop: Annotated[int | None, Option(metavar="LINE", help="Only the loop that begins on this line.")] = None,
 ) -> None:
     """Print a kernel after a step of the plain transform or of the optimiser.
 
@@ -40,18 +45,20 @@ def lower_command(
     from mapper.dfg.graph.finish import Setting
     from mapper.dfg.trace import traces
     from mapper.driver.options import parse_options
-    from mapper.driver.reading import open_source
-    from mapper.frontend.read import read_kernel
+    from mapper.driver.reading import Compiler, open_source, read
     from mapper.ir.cfg import Function
     from mapper.machine.build import build_array
     from mapper.machine.load import load_architecture, preset_or_file
     from mapper.machine.targets import TARGETS
 
-    options = parse_options({"target": target, "unroll": unroll})
-    setting = Setting(TARGETS[options.target], build_array(*load_architecture(preset_or_file(arch))), may_alias)
-    source = open_source(file, None)
+    options = parse_options(
+        {"target": target, "unroll": unroll, "function": function, "loop": loop, "may_alias": may_alias}
+    )
+    name, spec = load_architecture(preset_or_file(arch))
+    setting = Setting(TARGETS[options.target], build_array(name, spec), may_alias)
+    source = open_source(file, format)
     with reading(source.name, source.text):
-        code = read_kernel(source, function, options.memory_base, tuple(include or ()), tuple(define or ())).code
+        code = read(source, Compiler(include or (), define or (), cflags), options, spec).code
         if not isinstance(code, Function):
             raise InputError("is a dataflow graph already")
         forms = _chosen(traces(code, setting, options.unroll), after, recipe)

@@ -8,10 +8,10 @@ from typing import get_args
 
 from mapper.driver.options import Options
 from mapper.frontend.kernel import Kernel
-from mapper.frontend.read import Format, Source, format_of, read_kernel
+from mapper.frontend.read import COMPILED, SUFFIXES, Format, Source, format_of, read_kernel
 from mapper.machine.spec import Architecture
 from mapper.support.errors import InputError, reading
-from mapper.support.files import clean_text, read_text
+from mapper.support.files import clean_text, read_bytes, read_text
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,37 @@ class Compiler:
 
 
 def read(source: Source, compiler: Compiler, options: Options, spec: Architecture) -> Kernel:
-    include = tuple(map(Path, compiler.include))
-    return read_kernel(source, options.function, options.memory_base, include, tuple(compiler.define))
+    return read_kernel(
+        source,
+        options.function,
+        options.memory_base,
+        tuple(map(Path, compiler.include)),
+        tuple(compiler.define),
+        flags=compiler.flags,
+        loop=options.loop,
+        may_alias=options.may_alias,
+    )
 
 
-def open_source(source: str | os.PathLike[str], format: Format | None) -> Source:
-    if format is not None and format not in get_args(Format):
+def open_source(source: str | os.PathLike[str], format: str | None) -> Source:
+    """A format may also be given as any of its suffixes."""
+    known = None if format is None else SUFFIXES.get(f".{str(format).lower().lstrip('.').replace('++', 'pp')}")
+    if format is not None and known is None:
         raise InputError(f"unknown format '{format}'; use {', '.join(get_args(Format))}", "format")
-    if isinstance(source, str) and format is not None:
+    if isinstance(source, str) and known is not None and known != "bc":
         with reading("source"):
-            return Source(clean_text(source), format, "source")
+            return Source(clean_text(source), known, "source")
     if isinstance(source, str) and "\n" in source:
-        raise InputError("this looks like a kernel's text and not a path; give its format too", "source")
+        wanted = "bitcode must be given as a file" if known else "give its format too"
+        raise InputError(f"this looks like a kernel's text and not a path; {wanted}", "source")
     path = Path(source)
-    text = read_text(path, is_c=format == "c")
-    return Source(text, format or format_of(path), str(path), path.parent)
+    known = known or SUFFIXES.get(path.suffix.lower())
+    text = _disassembled(path) if known == "bc" else read_text(path, is_c=known in COMPILED)
+    return Source(text, known or format_of(path), str(path), path.parent)
+
+
+def _disassembled(path: Path) -> str:
+    from mapper.frontend.llvm.bitcode import disassembled
+
+    with reading(str(path)):
+        return disassembled(read_bytes(path))

@@ -2,11 +2,23 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
 
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.original import Original
 from mapper.support.errors import InputError, suggestion
+
+Format = Literal["c", "cpp", "i", "ll", "bc", "mlir", "dot"]
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str  # of bitcode, as LLVM prints it
+    format: Format
+    name: str
+    folder: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,25 @@
 """Choosing a front end. Each is imported only when it is needed, since all of them are slow to load."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
+from mapper.frontend.kernel import Format as Format
 from mapper.frontend.kernel import Kernel
+from mapper.frontend.kernel import Source as Source
 from mapper.support.errors import InputError
 
-Format = Literal["c", "ll", "mlir", "dot"]
-
-SUFFIXES: dict[str, Format] = {".c": "c", ".ll": "ll", ".mlir": "mlir", ".dot": "dot", ".gv": "dot"}
-
-
-@dataclass(frozen=True)
-class Source:
-    text: str
-    format: Format
-    name: str
-    folder: Path | None = None
+SUFFIXES: dict[str, Format] = {
+    ".c": "c",
+    ".cpp": "cpp",
+    ".cc": "cpp",
+    ".cxx": "cpp",
+    ".i": "i",
+    ".ll": "ll",
+    ".bc": "bc",
+    ".mlir": "mlir",
+    ".dot": "dot",
+    ".gv": "dot",
+}
+COMPILED: frozenset[Format] = frozenset({"c", "cpp", "i"})  # these go through the C compiler, which can read any file
 
 
 def format_of(path: Path) -> Format:
@@ -27,8 +29,18 @@ def format_of(path: Path) -> Format:
 
 
 def read_kernel(
-    source: Source, function: str | None, memory_base: int, include: tuple[Path, ...], define: tuple[str, ...]
+    source: Source,
+    function: str | None,
+    memory_base: int,
+    include: tuple[Path, ...],
+    define: tuple[str, ...],
+    *,
+    flags: str = "",
+    loop: int | None = None,
+    may_alias: bool = False,
 ) -> Kernel:
+    if loop is not None and source.format in ("dot", "mlir"):
+        raise InputError("one loop can be chosen only in C, C++ and LLVM IR; leave out --loop")
     if source.format == "dot":
         from mapper.frontend.dot import read_dot
 
@@ -37,11 +49,11 @@ def read_kernel(
         from mapper.frontend.mlir import read_mlir
 
         return read_mlir(source.text, function, memory_base)
-    from mapper.frontend.c import compile_c
+    from mapper.frontend.c.read import read_c
+    from mapper.frontend.llvm.selection import Wish, select
     from mapper.frontend.llvm.translate import read_llvm
 
-    if source.format == "ll":
-        return read_llvm(source.text, function, memory_base)
-    ir, warnings = compile_c(source.text, source.name, source.folder, include, define)
-    kernel = read_llvm(ir, function, memory_base, from_c=True)
-    return replace(kernel, notes=(f"The C compiler warns:\n{warnings}", *kernel.notes)) if warnings else kernel
+    wish = Wish(function, loop, may_alias)
+    if source.format in COMPILED:
+        return read_c(source, wish, memory_base, include, define, flags)
+    return read_llvm(select(source.text, wish), source.text, memory_base)

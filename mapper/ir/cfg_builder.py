@@ -12,6 +12,7 @@ from mapper.ir.ops import Op, Operand, Ref, Signature
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import VOID, Type
 from mapper.support import limits
+from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
 
 Jump = tuple[int, Sequence[Operand]]  # a block's label, and the values for its parameters
@@ -48,6 +49,7 @@ class CfgBuilder(Builder):
         self.made = self._current.ops
 
     def add(self, op: Op) -> Operand:
+        checkpoint()
         limits.enforce("the number of ops", len(self.known), limits.OPS, self.line)
         return super().add(op)
 
@@ -101,6 +103,7 @@ def _verify(function: Function) -> None:
     position = {block.label: index for index, block in enumerate(function.blocks)}
     home = {op.id: block.label for block in function.blocks for op in block.ops}
     for block in function.blocks:
+        checkpoint()
         for target in block.successors:
             if position[target] <= position[block.label] and not dominators.dominates(target, block.label):
                 cause = "irreducible control flow: this branch closes a loop that has more than one entry"

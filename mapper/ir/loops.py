@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import networkx as nx
 
 from mapper.ir.cfg import Block, Function
 from mapper.support import limits
+from mapper.support.deadline import checkpoint
 
 SINK = -1
+
+Label = TypeVar("Label", int, str)
 
 
 class Dominators:
@@ -51,6 +54,31 @@ class Region:
     def blocks(self) -> Iterator[Block]:
         for member in self.members:
             yield from [member] if isinstance(member, Block) else member.blocks()
+
+
+def natural_loops(flow: "nx.DiGraph[Label]", entry: Label) -> dict[Label, tuple[list[Label], set[Label]]]:
+    """Of any flow: by header, outer ones first, the blocks that jump back to it and all the blocks of its loop."""
+    order = {label: n for n, label in enumerate(reversed(list(nx.dfs_postorder_nodes(flow, entry))))}
+    parents = nx.immediate_dominators(flow, entry)
+
+    def dominates(first: Label, second: Label) -> bool:
+        while order[second] > order[first]:
+            second = parents[second]
+        return second == first
+
+    loops = {}
+    for header in order:
+        checkpoint()
+        if sources := [
+            x for x in flow.predecessors(header) if order.get(x, -1) >= order[header] and dominates(header, x)
+        ]:
+            body, waiting = {header}, list(sources)
+            while waiting:
+                if (label := waiting.pop()) not in body and label in order:
+                    body.add(label)
+                    waiting += flow.predecessors(label)
+            loops[header] = sources, body
+    return loops
 
 
 def latches(function: Function) -> dict[int, list[int]]:

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,17 @@ def read_text(path: Path, limit: int = limits.FILE_BYTES, is_c: bool = False) ->
             raise InputError(f"cannot be read: {error.strerror}") from None
 
 
+def read_bytes(path: Path) -> bytes:
+    with reading(str(path)):
+        try:
+            limits.enforce("the file's size in bytes", path.stat().st_size, limits.FILE_BYTES)
+            if not path.is_file():
+                raise InputError("is not a regular file")
+            return path.read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}") from None
+
+
 def clean_text(text: str, limit: int = limits.FILE_BYTES) -> str:
     """Text as a file that held it would read."""
     limits.enforce("the text's size in bytes", len(text), limit)
@@ -96,6 +108,9 @@ def write_text(path: Path, text: str) -> None:
         draft.replace(path)
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", os.fspath(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def parse_yaml(text: str, node_limit: int = limits.YAML_NODES) -> Any:

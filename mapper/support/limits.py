@@ -5,6 +5,7 @@ from mapper.support.errors import InputError
 FILE_BYTES = 4_000_000
 RESULT_BYTES = 200_000_000
 OPS = 10_000
+INSTRUCTIONS = 100_000
 BLOCKS = 1_000
 NESTING = 64
 LOOP_DEPTH = 16
@@ -19,6 +20,7 @@ MODEL_SIZE = 1_000_000
 TIME = 100_000
 UNROLL = 256
 COMPILE_SECONDS = 30
+COMPILED_BYTES = 64_000_000
 
 
 def enforce(what: str, amount: int, limit: int, line: int = 0) -> None:

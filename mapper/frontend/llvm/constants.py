@@ -12,6 +12,7 @@ from mapper.frontend.llvm.views import View
 from mapper.ir.ops import Const, const
 from mapper.ir.original import Global
 from mapper.ir.types import F64, POINTER, from_float, is_float, to_float, wrap
+from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
 
 _ZEROS = ("zeroinitializer", "undef", "poison", "null", "false")
@@ -102,6 +103,7 @@ class Constants:
             return [int(letter[1:], 16) if len(letter) == 3 else ord(letter[0]) for letter in letters]
         packed, words = token == "<" and tokens.skip("{"), []
         while not (tokens.skip("]") or tokens.skip("}")):
+            checkpoint()
             words += self._words(tokens, self.shapes.read(tokens))
             tokens.skip(",")
         if packed:

@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
+from mapper.frontend.llvm.debug import Debug, Node
+from mapper.frontend.llvm.listing import NAME
 from mapper.frontend.llvm.shapes import Array, Scalar, Shape, Shapes, Struct, Tokens, open_ended
+from mapper.frontend.llvm.structs import GIVEN, RETURNED
 from mapper.ir.types import POINTER
 from mapper.support import limits
-
-Node = dict[str, str]
 
 _ALIASES = ("typedef", "const_type", "volatile_type", "restrict_type", "atomic_type", "member")
 _POINTERS = ("pointer_type", "reference_type", "rvalue_reference_type")
@@ -17,22 +18,25 @@ _RECORDS = ("structure_type", "class_type", "union_type")
 class Declarations:
     """Every answer is None where nothing is declared, as for `void` and without debug info."""
 
-    def __init__(self, module_text: str, shapes: Shapes) -> None:
-        self.shapes = shapes
-        self._texts = dict(re.findall(r"(?m)^(!\d+) = (?:distinct )?!(?!DILocation)\w*[({](.*)[)}]$", module_text))
+    def __init__(self, debug: Debug, shapes: Shapes) -> None:
+        self.debug, self.shapes = debug, shapes
         self._known: dict[str, Shape | None] = {}
 
     def parameters(self, head: str, are_pointers: list[bool]) -> list[Shape | None]:
         """What each parameter of the function with this `define` line points to."""
-        listed = self._list(self._node(self._attached(head).get("type", "")).get("types", ""))[1:]
-        passed = [part for each in listed for part in _passed(self._shape(each))]
+        types = self.debug.members(self.debug.node(self.debug.attached(head).get("type", "")).get("types", ""))
+        given = {n for n, each in enumerate(re.findall(rf"({GIVEN} )?%{NAME}[,)]", head)) if each}
+        pointer = self.shapes.scalar(POINTER)
+        passed: list[Scalar | None] = [replace(pointer, pointee=tag) for tag in types[:1] if RETURNED in head]
+        for tag in types[1:]:
+            passed += [replace(pointer, pointee=tag)] if len(passed) in given else _passed(self._shape(tag))
         if [each is not None and each.type == POINTER for each in passed] != are_pointers:
             return [None] * len(are_pointers)
         return [self.pointee(each) for each in passed]
 
     def variable(self, definition: str) -> Shape | None:
         """The type of the global with this definition."""
-        return self._shape(self._node(self._attached(definition).get("var", "")).get("type", ""))
+        return self._shape(self.debug.node(self.debug.attached(definition).get("var", "")).get("type", ""))
 
     def pointee(self, pointer: Scalar | None) -> Shape | None:
         shape = self._shape(pointer.pointee) if pointer else None
@@ -43,7 +47,7 @@ class Declarations:
     def _shape(self, tag: str, name: str = "", depth: int = 0) -> Shape | None:
         limits.enforce("the nesting depth of types", depth, 4 * limits.NESTING)
         if tag not in self._known:
-            self._known[tag] = self._read(self._node(tag), name, depth + 1)
+            self._known[tag] = self._read(self.debug.node(tag), name, depth + 1)
         return self._known[tag]
 
     def _read(self, node: Node, name: str, depth: int) -> Shape | None:
@@ -65,7 +69,8 @@ class Declarations:
         return self.shapes.scalar(f"{'f' if is_float else 'i'}{8 * size}") if size in (1, 2, 4, 8, 16) else None
 
     def _record(self, node: Node, name: str, size: int, depth: int) -> Shape | None:
-        members = {tag: self._node(tag) for tag in self._list(node.get("elements", ""))}
+        members = {tag: self.debug.node(tag) for tag in self.debug.members(node.get("elements", ""))}
+        members = {tag: m for tag, m in members.items() if "spFlags" not in m and "Static" not in m.get("flags", "")}
         if any("DIFlagBitField" in m.get("flags", "") or m.get("tag") != "DW_TAG_member" for m in members.values()):
             return self._as_compiled(name, size)
         found = [(int(m.get("offset", 0)) // 8, self._shape(tag, "anon", depth)) for tag, m in members.items()]
@@ -84,17 +89,6 @@ class Declarations:
         names = (f"%{kind}.{name}" for kind in ("struct", "union", "class"))
         shapes = (self.shapes.read(Tokens(each)) for each in names if self.shapes.has(each))
         return next((shape for shape in shapes if shape.size == size), None)
-
-    def _attached(self, line: str) -> Node:
-        found = re.findall(r"!dbg (!\d+)", line)
-        return self._node(found[-1] if found else "")
-
-    def _node(self, tag: str) -> Node:
-        pairs = re.findall(r'(\w+): (?:"([^"]*)"|([^,]*))', self._texts.get(tag, ""))
-        return {key: quoted or plain for key, quoted, plain in pairs}
-
-    def _list(self, tag: str) -> list[str]:
-        return re.findall(r"!\d+|null", self._texts.get(tag, ""))
 
 
 def _passed(shape: Shape | None) -> list[Scalar | None]:

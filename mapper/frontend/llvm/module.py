@@ -1,20 +1,21 @@
-"""Parsing a module, and reducing the chosen function to plain instructions with its helpers inlined."""
+"""Reducing the kernel to plain instructions, with its helpers inlined."""
 
 import re
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import llvmlite.binding as llvm
 import networkx as nx
 
-from mapper.frontend.kernel import choose_function
-from mapper.support import limits
-from mapper.support.errors import InputError
+from mapper.frontend.llvm.binding import inline_and_promote, parsed
+from mapper.frontend.llvm.debug import Debug
+from mapper.frontend.llvm.listing import RESULT, Listing
+from mapper.frontend.llvm.outline.function import NUMBERED
+from mapper.frontend.llvm.selection import Selection
+from mapper.support.deadline import checkpoint
 
-_LLVM = threading.Lock()
+_GLOBALS = ("function", "global_variable", "global_alias")
 
 
 @dataclass(frozen=True)
@@ -50,148 +51,93 @@ class Routine:
     blocks: dict[str, list[Instruction]]
     module_text: str
     data_layout: str
-    from_c: bool  # compiled by mapper, without optimisation
+    file: str  # the C file that lines refer to; empty if they refer to the IR
+
+    @property
+    def from_c(self) -> bool:
+        """Whether mapper compiled it, and so without optimisation."""
+        return bool(self.file)
+
+    @cached_property
+    def flow(self) -> "nx.DiGraph[str]":
+        blocks = self.blocks
+        flow: nx.DiGraph[str] = nx.DiGraph()
+        flow.add_nodes_from(blocks)
+        flow.add_edges_from((name, x.text) for name in blocks for x in blocks[name][-1].operands if x.text in blocks)
+        return flow
 
     @property
     def instructions(self) -> Iterator[Instruction]:
         return (instruction for block in self.blocks.values() for instruction in block)
 
 
-def read_routine(text: str, wanted: str | None, from_c: bool) -> Routine:
-    """Lines are those of the C source if there is one, and else those of `text`."""
-    _measure(text)
-    with _LLVM, _parsed(_without_hindrances(text)) as module:
-        defined = {function.name: function for function in module.functions if not function.is_declaration}
-        public = [n for n, f in defined.items() if f.linkage.name == "external" or n in (wanted, "kernel")]
-        name = choose_function(public if set(public) - {"main"} else defined, wanted)
-        routine = _routine(module, name, text, from_c)
-        has_helpers = _check_calls(routine, lambda callee: _routine(module, callee, text, from_c), set(defined))
-        if not has_helpers and not any(each.opcode == "alloca" for each in routine.instructions):
-            return routine
-        _inline_and_promote(module, name)
-        return _routine(module, name, text, from_c)
+def read_routine(selection: Selection, ir: str) -> Routine:
+    """Lines are those of the C source if there is one, and else those of `ir`."""
+    with parsed(_with_lasting_loops(selection.text)) as module:
+        if selection.text.count("\ndefine ") > 1 or " = alloca " in selection.text:
+            inline_and_promote(module)
+        return _routine(module, selection, ir)
 
 
-def _without_hindrances(text: str) -> str:
-    """Without the attributes that forbid inlining, or that name a processor which this LLVM may not have."""
-    hindrance = r' (noinline|optnone)\b| "(target-cpu|target-features|tune-cpu)"="[^"]*"'
-    return re.sub(r"(?m)^(attributes|define) .*", lambda line: re.sub(hindrance, " nounwind", line[0]), text)
+def _with_lasting_loops(text: str) -> str:
+    """LLVM drops a loop's metadata if it tells only where the loop stands."""
+    tags = set(re.findall(r"!llvm\.loop (!\d+)", text))
+    return re.sub(r"(?m)^(!\d+) = distinct .*(?=}$)", lambda x: x[0] + ', !{!"mapper.loop"}' * (x[1] in tags), text)
 
 
-def _measure(text: str) -> None:
-    limits.enforce("the number of instructions", len(re.findall(r"(?m)^\s+[^\s#]", text)), 10 * limits.OPS)
-    depth = 0
-    for found in re.finditer(r'"[^"]*"|;.*|[(\[{<>}\])]', text):
-        depth += (found[0] in "([{<") - (found[0] in ">}])" and depth > 0)
-        if depth > limits.NESTING:
-            limits.enforce("the nesting depth", depth, limits.NESTING, text.count("\n", 0, found.start()) + 1)
-
-
-@contextmanager
-def _parsed(text: str) -> Iterator[Any]:
-    """The module is freed before its context. Left to the garbage collector, the other order would crash."""
-    with ExitStack() as owned:
-        context = owned.enter_context(llvm.create_context())
-        try:
-            module = owned.enter_context(llvm.parse_assembly(text, context))
-            module.verify()
-        except (RuntimeError, UnicodeError) as error:
-            if found := re.search(r"<string>:(\d+):(\d+): error: (.*)", str(error)):
-                raise InputError(found[3], line=int(found[1]), column=int(found[2])) from None
-            raise InputError(f"not valid LLVM IR: {' '.join(str(error).split())[:300]}") from None
-        yield module
-
-
-def _check_calls(routine: Routine, read: Callable[[str], Routine], defined: set[str]) -> bool:
-    """Refuse recursion, and helpers that would inline to too much. Tells whether there are helpers."""
-    calls: nx.MultiDiGraph[str] = nx.MultiDiGraph()
-    calls.add_node(routine.name)
-    sizes, waiting = {}, [routine]
-    while waiting:
-        caller = waiting.pop()
-        sizes[caller.name] = sum(1 for _ in caller.instructions)
-        for call in (each for each in caller.instructions if each.callee in defined):
-            if call.callee not in calls:
-                waiting.append(read(call.callee))
-            elif nx.has_path(calls, call.callee, caller.name):
-                raise InputError(f"recursion cannot be mapped: '{caller.name}' calls '{call.callee}'", line=call.line)
-            calls.add_edge(caller.name, call.callee)
-    for name in reversed(list(nx.topological_sort(calls))):
-        sizes[name] += sum(sizes[callee] for _, callee in calls.out_edges(name))
-        limits.enforce(f"the number of instructions in '{name}' with its helpers", sizes[name], 10 * limits.OPS)
-    return len(sizes) > 1
-
-
-def _inline_and_promote(module: Any, name: str) -> None:
-    for function in module.functions:
-        if not function.is_declaration:
-            function.add_function_attribute("alwaysinline")
-            function.linkage = "external" if function.name == name else "internal"
-    llvm.initialize_native_target()
-    machine = llvm.Target.from_default_triple().create_target_machine()
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.add_always_inliner_pass()
-    passes.add_sroa_pass()
-    passes.add_sccp_pass()
-    passes.add_always_inliner_pass()  # for helpers that were passed by pointer
-    passes.add_simplify_cfg_pass()
-    passes.add_sroa_pass()
-    passes.add_dead_code_elimination_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1)))
-
-
-def _routine(module: Any, name: str, source: str, from_c: bool) -> Routine:
-    """llvmlite shows operands and types. The rest is read from the text, which is printed once: that is slow."""
-    function, module_text = module.get_function(name), str(module)
-    opening = rf'(?m)^define .*@"?{re.escape(name)}"?\('
-    printed = re.search(opening + r"(?s:.*?)^}", module_text)
-    if printed is None:
-        raise InputError(f"the name of the function '{name}' is not supported")
-    one_line_each = re.sub(r"\n(    |  (?=\]))(?!#dbg)", " ", printed[0])  # a switch has a line per case
-    texts = iter(re.findall(r"(?m)^  (\S.*)", one_line_each))
-    lines = _Lines(module_text, source, opening, from_c)
+def _routine(module: Any, selection: Selection, ir: str) -> Routine:
+    """llvmlite shows operands and types, but each question is slow. The rest is read from the text."""
+    function, listing = module.get_function(selection.name), Listing(str(module))
+    printed = next(each for each in listing.functions.values() if each.name == selection.name)
+    texts, lines = printed.instructions, _Lines(listing.debug, selection, ir)
     blocks = {block: list(block.instructions) for block in function.blocks}
-    locals = [*function.arguments, *blocks, *(each for block in blocks.values() for each in block)]
-    names = {value: f"%{number}" for number, value in enumerate(locals)}
+    values: dict[Any, Value] = {}
+    for local in (*function.arguments, *blocks, *(each for block in blocks.values() for each in block)):
+        checkpoint()
+        values[local] = Value(f"%{len(values)}", str(local.type))
 
     def operand(value: Any) -> Value:
-        is_global = value.value_kind.name in ("function", "global_variable", "global_alias")
-        return Value(names.get(value) or (f"ptr @{value.name}" if is_global else str(value)), str(value.type))
+        if (known := values.get(value)) is None:
+            is_global = value.value_kind.name in _GLOBALS
+            known = values[value] = Value(f"ptr @{value.name}" if is_global else str(value), str(value.type))
+        return known
 
     def instruction(each: Any, text: str) -> Instruction:
-        incoming = tuple(names[block] for block in each.incoming_blocks) if each.opcode == "phi" else ()
-        rest = re.sub(r'^%(?:"[^"]*"|\S+) = ', "", text)
+        checkpoint()
+        own, rest = values[each], text[found.end() :] if (found := RESULT.match(text)) else text
+        opcode = re.sub(r"^(must|no)?tail ", "", rest).partition(" ")[0].rstrip(",")
+        incoming = tuple(values[block].text for block in each.incoming_blocks) if opcode == "phi" else ()
         operands = tuple(map(operand, each.operands))
-        return Instruction(names[each], each.opcode, str(each.type), operands, incoming, rest, lines.of(text))
+        return Instruction(own.text, opcode, own.type, operands, incoming, rest, lines.of(text))
 
     return Routine(
-        name,
+        selection.name,
         tuple(map(operand, function.arguments)),
         str(function.global_value_type.get_function_return()),
-        printed[0].split("\n")[0],
-        lines.of(printed[0].split("\n")[0]),
-        {names[block]: [instruction(each, next(texts)) for each in body] for block, body in blocks.items()},
-        module_text,
+        printed.head,
+        lines.of(printed.head),
+        {values[block].text: [instruction(each, next(texts)) for each in body] for block, body in blocks.items()},
+        listing.text,
         module.data_layout,
-        from_c,
+        selection.file,
     )
 
 
 class _Lines:
-    def __init__(self, module_text: str, source: str, opening: str, from_c: bool) -> None:
-        found = re.findall(r"(?m)^(!\d+) = (?:distinct )?!DI(?:Location|Subprogram)\(.*?\bline: (\d+)", module_text)
-        self.by_tag = {tag: int(line) for tag, line in found} if from_c else {}
+    def __init__(self, debug: Debug, selection: Selection, ir: str) -> None:
+        self.debug, self.file = debug, selection.file
         self.by_text: dict[str, int] = {}
-        start = None if from_c else re.search(opening, source)
-        self.last = first = source.count("\n", 0, start.start()) + 1 if start else 0
-        for number, line in enumerate(source[start.start() :].split("\n") if start else (), first):
+        start = None if self.file else re.search(rf'(?m)^define .*@"?{re.escape(selection.symbol)}"?\(', ir)
+        self.last = first = ir.count("\n", 0, start.start()) + 1 if start else 0
+        for number, line in enumerate(ir[start.start() :].split("\n") if start else (), first):
             self.by_text.setdefault(self._key(line), number)
 
     def of(self, text: str) -> int:
         """An instruction that has no line of its own takes that of the one before."""
-        tag = re.search(r"!dbg (!\d+)", text)
-        self.last = self.by_tag.get(tag[1] if tag else "") or self.by_text.get(self._key(text)) or self.last
+        if not self.file:
+            self.last = self.by_text.get(self._key(text.replace(NUMBERED, "%"))) or self.last
+        elif place := self.debug.place(self.debug.attached(text), self.file):
+            self.last = place.line
         return self.last
 
     @staticmethod

@@ -1,6 +1,7 @@
 """From LLVM's instructions to a control-flow graph."""
 
 import re
+from collections.abc import Iterator
 
 import networkx as nx
 
@@ -9,13 +10,16 @@ from mapper.frontend.kernel import Kernel
 from mapper.frontend.llvm.bulk import Bulk, Length
 from mapper.frontend.llvm.calls import Calls
 from mapper.frontend.llvm.constants import Constants
+from mapper.frontend.llvm.debug import Debug
 from mapper.frontend.llvm.declared import Declarations
 from mapper.frontend.llvm.inferred import Inference
 from mapper.frontend.llvm.intrinsics import IGNORED
+from mapper.frontend.llvm.loops import SourceLoops
 from mapper.frontend.llvm.memory import Memory
 from mapper.frontend.llvm.module import Instruction, Routine, Value, read_routine
 from mapper.frontend.llvm.offsets import Index, offset_of, source_shape
 from mapper.frontend.llvm.pointers import Pointers
+from mapper.frontend.llvm.selection import Selection
 from mapper.frontend.llvm.shapes import Array, Shapes, scalar_type, unit
 from mapper.frontend.llvm.uses import Uses
 from mapper.frontend.llvm.views import View
@@ -25,6 +29,7 @@ from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Arg, Const, Operand, Signature, const
 from mapper.ir.original import Original
 from mapper.ir.types import I1, I32, bits
+from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
 
 _SAME = ("add", "sub", "mul", "udiv", "urem", "and", "or", "xor", "shl", "lshr", "ashr", "sext", "zext")
@@ -39,15 +44,15 @@ _OPCODES = {
 }
 
 
-def read_llvm(text: str, wanted: str | None, memory_base: int, from_c: bool = False) -> Kernel:
-    routine = read_routine(text, wanted, from_c)
+def read_llvm(selection: Selection, ir: str, memory_base: int) -> Kernel:
+    routine = read_routine(selection, ir)
     views: dict[str, View] = {}
     while True:  # what a loop hands back to a phi is known only afterwards, and may call for a narrower view
         translator = _Translator(routine, ImageBuilder(memory_base), views)
         try:
             function = translator.function()
             if not (narrowed := translator.pointers.narrowed()):
-                return translator.kernel(function, _without_debug_info(text) if from_c else text)
+                return translator.kernel(function, selection)
         except InputError as error:
             if not (narrowed := translator.pointers.narrowest()):
                 raise InputError(error.cause, line=error.line or translator.line) from None
@@ -65,26 +70,35 @@ class _Translator:
         self.routine, self.image, self.line = routine, image, routine.line
         self.shapes = Shapes(routine.module_text, routine.data_layout)
         self.uses = Uses(routine, self.shapes)
-        declared, inference = Declarations(routine.module_text, self.shapes), Inference(routine.module_text, self.uses)
+        self.debug = Debug(routine.module_text)
+        declared, inference = Declarations(self.debug, self.shapes), Inference(routine.module_text, self.uses)
         self.constants = Constants(routine.module_text, declared, image, inference.struct)
         self.pointers = Pointers(routine, declared, inference, self.constants)
         self.pointers.views |= views
         self.values: dict[str, Operand] = {}
         self.labels: dict[str, int] = {}
 
-    def kernel(self, function: Function, text: str) -> Kernel:
+    def kernel(self, function: Function, selection: Selection) -> Kernel:
         for block in self.labels:
             for instruction in self.routine.blocks[block]:
+                checkpoint()
                 self.line = instruction.line
                 self.pointers.check(instruction)
-        notes = tuple(self.pointers.notes())
+        loops, text = SourceLoops(self.routine, self.debug), _without_debug_info(selection.text)
+        notes = (*selection.notes, *self._notes(selection), *self.pointers.notes(), *loops.notes())
         original = Original(text, tuple(self.pointers.pointees()), tuple(self.constants.globals()))
-        return Kernel(function, notes, original=original)
+        return Kernel(loops.marked(function, self.labels), notes, factors=loops.factors, original=original)
+
+    def _notes(self, selection: Selection) -> Iterator[str]:
+        if selection.loop and (shared := [f"{x.name} at word {x.address}" for x in self.constants.globals()]):
+            yield f"Its globals lie in the kernel's own memory, with their initial values: {', '.join(shared)}."
+        if volatile := [x.line for x in self.routine.instructions if re.match(r"(load|store) volatile", x.text)]:
+            yield f"Volatile accesses, as on line {volatile[0]}, are mapped like others: they may be merged or moved."
 
     def function(self) -> Function:
         routine = self.routine
-        if re.search(r"\b(byval|sret)\(|\.\.\.\)", routine.head):
-            raise InputError("a kernel takes scalars and pointers and returns a scalar; pass a struct by pointer")
+        if "...)" in routine.head:
+            raise InputError("a kernel cannot take a variable number of arguments")
         parameters = tuple(scalar_type(parameter.type) for parameter in routine.parameters)
         self.values = {parameter.text: Arg(n, parameters[n]) for n, parameter in enumerate(routine.parameters)}
         result = scalar_type(routine.result)
@@ -92,24 +106,18 @@ class _Translator:
         self.emit = CfgBuilder(self.result)
         self.memory = Memory(self.emit, self.shapes)
         self.calls = Calls(self.emit, self._value)
-        order = self._reachable_blocks()
+        order = list(nx.dfs_postorder_nodes(routine.flow, next(iter(routine.blocks))))[::-1]
         for name in order:
             self._declare(name)
         for self.block in order:
             self.emit.enter(self.labels[self.block])
             for instruction in routine.blocks[self.block]:
+                checkpoint()
                 self.line = self.emit.line = instruction.line
                 if instruction.opcode != "phi" and (value := self._translate(instruction)):
                     self.values[instruction.name] = value
                     self.pointers.made.add(instruction.name)
         return self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
-
-    def _reachable_blocks(self) -> list[str]:
-        blocks = self.routine.blocks
-        flow: nx.DiGraph[str] = nx.DiGraph()
-        flow.add_nodes_from(blocks)
-        flow.add_edges_from((name, x.text) for name in blocks for x in blocks[name][-1].operands if x.text in blocks)
-        return list(nx.dfs_postorder_nodes(flow, next(iter(blocks))))[::-1]
 
     def _declare(self, block: str) -> None:
         phis = self._phis(block)

@@ -1,0 +1,1 @@
+"""C and C++, through the clang in the ziglang wheel."""

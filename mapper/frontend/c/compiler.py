@@ -1,0 +1,104 @@
+"""Calling clang."""
+
+import importlib.util
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mapper.frontend.child import run_tool
+from mapper.support.errors import InputError
+
+NARROW, WIDE = "i686-linux-musl", "x86_64-linux-musl"
+
+# A 32-bit target keeps indices in one word. LLVM's own optimiser is left out, since it merges fields into wide
+# integers and turns strides into byte offsets. Contraction is off so that float results match the source's.
+# The debug info gives lines, and the declared type of what each pointer points to.
+_FLAGS = (
+    "-msse2 -mfpmath=sse -O2 -Xclang -disable-llvm-passes -g -fstandalone-debug -fdebug-compilation-dir=. "
+    "-Xclang -disable-lifetime-markers -ffp-contract=off -fno-stack-protector -fno-crash-diagnostics "
+    "-femit-all-decls -fno-color-diagnostics -ferror-limit=5 -nostdinc"
+)
+# What older compilers let pass, and what so stands around many a kernel.
+_TOLERATED = {
+    "c": "implicit-function-declaration implicit-int int-conversion incompatible-pointer-types "
+    "incompatible-function-pointer-types return-mismatch non-pod-varargs",
+    "c++": "c++11-narrowing register reserved-user-defined-literal dynamic-exception-spec return-mismatch "
+    "non-pod-varargs increment-bool missing-template-arg-list-after-template-kw",
+}
+_HEADERS = (
+    "include",
+    *(f"libc/include/{n}" for n in ("x86-linux-musl", "generic-musl", "x86-linux-any", "any-linux-any")),
+)
+# The wheel's libc++ has no configuration header, and takes its settings from the command line.
+_LIBCXX = (
+    "ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS HAS_MONOTONIC_CLOCK HAS_TERMINAL HAS_MUSL_LIBC HAS_FILESYSTEM "
+    "HAS_RANDOM_DEVICE HAS_LOCALIZATION HAS_UNICODE HAS_WIDE_CHARACTERS HAS_VENDOR_AVAILABILITY_ANNOTATIONS=0 "
+    "HAS_TIME_ZONE_DATABASE=0 PSTL_BACKEND_SERIAL HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE "
+    "ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE"
+)
+_SHOWN = 4000  # characters of the compiler's messages
+_DIAGNOSTIC = re.compile(r"(?m)^(?:In file included from .*\n)*(.+?):(\d+):(\d+): (?:fatal )?(error|warning): ")
+
+
+@dataclass(frozen=True)
+class Clang:
+    text: str
+    file: str
+    folder: Path | None  # where the file's own headers are
+    language: str
+    flags: Sequence[str]
+    target: str = NARROW
+
+    def compile(self) -> tuple[str, str]:
+        """The LLVM IR, and the warnings."""
+        return self._run("-S", "-emit-llvm")
+
+    def preprocess(self) -> str:
+        return self._run("-E", "-w")[0]
+
+    def _run(self, *action: str) -> tuple[str, str]:
+        given = f"#line 1 {json.dumps(self.file, ensure_ascii=False)}\n{self.text}\n".encode(errors="replace")
+        command = [*self._command(), *action, "-x", self.language, "-", "-o", "-"]
+        code, output, messages = run_tool("the C compiler", command, given, self.folder)
+        if code:
+            raise _refusal(messages)
+        return output, messages
+
+    def _command(self) -> list[str]:
+        spec = importlib.util.find_spec("ziglang")
+        if spec is None or spec.origin is None:
+            raise InputError(
+                "C input needs the extra 'c': run pip install \"ziglang~=0.17.0\", or give LLVM IR instead"
+            )
+        home, is_cpp = Path(spec.origin).parent, self.language == "c++"
+        command = [str(home / "zig"), "clang", "-target", self.target, *_FLAGS.split()]
+        command += [f"-Wno-error={each}" for each in _TOLERATED[self.language].split()]
+        if is_cpp:
+            command += ["-fignore-exceptions", "-fno-threadsafe-statics", *(f"-D_LIBCPP_{x}" for x in _LIBCXX.split())]
+        headers = ("libcxx/include", "libcxxabi/include") * is_cpp + _HEADERS
+        return [*command, *self.flags, *(f"-isystem{home / 'lib' / each}" for each in headers)]
+
+
+def warnings_in(messages: str, matters: Callable[[str, int], bool]) -> str:
+    """Those whose file and line matter."""
+    return "".join(text for found, text in _diagnostics(messages) if matters(found[1], int(found[2]))).strip()[:_SHOWN]
+
+
+def _diagnostics(messages: str) -> list[tuple[re.Match[str], str]]:
+    messages = re.sub(r"(?m)^\d+ (warning|error)s? .*generated\.$", "", messages)
+    found = list(_DIAGNOSTIC.finditer(messages))
+    ends = [*(each.start() for each in found[1:]), len(messages)]
+    return [(each, messages[each.start() : end]) for each, end in zip(found, ends, strict=False)]
+
+
+def _refusal(messages: str) -> InputError:
+    errors = [(found, text) for found, text in _diagnostics(messages) if found[4] == "error"]
+    if not errors:
+        return InputError(f"the C compiler refused it:\n{messages.strip()[:_SHOWN]}")
+    first, text = errors[0]
+    cause = re.sub(r"file not found$", r"\g<0>; give its folder with -I", text[len(first[0]) :], count=1, flags=re.M)
+    if first[1] == "<command line>":
+        return InputError(cause.partition("\n")[0], "the C compiler's flags")
+    return InputError(cause.strip()[:_SHOWN], first[1], int(first[2]), int(first[3]))

@@ -1,0 +1,53 @@
+"""From C or C++ to a kernel."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mapper.frontend.c import preprocessed
+from mapper.frontend.c.compiler import WIDE, Clang, warnings_in
+from mapper.frontend.c.flags import Flag, parse_flags, spelt
+from mapper.frontend.c.pragmas import pragmas_in
+from mapper.frontend.kernel import Kernel, Source
+from mapper.frontend.llvm.selection import Wish, select
+from mapper.frontend.llvm.translate import read_llvm
+from mapper.support.errors import InputError
+
+
+def read_c(
+    source: Source, wish: Wish, memory_base: int, include: Sequence[Path], define: Sequence[str], flags: str
+) -> Kernel:
+    passed, idle = parse_flags(flags)
+    passed = [*(Flag("-I", str(path)) for path in include), *(Flag("-D", name) for name in define if name), *passed]
+    clang, file = _clang(source, spelt(passed)), os.path.normpath(source.name)
+    ir, messages = clang.compile()
+    pragmas = list(pragmas_in(clang.preprocess()))
+    marked = sorted({each.loop for each in pragmas if each.chooses and each.loop})
+    selection = select(ir, replace(wish, file=file, marked=marked))
+    try:
+        kernel = read_llvm(selection, ir, memory_base)
+    except InputError as error:
+        raise InputError(error.cause, selection.file * (selection.file != file), error.line) from None
+
+    def is_used(line: int) -> bool:
+        return any(line in each for each in selection.used)
+
+    def matters(name: str, line: int) -> bool:
+        return os.path.normpath(name) != file or is_used(line) or not any(line in each for each in selection.unused)
+
+    warnings = warnings_in(messages, matters)
+    notes = [f"The C compiler warns:\n{warnings}"] * bool(warnings)
+    notes += [f"These flags mean nothing for a mapping, and were left out: {' '.join(idle)}."] * bool(idle)
+    notes += ["The file was preprocessed for a 64-bit machine, so `long` has 64 bits."] * (clang.target == WIDE)
+    notes += [x.note(selection.loop, kernel.factors) for x in pragmas if x.chooses or is_used(x.loop or x.line)]
+    return replace(kernel, notes=(*filter(None, notes), *kernel.notes))
+
+
+def _clang(source: Source, flags: list[str]) -> Clang:
+    clang = Clang(source.text, source.name, source.folder, "c++" if source.format == "cpp" else "c", flags)
+    if source.format != "i":
+        return clang
+    text, target = source.text, WIDE if preprocessed.has_wide_long(source.text) else clang.target
+    flags = [*preprocessed.flags_for(text), *flags]
+    return replace(clang, text=preprocessed.with_own_lines(text, source.name), flags=flags, target=target)

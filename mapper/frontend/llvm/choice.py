@@ -1,0 +1,96 @@
+"""Which function of a module is the kernel."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from mapper.frontend.llvm.listing import GLOBAL, Definition, Listing
+from mapper.support.errors import InputError, suggestion
+
+_SOURCES = (".c", ".cc", ".cpp", ".cxx")
+_LISTED = 12  # the most functions that a message names
+
+
+def qualified_name(function: Definition) -> str:
+    """`a::f` for C++'s `_ZN1a1fEPi`. An operator or a constructor keeps its symbol."""
+    found = re.fullmatch(r"_Z(N[rVKRO]*)?L?(\d.*)", function.name)
+    parts, rest = [], found[2] if found else ""
+    while found and (length := re.match(r"L?(\d+)", rest)):
+        end = length.end() + int(length[1])
+        parts.append(rest[length.end() : end])
+        rest = rest[end:]
+        if not found[1] or rest.startswith(("E", "I")):
+            return "::".join(part for part in parts if not part.startswith("_GLOBAL__N"))
+    return function.name
+
+
+def plain_name(function: Definition) -> str:
+    return qualified_name(function).rpartition("::")[2]
+
+
+def own_functions(listing: Listing, file: str) -> list[Definition]:
+    """Those that the C file defines, and not its headers. Without a file, all."""
+    written = [each for each in listing.functions.values() if not re.match(r"__cxx_|_GLOBAL__", each.symbol)]
+    own = [each for each in written if not file or listing.file(each) == file]
+    included = [each for each in written if each not in own and PurePath(listing.file(each)).suffix in _SOURCES]
+    return own + included or [each for each in written if each.is_public]
+
+
+def named(listing: Listing, file: str, wanted: str) -> list[Definition]:
+    """By symbol or by name, which may be qualified and may be followed by `:LINE`."""
+    name, line = found.groups() if (found := re.fullmatch(r"(.*[^:]):(\d{1,9})", wanted)) else (wanted, "")
+    own = own_functions(listing, file)
+    for among in (own, list(listing.functions.values())):
+        among = [each for each in among if not line or _line(listing, each) == int(line)]
+        exact = [each for each in among if name.removeprefix("::") in (each.name, qualified_name(each))]
+        if matches := exact or [each for each in among if qualified_name(each).endswith(f"::{name}")]:
+            return matches
+    known = suggestion(wanted, _spellings(listing, own)) or f"; there is {_listed(listing, own) or 'none'}"
+    raise InputError(f"no function is called '{wanted}'{known}")
+
+
+def the_one(listing: Listing, functions: Sequence[Definition]) -> Definition:
+    if len(functions) > 1:
+        raise InputError(f"has several functions ({_listed(listing, functions)}); choose one with --function")
+    return functions[0]
+
+
+def the_kernel(listing: Listing, file: str) -> tuple[Definition, list[str]]:
+    """With a note, if the file has other functions that could be meant."""
+    own = own_functions(listing, file)
+    if not own:
+        raise InputError("defines no function")
+    others = [each for each in own if each.name != "main"] or own
+    called = [each for each in own if plain_name(each) == "kernel"]
+    candidates = called or [each for each in others if each.is_public] or others
+    if len(candidates) == 1 or called:
+        return the_one(listing, candidates), []
+    used = {symbol for each in others for symbol in GLOBAL.findall(each.text) if symbol != each.symbol}
+    reasons = {
+        "its name begins with 'kernel'": [each for each in candidates if plain_name(each).startswith("kernel")],
+        "it calls the others": [each for each in candidates if each.symbol not in used],
+    }
+    for reason, chosen in reasons.items():
+        if len(chosen) == 1:
+            name = qualified_name(chosen[0])
+            return chosen[0], [f"'{name}' is taken for the kernel, since {reason}; --function chooses another."]
+    return the_one(listing, candidates), []
+
+
+def _line(listing: Listing, function: Definition) -> int:
+    return int(listing.debug.attached(function.head).get("line", 0))
+
+
+def _spellings(listing: Listing, functions: Sequence[Definition]) -> list[str]:
+    """For each, the simplest words that choose it."""
+    names = [qualified_name(each) for each in functions]
+    placed = [f"{name}:{_line(listing, each)}" for name, each in zip(names, functions, strict=True)]
+    return [
+        name if names.count(name) == 1 else at if placed.count(at) == 1 and not at.endswith(":0") else each.name
+        for name, at, each in zip(names, placed, functions, strict=True)
+    ]
+
+
+def _listed(listing: Listing, functions: Sequence[Definition]) -> str:
+    more = f" and {len(functions) - _LISTED} more" if len(functions) > _LISTED else ""
+    return ", ".join(_spellings(listing, functions)[:_LISTED]) + more

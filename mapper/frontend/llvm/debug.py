@@ -1,0 +1,70 @@
+"""A module's debug info: its nodes, and where in the source an instruction stands."""
+
+import os
+import re
+from typing import NamedTuple
+
+Node = dict[str, str]
+
+
+class Place(NamedTuple):
+    line: int
+    column: int
+
+
+class Debug:
+    def __init__(self, module_text: str) -> None:
+        self.texts: dict[str, str] = dict(re.findall(r"(?m)^(!\d+) = (?:distinct )?!\w*[({](.*)[)}]$", module_text))
+        self._nodes: dict[str, Node] = {}
+
+    def node(self, tag: str) -> Node:
+        if tag not in self._nodes:
+            pairs = re.findall(r'(\w+): (?:"([^"]*)"|([^,]*))', self.texts.get(tag, ""))
+            self._nodes[tag] = {key: quoted or plain for key, quoted, plain in pairs}
+        return self._nodes[tag]
+
+    def members(self, tag: str) -> list[str]:
+        return re.findall(r"!\d+|null", self.texts.get(tag, ""))
+
+    def attached(self, text: str) -> Node:
+        """The node of an instruction, a global or a `define` line."""
+        return self.node(tag_of(text, "dbg"))
+
+    def file(self, node: Node) -> str:
+        """Of a function or a location; empty if it is not known."""
+        tag = node.get("file") or self.node(node.get("scope", "")).get("file", "")
+        name = self.node(tag).get("filename", "")
+        return name and os.path.normpath(unescaped(name))
+
+    def place(self, node: Node, file: str) -> Place | None:
+        """What was inlined from another file stands where `file` calls it."""
+        while "inlinedAt" in node and self.file(node) != file:
+            node = self.node(node["inlinedAt"])
+        line = int(node.get("line", 0))
+        return Place(line, int(node.get("column", 0))) if line and self.file(node) == file else None
+
+    def extent(self, latch: str) -> list[Node]:
+        """Where the loop that this branch closes begins and ends."""
+        return [node for tag in self.members(tag_of(latch, "llvm.loop")) if "line" in (node := self.node(tag))]
+
+    def hints(self, latch: str) -> dict[str, int]:
+        """What pragmas ask of that loop, such as `unroll.count`, each with its number or else 0."""
+        hints: dict[str, int] = {}
+        tags = [tag_of(latch, "llvm.loop")]
+        for tag in tags:
+            if found := re.match(r'!"llvm\.loop\.([\w.]+)"(?:, i32 (\d+))?', self.texts.get(tag, "")):
+                hints.setdefault(found[1], int(found[2] or 0))
+            if self.texts.get(tag, "").startswith("!"):
+                tags += [each for each in self.members(tag) if each not in tags]
+        return hints
+
+
+def tag_of(text: str, kind: str) -> str:
+    found = re.match(r"!\d+", text.rpartition(f"!{kind} ")[2])
+    return found[0] if found else ""
+
+
+def unescaped(text: str) -> str:
+    """LLVM writes every byte that is not plain ASCII as two hex digits."""
+    raw = re.sub(rb"\\([0-9A-F]{2}|\\)", lambda x: x[1] if x[1] == b"\\" else bytes([int(x[1], 16)]), text.encode())
+    return raw.decode(errors="replace")

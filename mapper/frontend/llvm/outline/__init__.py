@@ -1,0 +1,1 @@
+"""One loop of a function, made into a function of its own."""

@@ -1,0 +1,135 @@
+"""What crosses a region's border: its live-ins and its live-outs."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+from mapper.frontend.llvm.debug import Debug, Node, unescaped
+from mapper.frontend.llvm.listing import GLOBAL, NAME, Blocks, Definition, flow_of, successors
+from mapper.frontend.llvm.outline.overlap import Targets
+from mapper.frontend.llvm.outline.region import Region, Statement, operands_of, phis, result_of
+from mapper.support.deadline import checkpoint
+
+_SCALAR = r"i\d+|float|double|ptr"
+_ACCESS = re.compile(rf"(?:%{NAME} = (load)|store)(?: volatile)? ({_SCALAR})\b(.*), ptr (%{NAME})(?:,|$)")
+
+
+@dataclass(frozen=True)
+class Live:
+    value: str  # in the IR
+    type: str
+    name: str  # for the user
+    declared: str = ""  # the debug info's node of the variable's type
+    is_variable: bool = False  # `value` is the address of a scalar, which is passed itself
+    is_address: bool = False  # `value` is the address of what was declared, and is passed
+
+
+class Crossings:
+    def __init__(self, function: Definition, region: Region, statement: Statement, types: dict[str, str]) -> None:
+        self.region, self.types, self.debug = region, types, statement.debug
+        inside, rest = region.instructions, region.rest
+        self.made = {result_of(each): each for each in (*rest, *inside)}
+        self.targets = Targets([*rest, *inside], types)
+        self.declarations = _declarations(function, self.debug)
+        defined = {result_of(each) for each in inside}
+        used_outside = {x for each in rest for x in operands_of(each)}
+        read = {x for each in inside for x in operands_of(each) if x in types and x not in defined}
+        own = {x for x, (_, place) in self.declarations.items() if statement.holds(f"!dbg {place}")}
+        slots = {x for x in read if re.search(r"= alloca [^%]*(%\S+)?[^%]*$", self.made.get(x, ""))}
+        self.locals = [
+            x for x in types if x in slots and (x in own or not (x in self.declarations or x in used_outside))
+        ]
+        read.difference_update(self.locals)
+        self.scalars = self._scalars(read & slots, read)
+        outs, needed = self._liveness()
+        self.ins = [self._live(x) for x in types if x in read and (x in needed or x not in self.scalars)]
+        self.outs = [self._live(x) for x in types if x in outs or (x in defined and x in used_outside)]
+
+    def initial(self, phi: str) -> Live:
+        return self._live(result_of(phi))
+
+    def overlapping(self, helpers: Iterable[Definition]) -> tuple[str, str] | None:
+        """Two pointers that may lead into one array, which the region may write."""
+        inside = self.region.instructions
+        arrays = [(each.name, self._arrays(each.value)) for each in self.ins if each.type == "ptr"]
+        by_helpers = {f"@{x}" for each in helpers for x in GLOBAL.findall(each.text)}
+        used = sorted(by_helpers | {f"@{x}" for each in inside for x in GLOBAL.findall(each)})
+        arrays += [(x[1:], {x}) for x in used if any(x in each for _, each in arrays)]
+        written = self.targets.written(inside) | by_helpers
+        return next(((a, b) for (a, x), (b, y) in combinations(arrays, 2) if x & y & written), None)
+
+    def _arrays(self, value: str) -> set[str]:
+        return self.targets.held_by(value) if value in self.scalars else self.targets.of(value)
+
+    def _scalars(self, slots: set[str], read: set[str]) -> dict[str, str]:
+        """The variables that the region only loads and stores, and has no other pointer to; with their types."""
+        found = {x: type[1] for x in slots if (type := re.search(rf"= alloca ({_SCALAR})(, align|$)", self.made[x]))}
+        pointed_to = {y for x in read for y in self.targets.held_by(x) | (self.targets.of(x) - {x})}
+        taken = _address_taken(self.region.instructions, found) | pointed_to
+        return {x: type for x, type in found.items() if x not in taken}
+
+    def _liveness(self) -> tuple[set[str], set[str]]:
+        """The scalars that the region sets for the rest of the function, and those whose value it needs."""
+        region, accesses = self.region, map(_ACCESS.match, self.region.instructions)
+        stored = {found[4] for found in accesses if found and not found[1]} & set(self.scalars)
+        escaped = _address_taken(region.rest, self.scalars)
+        live = _live_at_starts(region.blocks, {})
+        at_exits = {target: (live[target] | escaped) & stored for _, target in region.exits}
+        needed = _live_at_starts({label: region.blocks[label] for label in region.inside}, at_exits)
+        return set().union(*at_exits.values()), needed[region.start]
+
+    def _live(self, value: str) -> Live:
+        variable, place = self.declarations.get(value, ({}, ""))
+        loaded = _ACCESS.match(self.made.get(value, ""))
+        if not variable and loaded and loaded[4] in self.declarations:  # such as the length of an array's rows
+            variable = self.declarations[loaded[4]][0]
+            name = f"{unescaped(variable.get('name', ''))} as it was on line {self._line(value)}"
+            return Live(value, self.types[value], name, variable.get("type", ""))
+        name = unescaped(variable.get("name", "")) or self._nameless(value)
+        if value in self.scalars:
+            return Live(value, self.scalars[value], name, variable.get("type", ""), is_variable=True)
+        return Live(value, self.types[value], name, variable.get("type", ""), is_address=bool(place))
+
+    def _nameless(self, value: str) -> str:
+        returned = {x for each in self.region.rest if each.startswith("ret ") for x in operands_of(each)}
+        if value in returned or any(
+            value in operands_of(self.made.get(x, "")) for x in returned if value in self.scalars
+        ):
+            return "the function's result"
+        return f"{value} of line {self._line(value)}" if self._line(value) else value
+
+    def _line(self, value: str) -> str:
+        return self.debug.attached(self.made.get(value, "")).get("line", "")
+
+
+def _declarations(function: Definition, debug: Debug) -> dict[str, tuple[Node, str]]:
+    """For a value, its variable; and the place of the declaration, if the value is the variable's address."""
+    records = re.findall(rf"#dbg_(declare|value)\(\S+ (%{NAME}), (!\d+), !DIExpression\(\), (!\d+)\)", function.text)
+    return {value: (debug.node(tag), place * (kind == "declare")) for kind, value, tag, place in reversed(records)}
+
+
+def _address_taken(instructions: list[str], scalars: Mapping[str, str]) -> set[str]:
+    taken: set[str] = set()
+    for each in instructions:
+        access = _ACCESS.match(each)
+        taken.update(operands_of(access[3] if access and scalars.get(access[4]) == access[2] else each))
+    return taken & set(scalars)
+
+
+def _live_at_starts(blocks: Blocks, beyond: Mapping[str, set[str]]) -> dict[str, set[str]]:
+    """The addresses that may be loaded before they are stored to. `beyond` has them for the blocks left out."""
+    live = {**beyond, **{label: set() for label in blocks}}
+    stored: dict[str, set[str]] = {label: set() for label in blocks}
+    for label, block in blocks.items():
+        for access in filter(None, map(_ACCESS.match, block[len(phis(block)) :])):
+            if access[4] not in stored[label]:
+                (live if access[1] else stored)[label].add(access[4])
+    flow, waiting = flow_of(blocks), list(blocks)
+    while waiting:
+        checkpoint()
+        label = waiting.pop()
+        if new := set().union(*(live[x] for x in successors(blocks[label]))) - stored[label] - live[label]:
+            live[label] |= new
+            waiting += flow.predecessors(label)
+    return live
