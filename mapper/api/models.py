@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator
 
+from mapper.api.settings import MAX_CYCLES
 from mapper.driver.explain import Status
 from mapper.driver.options import Options, parse_options
-from mapper.driver.running import MAX_CYCLES
 from mapper.machine.load import DEFAULT
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -39,7 +39,8 @@ class CheckRequest(_Request):
 
 class SimulateRequest(_Request):
     files: dict[str, str] = Field(
-        description="`instructions.yaml`, and `mapping.json` to compare the run with the source kernel."
+        description="`instructions.yaml`, or `launches.json` and its programs; and `mapping.json` to compare the run "
+        "with the source kernel."
     )
     args: list[Any] | str = Field(default=[], description="Numbers and arrays in order, or text such as `4 int[4]`.")
     memory: list[StrictInt] | dict[int, StrictInt] = Field(
@@ -120,8 +121,11 @@ class Simulated(BaseModel):
     memory: dict[int, int] = Field(description="Every word afterwards, by address, as a signed number.")
     matches: bool | None = Field(description="Whether the source kernel gives the same; null if there is none.")
     differences: list[str] = Field(description="From what the source kernel gives.")
-    compared_with: Literal["reference"] | None = Field(description="`reference` is mapper's own reading of the source.")
+    compared_with: str | None = Field(description="`reference`, which is mapper's own reading of the source; or null.")
     notes: list[str] = Field(description="On the comparison.")
+    launches: int = Field(description="How many programs were launched.")
+    fired: dict[str, int] = Field(description="The ops that fired with a true predicate, by opcode.")
+    stalls: dict[str, int] = Field(description="The cycles that the tiles lost in all, by cause.")
 
 
 class Preset(BaseModel):

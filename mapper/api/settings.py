@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 BODY_BYTES = 8_000_000
 GRACE_SECONDS = 15  # past its time limit, a solve still has to emit its program and check it
 INSPECTION_SECONDS = 60  # for a check, a simulation or a report
+MAX_CYCLES = 2_000_000  # of a simulation
 
 
 def cores() -> int:

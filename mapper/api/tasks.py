@@ -3,16 +3,20 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 
 import mapper
 from mapper.api.admission import Order
 from mapper.api.models import Answer, Checked, CheckRequest, Simulated, SimulateRequest
 from mapper.driver.audit import file_faults, optional_names, required_names
-from mapper.driver.files import DOCUMENT, PROGRAM
+from mapper.driver.files import DOCUMENT, LAUNCHES, PROGRAM
 from mapper.driver.result import Result
+from mapper.driver.run_files import read_launches
 from mapper.driver.running import run_bare, run_result
 from mapper.driver.storage.document import from_json
+from mapper.ir.program import Program
 from mapper.sim.inputs import parse_values
+from mapper.sim.simulate import Launches
 from mapper.support.errors import InputError, reading
 from mapper.support.files import clean_text
 from mapper.support.isolation import Tell
@@ -60,16 +64,24 @@ def check(request: CheckRequest, _: Tell) -> Checked:
 
 def simulate(request: SimulateRequest, _: Tell) -> str:
     """As JSON, since a large memory would hold up the server while it is spelt."""
-    text = _file(request.files, PROGRAM)
-    with reading(PROGRAM, text):
-        program = read_program(text)
+    program = _programs(request.files)
     args = parse_values(request.args) if isinstance(request.args, str) else request.args
     if DOCUMENT in request.files:
         result, refusal = _result(request.files), "the service never runs native code"
+        if result.plan and LAUNCHES not in request.files:
+            raise InputError(f"'{LAUNCHES}' is missing", "files")
         run = run_result(result, program, args, request.memory, request.stalls, request.max_cycles, no_native=refusal)
     else:
         run = run_bare(program, args, request.memory, request.target, request.stalls, request.max_cycles)
     return Simulated.model_validate(vars(run)).model_dump_json()
+
+
+def _programs(files: Mapping[str, str]) -> Program | Launches:
+    if LAUNCHES in files:
+        return read_launches(LAUNCHES, partial(_file, files))
+    text = _file(files, PROGRAM)
+    with reading(PROGRAM, text):
+        return read_program(text)
 
 
 def _result(files: Mapping[str, str]) -> Result:

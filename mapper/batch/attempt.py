@@ -17,6 +17,7 @@ from mapper.driver.storage.document import from_json
 from mapper.heuristic.cache import fill
 from mapper.library import SLOW_IMPORTS
 from mapper.sim.inputs import example_arguments, parse_values
+from mapper.sim.loops.cache import LOOPS
 from mapper.support.errors import InputError, MapperError, SimulationError
 from mapper.support.isolation import Bug, Confinement, Died, Overdue, Tell, isolated, preload
 
@@ -47,6 +48,7 @@ def attempt(job: Job, threads: int, kill_after: float, is_abandoned: Callable[[]
     outcome = step("mapping", partial(_map, job, threads), Outcome(Figures("pending")))
     examples = example_arguments(job.sources.files[job.sources.kernel].decode("utf-8-sig", "replace"))
     if outcome.figures.is_mapped and examples:
+        LOOPS.fill()
         outcome = step("simulation", partial(_simulate, outcome, examples[0]), outcome)
     if outcome.figures.is_answer:
         outcome = step("report", partial(_report, outcome), outcome)

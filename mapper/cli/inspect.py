@@ -4,16 +4,13 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit
 
 import mapper
 from mapper.support import limits
-from mapper.support.errors import InputError, reading
-
-if TYPE_CHECKING:
-    from mapper.ir.program import Program
+from mapper.support.errors import InputError
 
 
 def check_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result's folder.")]) -> None:
@@ -34,15 +31,6 @@ def check_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result
     for name in names:
         size = f", {len(graphs[name].ops)} ops and {len(graphs[name].orders)} orderings" if name in graphs else ""
         print(f"{folder / name}: ok{size}")
-
-
-def read_instructions(file: Path) -> "Program":
-    from mapper.support.files import read_text
-    from mapper.verify.reader import read_program
-
-    text = read_text(file, limits.RESULT_BYTES)
-    with reading(str(file), text):
-        return read_program(text)
 
 
 def presets_command(name: Annotated[str | None, Argument(help="Print this preset's file.")] = None) -> None:

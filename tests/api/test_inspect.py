@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.api.calls import TRIPLE, counter, mapped, refused
@@ -65,3 +67,21 @@ def test_check_takes_a_whole_plan(server):
 def test_the_compilers_flags_cannot_be_sent(server):
     assert "unknown option" in refused(server, "/map", counter(cflags="-O1"))["detail"]
     refused(server, "/map", counter() | {"cflags": "-O1"})
+
+
+def test_simulate_runs_a_whole_plan(server):
+    files, inputs = planned().files, {"args": [0], "memory": [1, 2, 3, 4]}
+    run = server.client.post("/simulate", json={"files": files, **inputs}).json()
+    assert (run["value"], run["launches"], run["matches"], run["compared_with"]) == (30, 2, True, "reference")
+    edited = files | {"0/instructions.yaml": files["0/instructions.yaml"].replace('"#3"', '"#2"')}
+    assert server.client.post("/simulate", json={"files": edited, **inputs}).json()["matches"] is False
+    alone = {"mapping.json": files["mapping.json"], "instructions.yaml": files["0/instructions.yaml"]}
+    assert refused(server, "/simulate", {"files": alone, **inputs})["cause"] == "'launches.json' is missing"
+
+
+def test_the_code_in_a_result_is_not_run(server, files):
+    document = json.loads(files["mapping.json"])
+    document["original"] = {"text": TRIPLE.replace("%a, 3", "%a, 4"), "pointees": [None]}
+    body = {"files": files | {"mapping.json": json.dumps(document)}, "args": [5]}
+    run = server.client.post("/simulate", json=body).json()
+    assert (run["value"], run["matches"], run["compared_with"]) == (15, True, "reference")
