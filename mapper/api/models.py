@@ -18,7 +18,9 @@ class _Request(BaseModel):
 
 class MapRequest(_Request):
     source: str = Field(description="The kernel's text or, with the format `example`, the name of a shipped kernel.")
-    format: Literal["mlir", "dot", "ll", "c", "example"] = Field(description="`c` needs `mapper serve --allow-c`.")
+    format: Literal["mlir", "dot", "ll", "c", "cpp", "example"] = Field(
+        description="`c` and `cpp` need `mapper serve --allow-c`."
+    )
     arch: str | dict[str, Any] = Field(
         default=DEFAULT, description="A preset's name, YAML text or an object; never a path."
     )

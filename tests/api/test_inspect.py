@@ -85,3 +85,9 @@ def test_the_code_in_a_result_is_not_run(server, files):
     body = {"files": files | {"mapping.json": json.dumps(document)}, "args": [5]}
     run = server.client.post("/simulate", json=body).json()
     assert (run["value"], run["matches"], run["compared_with"]) == (15, True, "reference")
+
+
+def test_cpp_needs_the_flag_that_c_does(server, small_server):
+    request = {"source": "int kernel(int a) { return static_cast<int>(a * 3); }", "format": "cpp"}
+    assert "--allow-c" in refused(server, "/map", request)["cause"]
+    assert "instructions.yaml" in mapped(small_server, request)["files"]

@@ -185,3 +185,17 @@ def test_a_plan_is_recalled_only_while_all_its_files_are_whole(tmp_path):
     for folder in ("old", "new"):
         (tmp_path / folder / "1" / "dfg.yaml").write_text("edited")
     assert Store(tmp_path).recall("new", job) is None
+
+
+def test_the_compilers_flags_and_the_optimisers_options_reach_each_row(tmp_path):
+    kernel = '// args: 2\n#include "step.h"\nint kernel(int a) { return a * STEP + MORE; }'
+    write(tmp_path, {"suite/k.c": kernel, "inc/step.h": "#define STEP 3"})
+    flags = "suite", "--out", "out", "--split", "--fast-math", "--typical", "0=9", "--cflags=-Iinc -DMORE=1"
+    code, output = invoke(*flags)
+    assert code == 0, output
+    result = mapper.load("out/k/4x4")
+    assert (result.options.split, result.options.fast_math, result.options.typical) == (True, True, {0: 9})
+    assert result.run(2).value == 7
+    write(tmp_path, {"inc/step.h": "#define STEP 5"})
+    assert invoke(*flags)[0] == 0
+    assert mapper.load("out/k/4x4").run(2).value == 11

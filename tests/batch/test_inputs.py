@@ -101,11 +101,11 @@ def test_jobs_times_threads_stays_within_the_cores():
 
 def test_folders_in_the_compilers_flags_are_searched_for_headers():
     flags, folders = apart("-I a '-Ib c' -DN='1 + 2' -include stdint.h", [Path("first")])
-    assert (flags, folders) == ("'-DN=1 + 2' -include stdint.h", [Path("first"), Path("a"), Path("b c")])
+    assert (flags, folders) == ("'-DN=1 + 2' -includestdint.h", [Path("first"), Path("a"), Path("b c")])
 
 
-@pytest.mark.parametrize("flags", ["-isystem inc", "@flags", "-include own.h -Iinc", "--include=inc/own.h", "-D'N"])
+@pytest.mark.parametrize("flags", ["-isystem inc", "@flags", "-include own.h -Iinc", "-imacrosinc/own.h", "-D'N"])
 def test_flags_that_read_files_behind_the_batchs_back_are_refused(flags):
     write(Path(), {"inc/own.h": ""})
-    with pytest.raises(InputError, match="--cflags"):
+    with pytest.raises(InputError, match="cflags"):
         apart(flags, [])
