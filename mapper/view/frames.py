@@ -6,7 +6,6 @@ from pandas import DataFrame
 
 from mapper.driver.result import Result
 from mapper.ir.mapping import Hop
-from mapper.ir.opcodes import OPCODES
 from mapper.machine.array import BANK_SIZE
 from mapper.view.usage import Usage, origin, usages
 
@@ -29,7 +28,7 @@ def placements(result: Result) -> DataFrame:
         critical = {op.id for op in usage.explanation.cycle}
         for op in usage.graph.ops:
             place, cycles = usage.mapping.places[op.id], usage.array.timing(op.opcode).cycles
-            what = op.id, op.opcode, OPCODES[op.opcode].unit or None
+            what = op.id, op.opcode, usage.array.unit(op.opcode) or None
             yield *what, *place.tile, place.time, place.time % usage.ii, cycles, op.line or None, op.id in critical
 
     return _frame(result, rows, "op opcode unit x y time slot latency line critical")
