@@ -10,12 +10,13 @@ from mapper.dfg.loops.forward import forward
 from mapper.dfg.loops.hoist import hoist
 from mapper.dfg.loops.offsets import split_offsets
 from mapper.dfg.loops.promote import promote
-from mapper.dfg.loops.regroup import regroup
+from mapper.dfg.loops.regroup import Grouping, regroup
 from mapper.dfg.loops.rotate import rotate
 from mapper.dfg.loops.speculate import make_divisions_safe
+from mapper.dfg.loops.straighten import unroll_away
 from mapper.dfg.loops.structure import structure
 from mapper.dfg.loops.subexpressions import cleaned, share
-from mapper.dfg.loops.unroll import unroll, unroll_away
+from mapper.dfg.loops.unroll import unroll
 from mapper.dfg.prepare import prepared_function
 from mapper.dfg.trace import traces
 from mapper.ir.nest import Nest
@@ -35,8 +36,8 @@ TRANSFORMS = {
     "rotate": lambda nest: cleaned(rotate(nest)),
     "counters": lambda nest: canonical_counts(nest).without_dead_ops(),
     "promote": lambda nest: promote(nest, may_alias=False),
-    "unroll": lambda nest: cleaned(unroll(nest, 2, any_loop=False)),
-    "unroll_away": lambda nest: cleaned(unroll_away(nest, 100)),
+    "unroll": lambda nest: cleaned(unroll(nest, {0: 2}, Grouping())),
+    "unroll_away": lambda nest: cleaned(unroll_away(nest, {0})),
     "regroup": lambda nest: regroup(nest).without_dead_ops(),
 }
 

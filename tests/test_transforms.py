@@ -5,7 +5,7 @@ import pytest
 from mapper import Options, SimulationError
 from mapper.dfg.plain.steps import plain_steps
 from mapper.dfg.prepare import first_steps
-from mapper.driver.pipeline import lower
+from mapper.driver.lowering import lower
 from mapper.ir.cfg import Function
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Ref
@@ -200,6 +200,7 @@ def test_a_loop_that_is_skipped_with_its_loaded_bound_undefined_still_lets_the_k
 
 def test_the_optimiser_gives_way_to_the_time_limit():
     options = Options(unroll=8)
-    graphs, warnings, is_complete = lower(code_of(source("axpy")), built("4x4"), options, Clock(deadline=0))
-    assert not is_complete
+    lowered = lower(code_of(source("axpy")), built("4x4"), options, Clock(deadline=0))
+    assert not lowered.is_complete
+    graphs, warnings = lowered.configurations[0], lowered.notes
     assert ([graph.recipe for graph in graphs], "did not finish" in warnings[0]) == (["plain"], True)

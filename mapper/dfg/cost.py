@@ -1,10 +1,12 @@
 """The cost model: the cycles that a graph takes, by which the optimiser and the search both choose."""
 
 import math
+from dataclasses import dataclass
+from typing import Self
 
 from mapper.ir.cycles import Arc, critical_cycle, least_ii
 from mapper.ir.graph import Graph
-from mapper.ir.opcodes import is_access
+from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Op
 from mapper.machine.array import Array
 from mapper.machine.targets.model import Target
@@ -16,8 +18,56 @@ def cycles(passes: float, ii: int, length: float) -> float:
     return max(passes - 1, 0) * ii + length
 
 
+def pass_length(longest_path: float, ii: int) -> float:
+    """As expected of a mapping. Ops that want the same slot spread over the II."""
+    return TUNING.stretch * longest_path + TUNING.spread * ii
+
+
+def loading(ops: float, ii: int, tiles: int) -> float:
+    """The cycles that a launch is expected to take to load its program, one for each group that is not empty."""
+    return min(TUNING.groups_per_op * ops, ii * tiles)
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """What an array has to give in each cycle."""
+
+    tiles: int
+    memory_tiles: int
+    memory_links: int  # those that lead to the memory tiles from the others
+    registers: int
+    is_spatial: bool
+
+    @classmethod
+    def of(cls, array: Array) -> Self:
+        memory = {tile for tile in array.tiles if array.runs(tile, "load")}
+        inward = sum(source not in memory and target in memory for source, target in array.links)
+        registers = sum(kind.registers for kind in array.tiles.values())
+        return cls(max(len(array.tiles), 1), max(len(memory), 1), inward, registers, array.spatial)
+
+    def demands(self, ops: float, loads: float, stores: float, carried: float = 0) -> dict[str, float]:
+        """The II that each resource is expected to ask for. Every access needs an address, and a store a value."""
+        if self.is_spatial:
+            return {"the tiles": 1 if ops <= self.tiles else ops * ops}
+        fill = TUNING.fill if self.tiles <= TUNING.least_side**2 else TUNING.large_fill
+        around = (2 * loads + 3 * stores) / (self.memory_tiles + self.memory_links) / fill
+        return {
+            "the tiles' slots": ops / (self.tiles * fill if self.tiles > 1 else 1),
+            "the memory ports": (loads + stores) / self.memory_tiles,
+            "the links to the memory tiles": around if self.memory_links else 0,
+            "the registers": ops * ops if carried > TUNING.register_share * self.registers > 0 else 0,
+        }
+
+    def ii(self, ops: float, loads: float, stores: float, carried: float = 0) -> int:
+        return math.ceil(max(self.demands(ops, loads, stores, carried).values()))
+
+
 def latency(op: Op, array: Array, target: Target) -> int:
     return 0 if op.opcode in target.free else array.timing(op.opcode).cycles
+
+
+def slots(op: Op, array: Array, target: Target) -> int:
+    return 0 if op.opcode in target.free else array.timing(op.opcode).busy
 
 
 def arcs_of(graph: Graph, array: Array, target: Target) -> list[Arc]:
@@ -26,12 +76,16 @@ def arcs_of(graph: Graph, array: Array, target: Target) -> list[Arc]:
     return [Arc(a, b, latency(graph.by_id[a], array, target), distance) for a, b, distance in values + orders]
 
 
+def size_of(graph: Graph, array: Array, target: Target) -> tuple[int, int, int]:
+    """Its slots, its loads and its stores."""
+    kinds = [OPCODES[op.opcode] for op in graph.ops if op.opcode in OPCODES]
+    taken = sum(1 if array.spatial else slots(op, array, target) for op in graph.ops)
+    return taken, sum(kind.reads for kind in kinds), sum(kind.writes for kind in kinds)
+
+
 def resource_ii(graph: Graph, array: Array, target: Target) -> int:
     """The II at which the ops are expected to fit, before any engine has tried."""
-    memory_tiles = sum(array.runs(tile, "load") for tile in array.tiles)
-    ops = [op for op in graph.ops if op.opcode not in target.free]
-    by_tiles = len(ops) / max(len(array.tiles) * TUNING.fill, 1)
-    return math.ceil(max(by_tiles, sum(map(is_access, ops)) / max(memory_tiles, 1)))
+    return Capacity.of(array).ii(*size_of(graph, array, target))
 
 
 def likely_ii(graph: Graph, array: Array, target: Target) -> int:

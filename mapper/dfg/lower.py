@@ -6,7 +6,9 @@ from dataclasses import replace
 from mapper.dfg.graph.finish import Setting, expanded, legal, ordered
 from mapper.dfg.graph.fold import fold_constants
 from mapper.dfg.graph.ordering import missing_orders
+from mapper.dfg.lowered import Lowered
 from mapper.dfg.prepare import prepared_function, prepared_graph
+from mapper.dfg.request import Request
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.opcodes import has_effect
@@ -15,33 +17,31 @@ from mapper.support.errors import InputError
 from mapper.support.tuning import TUNING
 
 
-def candidates(
-    code: Function | Graph, setting: Setting, optimise: bool, unroll: int | None, deadline: float
-) -> tuple[list[Candidate], bool]:
-    """The plain graph comes first. The optimiser's are those that it finishes by the deadline.
-
-    Also gives whether those are all that it can make.
-    """
+def lowered(code: Function | Graph, setting: Setting, request: Request | None, deadline: float) -> Lowered:
+    """Without a request, by the plain transform alone. The optimiser's graphs are those that it has by the deadline."""
     if not any(map(has_effect, code.ops)):
         raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
     if isinstance(code, Graph):
         graph = fold_constants(prepared_graph(code, setting.target), setting.target)
-        return [Candidate(_finished(graph, setting), recipe="tidied")], True
+        return Lowered(((Candidate(_finished(graph, setting), recipe="tidied"),),))
     from mapper.dfg.plain.steps import plain_graph  # with networkx, which a given graph need not wait for
 
     code = prepared_function(code, setting.target)
     plain = Candidate(_finished(plain_graph(code, setting.target), setting), recipe="plain")
-    if not optimise or len(code.by_id) > TUNING.optimised_ops:
-        return [plain], True
-    from mapper.dfg.optimise import first_variant, optimised
+    if request is None:
+        return Lowered(((plain,),))
+    if len(code.by_id) > TUNING.optimised_ops and not request.split:
+        return Lowered(((plain,),), (f"The optimiser leaves a function of over {TUNING.optimised_ops} ops as it is.",))
+    from mapper.dfg.configurations import configurations
 
-    better: list[Candidate] = []
+    found = Lowered(((plain,),))
     with suppress(OutOfTime), until(deadline):
-        first = first_variant(code, setting)
-        plain = replace(plain, passes=first.passes + 1)
-        better.extend(candidate for candidate, _ in optimised(first, setting, unroll))
-        return [plain, *better] if unroll in (None, 1) else better, True
-    return [plain, *better] if unroll in (None, 1) or not better else better, False
+        for better in configurations(code, plain, setting, request):
+            found = better
+        return found
+    return replace(
+        found, is_complete=False, notes=(*found.notes, "The optimiser did not finish in half of the time limit.")
+    )
 
 
 def as_given(graph: Graph, setting: Setting) -> tuple[Candidate, list[str]]:

@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from mapper.dfg.configurations import variants_of
 from mapper.dfg.graph.finish import Setting
-from mapper.dfg.optimise import first_variant, optimised
+from mapper.dfg.optimise import optimised
 from mapper.dfg.plain.steps import plain_steps
 from mapper.dfg.prepare import first_steps
+from mapper.dfg.request import Request
+from mapper.dfg.variants import first_variant
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.nest import Nest
@@ -18,7 +21,9 @@ def traces(function: Function, setting: Setting, unroll: int | None) -> Iterator
     """Each recipe, the plain one first, with its steps by name. A step that runs again is numbered."""
     start = {"input": function, **dict(first_steps(function, setting.target))}
     yield "plain", {**start, **dict(plain_steps(start["target"], setting.target))}
-    for candidate, steps in optimised(first_variant(start["target"], setting), setting, unroll):
+    request = Request(unroll, is_exhaustive=True)
+    variants = variants_of(first_variant(start["target"], setting, request), setting, request)
+    for candidate, steps in optimised(variants, setting, request):
         forms, runs = dict[str, Form](start), Counter[str]()
         for name, form in steps:
             runs[name] += 1

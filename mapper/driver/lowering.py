@@ -1,14 +1,16 @@
 """From a kernel as it was read to the graphs that the search chooses among."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from mapper.dfg.graph.arguments import bind_arguments
 from mapper.dfg.graph.finish import Setting
-from mapper.dfg.lower import as_given, candidates
+from mapper.dfg.lower import as_given, lowered
+from mapper.dfg.lowered import Lowered
+from mapper.dfg.request import Request
 from mapper.driver.options import Options
 from mapper.ir.cfg import Function
-from mapper.ir.graph import Candidate, Graph
+from mapper.ir.graph import Graph
 from mapper.machine.array import Array
 from mapper.machine.targets import TARGETS
 from mapper.sim.inputs import scalar_word
@@ -16,31 +18,44 @@ from mapper.support.clock import Clock
 from mapper.support.errors import InputError
 
 
-class Lowered(NamedTuple):
-    graphs: list[Candidate]
-    warnings: list[str]
-    is_complete: bool = True  # whether these are all the graphs that the options give
-
-
-def lower(code: Function | Graph, array: Array, options: Options, clock: Clock) -> Lowered:
+def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, is_exhaustive: bool = False) -> Lowered:
     """The optimiser gets at most half of the time."""
-    setting = Setting(TARGETS[options.target], usable(array, options), options.may_alias)
+    array = usable(array, options)
+    setting = Setting(
+        TARGETS[options.target], array.within(array.tiles.keys() - options.unpinned.free), options.may_alias
+    )
     parameters = code.signature.parameters
-    for index in options.args:
-        if not 0 <= index < len(parameters):
-            raise InputError(f"there is no argument {index} to bind: '{code.signature.name}' has {len(parameters)}")
+    for verb, given in (("bind", options.args), ("give a typical value", options.typical)):
+        for index in (each for each in given if not 0 <= each < len(parameters)):
+            raise InputError(f"there is no argument {index} to {verb}: '{code.signature.name}' has {len(parameters)}")
     code = bind_arguments(code, {n: scalar_word(value, parameters[n], n) for n, value in options.args.items()})
+    optimises = isinstance(code, Function) and options.opt_level > 0
+    notes = tuple(_idle(options, isinstance(code, Function), optimises))
     if isinstance(code, Graph) and (code.bare or options.keep_graph):
         candidate, warnings = as_given(code, setting)
-        return Lowered([candidate], warnings)
-    optimises = isinstance(code, Function) and options.opt_level > 0
-    graphs, is_complete = candidates(code, setting, optimises, options.unroll, clock.deadline - options.time_limit / 2)
-    warnings = ["--keep-graph has no effect on a kernel with branches."] if options.keep_graph else []
-    if options.unroll and not optimises:
-        warnings.append("--unroll has no effect with -O0, or on a dataflow graph.")
-    elif optimises and (graphs[-1].recipe == "plain" or not is_complete):
-        warnings.append("The optimiser did not finish in half of the time limit, or the kernel is too large for it.")
-    return Lowered(graphs, warnings, is_complete)
+        return Lowered(((candidate,),), (*warnings, *notes))
+    request = Request(
+        options.unroll,
+        options.factors,
+        options.typical,
+        options.fast_math,
+        options.split,
+        options.ii,
+        options.time_limit,
+        is_exhaustive,
+    )
+    found = lowered(code, setting, request if optimises else None, clock.deadline - options.time_limit / 2)
+    return replace(found, notes=(*notes, *found.notes))
+
+
+def _idle(options: Options, has_branches: bool, optimises: bool) -> Iterator[str]:
+    if options.keep_graph and has_branches:
+        yield "--keep-graph has no effect on a kernel with branches."
+    asked = {"--unroll": options.unroll, "A loop's factor": options.factors, "--split": options.split}
+    for name in () if optimises else (name for name, value in asked.items() if value):
+        yield f"{name} has no effect with -O0, or on a dataflow graph."
+    if options.fast_math and optimises:
+        yield "With --fast-math, sums and products of floats may be regrouped, so results can differ slightly."
 
 
 def usable(array: Array, options: Options) -> Array:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mapper.driver.assembly import assembled
 from mapper.driver.explain import Explanation
 from mapper.driver.lowering import lower, usable
 from mapper.driver.notes import notes_on
@@ -15,7 +16,6 @@ from mapper.driver.options import parse_options
 from mapper.driver.reading import Compiler, open_source, read
 from mapper.driver.result import Result
 from mapper.driver.searching import Hooks, searched
-from mapper.driver.verdicts import explain, status_of
 from mapper.frontend.read import Format
 from mapper.ir.graph import Graph
 from mapper.ir.ops import Signature
@@ -54,21 +54,19 @@ def map_source(
             own = {op: n for op, n in kernel.latencies.items() if build_array(name, spec).timing(op).cycles != n}
             spec = amended(spec, own | chosen.latencies if own else {}, False)
             array = build_array(name, spec)
-            graphs, warnings, is_complete = lower(kernel.code, array, chosen, clock)
-        outcome = searched(graphs, usable(array, chosen), chosen, hooks, clock)
-        leader = outcome.leader
-        result = replace(
-            result,
-            status=status_of(outcome, is_complete),
-            lower_bound=leader.floor,
-            explanation=explain(outcome, is_complete, chosen.ii),
-            notes=(*warnings, *kernel.notes, *notes_on(leader.candidate.graph, array, chosen), *remarks(spec)),
-            recipe=leader.candidate.recipe,
-            architecture=_effective(spec),
-            source=kernel.code,
-            graph=leader.candidate.graph,
-            mapping=leader.mapped.mapping if leader.mapped else None,
-        )
+            chosen = chosen.model_copy(update={"factors": kernel.factors | chosen.factors})
+            lowered = lower(kernel.code, array, chosen, clock)
+        outcomes = searched(lowered, usable(array, chosen), chosen, hooks, clock)
+        if lowered.source and lowered.is_complete and any(not each.leader.open_iis for each in outcomes):
+            lowered = lower(
+                kernel.code, array, chosen, Clock(clock.deadline + chosen.time_limit / 2), is_exhaustive=True
+            )
+            outcomes = searched(lowered, usable(array, chosen), chosen, hooks, clock)
+        given_all = replace(result, architecture=_effective(spec), source=kernel.code, original=kernel.original)
+        result = assembled(given_all, lowered, outcomes)
+        graphs = [each.leader.candidate.graph for each in outcomes]
+        notes = dict.fromkeys(note for graph in graphs for note in notes_on(graph, array, chosen))
+        result = replace(result, notes=(*lowered.notes, *kernel.notes, *notes, *remarks(spec)))
     return result
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mapper.cpsat.size import complete_size
+from mapper.dfg.lowered import Lowered
 from mapper.driver.options import Options
 from mapper.ir.graph import Candidate
 from mapper.machine.array import Array
@@ -34,14 +35,38 @@ class Hooks:
     export_model: str | os.PathLike[str] | None = None
 
 
-def searched(graphs: list[Candidate], array: Array, options: Options, hooks: Hooks, clock: Clock) -> Outcome:
+def searched(lowered: Lowered, array: Array, options: Options, hooks: Hooks, clock: Clock) -> list[Outcome]:
+    """An outcome for each configuration; or just that of one which has no mapping.
+
+    Each gets its share of the time, the least first, so that what those leave goes to the ones that matter.
+    """
+    graphs = lowered.configurations
+    is_studied = options.pins or options.pin_times or hooks.customise or hooks.export_model
+    if graphs[1:] and is_studied:
+        raise InputError("pins and models are of one configuration, and this kernel becomes several", "split")
+    settings = settings_of(options, hooks, clock)
+    largest = sum(max(len(each.graph.ops) for each in candidates) for candidates in graphs)
+    end = clock.deadline - min(TUNING.finishing * largest, options.time_limit / 5)
+    if not graphs[1:]:
+        return [_alone(list(graphs[0]), array, options, hooks, settings, Clock(end))]
+    shares, outcomes = {n: max(share, TUNING.least_share) for n, share in enumerate(lowered.shares)}, {}
+    for number in sorted(shares, key=shares.__getitem__):
+        now, part = time.monotonic(), shares[number] / sum(shares[n] for n in shares if n not in outcomes)
+        own = replace(settings, seconds=options.time_limit * shares[number], settle_by=now + (end - now) * part)
+        outcomes[number] = search(standings_of(graphs[number], array, options.unpinned), own, Clock(end))
+        if not outcomes[number].leader.mapped:
+            return [outcomes[number]]
+    return [outcomes[number] for number in shares]
+
+
+def _alone(
+    graphs: list[Candidate], array: Array, options: Options, hooks: Hooks, settings: Settings, clock: Clock
+) -> Outcome:
     """Op ids are those of the graph that is chosen when nothing is pinned or added."""
     if hooks.export_model and not options.ii:
         raise InputError("the model is of one II; give --ii too", "export_model")
     if hooks.customise and options.engine == "heuristic":
         raise InputError("the heuristic has no model to add to; leave the engine out", "customise")
-    settings = settings_of(options, hooks, clock)
-    clock.deadline -= min(TUNING.finishing * max(len(each.graph.ops) for each in graphs), options.time_limit / 5)
     if graphs[1:] and (options.pins or options.pin_times or hooks.customise or hooks.export_model):
         free = standings_of(graphs, array, options.unpinned)
         half = Clock((time.monotonic() + clock.deadline) / 2)

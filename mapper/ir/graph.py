@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+from mapper.ir.nest import Nest
 from mapper.ir.ops import Op, Ref, Signature
 from mapper.ir.rewrite import Rewriter, Rule, needed
 
@@ -72,9 +73,21 @@ class Graph:
 
 
 @dataclass(frozen=True)
+class TripCount:
+    """The passes of one launch. They are exact unless something had to be assumed."""
+
+    passes: float
+    formula: str = ""  # in the arguments, where they alone decide it
+    assumptions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Candidate:
     """One of several graphs that compute the same thing."""
 
     graph: Graph
     passes: float = 1000.0  # an estimate, to weigh it against the others
     recipe: str = "as given"
+    count: TripCount | None = None
+    nest: Nest | None = None  # that it was flattened from
+    is_loaded: bool = False  # whether each launch pays for loading it

@@ -8,6 +8,7 @@ A `sel` needs only the operand that it chooses to be defined.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Self
 
 from mapper.ir.opcodes import is_pure
@@ -15,6 +16,8 @@ from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref, Signature
 from mapper.ir.rewrite import Builder, Rewriter, Rule, needed
 
 Guard = tuple[Operand, ...]
+
+UNSET = "%unset"  # the symbol of a phi's first value, if that is never used
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Loop:
     again: Guard
     trips: float  # an estimate, unless the loop is counted between constants
     line: int = 0
+    label: int = field(default=0, compare=False)  # by which a tiling names it; the same after any transform
     identity: object = field(default_factory=object, compare=False)  # the same after `replace`
 
     @property
@@ -59,6 +63,14 @@ def ops_of(items: Iterable[Item]) -> Iterator[Op]:
             yield item.op
 
 
+def loops_of(items: Iterable[Item]) -> Iterator[Loop]:
+    """Outer ones first."""
+    for item in items:
+        if isinstance(item, Loop):
+            yield item
+            yield from loops_of(item.body)
+
+
 def reads_of(items: Iterable[Item]) -> Iterator[Operand]:
     """Every operand, and every condition that is obeyed."""
     for item in items:
@@ -80,7 +92,8 @@ def substituted(items: Iterable[Item], new: Callable[[Operand], Operand]) -> tup
             operands = tuple(map(new, item.op.operands))
             return Guarded(item.op if operands == item.op.operands else item.op.reading(operands), guard)
         phis = tuple(phi.reading(map(new, phi.operands)) for phi in item.phis)
-        return Loop(guard, phis, substituted(item.body, new), guard_of(map(new, item.again)), item.trips, item.line)
+        again = guard_of(map(new, item.again))
+        return Loop(guard, phis, substituted(item.body, new), again, item.trips, item.line, item.label)
 
     return tuple(map(changed, items))
 
@@ -91,6 +104,7 @@ class Nest:
 
     signature: Signature
     body: tuple[Item, ...]
+    ranges: tuple[tuple[int, range], ...] = ()  # by address: words that hold the counters of loops around launches
 
     @cached_property
     def by_id(self) -> dict[int, Op]:
@@ -107,6 +121,10 @@ class Nest:
                     yield from (*reads_of([replace(item, body=())]), *outside(item.body))
 
         return {operand.id for operand in outside(self.body) if isinstance(operand, Ref)} & loop.defined.keys()
+
+    def labelled(self) -> Self:
+        labels = count(1)
+        return self.with_loops(lambda loop, _: [replace(loop, label=next(labels))])
 
     def builder(self) -> Builder:
         """One that knows every op, and gives ids that no op has."""

@@ -1,7 +1,7 @@
 """Ops and their operands. The branching form, the loop nest and the dataflow graph all hold these."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from mapper.ir.types import I1, Type, signed, wrap
 
@@ -50,6 +50,7 @@ class Op:
     line: int = 0
     strides: tuple[int, ...] = ()  # words per step of each index, where a memref gave its shape
     stage: int = 0  # once an access has run, none of a lower stage runs again
+    origin: int = field(default=-1, compare=False)  # for an access of a flattened nest: its id in that nest
 
     @property
     def ref(self) -> Ref:

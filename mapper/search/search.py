@@ -4,6 +4,8 @@ The trials form a sequence that depends on the input and the seed alone. Workers
 and their answers are taken in order, so the result is the same for any number of them.
 """
 
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -40,6 +42,7 @@ class Settings:
     workers: int = 1
     seconds: float = 60  # the time limit, by which the work on improving a mapping is scaled
     report: Callable[[Progress], None] = lambda _: None
+    settle_by: float = math.inf  # by time.monotonic: when a mapping is no longer improved, so that others get time
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,7 @@ class _Search:
         while self._first_news(trials(self.standings, self.settings.engine.pace, least_return)):
             pass
         if (best := best_of(self.standings)) is not None and not self.standings[best].problem.times:
+            self.enough = self.clock.work + self.settings.seconds * TUNING.shortening_share
             self._shorten(best)
 
     def _shorten(self, best: int) -> None:
@@ -108,7 +112,7 @@ class _Search:
         with ThreadPoolExecutor(self.settings.workers) as pool:
             try:
                 most = self.settings.workers if self.clock.work > TUNING.lone_work else 1
-                while self.clock.work < self.enough or best_of(self.standings) is None:
+                while self._has_time() or best_of(self.standings) is None:
                     for trial in islice(waiting, most - len(running)):
                         clock = Clock(self.clock.deadline)
                         running.append((trial, clock, pool.submit(self._answer, trial, clock)))
@@ -122,6 +126,9 @@ class _Search:
                 for _, clock, _ in running:
                     clock.cancelled.set()
         return False
+
+    def _has_time(self) -> bool:
+        return self.clock.work < self.enough and time.monotonic() < self.settings.settle_by
 
     def _answer(self, trial: Trial, clock: Clock) -> Answer:
         standing, engine = self.standings[trial.graph], self.settings.engine

@@ -15,7 +15,6 @@ from mapper.machine.resources import ResourceGraph
 from mapper.machine.timing import least_lags, longest_paths
 from mapper.search.bounds import Bound, lower_bound
 from mapper.search.obstacles import obstacles
-from mapper.support.tuning import TUNING
 
 
 @dataclass(frozen=True)
@@ -81,4 +80,5 @@ class Standing:
 
     def cycles(self, ii: int) -> float:
         """As expected of a mapping at this II."""
-        return cost.cycles(self.candidate.passes, ii, TUNING.stretch * self.least_length)
+        loading = cost.loading(len(self.problem.ops), ii, len(self.problem.tiles)) if self.candidate.is_loaded else 0
+        return cost.cycles(self.candidate.passes, ii, cost.pass_length(self.least_length, ii)) + loading

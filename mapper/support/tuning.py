@@ -7,10 +7,40 @@ from dataclasses import dataclass
 class Tuning:
     # The optimiser.
     optimised_ops: int = 3000  # a larger function gets the plain transform only, since the optimiser would take minutes
+    kernel_trips: tuple[float, float] = (64, 12)  # guessed for a loop that stands alone, and for one in a nest
+    program_trips: tuple[float, float] = (256, 32)  # likewise with --split, which is for whole programs
+    factors: tuple[int, ...] = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32)  # tried beside those that divide a known length
+    whole_trips: int = 256  # a longer loop is never unrolled away; it would not fit on any array
+    beam: int = 3  # tilings of each II that are grown further; more found nothing better
+    tilings: int = 2500  # estimated for one nest, in about a fifth of a second
+    overshoot: float = 1.25  # of the array's slots, up to which a tiling is kept in case its estimate is too high
+    ops_per_second: float = 30.0  # of the time limit: the largest graph that can be made and mapped a few times
+    least_ops: int = 130  # that a graph may have under any time limit; it maps in a tenth of a second
+    graphs_per_share: float = 2.6  # of that largest size, which the best tilings may have in all
+    best_tilings: int = 5  # that are made; the estimates are a tenth off, so the first is often not the best
+    doubted: float = 1.04  # a tiling is made if it promises no more cycles than this times the best so far
+    fallback: float = 0.55  # the size of each graph to fall back on, against the one before
+    least_fallback: int = 140  # ops; smaller graphs map at their bound
+    chain_room: int = 3  # cycles of II that a chain of sums leaves for its phi, its select and a hop
+    passes_per_link: float = 4.0  # for each op that a chain may add to the length of a pass
+    clone_fill: float = 0.8  # of the slots, up to which ops without inputs are repeated near their readers
+    tested_pairs: int = 6000  # of accesses in one nest; each takes half a millisecond, and the rest are taken to meet
+    frame_ops: int = 6  # that start and end any graph
+    frame_depth: int = 4  # cycles that they add to its longest path
+    loop_ops: int = 7  # that each further loop adds to steer it
+    loops_together: int = 3  # in a row in one configuration; more never beat a cut
+    chunk: float = 0.2  # of a configuration: the grain at which a long run of ops may be cut
+    cutting_rooms: tuple[float, ...] = (0.9, 0.65, 0.45, 0.3)  # of the control memory, by turns; cuts add ops
+    steering_cycles: int = 20  # for a launch that only starts or ends a loop
+    worth_splitting: float = 1.5  # the gain from which a note suggests --split
 
     # The cost model.
-    fill: float = 0.95  # the share of the slots that a graph can be expected to use
-    stretch: float = 1.3  # a pass as mapped, over its longest path
+    fill: float = 0.99  # the share of a small array's slots that a graph can be expected to use
+    large_fill: float = 0.86  # and of a large one's, where links run short first
+    register_share: float = 0.5  # that values may hold from pass to pass; routes need the rest
+    stretch: float = 1.2  # a pass as mapped, over its longest path
+    spread: float = 0.4  # and what each cycle of II adds to that
+    groups_per_op: float = 1.4  # in a program with room: its own, and some for moves
 
     # The search.
     doubt: float = 0.4  # the chance that a first attempt at the bound fails; it fades quickly above the bound
@@ -25,9 +55,11 @@ class Tuning:
     work_share: float = 1.7  # of the time limit that may be spent in all; two cores then finish in time
     worthwhile: float = 0.98  # another graph must promise this share of the best one's cycles, or less
     shortenings: int = 6  # attempts at a shorter pass once II is settled; each halves what there is to gain
+    shortening_share: float = 0.1  # of the time limit, for those
     least_shortening: float = 0.004  # of the cycles, below which a shorter pass is not worth an attempt
     rooms: tuple[float, ...] = (0.6, 0.35, 0.0)  # by turns, how full a window of a large array may be; 0 takes it all
     least_side: int = 4  # of a window; every smaller array is searched quickly anyway
+    least_share: float = 0.02  # of the time, for a configuration that takes hardly any cycles
     workers: int = 4  # by default; the trials that further ones would make are seldom needed
     start_up: float = 3.0  # seconds that reading and plain lowering get under any limit, for they load libraries
     finishing: float = 0.002  # seconds per op that are kept back from the search, to emit and check the program

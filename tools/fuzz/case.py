@@ -68,7 +68,7 @@ class Case:
             code = read_kernel(open_source(self.text, self.format), None, _BASE, (), ()).code
             self._compare("the branching form", code, lambda args, memory: run_function(code, args, memory, _STEPS))
             options, array = mapper.Options(**self.options), build_array(*load_architecture(self.arch))
-            candidates = lower(code, array, options, Clock())[0]
+            candidates = lower(code, array, options, Clock()).configurations[0]
         except mapper.InputError as error:
             fair = (
                 _FAIR_REFUSALS if self.format == "ll" else f"{_NO_ADDRESS}|middle of a" * self.generator.may_be_refused

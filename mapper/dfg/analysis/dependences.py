@@ -5,8 +5,9 @@ from collections.abc import Hashable, Sequence
 from itertools import accumulate
 
 from mapper.dfg.analysis.addresses import WORDS, Addresses, Sum
+from mapper.dfg.analysis.distances import Distances
 from mapper.dfg.analysis.evolution import PASS, Evolution, low_zeros
-from mapper.dfg.analysis.overlap import classes, meeting, set_of, sharing_an_array
+from mapper.dfg.analysis.overlap import classes, meeting, members, set_of, sharing_an_array
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, is_access
 
@@ -18,7 +19,9 @@ _LARGEST_LEAD = 2**20
 
 
 class Dependences:
-    def __init__(self, graph: Graph, may_alias: bool) -> None:
+    def __init__(self, graph: Graph, may_alias: bool, distances: Distances | None = None) -> None:
+        """`distances` are those of the nest that the graph was flattened from."""
+        self._distances = distances
         self.accesses = accesses = [op for op in graph.ops if is_access(op)]
         self.stores = set_of(place for place, op in enumerate(accesses) if OPCODES[op.opcode].writes)
         addresses = Addresses(graph.by_id, may_alias)
@@ -39,11 +42,23 @@ class Dependences:
         rivals = self._sharing[place] & ~own & (-1 if self.stores & own else self.stores)
         now = self._now[place] & own - 1
         if not distance:
-            return rivals & now
+            return self._within(place, rivals & now, 0)
         earlier = self._ever[place] & (own - 1 | self._up_to_stage[self.accesses[place].stage])
         if stream := self._streams.get(place):
             earlier &= ~stream.members | stream.ahead(place, distance if distance < FARTHEST else _LARGEST_LEAD)
-        return rivals & (now | earlier)
+        return self._within(place, rivals & (now | earlier), distance)
+
+    def _within(self, place: int, sources: int, distance: int) -> int:
+        """Less those that the nest shows to be further back. A stream's orderings rest on each other, and stay."""
+        second, stream = self.accesses[place].origin, self._streams.get(place)
+        if self._distances is None or second < 0:
+            return sources
+        for other in members(sources & ~(stream.members if stream else 0)):
+            first = self.accesses[other].origin
+            apart = self._distances.between(first, second) if first >= 0 else 0
+            if apart is None or apart > (distance if distance < FARTHEST else _LARGEST_LEAD):
+                sources ^= 1 << other
+        return sources
 
     def _find_streams(self, sums: Sequence[Sum], evolution: Evolution) -> "dict[int, _Stream]":
         """By place, for the addresses in which nothing changes but the pass."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from mapper.dfg.analysis.distances import Distances
 from mapper.dfg.graph.immediates import split_immediates
 from mapper.dfg.graph.ordering import missing_orders
 from mapper.dfg.graph.tidy import tidy
@@ -30,5 +31,5 @@ def legal(graph: Graph, setting: Setting) -> Graph:
     return split_immediates(setting.target.finish(graph), setting.target)
 
 
-def ordered(graph: Graph, setting: Setting) -> Graph:
-    return replace(graph, orders=missing_orders(graph, setting.may_alias)).renumbered()
+def ordered(graph: Graph, setting: Setting, distances: Distances | None = None) -> Graph:
+    return replace(graph, orders=missing_orders(graph, setting.may_alias, distances)).renumbered()

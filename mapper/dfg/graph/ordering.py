@@ -1,15 +1,16 @@
 """The orderings that memory needs: between accesses that can meet, and from every store to the return."""
 
 from mapper.dfg.analysis.dependences import FARTHEST, Dependences
+from mapper.dfg.analysis.distances import Distances
 from mapper.ir.graph import Graph, Order
 from mapper.ir.opcodes import RETURNS
 from mapper.ir.ops import Op
 from mapper.support.deadline import checkpoint
 
 
-def missing_orders(graph: Graph, may_alias: bool) -> tuple[Order, ...]:
+def missing_orders(graph: Graph, may_alias: bool, distances: Distances | None = None) -> tuple[Order, ...]:
     """Those that the flow of values, or other orderings, do not imply already. The shortest are taken first."""
-    dependences = Dependences(graph, may_alias)
+    dependences = Dependences(graph, may_alias, distances)
     precedence = _Precedence(graph, dependences)
     wanted = {op.id: dependences.sources(place, FARTHEST) for place, op in enumerate(dependences.accesses)}
     for distance in range(FARTHEST + 1):

@@ -103,6 +103,17 @@ def _holds_on_entry(count: Count, loop: Loop, emit: Builder) -> bool:
     return False
 
 
+def canonical_count(loop: Loop, emit: Builder) -> Count | None:
+    count = counted_test(loop, emit)
+    return count if count and count.is_canonical else None
+
+
+def step_of(phi: Op, emit: Builder) -> int | None:
+    """The constant by which a phi grows in each trip, if it is an induction."""
+    source, step = _offset(emit, phi.operands[1])
+    return step if source == phi.ref and step and bits(phi.type) >= 32 else None
+
+
 def plus(emit: Builder, value: Operand, amount: int) -> Operand:
     if is_pointer(value.type):
         return emit("gep", value, const(amount, "i32"), type=value.type)

@@ -7,14 +7,14 @@ Pure ops are computed in every pass, from phis that keep their value for the who
 there at one moment alone has to be held for later.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mapper.dfg.analysis.addresses import Addresses
 from mapper.dfg.analysis.invariants import invariants
 from mapper.dfg.loops.gates import NONE, Conditions, Gates
 from mapper.ir.graph import Graph
-from mapper.ir.nest import Guarded, Item, Loop, Nest, ops_of
+from mapper.ir.nest import UNSET, Guarded, Item, Loop, Nest, ops_of
 from mapper.ir.opcodes import OPCODES, is_pure
 from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref
 
@@ -30,11 +30,6 @@ def flatten(nest: Nest, may_alias: bool) -> Graph:
         _Scope(gates, shared, nest.body, None, (), ()).function()
         if known == len(shared.gated) + len(shared.partial):
             return Graph(nest.signature, tuple(gates.ops())).without_dead_ops()
-
-
-def passes(items: tuple[Item, ...]) -> float:
-    """An estimate of how many the flattened items take."""
-    return sum(item.trips * passes(item.body) for item in items if isinstance(item, Loop)) or 1.0
 
 
 @dataclass
@@ -157,8 +152,10 @@ class _Scope:
         gates.emit.line = op.line
         if op.opcode == "sel":
             self.values[op.id] = gates.choose(operands[0], operands[1], operands[2], frozenset(conditions))
+        elif is_pure(op):
+            self.values[op.id] = gates.like(op, operands)
         else:
-            self.values[op.id] = gates.like(op, operands if is_pure(op) else self._gated(op, operands, conditions))
+            self.values[op.id] = gates.like(replace(op, origin=op.id), self._gated(op, operands, conditions))
         if not is_steady:
             self.moment_of[op.id] = moment
 
@@ -202,6 +199,7 @@ class _Scope:
         self.moment_of.update(dict.fromkeys(loop.defined, number))
         entry = body._flag("entry", True)
         starts = [self.lookup(phi.operands[0], 0 if number == 1 else position) for phi in loop.phis]
+        starts = [Const(0, x.type) if x == Const(0, x.type, UNSET) else x for x in starts]
         states = [body._open(phi, start, entry, is_first) for phi, start in zip(loop.phis, starts, strict=True)]
         body.build()
         gates.emit.line = loop.line
@@ -241,7 +239,7 @@ class _Scope:
         following = gates.choose(self.busy, self.values[phi.id], following, frozenset(self.active))
         if phi.id in self.shared.partial:
             following = gates.only_if(following, [goes_on])
-        elif not runs_once and self._resets(phi):
+        elif not runs_once and self._resets(phi) and phi.operands[0] != Const(0, phi.type, UNSET):
             following = gates.choose(goes_on, following, start, self.lasting)
         gates.close(state, following)
 

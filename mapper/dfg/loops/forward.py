@@ -2,14 +2,17 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from functools import cached_property
 
 from mapper.dfg.analysis.addresses import Addresses
 from mapper.dfg.analysis.overlap import alike, meeting, members, sharing_an_array
+from mapper.dfg.analysis.polyhedra import Polyhedra
 from mapper.dfg.analysis.thresholds import Threshold, threshold
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.support.deadline import checkpoint
+from mapper.support.tuning import TUNING
 
 
 def forward(nest: Nest, may_alias: bool) -> Nest:
@@ -26,12 +29,14 @@ class _Forwarder:
         self.sharing = sharing_an_array(accesses, addresses)
         self.meeting = meeting([addresses.address(op) for op in accesses])
         self.same = alike([word_of(addresses, op) for op in accesses])
+        self.nest, self.may_alias, self.tests = nest, may_alias, 0
         self.items: dict[int, Guarded] = {}  # by place
 
     def run(self, items: Iterable[Item]) -> tuple[Item, ...]:
         result: list[Item] = []
         known = 0  # accesses whose word has not changed since
         unseen = 0  # stores whose word has not been read since
+        doubted = stores = 0  # those that a store may have changed since, and the stores so far
         dead: set[int] = set()
         for item in items:
             checkpoint()
@@ -39,6 +44,7 @@ class _Forwarder:
                 for op in filter(is_access, item.defined.values()):
                     unseen &= ~self.sharing[self.place[op.id]]
                     known &= ~self.sharing[self.place[op.id]] if _writes(op) else known
+                    doubted &= ~self.sharing[self.place[op.id]] if _writes(op) else doubted
                 item = replace(item, body=self.run(item.body))
             elif (place := self.place.get(item.op.id)) is not None:
                 self.items[place] = item
@@ -48,13 +54,30 @@ class _Forwarder:
                         if self._implies(self.items[earlier].guard, item.guard):
                             dead.add(self.items[earlier].op.id)
                             unseen ^= 1 << earlier
+                    doubted, stores = doubted | known & meets, stores | 1 << place
                     known, unseen = known & ~meets | 1 << place, unseen | 1 << place
-                elif value := self._value_among(known & same, item.guard):
+                elif value := self._value_among(
+                    known & same or self._untouched(doubted & same, stores & meets, place), item.guard
+                ):
                     item = Guarded(Op(item.op.id, "mov", (value,), item.op.type, item.op.line), item.guard)
                 else:
                     known, unseen = known | 1 << place, unseen & ~meets
             result.append(item)
         return tuple(item for item in result if isinstance(item, Loop) or item.op.id not in dead)
+
+    def _untouched(self, accesses: int, stores: int, place: int) -> int:
+        """Those of the accesses since which, by the loops' bounds, none of the stores can have hit this load's word."""
+        load = self.items[place].op
+        for store in sorted(members(stores & (-(accesses & -accesses) << 1)), reverse=True) if accesses else ():
+            self.tests += 1
+            depth = len(self._test.values.places[load.id].loops)
+            if self.tests > TUNING.tested_pairs or self._test.can_meet(self.items[store].op, load, depth):
+                return accesses >> store << store
+        return accesses
+
+    @cached_property
+    def _test(self) -> Polyhedra:
+        return Polyhedra(self.nest, self.may_alias)
 
     def _value_among(self, accesses: int, guard: Guard) -> Operand | None:
         """That of the first access that is sure to have run if the guard holds."""

@@ -1,10 +1,12 @@
 """A word that a loop updates in every trip is carried round it instead, and stored once at the end."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 
 from mapper.dfg.analysis.addresses import Addresses
 from mapper.dfg.analysis.overlap import alike, members, sharing_an_array
+from mapper.dfg.analysis.polyhedra import Polyhedra
 from mapper.dfg.loops.forward import word_of
 from mapper.ir.nest import Guarded, Item, Loop, Nest, drained, named
 from mapper.ir.opcodes import is_access
@@ -15,10 +17,13 @@ from mapper.support.deadline import checkpoint
 
 def promote(nest: Nest, may_alias: bool) -> Nest:
     addresses, emit = Addresses(nest.by_id, may_alias), nest.builder()
+    test = cache(lambda: Polyhedra(nest, may_alias))
 
-    def change(loop: Loop, _: int) -> Iterator[Item]:
+    def change(loop: Loop, depth: int) -> Iterator[Item]:
         after: list[Item] = []
-        for store, accesses in list(_updates(loop, addresses)) if loop.is_innermost else ():
+        for store, accesses in (
+            list(_updates(loop, addresses, lambda a, b: test().can_meet(a, b, depth))) if loop.is_innermost else ()
+        ):
             checkpoint()
             first, loop, last = _carried(loop, store, accesses, emit)
             yield first
@@ -29,16 +34,17 @@ def promote(nest: Nest, may_alias: bool) -> Nest:
     return nest.with_loops(change)
 
 
-def _updates(loop: Loop, addresses: Addresses) -> Iterator[tuple[Op, set[int]]]:
-    """Each store to a fixed word that is all that the loop touches of its array, and that word's accesses."""
+def _updates(loop: Loop, addresses: Addresses, can_meet: Callable[[Op, Op], bool]) -> Iterator[tuple[Op, set[int]]]:
+    """Each store to a fixed word that the loop touches by no other address, and that word's accesses."""
     items = [item for item in loop.body if isinstance(item, Guarded) and is_access(item.op)]
     accesses = [item.op for item in items]
     same, taken = alike([word_of(addresses, op) for op in accesses]), 0
     for item, rivals, twins in zip(items, sharing_an_array(accesses, addresses), same, strict=True):
         is_steady = item.op.opcode == "store" and not item.guard and not loop.varies(item.op.operands[1])
-        if is_steady and not rivals & (~twins | taken):
-            taken |= rivals
-            yield item.op, {accesses[place].id for place in members(rivals)}
+        others = (accesses[place] for place in members(rivals & ~twins))
+        if is_steady and not rivals & twins & taken and not any(can_meet(item.op, other) for other in others):
+            taken |= rivals & twins
+            yield item.op, {accesses[place].id for place in members(rivals & twins)}
 
 
 def _carried(loop: Loop, store: Op, accesses: set[int], emit: Builder) -> tuple[Item, Loop, Item]:

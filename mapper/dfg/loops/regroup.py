@@ -1,24 +1,41 @@
-"""Long chains of one integer op become trees. Floats are never regrouped."""
+"""Long chains of one op become trees. Floats are regrouped only on request."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
 
 from mapper.dfg.loops.algebra import IDENTITIES
 from mapper.ir.nest import Nest, reads_of
-from mapper.ir.ops import Op, Operand
+from mapper.ir.ops import Const, Op, Operand, const
 from mapper.ir.rewrite import Builder
+from mapper.ir.types import Type, from_float
 
 _WORTHWHILE = 5  # terms
+_FLOAT_IDENTITIES = {"fadd": -0.0, "fmul": 1.0}
 
 
-def balanced(emit: Builder, opcode: str, terms: Sequence[Operand]) -> Operand:
-    if len(terms) == 1:
-        return terms[0]
-    half = len(terms) // 2
-    return emit(opcode, balanced(emit, opcode, terms[:half]), balanced(emit, opcode, terms[half:]))
+@dataclass(frozen=True)
+class Grouping:
+    fast_math: bool = False
+    chain: int = 1  # how many terms may be taken one after another, as multiply-adds need
+
+    @property
+    def opcodes(self) -> tuple[str, ...]:
+        return (*IDENTITIES, *(_FLOAT_IDENTITIES if self.fast_math else ()))
+
+    def tree(self, emit: Builder, opcode: str, terms: Sequence[Operand]) -> Operand:
+        if len(terms) <= self.chain:
+            return reduce(lambda total, term: emit(opcode, total, term), terms)
+        half = len(terms) // 2
+        return emit(opcode, self.tree(emit, opcode, terms[:half]), self.tree(emit, opcode, terms[half:]))
 
 
-def regroup(nest: Nest) -> Nest:
+def identity(opcode: str, type: Type) -> Const:
+    return const(IDENTITIES[opcode] if opcode in IDENTITIES else from_float(_FLOAT_IDENTITIES[opcode], type), type)
+
+
+def regroup(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
     """A phi among the terms is taken last, since it may be on a cycle."""
     reads = Counter(reads_of(nest.body))
     inner = {
@@ -29,7 +46,7 @@ def regroup(nest: Nest) -> Nest:
     }
 
     def rule(op: Op, emit: Builder) -> Operand | None:
-        if op.opcode not in IDENTITIES or op.id in inner:
+        if op.opcode not in grouping.opcodes or op.id in inner:
             return None
         terms, waiting = [], list(op.operands[::-1])
         while waiting:
@@ -40,8 +57,8 @@ def regroup(nest: Nest) -> Nest:
                 terms.append(term)
         phis = [term for term in terms if emit.source(term, "phi")]
         others = [term for term in terms if term not in phis]
-        if len(terms) < _WORTHWHILE:
+        if len(terms) < _WORTHWHILE or len(others) <= grouping.chain:
             return None
-        return balanced(emit, op.opcode, [*phis, balanced(emit, op.opcode, others)] if others else phis)
+        return grouping.tree(emit, op.opcode, [*phis, grouping.tree(emit, op.opcode, others)] if others else phis)
 
     return nest.rewritten(rule)

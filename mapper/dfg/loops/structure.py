@@ -7,20 +7,23 @@ from mapper.ir.loops import SINK, Region, loop_tree, twins
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, drained, guard_of, named
 from mapper.ir.ops import FALSE, TRUE, Operand
 from mapper.ir.rewrite import Builder
+from mapper.support.tuning import TUNING
 
 Edge = tuple[int, int]
 
-_TRIPS = (64.0, 12.0)  # guesses: for a loop that stands alone, and for one in a nest
 
+def structure(function: Function, trips: tuple[float, float] = TUNING.kernel_trips) -> Nest:
+    """The function's headers must have one entry and one latch each.
 
-def structure(function: Function) -> Nest:
-    """The function's headers must have one entry and one latch each."""
-    items, _ = _Structurer(function).region(loop_tree(function), depth=0)
+    `trips` are guessed for a loop that stands alone, and for one in a nest.
+    """
+    items, _ = _Structurer(function, trips).region(loop_tree(function), depth=0)
     return Nest(function.signature, tuple(items))
 
 
 class _Structurer:
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, trips: tuple[float, float]) -> None:
+        self.trips = trips
         self.emit = Builder(max(function.by_id) + 1)
         self.opposite: dict[Operand, Operand] = {}
 
@@ -52,7 +55,7 @@ class _Structurer:
         body, exits = self.region(region, depth + 1)
         again = exits.pop((header.predecessors[1], header.label))
         is_nested = depth > 0 or any(isinstance(item, Loop) for item in body)
-        return Loop(guard, header.phis, tuple(body), again, _TRIPS[is_nested], header.terminator.line), exits
+        return Loop(guard, header.phis, tuple(body), again, self.trips[is_nested], header.terminator.line), exits
 
     def _block(self, block: Block, guard: Guard, incoming: dict[int, Guard]) -> Iterator[Item]:
         for phi in block.phis if incoming else ():

@@ -1,0 +1,105 @@
+"""The optimiser as a whole: from a function to its configurations, and the graphs that could be each."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+
+from mapper.dfg import cost
+from mapper.dfg.analysis.trips import count_passes
+from mapper.dfg.graph.finish import Setting
+from mapper.dfg.loops.cut import cut
+from mapper.dfg.lowered import Lowered
+from mapper.dfg.optimise import optimised, ranking_of
+from mapper.dfg.planning import Layout, Planner
+from mapper.dfg.request import Request
+from mapper.dfg.tiling.freedom import Freedom
+from mapper.dfg.variants import Variant, first_variant, in_registers, orders
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Candidate
+from mapper.ir.nest import Loop, loops_of
+from mapper.support.tuning import TUNING
+
+
+def configurations(function: Function, plain: Candidate, setting: Setting, request: Request) -> Iterator[Lowered]:
+    """Ever more complete answers, so that the work can be stopped at any time."""
+    first = first_variant(function, setting, request)
+    count = count_passes(first.nest, request.typical)
+    guess = replace(count, formula="", assumptions=(*count.assumptions, "each loop takes a pass per trip"))
+    plain = replace(plain, passes=count.passes + 1, count=guess)
+    found = Lowered(((plain,),), tuple(Freedom(first.nest, setting.may_alias, request).refusals()), source=first.nest)
+    yield found
+    variants = variants_of(first, setting, request)
+    if request.split and (several := (yield from _split(found, variants, setting, request))):
+        yield several
+        return
+    graphs = [] if (request.unroll or 1) > 1 or request.factors else [plain]
+    for candidate, _ in optimised(variants, setting, request):
+        graphs.append(candidate)
+        yield (found := replace(found, configurations=(tuple(graphs),)))
+    if not request.split:
+        yield replace(found, notes=(*found.notes, *_advice(variants, graphs, setting, request)))
+
+
+def variants_of(first: Variant, setting: Setting, request: Request) -> list[Variant]:
+    found = []
+    for variant in orders(first, setting, request):
+        kept = in_registers(variant, setting)
+        found += [kept] if kept.nest is variant.nest else [replace(variant, is_final=False), kept]
+    return found
+
+
+def _best_layout(variants: list[Variant], setting: Setting, request: Request, room: float) -> tuple[Layout, Variant]:
+    layouts = ((Planner(each.nest, setting, request, room).best(), each) for each in variants if each.is_final)
+    return min(layouts, key=lambda pair: pair[0].cost)
+
+
+def _split(
+    found: Lowered, variants: list[Variant], setting: Setting, request: Request
+) -> Generator[Lowered, None, Lowered | None]:
+    """None if one configuration is best. If a safe graph turns out too large, the cuts are made closer together."""
+    most_ii = request.ii or setting.array.max_ii
+    for room in TUNING.cutting_rooms:
+        layout, variant = _best_layout(variants, setting, request, room)
+        launches = cut(variant.nest, layout.pieces) if not layout.is_whole else None
+        nests = launches.nests if launches else (variant.nest,)
+        parts = [replace(variant, nest=nest).lean(setting.may_alias) for nest in nests]
+        rankings = [ranking_of(part.nest, setting, request, 1 / 2, is_loaded=True) for part in parts]
+        counts = launches.counts if launches else (1.0,)
+        cycles = [
+            count * min(map(each.forecast, each.sizes)).cycles for count, each in zip(counts, rankings, strict=True)
+        ]
+        shares = tuple(each / sum(cycles) for each in cycles)
+        makers = [
+            optimised([part], setting, request, share, n > 0 or counts[n] > 1)
+            for n, (part, share) in enumerate(zip(parts, shares, strict=True))
+        ]
+        graphs = [[next(maker)[0]] for maker in makers]
+        if all(cost.likely_ii(each[0].graph, setting.array, setting.target) <= most_ii for each in graphs):
+            break
+    if launches is None:
+        return None
+    found = replace(found, launches=counts, shares=shares, result_word=launches.result_word)
+    yield (found := replace(found, configurations=tuple(map(tuple, graphs))))
+    waiting = sorted(range(len(parts)), key=lambda number: -shares[number])
+    while waiting:  # in turns, so that each has its best graph before any has its last
+        number = waiting.pop(0)
+        if made := next(makers[number], None):
+            graphs[number].append(made[0])
+            waiting.append(number)
+            yield (found := replace(found, configurations=tuple(map(tuple, graphs))))
+    return found
+
+
+def _advice(variants: list[Variant], graphs: list[Candidate], setting: Setting, request: Request) -> Iterator[str]:
+    most_ii, nest = request.ii or setting.array.max_ii, variants[0].nest
+    fits = any(cost.likely_ii(each.graph, setting.array, setting.target) <= most_ii for each in graphs)
+    bodies = (nest.body, *(loop.body for loop in loops_of(nest.body)))
+    if fits and not any(sum(isinstance(item, Loop) for item in body) > 1 for body in bodies):
+        return
+    layout, _ = _best_layout(variants, setting, request, TUNING.cutting_rooms[0])
+    if not fits and not layout.is_whole and not layout.excess:
+        yield "It is expected to fit as several configurations; --split allows that."
+    elif fits and not layout.is_whole:
+        whole = min(Planner(each.nest, setting, request, 1).whole().cycles for each in variants)
+        if whole >= TUNING.worth_splitting * layout.cycles:
+            gain = whole / layout.cycles
+            yield f"As several configurations it is expected to be {gain:.1f} times as fast; --split allows that."

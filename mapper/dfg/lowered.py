@@ -1,0 +1,19 @@
+"""What lowering gives to the search."""
+
+from dataclasses import dataclass
+
+from mapper.ir.graph import Candidate
+from mapper.ir.nest import Nest
+
+
+@dataclass(frozen=True)
+class Lowered:
+    """For each configuration, the graphs that could be it."""
+
+    configurations: tuple[tuple[Candidate, ...], ...]
+    notes: tuple[str, ...] = ()
+    is_complete: bool = True  # whether the optimiser was done in its time
+    source: Nest | None = None  # the kernel before any tiling, for its own work
+    launches: tuple[float, ...] = (1.0,)  # how often each configuration is expected to run
+    shares: tuple[float, ...] = (1.0,)  # and its expected part of the cycles
+    result_word: int | None = None

@@ -1,0 +1,16 @@
+"""What is asked of the optimiser."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Request:
+    unroll: int | None = None  # for every innermost loop; nothing else is then unrolled
+    factors: Mapping[int, int] = field(default_factory=dict)  # by a loop's line; 0 is all its trips
+    typical: Mapping[int, int] = field(default_factory=dict)  # values of arguments, by position
+    fast_math: bool = False
+    split: bool = False
+    ii: int | None = None
+    seconds: float = 60  # the time limit, by which the number and the size of the graphs are scaled
+    is_exhaustive: bool = False  # make even the graphs that promise nothing, so that all can be refuted

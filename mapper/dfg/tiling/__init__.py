@@ -1,0 +1,1 @@
+"""Register tiling: by which factor each loop of a nest is unrolled, or unrolled and jammed."""

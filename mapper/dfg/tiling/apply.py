@@ -1,0 +1,77 @@
+"""Carrying a tiling out: short loops go, outer ones are jammed from the outside in, and inner ones are unrolled."""
+
+from collections.abc import Callable
+
+from mapper.dfg.analysis.addresses import Addresses
+from mapper.dfg.loops.counters import canonical_counts, step_of
+from mapper.dfg.loops.jam import jam
+from mapper.dfg.loops.pointers import share_pointers
+from mapper.dfg.loops.regroup import Grouping
+from mapper.dfg.loops.straighten import unroll_away
+from mapper.dfg.loops.unroll import unroll
+from mapper.dfg.tiling.freedom import Freedom, Tiling
+from mapper.dfg.variants import Variant
+from mapper.ir.nest import Loop, Nest, loops_of
+from mapper.support import limits
+
+
+def tiled(variant: Variant, freedom: Freedom, tiling: Tiling, grouping: Grouping, may_alias: bool) -> Variant:
+    limits.enforce("the number of ops after unrolling", _ops(freedom, tiling), limits.OPS)
+    whole = [
+        n
+        for n in tiling
+        if tiling[n] == freedom.known.get(n) and (freedom.is_gone(n, tiling) or not freedom.is_allowed(n, tiling))
+    ]
+    raised = [label for label in tiling if tiling[label] > 1 and label not in whole]
+    if whole:
+        variant = variant.then("unroll-away", lambda nest: unroll_away(nest, whole), "short loops unrolled away")
+        variant = variant.lean(may_alias).then("counters", canonical_counts).lean(may_alias)
+    for label in (each for each in raised if not freedom.is_innermost(each, tiling)):
+        factor, skew = tiling[label], freedom.skew(label, tiling[label]) or 0
+        saying = f"line {freedom.loops[label].line} unrolled and jammed by {factor}" + f" with a skew of {skew}" * bool(
+            skew
+        )
+        variant = variant.then("jam", _jamming(label, factor, skew, grouping, may_alias), saying).lean(may_alias)
+    inner = {label: tiling[label] for label in raised if freedom.is_innermost(label, tiling)}
+    if inner:
+        factors = list(dict.fromkeys(inner.values()))
+        each = ", ".join(f"line {freedom.loops[label].line} unrolled by {factor}" for label, factor in inner.items())
+        saying = f"unrolled by {factors[0]}" if len(factors) == 1 and len(inner) == _innermost(variant.nest) else each
+        variant = variant.then("unroll", lambda nest: _unrolled(nest, inner, grouping, may_alias), saying).lean(
+            may_alias
+        )
+    return variant.then("single-trips", unroll_away).then("pointers", share_pointers)
+
+
+def _jamming(label: int, factor: int, skew: int, grouping: Grouping, may_alias: bool) -> Callable[[Nest], Nest]:
+    def transform(nest: Nest) -> Nest:
+        loops = [loop for loop in loops_of(nest.body) if loop.label == label]
+        return jam(nest, label, factor, skew, grouping, _repeats(nest, loops, may_alias))
+
+    return transform
+
+
+def _unrolled(nest: Nest, factors: dict[int, int], grouping: Grouping, may_alias: bool) -> Nest:
+    for label, factor in factors.items():
+        loops = [loop for loop in loops_of(nest.body) if loop.label == label]
+        nest = unroll(nest, {label: factor}, grouping, _repeats(nest, loops, may_alias))
+    return nest
+
+
+def _repeats(nest: Nest, loops: list[Loop], may_alias: bool) -> Addresses | None:
+    """A guarded load is false, and that is dear to keep out of a sum. Without sums, guards cost less than repeating."""
+    emit = nest.builder()
+    has_sums = any(step_of(phi, emit) is None for loop in loops_of(loops) for phi in loop.phis)
+    return Addresses(nest.by_id, may_alias) if has_sums else None
+
+
+def _innermost(nest: Nest) -> int:
+    return sum(loop.is_innermost for loop in loops_of(nest.body))
+
+
+def _ops(freedom: Freedom, tiling: Tiling) -> int:
+    def count(loop: Loop) -> int:
+        return tiling[loop.label] * sum(count(item) if isinstance(item, Loop) else 1 for item in loop.body)
+
+    asked = freedom.request.unroll or freedom.request.factors
+    return sum(count(item) for item in freedom.nest.body if isinstance(item, Loop)) if asked else 0

@@ -1,0 +1,137 @@
+"""The size and the speed of a tiling, without making its graph."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from math import prod
+
+from mapper.dfg.tiling.freedom import Tiling
+from mapper.dfg.tiling.profile import UNKNOWN_STRIDE, Labels, Profile
+from mapper.ir.nest import Item, Loop, loops_of, ops_of
+from mapper.ir.opcodes import OPCODES, is_access
+from mapper.ir.ops import Op, Ref
+from mapper.support.tuning import TUNING
+
+
+@dataclass(frozen=True)
+class Size:
+    ops: float
+    loads: int
+    stores: int
+    carried: int  # the values that wait in registers for the next pass
+    recurrence: int
+    depth: float  # its longest path
+    passes: float
+
+
+@dataclass
+class _Stream:
+    """Accesses whose addresses differ by constants."""
+
+    strides: dict[int, int]  # by label
+    loops: list[int]
+    is_store: bool
+    offsets: set[int] = field(default_factory=set)
+    counts: dict[tuple[int, ...], int] = field(default_factory=dict)
+
+    def count(self, tiling: Tiling) -> int:
+        """Of the different words that a tile touches."""
+        factors = tuple(tiling.get(label, 1) for label in self.strides)
+        if factors not in self.counts:
+            words = self.offsets
+            for stride, factor in zip(self.strides.values(), factors, strict=True):
+                words = {word + stride * n for word in words for n in range(factor)} if len(words) < 4096 else words
+            self.counts[factors] = len(words)
+        return self.counts[factors]
+
+
+@dataclass(frozen=True)
+class _Carried:
+    """A phi that is no counter."""
+
+    loop: int
+    varies: Labels
+    cycle: int
+    can_regroup: bool
+    is_nested: bool
+
+
+class Estimator:
+    """For some items of a nest, as a configuration of their own."""
+
+    def __init__(self, profile: Profile, items: Sequence[Item]) -> None:
+        self.profile, self.freedom, self.items = profile, profile.freedom, items
+        self.loops = {loop.label: loop for loop in loops_of(items)}
+        self.work: Counter[Labels] = Counter()  # the slots of the ops that have a copy for each of these loops
+        self.carried: list[_Carried] = []
+        streams: dict[Hashable, _Stream] = {}
+        own = list(ops_of(items))
+        for op in own:
+            varies = profile.varies[op.id] & self.loops.keys()
+            if is_access(op):
+                key, strides, offset = profile.stream_of(op)
+                around = [label for label in profile.labels(op) if label in self.loops]
+                stream = _Stream(strides, around, OPCODES[op.opcode].writes)
+                streams.setdefault((key, stream.is_store, *around), stream).offsets.add(offset)
+            elif op.opcode == "phi" and op.id in profile.data:
+                self.carried.append(self._carried(op, frozenset(varies)))
+            else:
+                self.work[frozenset(varies if op.id in profile.data else ())] += profile.weight(op)[0]
+        self.streams = list(streams.values())
+        self.depth = max(profile.longest(own).values(), default=0)
+
+    def size(self, tiling: Tiling) -> Size:
+        freedom = self.freedom
+        live = {label for label in self.loops if tiling[label] != freedom.known.get(label)}
+        widths: Counter[int] = Counter()
+        for label in (each for each in self.loops if tiling[each] > 1 and not freedom.is_innermost(each, tiling)):
+            widths.update({n: 1 + by * (tiling[label] - 1) for n, by in freedom.drifts(label, tiling[label]).items()})
+        ragged = {n for n in live if n in widths or (tiling[n] > 1 and (freedom.known.get(n) or -1) % tiling[n])}
+
+        def copies(labels: Iterable[int]) -> int:
+            return prod(tiling[label] for label in labels)
+
+        ops: float = TUNING.frame_ops + TUNING.loop_ops * max(len(live) - 1, 0) + 3 * sum(tiling[n] for n in ragged)
+        ops += sum(slots * copies(labels) for labels, slots in self.work.items())
+        accesses = [0, 0]
+        for stream in self.streams:
+            accesses[stream.is_store] += (count := stream.count(tiling))
+            guards = sum(label in ragged for label in stream.loops)
+            ops += count * (2 + (guards > 1) * (0.5 if not self.carried or stream.is_store else 0))
+            ops += sum(
+                tiling[n]
+                for n, stride in stream.strides.items()
+                if n in tiling and (abs(stride) >= UNKNOWN_STRIDE or n in ragged)
+            )
+        carried, recurrence, chain = 0, 2 + 2 * (len(live) > 1), 0.0
+        for phi in self.carried:
+            count, factor = copies(phi.varies - {phi.loop}), tiling[phi.loop]
+            serial = phi.cycle * (min(factor, 2) if phi.can_regroup else factor)
+            chain = max(chain, serial - phi.cycle + phi.can_regroup * factor.bit_length())
+            if phi.loop in live:
+                carried, recurrence = carried + count, max(recurrence, serial - phi.can_regroup + 1 + phi.is_nested)
+                ops += count * (1 + phi.is_nested * (1 + bool(self.loops[phi.loop].guard) * 2 + 2 * bool(widths)))
+                ops += count * factor * (0.3 if phi.can_regroup else 1) * (phi.loop in ragged)
+        passes = self._passes(self.items, tiling, widths)
+        return Size(ops, accesses[0], accesses[1], carried, recurrence, self.depth + chain + TUNING.frame_depth, passes)
+
+    def _passes(self, items: Iterable[Item], tiling: Tiling, widths: Counter[int]) -> float:
+        total = 0.0
+        for loop in (item for item in items if isinstance(item, Loop)):
+            factor, trips = tiling[loop.label], loop.trips + max(widths[loop.label] - 1, 0)
+            if not self.freedom.is_gone(loop.label, tiling):
+                strips = (
+                    -(-trips // factor) if loop.label in self.freedom.known else (trips + (factor - 1) / 2) / factor
+                )
+                total += max(strips, 1) * self._passes(loop.body, tiling, widths)
+        return total or 1
+
+    def _carried(self, phi: Op, varies: Labels) -> _Carried:
+        profile = self.profile
+        *outer, label = (each for each in profile.labels(phi) if each in self.loops)
+        update = profile.ops[phi.operands[1].id] if isinstance(phi.operands[1], Ref) else phi
+        cycle = profile.longest(self.loops[label].defined.values(), phi).get(update.id, 0)
+        can_regroup = (
+            update.opcode in profile.regroupable and phi.ref in update.operands and profile.readers[phi.ref] == 1
+        )
+        return _Carried(label, varies, cycle, can_regroup, bool(outer))

@@ -1,0 +1,115 @@
+"""The tilings of a nest, ranked by their expected cycles. Each graph that is made corrects the estimates."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+
+from mapper.dfg import cost
+from mapper.dfg.tiling.estimate import Estimator, Size
+from mapper.dfg.tiling.freedom import Tiling
+from mapper.dfg.tiling.profile import Profile
+from mapper.ir.cycles import critical_cycle, least_ii
+from mapper.ir.graph import Graph
+from mapper.ir.nest import Item
+from mapper.support.deadline import checkpoint
+from mapper.support.tuning import TUNING
+
+Key = tuple[int, ...]  # a tiling's factors, in the order of the loops
+
+
+@dataclass(frozen=True, order=True)
+class Forecast:
+    excess: int  # of its II over the largest that is allowed
+    cycles: float
+    ii: int
+    ops: float
+    key: Key
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    key: Key
+    scale: float  # true ops over estimated ones
+    recurrence: int
+    grows: bool  # whether that recurrence goes through memory, and so lengthens as its loop is unrolled
+
+
+class Ranking:
+    def __init__(self, profile: Profile, items: Sequence[Item], most_ops: float, is_loaded: bool) -> None:
+        """`is_loaded` says that each run pays for loading the program."""
+        self.estimator, self.freedom, self.setting = Estimator(profile, items), profile.freedom, profile.setting
+        self.most_ops, self.is_loaded, self.capacity = most_ops, is_loaded, cost.Capacity.of(profile.setting.array)
+        self.labels = list(self.estimator.loops)
+        self.options = [self.freedom.options(label) for label in self.labels]
+        self.least: Key = tuple(options[0] for options in self.options)
+        self.sizes = {self.least: self.estimator.size(self.tiling(self.least))}
+        self.lessons: list[_Lesson] = []
+        self._explore()
+
+    def tiling(self, key: Key) -> Tiling:
+        return dict(zip(self.labels, key, strict=True))
+
+    def forecasts(self) -> list[Forecast]:
+        return sorted(map(self.forecast, self.sizes))
+
+    def forecast(self, key: Key) -> Forecast:
+        size = self.sizes[key]
+        nearest = min(self.lessons, key=lambda lesson: _apart(lesson.key, key), default=None)
+        scale = nearest.scale if nearest else 1
+        if nearest and self.sizes[nearest.key].ops < size.ops:  # what a small graph has in excess is mostly control
+            scale = 1 + (scale - 1) * (self.sizes[nearest.key].ops / size.ops) ** 0.5
+        ops, request = size.ops * scale, self.freedom.request
+        ii = max(self.capacity.ii(ops, size.loads, size.stores, size.carried), self._recurrence(key, size))
+        excess, ii = max(ii - (request.ii or self.setting.array.max_ii), 0), max(ii, request.ii or 1)
+        cycles = cost.cycles(size.passes, ii, cost.pass_length(size.depth, ii))
+        return Forecast(excess, cycles + self.is_loaded * cost.loading(ops, ii, self.capacity.tiles), ii, ops, key)
+
+    def learn(self, key: Key, graph: Graph) -> None:
+        array, target = self.setting.array, self.setting.target
+        cycle, orders = critical_cycle(cost.arcs_of(graph, array, target)), {(o.before, o.after) for o in graph.orders}
+        grows = any((arc.source, arc.target) in orders for arc in cycle)
+        self.lessons.append(
+            _Lesson(key, cost.size_of(graph, array, target)[0] / self.sizes[key].ops, least_ii(cycle), grows)
+        )
+
+    def _recurrence(self, key: Key, size: Size) -> int:
+        smaller = (each for each in self.lessons if all(a <= b for a, b in zip(each.key, key, strict=True)))
+        grown = (
+            each.recurrence * (self._serial(key) / self._serial(each.key) if each.grows else 1) ** 0.8
+            for each in smaller
+        )
+        return max([size.recurrence, *map(round, grown)])
+
+    def _serial(self, key: Key) -> int:
+        return max((n for n, label in zip(key, self.labels, strict=True) if not self.freedom.inside[label]), default=1)
+
+    def _explore(self) -> None:
+        """A beam: the few best tilings of each II have each of their factors raised, until no new one is among them."""
+        by_ii: dict[int, list[Forecast]] = {}
+        beam, done = [self.least], set[Key]()
+        while beam and len(self.sizes) < TUNING.tilings:
+            for key in beam:
+                checkpoint()
+                done.add(key)
+                for raised in self._raised(key):
+                    forecast = self.forecast(raised)
+                    by_ii[forecast.ii] = sorted([*by_ii.get(forecast.ii, ()), forecast])[: TUNING.beam]
+            beam = [each.key for best in by_ii.values() for each in best if each.key not in done and not each.excess]
+
+    def _raised(self, key: Key) -> Iterator[Key]:
+        limit = min(self.most_ops, TUNING.overshoot * self.capacity.tiles * self.setting.array.max_ii)
+        for index, options in enumerate(self.options):
+            for factor in (each for each in options if each > key[index]):
+                tiling = self.tiling(raised := (*key[:index], factor, *key[index + 1 :]))
+                free = (label for label in self.labels if label not in self.freedom.forced)
+                if raised not in self.sizes and all(self.freedom.is_allowed(label, tiling) for label in free):
+                    size = self.estimator.size(tiling)
+                    if size.ops <= max(limit, self.sizes[self.least].ops):
+                        self.sizes[raised] = size
+                        yield raised
+                    elif size.ops > 2 * limit:
+                        break
+
+
+def _apart(first: Key, second: Key) -> float:
+    return prod(max(a / b, b / a) for a, b in zip(first, second, strict=True))

@@ -1,0 +1,84 @@
+"""The forms of a nest from which tiling starts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from mapper.dfg.analysis.trips import with_true_trips
+from mapper.dfg.graph.finish import Setting
+from mapper.dfg.loops.carry import carry
+from mapper.dfg.loops.counters import canonical_counts
+from mapper.dfg.loops.distribute import distribute
+from mapper.dfg.loops.forward import forward
+from mapper.dfg.loops.fusion import fuse_loops
+from mapper.dfg.loops.hoist import hoist
+from mapper.dfg.loops.interchange import interchange
+from mapper.dfg.loops.offsets import split_offsets
+from mapper.dfg.loops.promote import promote
+from mapper.dfg.loops.rotate import rotate
+from mapper.dfg.loops.speculate import make_divisions_safe
+from mapper.dfg.loops.straighten import unroll_away
+from mapper.dfg.loops.structure import structure
+from mapper.dfg.loops.subexpressions import cleaned
+from mapper.dfg.request import Request
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Graph
+from mapper.ir.nest import Nest
+from mapper.support.tuning import TUNING
+
+Steps = tuple[tuple[str, Nest | Graph], ...]  # each step's name and what it gave
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A clean nest, and the steps that led to it."""
+
+    nest: Nest
+    recipe: tuple[str, ...] = ("flattened",)
+    steps: Steps = ()
+    is_final: bool = True  # False if another is the same but for keeping more in registers
+
+    def then(self, step: str, transform: Callable[[Nest], Nest], saying: str = "") -> "Variant":
+        """If the step changes the nest, the recipe gains its `saying`."""
+        nest = transform(self.nest)
+        if nest.body == self.nest.body:
+            return replace(self, steps=(*self.steps, (step, self.nest)))
+        nest = cleaned(nest)
+        return Variant(nest, (*self.recipe, saying) if saying else self.recipe, (*self.steps, (step, nest)))
+
+    def lean(self, may_alias: bool) -> "Variant":
+        """With nothing computed or loaded more often than it must be."""
+        variant = self.then("offsets", split_offsets).then("hoist", lambda nest: hoist(nest, may_alias))
+        return variant.then("forward", lambda nest: forward(nest, may_alias))
+
+
+def first_variant(function: Function, setting: Setting, request: Request) -> Variant:
+    """What every recipe does first, to a function that is prepared."""
+    nest = cleaned(structure(function, TUNING.program_trips if request.split else TUNING.kernel_trips))
+    variant = Variant(nest, steps=(("structure", nest),)).then("speculate", make_divisions_safe)
+    variant = variant.lean(setting.may_alias).then("rotate", rotate).lean(setting.may_alias)
+    variant = variant.then("counters", canonical_counts).then("single-trips", unroll_away)
+    variant = variant.then("hoist", lambda nest: hoist(nest, setting.may_alias))
+    return replace(variant, nest=with_true_trips(variant.nest, request.typical).labelled())
+
+
+def orders(first: Variant, setting: Setting, request: Request) -> Iterator[Variant]:
+    """The nest with its loops as they are, and in each other order that its dependences allow."""
+    yield first
+    if request.unroll or request.factors:  # a user who names factors means the loops of the source
+        return
+    may_alias = setting.may_alias
+    apart = first.then("distribute", lambda nest: distribute(nest, may_alias), "loops distributed")
+    turned = apart.then("interchange", lambda nest: interchange(nest, may_alias), "loops interchanged")
+    fused = first.then("fusion", lambda nest: fuse_loops(nest, may_alias), "loops fused")
+    for variant, before in ((apart, first), (turned, apart), (fused, first)):
+        if variant.nest is not before.nest:
+            variant = variant.lean(may_alias)
+            yield replace(variant, nest=with_true_trips(variant.nest, request.typical).labelled())
+
+
+def in_registers(variant: Variant, setting: Setting) -> Variant:
+    """With the words that pass from trip to trip kept out of memory."""
+    may_alias = setting.may_alias
+    kept = variant.then("promote", lambda nest: promote(nest, may_alias), "updates kept in registers")
+    kept = kept.then("carry", lambda nest: carry(nest, may_alias), "stored words carried to the next trip")
+    return kept if kept.nest is variant.nest else kept.lean(may_alias)

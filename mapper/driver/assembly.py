@@ -1,0 +1,62 @@
+"""From the search's outcome for each configuration to one result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mapper.codegen.emit import emit
+from mapper.dfg.graph.finish import Setting
+from mapper.dfg.lowered import Lowered
+from mapper.driver.result import Plan, Result
+from mapper.driver.verdicts import explain, status_of
+from mapper.machine.targets import TARGETS
+from mapper.search.search import Outcome
+
+
+def assembled(given: Result, lowered: Lowered, outcomes: Sequence[Outcome]) -> Result:
+    """`given` has what does not come from the search. The outcomes end with the first that has no mapping."""
+    is_split = len(lowered.configurations) > 1
+    # A cut that fails refutes nothing, since there are other cuts.
+    parts = [_part(given, outcome, lowered.is_complete and not is_split) for outcome in outcomes]
+    if failed := next((part for part in parts if part.mapping is None), None):
+        return failed
+    if lowered.source is None:
+        return parts[0]
+    from mapper.driver.timing import cycle_counts
+
+    setting = Setting(TARGETS[given.options.target], given.array, given.options.may_alias)
+    groups = [_groups(part) if is_split else 0 for part in parts]
+    counts = cycle_counts(lowered, [each.leader for each in outcomes], groups, setting, given.options.typical)
+    if counts is None or not is_split:
+        return replace(parts[0], cycles=counts[0] if counts else None)
+    whole, cycles, launches = counts
+    parts = [
+        replace(part, source=part.graph, original=None, cycles=own) for part, own in zip(parts, cycles, strict=True)
+    ]
+    busiest = max(parts, key=lambda part: part.cycles.value if part.cycles else 0)
+    return replace(
+        busiest,
+        status="optimal" if all(part.status == "optimal" for part in parts) else "feasible",
+        source=given.source,
+        original=given.original,
+        cycles=whole,
+        plan=Plan(tuple(parts), tuple(launches), lowered.result_word),
+    )
+
+
+def _part(given: Result, outcome: Outcome, has_every_graph: bool) -> Result:
+    leader = outcome.leader
+    return replace(
+        given,
+        status=status_of(outcome, has_every_graph),
+        lower_bound=leader.floor,
+        explanation=explain(outcome, has_every_graph, given.options.ii),
+        recipe=leader.candidate.recipe,
+        graph=leader.candidate.graph,
+        mapping=leader.mapped.mapping if leader.mapped else None,
+    )
+
+
+def _groups(part: Result) -> int:
+    assert part.mapping is not None
+    program = emit(part.graph, part.array, part.mapping, TARGETS[part.options.target].spell)
+    return sum(bool(group.instructions) for groups in program.tiles.values() for group in groups)

@@ -1,0 +1,125 @@
+"""The cycles of mapped configurations, and how much of the array does the source's own work meanwhile."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import prod
+
+from mapper.dfg import cost
+from mapper.dfg.analysis.trips import Tally, with_true_trips
+from mapper.dfg.graph.finish import Setting
+from mapper.dfg.lowered import Lowered
+from mapper.dfg.request import Request
+from mapper.dfg.tiling.freedom import Freedom
+from mapper.dfg.tiling.profile import Profile
+from mapper.ir.cycle_count import CycleCount
+from mapper.ir.mapping import Hop
+from mapper.ir.nest import Nest
+from mapper.ir.opcodes import is_access
+from mapper.ir.types import I32, signed
+from mapper.search.search import returns_after
+from mapper.search.standing import Standing
+
+_MOST_LAUNCHES = 2_000  # that are followed one by one
+
+
+def cycle_counts(
+    lowered: Lowered, leaders: Sequence[Standing], groups: Sequence[int], setting: Setting, typical: Mapping[int, int]
+) -> tuple[CycleCount, list[CycleCount], list[float]] | None:
+    """Of the whole and of each configuration, and the launches of each. `groups` are what each takes to load."""
+    counts = [each.candidate.count for each in leaders]
+    if lowered.source is None or None in counts:
+        return None
+    followed = _followed([each.candidate.nest for each in leaders], typical) if leaders[1:] else None
+    launches, passes, assumptions = followed or (
+        list(lowered.launches),
+        [times * each.candidate.passes for times, each in zip(lowered.launches, leaders, strict=True)],
+        [each for count in counts if count for each in count.assumptions]
+        + ["each loop around launches makes its usual trips"] * bool(leaders[1:]),
+    )
+    parts, accesses = [], 0.0
+    for number, standing in enumerate(leaders):
+        assert standing.mapped is not None
+        times, ii = launches[number], standing.mapped.mapping.ii
+        each = cost.cycles(passes[number] / times, ii, returns_after(standing)) if times else 0
+        cycles = round(times * each + (times - (number == 0)) * groups[number])
+        parts.append(CycleCount(cycles, "", _joined(assumptions), limit=_limit(standing, times * each, cycles)))
+        accesses += times * _accesses(standing.candidate.nest or lowered.source, typical)
+    total, tiles = sum(part.value for part in parts), len(setting.array.tiles)
+    arithmetic = _arithmetic(lowered.source, setting)
+    useful = min((arithmetic + accesses) / (total * tiles), 1.0)
+    formula = _formula(leaders[0]) if not leaders[1:] else ""
+    busiest = max(parts, key=lambda part: part.value)
+    return (
+        replace(busiest, value=total, formula=formula, useful=useful, least=math.ceil(arithmetic / tiles)),
+        parts,
+        launches,
+    )
+
+
+def _followed(
+    nests: list[Nest | None], typical: Mapping[int, int]
+) -> tuple[list[float], list[float], list[str]] | None:
+    """The launches and passes of each configuration, if the way through them does not depend on data."""
+    tallies, words = [Tally(nest, typical) for nest in nests if nest], dict[int, int | None]()
+    launches, passes, at = [0.0] * len(nests), [0.0] * len(nests), 0
+    for _ in range(_MOST_LAUNCHES):
+        tallies[at].words = words
+        launches[at], passes[at] = launches[at] + 1, passes[at] + tallies[at].passes()
+        if (following := tallies[at].finish()) is None:
+            return None
+        if (at := signed(following, I32)) < 0:
+            return launches, passes, [each for tally in tallies for each in tally.assumptions]
+    return None
+
+
+def _joined(assumptions: list[str]) -> str:
+    distinct = list(dict.fromkeys(assumptions))
+    return ", ".join(distinct if len(distinct) <= 4 else [*distinct[:3], f"and {len(distinct) - 3} more guesses"])
+
+
+def _formula(standing: Standing) -> str:
+    count = standing.candidate.count
+    if not count or not count.formula or not standing.mapped:
+        return ""
+    ii = standing.mapped.mapping.ii
+    passes = f"({count.formula})" if " + " in count.formula or " - " in count.formula else count.formula
+    return f"{ii}*{passes} + {returns_after(standing) - ii}".replace("+ -", "- ")
+
+
+def _accesses(nest: Nest, typical: Mapping[int, int]) -> float:
+    nest = with_true_trips(nest, typical)
+    places = Tally(nest, {}).values.places
+    return sum(prod(loop.trips for loop in places[op.id].loops) for op in nest.by_id.values() if is_access(op))
+
+
+def _arithmetic(nest: Nest, setting: Setting) -> float:
+    """An op counts once however the target spells it, and a product that fuses with its sum not at all."""
+    profile = Profile(Freedom(nest, setting.may_alias, Request()), setting)
+    ops = (nest.by_id[id] for id in profile.data - profile.fused)
+    counted = (op for op in ops if op.opcode != "phi" and op.opcode not in setting.target.free)
+    return sum(prod(loop.trips for loop in profile.values.places[op.id].loops) for op in counted)
+
+
+def _limit(standing: Standing, running: float, cycles: float) -> str:
+    assert standing.mapped is not None and standing.bound is not None
+    mapping, bound, array = standing.mapped.mapping, standing.bound, standing.problem.resources.array
+    if running < cycles / 2:
+        return "loading the configuration for each launch"
+    if returns_after(standing) > standing.candidate.passes * mapping.ii:
+        return "the length of a pass, since there are so few"
+    if mapping.ii > standing.floor:
+        hops = {
+            (s.source, s.target, s.time % mapping.ii) for r in mapping.routes for s in r.steps if isinstance(s, Hop)
+        }
+        used = len(hops) / max(len(array.links) * mapping.ii, 1)
+        return f"placing and routing, which found no smaller II; {used:.0%} of the links' slots are taken"
+    if bound.cycle and bound.rec_mii >= min(standing.floor, bound.ii):
+        return "a recurrence, which more tiles cannot shorten"
+    what = "the links to the memory tiles" if bound.scarcity.ii < bound.ii else "the tiles' slots"
+    what = (
+        f"the tiles of class {', '.join(bound.scarcity.classes)}"
+        if bound.scarcity.classes and bound.scarcity.ii == bound.ii
+        else what
+    )
+    return what + (", and the control memory, which holds no larger tile" if mapping.ii >= 0.9 * array.max_ii else "")
