@@ -27,7 +27,15 @@ from mapper.support.deadline import OutOfTime, until
 from mapper.support.errors import reading
 from mapper.support.tuning import TUNING
 
-_EFFECTIVE = {"per_cgra_defaults", "tile_defaults", "tile_overrides", "link_defaults", "link_overrides", "op_latency"}
+_EFFECTIVE = {
+    "per_cgra_defaults",
+    "tile_defaults",
+    "tile_overrides",
+    "link_defaults",
+    "link_overrides",
+    "op_latency",
+    "custom_ops",
+}
 _UNFINISHED = Explanation(obstacles=("the time ran out before the kernel was read and made into a graph",))
 
 
