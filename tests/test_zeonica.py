@@ -82,20 +82,34 @@ def test_a_wide_value_is_narrowed_where_its_low_half_is_enough(body, value):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("int kernel(int a, int b) {\n return (long long)a * b >> 16; }", "source:2: .*ashr needs true 64-bit data"),
-        ("int kernel(int n, int *a) { long long s = 0; while (n--) s += a[n]; return s > 5; }", "true 64-bit data"),
-        ("int kernel(int a, int b) { long long i = 0; while ((long long)a + b > i) i++; return i; }", "true 64-bit"),
         ("void kernel(long long *a) { a[0] += 1; }", "store needs true 64-bit data"),
         ("long long kernel(unsigned a) { return a * 4ULL; }", "return needs true 64-bit data"),
         ("float kernel(float a) { return a * 0.1; }", "a double"),
-        ("float kernel(float a) { return a / 3; }", "no float division"),
     ],
-    ids=range(7),
+    ids=range(3),
 )
 def test_what_zeonica_cannot_express_is_refused_and_neura_keeps(text, name):
     with pytest.raises(mapper.InputError, match=name):
         mapped(text, target="zeonica")
     assert graph_of(text, target="neura").ops
+
+
+def test_a_phi_with_two_true_inputs_is_refused():
+    text = """func.func @f(%arg0: i32) -> i32 attributes {accelerator = "neura", dataflow_mode = "predicate"} {
+      %0 = "neura.grant_once"() <{constant_value = "%arg0"}> : () -> !neura.data<i32, i1>
+      %1 = "neura.icmp"(%0) <{cmpType = "slt"}> {rhs_value = 0 : i32} : (!neura.data<i32, i1>) -> !neura.data<i1, i1>
+      %2 = "neura.not"(%1) : (!neura.data<i1, i1>) -> !neura.data<i1, i1>
+      %3 = "neura.add"(%0) {rhs_value = 1 : i32} : (!neura.data<i32, i1>) -> !neura.data<i32, i1>
+      %4 = neura.grant_predicate %3, %2 : !neura.data<i32, i1>, !neura.data<i1, i1> -> !neura.data<i32, i1>
+      %5 = neura.grant_predicate %0, %1 : !neura.data<i32, i1>, !neura.data<i1, i1> -> !neura.data<i32, i1>
+      %6 = "neura.phi"(%4, %5) : (!neura.data<i32, i1>, !neura.data<i32, i1>) -> !neura.data<i32, i1>
+      neura.return_value %6 : !neura.data<i32, i1>
+      neura.yield
+    }"""
+    assert everywhere(text, [4], format="mlir")[0] == 5
+    for keep in (False, True):
+        with pytest.raises(mapper.InputError, match="source:8: two inputs of this phi can be true at once"):
+            mapped(text.replace("(%4, %5)", "(%4, %0)"), format="mlir", target="zeonica", keep_graph=keep)
 
 
 def test_neura_keeps_doubles_and_wide_integers():

@@ -10,6 +10,7 @@ from mapper.ir.graph import Graph
 from mapper.machine.array import Array
 from mapper.machine.targets.calls import refuse_calls
 from mapper.machine.targets.model import Target
+from mapper.machine.targets.units import without_missing_units
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Setting:
 def expanded(graph: Graph, setting: Setting) -> Graph:
     """In the target's own ops, with nothing computed twice."""
     refuse_calls(op for op in graph.ops if op.opcode not in setting.array.custom)
-    return tidy(setting.target.expand(graph), setting.target, setting.array.offers("icmp_ult"))
+    graph = without_missing_units(setting.target.expand(graph), setting.array)
+    return tidy(graph, setting.target, setting.array.offers("icmp_ult"))
 
 
 def legal(graph: Graph, setting: Setting) -> Graph:

@@ -13,7 +13,7 @@ from mapper.ir.opcodes import FLOAT_TESTS, LIBRARY, MIRRORED, NEGATED, address_t
 from mapper.ir.ops import FALSE, Const, Op, Operand, Ref
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import POINTER
-from mapper.machine.targets import floats
+from mapper.machine.targets import floats, quotients
 from mapper.support.errors import InputError
 
 SIGN = 1 << 31
@@ -48,8 +48,6 @@ def _expanded(op: Op, emit: Builder) -> Op | Operand | None:
         return floats.compare(emit, FLOAT_TESTS[op.opcode[5:]], *op.operands)
     if op.opcode in ("gep", "load_indexed", "store_indexed"):
         return _addressed(op, emit)
-    if op.opcode == "fdiv" and not floats.has_exact_inverse(op.operands[1]):
-        raise InputError("Zeonica has no float division (fdiv), and no ops that give its exact result", line=op.line)
     if op.opcode in LIBRARY and op.opcode not in _EXPANSIONS:
         raise InputError(f"Zeonica has no {op.opcode}, and no ops that give its exact result", line=op.line)
     if op.opcode == "grant_always":
@@ -147,7 +145,8 @@ _EXPANSIONS: dict[str, Callable[..., Operand]] = {
     "fmul_fadd": lambda emit, a, b, c: emit("fadd", emit("fmul", a, b), c),
     "fadd_fadd": lambda emit, a, b, c: emit("fadd", emit("fadd", a, b), c),
     "fneg": floats.negate,
-    "fdiv": floats.divide_by_power_of_two,
+    "fdiv": quotients.divide,
+    "sqrt": quotients.square_root,
     "fmin": floats.minimum,
     "fmax": floats.maximum,
     "cast_sitofp": floats.from_signed,

@@ -4,16 +4,16 @@ from functools import reduce
 
 from mapper.ir.ops import Const, Operand
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import F32, I32, from_float, to_float
+from mapper.ir.types import F32, I32, from_float
 
-_SIGN, _INFINITY, _FRACTION = 0x80000000, 0x7F800000, 0x007FFFFF
+SIGN, INFINITY, FRACTION = 0x80000000, 0x7F800000, 0x007FFFFF
 
 
-def _bits(emit: Builder, value: Operand) -> Operand:
+def as_bits(emit: Builder, value: Operand) -> Operand:
     return emit("cast_bitcast", value, type=I32)
 
 
-def _float(emit: Builder, value: Operand) -> Operand:
+def as_float(emit: Builder, value: Operand) -> Operand:
     return emit("cast_bitcast", value, type=F32)
 
 
@@ -22,15 +22,15 @@ def _number(value: float) -> Const:
 
 
 def _size(emit: Builder, value: Operand) -> Operand:
-    return emit("and", _bits(emit, value), _SIGN - 1)
+    return emit("and", as_bits(emit, value), SIGN - 1)
 
 
 def _with_sign_of(emit: Builder, value: Operand, size: Operand) -> Operand:
-    return emit("sel", emit("icmp_sge", _bits(emit, value), 0), size, emit("sub", 0, size))
+    return emit("sel", emit("icmp_sge", as_bits(emit, value), 0), size, emit("sub", 0, size))
 
 
 def _is_number(emit: Builder, value: Operand) -> Operand:
-    return emit("icmp_ult", _size(emit, value), _INFINITY + 1)
+    return emit("icmp_ult", _size(emit, value), INFINITY + 1)
 
 
 def compare(emit: Builder, outcomes: str, a: Operand, b: Operand) -> Operand:
@@ -49,7 +49,7 @@ def compare(emit: Builder, outcomes: str, a: Operand, b: Operand) -> Operand:
 
 
 def negate(emit: Builder, a: Operand) -> Operand:
-    return _float(emit, emit("xor", _bits(emit, a), _SIGN))
+    return as_float(emit, emit("xor", as_bits(emit, a), SIGN))
 
 
 def minimum(emit: Builder, a: Operand, b: Operand) -> Operand:
@@ -60,31 +60,23 @@ def maximum(emit: Builder, a: Operand, b: Operand) -> Operand:
     return emit("sel", emit("sel", _is_number(emit, a), compare(emit, "g", b, a), 1), b, a)
 
 
-def has_exact_inverse(divisor: Operand) -> bool:
-    return isinstance(divisor, Const) and not divisor.value & _FRACTION and 0 < (divisor.value >> 23 & 0xFF) < 254
-
-
-def divide_by_power_of_two(emit: Builder, a: Operand, divisor: Const) -> Operand:
-    return emit("fmul", a, _number(1 / to_float(divisor.value, F32)))
-
-
 def from_unsigned(emit: Builder, a: Operand) -> Operand:
     return _from_halves(emit, a, 0)
 
 
 def from_signed(emit: Builder, a: Operand) -> Operand:
-    return _from_halves(emit, emit("xor", a, _SIGN), 2**31)
+    return _from_halves(emit, emit("xor", a, SIGN), 2**31)
 
 
 def _from_halves(emit: Builder, a: Operand, bias: int) -> Operand:
     """Each half is laid into the fraction of a power of two, which is then taken away. Only the sum rounds."""
-    high = _float(emit, emit("or", emit("lshr", a, 16), _number(2.0**39).value))
-    low = _float(emit, emit("or", emit("and", a, 0xFFFF), _number(2.0**23).value))
+    high = as_float(emit, emit("or", emit("lshr", a, 16), _number(2.0**39).value))
+    low = as_float(emit, emit("or", emit("and", a, 0xFFFF), _number(2.0**23).value))
     return emit("fadd", emit("fsub", high, _number(2.0**39 + bias)), emit("fsub", low, _number(2.0**23)))
 
 
 def to_integer(emit: Builder, a: Operand) -> Operand:
     """The fraction with its leading one at the top of the word, shifted down as the exponent says."""
-    digits = emit("or", emit("shl", _bits(emit, a), 8), _SIGN)
+    digits = emit("or", emit("shl", as_bits(emit, a), 8), SIGN)
     amount = emit("sub", 127 + 31, emit("lshr", _size(emit, a), 23))
     return _with_sign_of(emit, a, emit("lshr", digits, amount))

@@ -1,4 +1,4 @@
-"""Every integer becomes one 32-bit word, or is refused. Truth values stay as they are.
+"""Every integer becomes 32-bit words. Truth values stay as they are.
 
 A narrow integer's upper bits may hold anything, and are set right only for an op that looks at them.
 """
@@ -9,18 +9,21 @@ from mapper.ir.opcodes import OPCODES, address_terms, is_access
 from mapper.ir.ops import Arg, Const, Op, Operand, const
 from mapper.ir.rewrite import Builder, Code
 from mapper.ir.types import F64, I1, I32, Type, bits, is_float, is_integer
-from mapper.machine.targets.wide import Fits, Ranges, is_wide
+from mapper.machine.targets.wide import in_words
 from mapper.support.errors import InputError
 
 _SIGNED = ("div", "rem", "ashr", "sext", "cast_sitofp", "cast_i32_to_i64", "cast_int_to_index")
 _UNSIGNED = ("udiv", "urem", "lshr", "zext", "cast_uitofp", "cast_extui", "not", "store", "return", "return_value")
-_UNSIGNED_TWIN = {"div": "udiv", "rem": "urem", "ashr": "lshr", "cast_sitofp": "cast_uitofp"}
 
 
 def narrow(code: Code) -> Code:
+    for op in code.by_id.values():
+        if any(x.type == F64 for x in (op, *op.operands)):
+            cause = f"the target has 32-bit words only, and this {op.opcode} needs a double"
+            raise InputError(f"{cause}; use float, and write constants as 1.0f", line=op.line)
+    code = in_words(code)
     originals = code.by_id
-    ranges = Ranges(originals)
-    return code.rewritten(lambda op, emit: _Narrower(originals[op.id], emit, ranges).narrowed(op))
+    return code.rewritten(lambda op, emit: _Narrower(originals[op.id], emit).narrowed(op))
 
 
 def _word(type: Type) -> Type:
@@ -28,18 +31,12 @@ def _word(type: Type) -> Type:
 
 
 class _Narrower:
-    def __init__(self, original: Op, emit: Builder, ranges: Ranges) -> None:
-        self.original, self.emit, self.ranges = original, emit, ranges
+    def __init__(self, original: Op, emit: Builder) -> None:
+        self.original, self.emit = original, emit
         self.types = [operand.type for operand in original.operands]
 
     def narrowed(self, op: Op) -> Op | Operand:
-        if F64 in (op.type, *self.types):
-            raise self._refusal("a double; use float, and write constants as 1.0f")
         op = replace(op, type=_word(op.type)).reading(map(self._as_word, op.operands))
-        if op.opcode.startswith("icmp_s") and (mixed := self._mixed_comparison(op)):
-            return mixed
-        if any(map(is_wide, self.types)) or is_wide(self.original.type):
-            op = self._without_high_half(op)
         if OPCODES[op.opcode].unit == "type_conv" and not any(map(is_float, (op.type, *self.types))):
             return self._resized(op)
         if op.type == I1 and op.opcode.startswith(("load", "cast_fpto")):
@@ -88,40 +85,3 @@ class _Narrower:
     def _sign_extended(self, value: Operand, type: Type) -> Operand:
         top, value = 1 << bits(type) - 1, self._zero_extended(value, type)
         return self.emit("sub", 0, value) if type == I1 else self.emit("sub", self.emit("xor", value, top), top)
-
-    def _mixed_comparison(self, op: Op) -> Operand | None:
-        """A signed test between a value that fits as signed and one that fits only as unsigned."""
-        fits = [self.ranges.fits(x) if is_wide(x.type) else Fits.NEITHER for x in self.original.operands]
-        if fits.count(Fits.UNSIGNED) != 1 or Fits.NEITHER in fits:
-            return None
-        side = 1 - fits.index(Fits.UNSIGNED)
-        unsigned = self.emit(op.opcode.replace("icmp_s", "icmp_u"), *op.operands)
-        if ("l" in op.opcode) == (side == 0):
-            return self.emit("or", unsigned, self.emit("icmp_slt", op.operands[side], 0))
-        return self.emit("and", unsigned, self.emit("icmp_sge", op.operands[side], 0))
-
-    def _without_high_half(self, op: Op) -> Op:
-        """The op that does the same on low halves. Only those that look at the high half can fail to have one."""
-        opcode = op.opcode
-        wide = [self.ranges.fits(x) for x in self.original.operands if is_wide(x.type)]
-        if opcode in ("shl", "lshr", "ashr"):
-            wide = wide[:1] if opcode != "shl" else []
-        elif opcode.startswith("store"):
-            wide = wide[:1] if is_wide(self.types[0]) else []
-        elif opcode.startswith("cast_fpto"):
-            wide = [Fits.NEITHER]
-        elif not (opcode.startswith("icmp") or opcode in _SIGNED + _UNSIGNED):
-            return op
-        signed, unsigned = (all(kind in fits for fits in wide) for kind in (Fits.SIGNED, Fits.UNSIGNED))
-        if opcode.startswith("icmp") and (signed or unsigned):
-            return op if signed else replace(op, opcode=opcode.replace("icmp_s", "icmp_u"))
-        if signed and (opcode in _SIGNED or opcode.startswith(("return", "not"))):
-            return op
-        if unsigned and not opcode.startswith("return"):
-            return replace(op, opcode=_UNSIGNED_TWIN.get(opcode, opcode))
-        width = max(bits(type) for type in (self.original.type, *self.types) if is_wide(type))
-        raise self._refusal(f"true {width}-bit data (i{width}); use 32-bit types, or give the C if clang made this")
-
-    def _refusal(self, what: str) -> InputError:
-        cause = f"the target has 32-bit words only, and this {self.original.opcode} needs {what}"
-        return InputError(cause, line=self.original.line)

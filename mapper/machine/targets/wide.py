@@ -1,163 +1,142 @@
-"""Which integers wider than a word can do with their low half.
+"""Every integer wider than a word becomes a pair of words, and the high words that nothing reads go again.
 
-Sums, products and left shifts always can, since their low half depends on low halves only. An op that looks at
-the high half needs operands that fit in a word: by their making, or because they are indices.
+A pair holds its value with the sign extended to 64 bits; of a still wider type, it holds the lowest 64.
+An argument, a result and a scalar in memory are one word, so their high words do not exist.
 """
 
-from collections.abc import Mapping
-from enum import Flag, auto
+from dataclasses import replace
 
-from mapper.ir.opcodes import PHIS, address_terms, is_access
-from mapper.ir.ops import Arg, Const, Op, Operand, Ref
-from mapper.ir.types import bits, is_integer, is_pointer
-
-_CHOICES = (*PHIS, "sel", "constant", "mov", "grant_once", "grant_always", "grant_predicate")
-_ADJUSTMENTS = ("add", "sub", "and", "lshr", "ashr", "div", "udiv")
-_SIGNED_EXTENSIONS = ("sext", "cast_i32_to_i64", "cast_int_to_index")
-
-
-class Fits(Flag):
-    NEITHER = 0
-    SIGNED = auto()
-    UNSIGNED = auto()
-    BOTH = SIGNED | UNSIGNED
+from mapper.ir.graph import Graph
+from mapper.ir.opcodes import OPCODES, PHIS, callee, is_access
+from mapper.ir.ops import Arg, Const, Op, Operand, Ref, const
+from mapper.ir.rewrite import Builder, Code, Rewritable, needed
+from mapper.ir.types import I32, bits, is_float, is_integer, is_pointer
+from mapper.machine.targets import pairs, wide_ops
+from mapper.machine.targets.indices import CHOICES, is_wide, values_of
+from mapper.machine.targets.pairs import ZERO, Pair
+from mapper.machine.targets.spans import SIGN_EXTENSIONS, SIGNED, UNSIGNED, Span, Spans
+from mapper.machine.targets.wide_ops import Wide, refusal
 
 
-def is_wide(type: str) -> bool:
-    return is_integer(type) and bits(type) > 32
+def in_words(code: Code) -> Code:
+    before = code.by_id
+    if not any(is_wide(x.type) for op in before.values() for x in (op, *op.operands)):
+        return code
+    splitter = _Splitter(code)
+    code = code.rewritten(splitter.split).rewritten(splitter.joined)
+    unread = before.keys() - needed(before)  # a graph that is kept as it is may have such ops
+    live = needed(code.by_id, [op.ref for op in code.by_id.values() if op.id in unread])
+    for op in (op for op in code.by_id.values() if op.id in live):
+        for what in (splitter.missing[ref.id] for ref in op.refs if ref.id in splitter.missing):
+            raise refusal(op, f"this line needs the high half of {what}", "use a 32-bit type, and widen it inside")
+    return code.rewritten(lambda op, _: None if op.id in live else ZERO)
 
 
-class Ranges:
-    def __init__(self, ops: Mapping[int, Op]) -> None:
-        self.ops = ops
-        self.wide = [op for op in ops.values() if is_wide(op.type)]
-        self.indices: set[Operand] = set()
-        self._find_indices()
-        self._fits = {op.id: Fits.BOTH for op in self.wide}
-        changed = True
-        while changed:
-            before = dict(self._fits)
-            for op in self.wide:
-                self._fits[op.id] &= self._derive(op)
-            changed = before != self._fits
+class _Splitter:
+    def __init__(self, code: Rewritable) -> None:
+        self.originals, self.spans, self.is_graph = code.by_id, Spans(code), isinstance(code, Graph)
+        self.highs: dict[Ref | Arg, Operand] = {}
+        self.missing: dict[int, str] = {}  # the ops that stand for a high word that does not exist
+        self._arguments = {x: None for op in code.by_id.values() for x in op.operands if isinstance(x, Arg)}
 
-    def fits(self, operand: Operand) -> Fits:
-        if isinstance(operand, Const):
-            signed = Fits.SIGNED if -(2**31) <= operand.signed < 2**31 else Fits.NEITHER
-            return signed | (Fits.UNSIGNED if operand.value < 2**32 else Fits.NEITHER)
-        if _plain(operand) in self.indices:
-            return Fits.BOTH
-        return self._fits[operand.id] if isinstance(operand, Ref) else Fits.NEITHER
-
-    def _derive(self, op: Op) -> Fits:
-        first = op.operands[0]
-        if len(op.operands) == 1 and is_integer(first.type) and not is_wide(first.type):
-            if op.opcode in _SIGNED_EXTENSIONS:
-                return Fits.SIGNED
-            return Fits.BOTH if bits(first.type) < 32 else Fits.UNSIGNED
-        inputs = [self.fits(operand) for operand in _values(op) if is_wide(operand.type)]
-        common = Fits.BOTH
-        for fits in inputs:
-            common &= fits
-        if op.opcode == "and":
-            return Fits.BOTH if Fits.BOTH in inputs else common | ((inputs[0] | inputs[1]) & Fits.UNSIGNED)
-        if op.opcode in ("lshr", "udiv", "urem"):
-            return inputs[0] if Fits.UNSIGNED in inputs[0] else Fits.NEITHER
-        if op.opcode in ("ashr", "div", "rem"):
-            return common & Fits.SIGNED
-        return common if op.opcode in (*_CHOICES, "or", "xor") else Fits.NEITHER
-
-    def _find_indices(self) -> None:
-        """Subscripts and what they are summed from; loop counters; and the bounds that those are compared with."""
-        for op in self.ops.values():
-            if op.opcode == "gep" or is_access(op):
-                self._mark([operand for operand, _ in address_terms(op)], ("add", "sub", "mul", "shl"))
-            elif op.opcode in PHIS and is_wide(op.type) and self._counts(op):
-                self._mark([op.ref], ("add", "sub"))
-            elif op.opcode == "sext" and self._is_byte_address(op.operands[0]):
-                self.indices.add(op.ref)
-        known = -1
-        while known < len(self.indices):
-            known = len(self.indices)
-            for op in self.ops.values():
-                values = [_plain(operand) for operand in _values(op)]
-                indices = [value in self.indices for value in values]
-                if op.opcode.startswith("icmp") and any(indices):
-                    self.indices.update(each for value in values for each in self._as_bound(value, set()) or ())
-                elif op.opcode in (*_CHOICES, "add", "sub") and is_wide(op.type) and any(indices):
-                    is_near = all(value in self.indices or _is_small(value) for value in values)
-                    self.indices.update([op.ref] if is_near else ())
-
-    def _mark(self, operands: list[Operand], through: tuple[str, ...]) -> None:
-        while operands:
-            operand = _plain(operands.pop())
-            if isinstance(operand, Const) or not is_wide(operand.type) or operand in self.indices:
-                continue
-            op = self.ops[operand.id] if isinstance(operand, Ref) else None
-            if op is None or (op.opcode in (*_CHOICES, *through) and not _has_large_constant(op)):
-                self.indices.add(operand)
-                operands += _values(op) if op else []
-            elif op.opcode in ("zext", "sext") or (op.opcode == "load" and "mul" in through):
-                self.indices.add(operand)
-
-    def _as_bound(self, value: Operand, seen: set[Operand]) -> list[Operand] | None:
-        """The steps to a loop's bound, if it is one: an argument or a word, changed only by small constants."""
-        value = _plain(value)
-        if not is_wide(value.type) or value in seen or value in self.indices or _is_small(value):
-            return []
-        if not isinstance(value, Ref):
-            return [value] if isinstance(value, Arg) else None
-        op = self.ops[value.id]
-        if op.opcode in ("zext", "sext"):  # it fits by its making; but a loaded one is data, to be left as it is
-            source = op.operands[0]
-            return None if isinstance(source, Ref) and self.ops[source.id].opcode.startswith("load") else []
-        unknowns = [x for x in _values(op) if not _is_small(x) and _plain(x) not in self.indices]
-        if op.opcode not in _CHOICES and (op.opcode not in _ADJUSTMENTS or unknowns[1:]):
+    def split(self, op: Op, emit: Builder) -> Operand | None:
+        self.emit, original = emit, self.originals[op.id]
+        for argument in (x for x in self._arguments if is_wide(x.type)):  # in front of all that may read them
+            self.highs[argument] = self._of_word(Arg(argument.index, I32), argument, f"argument {argument.index}")
+        self._arguments.clear()
+        if not any(is_wide(x.type) for x in (original, *original.operands)):
             return None
-        seen.add(value)
-        steps = [self._as_bound(unknown, seen) for unknown in unknowns]
-        if None in steps:
-            return None
-        is_plain_choice = op.opcode in _CHOICES and not any(steps)
-        return [*([] if is_plain_choice else [value]), *(step for each in steps for step in each or ())]
+        op = replace(op, type=I32 if is_wide(op.type) else op.type).reading(map(_low, op.operands))
+        low, high = self._halves(op, original)
+        if is_wide(original.type):
+            derived = None if op.opcode in PHIS else self._extension(low, self.spans.of(original.ref))
+            self.highs[original.ref] = derived or wide_ops.sign_extended(emit, high or ZERO, original.type)
+        return low
 
-    def _is_byte_address(self, value: Operand) -> bool:
-        op = self.ops[value.id] if isinstance(value, Ref) else None
-        if op and op.opcode == "mul":
-            return self._is_byte_address(op.operands[0])
-        return op is not None and op.opcode == "cast_bitcast" and is_pointer(op.operands[0].type)
+    def joined(self, op: Op, _: Builder) -> Op:
+        """With the high words that a back edge asked for before they were made."""
 
-    def _counts(self, phi: Op) -> bool:
-        """Whether the phi only ever starts at a word-sized value and steps by a small constant."""
-        waiting, seen, steps = list(phi.operands), {phi.ref}, False
-        while waiting:
-            operand = _plain(waiting.pop())
-            if isinstance(operand, Ref) and operand not in seen:
-                seen.add(operand)
-                op = self.ops[operand.id]
-                is_step = op.opcode in ("add", "sub") and _is_small(op.operands[1])
-                steps |= is_step
-                if is_step or op.opcode in _CHOICES:
-                    waiting += _values(op)
-                elif op.opcode not in ("zext", "sext"):
-                    return False
-            elif isinstance(operand, Arg) or (isinstance(operand, Const) and not _is_small(operand)):
-                return False
-        return steps
+        def made(x: Operand) -> Operand:
+            if not isinstance(x, Ref) or x.id >= 0:
+                return x
+            high = made(self.highs[self.originals[~x.id].ref])
+            return replace(high, distance=high.distance + x.distance) if isinstance(high, Ref) else high
+
+        return op.reading(map(made, op.operands))
+
+    def _halves(self, op: Op, original: Op) -> tuple[Operand, Operand | None]:
+        emit, opcode = self.emit, op.opcode
+        if opcode in PHIS:
+            return emit.add(op), emit(opcode, *map(self._high, original.operands), type=I32)
+        inputs = [self._read(x, low, original) for x, low in zip(original.operands, op.operands, strict=True)]
+        if opcode.startswith(("store", "return")):
+            made = self.originals[value.id] if isinstance(value := original.operands[0], Ref) else original
+            wide_ops.check_word(replace(original, line=original.line or made.line), inputs[0])
+        if opcode == "gep" or is_access(op) or opcode.startswith("return") or callee(opcode):
+            word = emit.add(op)
+            if OPCODES[opcode].reads and is_wide(original.type):
+                return word, self._of_word(word, original.ref, "a loaded value")
+            return word, None
+        if opcode in CHOICES or opcode == "not":
+            return self._chosen(op, original, inputs)
+        source = original.operands[0].type
+        if OPCODES[opcode].unit == "type_conv" and not (is_float(source) or is_float(op.type)):
+            return self._resized(op, original, inputs[0])
+        return wide_ops.computed(emit, op, original, inputs)
+
+    def _chosen(self, op: Op, original: Op, inputs: list[Wide]) -> tuple[Operand, Operand | None]:
+        lows, highs = [each.pair.low for each in inputs], [each.pair.high for each in inputs]
+        if op.opcode == "not" or len(values_of(op)) < len(lows):
+            n = int(op.opcode == "grant_predicate")
+            lows[n] = highs[n] = wide_ops.condition(self.emit, original, inputs[n])
+        low = self.emit.add(op.reading(lows))
+        return low, None if op.opcode == "not" else self.emit(op.opcode, *highs, type=I32)
+
+    def _resized(self, op: Op, original: Op, value: Wide) -> tuple[Operand, Operand | None]:
+        emit, low, extends = self.emit, value.pair.low, op.opcode in SIGN_EXTENSIONS
+        if not is_wide(original.type):
+            return low if op.type == I32 else emit("cast_trunc", low, type=op.type), None
+        if is_wide(value.type):
+            return value.pair if extends or bits(original.type) <= bits(value.type) else value.unsigned(emit)
+        if low.type != I32:
+            low = emit("cast_bitcast" if is_pointer(low.type) else "sext" if extends else "zext", low, type=I32)
+        return low, None
+
+    def _read(self, value: Operand, low: Operand, user: Op) -> Wide:
+        span = self.spans.of(value, user)
+        if not is_wide(value.type):
+            return Wide(Pair(low, self._zero(low)), span, value.type)
+        high = None if isinstance(value, Const) else self._extension(low, span)
+        return Wide(Pair(low, high or self._high(value)), span, value.type)
+
+    def _high(self, value: Operand) -> Operand:
+        if isinstance(value, Const):
+            return const(value.signed >> 32, I32) if is_wide(value.type) else ZERO
+        if not is_wide(value.type):
+            return self._zero(value)
+        if isinstance(value, Ref) and value not in self.highs:
+            return Ref(~value.id, I32, value.distance)  # until `joined`
+        return self.highs[value]
+
+    def _extension(self, low: Operand, span: Span) -> Operand | None:
+        """The high word of a value that fits in the low one."""
+        if span.within(UNSIGNED):
+            return self._zero(low)
+        return pairs.sign_of(self.emit, low) if span.within(SIGNED) else None
+
+    def _zero(self, low: Operand) -> Operand:
+        """In a graph, the high word is true in the same passes as the low one."""
+        return self.emit("and", low, 0) if self.is_graph and is_integer(low.type) else ZERO
+
+    def _of_word(self, word: Operand, value: Operand, what: str) -> Operand:
+        if high := self._extension(word, self.spans.of(value)):
+            return high
+        stand_in = Op(self.emit.fresh_id(), "mov", (word,), I32)
+        self.missing[stand_in.id] = f"{what} ({value.type})"
+        return self.emit.add(stand_in)
 
 
-def _values(op: Op) -> list[Operand]:
-    """The operands that are data, not conditions."""
-    return list(op.operands[:1] if op.opcode == "grant_predicate" else op.operands[op.opcode == "sel" :])
-
-
-def _plain(operand: Operand) -> Operand:
-    return Ref(operand.id, operand.type) if isinstance(operand, Ref) else operand
-
-
-def _is_small(operand: Operand) -> bool:
-    return isinstance(operand, Const) and abs(operand.signed) <= 2**16
-
-
-def _has_large_constant(op: Op) -> bool:
-    return any(isinstance(x, Const) and not -(2**31) <= x.signed < 2**32 for x in op.operands)
+def _low(operand: Operand) -> Operand:
+    if not is_wide(operand.type):
+        return operand
+    return const(operand.value, I32) if isinstance(operand, Const) else replace(operand, type=I32)
