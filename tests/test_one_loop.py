@@ -158,6 +158,11 @@ def test_live_ins_into_one_array_are_not_taken_to_be_distinct(text):
     assert read(text, loop=2, may_alias=True).code.signature.parameters
 
 
+def test_live_ins_into_an_array_that_is_only_copied_from_may_meet():
+    text = "struct s { int x; }; void f(struct s *a, struct s *b) { struct s *p = a + 1;\n"
+    assert run(read(text + "while (a->x) { *b++ = *p++; a++; } }", loop=2), [1, 3, 2], [4, 0, 9])[1] == [4, 0, 0]
+
+
 def test_live_ins_from_distinct_fields_are_distinct():
     text = "struct s { int *x, *y; }; void f(struct s *s) { int *a = s->x, *b = s->y;\nwhile (*a) *b++ = *a++; }"
     assert run(read(text, loop=2), [1, 3], [4, 0, 0])[1] == [4, 0, 4]

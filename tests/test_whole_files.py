@@ -7,6 +7,7 @@ from mapper import InputError
 from mapper.driver.reading import open_source
 from mapper.frontend.child import run_tool
 from mapper.frontend.read import COMPILED, SUFFIXES, read_kernel
+from mapper.sim.interpret import run_function
 from mapper.support.deadline import OutOfTime, watching
 from mapper.support.files import write_text
 from tests.test_one_loop import read, run, told
@@ -55,6 +56,19 @@ def test_a_cpp_function_by_its_plain_name(function, args, value):
 def test_a_name_of_several_functions_gets_their_spellings(function, choices):
     with pytest.raises(InputError, match=rf"several functions \({choices}\); choose one with --function"):
         read(CPP.partition("int kernel")[0].replace("#include", "//"), "cpp", function)
+
+
+def test_members_of_base_classes_and_of_a_vector_have_their_declared_types():
+    text = "struct E {}; class B : E { public: B(); int x; char c; }; struct D : B { char d; int y; };"
+    kernel = read(text + "int kernel(D *p) { return p[1].x + p[1].d + p[1].y; }", "cpp")
+    assert (run(kernel, [1], [0] * 4 + [1, 20, 30, 400])[0], kernel.notes) == (431, ())
+    kernel = read("#include <vector>\nint kernel(std::vector<short> &v) { return v.size() + v[1]; }", "cpp")
+    assert (run_function(kernel.code, [1], {1: 4, 2: 6, 3: 6, 4: 10, 5: 20}, 100), kernel.notes) == (22, ())
+
+
+def test_a_main_that_cpp_forbids_does_not_stop_the_kernel():
+    kernel = read("#include <string.h>\nvoid clear(int *a) { memset(a, 0, 4); }\nvoid main() {}", "cpp")
+    assert run(kernel, [1], [3, 4])[1] == [0, 4]
 
 
 def test_a_global_that_is_computed_before_main_is_not_read_as_zero():

@@ -1,5 +1,6 @@
 """Choosing a front end. Each is imported only when it is needed, since all of them are slow to load."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from mapper.frontend.kernel import Format as Format
@@ -38,13 +39,14 @@ def read_kernel(
     flags: str = "",
     loop: int | None = None,
     may_alias: bool = False,
+    custom_ops: Collection[str] = (),
 ) -> Kernel:
     if loop is not None and source.format in ("dot", "mlir"):
         raise InputError("one loop can be chosen only in C, C++ and LLVM IR; leave out --loop")
     if source.format == "dot":
         from mapper.frontend.dot import read_dot
 
-        return read_dot(source.text)
+        return read_dot(source.text, custom_ops)
     if source.format == "mlir":
         from mapper.frontend.mlir import read_mlir
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mapper.frontend.child import run_tool
+from mapper.frontend.llvm.choice import OTHER_MAIN
 from mapper.support.errors import InputError
 
 NARROW, WIDE = "i686-linux-musl", "x86_64-linux-musl"
@@ -18,15 +19,8 @@ NARROW, WIDE = "i686-linux-musl", "x86_64-linux-musl"
 _FLAGS = (
     "-msse2 -mfpmath=sse -O2 -Xclang -disable-llvm-passes -g -fstandalone-debug -fdebug-compilation-dir=. "
     "-Xclang -disable-lifetime-markers -ffp-contract=off -fno-stack-protector -fno-crash-diagnostics "
-    "-femit-all-decls -fno-color-diagnostics -ferror-limit=5 -nostdinc"
+    "-femit-all-decls -fno-color-diagnostics -ferror-limit=200 -Wno-deprecated-non-prototype -nostdinc"
 )
-# What older compilers let pass, and what so stands around many a kernel.
-_TOLERATED = {
-    "c": "implicit-function-declaration implicit-int int-conversion incompatible-pointer-types "
-    "incompatible-function-pointer-types return-mismatch non-pod-varargs",
-    "c++": "c++11-narrowing register reserved-user-defined-literal dynamic-exception-spec return-mismatch "
-    "non-pod-varargs increment-bool missing-template-arg-list-after-template-kw",
-}
 _HEADERS = (
     "include",
     *(f"libc/include/{n}" for n in ("x86-linux-musl", "generic-musl", "x86-linux-any", "any-linux-any")),
@@ -52,19 +46,29 @@ class Clang:
     target: str = NARROW
 
     def compile(self) -> tuple[str, str]:
-        """The LLVM IR, and the warnings."""
-        return self._run("-S", "-emit-llvm")
+        """The LLVM IR, and the warnings. Errors that a flag can make warnings of, as in much old C, are warnings."""
+        tolerated: set[str] = set()
+        while True:
+            code, ir, messages = self._run("-S", "-emit-llvm", *sorted(tolerated))
+            if not code:
+                return ir, messages
+            kinds = {f"-Wno-error={each}" for each in re.findall(r"(?m): error: .* \[-W([-\w+]+)\]$", messages)}
+            if re.search(r": error: .*'main'", messages):  # such as C++'s `void main`
+                kinds.add(f"-Dmain={OTHER_MAIN}")
+            if kinds <= tolerated:
+                raise _refusal(messages)
+            tolerated |= kinds
 
     def preprocess(self) -> str:
-        return self._run("-E", "-w")[0]
-
-    def _run(self, *action: str) -> tuple[str, str]:
-        given = f"#line 1 {json.dumps(self.file, ensure_ascii=False)}\n{self.text}\n".encode(errors="replace")
-        command = [*self._command(), *action, "-x", self.language, "-", "-o", "-"]
-        code, output, messages = run_tool("the C compiler", command, given, self.folder)
+        code, text, messages = self._run("-E", "-Wno-everything")
         if code:
             raise _refusal(messages)
-        return output, messages
+        return text
+
+    def _run(self, *action: str) -> tuple[int, str, str]:
+        given = f"#line 1 {json.dumps(self.file, ensure_ascii=False)}\n{self.text}\n".encode(errors="replace")
+        command = [*self._command(), *action, "-x", self.language, "-", "-o", "-"]
+        return run_tool("the C compiler", command, given, self.folder)
 
     def _command(self) -> list[str]:
         spec = importlib.util.find_spec("ziglang")
@@ -74,7 +78,6 @@ class Clang:
             )
         home, is_cpp = Path(spec.origin).parent, self.language == "c++"
         command = [str(home / "zig"), "clang", "-target", self.target, *_FLAGS.split()]
-        command += [f"-Wno-error={each}" for each in _TOLERATED[self.language].split()]
         if is_cpp:
             command += ["-fignore-exceptions", "-fno-threadsafe-statics", *(f"-D_LIBCPP_{x}" for x in _LIBCXX.split())]
         headers = ("libcxx/include", "libcxxabi/include") * is_cpp + _HEADERS
@@ -95,10 +98,12 @@ def _diagnostics(messages: str) -> list[tuple[re.Match[str], str]]:
 
 def _refusal(messages: str) -> InputError:
     errors = [(found, text) for found, text in _diagnostics(messages) if found[4] == "error"]
+    if not errors and (flag := re.match(r"error: (.*'-.*)", messages)):
+        return InputError(flag[1], "cflags")
     if not errors:
         return InputError(f"the C compiler refused it:\n{messages.strip()[:_SHOWN]}")
     first, text = errors[0]
     cause = re.sub(r"file not found$", r"\g<0>; give its folder with -I", text[len(first[0]) :], count=1, flags=re.M)
-    if first[1] == "<command line>":
+    if first[1] in ("<command line>", "<built-in>"):
         return InputError(cause.partition("\n")[0], "the C compiler's flags")
     return InputError(cause.strip()[:_SHOWN], first[1], int(first[2]), int(first[3]))

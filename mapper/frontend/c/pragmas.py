@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mapper.support.deadline import checkpoint
 
 _MARKER = re.compile(r'(?m)^# (\d+) "(.*)"([ \d]*)\n')
-_CHOOSES = re.compile(r"cgra(\s+acc)?", re.IGNORECASE)
+_CHOOSES = re.compile(r"cgra(\s+acc\b|$)", re.IGNORECASE)
 _UNROLLS = re.compile(r"(GCC\s+|clang\s+loop\s+)?(no)?unroll\w*\s*(\((?:[^()]|\([^()]*\))*\)|[^a-z]*$)?")
 _FOR_THE_COMPILER = re.compile(r"(GCC|clang)\s+diagnostic|once|pack|message|(push|pop)_macro|(end)?region|endscop|STDC")
 
@@ -20,14 +20,14 @@ class Pragma:
 
     @property
     def chooses(self) -> bool:
-        return bool(_CHOOSES.fullmatch(self.text))
+        return bool(_CHOOSES.match(self.text))
 
     def note(self, chosen: int | None, unrolled: Collection[int]) -> str:
         """Empty if it is obeyed."""
         rest = self.text
         if self.chooses and self.loop and self.loop == chosen:
-            return ""
-        if self.loop in unrolled and self.text.startswith("clang"):
+            rest = _CHOOSES.sub("", rest, count=1).strip()
+        elif self.loop in unrolled and self.text.startswith("clang"):
             rest = _UNROLLS.sub("", re.sub(r"^clang\s+loop", "", rest)).strip()
         elif self.loop in unrolled and _UNROLLS.match(rest):
             rest = ""
@@ -39,7 +39,9 @@ class Pragma:
             if self.loop
             else ": it must stand before a loop"
         )
-        return f"{part}'#pragma {self.text[:100]}' on line {self.line} has no effect{why * self.chooses}."
+        return (
+            f"{part}'#pragma {self.text[:100]}' on line {self.line} has no effect{why * (self.chooses and not part)}."
+        )
 
 
 def pragmas_in(preprocessed: str) -> Iterator[Pragma]:

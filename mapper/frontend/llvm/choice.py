@@ -7,6 +7,8 @@ from pathlib import PurePath
 from mapper.frontend.llvm.listing import GLOBAL, Definition, Listing
 from mapper.support.errors import InputError, suggestion
 
+OTHER_MAIN = "__main__"  # what a `main` is compiled as if the compiler refuses it
+
 _SOURCES = (".c", ".cc", ".cpp", ".cxx")
 _LISTED = 12  # the most functions that a message names
 
@@ -46,7 +48,7 @@ def named(listing: Listing, file: str, wanted: str) -> list[Definition]:
         if matches := exact or [each for each in among if qualified_name(each).endswith(f"::{name}")]:
             return matches
     known = suggestion(wanted, _spellings(listing, own)) or f"; there is {_listed(listing, own) or 'none'}"
-    raise InputError(f"no function is called '{wanted}'{known}")
+    raise InputError(f"no function is called '{wanted}'{known}{_on_templates(listing) * (known[-1] != '?')}")
 
 
 def the_one(listing: Listing, functions: Sequence[Definition]) -> Definition:
@@ -59,8 +61,8 @@ def the_kernel(listing: Listing, file: str) -> tuple[Definition, list[str]]:
     """With a note, if the file has other functions that could be meant."""
     own = own_functions(listing, file)
     if not own:
-        raise InputError("defines no function")
-    others = [each for each in own if each.name != "main"] or own
+        raise InputError(f"defines no function{_on_templates(listing)}")
+    others = [each for each in own if qualified_name(each) not in ("main", OTHER_MAIN)] or own
     called = [each for each in own if plain_name(each) == "kernel"]
     candidates = called or [each for each in others if each.is_public] or others
     if len(candidates) == 1 or called:
@@ -75,6 +77,10 @@ def the_kernel(listing: Listing, file: str) -> tuple[Definition, list[str]]:
             name = qualified_name(chosen[0])
             return chosen[0], [f"'{name}' is taken for the kernel, since {reason}; --function chooses another."]
     return the_one(listing, candidates), []
+
+
+def _on_templates(listing: Listing) -> str:
+    return "; a template counts once it is used or instantiated" * ("DW_LANG_C_plus_plus" in listing.text)
 
 
 def _line(listing: Listing, function: Definition) -> int:

@@ -1,6 +1,7 @@
 """The types that the C declared, from the module's debug info."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from mapper.frontend.llvm.debug import Debug, Node
@@ -51,7 +52,7 @@ class Declarations:
         return self._known[tag]
 
     def _read(self, node: Node, name: str, depth: int) -> Shape | None:
-        kind, base = node.get("tag", "").removeprefix("DW_TAG_"), node.get("baseType", "")
+        kind, base = _kind(node), node.get("baseType", "")
         size = int(node.get("size", 0)) // 8
         if kind in _ALIASES:
             return self._shape(base, node.get("name", "") if kind == "typedef" else name, depth)
@@ -69,11 +70,10 @@ class Declarations:
         return self.shapes.scalar(f"{'f' if is_float else 'i'}{8 * size}") if size in (1, 2, 4, 8, 16) else None
 
     def _record(self, node: Node, name: str, size: int, depth: int) -> Shape | None:
-        members = {tag: self.debug.node(tag) for tag in self.debug.members(node.get("elements", ""))}
-        members = {tag: m for tag, m in members.items() if "spFlags" not in m and "Static" not in m.get("flags", "")}
-        if any("DIFlagBitField" in m.get("flags", "") or m.get("tag") != "DW_TAG_member" for m in members.values()):
+        members = list(self._members(node, 0, depth))
+        if any(re.search("BitField|Virtual", self.debug.node(tag).get("flags", "")) for _, tag in members):
             return self._as_compiled(name, size)
-        found = [(int(m.get("offset", 0)) // 8, self._shape(tag, "anon", depth)) for tag, m in members.items()]
+        found = [(offset, self._shape(tag, "anon", depth)) for offset, tag in members]
         fields = [(offset, shape) for offset, shape in found if shape]
         if len(fields) < len(found) or not fields:
             return None
@@ -84,11 +84,35 @@ class Declarations:
             return Struct(((0, widest), (widest.size, rest))[: 1 + bool(rest.count)], size, align)
         return open_ended(Struct(tuple(fields), size, align))
 
+    def _members(self, record: Node, start: int, depth: int) -> Iterator[tuple[int, str]]:
+        """What holds data, by byte offset. Those of a base class are among them, since its padding may be reused."""
+        limits.enforce("the nesting depth of types", depth, 4 * limits.NESTING)
+        for tag in self.debug.members(record.get("elements", "")):
+            type = member = self.debug.node(tag)
+            offset, flags = start + int(member.get("offset", 0)) // 8, member.get("flags", "")
+            for _ in range(limits.NESTING):
+                if _kind(type) not in (*_ALIASES, "inheritance"):
+                    break
+                type = self.debug.node(type.get("baseType", ""))
+            if _kind(member) == "inheritance" and "Virtual" not in flags:
+                yield from self._members(type, offset, depth + 1)
+            elif (
+                _kind(member) in ("member", "inheritance") and "Static" not in flags and not self._is_empty(type, depth)
+            ):
+                yield offset, tag
+
+    def _is_empty(self, type: Node, depth: int) -> bool:
+        return _kind(type) in _RECORDS and "elements" in type and not any(self._members(type, 0, depth + 1))
+
     def _as_compiled(self, name: str, size: int) -> Shape | None:
         """Only the compiler's own type tells which scalars hold a struct's bit-fields."""
         names = (f"%{kind}.{name}" for kind in ("struct", "union", "class"))
         shapes = (self.shapes.read(Tokens(each)) for each in names if self.shapes.has(each))
         return next((shape for shape in shapes if shape.size == size), None)
+
+
+def _kind(node: Node) -> str:
+    return node.get("tag", "").removeprefix("DW_TAG_")
 
 
 def _passed(shape: Shape | None) -> list[Scalar | None]:

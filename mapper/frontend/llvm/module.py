@@ -10,9 +10,10 @@ import networkx as nx
 
 from mapper.frontend.llvm.binding import inline_and_promote, parsed
 from mapper.frontend.llvm.debug import Debug
-from mapper.frontend.llvm.listing import RESULT, Listing
+from mapper.frontend.llvm.listing import RESULT, Definition, Listing
 from mapper.frontend.llvm.outline.function import NUMBERED
 from mapper.frontend.llvm.selection import Selection
+from mapper.support import limits
 from mapper.support.deadline import checkpoint
 
 _GLOBALS = ("function", "global_variable", "global_alias")
@@ -89,6 +90,7 @@ def _routine(module: Any, selection: Selection, ir: str) -> Routine:
     """llvmlite shows operands and types, but each question is slow. The rest is read from the text."""
     function, listing = module.get_function(selection.name), Listing(str(module))
     printed = next(each for each in listing.functions.values() if each.name == selection.name)
+    _refuse_too_large(printed)
     texts, lines = printed.instructions, _Lines(listing.debug, selection, ir)
     blocks = {block: list(block.instructions) for block in function.blocks}
     values: dict[Any, Value] = {}
@@ -121,6 +123,13 @@ def _routine(module: Any, selection: Selection, ir: str) -> Routine:
         module.data_layout,
         selection.file,
     )
+
+
+def _refuse_too_large(function: Definition) -> None:
+    """What is sure to pass a limit later is refused before the slow part."""
+    limits.enforce("the number of blocks", len(function.blocks), limits.BLOCKS)
+    accesses = len(re.findall(r"(?m)^  (?:store|\S+ = load) ", function.text))
+    limits.enforce("the number of ops that load or store", accesses, limits.OPS)
 
 
 class _Lines:

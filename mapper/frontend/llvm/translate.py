@@ -187,6 +187,8 @@ class _Translator:
 
     def _call(self, call: Instruction) -> Operand | None:
         name = call.callee.removeprefix("llvm.") if call.callee.startswith("llvm.") else ""
+        if call.callee == "__assert_fail":
+            raise InputError("an assert cannot be mapped; switch it off with -DNDEBUG")
         if name.startswith(IGNORED):
             return None
         if not name.startswith(("memset", "memcpy", "memmove")):

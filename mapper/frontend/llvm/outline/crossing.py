@@ -84,7 +84,8 @@ class Crossings:
         loaded = _ACCESS.match(self.made.get(value, ""))
         if not variable and loaded and loaded[4] in self.declarations:  # such as the length of an array's rows
             variable = self.declarations[loaded[4]][0]
-            name = f"{unescaped(variable.get('name', ''))} as it was on line {self._line(value)}"
+            name = unescaped(variable.get("name", ""))
+            name += f" as it was on line {self._line(value)}" * (name != "this")
             return Live(value, self.types[value], name, variable.get("type", ""))
         name = unescaped(variable.get("name", "")) or self._nameless(value)
         if value in self.scalars:

@@ -9,6 +9,7 @@ from mapper.frontend.llvm.outline.region import result_of
 from mapper.support.deadline import checkpoint
 
 _VALUE = re.compile(rf"[%@]{NAME}")
+_COPY = re.compile(r"@llvm\.mem(cpy|move)")
 
 
 class Targets:
@@ -19,7 +20,7 @@ class Targets:
         self._points: dict[str, set[str]] = defaultdict(set)
         self._holds: dict[str, set[str]] = defaultdict(set)
         moves = [each for each in instructions if each.startswith("store ptr") or types.get(result_of(each)) == "ptr"]
-        moves += [each for each in instructions if "@llvm.memcpy" in each or "@llvm.memmove" in each]
+        moves += [each for each in instructions if _COPY.search(each)]
         known = -1
         while known < (known := sum(map(len, (*self._points.values(), *self._holds.values())))):
             for each in moves:
@@ -34,8 +35,9 @@ class Targets:
 
     def written(self, instructions: Sequence[str]) -> set[str]:
         stores = [each.rpartition(", ptr ")[2] for each in instructions if each.startswith("store ")]
-        calls = [each.partition("(")[2] for each in instructions if re.search(r"\bcall ", each)]
-        return self._named_in(" ".join(stores + calls))
+        calls = [each.partition("(")[2] for each in instructions if "call " in each and not _COPY.search(each)]
+        copies = [each.partition("(")[2].partition(",")[0] for each in instructions if _COPY.search(each)]
+        return self._named_in(" ".join(stores + calls + copies))
 
     def _named_in(self, text: str) -> set[str]:
         pointers = (x for x in _VALUE.findall(text) if x[0] == "@" or self._types.get(x) == "ptr")
