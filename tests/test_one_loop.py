@@ -1,5 +1,9 @@
 """Mapping one loop of a function, and what pragmas say of loops."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 from mapper import InputError
@@ -226,3 +230,11 @@ def test_a_header_has_the_line_on_which_its_loop_begins():
     lines += [" if (*a) break;", "}", "for (;", " *a &&", " n; n++)", " do", "  a[1]++;", " while (a[1] < n); }"]
     code = read("\n".join(lines)).code
     assert sorted(code.by_label[header].terminator.line for header in latches(code)) == [2, 5, 9, 12]
+
+
+def test_a_loop_reads_alike_in_every_process(tmp_path):
+    (tmp_path / "k.c").write_text("int f(int a, int b, int c, int d) {\nwhile (a--) b += c ^= d++; return b; }")
+    script = "from mapper.cli.lower import *; import sys; lower_command(Path(sys.argv[1]), 'input', loop=2)"
+    command = [sys.executable, "-c", script, tmp_path / "k.c"]
+    texts = {subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12"}
+    assert len(texts) == 1

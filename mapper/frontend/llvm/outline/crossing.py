@@ -64,7 +64,9 @@ class Crossings:
 
     def _scalars(self, slots: set[str], read: set[str]) -> dict[str, str]:
         """The variables that the region only loads and stores, and has no other pointer to; with their types."""
-        found = {x: type[1] for x in slots if (type := re.search(rf"= alloca ({_SCALAR})(, align|$)", self.made[x]))}
+        found = {
+            x: type[1] for x in sorted(slots) if (type := re.search(rf"= alloca ({_SCALAR})(, align|$)", self.made[x]))
+        }
         pointed_to = {y for x in read for y in self.targets.held_by(x) | (self.targets.of(x) - {x})}
         taken = _address_taken(self.region.instructions, found) | pointed_to
         return {x: type for x, type in found.items() if x not in taken}
