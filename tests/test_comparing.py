@@ -10,13 +10,13 @@ from mapper.api import tasks
 from mapper.api.models import SimulateRequest
 from mapper.driver import comparing
 from mapper.driver.running import run_result
-from tests.support import DATA, mapped
+from tests.support import DATA, array, mapped
 from tests.test_native import kernel_of
 
 
 @cache
 def result_of(text, **options):
-    return replace(mapped(text, **options), original=kernel_of(text).original)
+    return mapped(text, **options)
 
 
 def adding(n):
@@ -86,3 +86,14 @@ def test_nans_of_either_width_are_alike():
     result = result_of("void kernel(double *a, float *b) { a[0] = -(a[1] / a[1]); b[0] = b[1] / b[1]; }")
     run = result.run([0, 0], [0, 0])
     assert (run.matches, run.compared_with) == (True, "native")
+
+
+@pytest.mark.parametrize("type", ["float", "double"])
+def test_library_functions_agree_with_a_native_run(type):
+    f = "f" * (type == "float")
+    calls = f"sqrt{f}(x) + exp{f}(x) * log{f}(x) + pow{f}(x, 1.7f) + sin{f}(x) - cos{f}(x) + tanh{f}(x)"
+    loop = f"for (int i = 0; i < 500; i++) {{ {type} x = a[i]; a[i] = {calls}; }}"
+    text = f"#include <math.h>\nvoid kernel({type} *a) {{ {loop} }}"
+    run = mapped(text, array(), unroll=1).run([n / 100 - 0.02 for n in range(500)])
+    assert (run.matches, run.compared_with, run.fired["tanh"]) == (True, "native", 500)
+    assert all("a tolerance was used" in note for note in run.notes) and not (run.notes and type == "double")

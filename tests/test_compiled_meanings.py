@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from mapper.ir.opcodes import BY_SPELLING, OPCODES
+from mapper.ir.opcodes import BY_SPELLING, LIBRARY, OPCODES
 from mapper.ir.ops import Const, Op
 from mapper.ir.types import F32, F64, I1, I32, I64, POINTER, bits, from_float, is_float, to_float, wrap
 from mapper.machine.targets import TARGETS
@@ -18,7 +18,7 @@ from mapper.support.errors import SimulationError
 
 NOT_COMPILED = {"alloca", "memset"}  # no program with one can be run
 INTEGERS, FLOATS = (I1, "i8", "i16", I32, "i33", I64), (F32, F64)
-FLOAT_UNITS = {"fadd", "fmul", "fdiv", "fadd_fadd", "fmul_fadd", "sqrt", "exp", "log", "pow", "sin", "cos", "tanh"}
+FLOAT_UNITS = {"fadd", "fmul", "fdiv", "fadd_fadd", "fmul_fadd", *LIBRARY}
 REALS = [0.0, 0.5, 1.0, 1.5, 3.0, 1e-45, 5e-324, 89.0, 710.0, 2.0**31, 2.0**63, 2.0**64, 3e19, 3.4e38, 1e308, math.inf]
 MEMORY = {place: place * 0x9E3779B97F4A7C15 % 2**64 for place in (0, 1, 2, 3, 7, 8, 31, 32, 2**32 - 1)}
 
@@ -42,7 +42,7 @@ def shapes(opcode):
         values = (POINTER,) if opcode == "gep" else ("i8", I32, F32, I64)
         stored = [((value,), "") if entry.writes else ((), value) for value in values]
         return [((*value, POINTER, *each), result) for value, result in stored for each in indices]
-    types = FLOATS if entry.unit in FLOAT_UNITS or opcode in FLOAT_UNITS or opcode.startswith("fcmp") else INTEGERS
+    types = FLOATS if entry.unit in FLOAT_UNITS or opcode.startswith("fcmp") else INTEGERS
     result = I1 if entry.unit == "cmp" else None if entry.yields else ""
     return [
         ((type,) * n, type if result is None else result) for type in types for n in ([arity] if arity else (1, 2, 4))

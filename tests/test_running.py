@@ -1,12 +1,14 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 
 import mapper
 from mapper.codegen.text import instructions_yaml
+from mapper.driver.running import run_bare
 from mapper.sim.inputs import example_arguments, parse_values
-from tests.support import DATA, example, mapped
+from tests.support import DATA, checked_run, example, mapped
 from tests.test_checker import program
 
 
@@ -90,3 +92,99 @@ def test_a_program_that_never_returns_stops_at_the_limit(tmp_path):
 
 def test_no_array_lies_at_the_null_pointer():
     assert mapped("int kernel(int *a) { return a ? *a : -1; }").run([5]).value == 5
+
+
+def test_ops_are_counted_only_under_a_true_predicate():
+    result = mapped("void kernel(int n, int *a) { for (int i = 0; i < n; i++) if (a[i] > 0) a[i] = 7; }", opt_level=0)
+    for stalls in (None, 1):
+        fired = result.run(5, [1, -1, 2, -2, -3], stalls=stalls).fired
+        assert [sum(n for name, n in fired.items() if name.startswith(kind)) for kind in ("load", "store")] == [5, 2]
+
+
+def test_stalls_are_counted_by_cause(tmp_path):
+    assert run_text(tmp_path, "0 2 CONSTANT 0 #1 EAST\n1 0 RETURN_VALUE 1 WEST -").stalls == {"token": 3}
+    result = example("axpy", unroll=1)
+    lock_step, stalled = (result.run(50, 2, [1] * 50, [1] * 50, stalls=seed) for seed in (None, 1))
+    assert lock_step.stalls == {} and {"token", "memory", "pause"} <= stalled.stalls.keys()
+
+
+def test_a_full_link_holds_up_its_sender(tmp_path):
+    with pytest.raises(mapper.SimulationError, match=r"tile \(0,0\) waits for room on the link \(0,0\) -> \(1,0\)"):
+        run_text(tmp_path, "0 0 CONSTANT 0 #1 EAST")
+
+
+def test_a_fault_names_its_cycle_tile_and_op(tmp_path):
+    with pytest.raises(
+        mapper.SimulationError, match=r"^cycle 1, tile \(0,0\): op 4 \(load\) accesses word -3, which is"
+    ):
+        run_text(tmp_path, "0 1 LOAD 4 #-3 $0")
+
+
+@pytest.mark.parametrize("width", [65, 128])
+def test_integers_wider_than_64_bits(width):
+    lines = ["%b = zext i64 %a to T", "%c = mul T %b, %b", "%d = lshr T %c, 33", "%e = trunc T %d to i64", "ret i64 %e"]
+    text = "\n".join(["define i64 @kernel(i64 %a) {", *lines, "}"]).replace("T", f"i{width}")
+    run = checked_run(mapped(text, format="ll"), 3**39)
+    assert run.value % 2**64 == (3**78 % 2**width >> 33) % 2**64
+
+
+def test_a_long_run_tells_its_progress_and_can_be_stopped_there():
+    def interrupt(message):
+        if "simulated" in message:
+            raise KeyboardInterrupt(message)
+
+    with pytest.raises(KeyboardInterrupt, match=r"simulated [0-9,]+ cycles"):
+        run_bare(program("0 0 CONSTANT 0 #1 $0"), [], None, "neura", None, None, watch=interrupt)
+
+
+def test_doubles_and_nested_arrays_from_text():
+    result = mapped("double kernel(double s, double a[2][2]) { a[1][0] *= s; return a[0][1] + 1e-300; }")
+    run = result.run(*parse_values("0.1 [[1, 2e-300], [3, 4]]"))
+    assert (run.value, run.arrays[1]) == (2e-300 + 1e-300, [[1, 2e-300], [3 * 0.1, 4]])
+    drawn, structs = parse_values("double[2][3]:0.25..0.5 u8,double[2][1]")
+    assert np.shape(drawn) == (2, 3) and 0.25 <= np.min(drawn) < np.max(drawn) <= 0.5
+    assert np.shape(structs) == (2, 2) and structs[0][1] > 2**32
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[[1,2],[3]]", "rows of argument 0 differ"),
+        ("[[1,2],[3,4]", "is not an array"),
+        ("[" * 40 + "]" * 40, "is not an array"),
+        ("int[9]:0.5..2", "bounds must be whole"),
+        ("int[9999][9999][0]", "over the limit"),
+    ],
+)
+def test_bad_arrays(text, cause):
+    with pytest.raises(mapper.InputError, match=cause):
+        with_table().run(*parse_values(text), 0)
+
+
+@cache
+def with_table():
+    return mapped("const int t[4] = {5, 1, 9, 2}; int kernel(int *a, int i) { return t[i & 3] + a[i]; }")
+
+
+def test_large_arrays_lie_clear_of_the_kernels_own_words():
+    run = with_table().run(range(1000), 514)
+    assert (run.value, [run.memory[place] for place in range(512, 516)]) == (9 + 514, [5, 1, 9, 2])
+
+
+@pytest.mark.parametrize(
+    ("address", "memory", "cause"),
+    [
+        (0, [0] * 600, "the memory given runs into the kernel's own words, 512 to 515"),
+        (513, None, "argument 0, the address 513, points into the kernel's own words"),
+        (512, dict.fromkeys(range(512, 600), 1), "points into"),
+        (0, {-1: 0}, "addresses go from 0"),
+    ],
+)
+def test_words_that_lie_over_the_kernels_own_are_refused(address, memory, cause):
+    with pytest.raises(mapper.InputError, match=cause):
+        with_table().run(address, 2, memory=memory)
+
+
+def test_the_image_may_be_given_or_changed_on_purpose():
+    assert with_table().run(0, 2, memory=[1] * 512 + [5, 1, 9, 2]).value == 10
+    assert with_table().run([0, 0, 1], 2, memory={514: 20}).value == 21

@@ -7,6 +7,7 @@ from typing import Literal
 
 from mapper.driver.result import Result
 from mapper.ir.meaning import Memory
+from mapper.ir.opcodes import LIBRARY
 from mapper.ir.types import F32, F64, I32, I64, Type, is_float, to_float, wrap
 from mapper.machine.targets import TARGETS
 from mapper.sim.layout import Layout, number_of
@@ -18,7 +19,7 @@ STANDARDS = {"native": "a native run of the source", "reference": "mapper's own 
 
 # Of a float's own size, and of the largest float of the run, which is what a sum that cancels can be off by.
 _TOLERANCES = {F32: (1e-4, 1e-6), F64: (1e-11, 1e-14)}
-_LIBM = frozenset({"exp", "log", "pow", "sin", "cos", "tanh"})
+_LIBM = frozenset(LIBRARY) - {"sqrt"}  # which is exact everywhere
 
 
 @dataclass(frozen=True)

@@ -106,5 +106,5 @@ def _draw(kind: str, span: Sequence[float], as_word: bool, generator: random.Ran
         number = generator.uniform(*span)
         number = round(number, 3) if kind == "float" and span[1] - span[0] >= 1 else number
         return from_float(number, _FLOATS[kind]) if as_word else number
-    whole = generator.randint(*map(int, span))
+    whole = generator.randint(int(span[0]), int(span[1]))
     return wrap(whole, f"i{kind[1:]}") if as_word and kind[1:] in ("8", "16") else whole

@@ -59,15 +59,19 @@ class Layout:
         return {index: self._array(*array) for index, array in self.arrays.items()}
 
     def memory_now(self) -> dict[int, int]:
-        return {place: signed(word, I32 if word < 2**32 else I64) for place, word in sorted(self.memory.items())}
+        return {
+            place: word if word < 2**31 else signed(word, I32 if word < 2**32 else I64)
+            for place, word in sorted(self.memory.items())
+        }
 
     def _array(self, places: range, element: Type, like: Any) -> Any:
         """In the form that it came in. Narrow integers in a list are read as signed if a negative one was given."""
-        words = [wrap(self.memory[place], element) for place in places]
+        mask = wrap(-1, element)
+        words = [self.memory[place] & mask for place in places]
         is_unsigned = bits(element) < 32 and min(_flat(like, 0), default=0) >= 0
         if isinstance(like, np.ndarray):
             is_unsigned = like.dtype.kind in "ub" or (is_unsigned and like.dtype.itemsize * 8 > bits(element))
-        numbers = words if is_unsigned and not is_float(element) else [number_of(word, element) for word in words]
+        numbers = words if is_unsigned and not is_float(element) else _numbers_of(words, element)
         shaped = np.array(numbers, dtype=object).reshape(np.shape(like))
         if isinstance(like, np.ndarray):
             return shaped.astype(float if is_float(element) and like.dtype.kind != "f" else like.dtype)
@@ -109,11 +113,23 @@ def _likely_type(numbers: list[Any]) -> Type:
 
 
 def _words_of(numbers: list[Any], element: Type, index: int) -> list[int]:
-    if is_float(element) and {type(number) for number in numbers} == {float}:
+    """Plain numbers that fit are converted all at once."""
+    kinds, mask = set(map(type, numbers)), wrap(-1, element)
+    if kinds == {int} and not is_float(element) and -(2**31) <= min(numbers) <= max(numbers) < 2**32:
+        return [number & mask for number in numbers]
+    if kinds == {float} and is_float(element):
         with np.errstate(all="ignore"):
             words: list[int] = np.array(numbers, f"float{bits(element)}").view(f"uint{bits(element)}").tolist()
         return words
     return [scalar_word(number, element, index) for number in numbers]
+
+
+def _numbers_of(words: list[int], element: Type) -> list[Any]:
+    if bits(element) not in (32, 64):
+        return [number_of(word, element) for word in words]
+    kind = "float" if is_float(element) else "int"
+    numbers: list[Any] = np.array(words, f"uint{bits(element)}").view(f"{kind}{bits(element)}").tolist()
+    return numbers
 
 
 def _memory_word(number: Any, place: int) -> int:

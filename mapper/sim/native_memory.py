@@ -8,12 +8,14 @@ import ctypes
 import mmap
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from mapper.ir.original import Element
 from mapper.sim.native import NativeImpossible
 
 _MARGIN = 4096  # bytes around a row, for a pointer just past its end
 _SPAN = 2**28  # words from the lowest address to the highest
+_PLAIN = {Element(ctypes.sizeof(t)): t for t in (ctypes.c_uint8, ctypes.c_uint16, ctypes.c_uint32, ctypes.c_uint64)}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Row:
 
     def read(self) -> dict[int, int]:
         """But for pointers, whose bytes mean nothing as words."""
+        if plain := self._plain():
+            return {place: plain[place - self.origin] for place in self.places}
         found = ((place, *_locate(self.element, place - self.origin)) for place in self.places)
         return {
             place: int.from_bytes(ctypes.string_at(self.start + offset, scalar.size), "little")
@@ -44,9 +48,17 @@ class Row:
         }
 
     def write(self, words: Mapping[int, int]) -> None:
+        plain = self._plain()
         for place, word in words.items():
+            if plain:
+                plain[place - self.origin] = word
+                continue
             offset, scalar = _locate(self.element, place - self.origin)
             ctypes.memmove(self.start + offset, (word % 256**scalar.size).to_bytes(scalar.size, "little"), scalar.size)
+
+    def _plain(self) -> Any:
+        """A pointer to index, which is far faster, if the elements are plain numbers."""
+        return ctypes.cast(self.start, ctypes.POINTER(_PLAIN[self.element])) if self.element in _PLAIN else None
 
 
 def kind_of(element: Element, pointer: int) -> tuple[Element, int]:

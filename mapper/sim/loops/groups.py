@@ -32,6 +32,8 @@ def take(path: Datapath, fabric: Fabric, group: Table, round: int) -> None:
             token = fabric.tokens[link.first + (link.head & link.mask)]
             cell.word, cell.high, cell.valid = token.word, token.high, token.valid
             link.head += 1
+            if link.head == link.tail:  # so that few of the ring's rows are ever in the processor's cache
+                link.head = link.tail = 0
 
 
 @inlined

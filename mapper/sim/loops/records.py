@@ -97,8 +97,10 @@ class Stop(IntEnum):
     IDLE = auto()  # for so long that it may be a deadlock
 
 
-def _record(fields: str, **others: Any) -> np.dtype[Any]:
-    return np.dtype([*((name, np.int64) for name in fields.split()), *others.items()], align=True)
+def _record(numbers: str, small: str = "", **others: Any) -> np.dtype[Any]:
+    """Small fields are unsigned, which spares a test wherever one is an index."""
+    fields = [(name, np.int64) for name in numbers.split()], [(name, np.uint32) for name in small.split()]
+    return np.dtype([*fields[0], *others.items(), *fields[1]], align=True)
 
 
 # A value has up to 128 bits. Compiled code only moves the high half.
@@ -108,17 +110,20 @@ WORD = _record("word high float_bits")  # of memory. The last is 0 unless a floa
 SPAN = _record("start end first")  # of addresses, and the row of its first word
 
 # It fires in the rounds from `since` up to `until`. a, b and c are the cells of its first operands.
-OP = _record("kind code outcomes width to float_bits gives_value a b c terms terms_end result since until fired")
-TERM = _record("cell width stride")
+OP = _record("since until fired width to", "kind code outcomes float_bits gives_value a b c terms terms_end result")
+TERM = _record("width stride", "cell")
 
-BLOCK = _record("ops ops_end test tests_word then otherwise steps")
+BLOCK = _record("then otherwise steps", "ops ops_end test tests_word")
 WALK = _record("block op steps")
 
-ROW = _record("since cell to")  # in the rounds from `since`, between a cell and a link or a register
-GROUP = _record("takes rooms sends writes end ops ops_end late late_since")  # the first five bound its rows
-LINK = _record("head tail first mask room latency")  # a ring of tokens
+ROW = _record("", "since cell to")  # in the rounds from `since`, between a cell and a link or a register
+GROUP = _record("late late_since", "takes rooms sends writes end ops ops_end")  # from `takes` to `end` lie its rows
+LINK = _record("head tail", "first mask room latency")  # a ring of tokens
 CORE = _record(
-    "groups returns slot round late late_round asleep_until moved", laziness=np.float64, stalls=(np.int64, len(Stall))
+    "slot round late late_round asleep_until moved",
+    "groups returns",
+    laziness=np.float64,
+    stalls=(np.int64, len(Stall)),
 )
 CONFIGURATION = _record("ii load_cycles cores cores_end links links_end registers registers_end")
 CLOCK = _record(
