@@ -1,6 +1,7 @@
 """Calls: the C library's mathematics, overflow built-ins, and the ops that an array declares."""
 
 import itertools
+import json
 import math
 
 import numpy as np
@@ -60,6 +61,21 @@ def test_a_declared_op_is_lowered_and_read_back():
     for level in (0, 1):
         printed = print_graph(graph_of(CALLER, arch=arch, opt_level=level))
         assert opcodes(graph_of(printed, "mlir", arch=arch)).count("call_mix") == 2
+
+
+def test_an_array_declares_an_op_of_its_own(tmp_path):
+    tiles = [{"tile_x": 1, "tile_y": 1, "fu_types": ["mixer"]}]
+    arch = array(2, 2, custom_ops={"mix": {"unit": "mixer", "latency": 2}}, tile_overrides=tiles)
+    result = mapped(CALLER, arch, unroll=1)
+    places = [tile for tile, each in result.program.instructions() if each.opcode == "MIX"]
+    assert (places, result.array.timing("call_mix").cycles) == ([(1, 1)] * 2, 2)
+    assert "call_mix" in opcodes(graph_of(result.files["mapped.mlir"], "mlir", arch=arch))
+    result.save(tmp_path / "out")
+    loaded = mapper.load(tmp_path / "out")
+    assert loaded.program == result.program
+    assert json.loads(loaded.files["mapping.json"])["architecture"]["custom_ops"]["mix"]["unit"] == "mixer"
+    with pytest.raises(mapper.InputError, match="3: mapper does not know the meaning of 'mix'"):
+        loaded.run(1, [1])
 
 
 def test_a_tile_that_lists_no_classes_has_the_declared_ones():

@@ -75,11 +75,13 @@ def shift(emit: Builder, opcode: str, a: Pair, amount: Operand) -> Pair:
         return bitwise(emit, "xor", shift(emit, "lshr", bitwise(emit, "xor", a, signs), amount), signs)
     # Bits go from the word that gives to the word that takes.
     (gives, takes), back = (a, "lshr") if opcode == "shl" else (a[::-1], "shl")
-    taken = emit(opcode, takes, amount)
-    for direction, distance in ((back, emit("sub", 32, amount)), (opcode, emit("sub", amount, 32))):
-        if not (isinstance(distance, Const) and distance.value >= 32):
-            taken = emit("or", taken, emit(direction, gives, distance))
-    left = emit(opcode, gives, amount)
+    if isinstance(amount, Const) and amount.value >= 32:
+        left, taken = emit("and", gives, 0), emit(opcode, gives, amount.value - 32)
+    else:
+        left = emit(opcode, gives, amount)
+        taken = emit("or", emit(opcode, takes, amount), emit(back, gives, emit("sub", 32, amount)))
+        if not isinstance(amount, Const):
+            taken = emit("or", taken, emit(opcode, gives, emit("sub", amount, 32)))
     return Pair(left, taken) if opcode == "shl" else Pair(taken, left)
 
 

@@ -11,7 +11,7 @@ from mapper.machine.targets.spans import SIGNED, UNSIGNED, Span, every
 from mapper.support.errors import InputError
 
 _UNSIGNED_TWINS = {"div": "udiv", "rem": "urem", "ashr": "lshr", "cast_sitofp": "cast_uitofp"}
-_SHIFTS = ("shl", "lshr", "ashr")
+_SHIFTS = ("lshr", "ashr")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ def computed(emit: Builder, op: Op, original: Op, inputs: list[Wide]) -> tuple[O
     if opcode.startswith("cast_fpto"):
         _check_width(original, [Wide(a.pair, every(original.type), original.type)], is_signed=True)
         return pairs.from_float(emit, a.pair.low)
-    if opcode in ("add", "sub", "mul", "and", "or", "xor", "shl"):
+    if opcode == "shl":
+        return pairs.shift(emit, opcode, a.pair, b.pair.low)
+    if opcode in ("add", "sub", "mul", "and", "or", "xor"):
         return emit.add(op), _high_word(emit, opcode, a, b)
     is_signed, data = opcode in _UNSIGNED_TWINS, inputs[:1] if opcode in _SHIFTS else inputs
     _check_width(original, data, is_signed)
@@ -105,8 +107,6 @@ def _high_word(emit: Builder, opcode: str, a: Wide, b: Wide) -> Operand:
             return pairs.multiply_signed_words(emit, a.pair.low, b.pair.low).high
         case "mul":
             return pairs.multiply(emit, a.pair, b.pair).high
-        case "shl":
-            return pairs.shift(emit, opcode, a.pair, b.pair.low).high
     return emit(opcode, a.pair.high, b.pair.high)
 
 
