@@ -40,11 +40,7 @@ def configurations(function: Function, plain: Candidate, setting: Setting, reque
 
 
 def variants_of(first: Variant, setting: Setting, request: Request) -> list[Variant]:
-    found = []
-    for variant in orders(first, setting, request):
-        kept = in_registers(variant, setting)
-        found += [kept] if kept.nest is variant.nest else [replace(variant, is_final=False), kept]
-    return found
+    return [each for variant in orders(first, setting, request) for each in in_registers(variant, setting)]
 
 
 def _best_layout(variants: list[Variant], setting: Setting, request: Request, room: float) -> tuple[Layout, Variant]:
@@ -62,7 +58,7 @@ def _split(
         launches = cut(variant.nest, layout.pieces) if not layout.is_whole else None
         nests = launches.nests if launches else (variant.nest,)
         parts = [replace(variant, nest=nest).lean(setting.may_alias) for nest in nests]
-        rankings = [ranking_of(part.nest, setting, request, 1 / 2, is_loaded=True) for part in parts]
+        rankings = [ranking_of(part.nest, setting, request, 1 / 2, is_loaded=True, beam=1) for part in parts]
         counts = launches.counts if launches else (1.0,)
         cycles = [
             count * min(map(each.forecast, each.sizes)).cycles for count, each in zip(counts, rankings, strict=True)

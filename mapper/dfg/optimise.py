@@ -1,5 +1,6 @@
-"""The graphs of one configuration: a safe one, the most promising tilings, and smaller ones to fall back on."""
+"""The graphs of one configuration: a safe one, some to fall back on and learn from, and the most promising."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -35,9 +36,11 @@ class _Family:
     made: set[Key] = field(default_factory=set)
 
 
-def ranking_of(nest: Nest, setting: Setting, request: Request, share: float = 1, is_loaded: bool = False) -> Ranking:
+def ranking_of(
+    nest: Nest, setting: Setting, request: Request, share: float = 1, is_loaded: bool = False, beam: int = TUNING.beam
+) -> Ranking:
     profile = Profile(Freedom(nest, setting.may_alias, request), setting)
-    return Ranking(profile, nest.body, most_ops(request, share), is_loaded)
+    return Ranking(profile, nest.body, most_ops(request, share), is_loaded, beam)
 
 
 def most_ops(request: Request, share: float) -> float:
@@ -52,22 +55,23 @@ def optimised(
     families = [_Family(each, ranking_of(each.nest, setting, request, share, is_loaded)) for each in variants]
     for each in families if request.unroll or request.is_exhaustive else families[:1]:
         yield from _made(each, each.ranking.least, setting, request)
-    budget, largest = TUNING.graphs_per_share * most_ops(request, share), 0.0
+    _, first = _best(families, math.inf)
+    sizes = (first.ops * TUNING.fallback**step for step in (3, 2, 1)) if first else ()
+    for most in (size for size in sizes if size > TUNING.least_fallback):
+        family, forecast = _best(families, most, again=True)
+        if family and forecast and forecast.key not in family.made:
+            yield from _made(family, forecast.key, setting, request)
+    budget = TUNING.graphs_per_share * most_ops(request, share)
     for _ in range(TUNING.best_tilings):
         family, forecast = _best(families, budget)
         done = min(each.ranking.forecast(key) for each in families for key in each.made)
-        if (
-            family is None
-            or forecast is None
-            or (forecast.excess, forecast.cycles) > (done.excess, done.cycles * TUNING.doubted)
-        ):
-            break
+        if family is None or forecast is None:
+            return
+        margin = TUNING.doubted if forecast.ops < TUNING.quick_ops else TUNING.worthwhile
+        if (forecast.excess, forecast.cycles) > (done.excess, done.cycles * margin):
+            return
         yield from _made(family, forecast.key, setting, request)
-        budget, largest = budget - forecast.ops, largest or forecast.ops
-    while (largest := largest * TUNING.fallback) > TUNING.least_fallback:
-        family, forecast = _best(families, largest, again=True)
-        if family and forecast and forecast.key not in family.made:
-            yield from _made(family, forecast.key, setting, request)
+        budget -= forecast.ops
 
 
 def _best(families: list[_Family], most: float, again: bool = False) -> tuple[_Family | None, Forecast | None]:
@@ -82,9 +86,11 @@ def _best(families: list[_Family], most: float, again: bool = False) -> tuple[_F
 
 
 def _made(family: _Family, key: Key, setting: Setting, request: Request) -> Iterator[Made]:
-    """Long chains save ops and take cycles, so they pay where there are many passes."""
+    """Long chains save ops and take cycles, so they pay in a long run."""
     ranking, may_alias = family.ranking, setting.may_alias
-    chain = min(ranking.forecast(key).ii - TUNING.chain_room, int(ranking.sizes[key].passes / TUNING.passes_per_link))
+    forecast = ranking.forecast(key)
+    chain = int(TUNING.chain * forecast.cycles**0.5)
+    chain = min(chain, forecast.ii - TUNING.chain_room) if ranking.sizes[key].carried else chain
     grouping = Grouping(request.fast_math, max(chain, 1))
     variant = tiled(family.variant, ranking.freedom, ranking.tiling(key), grouping, may_alias)
     candidate, steps = _candidate(variant, grouping, setting, request, ranking.is_loaded)

@@ -65,7 +65,7 @@ class Planner:
         return best[-1]
 
     def _together(self, run: Run, is_loaded: bool) -> Layout:
-        ranking = Ranking(self.profile, run, self.most_ops, is_loaded)
+        ranking = Ranking(self.profile, run, self.most_ops, is_loaded, beam=1)
         least = ranking.forecast(ranking.least)
         return Layout(max(least.ii - self.most_ii, 0), min(map(ranking.forecast, ranking.sizes)).cycles, (run,))
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from math import prod
 
 from mapper.dfg.analysis.trips import with_true_trips
 from mapper.dfg.graph.finish import Setting
 from mapper.dfg.loops.carry import carry
-from mapper.dfg.loops.counters import canonical_counts
+from mapper.dfg.loops.certain import decide_comparisons
+from mapper.dfg.loops.counters import canonical_count, canonical_counts
 from mapper.dfg.loops.distribute import distribute
 from mapper.dfg.loops.forward import forward
 from mapper.dfg.loops.fusion import fuse_loops
@@ -22,7 +24,7 @@ from mapper.dfg.loops.subexpressions import cleaned
 from mapper.dfg.request import Request
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
-from mapper.ir.nest import Nest
+from mapper.ir.nest import Item, Loop, Nest, loops_of
 from mapper.support.tuning import TUNING
 
 Steps = tuple[tuple[str, Nest | Graph], ...]  # each step's name and what it gave
@@ -47,7 +49,8 @@ class Variant:
 
     def lean(self, may_alias: bool) -> "Variant":
         """With nothing computed or loaded more often than it must be."""
-        variant = self.then("offsets", split_offsets).then("hoist", lambda nest: hoist(nest, may_alias))
+        variant = self.then("certain", decide_comparisons).then("offsets", split_offsets)
+        variant = variant.then("hoist", lambda nest: hoist(nest, may_alias))
         return variant.then("forward", lambda nest: forward(nest, may_alias))
 
 
@@ -57,8 +60,25 @@ def first_variant(function: Function, setting: Setting, request: Request) -> Var
     variant = Variant(nest, steps=(("structure", nest),)).then("speculate", make_divisions_safe)
     variant = variant.lean(setting.may_alias).then("rotate", rotate).lean(setting.may_alias)
     variant = variant.then("counters", canonical_counts).then("single-trips", unroll_away)
-    variant = variant.then("hoist", lambda nest: hoist(nest, setting.may_alias))
-    return replace(variant, nest=with_true_trips(variant.nest, request.typical).labelled())
+    variant = variant.then("certain", decide_comparisons).then("hoist", lambda nest: hoist(nest, setting.may_alias))
+    nest = _with_long_loops(variant.nest) if request.split else variant.nest
+    return replace(variant, nest=with_true_trips(nest, request.typical).labelled())
+
+
+def _with_long_loops(nest: Nest) -> Nest:
+    """A loop around one short loop of known length is guessed to be as long as one that stands alone."""
+    emit = nest.builder()
+
+    def change(loop: Loop, depth: int) -> list[Item]:
+        counts = (canonical_count(each, emit) for each in loops_of([loop]))
+        known = [(count and count.trips) or 0 for count in counts]
+        return [
+            replace(loop, trips=TUNING.program_trips[0])
+            if not depth and not known[0] and 0 < prod(known[1:]) <= TUNING.program_trips[1]
+            else loop
+        ]
+
+    return nest.with_loops(change)
 
 
 def orders(first: Variant, setting: Setting, request: Request) -> Iterator[Variant]:
@@ -76,9 +96,10 @@ def orders(first: Variant, setting: Setting, request: Request) -> Iterator[Varia
             yield replace(variant, nest=with_true_trips(variant.nest, request.typical).labelled())
 
 
-def in_registers(variant: Variant, setting: Setting) -> Variant:
-    """With the words that pass from trip to trip kept out of memory."""
+def in_registers(variant: Variant, setting: Setting) -> list[Variant]:
+    """With the words that pass from trip to trip kept out of memory. A sum that a tile updates may be cheaper there."""
     may_alias = setting.may_alias
-    kept = variant.then("promote", lambda nest: promote(nest, may_alias), "updates kept in registers")
-    kept = kept.then("carry", lambda nest: carry(nest, may_alias), "stored words carried to the next trip")
-    return kept if kept.nest is variant.nest else kept.lean(may_alias)
+    carried = variant.then("carry", lambda nest: carry(nest, may_alias), "stored words carried to the next trip")
+    carried = carried if carried.nest is variant.nest else carried.lean(may_alias)
+    kept = carried.then("promote", lambda nest: promote(nest, may_alias), "updates kept in registers")
+    return [kept] if kept.nest is carried.nest else [replace(carried, is_final=False), kept.lean(may_alias)]

@@ -38,10 +38,11 @@ def trials(standings: Sequence[Standing], pace: float, least_return: float) -> I
 
 def _best_trial(standings: Sequence[Standing], number: int, best: int | None, pace: float) -> tuple[float, Trial]:
     standing, options = standings[number], [(0.0, Trial(number, 0, 0, 0))]
+    size = max(len(standing.problem.ops), len(standing.problem.edges) / 2)
     for ii in _spread(standing.open_iis, standing.mapped.mapping.ii if standing.mapped else None):
         failures = sum(failed >= ii for failed in standing.failures)
         effort = min(failures, TUNING.most_effort)
-        work = pace * (TUNING.least_work + TUNING.attempt_work * len(standing.problem.ops) ** 1.5 * 2**effort)
+        work = pace * (TUNING.least_work + TUNING.attempt_work * size**1.5 * 2**effort)
         worth = _gain(standings, number, ii, best) * _chance(standing, ii, failures) / work
         options.append((worth, Trial(number, ii, effort, standing.failures.count(ii))))
     return max(options)

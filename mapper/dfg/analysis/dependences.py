@@ -22,6 +22,7 @@ class Dependences:
     def __init__(self, graph: Graph, may_alias: bool, distances: Distances | None = None) -> None:
         """`distances` are those of the nest that the graph was flattened from."""
         self._distances = distances
+        self._beyond: dict[int, list[int]] = {}  # by place and d: the accesses that are more than d passes back
         self.accesses = accesses = [op for op in graph.ops if is_access(op)]
         self.stores = set_of(place for place, op in enumerate(accesses) if OPCODES[op.opcode].writes)
         addresses = Addresses(graph.by_id, may_alias)
@@ -53,12 +54,16 @@ class Dependences:
         second, stream = self.accesses[place].origin, self._streams.get(place)
         if self._distances is None or second < 0:
             return sources
-        for other in members(sources & ~(stream.members if stream else 0)):
-            first = self.accesses[other].origin
-            apart = self._distances.between(first, second) if first >= 0 else 0
-            if apart is None or apart > (distance if distance < FARTHEST else _LARGEST_LEAD):
-                sources ^= 1 << other
-        return sources
+        if place not in self._beyond:  # the first question is about the farthest distance, and so has all sources
+            self._beyond[place] = beyond = [0] * (FARTHEST + 1)
+            for other in members(sources & ~(stream.members if stream else 0)):
+                first = self.accesses[other].origin
+                apart = self._distances.between(first, second) if first >= 0 else 0
+                if apart != 0:
+                    beyond[FARTHEST if apart is None or apart > _LARGEST_LEAD else min(apart, FARTHEST) - 1] |= (
+                        1 << other
+                    )
+        return sources & ~sum(self._beyond[place][distance:])
 
     def _find_streams(self, sums: Sequence[Sum], evolution: Evolution) -> "dict[int, _Stream]":
         """By place, for the addresses in which nothing changes but the pass."""

@@ -4,34 +4,62 @@ Each trip of an innermost loop is a pass. So the distance is at least the passes
 the first access is in, plus those that are over of the second's, plus those of the trips between.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from mapper.dfg.analysis.polyhedra import Instance, Polyhedra
 from mapper.dfg.analysis.polynomials import Polynomials, depth_shared
 from mapper.ir.nest import Item, Loop, Nest
-from mapper.ir.ops import Op
+from mapper.ir.opcodes import is_access
+from mapper.ir.ops import Const, Op
 from mapper.support.tuning import TUNING
 
 
 class Distances:
     def __init__(self, nest: Nest, may_alias: bool) -> None:
         self.ops, self.test = nest.by_id, Polyhedra(nest, may_alias)
-        self._known: dict[tuple[int, int], int | None] = {}
-        self._ever: dict[frozenset[int], bool] = {}
+        self._streams: dict[int, tuple[int, int]] = {}  # by access: the first of its stream, and its offset
+        self._members: dict[int, list[int]] = {}
+        self._known: dict[Hashable, int | None] = {}
+        self._tests = 0
+        firsts: dict[Hashable, int] = {}
+        for op in filter(is_access, self.ops.values()):
+            place = self.test.values.places[op.id]
+            address = self.test.values.address(op, place.guard)
+            things = (self.test.values.atoms[atom] for monomial in address or () for atom in monomial)
+            is_plain = address is not None and not any(isinstance(thing, Const) for thing in things)
+            moving = frozenset((m, f) for m, f in (address or {}).items() if m) if is_plain else op.id
+            first = firsts.setdefault((moving, op.opcode, place.loops and place.loops[-1].identity), op.id)
+            self._streams[op.id] = first, (address or {}).get((), 0)
+            self._members.setdefault(first, []).append(self._streams[op.id][1])
 
     def between(self, first: int, second: int) -> int | None:
-        """From a run of one access to a later run of another, by their ids. None if they never meet so."""
-        if (first, second) not in self._known:
-            if len(self._ever) > TUNING.tested_pairs:
-                return 0
-            pair, ops = frozenset((first, second)), (self.ops[first], self.ops[second])
-            if pair not in self._ever:
-                self._ever[pair] = self.test.can_meet(*ops, 0)
-            found = [each for each in self._by_level(*ops) if each is not None] if self._ever[pair] else []
-            self._known[first, second] = min(found, default=None)
-        return self._known[first, second]
+        """From a run of one access to a later run of another, by their ids. None if they never meet so.
 
-    def _by_level(self, first: Op, second: Op) -> Iterator[int | None]:
+        Long streams of different loops are tested as wholes, since they have too many pairs.
+        """
+        (ours, here), (theirs, there) = self._streams[first], self._streams[second]
+        places = self.test.values.places[first], self.test.values.places[second]
+        is_apart = depth_shared(places[0].loops, places[1].loops) < min(len(place.loops) for place in places)
+        heres, theres = self._members[ours], self._members[theirs]
+        if is_apart and len(heres) * len(theres) > TUNING.stream_pairs:
+            if (ours, theirs) not in self._known:
+                offsets = range(min(heres) - max(theres), max(heres) - min(theres) + 1)
+                self._known[ours, theirs] = self._least(self.ops[ours], self.ops[theirs], offsets)
+            return self._known[ours, theirs]
+        key = ours, theirs, here - there, places[0].guard, places[1].guard, places[0].path < places[1].path
+        if key not in self._known:
+            self._known[key] = self._least(self.ops[first], self.ops[second], None)
+        return self._known[key]
+
+    def _least(self, first: Op, second: Op, offsets: range | None) -> int | None:
+        self._tests += 1
+        if self._tests > TUNING.tested_pairs:
+            return 0
+        if not offsets and not self.test.can_meet(first, second, 0):
+            return None
+        return min((each for each in self._by_level(first, second, offsets) if each is not None), default=None)
+
+    def _by_level(self, first: Op, second: Op, offsets: range | None) -> Iterator[int | None]:
         values = self.test.values
         ours, theirs = values.places[first.id], values.places[second.id]
         shared = depth_shared(ours.loops, theirs.loops)
@@ -44,7 +72,7 @@ class Distances:
                 between = f"{_fewest(values, loop.body)} * ({b.trip(loop)} - {a.trip(loop)} - 1) + 1"
                 return [f"{b.trip(loop)} > {a.trip(loop)} and {_apart(values, a, b, depth + 1, between)}"]
 
-            yield self.test.least(first, second, depth, relation)
+            yield self.test.least(first, second, depth, relation, offsets)
 
 
 def _apart(values: Polynomials, a: Instance, b: Instance, depth: int, between: str) -> str:

@@ -43,8 +43,8 @@ class Instance:
             return None
         return _spelt({tuple(map(self.name, m)): factor for m, factor in polynomial.items()})
 
-    def domain(self, address: Polynomial, guard: Guard) -> Iterator[str]:
-        """What is known of the trips in which the access runs."""
+    def domain(self, address: Polynomial, guard: Guard, is_steady: bool) -> Iterator[str]:
+        """What is known of the trips in which the access runs. Unless `is_steady`, it stands for others too."""
         loops, known = self.place.loops, list(address)
         lefts = [extent.left for extent in map(self.values.extent, loops) if extent]
         bounds = [(left, 0) for left in lefts]
@@ -57,7 +57,7 @@ class Instance:
                 yield f"{text} >= {least}"
         for depth, loop in enumerate(loops):
             step = abs(slope(address, self.values.atom(loop)).get((), 0))
-            is_bounded = 0 < step < _ARRAY_WORDS and self.runs_throughout(depth)
+            is_bounded = is_steady and 0 < step < _ARRAY_WORDS and self.runs_throughout(depth)
             yield f"0 <= {self.trip(loop)} < {_ARRAY_WORDS // step + 64 if is_bounded else _TRIPS}"
         for atom in sorted({atom for monomial in known for atom in monomial}):
             if isinstance(self.values.atoms[atom], Ref) and (span := self._range(atom)):
@@ -110,8 +110,12 @@ class Polyhedra:
         """In the same trips of the outer `same` loops, and otherwise in trips that are so related."""
         return self.least(first, second, same, relation) is not None
 
-    def least(self, first: Op, second: Op, same: int, relation: Relation) -> int | None:
-        """The least value that the relation can give the variable `d` where they meet, or None if they cannot."""
+    def least(self, first: Op, second: Op, same: int, relation: Relation, offsets: range | None = None) -> int | None:
+        """The least value that the relation can give the variable `d` where they meet, or None if they cannot.
+
+        With `offsets` it speaks for whole streams, whose addresses differ by any of those beside their unknowns,
+        and whatever their guards.
+        """
         checkpoint()
         places = self.values.places[first.id], self.values.places[second.id]
         ours, theirs = (
@@ -121,16 +125,16 @@ class Polyhedra:
         if not (alternatives := relation(ours, theirs)):
             return None
         addresses = [self.values.address(each.access, each.place.guard) for each in (ours, theirs)]
-        meeting = _meeting(ours, theirs, addresses)
+        meeting = _meeting(ours, theirs, addresses, offsets)
         facts = [
-            ours.domain(addresses[0] or {}, ours.place.guard),
-            theirs.domain(addresses[1] or {}, theirs.place.guard),
+            each.domain(address or {}, () if offsets else each.place.guard, is_steady=not offsets)
+            for each, address in zip((ours, theirs), addresses, strict=True)
         ]
         either = " or ".join(f"({each})" for each in alternatives)
         return _least(" and ".join(dict.fromkeys([*facts[0], *facts[1], f"({meeting})", f"({either})"])))
 
 
-def _meeting(ours: Instance, theirs: Instance, addresses: list[Polynomial | None]) -> str:
+def _meeting(ours: Instance, theirs: Instance, addresses: list[Polynomial | None], offsets: range | None) -> str:
     """A condition that holds whenever the addresses are equal."""
     difference: dict[tuple[str, ...], int] = {}
     for instance, address, sign in zip((ours, theirs), addresses, (1, -1), strict=True):
@@ -140,7 +144,11 @@ def _meeting(ours: Instance, theirs: Instance, addresses: list[Polynomial | None
             names = tuple(sorted(map(instance.name, monomial)))
             difference[names] = difference.get(names, 0) + sign * factor
     difference = {names: factor for names, factor in difference.items() if factor}
-    if not (products := [set(names) for names in difference if names[1:]]):
+    products = [set(names) for names in difference if names[1:]]
+    if offsets:
+        moving = _spelt({names: factor for names, factor in difference.items() if names})
+        return "0 = 0" if products else f"{offsets.start} <= {2**32} * w - ({moving}) < {offsets.stop}"
+    if not products:
         return f"{_spelt(difference)} = {2**32} * w"
     trips = {each.trip(loop) for each in (ours, theirs) for loop in each.place.loops}
     strides = sorted(name for name in set.intersection(*products) - trips if name.startswith("s"))
@@ -178,6 +186,8 @@ def _least(condition: str) -> int | None:
     import islpy
 
     names = dict.fromkeys(["d", *re.findall(r"\b(?:[abs]r?[0-9]+|w)\b", condition)])
-    points = islpy.Set(f"{{ [{', '.join(names)}] : d >= 0 and {condition} }}", islpy.Context())
+    points = islpy.Set(f"{{ [{', '.join(names)}] : d >= 0 and {condition} }}")
+    if "d =" not in condition:
+        return None if points.is_empty() else 0
     least = points.dim_min_val(0)
     return None if least.is_nan() else int(least.to_python())

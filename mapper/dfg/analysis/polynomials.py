@@ -67,6 +67,7 @@ class Polynomials:
         self.loop_places: dict[object, Place] = {}  # by identity
         self._numbers: dict[object, int] = {}
         self._values: dict[tuple[int, Guard], Polynomial] = {}
+        self._extents: dict[object, Extent | None] = {}
         self._note(nest.body, (), ())
         for op in nest.by_id.values():
             checkpoint()
@@ -103,6 +104,11 @@ class Polynomials:
         return None if access.opcode == "memset" else self._sum(access, self.places[access.id].loops, given)
 
     def extent(self, loop: Loop) -> Extent | None:
+        if loop.identity not in self._extents:
+            self._extents[loop.identity] = self._extent(loop)
+        return self._extents[loop.identity]
+
+    def _extent(self, loop: Loop) -> Extent | None:
         test = self.nest.by_id[loop.again[0].id] if len(loop.again) == 1 and isinstance(loop.again[0], Ref) else None
         if test is None or test.opcode not in ("icmp_ne", "icmp_ule") or bits(test.operands[0].type) < 32:
             return None
@@ -178,4 +184,7 @@ class Polynomials:
 
 def depth_shared(first: tuple[Loop, ...], second: tuple[Loop, ...]) -> int:
     """How many loops, from the outside in, two places have in common."""
-    return sum(ours.identity is theirs.identity for ours, theirs in zip(first, second, strict=False))
+    depth = min(len(first), len(second))
+    while depth and first[depth - 1].identity is not second[depth - 1].identity:
+        depth -= 1
+    return depth

@@ -6,6 +6,7 @@ from mapper.ir.graph import Graph, Order
 from mapper.ir.opcodes import RETURNS
 from mapper.ir.ops import Op
 from mapper.support.deadline import checkpoint
+from mapper.support.tuning import TUNING
 
 
 def missing_orders(graph: Graph, may_alias: bool, distances: Distances | None = None) -> tuple[Order, ...]:
@@ -50,7 +51,19 @@ class _Precedence:
         return 1 << self.place[op.id] if op.id in self.place else 0
 
     def _order(self, op: Op, wanted: int, distance: int) -> None:
-        """After the latest of the wanted accesses first, since that may wait for the others."""
+        """After the latest of the wanted accesses first, since that may wait for the others.
+
+        Many that lie far back are awaited through the return, which waits for them anyway.
+        """
+        missing = wanted & ~self.awaited[distance][op.id]
+        last = self.ops[-1]
+        is_many = (
+            distance >= TUNING.hub_distance and (missing & self.awaited[0][last.id]).bit_count() > TUNING.hub_accesses
+        )
+        if is_many and last.opcode in RETURNS:
+            self.orders.append(Order(last.id, op.id, distance))
+            self.edges[op.id].append((last.id, distance))
+            self.awaited[distance][op.id] |= self.awaited[0][last.id]
         while missing := wanted & ~self.awaited[distance][op.id]:
             latest = self.dependences.accesses[missing.bit_length() - 1]
             self.orders.append(Order(latest.id, op.id, distance))

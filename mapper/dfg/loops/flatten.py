@@ -7,6 +7,7 @@ Pure ops are computed in every pass, from phis that keep their value for the who
 there at one moment alone has to be held for later.
 """
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,7 +16,7 @@ from mapper.dfg.analysis.invariants import invariants
 from mapper.dfg.loops.gates import NONE, Conditions, Gates
 from mapper.ir.graph import Graph
 from mapper.ir.nest import UNSET, Guarded, Item, Loop, Nest, ops_of
-from mapper.ir.opcodes import OPCODES, is_pure
+from mapper.ir.opcodes import OPCODES, is_access, is_pure
 from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref
 
 _UNKNOWN: Conditions = frozenset({Ref(-1, "i1")})  # a need that nothing is known to meet
@@ -23,7 +24,7 @@ _UNKNOWN: Conditions = frozenset({Ref(-1, "i1")})  # a need that nothing is know
 
 def flatten(nest: Nest, may_alias: bool) -> Graph:
     """What a state needs is known only after its back edge is built, so building repeats until nothing is learnt."""
-    shared = _Shared(Addresses(nest.by_id, may_alias), invariants(nest.by_id.values(), are_safe=True))
+    shared = _Shared(Addresses(nest.by_id, may_alias), invariants(nest.by_id.values(), are_safe=True), _branching(nest))
     while True:
         known = len(shared.gated) + len(shared.partial)
         gates = Gates()
@@ -32,10 +33,24 @@ def flatten(nest: Nest, may_alias: bool) -> Graph:
             return Graph(nest.signature, tuple(gates.ops())).without_dead_ops()
 
 
+def _branching(nest: Nest) -> set[int]:
+    """The geps that come from a pointer which more accesses use than use them. A gate on that serves them all."""
+    geps = {op.id: op for op in nest.by_id.values() if op.opcode == "gep"}
+    uses = Counter(op.operands[-1] for op in nest.by_id.values() if is_access(op))
+    for op in reversed(geps.values()):
+        uses[op.operands[0]] += uses[op.ref]
+    found: set[int] = set()
+    for op in geps.values():
+        if isinstance(pointer := op.operands[0], Ref) and (uses[pointer] > uses[op.ref] + 1 or pointer.id in found):
+            found.add(op.id)
+    return found
+
+
 @dataclass
 class _Shared:
     addresses: Addresses
     invariants: set[int]
+    branching: set[int]
     gated: set[object] = field(default_factory=set)  # states that are true only under their lasting conditions
     partial: set[object] = field(default_factory=set)  # phis whose next value needs more than those
 
@@ -154,6 +169,7 @@ class _Scope:
             self.values[op.id] = gates.choose(operands[0], operands[1], operands[2], frozenset(conditions))
         elif is_pure(op):
             self.values[op.id] = gates.like(op, operands)
+            gates.branching.update([self.values[op.id]] * (op.id in self.shared.branching))
         else:
             self.values[op.id] = gates.like(replace(op, origin=op.id), self._gated(op, operands, conditions))
         if not is_steady:

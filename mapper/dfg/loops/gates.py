@@ -32,7 +32,7 @@ class Gates:
         self._made: dict[Op, Operand] = {}
         self._next: dict[int, Operand] = {}
         self._gated: dict[Operand, list[tuple[Conditions, Operand]]] = {}
-        self._offsets: dict[Operand, set[Operand]] = {}
+        self.branching: set[Operand] = set()  # the geps whose pointers lead to other accesses too
         self._thresholds: dict[Operand, list[tuple[Threshold, Operand]]] = {}
         self.live = self.state(self.once(TRUE), NONE)  # 1 until the return, and false after it
 
@@ -133,14 +133,16 @@ class Gates:
             return address
         made = self.emit.source(address, "gep")
         wanted = self.following(conditions)
-        if made and len(made.refs) == len(made.operands) == 2 and self._is_shared(made):
+        if made and len(made.refs) == len(made.operands) == 2 and address in self.branching:
             pointer, offset = made.operands
             chosen = self.emit.source(offset, "sel")
             own = [c for c in conditions if chosen and c == chosen.operands[0]]
             gated = self.like(
                 made, (self.address_if(pointer, [c for c in conditions if c not in own]), self.only_if(offset, own))
             )
-        elif made is None or len(made.operands) != 2 or len(made.refs) != 1:
+        elif (
+            made is None or len(made.operands) != 2 or not (len(made.refs) == 1 or isinstance(made.operands[1], Const))
+        ):
             gated = self.only_if(address, conditions)
         elif isinstance(made.operands[1], Ref):
             gated = self.like(made, (made.operands[0], self.only_if(made.operands[1], conditions)))
@@ -160,12 +162,6 @@ class Gates:
         """An address that needs no gate, in the gated form that a load has made of it, which saves an op."""
         wanted = self.following(conditions)
         return next((gated for have, gated in self._gated.get(address, ()) if have <= wanted), address)
-
-    def _is_shared(self, address: Op) -> bool:
-        """Whether the pointer of a gep has had another offset added to it, and so may well have more."""
-        offsets = self._offsets.setdefault(address.operands[0], set())
-        offsets.add(address.operands[1])
-        return len(offsets) > 1
 
     def _certain(self, given: Conditions, value: Operand) -> Conditions:
         """What holds when these do and the value is true. Its needs do not count: it may be true without them."""

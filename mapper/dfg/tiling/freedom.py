@@ -59,10 +59,10 @@ class Freedom:
 
     def is_gone(self, label: int, tiling: Tiling) -> bool:
         """Whether the loop and all in it are unrolled away."""
-        return all(tiling[each] == self.known.get(each) for each in (label, *self.inside[label]))
+        return tiling[label] == self.known.get(label) and self.is_innermost(label, tiling)
 
     def is_innermost(self, label: int, tiling: Tiling) -> bool:
-        return all(self.is_gone(each, tiling) for each in self.inside[label])
+        return all(tiling[each] == self.known.get(each) for each in self.inside[label])
 
     def is_allowed(self, label: int, tiling: Tiling) -> bool:
         if tiling[label] == 1 or self.is_innermost(label, tiling):

@@ -35,7 +35,7 @@ class _Lesson:
 
 
 class Ranking:
-    def __init__(self, profile: Profile, items: Sequence[Item], most_ops: float, is_loaded: bool) -> None:
+    def __init__(self, profile: Profile, items: Sequence[Item], most_ops: float, is_loaded: bool, beam: int) -> None:
         """`is_loaded` says that each run pays for loading the program."""
         self.estimator, self.freedom, self.setting = Estimator(profile, items), profile.freedom, profile.setting
         self.most_ops, self.is_loaded, self.capacity = most_ops, is_loaded, cost.Capacity.of(profile.setting.array)
@@ -44,7 +44,7 @@ class Ranking:
         self.least: Key = tuple(options[0] for options in self.options)
         self.sizes = {self.least: self.estimator.size(self.tiling(self.least))}
         self.lessons: list[_Lesson] = []
-        self._explore()
+        self._explore(beam)
 
     def tiling(self, key: Key) -> Tiling:
         return dict(zip(self.labels, key, strict=True))
@@ -83,23 +83,26 @@ class Ranking:
     def _serial(self, key: Key) -> int:
         return max((n for n, label in zip(key, self.labels, strict=True) if not self.freedom.inside[label]), default=1)
 
-    def _explore(self) -> None:
+    def _explore(self, width: int) -> None:
         """A beam: the few best tilings of each II have each of their factors raised, until no new one is among them."""
         by_ii: dict[int, list[Forecast]] = {}
         beam, done = [self.least], set[Key]()
-        while beam and len(self.sizes) < TUNING.tilings:
+        while beam and len(self.sizes) < width * TUNING.tilings:
             for key in beam:
                 checkpoint()
                 done.add(key)
                 for raised in self._raised(key):
                     forecast = self.forecast(raised)
-                    by_ii[forecast.ii] = sorted([*by_ii.get(forecast.ii, ()), forecast])[: TUNING.beam]
+                    by_ii[forecast.ii] = sorted([*by_ii.get(forecast.ii, ()), forecast])[:width]
             beam = [each.key for best in by_ii.values() for each in best if each.key not in done and not each.excess]
 
     def _raised(self, key: Key) -> Iterator[Key]:
         limit = min(self.most_ops, TUNING.overshoot * self.capacity.tiles * self.setting.array.max_ii)
         for index, options in enumerate(self.options):
-            for factor in (each for each in options if each > key[index]):
+            larger = [each for each in options if each > key[index]]
+            for factor in dict.fromkeys(
+                (*larger[: TUNING.strides], *larger[-1:], *(n for n in larger if n == 2 * key[index]))
+            ):
                 tiling = self.tiling(raised := (*key[:index], factor, *key[index + 1 :]))
                 free = (label for label in self.labels if label not in self.freedom.forced)
                 if raised not in self.sizes and all(self.freedom.is_allowed(label, tiling) for label in free):
@@ -107,8 +110,6 @@ class Ranking:
                     if size.ops <= max(limit, self.sizes[self.least].ops):
                         self.sizes[raised] = size
                         yield raised
-                    elif size.ops > 2 * limit:
-                        break
 
 
 def _apart(first: Key, second: Key) -> float:
