@@ -56,9 +56,13 @@ def fuse(graph: Graph, target: Target, array: Array) -> Graph:
 
 
 def _gates(graph: Graph) -> dict[Operand, frozenset[Operand]]:
-    """The conditions of the grants that each value has come through since a phi."""
+    """The conditions of the grants that each value has come through since a phi. A grant holds if its operands do."""
     gates: dict[Operand, frozenset[Operand]] = {}
+    parts: dict[Operand, frozenset[Operand]] = {}
     for op in graph.ops:
         inherited = (gates.get(ref, frozenset()) for ref in (() if op.opcode in PHIS else op.refs))
-        gates[op.ref] = frozenset(op.operands[1:] if op.opcode == "grant_predicate" else ()).union(*inherited)
+        gates[op.ref] = frozenset[Operand]().union(*inherited)
+        if op.opcode == "grant_predicate":
+            value, condition = (parts.get(operand, frozenset({operand})) for operand in op.operands)
+            gates[op.ref], parts[op.ref] = gates[op.ref] | condition, value | condition
     return gates

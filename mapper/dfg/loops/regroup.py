@@ -7,7 +7,7 @@ from functools import reduce
 
 from mapper.dfg.loops.algebra import IDENTITIES
 from mapper.ir.nest import Nest, reads_of
-from mapper.ir.ops import Const, Op, Operand, const
+from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import Type, from_float
 
@@ -36,7 +36,7 @@ def identity(opcode: str, type: Type) -> Const:
 
 
 def regroup(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
-    """A phi among the terms is taken last, since it may be on a cycle."""
+    """A phi among the terms is taken last, since it may be on a cycle. The others go in the order of their making."""
     reads = Counter(reads_of(nest.body))
     inner = {
         ref.id
@@ -56,7 +56,7 @@ def regroup(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
             else:
                 terms.append(term)
         phis = [term for term in terms if emit.source(term, "phi")]
-        others = [term for term in terms if term not in phis]
+        others = sorted((term for term in terms if term not in phis), key=lambda x: x.id if isinstance(x, Ref) else -1)
         if len(terms) < _WORTHWHILE or len(others) <= grouping.chain:
             return None
         return grouping.tree(emit, op.opcode, [*phis, grouping.tree(emit, op.opcode, others)] if others else phis)

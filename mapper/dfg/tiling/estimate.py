@@ -22,6 +22,7 @@ class Size:
     recurrence: int
     depth: float  # its longest path
     passes: float
+    loops: Labels  # those that are left
 
 
 @dataclass
@@ -32,17 +33,18 @@ class _Stream:
     loops: list[int]
     is_store: bool
     offsets: set[int] = field(default_factory=set)
-    counts: dict[tuple[int, ...], int] = field(default_factory=dict)
+    counts: dict[tuple[tuple[int, ...], Labels], int] = field(default_factory=dict)
 
-    def count(self, tiling: Tiling) -> int:
-        """Of the different words that a tile touches."""
+    def count(self, tiling: Tiling, repeating: Labels) -> int:
+        """Of the different words that a tile touches. Copies that may repeat the first have their own counters."""
         factors = tuple(tiling.get(label, 1) for label in self.strides)
-        if factors not in self.counts:
+        if (factors, repeating) not in self.counts:
             words = self.offsets
-            for stride, factor in zip(self.strides.values(), factors, strict=True):
+            for (label, known), factor in zip(self.strides.items(), factors, strict=True):
+                stride = UNKNOWN_STRIDE**label if label in repeating else known
                 words = {word + stride * n for word in words for n in range(factor)} if len(words) < 4096 else words
-            self.counts[factors] = len(words)
-        return self.counts[factors]
+            self.counts[factors, repeating] = len(words)
+        return self.counts[factors, repeating]
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ class Estimator:
             widths.update({n: 1 + by * (tiling[label] - 1) for n, by in freedom.drifts(label, tiling[label]).items()})
         ragged = {n for n in live if n in widths or (tiling[n] > 1 and (freedom.known.get(n) or -1) % tiling[n])}
 
+        summing = {phi.loop for phi in self.carried if phi.loop in live}
+        repeating = frozenset(n for n in ragged if n in summing or not summing.isdisjoint(freedom.inside[n]))
+
         def copies(labels: Iterable[int]) -> int:
             return prod(tiling[label] for label in labels)
 
@@ -95,7 +100,7 @@ class Estimator:
         ops += sum(slots * copies(labels) for labels, slots in self.work.items())
         accesses = [0, 0]
         for stream in self.streams:
-            accesses[stream.is_store] += (count := stream.count(tiling))
+            accesses[stream.is_store] += (count := stream.count(tiling, repeating))
             guards = sum(label in ragged for label in stream.loops)
             ops += count * (2 + (guards > 1) * (0.5 if not self.carried or stream.is_store else 0))
             ops += sum(
@@ -113,7 +118,16 @@ class Estimator:
                 ops += count * (1 + phi.is_nested * (1 + bool(self.loops[phi.loop].guard) * 2 + 2 * bool(widths)))
                 ops += count * factor * (0.3 if phi.can_regroup else 1) * (phi.loop in ragged)
         passes = self._passes(self.items, tiling, widths)
-        return Size(ops, accesses[0], accesses[1], carried, recurrence, self.depth + chain + TUNING.frame_depth, passes)
+        return Size(
+            ops,
+            accesses[0],
+            accesses[1],
+            carried,
+            recurrence,
+            self.depth + chain + TUNING.frame_depth,
+            passes,
+            frozenset(live),
+        )
 
     def _passes(self, items: Iterable[Item], tiling: Tiling, widths: Counter[int]) -> float:
         total = 0.0

@@ -54,7 +54,8 @@ class Ranking:
 
     def forecast(self, key: Key) -> Forecast:
         size = self.sizes[key]
-        nearest = min(self.lessons, key=lambda lesson: _apart(lesson.key, key), default=None)
+        alike = (lesson for lesson in self.lessons if self.sizes[lesson.key].loops == size.loops)
+        nearest = min(alike, key=lambda lesson: _apart(lesson.key, key), default=None)
         scale = nearest.scale if nearest else 1
         if nearest and self.sizes[nearest.key].ops < size.ops:  # what a small graph has in excess is mostly control
             scale = 1 + (scale - 1) * (self.sizes[nearest.key].ops / size.ops) ** 0.5
