@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 
 import platformdirs
@@ -25,7 +26,7 @@ from mapper.machine.solution import STAY
 
 Announce = Callable[[str], None]
 
-_COMPILED = ("claims", "jit", "moves", "paths", "placer", "router", "state", "tokens")
+_COMPILED = ("claims", "flat", "jit", "moves", "paths", "placer", "router", "state", "tokens")
 _LOCK = threading.Lock()
 _loaded = threading.Event()
 
@@ -39,7 +40,7 @@ def load(announce: Announce = lambda _: None) -> None:
         if done is None:
             announce("compiling the heuristic; no cache folder can be written, so set XDG_CACHE_HOME to keep it")
         elif not done.exists():
-            announce("compiling the heuristic, once; this takes up to a minute")
+            announce("compiling the heuristic, once; this takes about ten seconds")
         with _exclusive(done):
             _compile(is_cached=done is not None)
             if done:
@@ -57,7 +58,8 @@ def fill(announce: Announce = lambda _: None) -> None:
 def _marker() -> Path | None:
     """The file which says that the cache is full, if there can be a cache."""
     sources = [Path(__file__).with_name(f"{name}.py").read_bytes() for name in _COMPILED]
-    facts = sources, list(Kind), FAR, STAY, sys.version, import_module("llvmlite").__version__
+    processor = import_module("llvmlite.binding").get_host_cpu_features().flatten()  # machines may share a home
+    facts = sources, list(Kind), FAR, STAY, sys.version, version("numba"), processor, os.getenv("NUMBA_BOUNDSCHECK")
     folder = platformdirs.user_cache_path("mapper") / hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,13 +1,15 @@
 """What routes take of the links, ports, registers and units, and what each of those costs now."""
 
-from mapper.heuristic.jit import Table, compiled, inlined
-from mapper.heuristic.state import NONE, TOKEN, Layout, Routing
+from mapper.heuristic.flat import Table
+from mapper.heuristic.jit import compiled, greater, inlined
+from mapper.heuristic.state import NONE, SHIFT, TOKEN, Layout, Routing
 from mapper.machine.solution import STAY
 
 
 @inlined
 def slot_of(run: Table, resource: int, time: int) -> int:
-    number: int = resource * run.period + time % run.period
+    """A division would take longer than all else here. `bias` makes every time positive."""
+    number: int = (resource - ((time + run.bias) * run.reciprocal >> SHIFT)) * run.period + time + run.bias
     return number
 
 
@@ -43,7 +45,7 @@ def claim(layout: Layout, routing: Routing, number: int, amount: int) -> float:
                 other = routing.legs[sibling, position]
                 if other.start >= leg.start:
                     if other.start == leg.start and other.link == leg.link and other.tile == leg.tile:
-                        is_shared, kept = True, max(kept, other.keep)
+                        is_shared, kept = True, greater(kept, other.keep)
                         is_read, is_copied = is_read or other.end == leg.end, is_copied or other.copied != 0
                     break
         run.steps += 2 + source.net_end - source.net

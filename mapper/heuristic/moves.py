@@ -1,6 +1,8 @@
 """The moves of the annealer: an op goes to another tile and time, and whatever was there takes its old slot."""
 
-from mapper.heuristic.jit import Table, below, inlined, uniform
+from mapper.heuristic.claims import slot_of
+from mapper.heuristic.flat import Table
+from mapper.heuristic.jit import below, greater, inlined, lesser, uniform
 from mapper.heuristic.state import NEVER, NONE, VALUE, Layout
 
 Move = tuple[int, int, int, int, int]  # the op's tile and time; then the displaced op, or NONE, with its own
@@ -8,13 +10,12 @@ Move = tuple[int, int, int, int, int]  # the op's tile and time; then the displa
 
 @inlined
 def unit(run: Table, tile: int, time: int) -> int:
-    slot: int = (run.units + tile) * run.period + time % run.period
-    return slot
+    return slot_of(run, run.units + tile, time)
 
 
 @inlined
 def transit(edge: Table, distance: int) -> int:
-    return max(distance - 1, 0) if edge.kind == VALUE else distance
+    return greater(distance - 1, 0) if edge.kind == VALUE else distance
 
 
 @inlined
@@ -34,10 +35,10 @@ def window(layout: Layout, number: int, tile: int) -> tuple[int, int]:
         edge = layout.edges[layout.incident[index]]
         if edge.source != number:
             other = layout.ops[edge.source]
-            first = max(first, other.time + edge.lag + transit(edge, layout.distance[other.tile, tile]))
+            first = greater(first, other.time + edge.lag + transit(edge, layout.distance[other.tile, tile]))
         elif edge.target != number:
             other = layout.ops[edge.target]
-            last = min(last, other.time - edge.lag - transit(edge, layout.distance[tile, other.tile]))
+            last = lesser(last, other.time - edge.lag - transit(edge, layout.distance[tile, other.tile]))
     return first, last
 
 
@@ -50,12 +51,12 @@ def propose(layout: Layout, number: int, span: int) -> Move:
         if choice < 0.25 and op.last > op.first:
             edge = layout.edges[layout.incident[op.first + below(run, op.last - op.first)]]
             tile = layout.ops[edge.source + edge.target - number].tile
-        tile = layout.nearest[op.hosts, tile, below(run, min(span, layout.host_count[op.hosts]))]
+        tile = layout.nearest[op.hosts, tile, below(run, lesser(span, layout.host_count[op.hosts]))]
     if not op.is_fixed:
         first, last = window(layout, number, tile)
         slack = 1 if uniform(run) < 0.3 else 0
-        first, last = min(first, last) - slack, max(first, last) + slack
-        time = max(first + below(run, last - first + 1), run.earliest)
+        first, last = lesser(first, last) - slack, greater(first, last) + slack
+        time = greater(first + below(run, last - first + 1), run.earliest)
     slot = layout.slots[unit(run, tile, time)]
     if tile == op.tile and time == op.time:
         return NONE, 0, NONE, 0, 0
@@ -75,7 +76,7 @@ def _displaced(layout: Layout, number: int, tile: int, time: int) -> tuple[int, 
         step = (1 + below(run, 2)) * (1 if uniform(run) < 0.5 else -1)
         if layout.slots[unit(run, op.tile, op.time + step)].use == 0 and op.time + step >= run.earliest:
             return op.tile, op.time + step
-    later = op.time + (time - op.time + run.period // 2) % run.period - run.period // 2
+    later = op.time + slot_of(run, 0, time - op.time + run.period // 2) - run.period // 2
     if layout.tile_cost[op.hosts, tile] >= NEVER or later < run.earliest:
         return NONE, 0
     return tile, later

@@ -4,7 +4,8 @@ Wherever a sibling's route has the value already, it may start from there for no
 """
 
 from mapper.heuristic.claims import slot_of
-from mapper.heuristic.jit import Table, compiled, inlined
+from mapper.heuristic.flat import Table
+from mapper.heuristic.jit import compiled, greater, inlined, lesser
 from mapper.heuristic.state import LANDED, NEVER, NONE, Layout, Routing
 from mapper.machine.solution import STAY
 
@@ -13,7 +14,7 @@ from mapper.machine.solution import STAY
 def open_corridor(layout: Layout, routing: Routing, source: int, goal: int, steps: int) -> int:
     """Clear the nodes of the tiles that lie near the direct way. Gives the number of those tiles."""
     run, distance = layout.run[0], layout.distance
-    longest = min(steps, distance[source, goal] + run.detour + steps // run.stay)
+    longest = lesser(steps, distance[source, goal] + run.detour + steps // run.stay)
     count = 0
     for tile in range(len(layout.tiles)):
         routing.position[tile] = NONE
@@ -47,7 +48,7 @@ def _seed(layout: Layout, routing: Routing, sibling: int, start: int, due: int, 
             node.fresh, node.fresh_edge, node.fresh_legs = 0.0, sibling, index + 1
         if at != NONE and leg.link == STAY:
             held = 0.0
-            for time in range(leg.start + 1, min(leg.start + run.stay, last) + 1):
+            for time in range(leg.start + 1, lesser(leg.start + run.stay, last) + 1):
                 held += _price(layout, run.registers + tile, time - 1) if time > leg.keep else 0.0
                 cost = held + (0.0 if time == leg.end else _price(layout, run.reads + tile, time))
                 node = routing.nodes[time - start, at]
@@ -90,11 +91,11 @@ def _read(layout: Layout, routing: Routing, step: int, at: int, first: int, star
         oldest = step - 1
     elif oldest < step - run.stay:
         oldest = step - 1
-        for since in range(step - 2, max(step - run.stay, first) - 1, -1):
+        for since in range(step - 2, greater(step - run.stay, first) - 1, -1):
             oldest = since if nodes[since, at].written < nodes[oldest, at].written else oldest
     routing.oldest[at] = oldest
     cost = nodes[oldest, at].written + node.held + _price(layout, run.reads + tile, start + step)
-    if is_careful and cost < node.read:
+    if is_careful and cost < lesser(node.read, NEVER / 2):
         cost += _repeats(layout, routing, oldest, at, nodes[oldest, at].copied != 0, run.reads + tile, step)
     if cost < node.read:
         node.read, node.since, node.read_edge = cost, oldest, NONE
@@ -105,18 +106,18 @@ def _write(layout: Layout, routing: Routing, step: int, at: int, start: int, is_
     """From a link or the unit; or from another register, which takes the unit."""
     run, node, tile = layout.run[0], routing.nodes[step, at], routing.corridor[at]
     copied = node.read + run.copy_cost + _price(layout, run.units + tile, start + step)
-    if is_careful and copied < node.fresh:
+    if is_careful and copied < lesser(node.fresh, NEVER / 2):
         copied += _repeats(layout, routing, step, at, copied < node.fresh, run.units + tile, step)
     node.copied = copied < node.fresh
-    node.written = min(copied, node.fresh) + _price(layout, run.writes + tile, start + step) - node.held
-    if is_careful and min(copied, node.fresh) < NEVER:
+    node.written = lesser(copied, node.fresh) + _price(layout, run.writes + tile, start + step) - node.held
+    if is_careful and lesser(copied, node.fresh) < NEVER / 2:
         node.written += _repeats(layout, routing, step, at, node.copied != 0, run.writes + tile, step)
 
 
 @inlined
 def _send(layout: Layout, routing: Routing, step: int, at: int, start: int, due: int, goal: int, careful: bool) -> None:
     node, tile = routing.nodes[step, at], layout.tiles[routing.corridor[at]]
-    here = min(node.fresh, node.read)
+    here = lesser(node.fresh, node.read)
     for number in range(tile.exit, tile.exit_end if here < NEVER / 2 else 0):
         wire = layout.wires[number]
         there, arrival = routing.position[wire.target], step + wire.latency
@@ -135,7 +136,7 @@ def find_path(layout: Layout, routing: Routing, number: int) -> None:
     source, goal = layout.ops[edge.source], layout.ops[edge.target].tile
     start, due = source.time + source.latency - 1, layout.ops[edge.target].time + edge.delay
     steps = due - start
-    if steps < max(layout.distance[source.tile, goal], 1) or steps >= len(routing.nodes):
+    if steps < greater(layout.distance[source.tile, goal], 1) or steps >= len(routing.nodes):
         return
     count = open_corridor(layout, routing, source.tile, goal, steps)
     routing.nodes[0, routing.position[source.tile]].fresh = 0.0
@@ -173,7 +174,7 @@ def copy_leg(leg: Table, other: Table) -> None:
 def _trace(layout: Layout, routing: Routing, number: int, start: int, step: int, is_read: bool) -> None:
     """Walk back from the reader, filling the edge's legs from their end, and then move them to the front."""
     edge, legs = layout.edges[number], routing.legs
-    at, free = routing.position[layout.ops[edge.target].tile], legs.shape[1]
+    at, free = routing.position[layout.ops[edge.target].tile], layout.run[0].most_legs
     sibling, shared, end = NONE, 0, 0
     while step > 0 and sibling == NONE:
         node = routing.nodes[step, at]
@@ -195,7 +196,7 @@ def _trace(layout: Layout, routing: Routing, number: int, start: int, step: int,
             is_read = routing.nodes[step, at].read < routing.nodes[step, at].fresh
     if shared > free:
         return
-    edge.legs = shared + legs.shape[1] - free
+    edge.legs = shared + layout.run[0].most_legs - free
     for index in range(edge.legs):
         copy_leg(legs[number, index], legs[sibling, index] if index < shared else legs[number, free + index - shared])
     if shared:

@@ -7,7 +7,8 @@ A slot may hold several ops for a while. Whatever stays in conflict costs more a
 
 import math
 
-from mapper.heuristic.jit import Table, below, entry, inlined, uniform
+from mapper.heuristic.flat import Table
+from mapper.heuristic.jit import below, entry, greater, inlined, lesser, uniform
 from mapper.heuristic.moves import propose, relocate, spare, unit
 from mapper.heuristic.state import NONE, TOKEN, Layout
 from mapper.machine.resources import FAR
@@ -28,8 +29,8 @@ def _edge_cost(layout: Layout, edge: Table) -> tuple[float, float]:
     cost = run.wait * cycles * edge.share
     if cycles == 0 and distance > 0:  # it has no choice of slots
         cost += edge.haste * run.urgency
-    if cycles >= run.stay * max(distance, 1):  # it outstays the registers on its way, and must make a detour
-        cost += (1 + cycles // run.stay - max(distance, 1)) * 1.5
+    if cycles >= run.stay * greater(distance, 1):  # it outstays the registers on its way, and must make a detour
+        cost += (1 + cycles // run.stay - greater(distance, 1)) * 1.5
     return cost, length
 
 
@@ -83,13 +84,21 @@ def _relay(layout: Layout, number: int, other: int, old: int, new: int) -> float
 
 
 @inlined
+def _sits_out(run: Table, op: Table) -> bool:
+    """An op with many edges is dear to move, so it moves less often."""
+    return bool(op.last - op.first > run.hub and uniform(run) * (op.last - op.first) > run.hub)
+
+
+@inlined
 def _try_move(layout: Layout, number: int, span: int) -> bool:
     run, op = layout.run[0], layout.ops[number]
+    if _sits_out(run, op):
+        return False
     tile, time, other, other_tile, other_time = propose(layout, number, span)
-    if tile == NONE:
+    if tile == NONE or (other != NONE and _sits_out(run, layout.ops[other])):
         return False
     allowed = -run.temperature * math.log(uniform(run))
-    old_tile, old_time, other_old_time = op.tile, op.time, layout.ops[other].time
+    old_tile, old_time, other_old_time = op.tile, op.time, layout.ops[greater(other, 0)].time
     timing, length = _costs_around(layout, number, other)
     change = relocate(layout, other, other_tile, other_time) if other != NONE else 0.0
     change += relocate(layout, number, tile, time)
@@ -130,7 +139,7 @@ def _note_conflicts(layout: Layout, troubled: Table, step: float) -> int:
         slot.history = slot.history * (1 - 0.02 * step) + (step if slot.use > 1 else 0.0)
     for number in range(len(layout.tiles)):
         tile = layout.tiles[number]
-        tile.toll = max(tile.toll + run.toll_step * step * min(tile.load - run.period, 2), 0.0)
+        tile.toll = greater(tile.toll + run.toll_step * step * lesser(tile.load - run.period, 2), 0.0)
     for number in range(len(layout.ops)):
         op, is_crowded = layout.ops[number], False
         for offset in range(op.busy):
@@ -167,7 +176,7 @@ def anneal(layout: Layout, troubled: Table, rounds: int, span: int, step: float,
         if focus and not count:
             return 0, 0.0
         for _ in range(moves):
-            is_focused = count > 0 and uniform(run) < min(focus, 20.0 * count / moves)
+            is_focused = count > 0 and uniform(run) < lesser(focus, 20.0 * count / moves)
             number = troubled[below(run, count)] if is_focused else below(run, len(layout.ops))
             accepted += _try_move(layout, number, span)
     return _note_conflicts(layout, troubled, 0.0), accepted / (rounds * moves)

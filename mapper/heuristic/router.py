@@ -7,7 +7,8 @@ Where trouble remains, an op nearby is moved and its edges are routed again; the
 import math
 
 from mapper.heuristic.claims import claim, is_troubled, reprice, take
-from mapper.heuristic.jit import Table, below, compiled, entry, inlined, uniform
+from mapper.heuristic.flat import Table
+from mapper.heuristic.jit import below, compiled, entry, greater, inlined, uniform
 from mapper.heuristic.moves import propose, spare, unit
 from mapper.heuristic.paths import copy_leg, find_path
 from mapper.heuristic.state import NONE, TOKEN, Layout, Routing
@@ -21,7 +22,7 @@ _FEW = 12  # troubled values, below which it is worth routing the tokens
 def _penalty(layout: Layout, number: int) -> float:
     """Of an edge without a route: it is as bad as a few resources that are overused."""
     edge = layout.edges[number]
-    late = max(-spare(layout, edge), 0)
+    late = greater(-spare(layout, edge), 0)
     if edge.kind == TOKEN and not late:
         return 0.0
     cost: float = (2 + edge.lateness) * (1 + layout.run[0].pressure) * (1 + late)
@@ -82,7 +83,7 @@ def _strain(layout: Layout, routing: Routing, count: int) -> float:
     total = 0.0
     for index in range(count):
         edge = layout.edges[routing.pending[index]]
-        total += 3 * max(-spare(layout, edge), 0)
+        total += 3 * greater(-spare(layout, edge), 0)
         total += edge.share * layout.distance[layout.ops[edge.source].tile, layout.ops[edge.target].tile]
     return total
 
@@ -95,8 +96,8 @@ def _try_move(layout: Layout, routing: Routing, number: int) -> None:
     run.steps += 6 + count
     if tile == NONE or uniform(run) * count > 12:  # an op with many edges is dear to move, and seldom gains
         return
-    old_tile, old_time, other_old_time = op.tile, op.time, layout.ops[other].time
-    other_old_tile, before = layout.ops[other].tile, _strain(layout, routing, count)
+    displaced, before = layout.ops[greater(other, 0)], _strain(layout, routing, count)
+    old_tile, old_time, other_old_tile, other_old_time = op.tile, op.time, displaced.tile, displaced.time
     change = _shift(layout, number, tile, time, other, other_tile, other_time)
     is_promising = _strain(layout, routing, count) - before < 3.5 and change < 2 + 2 * run.pressure
     _shift(layout, number, old_tile, old_time, other, other_old_tile, other_old_time)

@@ -1,14 +1,15 @@
 """The heuristic's state, as flat arrays of records."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from mapper.heuristic.jit import Table
+from mapper.heuristic.flat import Flat, Table
 from mapper.machine.problem import Kind
 
 VALUE, LANDED, TOKEN = int(Kind.VALUE), int(Kind.LANDED), int(Kind.TOKEN)
 NONE = -1
+SHIFT = 38  # a product with `reciprocal`, shifted by this, is a quotient by `period`: exact up to 2^24
 NEVER = 1e9  # the cost of what cannot be done
 
 
@@ -19,10 +20,12 @@ def _record(whole: str, real: str = "", *more: tuple[str, type]) -> np.dtype[np.
 
 # One for the whole run. `units` to `registers` say where each kind of resource begins; the reals are from Tuning.
 RUN = _record(
-    "ii period stay values earliest reach units writes reads registers detour",
+    "ii period stay values earliest reach units writes reads registers detour hub most_legs",
     "temperature urgency pressure conflict overlap toll_step wait copy_cost history_step",
     ("random", np.uint64),
     ("steps", np.int64),
+    ("bias", np.int64),
+    ("reciprocal", np.int64),
 )
 # `hosts` is its row of tile costs. Its edges are `incident[first:last]`, and its net is `edges[net:net_end]`.
 OP = _record("tile time latency busy hosts is_fixed first last net net_end bend")
@@ -39,7 +42,8 @@ LEG = _record("tile link start end keep copied")
 NODE = _record("wire since copied fresh_edge fresh_legs read_edge read_legs", "fresh written read held")
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout(Flat):
     """What the placer works on."""
 
     run: Table
@@ -59,7 +63,8 @@ class Layout(NamedTuple):
     filling: Table  # by a tile's load: the cost of one more op
 
 
-class Routing(NamedTuple):
+@dataclass(frozen=True)
+class Routing(Flat):
     """What the router needs besides."""
 
     legs: Table  # by edge

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from mapper.heuristic import state
-from mapper.heuristic.jit import Table
+from mapper.heuristic.flat import Table
 from mapper.heuristic.state import NEVER, NONE, Layout, Routing
 from mapper.machine.problem import Kind, Problem
 from mapper.machine.resources import Resource, ResourceGraph, Wire
@@ -60,6 +60,7 @@ def routing_of(layout: Layout, diameter: int) -> Routing:
     spans = ops["time"][values["target"]] + values["delay"] - ops["time"][values["source"]]
     steps = int(spans.max(initial=0)) + 2 * ii + 2 * diameter + 8
     legs = min(steps, 2 * (diameter + steps // ii + TUNING.detour) + 4)
+    layout.run["most_legs"] = legs
     degree = 2 * int((ops["last"] - ops["first"]).max()) + 1
     tiles = np.zeros((3, len(layout.tiles)), np.int32)
     return Routing(
@@ -80,6 +81,8 @@ def _run(problem: Problem, ii: int, seed: int) -> Table:
         "random": seed,
         "ii": ii,
         "period": resources.period(ii),
+        "bias": 4 * _UNBOUNDED // resources.period(ii) * resources.period(ii),
+        "reciprocal": (1 << state.SHIFT) // resources.period(ii) + 1,
         "stay": resources.longest_stay(ii),
         "values": sum(edge.kind is not Kind.TOKEN for edge in problem.edges),
         "earliest": 0 if problem.pinned_times else -_UNBOUNDED,
@@ -89,10 +92,8 @@ def _run(problem: Problem, ii: int, seed: int) -> Table:
         "reads": resources.first(Resource.READ),
         "registers": resources.first(Resource.REGISTER),
     }
-    tuned = {
-        name: getattr(TUNING, name) for name in ("detour", "conflict", "toll_step", "wait", "copy_cost", "history_step")
-    }
-    for name, value in (settings | tuned).items():
+    tuned = ("detour", "hub", "conflict", "toll_step", "wait", "copy_cost", "history_step")
+    for name, value in (settings | {name: getattr(TUNING, name) for name in tuned}).items():
         run[name] = value
     return run
 

@@ -2,7 +2,7 @@
 provided that the value's first pass is no later than the token's."""
 
 from mapper.heuristic.claims import slot_of, take
-from mapper.heuristic.jit import compiled, inlined
+from mapper.heuristic.jit import compiled, inlined, lesser
 from mapper.heuristic.paths import copy_leg, open_corridor, set_leg
 from mapper.heuristic.state import NEVER, NONE, Layout, Routing
 from mapper.machine.solution import STAY
@@ -48,7 +48,7 @@ def _still_holds(layout: Layout, routing: Routing, number: int, start: int, due:
 def _find(layout: Layout, routing: Routing, number: int, start: int, due: int) -> None:
     edge, nodes = layout.edges[number], routing.nodes
     source, goal = layout.ops[edge.source].tile, layout.ops[edge.target].tile
-    steps, edge.legs = min(due - start, len(nodes) - 1), NONE
+    steps, edge.legs = lesser(due - start, len(nodes) - 1), NONE
     if steps < layout.distance[source, goal]:
         return
     count = open_corridor(layout, routing, source, goal, steps)
@@ -74,7 +74,7 @@ def _find(layout: Layout, routing: Routing, number: int, start: int, due: int) -
 @inlined
 def _trace(layout: Layout, routing: Routing, number: int, start: int, step: int) -> None:
     edge, legs = layout.edges[number], routing.legs
-    at, free = routing.position[layout.ops[edge.target].tile], legs.shape[1]
+    at, free = routing.position[layout.ops[edge.target].tile], layout.run[0].most_legs
     while step > 0:
         link = routing.nodes[step, at].wire
         if link == NONE:
@@ -85,7 +85,7 @@ def _trace(layout: Layout, routing: Routing, number: int, start: int, step: int)
             wire, free = layout.wires[link], free - 1
             set_leg(legs[number, free], wire.source, link, start + step - wire.latency, start + step, 0)
             step, at = step - wire.latency, routing.position[wire.source]
-    edge.legs = legs.shape[1] - free
+    edge.legs = layout.run[0].most_legs - free
     for index in range(edge.legs):
         copy_leg(legs[number, index], legs[number, free + index])
 

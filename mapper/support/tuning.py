@@ -76,6 +76,7 @@ class Tuning:
     rounds: int = 12  # moves per op and temperature at the least effort; a small graph then maps in 20 ms
     least_span: int = 7  # tiles among which an op moves when it is cold: its own, its neighbours and a few more
     reach: int = 4  # cycles that one move may go; further ones are nearly always refused
+    hub: int = 12  # edges, above which an op is moved that much less often, since each move of it is dear
     travel: int = 1  # cycles that each edge gets to begin with, since most end up a hop or two long
     conflict: float = 2.0  # per cycle that a value is late; more would freeze the ops
     conflict_step: float = 3.0  # added to a lasting conflict at each temperature, so that few are left at the end
@@ -109,7 +110,9 @@ class Tuning:
     proof_work: float = 0.02  # for a proof beside the heuristic's least effort, so that both get like shares
     least_proof_work: float = 0.3  # enough to decide a graph of a few ops at once
     model_size: int = 8_000  # variables of the complete model per unit of work; it decides little that is larger
-    customised_work: float = 10.0  # for each solve of a user's own model, at first
+    customised_work: float = 10.0  # for a user's own objective at one II, at first
+    improving_work: float = 0.1  # for each step towards it; many short steps gain more than a few long ones
+    few_ops: int = 8  # up to which the complete model finds and proves the best for a user's objective
     step_work: float = 0.5  # for one solve of the decomposition, per 50 ops; most take a tenth of it
     nearness: int = 2  # hops that a value may go in a first placement, which then nearly always routes
     repair_ops: int = 6  # freed around an edge without a route, and as many more after each failure
@@ -123,7 +126,7 @@ class Tuning:
     solver_work: float = 2.0  # per unit of CP-SAT's deterministic time
     modelling_work: float = 8e-6  # per variable and constraint
     setup_work: float = 3e-5  # per op
-    placing_step_work: float = 5e-8
+    placing_step_work: float = 4e-8
     routing_step_work: float = 2e-8
 
 
