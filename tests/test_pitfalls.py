@@ -21,8 +21,8 @@ def test_a_waiting_value_keeps_its_register_or_pays_for_a_move():
     copies = [i for _, i in result.program.instructions() if i.opcode in MOVES]
     assert (result.ii, result.status, [copy.targets[0][0] for copy in copies]) == (3, "optimal", ["$"])
     result = mapped(dot("add", "0>0@2"), array(2, 1), "dot", free_tiles=[(1, 0)])
-    (copy,) = [i for _, i in result.program.instructions() if i.opcode in MOVES]
-    assert (result.ii, result.status, copy.sources[0][0], copy.targets[0][0]) == (2, "optimal", "$", "$")
+    copies = {i.sources[0][0] + i.targets[0][0] for _, i in result.program.instructions() if i.opcode in MOVES}
+    assert (result.ii, result.status, copies) == (3, "optimal", {"$$"})
 
 
 def test_no_value_stays_in_a_register_for_longer_than_ii():

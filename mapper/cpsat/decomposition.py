@@ -26,12 +26,10 @@ class Decomposition:
     def place(self) -> Solution | None:
         """Every op, in a window around its nominal time, with links taken to be unlimited."""
         problem, ii = self.problem, self.ii
-        times = nominal_times(problem, ii, travel=self.effort % 2)
-        shift = max((time - times[op] for op, time in problem.pinned_times.items()), default=0)
         width = max(ii // 4, ii // len(problem.tiles) // 2) + 2 + self.effort
-        windows = (range(time + shift - width, time + shift + width + 1) for time in times)
+        windows = (range(time - width, time + width + 1) for time in self._nominal_times())
         domains = {op: Domain(problem.hosts[op], allowed_times(problem, op, each)) for op, each in enumerate(windows)}
-        placing = Placing(Model(), problem, ii, domains)
+        placing = self._placing(domains, None, is_aiming=True)
         placing.constrain(problem.edges)
         for edge in problem.edges:
             placing.stays_near(edge, TUNING.nearness + (self.effort + 1) // 2)
@@ -62,14 +60,26 @@ class Decomposition:
     ) -> Solution | None:
         problem, placement = self.problem, solution.placement
         paths = {number: path for number, path in solution.paths.items() if number not in loose}
-        placing = Placing(Model(), problem, self.ii, domains_near(problem, placement, free, reach, reach), placement)
+        placing = self._placing(domains_near(problem, placement, free, reach, reach), placement, bool(free))
         placing.constrain([problem.edges[n] for n in sorted({n for op in free for n in problem.edges_at[op]})])
-        routing = Routing(placing, Occupancy(problem, self.ii, paths), loose, TUNING.detour, set(required))
+        routing = self._routing(placing, paths, loose, required)
         routing.constrain()
         if not (found := placing.model.solve(self.clock, self.work, self._seed())):
             return None
         placement = placing.read(found)
         return _with_sound_tokens(problem, self.ii, placement, paths | dict(routing.read(found, placement)))
+
+    def _nominal_times(self) -> list[int]:
+        times = nominal_times(self.problem, self.ii, travel=self.effort % 2)
+        shift = max((time - times[op] for op, time in self.problem.pinned_times.items()), default=0)
+        return [time + shift for time in times]
+
+    def _placing(self, domains: dict[int, Domain], hint: Placement | None, is_aiming: bool) -> Placing:
+        """A step `is_aiming` if it has no objective of its own, and so may take a user's."""
+        return Placing(Model(), self.problem, self.ii, domains, hint)
+
+    def _routing(self, placing: Placing, paths: dict[int, Path], loose: list[int], required: list[int]) -> Routing:
+        return Routing(placing, Occupancy(self.problem, self.ii, paths), loose, TUNING.detour, set(required))
 
     def _seed(self) -> int:
         return self.random.getrandbits(30)

@@ -178,8 +178,7 @@ class Net:
         copies = bool(points) and max(time for _, time in points) - min(time for _, time in points) > self.ii
         for tile, time in self.points:
             for link, _, there, latency in resources.exits[tile]:
-                can_send = resources.can_signal(tile) or not self.is_token
-                if (there, time + latency) in points and can_send:
+                if (there, time + latency) in points and self._can_send(tile, link, time):
                     self.sent[(tile, time), link] = sent = self.routing.claim(Resource.LINK, link, self.net, time)
                     self.arrivals[there, time + latency].append((sent, Leg(tile, link, time, time + latency)))
         for point in self.points:
@@ -193,6 +192,12 @@ class Net:
                 self.written[point] = self.routing.claim(Resource.WRITE, tile, self.net, time)
             if (tile, time - 1) in points:
                 self.fetched[point] = self.routing.claim(Resource.READ, tile, self.net, time)
+
+    def _can_send(self, tile: int, link: int, time: int) -> bool:
+        """A tile without registers sends no token, but a value that leaves it can carry one."""
+        if not self.is_token or self.problem.resources.can_signal(tile):
+            return True
+        return self.routing.kept.is_free_for(self.routing.kept.slot(Resource.LINK, link, time), self.net, time)
 
     def _corridor(self, edge: Edge) -> Iterator[Point]:
         """The points that lie on some way from a place of the source to a place of the reader."""

@@ -87,20 +87,26 @@ class Problem:
 
     def inputs(self, op: int) -> int:
         """How many different values an op reads at once."""
-        return len(set(self.graph.ops[op].refs))
+        return len({(ref.id, ref.distance) for ref in self.graph.ops[op].refs})
+
+    def landed_inputs(self, op: int) -> int:
+        """How many of those must come from registers."""
+        edges = (self.edges[number] for number in self.edges_at[op])
+        return len({(edge.source, edge.distance) for edge in edges if edge.target == op and edge.kind is Kind.LANDED})
 
     @cached_property
     def hosts(self) -> list[tuple[int, ...]]:
         """The tiles that may run each op."""
-        keys = [(op.opcode, self.inputs(n), self.pins.get(op.id)) for n, op in enumerate(self.graph.ops)]
+        ops = enumerate(self.graph.ops)
+        keys = [(op.opcode, self.inputs(n), self.landed_inputs(n), self.pins.get(op.id)) for n, op in ops]
         resources = self.resources
         shared = {
-            (opcode, inputs, pin): tuple(
+            (opcode, inputs, landed, pin): tuple(
                 tile
                 for tile in self.tiles
-                if resources.can_run(tile, opcode, inputs) and pin in (None, resources.tiles[tile])
+                if resources.can_run(tile, opcode, inputs, landed) and pin in (None, resources.tiles[tile])
             )
-            for opcode, inputs, pin in set(keys)
+            for opcode, inputs, landed, pin in set(keys)
         }
         return [shared[key] for key in keys]
 

@@ -134,9 +134,10 @@ class ResourceGraph:
         """The cycles from the start of an op to that of the next on its unit."""
         return self.array.timing(opcode).busy
 
-    def can_run(self, tile: int, opcode: str, inputs: int) -> bool:
-        """It needs the unit class, and a link or a bank for each value that the op reads."""
-        return self.array.runs(self.tiles[tile], opcode) and len(self.banks[tile]) + len(self.entrances[tile]) >= inputs
+    def can_run(self, tile: int, opcode: str, inputs: int, landed: int) -> bool:
+        """It needs the unit class, and a link or a bank for each value that the op reads: a bank, if it is landed."""
+        banks, links = len(self.banks[tile]), len(self.entrances[tile])
+        return self.array.runs(self.tiles[tile], opcode) and banks + links >= inputs and banks >= landed
 
     def can_signal(self, tile: int) -> bool:
         """Whether a tile can send a token for nothing, which it does by sending any register."""

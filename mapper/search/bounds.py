@@ -18,9 +18,13 @@ class Scarcity:
     """`slots` of work that only `tiles` tiles can do."""
 
     classes: tuple[str, ...]  # empty if it is the work of the whole graph
-    ops: int
+    ids: tuple[int, ...]  # of the ops
     slots: int
     tiles: int
+
+    @property
+    def ops(self) -> int:
+        return len(self.ids)
 
     @property
     def ii(self) -> int:
@@ -34,7 +38,7 @@ class Scarcity:
 
 @dataclass(frozen=True)
 class Cut:
-    """The ops that are confined to some tiles exchange `values` with the others, over `links` links.
+    """The ops that are confined to some tiles exchange `values` with the others, over `links`.
 
     A value needs no link if its other end runs on those tiles too, but that takes a slot there. One such op
     makes one value, and reads at most `saved`.
@@ -42,19 +46,20 @@ class Cut:
 
     confined: Scarcity
     values: int
-    links: int
+    links: tuple[str, ...]
     saved: int
     is_inward: bool
 
     @property
     def ii(self) -> int:
-        return -(-(self.values + self.saved * self.confined.slots) // (self.links + self.saved * self.confined.tiles))
+        per_cycle = len(self.links) + self.saved * self.confined.tiles
+        return -(-(self.values + self.saved * self.confined.slots) // per_cycle)
 
     def __str__(self) -> str:
         verb, way = ("read", "in") if self.is_inward else ("make", "out")
         return (
-            f"{self.confined} {verb} {_counted(self.values, 'value')}, which need the {_counted(self.links, 'link')} "
-            f"that lead {way} or the slots that are left there"
+            f"{self.confined} {verb} {_counted(self.values, 'value')}, which need the slots that are left there "
+            f"or the {_counted(len(self.links), 'link')} leading {way}"
         )
 
 
@@ -78,8 +83,8 @@ class Bound:
             ids = tuple(problem.graph.ops[arc.source].id for arc in self.cycle)
             return Refuted(_recurrence(problem, self.cycle), "RecMII", ids)
         if self.cut and self.cut.ii > self.scarcity.ii:
-            return Refuted(str(self.cut), "the cut bound", resources=self.cut.confined.classes)
-        return Refuted(str(self.scarcity), "ResMII", resources=self.scarcity.classes)
+            return Refuted(str(self.cut), "the cut bound", self.cut.confined.ids, self.cut.links)
+        return Refuted(str(self.scarcity), "ResMII", self.scarcity.ids, self.scarcity.classes)
 
 
 def lower_bound(problem: Problem) -> Bound:
@@ -125,16 +130,19 @@ def _cuts(problem: Problem, tiles: frozenset[int]) -> Iterator[Cut]:
             entering.add(edge.source)
         elif edge.kind is not Kind.TOKEN and edge.source in inside and edge.target not in inside:
             leaving[edge.target].add(edge.source)
-    wires = [(wire.source in tiles, wire.target in tiles) for wire in problem.resources.wires]
-    yield Cut(need, len(entering), wires.count((False, True)), 1, True)
+    links: dict[tuple[bool, bool], list[str]] = defaultdict(list)
+    for wire, (source, target) in zip(problem.resources.wires, problem.resources.array.links, strict=True):
+        links[wire.source in tiles, wire.target in tiles].append(f"link {source}->{target}")
+    yield Cut(need, len(entering), tuple(links[False, True]), 1, True)
     most = max(map(len, leaving.values()), default=1)
-    yield Cut(need, len(set[int]().union(*leaving.values())), wires.count((True, False)), most, False)
+    yield Cut(need, len(set[int]().union(*leaving.values())), tuple(links[True, False]), most, False)
 
 
 def _scarcity(problem: Problem, ops: list[int], tiles: int) -> Scarcity:
     classes = sorted({OPCODES[problem.graph.ops[op].opcode].unit for op in ops})
     whole = len(ops) == len(problem.ops) > 1
-    return Scarcity(() if whole else tuple(classes), len(ops), sum(problem.busy[op] for op in ops), tiles)
+    ids = tuple(problem.graph.ops[op].id for op in ops)
+    return Scarcity(() if whole else tuple(classes), ids, sum(problem.busy[op] for op in ops), tiles)
 
 
 def _recurrence(problem: Problem, arcs: tuple[Arc, ...]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from mapper.cpsat.size import complete_size
 from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.mapping import Mapping
 from mapper.machine.problem import Problem
@@ -14,7 +15,7 @@ from mapper.support.clock import Clock
 from mapper.support.tuning import TUNING
 
 if TYPE_CHECKING:
-    from mapper.cpsat.complete.solving import Additions
+    from mapper.cpsat.complete.variables import Additions
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Auto(Heuristic):
 
 @dataclass(frozen=True)
 class Customised:
-    """The complete model alone, since only that holds a user's own constraints."""
+    """CP-SAT under a user's own constraints. A few ops go straight to the complete model, which proves its optimum."""
 
     additions: "Additions"
     pace = 300.0
@@ -121,13 +122,25 @@ class Customised:
         pass
 
     def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
-        return Unknown()
+        from mapper.cpsat.customised import CustomisedSteps
+
+        problem, ii = question.problem, question.ii
+        if problem.length or (len(problem.ops) <= TUNING.few_ops and not question.turn):
+            return Unknown()
+        return CustomisedSteps(problem, ii, question.effort, question.seed, clock, self.additions).find()
 
     def decide(self, question: Question, clock: Clock) -> Answer:
-        from mapper.cpsat.complete.solving import decide
+        from mapper.cpsat.complete.solving import decide, refute_placing
 
-        work = TUNING.customised_work * 2**question.effort
-        return decide(question.problem, question.ii, clock, work, question.seed, self.additions)
+        problem, ii, size = question.problem, question.ii, complete_size(question.problem, question.ii)
+        work = TUNING.least_proof_work * 2**question.effort
+        work += TUNING.customised_work * (len(problem.ops) <= TUNING.few_ops)
+        if size > limits.MODEL_SIZE:
+            return Unknown()
+        if refuted := refute_placing(problem, ii, clock, work, self.additions):
+            return refuted
+        is_small = size <= TUNING.model_size * work
+        return decide(problem, ii, clock, work, question.seed, self.additions) if is_small else Unknown()
 
 
 ENGINES: dict[str, Engine] = {"auto": Auto(), "cpsat": CpSat(), "heuristic": Heuristic()}
@@ -144,7 +157,6 @@ def _allocated(solution: Solution, clock: Clock) -> Mapping | list[int]:
 def _decided(question: Question, clock: Clock, pace: float) -> Answer:
     """A cycle first, which is quick; then the complete model, once the effort pays for building it."""
     from mapper.cpsat.recurrences import refute_cycle
-    from mapper.cpsat.size import complete_size
 
     problem, ii = question.problem, question.ii
     work = max(TUNING.proof_work * 2**question.effort * pace**0.5, TUNING.least_proof_work)

@@ -49,10 +49,17 @@ def _conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator
 
 def lacks(problem: Problem) -> Iterator[str]:
     """What the array lacks for this graph."""
-    ops, array = problem.graph.ops, problem.resources.array
+    ops, pins, resources, array = problem.graph.ops, problem.pins, problem.resources, problem.resources.array
     for op in problem.ops:
         if not array.offers(ops[op].opcode):
             yield f"no tile can run {ops[op]}: none has the unit class '{OPCODES[ops[op].opcode].unit}'"
+            return
+        able = (tile for tile in problem.tiles if resources.can_run(tile, ops[op].opcode, problem.inputs(op), 0))
+        if not problem.hosts[op] and any(pins.get(ops[op].id) in (None, resources.tiles[tile]) for tile in able):
+            yield (
+                f"{ops[op]} reads a back edge in its first pass too, so each of those needs a bank of registers, "
+                f"and no tile that may run it has {problem.landed_inputs(op)}"
+            )
             return
         if not problem.hosts[op]:
             yield (

@@ -39,6 +39,7 @@ def solve(model: cp.CpModelProto, clock: Clock, work: float, seed: int = 0, pres
     parameters.linearization_level = parameters.cp_model_probing_level = 0
     parameters.cp_model_presolve = parameters.use_sat_inprocessing = presolve
     parameters.symmetry_level, parameters.max_presolve_iterations = 2 * presolve, 1
+    parameters.use_phase_saving = not presolve  # it would keep the complete model's useless moves switched on
     solver, done = cp.SolveWrapper(), threading.Event()
     solver.set_parameters(parameters)
     threading.Thread(target=_stop_on_time, args=(solver, clock, done), daemon=True).start()
@@ -49,7 +50,8 @@ def solve(model: cp.CpModelProto, clock: Clock, work: float, seed: int = 0, pres
     assert response.status != cp.CpSolverStatus.MODEL_INVALID, response.solution_info
     clock.spend(TUNING.solver_work * response.deterministic_time)
     refuted, is_best = (response.status == each for each in (cp.CpSolverStatus.INFEASIBLE, cp.CpSolverStatus.OPTIMAL))
-    return Assignment(list(response.solution), refuted, response.objective_value, is_best)
+    is_solved = is_best or response.status == cp.CpSolverStatus.FEASIBLE
+    return Assignment(list(response.solution) if is_solved else [], refuted, response.objective_value, is_best)
 
 
 def _stop_on_time(solver: cp.SolveWrapper, clock: Clock, done: threading.Event) -> None:
@@ -60,11 +62,15 @@ def _stop_on_time(solver: cp.SolveWrapper, clock: Clock, done: threading.Event) 
 
 
 class Model:
-    def __init__(self) -> None:
+    def __init__(self, start: cp.CpModelProto | None = None) -> None:
+        """A model to `start` from is copied. Its first variable must be the constant 1."""
         self._proto = cp.CpModelProto()
+        if start is None:
+            self._proto.variables.add().domain.extend((1, 1))
+        else:
+            self._proto.copy_from(start)
         self._new_variable, self._new_constraint = self._proto.variables.add, self._proto.constraints.add
-        self._new_variable().domain.extend((1, 1))
-        self._count = 1
+        self._count = len(self._proto.variables)
 
     def literal(self, hint: bool = False) -> int:
         self._new_variable().domain.extend((0, 1))
@@ -93,6 +99,13 @@ class Model:
             linear.vars.extend(literals)
             linear.coeffs.extend([1] * len(literals))
             linear.domain.extend((0, count))
+
+    def equal(self, weights: dict[int, int], total: int) -> None:
+        """The weighted sum of these variables is the total."""
+        linear = self._new_constraint().linear
+        linear.vars.extend(list(weights))
+        linear.coeffs.extend(list(weights.values()))
+        linear.domain.extend((total, total))
 
     def maximise(self, literals: list[int]) -> None:
         self._proto.objective.vars.extend(literals)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from ortools.sat.python.cp_model import IntVar, LinearExpr
 
-from mapper.cpsat.complete.variables import Bank, Variables
+from mapper.cpsat.complete.variables import Bank, Node, Variables
 from mapper.machine.problem import Edge, Kind
 from mapper.machine.resources import FAR, Port
 from mapper.regalloc.overlap import Lifetimes
@@ -92,6 +92,20 @@ def operands_are_delivered(v: Variables) -> None:
             v.model.add(node.age == age).only_enforce_if(at)
 
 
+def operands_have_a_reader(v: Variables) -> None:
+    """Nothing is delivered where no op runs. A landed value comes from a register, since no token is sent for it
+    in the first pass."""
+    readers: dict[Node, list[IntVar]] = defaultdict(list)
+    for edge in (v.problem.edges[number] for number in v.age):
+        for (tile, slot), at in v.at[edge.target].items():
+            readers[node := v.operands[tile, slot, edge.operand or 0]].append(at)
+            for move in node.inputs if edge.kind is Kind.LANDED else ():
+                if move.source.port is Port.LINK:
+                    v.model.add_implication(at, ~move.chosen)
+    for node, ops in readers.items():
+        v.model.add_bool_or(~node.used, *ops)
+
+
 def nodes_have_one_source(v: Variables, unlimited: Collection[str]) -> None:
     """A link, a port of a bank or an operand carries one value in a slot, and only what is wanted is carried."""
     results = set(v.results.values())
@@ -112,12 +126,25 @@ def moves_keep_their_value(v: Variables, unlimited: Collection[str]) -> None:
             v.model.add(move.sink.age == node.age + move.cycles).only_enforce_if(move.chosen)
 
 
+def nothing_outlives_the_operands(v: Variables) -> None:
+    """This follows from the rules above, and keeps the solver from following values that can reach no reader."""
+    eldest = v.model.new_int_var(0, v.oldest, "eldest")
+    v.model.add_max_equality(eldest, [0, *v.age.values()])
+    for node in v.nodes:
+        v.model.add(node.age <= eldest)
+
+
 def spatial_resources_have_one_user(v: Variables) -> None:
     """In spatial-only mode a link, or a bank, carries one value for all time."""
     if v.problem.resources.is_spatial:
         links = (v.links[first : first + v.ii] for first in range(0, len(v.links), v.ii))
         for nodes in (*links, *(bank.writes for bank in v.banks)):
             v.model.add_at_most_one(node.used for node in nodes)
+
+
+def hops_are_counted(v: Variables) -> None:
+    """For users' constraints and objectives."""
+    v.model.add(v.hops == LinearExpr.sum([node.used for node in v.links]))
 
 
 def lifetimes_do_not_overlap(v: Variables, bank: Bank) -> Lifetimes:
@@ -143,8 +170,6 @@ def first_pass_finds_false(v: Variables, lifetimes: list[Lifetimes]) -> None:
         is_landed = v.model.new_bool_var(f"landed[{v.operands[key].name}]")
         v.model.add_bool_and([~at for at in readers]).only_enforce_if(~is_landed)
         for move in v.operands[key].inputs:
-            if move.source.port is Port.LINK:
-                v.model.add_implication(is_landed, ~move.chosen)
             for stay in move.source.inputs if move.source.port is Port.REGISTER else ():
                 v.model.add_bool_or(
                     ~is_landed, ~move.chosen, ~stay.chosen, owner[stay.source].lasts(stay.source.slot, v.ii)
@@ -178,7 +203,10 @@ def add_routing(v: Variables, unlimited: Collection[str] = ()) -> list[Lifetimes
     """An `unlimited` resource delivers whatever is asked of it, which shows whether it has a part in a conflict."""
     results_are_fresh(v)
     operands_are_delivered(v)
+    operands_have_a_reader(v)
     nodes_have_one_source(v, unlimited)
     moves_keep_their_value(v, unlimited)
+    nothing_outlives_the_operands(v)
     spatial_resources_have_one_user(v)
+    hops_are_counted(v)
     return [lifetimes_do_not_overlap(v, bank) for bank in v.banks]

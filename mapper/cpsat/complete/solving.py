@@ -1,17 +1,19 @@
 """Solving the complete model, and reading a program or a conflict off it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 
 from ortools.sat.python.cp_model import CpModel
 
 from mapper.cpsat.complete import rules
+from mapper.cpsat.complete.hints import assignment_of, hinted
+from mapper.cpsat.complete.variables import Additions as Additions
 from mapper.cpsat.complete.variables import Node, Variables
 from mapper.cpsat.cores import listed, named_ops, part_of, shrunk
 from mapper.cpsat.decomposition import Decomposition
 from mapper.ir.answer import Answer, Mapped, Refuted, Unknown
-from mapper.ir.mapping import Lifetime
+from mapper.ir.mapping import Lifetime, Mapping
 from mapper.machine.problem import Kind, Problem
 from mapper.machine.resources import Port
 from mapper.machine.solution import STAY, Leg, Path, Placement, Solution
@@ -20,30 +22,33 @@ from mapper.support.clock import Clock
 from mapper.support.sat import Assignment, solve
 from mapper.support.tuning import TUNING
 
-Additions = Callable[[Variables], object]  # a user's own constraints and objective
-
 PROOF = "CP-SAT, on the complete model"
 
 
 def complete_model(
-    problem: Problem, ii: int, more: Additions | None = None, unlimited: Collection[str] = ()
+    problem: Problem, ii: int, more: Additions | None = None, hint: Mapping | None = None, clock: Clock | None = None
 ) -> CpModel:
+    """A known mapping becomes its hint, with which any solver confirms in seconds what it might search for hours."""
+    v = _variables(problem, ii)
+    if more:
+        v.extend(more)
+    return hinted(v.model, assignment_of(v, hint, clock or Clock())) if hint else v.model
+
+
+def _variables(problem: Problem, ii: int, unlimited: Collection[str] = ()) -> Variables:
     v = Variables(problem, ii)
     rules.add_placing(v)
     rules.add_routing(v, unlimited)
-    if more:
-        more(v)
-    return v.model
+    return v
 
 
 def decide(problem: Problem, ii: int, clock: Clock, work: float, seed: int, more: Additions | None = None) -> Answer:
     """Programs in which values wait little are looked for first, since they are far easier to find."""
     v = Variables(problem, ii)
     rules.add_placing(v)
-    if more:
-        more(v)
-    placing = v.model.clone()
     lifetimes = rules.add_routing(v)
+    if more:
+        v.extend(more)
     complete = v.model.clone()
     rules.first_pass_finds_false(v, lifetimes)
     is_exact = all(edge.kind is Kind.VALUE for edge in problem.edges)
@@ -51,13 +56,13 @@ def decide(problem: Problem, ii: int, clock: Clock, work: float, seed: int, more
     def solved(model: CpModel, share: float = 1) -> Assignment:
         return solve(model.proto, clock, work * share, seed, presolve=True)
 
-    found, is_best = _find(v, placing if more else None, solved)
-    if not found:
-        whole = solved(complete)
+    found, is_best = solved(_hurried(v, v.model, ii + problem.resources.diameter), 0.25), False
+    if not found or v.model.has_objective():
+        whole = solved(hinted(complete, found))
         if whole.refuted:
             return _with_additions(v) if more else _conflict(problem, ii, clock, work)
-        found = whole if is_exact or not whole else solved(v.model)
-        is_best = is_exact and found.is_best
+        found = (whole and (whole if is_exact else solved(hinted(v.model, found or whole)))) or found
+        is_best = whole.is_best and found.objective == whole.objective
     if not found:
         return Unknown()
     method = "CP-SAT chose places, times, routes and registers together"
@@ -66,26 +71,13 @@ def decide(problem: Problem, ii: int, clock: Clock, work: float, seed: int, more
     return _program(v, lifetimes, found, method, clock)
 
 
-def _find(v: Variables, placing: CpModel | None, solved: Callable[..., Assignment]) -> tuple[Assignment, bool]:
-    """With a user's additions, places are chosen first and then held. Also gives whether the objective is the best."""
-    patience = v.ii + v.problem.resources.diameter
-    if placing is None:
-        return solved(_hurried(v, v.model, patience), 0.25), False
-    bound = solved(placing)
-    places = bound and (solved(_hurried(v, placing, patience)) or bound)
-    if not places:
-        return places, False
-    held = v.model.clone()
-    for variable in (*v.time, *(on for each in v.on for on in each.values())):
-        held.add(variable == places.values[variable.index])
-    found = solved(held)
-    if found and v.model.has_objective() and not (bound.is_best and found.objective == bound.objective):
-        hinted = v.model.clone()
-        hinted.proto.solution_hint.vars.extend(range(len(found.values)))
-        hinted.proto.solution_hint.values.extend(found.values)
-        found = solved(hinted) or found
-        return found, found.is_best and all(edge.kind is Kind.VALUE for edge in v.problem.edges)
-    return found, bound.is_best
+def refute_placing(problem: Problem, ii: int, clock: Clock, work: float, more: Additions) -> Refuted | None:
+    """Most constraints that cannot be met show as such with links and registers unlimited, which is far quicker."""
+    v = Variables(problem, ii)
+    rules.add_placing(v)
+    v.extend(more)
+    v.model.clear_objective()
+    return _with_additions(v) if solve(v.model.proto, clock, work, presolve=True).refuted else None
 
 
 def _hurried(v: Variables, model: CpModel, patience: int) -> CpModel:
@@ -106,6 +98,8 @@ def _program(v: Variables, lifetimes: list[Lifetimes], found: Assignment, method
     }
     reads: dict[tuple[int, int, int, int], set[int]] = defaultdict(set)
 
+    chosen: dict[tuple[int, int, int, int], int] = {}  # for each stay: where two banks serve it, one is enough
+
     def path(source: int, node: Node, time: int) -> Path:
         legs = []
         while move := next((move for move in node.inputs if found[move.chosen.index]), None):
@@ -113,11 +107,12 @@ def _program(v: Variables, lifetimes: list[Lifetimes], found: Assignment, method
             if move.cycles:
                 legs.append(Leg(node.tile, node.wire.link if node.wire else STAY, time, time + move.cycles))
             if move.cycles and node.port is Port.REGISTER:
-                reads[source, node.tile, time, registers[node]].add(time + move.cycles)
+                register = chosen.setdefault((source, node.tile, time, move.cycles), registers[node])
+                reads[source, node.tile, time, register].add(time + move.cycles)
         return tuple(reversed(legs))
 
     paths = {}
-    for number in v.age:
+    for number in sorted(v.age, key=lambda number: problem.edges[number].kind is not Kind.LANDED):
         source, target, distance, _, operand = problem.edges[number]
         node = v.operands[tiles[target], times[target] % v.ii, operand or 0]
         paths[number] = path(source, node, times[target] + distance * v.ii)
@@ -140,7 +135,7 @@ def _with_additions(v: Variables) -> Refuted:
 
 def _conflict(problem: Problem, ii: int, clock: Clock, work: float) -> Refuted:
     def is_refuted(ids: list[int], unlimited: Collection[str] = ()) -> bool:
-        model = complete_model(part_of(problem, set(ids)), ii, unlimited=unlimited) if ids else None
+        model = _variables(part_of(problem, set(ids)), ii, unlimited).model if ids else None
         return model is not None and solve(model.proto, clock, min(work, TUNING.core_work / 2), presolve=True).refuted
 
     ids = shrunk([op.id for op in problem.graph.ops], is_refuted, clock, TUNING.core_work)

@@ -6,6 +6,7 @@ one of the nodes that the machine's moves allow. So the model's size does not de
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -14,6 +15,7 @@ from ortools.sat.python.cp_model import CpModel, IntVar
 from mapper.machine.problem import Kind, Problem
 from mapper.machine.resources import MOVES, Port, Wire
 from mapper.support.deadline import checkpoint
+from mapper.support.errors import InputError
 
 
 @dataclass(eq=False)
@@ -62,11 +64,39 @@ def horizon(problem: Problem, ii: int) -> int:
     return max(problem.pinned_times.values(), default=0) + resources.flight_time(ii) + len(problem.ops) * gap
 
 
-class Variables:
+class Choices:
+    """The variables on which users can build: each op's tile and time, and the number of hops.
+
+    Where the schedule may be shifted, the first op is held in the `middle`, with a horizon on either side.
+    """
+
     def __init__(self, problem: Problem, ii: int) -> None:
         self.problem, self.ii, self.model = problem, ii, CpModel()
-        self.horizon, self.oldest = horizon(problem, ii), max(problem.resources.flight_time(ii), 1)
+        model, resources = self.model, problem.resources
+        model.new_int_var(1, 1, "true")
+        self.horizon = horizon(problem, ii)
+        self.middle = -(-self.horizon // ii) * ii
         self.names = [f"{op.opcode}_{op.id}" for op in problem.graph.ops]
+        self.time = [model.new_int_var(0, 2 * self.middle, f"time[{name}]") for name in self.names]
+        self.on = [
+            {tile: model.new_bool_var(f"on[{name},{resources.tiles[tile]}]") for tile in hosts}
+            for hosts, name in zip(problem.hosts, self.names, strict=True)
+        ]
+        self.hops = model.new_int_var(0, ii * len(resources.wires), "hops")
+
+    def extend(self, more: "Additions") -> None:
+        more(self)
+        if fault := self.model.validate():
+            raise InputError(f"OR-Tools refuses the model: {' '.join(fault.split())[:200]}", "customise")
+
+
+Additions = Callable[[Choices], object]  # a user's own constraints and objective
+
+
+class Variables(Choices):
+    def __init__(self, problem: Problem, ii: int) -> None:
+        super().__init__(problem, ii)
+        self.oldest = max(problem.resources.flight_time(ii), 1)
         self._declare_ops()
         self._sources: dict[tuple[int, int], list[tuple[Node, int]]] = defaultdict(list)  # and the cycles to get there
         self.nodes: list[Node] = []
@@ -80,15 +110,11 @@ class Variables:
                 self._move(write, bank.reads[(write.slot + cycles) % ii], cycles, False)
 
     def _declare_ops(self) -> None:
-        """Where the schedule may be shifted, the first op is held in the middle, with a horizon on either side."""
         problem, model, ii, tiles = self.problem, self.model, self.ii, self.problem.resources.tiles
-        self.middle = -(-self.horizon // ii) * ii
-        self.time = [model.new_int_var(0, 2 * self.middle, f"time[{name}]") for name in self.names]
         self.round = [model.new_int_var(0, 2 * self.middle // ii, f"round[{name}]") for name in self.names]
-        self.on, self.in_slot, self.at = [], [], []
+        self.in_slot, self.at = [], []
         for hosts, name in zip(problem.hosts, self.names, strict=True):
             checkpoint()
-            self.on.append({tile: model.new_bool_var(f"on[{name},{tiles[tile]}]") for tile in hosts})
             self.in_slot.append([model.new_bool_var(f"in_slot[{name},{slot}]") for slot in range(ii)])
             cells = product(hosts, range(ii))
             self.at.append({(t, slot): model.new_bool_var(f"at[{name},{tiles[t]},{slot}]") for t, slot in cells})

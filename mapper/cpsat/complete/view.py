@@ -5,26 +5,26 @@ from functools import cached_property
 
 from ortools.sat.python.cp_model import CpModel, IntVar, LinearExpr
 
-from mapper.cpsat.complete.variables import Variables
-from mapper.ir.mapping import Tile
+from mapper.cpsat.complete.variables import Choices
 from mapper.support.errors import InputError, suggestion
 
 
 class ModelView:
     """An op is given by its id, or by its name in a DOT graph."""
 
-    def __init__(self, variables: Variables, names: Mapping[str, int]) -> None:
+    def __init__(self, variables: Choices, names: Mapping[str, int]) -> None:
         self._v, self._names = variables, names
         self._number = {op.id: number for number, op in enumerate(variables.problem.graph.ops)}
         self.model: CpModel = variables.model
         self.ii = variables.ii
+        self.hops: IntVar = variables.hops  # the slots of links that values take
         self.ops = {op.id: op.opcode for op in variables.problem.graph.ops}
         self.tiles = [(tile.x, tile.y) for tile in variables.problem.resources.tiles]
 
     def on(self, op: int | str, tile: tuple[int, int]) -> IntVar:
         """Whether the op runs on the tile."""
-        tiles = self._v.problem.resources.tiles
-        found = self._v.on[self._op(op)].get(tiles.index(Tile(*tile))) if tile in tiles else None
+        hosts, place = self._v.on[self._op(op)], tuple(tile)
+        found = hosts.get(self.tiles.index(place)) if place in self.tiles else None
         return self.model.new_constant(0) if found is None else found
 
     def time(self, op: int | str) -> LinearExpr:
@@ -39,15 +39,10 @@ class ModelView:
         return length
 
     @cached_property
-    def hops(self) -> LinearExpr:
-        """The slots of links that values take."""
-        return LinearExpr.sum([node.used for node in self._v.links])
-
-    @cached_property
     def _start(self) -> IntVar | int:
         if self._v.problem.pinned_times:
             return 0
-        start = self.model.new_int_var(0, self._v.middle, "start")
+        start = self.model.new_int_var(0, 2 * self._v.middle, "start")
         self.model.add_min_equality(start, self._v.time)
         return start
 

@@ -1,0 +1,122 @@
+"""The decomposition, under a user's own constraints and objective.
+
+Those are stated on the complete model's `Choices`. Each step's model starts as a copy of them, and its own literals
+are tied to those variables. So every step obeys them, at a small part of the complete model's cost.
+"""
+
+from contextlib import suppress
+
+from mapper.cpsat.complete.variables import Additions, Choices
+from mapper.cpsat.decomposition import Decomposition
+from mapper.cpsat.placing import Domain, Placing
+from mapper.cpsat.routing import Routing
+from mapper.ir.answer import Mapped, Unknown
+from mapper.ir.mapping import Mapping
+from mapper.machine.problem import Kind, Problem
+from mapper.machine.solution import STAY, Path, Placement, Solution
+from mapper.regalloc.allocate import allocate
+from mapper.support.clock import Clock
+from mapper.support.deadline import OutOfTime
+from mapper.support.sat import FALSE, Model, solve
+from mapper.support.tuning import TUNING
+
+
+class CustomisedSteps(Decomposition):
+    def __init__(self, problem: Problem, ii: int, effort: int, seed: int, clock: Clock, more: Additions) -> None:
+        super().__init__(problem, ii, effort, seed, clock)
+        self.choices = choices = Choices(problem, ii)
+        choices.extend(more)
+        self.origin = 0 if problem.pinned_times else choices.middle
+        self.constraints = choices.model.clone()
+        self.constraints.clear_objective()
+
+    def find(self) -> Mapped | Unknown:
+        solution = (placed := self.place()) and self.repair(self.route(placed))
+        if not solution or solution.unrouted:
+            return Unknown()
+        objective, mapping = self._objective(solution), self._allocated(solution)
+        if objective is None or mapping is None:
+            return Unknown()
+        method = "CP-SAT placed it, routed it and gave out the registers, in steps and under the added constraints"
+        if self.choices.model.has_objective():
+            objective, mapping = self._improved(solution, objective, mapping)
+            method += f"; the objective is {objective:g}, not proved the best at this II"
+        return Mapped(mapping, "cpsat", method)
+
+    def _improved(self, solution: Solution, objective: float, mapping: Mapping) -> tuple[float, Mapping]:
+        """Free a few neighbouring ops at a time, and keep what is no worse."""
+        problem, proto, failures = self.problem, self.choices.model.proto, 0
+        is_float = proto.has_floating_point_objective()
+        sense = (
+            -1 if (proto.floating_point_objective.maximize if is_float else proto.objective.scaling_factor < 0) else 1
+        )
+        limit, self.work = self.clock.work + TUNING.customised_work * 2**self.effort, TUNING.improving_work
+        with suppress(OutOfTime):
+            while self.clock.work < limit and failures < len(problem.ops):
+                free = problem.around([self.random.choice(problem.ops)], TUNING.repair_ops + failures // 8)
+                loose = sorted({number for op in free for number in problem.edges_at[op]})
+                other, failures = self._solved(solution, free, loose, loose, 1 + failures % 2), failures + 1
+                value = self._objective(other) if other and not other.unrouted else None
+                if other and value is not None and sense * value <= sense * objective:
+                    solution = other
+                    if value != objective and (allocated := self._allocated(other)):
+                        objective, mapping, failures = value, allocated, 0
+        return objective, mapping
+
+    def _nominal_times(self) -> list[int]:
+        """The schedule nearest to the usual one that the added constraints allow, if resources are ignored."""
+        problem, times, usual = self.problem, self.choices.time, super()._nominal_times()
+        model = self.constraints.clone()
+        for edge in problem.edges:
+            model.add(times[edge.target] - times[edge.source] >= problem.lag(edge, self.ii))
+        for op, time in problem.pinned_times.items():
+            model.add(times[op] == time)
+        strays = [model.new_int_var(0, 2 * self.choices.middle, "") for _ in times]
+        for variable, stray, time in zip(times, strays, usual, strict=True):
+            model.add_abs_equality(stray, variable - self.origin - time)
+            model.add_hint(stray, 0)
+        model.minimize(sum(strays))
+        found = solve(model.proto, self.clock, self.work, presolve=True)
+        return [found.values[time.index] - self.origin for time in times] if found else usual
+
+    def _placing(self, domains: dict[int, Domain], hint: Placement | None, is_aiming: bool) -> Placing:
+        model = Model((self.choices.model if is_aiming else self.constraints).proto)
+        placing = Placing(model, self.problem, self.ii, domains, hint)
+        for op in self.problem.ops:
+            for tile, on in self.choices.on[op].items():
+                model.clause(~on.index, own := placing.on[op].get(tile, FALSE))
+                model.clause(on.index, ~own)
+            times = {at: -time for time, at in placing.at[op].items()}
+            model.equal(times | {self.choices.time[op].index: 1}, self.origin)
+        return placing
+
+    def _routing(self, placing: Placing, paths: dict[int, Path], loose: list[int], required: list[int]) -> Routing:
+        routing = super()._routing(placing, paths, loose, required)
+        kept = self._hops(paths)
+        sent = {
+            literal: -1
+            for net in routing.nets
+            for ((_, time), link), literal in net.sent.items()
+            if not net.is_token and literal != FALSE and (link, time, net.net) not in kept
+        }
+        placing.model.equal(sent | {self.choices.hops.index: 1}, len(kept))
+        return routing
+
+    def _hops(self, paths: dict[int, Path]) -> set[tuple[int, int, int]]:
+        edges = self.problem.edges
+        values = ((edges[n].source, path) for n, path in paths.items() if edges[n].kind is not Kind.TOKEN)
+        return {(leg.link, leg.start, source) for source, path in values for leg in path if leg.link != STAY}
+
+    def _objective(self, solution: Solution) -> float | None:
+        """Of a whole solution. It is None if that breaks a constraint, as it may by hops that led nowhere."""
+        places = enumerate(zip(*solution.placement, strict=True))
+        model = self._placing(
+            {op: Domain([tile], range(time, time + 1)) for op, (tile, time) in places}, None, True
+        ).model
+        model.equal({self.choices.hops.index: 1}, len(self._hops(solution.paths)))
+        found = model.solve(self.clock, TUNING.step_work)
+        return found.objective if found else None
+
+    def _allocated(self, solution: Solution) -> Mapping | None:
+        outcome = allocate(self.problem.graph, self.problem.resources, solution.mapping(), self.clock)
+        return outcome if isinstance(outcome, Mapping) else None

@@ -1,0 +1,134 @@
+"""No proof rules out a program that exists, and the complete model misses none."""
+
+import csv
+import random
+from collections import Counter
+
+import pytest
+
+import mapper
+from mapper.codegen.emit import emit
+from mapper.cpsat.complete.solving import complete_model, decide
+from mapper.cpsat.recurrences import refute_cycle
+from mapper.ir.answer import Mapped, Refuted
+from mapper.ir.constraints import Constraints
+from mapper.machine.problem import Problem
+from mapper.machine.resources import ResourceGraph
+from mapper.machine.targets import TARGETS
+from mapper.search.bounds import lower_bound
+from mapper.search.obstacles import lacks
+from mapper.support.clock import Clock
+from mapper.support.sat import solve
+from mapper.verify.check import violations
+from tests.engines.brute_force import TooLong, find_program
+from tests.support import DATA, EXAMPLES, array, built, code_of, dot, example, link, mapped
+
+TINY = list(csv.DictReader((DATA / "tiny" / "baseline.csv").read_text().splitlines()))
+
+
+def random_case(seed):
+    generator = random.Random(seed)
+    pick, size = generator.choice, generator.randint(2, 5)
+    edges = []
+    for target in range(size):
+        for source in (generator.randrange(size) for _ in range(pick([0, 1, 1, 1, 2]))):
+            edges.append(f"{source}>{target}@{pick([0, 0, 0, 1, 2, 3] if source < target else [1, 1, 2, 3])}")
+    columns, rows = pick([(1, 1), (1, 1), (2, 1), (2, 1), (2, 1), (3, 1), (2, 2)])
+    arch = array(columns, rows, registers=pick([0, 1, 1, 2, 3, 9]))
+    if generator.random() < 0.3:
+        arch["op_latency"] = {"mul": {"cycles": pick([2, 3]), "pipelined": pick([True, False])}}
+    if columns > 1 and generator.random() < 0.4:
+        arch["link_overrides"] = [link((0, 0), (1, 0), **pick([{"latency": 2}, {"latency": 3}, {"existence": False}]))]
+    if generator.random() < 0.2:
+        arch["tile_overrides"] = [{"tile_x": 0, "tile_y": 0, "num_registers": pick([0, 2]), "fu_types": ["add"]}]
+    if size <= columns * rows and generator.random() < 0.4:
+        arch["per_cgra_defaults"]["mapping_mode"] = "spatial-only"
+    text = dot(" ".join(pick(["add", "add", "mul"]) for _ in range(size)), " ".join(edges))
+    return code_of(text, "dot"), built(arch), -(-size // (columns * rows)) + pick([0, 0, 1, 1, 2])
+
+
+def compared(seed, steps):
+    """Whether the case has a program, or None if it is too large to tell."""
+    graph, tiles, ii = random_case(seed)
+    problem, target = Problem(graph, ResourceGraph(tiles)), TARGETS["neura"]
+    try:
+        program = find_program(graph, tiles, ii, steps)
+    except TooLong:
+        return None
+    if program is None:
+        assert solve(complete_model(problem, ii).proto, Clock(), 60, presolve=True).refuted, seed
+        return False
+    assert violations(program, graph, tiles, target, Constraints()) == [], seed
+    assert not any(lacks(problem)), seed
+    assert lower_bound(problem).ii <= ii, seed
+    assert not any(refute_cycle(problem, op, ii, Clock(), 1) for op in problem.ops), seed
+    answer = decide(problem, ii, Clock(), 60, seed)
+    assert isinstance(answer, Mapped), seed
+    assert violations(emit(graph, tiles, answer.mapping, target.spell), graph, tiles, target, Constraints()) == []
+    return True
+
+
+def test_the_complete_model_agrees_with_a_brute_force_search():
+    outcomes = Counter(compared(seed, 10_000) for seed in range(150))
+    assert min(outcomes[True], outcomes[False]) >= 30
+
+
+@pytest.mark.parametrize("engine", ["cpsat", "auto"])
+@pytest.mark.parametrize("case", TINY, ids=lambda case: case["name"])
+def test_a_tiny_graph_gets_its_least_ii(case, engine):
+    path = DATA / "tiny" / case["name"]
+    result = mapper.map_kernel(path.with_suffix(".dot"), path.with_suffix(".yaml"), engine=engine, workers=1)
+    assert result.status == "optimal"
+    assert result.ii <= int(case["known_ii"])
+
+
+@pytest.mark.parametrize("engine", ["cpsat", "auto"])
+def test_an_array_without_registers_is_decided(engine):
+    result = mapper.map_kernel(EXAMPLES / "squares.dot", array(2, 2, registers=0), ii=2, engine=engine, workers=1)
+    assert result.status in ("optimal", "infeasible")
+    assert result.explanation.proof
+
+
+@pytest.mark.parametrize("engine", ["cpsat", "auto"])
+def test_a_value_that_outstays_its_register_moves_to_another(engine):
+    result = mapped(dot("add", "0>0@2"), array(2, 1), "dot", free_tiles=[(1, 0)], engine=engine)
+    assert (result.ii, result.status) == (3, "optimal")
+
+
+def test_a_kernel_is_not_infeasible_because_the_time_was_short():
+    assert example("gemm", array(depth=6), time_limit=0.5).status != "infeasible"
+    assert example("gemm", array(depth=6), ii=6).ii == 6
+
+
+def memory_in_a_corner(columns, rows):
+    corner = {"tile_x": 0, "tile_y": 0, "fu_types": ["mem", "add"]}
+    return array(columns, rows, without=["mem", "mem_indexed"], tile_overrides=[corner])
+
+
+def test_the_cut_around_the_memory_tiles_can_set_the_bound():
+    """Four stores on one tile read eight values. In five cycles its link brings five, and its free slot makes one."""
+    text = dot("add " * 8 + "store " * 4, " ".join(f"{n}>{8 + n // 2}" for n in range(8)))
+    result = mapped(text, memory_in_a_corner(4, 1), "dot")
+    assert (result.explanation.res_mii, result.ii, result.status) == (4, 6, "optimal")
+    assert result.explanation.proof == "the cut bound"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_complete_model_has_no_program_below_the_cut_bound(seed):
+    generator, size = random.Random(seed), 3
+    edges = [f"{n}>{size + n // 2}" for n in range(size)] + [f"{size + 2}>{generator.randrange(size)}@1"] * (seed % 2)
+    edges += [f"{generator.randrange(size)}>{size + 2}"]
+    graph = code_of(dot("add " * size + "store store load", " ".join(edges)), "dot")
+    problem = Problem(graph, ResourceGraph(built(memory_in_a_corner(3, 1))))
+    assert isinstance(decide(problem, lower_bound(problem).cut.ii - 1, Clock(), 60, 0), Refuted)
+
+
+def test_a_core_names_the_ops_and_the_resources_that_conflict():
+    """Two values must cross the link into (1,0) in the one slot that there is. Ops 3 and 4 have no part in that."""
+    text = dot("add add mul add add", "0>2 1>2 3>4")
+    result = mapped(text, array(6, 1), "dot", ii=1, pins={0: (2, 0), 1: (3, 0), 2: (1, 0)})
+    verdict = result.explanation.smaller[-1]
+    assert (result.status, verdict.proved, verdict.ops) == ("infeasible", True, (0, 1, 2))
+    assert "link (2,0)->(1,0)" in verdict.resources
+    assert "link (4,0)->(5,0)" not in verdict.resources
+    assert "add 0, add 1 and mul 2 cannot be placed and routed with link" in result.summary()
