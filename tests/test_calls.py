@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import mapper
-from mapper.frontend.dot import read_dot
 from mapper.ir.opcodes import LIBRARY
 from mapper.ir.printer import print_graph
 from mapper.ir.types import F32, F64, from_float, to_float
@@ -81,7 +80,7 @@ def test_an_array_declares_an_op_of_its_own(tmp_path):
 def test_a_tile_that_lists_no_classes_has_the_declared_ones():
     own = built(BARE | {"custom_ops": {"mix": {}}, "op_latency": {"mix": 4}})
     assert (own.offers("call_mix"), own.timing("call_mix").cycles) == (True, 4)
-    assert opcodes(read_dot(dot("add MIX", "0>1"), ["mix"]).code) == ["add", "call_mix"]
+    assert "MIX" in mapped(dot("add mix", "0>1"), BARE | {"custom_ops": {"mix": {}}}, "dot").files["instructions.asm"]
 
 
 @pytest.mark.parametrize(
