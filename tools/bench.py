@@ -1,15 +1,18 @@
 """The benchmark. Each case is one run of `mapper map` in a process of its own, which is then simulated."""
 
 import argparse
+import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from statistics import geometric_mean
+from itertools import product
+from statistics import geometric_mean, linear_regression
 
 import mapper
+from mapper.heuristic.cache import fill
 from mapper.sim.inputs import example_arguments, parse_values
 
 # Neura's cycles and CPU seconds on the default array. docs/benchmark.md says how they were taken.
@@ -31,7 +34,23 @@ SCALE = [
     ("axpy", "--unroll 124 --arch 16x16"),
 ]
 
-COLUMNS = ["kernel", "ops", "bound", "II", "status", "cycles", "seconds", "peak MB"]
+ENGINES = ["heuristic", "cpsat", "auto"]
+ENGINE_CASES = [
+    ("fir", "-O0"),
+    ("gemv", "-O0"),
+    ("gemm", "-O0"),
+    ("stencil", "--unroll 2"),
+    ("stencil", "--unroll 10"),
+    ("histogram", "--unroll 1 --arch 2x2"),
+]
+
+# The first series grows the graph on one array, and the second the array under one graph.
+GROWTH = {
+    "ops": [("axpy", f"--unroll {factor} --arch 16x16") for factor in (8, 16, 32, 64, 124)],
+    "tiles": [("stencil", f"--unroll 10 --arch {side}x{side}") for side in (4, 6, 8, 16)],
+}
+
+COLUMNS = ["kernel", "ops", "bound", "II", "status", "cycles", "seconds", "CPU seconds", "peak MB"]
 
 
 @dataclass(frozen=True)
@@ -39,12 +58,13 @@ class Measure:
     result: mapper.Result
     cycles: int | None
     seconds: float
+    cpu_seconds: float
     megabytes: float
 
     def cells(self):
         result = self.result
         figures = (len(result.graph.ops), result.lower_bound, result.ii, result.status, self.cycles)
-        return [*figures, f"{self.seconds:.1f}", f"{self.megabytes:.0f}"]
+        return [*figures, f"{self.seconds:.1f}", f"{self.cpu_seconds:.1f}", f"{self.megabytes:.0f}"]
 
 
 def measure(name, flags):
@@ -58,19 +78,22 @@ def measure(name, flags):
     run = result.ii and result.run(*parse_values(example_arguments(path.read_text())[0]))
     if run and not run.matches:
         sys.exit(f"{name} {flags}: the program is wrong: {run.differences}")
-    return Measure(
-        result, run and run.cycles, seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    )
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Measure(result, run and run.cycles, seconds, usage.ru_utime + usage.ru_stime, megabytes)
 
 
 def row(cells):
     print("|", " | ".join("" if cell is None else str(cell) for cell in cells), "|", flush=True)
 
 
+def heading(title, *more):
+    print(f"\n{title}\n")
+    row([*COLUMNS, *more])
+    row(["---"] * (len(COLUMNS) + len(more)))
+
+
 def kernels(names, chart):
-    columns = [*COLUMNS, "Neura's cycles", "Neura's seconds"]
-    row(columns)
-    row(["---"] * len(columns))
+    heading("The examples", "Neura's cycles", "Neura's seconds")
     gains = {}
     for name in names:
         measured = measure(name, "")
@@ -84,10 +107,29 @@ def kernels(names, chart):
 
 
 def scale():
-    row(COLUMNS)
-    row(["---"] * len(COLUMNS))
+    heading("Large graphs and arrays")
     for name, flags in SCALE:
         row([f"{name} `{flags}`", *measure(name, flags).cells()])
+
+
+def engines():
+    heading("The engines, with one worker", "engine", "found by")
+    for (name, flags), engine in product(ENGINE_CASES, ENGINES):
+        measured = measure(name, f"{flags} --engine {engine} --workers 1")
+        row([f"{name} `{flags}`", *measured.cells(), engine, measured.result.explanation.engine])
+
+
+def growth():
+    for what, cases in GROWTH.items():
+        heading(f"Time against {what}, with one worker", "tiles")
+        points = []
+        for name, flags in cases:
+            measured = measure(name, f"{flags} --workers 1")
+            size = {"ops": len(measured.result.graph.ops), "tiles": len(measured.result.array.tiles)}
+            points.append((math.log(size[what]), math.log(measured.cpu_seconds)))
+            row([f"{name} `{flags}`", *measured.cells(), size["tiles"]])
+        slope = linear_regression(*zip(*points, strict=True)).slope
+        print(f"\nCPU time, start-up included, grows as {what} to the power of {slope:.2f}")
 
 
 def draw(gains, path):
@@ -109,13 +151,20 @@ def draw(gains, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="the examples to run (default: all)")
-    parser.add_argument("--scale", action="store_true", help="run the large graphs and arrays instead")
+    parser.add_argument("names", nargs="*", help="the examples to run (default: all, then --engines and --growth)")
+    parser.add_argument("--engines", action="store_true", help="compare the engines")
+    parser.add_argument("--growth", action="store_true", help="show how time grows with ops and with tiles")
+    parser.add_argument("--scale", action="store_true", help="run the large graphs and arrays")
     parser.add_argument("--chart", metavar="FILE", help="draw the speed-ups as SVG")
     args = parser.parse_args()
     if unknown := set(args.names) - set(mapper.examples()):
         parser.error(f"no such example: {', '.join(sorted(unknown))}")
-    scale() if args.scale else kernels(args.names or mapper.examples(), args.chart)
+    fill(print)  # or the first case would pay for it
+    tables = [table for table in (engines, growth, scale) if getattr(args, table.__name__)]
+    if args.names or args.chart or not tables:
+        kernels(args.names or mapper.examples(), args.chart)
+    for table in tables if tables or args.names or args.chart else (engines, growth):
+        table()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from nbclient import NotebookClient
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
 
-@pytest.mark.parametrize("name", ["first_mapping", "architecture_study"])
+@pytest.mark.parametrize("name", ["first_mapping", "architecture_study", "engines"])
 def test_a_notebook_runs_in_any_folder_and_displays_its_results(name, tmp_path):
     notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
