@@ -4,7 +4,8 @@ Each trip of an innermost loop is a pass. So the distance is at least the passes
 the first access is in, plus those that are over of the second's, plus those of the trips between.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
+from functools import partial
 
 from mapper.dfg.analysis.polyhedra import Instance, Polyhedra
 from mapper.dfg.analysis.polynomials import Polynomials, depth_shared
@@ -44,35 +45,56 @@ class Distances:
         if is_apart and len(heres) * len(theres) > TUNING.stream_pairs:
             if (ours, theirs) not in self._known:
                 offsets = range(min(heres) - max(theres), max(heres) - min(theres) + 1)
-                self._known[ours, theirs] = self._least(self.ops[ours], self.ops[theirs], offsets)
+                self._known[ours, theirs] = self._least(self.ops[ours], self.ops[theirs], offsets, guarded=False)
             return self._known[ours, theirs]
-        key = ours, theirs, here - there, places[0].guard, places[1].guard, places[0].path < places[1].path
+        # A guard keeps an access within its row, which helps only where the loops' bounds do that too.
+        guarded = all(self._is_bounded(place.loops) for place in places) or self._has_rows(first)
+        guards = tuple(place.guard for place in places if guarded)
+        key = ours, theirs, here - there, guards, places[0].path < places[1].path
         if key not in self._known:
-            self._known[key] = self._least(self.ops[first], self.ops[second], None)
+            self._known[key] = self._least(self.ops[first], self.ops[second], None, guarded)
         return self._known[key]
 
-    def _least(self, first: Op, second: Op, offsets: range | None) -> int | None:
+    def _is_bounded(self, loops: tuple[Loop, ...]) -> bool:
+        """Whether their lengths follow from constants and counters alone."""
+        values = self.test.values
+        extents = (values.extent(loop) for loop in loops)
+        return all(
+            each and all(isinstance(values.atoms[a], Loop) or values.nest.ranges for m in each.left for a in m)
+            for each in extents
+        )
+
+    def _has_rows(self, access: int) -> bool:
+        address = self.test.values.address(self.ops[access], self.test.values.places[access].guard)
+        return any(monomial[1:] for monomial in address or ())
+
+    def _least(self, first: Op, second: Op, offsets: range | None, guarded: bool) -> int | None:
+        """From the innermost loop outwards, until nothing nearer can come."""
         self._tests += 1
         if self._tests > TUNING.tested_pairs:
             return 0
-        if not offsets and not self.test.can_meet(first, second, 0):
+        if not offsets and self.test.least(first, second, 0, lambda _, __: ["0 = 0"], None, guarded) is None:
             return None
-        return min((each for each in self._by_level(first, second, offsets) if each is not None), default=None)
+        ours, theirs = self.test.values.places[first.id], self.test.values.places[second.id]
+        shared, least = depth_shared(ours.loops, theirs.loops), None
+        for depth in reversed(range(shared + (ours.path < theirs.path))):
+            found = self.test.least(first, second, depth, partial(self._relation, depth), offsets, guarded)
+            found = found if found is None else max(found, depth < shared)
+            least = least if found is None else min(found, found if least is None else least)
+            if least is not None and least <= 1:
+                break
+        return least
 
-    def _by_level(self, first: Op, second: Op, offsets: range | None) -> Iterator[int | None]:
-        values = self.test.values
-        ours, theirs = values.places[first.id], values.places[second.id]
-        shared = depth_shared(ours.loops, theirs.loops)
-        for depth in range(shared + (ours.path < theirs.path)):
-
-            def relation(a: Instance, b: Instance, depth: int = depth) -> list[str]:
-                if depth == shared:
-                    return [_apart(values, a, b, depth, str(int(bool(ours.loops[depth:] and theirs.loops[depth:]))))]
-                loop = ours.loops[depth]
-                between = f"{_fewest(values, loop.body)} * ({b.trip(loop)} - {a.trip(loop)} - 1) + 1"
-                return [f"{b.trip(loop)} > {a.trip(loop)} and {_apart(values, a, b, depth + 1, between)}"]
-
-            yield self.test.least(first, second, depth, relation, offsets)
+    def _relation(self, depth: int, a: Instance, b: Instance) -> list[str]:
+        """In the same trips down to this depth, and the second later."""
+        values, ours, theirs = self.test.values, a.place.loops, b.place.loops
+        if depth == depth_shared(ours, theirs):
+            return [_apart(values, a, b, depth, str(int(bool(ours[depth:] and theirs[depth:]))))]
+        later = f"{b.trip(ours[depth])} > {a.trip(ours[depth])}"
+        if not self._is_bounded((*ours[depth + 1 :], *theirs[depth + 1 :])):  # they may take a single pass
+            return [later]
+        between = f"{_fewest(values, ours[depth].body)} * ({b.trip(ours[depth])} - {a.trip(ours[depth])} - 1) + 1"
+        return [f"{later} and {_apart(values, a, b, depth + 1, between)}"]
 
 
 def _apart(values: Polynomials, a: Instance, b: Instance, depth: int, between: str) -> str:

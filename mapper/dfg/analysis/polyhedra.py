@@ -16,6 +16,7 @@ from mapper.ir.nest import Guard, Item, Loop, Nest, ops_of
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Const, Op, Operand, Ref
 from mapper.support.deadline import checkpoint
+from mapper.support.tuning import TUNING
 
 _ARRAY_WORDS, _TRIPS = 2**30, 2**31
 
@@ -110,11 +111,13 @@ class Polyhedra:
         """In the same trips of the outer `same` loops, and otherwise in trips that are so related."""
         return self.least(first, second, same, relation) is not None
 
-    def least(self, first: Op, second: Op, same: int, relation: Relation, offsets: range | None = None) -> int | None:
+    def least(
+        self, first: Op, second: Op, same: int, relation: Relation, offsets: range | None = None, guarded: bool = True
+    ) -> int | None:
         """The least value that the relation can give the variable `d` where they meet, or None if they cannot.
 
-        With `offsets` it speaks for whole streams, whose addresses differ by any of those beside their unknowns,
-        and whatever their guards.
+        With `offsets` it speaks for whole streams, whose addresses differ by any of those beside their unknowns.
+        Unless `guarded`, it speaks for accesses with any guards.
         """
         checkpoint()
         places = self.values.places[first.id], self.values.places[second.id]
@@ -127,7 +130,7 @@ class Polyhedra:
         addresses = [self.values.address(each.access, each.place.guard) for each in (ours, theirs)]
         meeting = _meeting(ours, theirs, addresses, offsets)
         facts = [
-            each.domain(address or {}, () if offsets else each.place.guard, is_steady=not offsets)
+            each.domain(address or {}, each.place.guard if guarded else (), is_steady=guarded)
             for each, address in zip((ours, theirs), addresses, strict=True)
         ]
         either = " or ".join(f"({each})" for each in alternatives)
@@ -186,8 +189,13 @@ def _least(condition: str) -> int | None:
     import islpy
 
     names = dict.fromkeys(["d", *re.findall(r"\b(?:[abs]r?[0-9]+|w)\b", condition)])
-    points = islpy.Set(f"{{ [{', '.join(names)}] : d >= 0 and {condition} }}")
-    if "d =" not in condition:
-        return None if points.is_empty() else 0
-    least = points.dim_min_val(0)
-    return None if least.is_nan() else int(least.to_python())
+    islpy.DEFAULT_CONTEXT.set_max_operations(TUNING.isl_operations)
+    islpy.DEFAULT_CONTEXT.reset_operations()
+    try:
+        points = islpy.Set(f"{{ [{', '.join(names)}] : d >= 0 and {condition} }}")
+        if "d =" not in condition:
+            return None if points.is_empty() else 0
+        least = points.dim_min_val(0)
+        return None if least.is_nan() else int(least.to_python())
+    except islpy.Error:  # too hard to say, so they may meet at once
+        return 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from mapper.dfg.cost import arcs_of, latency
 from mapper.dfg.loops.algebra import IDENTITIES
@@ -14,6 +15,7 @@ from mapper.ir.types import I1
 from mapper.machine.array import Array
 from mapper.machine.targets.model import Target
 from mapper.support.deadline import checkpoint
+from mapper.support.tuning import TUNING
 
 Move = Callable[[Builder], Operand]
 
@@ -24,13 +26,15 @@ _STEPS = 20
 def shorten(graph: Graph, array: Array, target: Target, enough: int) -> Graph:
     """Moves cost ops, so they are kept only as far as they lower RecMII towards `enough`."""
     best, best_ii = graph, _measure(graph, array, target)[0]
+    allowance = TUNING.shortening_ops // len(graph.ops)
     for _ in range(_STEPS):
         measure = _measure(graph, array, target)
         if measure[0] < best_ii:
             best, best_ii = graph, measure[0]
         if measure[0] <= enough:
             break
-        options = ((_measure(option, array, target), option) for option in _options(graph, array, target))
+        options = [(_measure(each, array, target), each) for each in islice(_options(graph, array, target), allowance)]
+        allowance -= len(options)
         better, graph = min(options, key=lambda each: (each[0], len(each[1].ops)), default=(measure, graph))
         if better >= measure:
             break
