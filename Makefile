@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench fuzz floors
+.PHONY: demo test lint bench bench-programs fuzz floors
 
 demo: $(VENV)/.c
 	$(BIN)/mapper map examples/axpy.c --target zeonica --out out/axpy
@@ -19,6 +19,9 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.c
 	$(BIN)/python -m tools.bench $(ARGS)
+
+bench-programs: $(VENV)/.c
+	$(BIN)/python -m tools.programs $(ARGS)
 
 fuzz: $(VENV)/.c
 	$(BIN)/python -m tools.fuzz $(ARGS)

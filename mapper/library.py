@@ -85,15 +85,19 @@ class Result(PlainResult):
         memory: Sequence[int] | Mapping[int, int] | None = None,
         stalls: int | None = None,
         max_cycles: int | None = None,
+        native: bool = True,
     ) -> "Run":
         """Simulate the program, and compare it with the source kernel.
 
         A pointer argument is a list or a NumPy array, or else an address into `memory`. `stalls` is a seed
-        for random stalls; without it the tiles run in lock-step.
+        for random stalls; without it the tiles run in lock-step. Unless `native`, the source is only
+        interpreted, and nothing runs as machine code.
         """
         from mapper.driver.running import run_result
 
-        return run_result(self, self.program, args, memory, stalls, max_cycles)
+        return run_result(
+            self, self.program, args, memory, stalls, max_cycles, "" if native else "native=False was given"
+        )
 
     def summary(self) -> str:
         return summary(self)

@@ -18,7 +18,7 @@ class _Request(BaseModel):
 
 class MapRequest(_Request):
     source: str = Field(description="The kernel's text or, with the format `example`, the name of a shipped kernel.")
-    format: Literal["mlir", "dot", "ll", "c", "cpp", "example"] = Field(
+    format: Literal["mlir", "dot", "ll", "c", "cpp", "i", "example"] = Field(
         description="`c` and `cpp` need `mapper serve --allow-c`."
     )
     arch: str | dict[str, Any] = Field(
