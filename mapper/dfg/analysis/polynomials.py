@@ -105,8 +105,24 @@ class Polynomials:
 
     def extent(self, loop: Loop) -> Extent | None:
         if loop.identity not in self._extents:
-            self._extents[loop.identity] = self._extent(loop)
+            extent = self._extent(loop)
+            self._extents[loop.identity] = None if extent and self._is_too_long(loop, extent) else extent
         return self._extents[loop.identity]
+
+    def _is_too_long(self, loop: Loop, extent: Extent) -> bool:
+        """Whether its constants show that its length does not fit in 31 bits."""
+        waiting, seen = (
+            [x for ref in loop.again if isinstance(ref, Ref) for x in self.nest.by_id[ref.id].operands],
+            set(),
+        )
+        while waiting:
+            if bits((operand := waiting.pop()).type) <= 32 or operand in seen:
+                continue
+            if isinstance(operand, Const) and abs(operand.signed) >= 2**31:
+                return True
+            seen.add(operand)
+            waiting += self.nest.by_id[operand.id].operands if isinstance(operand, Ref) else ()
+        return set(extent.left) <= {(), (self.atom(loop),)} and extent.left.get((), 0) < 0
 
     def _extent(self, loop: Loop) -> Extent | None:
         test = self.nest.by_id[loop.again[0].id] if len(loop.again) == 1 and isinstance(loop.again[0], Ref) else None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from math import prod
 
-from mapper.dfg.analysis.polynomials import Polynomial, Polynomials
+from mapper.dfg.analysis.polynomials import Polynomial, Polynomials, add, constant_of
 from mapper.ir.graph import TripCount
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, loops_of
 from mapper.ir.opcodes import evaluate, is_pure
@@ -120,10 +120,11 @@ class Tally:
         self._forget(loop)
         total = self.passes(loop.body, weight)
         rest: Iterable[int] = range(1, count)
+        samples = _SAMPLES if self._steps < _MOST_STEPS + _SAMPLES**4 else 1  # or a deep nest would take for ever
         if loop.identity not in self._used:
             rest = range(1, min(count, 2))
-        elif self._steps + count > _MOST_STEPS and count > _SAMPLES:
-            rest = [1 + (2 * n + 1) * (count - 1) // (2 * _SAMPLES) for n in range(_SAMPLES)]
+        elif self._steps + count > _MOST_STEPS and count > samples + 1:
+            rest = [1 + (2 * n + 1) * (count - 1) // (2 * samples) for n in range(samples)]
             self.assumptions["a few trips of a long loop stand for the others"] = None
         trips = list(rest)
         for trip in trips:
@@ -154,7 +155,8 @@ def with_true_trips(nest: Nest, arguments: Mapping[int, int]) -> Nest:
 def count_passes(nest: Nest, arguments: Mapping[int, int]) -> TripCount:
     tally = Tally(nest, arguments)
     passes = tally.passes()
-    formula = _formula(tally, nest.body) if tally.assumptions else None
+    is_each_run = all(tally.entries[identity] for identity in tally.extents)
+    formula = _formula(tally, nest.body) if tally.assumptions and is_each_run else None
     return TripCount(passes, formula or "", tuple(tally.assumptions))
 
 
@@ -163,7 +165,7 @@ def _formula(tally: Tally, items: Iterable[Item]) -> str | None:
     terms = []
     for loop in (item for item in items if isinstance(item, Loop)):
         extent, inner = tally.extents[loop.identity], _formula(tally, loop.body)
-        if extent is None or inner is None or any(_is_data(tally, condition) for condition in loop.guard):
+        if extent is None or inner is None or not all(_asks_for_a_trip(tally, c) for c in loop.guard):
             return None
         span = {m: f for m, f in extent.left.items() if m not in ((), (tally.values.atom(loop),))}
         things = [[tally.values.atoms[atom] for atom in monomial] for monomial in span]
@@ -175,19 +177,29 @@ def _formula(tally: Tally, items: Iterable[Item]) -> str | None:
         text = " + ".join([*parts, str(length)] if length else parts).replace("+ -", "- ")
         trips = f"ceil({_factor(text)}/{extent.stride})" if extent.stride > 1 else text
         trips = trips if span else str(-(-length // extent.stride))
-        terms.append(trips if inner == "1" else f"{_factor(trips)}*{_factor(inner)}")
-    return " + ".join(terms) or "1"
+        if trips.isdigit() and inner.isdigit():
+            terms.append(str(int(trips) * int(inner)))
+        else:
+            terms.append(inner if trips == "1" else trips if inner == "1" else f"{_factor(trips)}*{_factor(inner)}")
+    fixed = sum(int(term) for term in terms if term.isdigit())
+    moving = Counter(term for term in terms if not term.isdigit())
+    terms = [term if times == 1 else f"{times}*{_factor(term)}" for term, times in moving.items()]
+    return " + ".join([*terms, str(fixed)] if fixed else terms) or "1"
 
 
-def _is_data(tally: Tally, condition: Operand) -> bool:
-    """Whether a guard does more than ask if an argument is large enough."""
-    op = tally.nest.by_id[condition.id] if isinstance(condition, Ref) else None
-    return op is None or op.opcode not in ("icmp_slt", "icmp_sle", "icmp_ult", "icmp_ule") or _has_unknowns(tally, op)
-
-
-def _has_unknowns(tally: Tally, op: Op) -> bool:
-    sides = (tally.values.value(x, tally.values.places[op.id].loops) for x in op.operands)
-    return not all(isinstance(tally.values.atoms[atom], Arg) for side in sides for m in side for atom in m)
+def _asks_for_a_trip(tally: Tally, condition: Operand) -> bool:
+    """Whether a guard holds whenever each loop's bounds give it a trip."""
+    op, values = tally.nest.by_id[condition.id] if isinstance(condition, Ref) else None, tally.values
+    if op is None or op.opcode not in ("icmp_slt", "icmp_sle", "icmp_ult", "icmp_ule"):
+        return False
+    first, second = (values.value(x, values.places[op.id].loops) for x in op.operands)
+    room = add(add(second, first, -1), {(): -op.opcode.endswith("lt")})
+    for loop in loops_of(tally.nest.body):
+        extent = tally.extents[loop.identity]
+        left = {m: f for m, f in extent.left.items() if m != (values.atom(loop),)} if extent else None
+        if left is not None and (spare := constant_of(add(room, left, -1))) is not None and spare >= 0:
+            return True
+    return False
 
 
 def _factor(text: str) -> str:
