@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, wait
 from pebble import ProcessPool
 
 from tools.fuzz.attempt import KINDS, attempt
+from tools.fuzz.sabotage import TESTS
 
 _HANG = 120  # seconds beyond the time limit after which a case counts as a fault
 
@@ -18,28 +19,34 @@ def main():
     parser.add_argument("--count", type=int, help="how many cases (default: until interrupted)")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this long")
     parser.add_argument("--jobs", type=int, default=1, help="how many cases at once")
-    parser.add_argument("--kind", choices=KINDS, help="only C kernels, or only graphs (default: by the seed)")
+    parser.add_argument("--kind", choices=KINDS, help="only C kernels, loop nests or graphs (default: by the seed)")
     parser.add_argument("--time-limit", type=float, default=1.0, help="seconds for mapping one case")
     parser.add_argument("--no-mapping", action="store_true", help="only interpret the graphs of C, which is faster")
+    parser.add_argument("--only-mapping", action="store_true", help="map every case, and interpret no graph")
+    parser.add_argument("--without", choices=TESTS, help="turn a legality test off, which must give faults")
     parser.add_argument("--show", action="store_true", help="print each case, and each fault in full")
     args = parser.parse_args()
-    tally, started = Counter(), time.monotonic()
+    tally, fired, started = Counter(), Counter(), time.monotonic()
     seeds = itertools.islice(itertools.count(args.first), args.count)
     try:
-        for outcome in outcomes(itertools.takewhile(lambda _: time.monotonic() - started < args.seconds, seeds), args):
-            tally[outcome] += 1
+        timely = itertools.takewhile(lambda _: time.monotonic() - started < args.seconds, seeds)
+        for format, outcome, transforms in outcomes(timely, args):
+            tally[format, outcome] += 1
+            fired.update(transforms)
     except KeyboardInterrupt:
         pass
     print(f"{tally.total()} cases in {time.monotonic() - started:.0f} s")
     for (format, outcome), count in sorted(tally.items()):
         print(f"{count:6} {format:5} {outcome}")
+    for transform, count in sorted(fired.items()):
+        print(f"{count:6} times: {transform}")
     faults = sum(count for (_, outcome), count in tally.items() if outcome in ("wrong", "fault"))
     print(f"{faults:6} wrong or faulty in all")
     return 1 if faults else 0
 
 
 def outcomes(seeds, args):
-    """The format and the outcome of each case. One that crashes or hangs its process is a fault, and stops no other."""
+    """What `attempt` gives for each case. One that crashes or hangs its process is a fault, and stops no other."""
     pool, running = ProcessPool(args.jobs), {}
     try:
         while True:
@@ -51,7 +58,7 @@ def outcomes(seeds, args):
                 seed = running.pop(future)
                 if future.exception():
                     print(f"seed {seed}: {future.exception()!r}", flush=True)
-                yield ("?", "fault") if future.exception() else future.result()
+                yield ("?", "fault", {}) if future.exception() else future.result()
     finally:
         pool.stop()
         pool.join()

@@ -2,24 +2,36 @@
 
 import json
 import traceback
+from contextlib import nullcontext
 
 import mapper
-from tools.fuzz.case import Case, Mismatch
+from tools.fuzz.case import Case
+from tools.fuzz.compare import Mismatch
 from tools.fuzz.graph_case import GraphCase
+from tools.fuzz.nest_case import NestCase
+from tools.fuzz.sabotage import without
 
-KINDS = {"c": Case, "graph": GraphCase}
+KINDS = {"c": Case, "nest": NestCase, "graph": GraphCase}
+_TURNS = ("c", "nest", "graph", "nest", "c", "nest")
 
 
 def attempt(seed, args):
-    """The format and the outcome: "wrong" for a wrong graph or program, and "fault" for any other error."""
-    case = KINDS["c" if args.no_mapping else args.kind or ("graph" if seed % 3 == 2 else "c")](seed)
+    """The format, the outcome and the transforms that fired. A wrong graph or program is "wrong", any other error a
+    "fault"."""
+    case = KINDS[args.kind or _TURNS[seed % len(_TURNS)]](seed)
     if args.show:
         print(case.text, json.dumps(case.arch), case.options, sep="\n", flush=True)
     try:
-        return case.format, case.check_graphs() if args.no_mapping else case.run(args.time_limit)
+        with without(args.without) if args.without else nullcontext():
+            return case.format, _checked(case, args), case.fired
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        print(traceback.format_exc() if args.show else f"seed {seed}: {error!r:.250} in {place.name}", flush=True)
-        return case.format, "wrong" if isinstance(
-            error, Mismatch | mapper.CheckError | mapper.SimulationError
-        ) else "fault"
+        print(traceback.format_exc() if args.show else f"seed {seed}: {error!r:.350} in {place.name}", flush=True)
+        is_wrong = isinstance(error, Mismatch | mapper.CheckError | mapper.SimulationError)
+        return case.format, "wrong" if is_wrong else "fault", case.fired
+
+
+def _checked(case, args):
+    if args.no_mapping:
+        return case.check_graphs()
+    return case.check_program(args.time_limit) if args.only_mapping else case.run(args.time_limit)

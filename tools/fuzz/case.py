@@ -3,32 +3,31 @@
 import copy
 import random
 import re
+from collections import Counter
 
 import llvmlite.binding as llvm
 import numpy as np
 
 import mapper
+from mapper.dfg.graph.finish import Setting
 from mapper.driver.lowering import lower
 from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
 from mapper.machine.targets import TARGETS
-from mapper.sim.interpret import run_function, run_graph
+from mapper.sim.interpret import run_function
 from mapper.support.clock import Clock
 from tools.fuzz.arrays import random_array
+from tools.fuzz.compare import STEPS, Sample, check_plan, check_runs, status_of, transforms_of
+from tools.fuzz.forced import forced_plans
 from tools.fuzz.kernels import SCALARS, Generator, arguments
 from tools.fuzz.native import Native, optimised_ir
 
 _BASE = 1024  # of the kernel's own arrays, past those of the arguments
-_STEPS = 20_000
 _NO_ADDRESS = "part of an element has no address"
 # What clang's optimiser makes, and has no meaning in words.
 _FAIR_REFUSALS = f"32-bit words only|no struct type tells|struct of mixed fields|a vector|middle of a|{_NO_ADDRESS}"
-
-
-class Mismatch(Exception):
-    pass
 
 
 class Case:
@@ -50,25 +49,22 @@ class Case:
         }
         native = Native(ir)
         self.runs = [self._run_natively(native) for _ in range(4)]
+        self.level, self.fired = int(generator.random() < 0.8), Counter()
+        self.options["split"] = generator.random() < 0.3
 
     def run(self, time_limit):
         """What became of it. Raises if anything is wrong."""
-        if self.check_graphs() == "refused":
-            return "refused"
-        level = int(self.random.random() < 0.8)
-        result = mapper.map_kernel(
-            self.text, self.arch, format=self.format, opt_level=level, time_limit=time_limit, workers=1, **self.options
-        )
-        if result.ii is not None:
-            check_runs(result, self.runs)
-        return status_of(result)
+        return "refused" if self.check_graphs() == "refused" else self._mapped(time_limit)
+
+    def check_program(self, time_limit):
+        return self._unless_refused(lambda: self._mapped(time_limit))
 
     def check_graphs(self):
+        return self._unless_refused(self._interpreted)
+
+    def _unless_refused(self, check):
         try:
-            code = read_kernel(open_source(self.text, self.format), None, _BASE, (), ()).code
-            self._compare("the branching form", code, lambda args, memory: run_function(code, args, memory, _STEPS))
-            options, array = mapper.Options(**self.options), build_array(*load_architecture(self.arch))
-            candidates = lower(code, array, options, Clock()).configurations[0]
+            return check()
         except mapper.InputError as error:
             fair = (
                 _FAIR_REFUSALS if self.format == "ll" else f"{_NO_ADDRESS}|middle of a" * self.generator.may_be_refused
@@ -76,29 +72,40 @@ class Case:
             if fair and re.search(fair, error.cause):
                 return "refused"
             raise
-        fire = TARGETS[options.target].fire
-        for candidate in candidates:
-            self._compare(
-                candidate.recipe, code, lambda args, memory, g=candidate.graph: run_graph(g, args, memory, _STEPS, fire)
-            )
+
+    def _mapped(self, time_limit):
+        result = mapper.map_kernel(
+            self.text,
+            self.arch,
+            format=self.format,
+            opt_level=self.level,
+            time_limit=time_limit,
+            workers=1,
+            **self.options,
+        )
+        if result.ii is not None:
+            self.fired.update(["mapped as a plan"] * bool(result.plan))
+            check_runs(result, self.runs)
+        return status_of(result)
+
+    def _interpreted(self):
+        code = read_kernel(open_source(self.text, self.format), None, _BASE, (), ()).code
+        for sample in self.runs:
+            memory = sample.memory | dict(enumerate(code.signature.image.words, code.signature.image.base))
+            value = run_function(code, [arg & 0xFFFFFFFF for arg in sample.args], memory, STEPS)
+            sample.judge("the branching form", value, memory)
+        options, array = mapper.Options(time_limit=1, **self.options), build_array(*load_architecture(self.arch))
+        found, target = lower(code, array, options, Clock()), TARGETS[options.target]
+        turns = range(max(map(len, found.configurations)))
+        plans = [([each[turn % len(each)] for each in found.configurations], found.result_word) for turn in turns]
+        setting = Setting(target, array, options.may_alias)
+        plans += forced_plans(code, setting, self.random, tilings=int(not options.split), cuts=options.split)
+        for candidates, result_word in plans:
+            self.fired.update(transforms_of(each.recipe for each in candidates))
+            check_plan(candidates, result_word, self.runs, target.fire)
         return "interpreted"
 
-    def _compare(self, what, code, run):
-        image = code.signature.image
-        for args, words, value, expected in self.runs:
-            memory = dict(enumerate(words)) | dict(enumerate(image.words, image.base))
-            try:
-                got = run([arg & 0xFFFFFFFF for arg in args], memory)
-            except mapper.SimulationError as error:
-                raise Mismatch(f"'{what}' on {args[:SCALARS]}: {error}") from None
-            wrong = [place for place, word in enumerate(expected) if memory[place] != word]
-            if got != value & 0xFFFFFFFF or wrong:
-                raise Mismatch(
-                    f"'{what}' on {args[:SCALARS]} returns {got} for {value}, and is wrong at the words {wrong}"
-                )
-
     def _run_natively(self, native):
-        """The arguments and the memory as words; then the value and the memory afterwards."""
         before = arguments(self.random, self.generator.inverse)
         after = copy.deepcopy(before)
         overlap = self.random.choice([0, 1, 2]) if self.options["may_alias"] else None
@@ -108,22 +115,7 @@ class Case:
         starts = np.cumsum([0, *(len(_words(array)) for array in before[SCALARS:-1])]).tolist()
         starts[1] = starts[1] if overlap is None else overlap
         memories = ([word for array in arrays[SCALARS:] for word in _words(array)] for arrays in (before, after))
-        return [*before[:SCALARS], *starts, end], next(memories), value, next(memories)
-
-
-def check_runs(result, runs):
-    """Each run is arguments and memory, and then the value and the memory that must come of them."""
-    for stalls, (args, memory, value, expected) in zip((None, 1, 2, 3), runs, strict=True):
-        run = result.run(*args, memory=memory, stalls=stalls)
-        words = [run.memory[place] & 0xFFFFFFFF for place in range(len(expected))]
-        if not run.matches or (run.value - value) & 0xFFFFFFFF or words != expected:
-            raise Mismatch(f"the program, with stalls {stalls}, gives {run.value} for {value}: {run.differences}")
-
-
-def status_of(result):
-    if result.ii is not None and result.ii < result.lower_bound:
-        raise Mismatch(f"a program at II {result.ii} is below the bound of {result.lower_bound}")
-    return result.status if result.ii is None else "mapped"
+        return Sample.of_lists([*before[:SCALARS], *starts, end], next(memories), value, next(memories))
 
 
 def _words(array):

@@ -4,7 +4,7 @@ import random
 
 import mapper
 from tools.fuzz.arrays import cramped_array
-from tools.fuzz.case import Mismatch, check_runs, status_of
+from tools.fuzz.compare import Mismatch, Sample, check_runs, status_of
 from tools.fuzz.graphs import WORDS, Loop, random_dot
 
 
@@ -15,12 +15,18 @@ class GraphCase:
         self.loop = Loop(generator, is_exclusive=target == "zeonica") if generator.random() < 0.6 else None
         self.format, self.text = ("mlir", self.loop.text()) if self.loop else ("dot", random_dot(generator))
         self.arch = cramped_array(generator, is_tiny=not self.loop)
-        self.options = {"seed": seed}
+        self.options, self.fired = {"seed": seed}, {}
         if self.loop:
             self.options["target"] = target
 
     def run(self, time_limit):
         """What became of it. Raises if anything is wrong."""
+        return self.check_program(time_limit)
+
+    def check_graphs(self):
+        return "skipped"
+
+    def check_program(self, time_limit):
         result = mapper.map_kernel(
             self.text, self.arch, format=self.format, time_limit=time_limit, workers=1, **self.options
         )
@@ -32,4 +38,4 @@ class GraphCase:
 
     def _evaluated(self, n):
         x, *words = (self.random.getrandbits(self.random.choice([3, 32])) for _ in range(WORDS + 1))
-        return [n, x, 0], words, *self.loop.evaluate(n, x, words)
+        return Sample.of_lists([n, x, 0], words, *self.loop.evaluate(n, x, words))

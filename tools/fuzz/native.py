@@ -14,10 +14,10 @@ _STRING_H = """
 #define memmove __builtin_memmove"""
 
 
-def optimised_ir(source, *more, triple="x86_64-linux-gnu"):
+def optimised_ir(source, *more, level=2, triple="x86_64-linux-gnu"):
     """What `clang -O2` makes of it, as users would give it to mapper."""
-    flags = "-S -emit-llvm -O2 -ffp-contract=off -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -w -x c - -o -"
-    command = [Path(ziglang.__file__).with_name("zig"), "clang", "-target", triple, *more, *flags.split()]
+    flags = "-S -emit-llvm -ffp-contract=off -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -w -x c - -o -"
+    command = [Path(ziglang.__file__).with_name("zig"), "clang", "-target", triple, f"-O{level}", *more, *flags.split()]
     text = source.replace("#include <string.h>", _STRING_H)
     return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
 

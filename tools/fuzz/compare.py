@@ -1,0 +1,109 @@
+"""Graphs, plans of graphs and mapped programs, against what a native run has shown."""
+
+import re
+from typing import NamedTuple
+
+import mapper
+from mapper.dfg.analysis.trips import count_passes
+from mapper.ir.types import I32, signed
+from mapper.sim.interpret import run_graph
+from tools.fuzz.trace import traced, unordered
+
+STEPS = 50_000
+_MOST_LAUNCHES = 60  # of an interpreted plan; a longer run takes too long, and is left out
+_TRACED_LAUNCHES = 2  # of each configuration
+_WORD = 0xFFFFFFFF
+
+
+class Mismatch(Exception):
+    pass
+
+
+class Sample(NamedTuple):
+    """Arguments and memory, and the value and the memory that must come of them."""
+
+    args: list[int]
+    memory: dict[int, int]
+    value: int
+    expected: dict[int, int]
+    floats: range = range(0)  # the words in which any NaN stands for any other
+
+    @classmethod
+    def of_lists(cls, args, memory, value, expected):
+        return cls(args, dict(enumerate(memory)), value, dict(enumerate(expected)))
+
+    def judge(self, what, value, memory):
+        wrong = [at for at, word in self.expected.items() if memory[at] & _WORD != word]
+        wrong = [at for at in wrong if not (at in self.floats and _is_nan(memory[at]) and _is_nan(self.expected[at]))]
+        if (value - self.value) & _WORD or wrong:
+            raise Mismatch(f"'{what}' on {self.args[:4]} returns {value} for {self.value}; wrong words: {wrong[:9]}")
+
+
+def check_plan(candidates, result_word, samples, fire):
+    """A graph for each configuration, interpreted. The first sample also tries its orderings and its passes."""
+    what, image = " | ".join(each.recipe for each in candidates), candidates[0].graph.signature.image
+    for sample in samples:
+        memory, args = sample.memory | dict(enumerate(image.words, image.base)), [arg & _WORD for arg in sample.args]
+        at, launched = 0, []
+        try:
+            while at >= 0 and len(launched) < _MOST_LAUNCHES:
+                if sample is samples[0] and launched.count(at) < _TRACED_LAUNCHES:
+                    _check_trace(candidates[at], sample.args, memory, fire)
+                launched.append(at)
+                value = run_graph(candidates[at].graph, args, memory, STEPS, fire)
+                at = -1 if result_word is None else signed(value, I32)
+        except (mapper.SimulationError, Mismatch) as error:
+            raise Mismatch(f"'{what}' on {sample.args[:4]}, configuration {at}: {error}") from None
+        if at < 0:
+            sample.judge(what, value if result_word is None else memory[result_word], memory)
+
+
+def _check_trace(candidate, args, memory, fire):
+    passes, trace = traced(candidate.graph, [arg & _WORD for arg in args], memory, STEPS, fire)
+    for pair in unordered(candidate.graph, passes, trace):
+        raise Mismatch(pair)
+    count = count_passes(candidate.nest, dict(enumerate(args))) if candidate.nest else None
+    if count and _are_arguments(count.assumptions) and round(count.passes) != passes:
+        raise Mismatch(f"it takes {passes} passes, and {count.passes} were counted")
+
+
+def check_runs(result, samples):
+    """The mapped program, in lock-step and with stalls."""
+    for stalls, sample in zip((None, 1, 2, 3), samples, strict=False):
+        run = result.run(*sample.args, memory=sample.memory, stalls=stalls)
+        sample.judge(f"the program, with stalls {stalls}", run.value, run.memory)
+        if not run.matches:
+            raise Mismatch(f"the program, with stalls {stalls}, differs from its source: {run.differences}")
+        if stalls is None and result.cycles:
+            _check_cycles(result, sample.args, run.cycles)
+
+
+def _check_cycles(result, args, cycles):
+    count, typical = result.cycles, result.options.typical
+    is_as_assumed = all(args[index] == value for index, value in typical.items())
+    if is_as_assumed and _are_arguments(filter(None, count.assumption.split(", "))) and count.value != cycles:
+        raise Mismatch(f"the program takes {cycles} cycles on {args[:4]}, and its result says {count}")
+    if count.formula and min(args[:2]) >= 5 and not re.search(r"- ?[\d*]*arg", count.formula):  # no loop is skipped
+        names = {f"arg{index}": value for index, value in enumerate(args)} | {"ceil": lambda x: -(-x // 1)}
+        if eval(count.formula, names) != cycles:
+            raise Mismatch(f"the program takes {cycles} cycles on {args[:4]}, and its result says {count.formula}")
+
+
+def status_of(result):
+    if result.ii is not None and result.ii < result.lower_bound:
+        raise Mismatch(f"a program at II {result.ii} is below the bound of {result.lower_bound}")
+    return result.status if result.ii is None else "mapped"
+
+
+def transforms_of(recipes):
+    """Without their lines and factors."""
+    steps = {step for recipe in recipes for step in recipe.split(", ")}
+    return {re.sub(r"^line \d+ | (by|of) \d+", "", step) for step in steps}
+
+
+def _are_arguments(assumptions):
+    return all(re.fullmatch(r"arg\d+ = -?\d+", each) for each in assumptions)
+
+
+def _is_nan(word):
+    return word & 0x7FFFFFFF > 0x7F800000

@@ -1,0 +1,84 @@
+"""Graphs that the ranking would seldom make: any legal tiling of any variant, cut anywhere."""
+
+from dataclasses import replace
+from unittest.mock import patch
+
+from mapper.dfg.configurations import variants_of
+from mapper.dfg.loops.cut import Around, cut
+from mapper.dfg.loops.regroup import Grouping
+from mapper.dfg.loops.slide import slide
+from mapper.dfg.optimise import _candidate
+from mapper.dfg.prepare import prepared_function
+from mapper.dfg.request import Request
+from mapper.dfg.tiling.apply import tiled
+from mapper.dfg.tiling.freedom import Freedom
+from mapper.dfg.variants import first_variant
+from mapper.ir.nest import Loop, loops_of
+
+_MOST_OPS = 140  # of a tiling, before what its copies share is taken out
+_ASKED = 0.2  # the share of the tilings that start from a user's factors
+_LEAST_OPS = 60  # that a tiling may always add
+
+
+def forced_plans(code, setting, generator, tilings, cuts):
+    """Each is a graph for each configuration, and the word in which a plan's value ends."""
+    request = Request()
+    variants = variants_of(first_variant(prepared_function(code, setting.target), setting, request), setting, request)
+    for variant in generator.sample(variants, len(variants))[:tilings]:
+        yield [_tiled(variant, setting, generator)], None
+    variant = generator.choice(variants)
+    if cuts and (pieces := _pieces(variant.nest.body[:-1], generator, 0)):
+        launches = cut(variant.nest, pieces)
+        recipe = (*variant.recipe, "cut around a loop" if any(isinstance(x, Around) for x in pieces) else "cut")
+        parts = [replace(variant, nest=nest, recipe=recipe).lean(setting.may_alias) for nest in launches.nests]
+        yield [_tiled(part, setting, generator, 1 / 3) for part in parts], launches.result_word
+
+
+def _tiled(variant, setting, generator, boldness=1):
+    may_alias, grouping = setting.may_alias, Grouping(chain=generator.choice([1, 1, 2, 8]))
+    lines = [loop.line for loop in loops_of(variant.nest.body)] if generator.random() < _ASKED * boldness else []
+    factors = {line: generator.choice([2, 2, 3, 4]) for line in generator.sample(lines, min(len(lines), 2))}
+    freedom = Freedom(variant.nest, may_alias, Request(factors=factors))
+    variant = tiled(variant, freedom, _tiling(freedom, generator, boldness), grouping, may_alias)
+    if generator.random() < 0.7:
+        variant = variant.then("slide", lambda nest: _slid(nest, may_alias), "windows kept in registers")
+    return _candidate(variant, grouping, setting, Request(), False)[0]
+
+
+def _slid(nest, may_alias):
+    """In a long loop that is steered for free, every window pays."""
+    long = nest.with_loops(lambda loop, _: [replace(loop, trips=1e6)])
+    with patch("mapper.dfg.loops.slide._OVERHEAD", 0):
+        slid = slide(long, may_alias)
+    return nest if slid.body == long.body else slid
+
+
+def _tiling(freedom, generator, boldness):
+    tiling = dict.fromkeys(freedom.loops, 1) | freedom.forced
+    free = [label for label in tiling if label not in freedom.forced]
+    most = max(_MOST_OPS, _size(freedom.nest.body, tiling) + _LEAST_OPS)
+    for label in sorted(free, key=lambda each: generator.random() + 0.6 * (not freedom.inside[each])):
+        options = [each for each in freedom.options(label) if 1 < each <= 8]
+        if options and generator.random() < boldness * (0.95 if freedom.inside[label] else 0.55):
+            raised = tiling | {label: generator.choice([*options, *options[:2]])}
+            if _size(freedom.nest.body, raised) <= most and all(freedom.is_allowed(each, raised) for each in free):
+                tiling = raised
+    return tiling
+
+
+def _size(items, tiling):
+    return sum(tiling[x.label] * _size(x.body, tiling) if isinstance(x, Loop) else 1 for x in items)
+
+
+def _pieces(items, generator, depth):
+    pieces, run = [], []
+    for item in items:
+        if isinstance(item, Loop) and generator.random() < (0.3 if item.is_innermost else 0.6) / (1 + 2 * depth):
+            pieces += [tuple(run), Around(item, _pieces(item.body, generator, depth + 1))]
+            run = []
+            continue
+        run.append(item)
+        if generator.random() < (0.5 if isinstance(item, Loop) else 0.7 / len(items)):
+            pieces.append(tuple(run))
+            run = []
+    return tuple(piece for piece in (*pieces, tuple(run)) if piece)
