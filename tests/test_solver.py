@@ -14,6 +14,7 @@ from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.regalloc.allocate import allocate
 from mapper.support.clock import Clock
+from mapper.support.deadline import OutOfTime, watching
 from mapper.support.sat import Model
 from tests.support import array, built, code_of, dot, example, link, mapped
 
@@ -134,6 +135,12 @@ def test_fan_out_on_a_critical_cycle_refutes_the_bound():
     assert (result.explanation.rec_mii, result.lower_bound) == (2, 3)
     assert result.explanation.smaller[-1].proved
     assert "cannot be placed close enough together" in result.explanation.bound
+
+
+def test_building_a_model_stops_when_the_time_is_over():
+    model = Model()
+    with watching(lambda: True), pytest.raises(OutOfTime):
+        [model.literal() for _ in range(2000)]
 
 
 def test_a_timeout_is_not_infeasibility():

@@ -11,6 +11,7 @@ from mapper.cpsat.routing import Routing
 from mapper.machine.problem import Kind, Problem
 from mapper.machine.solution import Path, Placement, Solution
 from mapper.machine.timing import nominal_times
+from mapper.support import limits
 from mapper.support.clock import Clock
 from mapper.support.sat import Model
 from mapper.support.tuning import TUNING
@@ -27,6 +28,8 @@ class Decomposition:
         """Every op, in a window around its nominal time, with links taken to be unlimited."""
         problem, ii = self.problem, self.ii
         width = max(ii // 4, ii // len(problem.tiles) // 2) + 2 + self.effort
+        if sum(map(len, problem.hosts)) * min(2 * width + 1, problem.resources.period(ii)) > limits.MODEL_SIZE:
+            return None  # it would take gigabytes, and not be solved
         windows = (range(time - width, time + width + 1) for time in self._nominal_times())
         domains = {op: Domain(problem.hosts[op], allowed_times(problem, op, each)) for op, each in enumerate(windows)}
         placing = self._placing(domains, None, is_aiming=True)

@@ -99,6 +99,7 @@ class Placing:
 
     def stays_near(self, edge: Edge, hops: int) -> None:
         """No rule of the machine, but it leaves links for others: a value goes no further than this."""
+        checkpoint()
         distance, targets = self.problem.resources.distance, self.on[edge.target]
         for a, on in () if edge.kind is Kind.TOKEN else self.on[edge.source].items():
             reach = max(hops, min(distance[a][b] for b in targets))

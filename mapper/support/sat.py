@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from ortools.sat.python import cp_model_helper as cp
 
 from mapper.support.clock import Clock
+from mapper.support.deadline import checkpoint
 from mapper.support.tuning import TUNING
 
 TRUE, FALSE = 0, ~0
@@ -78,6 +79,8 @@ class Model:
             self._proto.solution_hint.vars.append(self._count)
             self._proto.solution_hint.values.append(1)
         self._count += 1
+        if not self._count % 1024:  # building a large model takes longer than some time limits
+            checkpoint()
         return self._count - 1
 
     def clause(self, *literals: int) -> None:
