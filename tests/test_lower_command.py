@@ -20,15 +20,20 @@ def lower(capsys):
 
 def test_the_manual_and_the_help_name_every_step(lower):
     steps = re.findall(r"^// after ([a-z-]+)$", lower("fir", after="all", unroll=2), re.MULTILINE)
+    sources = "".join(file.read_text() for file in (ROOT / "mapper" / "dfg").rglob("*.py"))
+    steps += re.findall(r'\.then\(\s*"([a-z-]+)"', sources)
     manual = (ROOT / "docs" / "command-line.md").read_text()
-    assert {"fold-again", "unroll", "order"} < set(steps)
+    assert {"fold-again", "unroll", "jam", "fusion", "order"} < set(steps)
     assert [step for step in steps if f"`{step}`" not in manual or step not in lower_command.__doc__] == []
 
 
 def test_a_step_is_shown_from_the_first_recipe_that_has_it_or_from_the_one_named(lower):
     assert lower("bicg", after="promote").startswith('nest "kernel"(')
-    loads = [lower("fir", after="regroup", recipe=r).count("load") for r in (None, "flattened, unrolled by 2")]
-    assert loads == [2, 4]
+    with pytest.raises(InputError) as known:
+        lower("fir", recipe="?")
+    unrolled = re.search(r"'(flattened, unrolled by \d+)'", str(known.value))[1]
+    loads = [lower("fir", after="regroup", recipe=r).count("load") for r in (None, unrolled)]
+    assert loads == [2, 2 * int(unrolled.split()[-1])]
 
 
 def test_the_last_step_shows_the_orderings(lower):

@@ -39,8 +39,9 @@ def lower_command(
     Both start with input, casts, headers, phis and target. The plain transform goes on with constants, fold,
     live-ins, predicate and fold-again.
 
-    The optimiser's steps are structure, speculate, offsets, hoist, forward, rotate, counters, single-trips,
-    promote, unroll-away, unroll, regroup, flatten, expand, shorten, fuse, immediates, clone and order.
+    The optimiser's steps are structure, speculate, certain, offsets, hoist, forward, rotate, counters,
+    single-trips, distribute, interchange, fusion, carry, promote, unroll-away, jam, unroll, pointers, slide,
+    regroup, flatten, expand, shorten, fuse, immediates, clone and order.
     """
     from mapper.dfg.graph.finish import Setting
     from mapper.dfg.trace import traces

@@ -91,6 +91,8 @@ class NestGenerator:
             self.fuel -= depth
             self.written = self.pick(self.written, *self.arrays)
             inner += (self.statement() if self.chance(0.2) else "") + self.loop(self.pick(depth, 1))
+            if self.chance(0.5):
+                return inner
         if self.has("guards", 0.2):
             inner = f"if ({self.condition()}) {{\n{inner}}}\n"
         if sums := [name for name in "su" if f"{name} = {name}" in inner and self.chance(0.7)]:
@@ -125,6 +127,11 @@ class NestGenerator:
         if self.has("scalars", 0.35):
             other = self.value(False)
             text = self.pick(f"t = {other};\n", f"t = t * 3 + {other};\n", "t++;\n", f"t = s; s = {other};\n")
+        elif self.counters and self.chance(0.2 if self.is_tangled else 0.05):  # a recurrence, and perhaps a rival of it
+            row, j = self.pick(0, *self.counters[:-1]), self.counters[-1]
+            here, ahead = (self.element(self.written, f"{row} + 2", f"{j} + {n}") for n in (2, 3))
+            rival = self.element(self.written, f"{row} + 2", self.pick(4, f"{j} + 1", f"{j} + 4", f"9 - {j}"))
+            text = f"{ahead} = {here} + {value};\n" + f"{rival} = 3;\n" * (self.is_tangled and self.chance(0.6))
         elif self.chance(0.2):
             text = f"{scalar} = {scalar} {self.pick(*'++-' if is_float else '+++^-')} {value};\n"
         else:
