@@ -3,8 +3,11 @@
 import pytest
 
 from tools.fuzz.case import Case
+from tools.fuzz.compare import Mismatch
 from tools.fuzz.graph_case import GraphCase
+from tools.fuzz.nest_case import NestCase
 from tools.fuzz.parsers import SAMPLES, try_mutant
+from tools.fuzz.sabotage import without
 
 
 @pytest.mark.parametrize("seed", [30, 31, 32, 33, 35, 39, *range(41, 48)])
@@ -15,6 +18,26 @@ def test_a_random_kernel_on_a_random_array(seed):
 @pytest.mark.parametrize("seed", [13, 205, *range(70, 100)])
 def test_every_graph_of_a_random_kernel(seed):
     assert Case(seed).check_graphs() == "interpreted"
+
+
+@pytest.mark.parametrize("seed", range(1001, 1021))
+def test_random_tilings_and_cuts_of_a_random_nest(seed):
+    assert NestCase(seed).check_graphs() == "interpreted"
+
+
+@pytest.mark.parametrize("seed", range(1002, 1005))
+def test_a_random_nest_is_mapped_and_its_cycles_are_as_counted(seed):
+    assert NestCase(seed).check_program(time_limit=10) == "mapped"
+
+
+@pytest.mark.parametrize("test", ["jam", "fusion", "order"])
+def test_random_nests_notice_a_dependence_test_that_is_off(test):
+    def try_some():
+        for seed in range(1001, 1041):
+            NestCase(seed).check_graphs()
+
+    with without(test), pytest.raises(Mismatch):
+        try_some()
 
 
 @pytest.mark.parametrize("seed", [*range(30, 36), *range(37, 41)])
