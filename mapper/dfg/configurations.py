@@ -6,10 +6,10 @@ from dataclasses import replace
 from mapper.dfg import cost
 from mapper.dfg.analysis.trips import count_passes
 from mapper.dfg.graph.finish import Setting
-from mapper.dfg.loops.cut import cut
+from mapper.dfg.loops.cut import Around, Launches, Piece, cut
 from mapper.dfg.lowered import Lowered
-from mapper.dfg.optimise import optimised, ranking_of
-from mapper.dfg.planning import Layout, Planner
+from mapper.dfg.optimise import optimised, ranking_of, untiled
+from mapper.dfg.planning import Layout, Planner, finer
 from mapper.dfg.request import Request
 from mapper.dfg.tiling.freedom import Freedom
 from mapper.dfg.variants import Variant, first_variant, in_registers, orders
@@ -43,36 +43,48 @@ def variants_of(first: Variant, setting: Setting, request: Request) -> list[Vari
     return [each for variant in orders(first, setting, request) for each in in_registers(variant, setting)]
 
 
-def _best_layout(variants: list[Variant], setting: Setting, request: Request, room: float) -> tuple[Layout, Variant]:
-    layouts = ((Planner(each.nest, setting, request, room).best(), each) for each in variants if each.is_final)
+def _best_layout(variants: list[Variant], setting: Setting, request: Request) -> tuple[Layout, Variant]:
+    layouts = ((Planner(each.nest, setting, request).best(), each) for each in variants if each.is_final)
     return min(layouts, key=lambda pair: pair[0].cost)
+
+
+def _fitting(variant: Variant, pieces: tuple[Piece, ...], setting: Setting, request: Request) -> Launches | None:
+    """The cut, made finer until each configuration fits untiled. None if the whole nest does."""
+    most_ii, fitting = request.ii or setting.array.max_ii, dict[int, object]()
+    for _ in range(TUNING.finer_cuts):
+        is_whole = len(pieces) < 2 and not any(isinstance(piece, Around) for piece in pieces)
+        launches = None if is_whole else cut(variant.nest, pieces)
+        misfits = set()
+        for nest, run in (
+            zip(launches.nests, launches.runs, strict=True) if launches else zip([variant.nest], pieces, strict=False)
+        ):
+            if isinstance(run, tuple) and run and id(run) not in fitting:
+                graph = untiled(replace(variant, nest=nest).lean(setting.may_alias), setting, request)
+                if cost.likely_ii(graph, setting.array, setting.target) > most_ii and (
+                    run[1:] or isinstance(run[0], Loop)
+                ):
+                    misfits.add(id(run))
+                else:
+                    fitting[id(run)] = run  # which keeps its identity from being used again
+        if not misfits:
+            break
+        pieces = finer(pieces, misfits)
+    return launches
 
 
 def _split(
     found: Lowered, variants: list[Variant], setting: Setting, request: Request
 ) -> Generator[Lowered, None, Lowered | None]:
-    """None if one configuration is best. If a safe graph turns out too large, the cuts are made closer together."""
-    most_ii = request.ii or setting.array.max_ii
-    for room in TUNING.cutting_rooms:
-        layout, variant = _best_layout(variants, setting, request, room)
-        launches = cut(variant.nest, layout.pieces) if not layout.is_whole else None
-        nests = launches.nests if launches else (variant.nest,)
-        parts = [replace(variant, nest=nest).lean(setting.may_alias) for nest in nests]
-        rankings = [ranking_of(part.nest, setting, request, 1 / 2, is_loaded=True, beam=1) for part in parts]
-        counts = launches.counts if launches else (1.0,)
-        cycles = [
-            count * min(map(each.forecast, each.sizes)).cycles for count, each in zip(counts, rankings, strict=True)
-        ]
-        shares = tuple(each / sum(cycles) for each in cycles)
-        makers = [
-            optimised([part], setting, request, share, n > 0 or counts[n] > 1)
-            for n, (part, share) in enumerate(zip(parts, shares, strict=True))
-        ]
-        graphs = [[next(maker)[0]] for maker in makers]
-        if all(cost.likely_ii(each[0].graph, setting.array, setting.target) <= most_ii for each in graphs):
-            break
-    if launches is None:
+    """None if one configuration is best."""
+    layout, variant = _best_layout(variants, setting, request)
+    if (launches := _fitting(variant, layout.pieces, setting, request)) is None:
         return None
+    parts, counts = [replace(variant, nest=nest).lean(setting.may_alias) for nest in launches.nests], launches.counts
+    rankings = (ranking_of(part.nest, setting, request, 1 / 2, is_loaded=True, beam=1) for part in parts)
+    cycles = [count * min(map(each.forecast, each.sizes)).cycles for count, each in zip(counts, rankings, strict=True)]
+    shares = tuple(each / sum(cycles) for each in cycles)
+    makers = [optimised([part], setting, request, shares[n], n > 0 or counts[n] > 1) for n, part in enumerate(parts)]
+    graphs = [[next(maker)[0]] for maker in makers]
     found = replace(found, launches=counts, shares=shares, result_word=launches.result_word)
     yield (found := replace(found, configurations=tuple(map(tuple, graphs))))
     waiting = sorted(range(len(parts)), key=lambda number: -shares[number])
@@ -91,11 +103,11 @@ def _advice(variants: list[Variant], graphs: list[Candidate], setting: Setting, 
     bodies = (nest.body, *(loop.body for loop in loops_of(nest.body)))
     if fits and not any(sum(isinstance(item, Loop) for item in body) > 1 for body in bodies):
         return
-    layout, _ = _best_layout(variants, setting, request, TUNING.cutting_rooms[0])
+    layout, _ = _best_layout(variants, setting, request)
     if not fits and not layout.is_whole and not layout.excess:
         yield "It is expected to fit as several configurations; --split allows that."
     elif fits and not layout.is_whole:
-        whole = min(Planner(each.nest, setting, request, 1).whole().cycles for each in variants)
+        whole = min(Planner(each.nest, setting, request).whole().cycles for each in variants)
         if whole >= TUNING.worth_splitting * layout.cycles:
             gain = whole / layout.cycles
             yield f"As several configurations it is expected to be {gain:.1f} times as fast; --split allows that."

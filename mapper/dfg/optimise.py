@@ -22,6 +22,7 @@ from mapper.dfg.tiling.ranking import Forecast, Key, Ranking
 from mapper.dfg.variants import Steps, Variant
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.nest import Nest, loops_of
+from mapper.ir.opcodes import is_access
 from mapper.support.tuning import TUNING
 
 Made = tuple[Candidate, Steps]
@@ -74,6 +75,12 @@ def optimised(
         budget -= forecast.ops
 
 
+def untiled(variant: Variant, setting: Setting, request: Request) -> Graph:
+    """The first graph that `optimised` would give."""
+    family = _Family(variant, ranking_of(variant.nest, setting, request, beam=0))
+    return next(_made(family, family.ranking.least, setting, request))[0].graph
+
+
 def _best(families: list[_Family], most: float, again: bool = False) -> tuple[_Family | None, Forecast | None]:
     options = (
         (forecast, number)
@@ -116,7 +123,9 @@ def _candidate(variant: Variant, grouping: Grouping, setting: Setting, request: 
 
 def _graph_steps(nest: Nest, setting: Setting) -> Iterator[tuple[str, Graph]]:
     target, array = setting.target, setting.array
-    distances = Distances(nest, setting.may_alias) if len(list(loops_of(nest.body))) > 1 or nest.ranges else None
+    loops = list(loops_of(nest.body))
+    is_one_loop = len(loops) == 1 and all(op.id in loops[0].defined for op in nest.by_id.values() if is_access(op))
+    distances = None if is_one_loop and not nest.ranges else Distances(nest, setting.may_alias)
     yield "flatten", (graph := flatten(nest, setting.may_alias))
     yield "expand", (graph := expanded(graph, setting))
     yield "shorten", (graph := shorten(graph, array, target, cost.resource_ii(graph, array, target)))

@@ -1,6 +1,6 @@
 """Where to cut a nest into configurations: wherever that saves cycles, launches included, or makes it fit."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from mapper.dfg.graph.finish import Setting
@@ -11,6 +11,7 @@ from mapper.dfg.tiling.freedom import Freedom
 from mapper.dfg.tiling.profile import Profile
 from mapper.dfg.tiling.ranking import Ranking
 from mapper.ir.nest import Guarded, Item, Loop, Nest, ops_of, reads_of
+from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Ref
 from mapper.support.tuning import TUNING
 
@@ -36,11 +37,10 @@ class Layout:
 
 
 class Planner:
-    def __init__(self, nest: Nest, setting: Setting, request: Request, room: float) -> None:
-        """A configuration must fit, untiled, in the share `room` of the control memory."""
+    def __init__(self, nest: Nest, setting: Setting, request: Request) -> None:
         self.profile = Profile(Freedom(nest, setting.may_alias, request), setting)
         self.items, self.most_ops = nest.body[:-1], most_ops(request, 1 / 2)
-        self.most_ii = max(int((request.ii or setting.array.max_ii) * room), 1)
+        self.most_ii = max(int((request.ii or setting.array.max_ii) * TUNING.cutting_room), 1)
         self.chunk = self.most_ii * len(setting.array.tiles) * TUNING.chunk
 
     def whole(self) -> Layout:
@@ -101,3 +101,27 @@ class Planner:
                 tied = len(unit)
         if unit:
             yield tuple(unit)
+
+
+def finer(pieces: tuple[Piece, ...], misfits: Collection[int]) -> tuple[Piece, ...]:
+    """With the runs that have these identities cut further. An estimate cannot tell every run that will not fit."""
+    found: list[Piece] = []
+    for piece in pieces:
+        if isinstance(piece, Around):
+            found.append(replace(piece, pieces=finer(piece.pieces, misfits)))
+        else:
+            found += filter(None, _parted(piece)) if id(piece) in misfits else [piece]
+    return tuple(found)
+
+
+def _parted(run: Run) -> tuple[Piece, ...]:
+    """Between its loops; or between its loop and the accesses around that; or inside the loop; or in the middle."""
+    loops = [(at, item) for at, item in enumerate(run) if isinstance(item, Loop)]
+    if len(loops) != 1:
+        middle = loops[len(loops) // 2 - 1][0] + 1 if loops else len(run) // 2
+        return run[:middle], run[middle:]
+    ((at, loop),) = loops
+    before, after = run[:at], run[at + 1 :]
+    if sum(map(is_access, ops_of((*before, *after)))) > sum(map(is_access, ops_of([loop]))):
+        return before, (loop,), after
+    return before, Around(loop, (loop.body,)), after

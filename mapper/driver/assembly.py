@@ -16,7 +16,10 @@ def assembled(given: Result, lowered: Lowered, outcomes: Sequence[Outcome]) -> R
     """`given` has what does not come from the search. The outcomes end with the first that has no mapping."""
     is_split = len(lowered.configurations) > 1
     # A cut that fails refutes nothing, since there are other cuts.
-    parts = [_part(given, outcome, lowered.is_complete and not is_split) for outcome in outcomes]
+    can_cut = given.options.split and lowered.source is not None
+    parts = [
+        _part(given, each, lowered.is_complete and (not can_cut or bool(each.leader.obstacles))) for each in outcomes
+    ]
     if failed := next((part for part in parts if part.mapping is None), None):
         return failed
     if lowered.source is None:

@@ -65,7 +65,12 @@ def map_source(
             chosen = chosen.model_copy(update={"factors": kernel.factors | chosen.factors})
             lowered = lower(kernel.code, array, chosen, clock)
         outcomes = searched(lowered, usable(array, chosen), chosen, hooks, clock)
-        if lowered.source and lowered.is_complete and any(not each.leader.open_iis for each in outcomes):
+        if (
+            lowered.source
+            and lowered.is_complete
+            and not chosen.split
+            and any(not each.leader.open_iis for each in outcomes)
+        ):
             lowered = lower(
                 kernel.code, array, chosen, Clock(clock.deadline + chosen.time_limit / 2), is_exhaustive=True
             )

@@ -37,7 +37,8 @@ class Tuning:
     loop_ops: int = 7  # that each further loop adds to steer it
     loops_together: int = 3  # in a row in one configuration; more never beat a cut
     chunk: float = 0.2  # of a configuration: the grain at which a long run of ops may be cut
-    cutting_rooms: tuple[float, ...] = (0.9, 0.65, 0.45, 0.3)  # of the control memory, by turns; cuts add ops
+    cutting_room: float = 0.9  # of the control memory, that a configuration may take untiled; cuts add ops
+    finer_cuts: int = 12  # rounds in which what does not fit is cut further; each halves it
     steering_cycles: int = 20  # for a launch that only starts or ends a loop
     worth_splitting: float = 1.5  # the gain from which a note suggests --split
 

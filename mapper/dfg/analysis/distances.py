@@ -40,6 +40,10 @@ class Distances:
         """
         (ours, here), (theirs, there) = self._streams[first], self._streams[second]
         places = self.test.values.places[first], self.test.values.places[second]
+        if not depth_shared(places[0].loops, places[1].loops) and places[0].path > places[1].path:
+            return None
+        if not places[0].loops and not places[1].loops:  # the test on the graph knows as much
+            return 0
         is_apart = depth_shared(places[0].loops, places[1].loops) < min(len(place.loops) for place in places)
         heres, theres = self._members[ours], self._members[theirs]
         if is_apart and len(heres) * len(theres) > TUNING.stream_pairs:

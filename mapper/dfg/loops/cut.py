@@ -36,12 +36,14 @@ class Launches:
     nests: tuple[Nest, ...]
     counts: tuple[float, ...]  # how often each is expected to run
     result_word: int | None
+    runs: tuple[tuple[Item, ...], ...]  # the piece that each holds; empty if it only steers
 
 
 @dataclass(eq=False)
 class _Block:
     count: float
     items: list[Item] = field(default_factory=list)
+    run: tuple[Item, ...] = ()
     condition: Guard = ()
     taken: "_Block | None" = None
     otherwise: "_Block | None" = None
@@ -76,8 +78,9 @@ class _Cutter:
             Nest(signature, tuple(self._spilling(b, body)), tuple(self.ranges))
             for b, body in zip(self.blocks, bodies, strict=True)
         )
+        runs = tuple(block.run for block in self.blocks)
         result_word = self.words[last.op.id].value if last.op.operands else None
-        return Launches(tuple(map(cleaned, nests)), tuple(block.count for block in self.blocks), result_word)
+        return Launches(tuple(map(cleaned, nests)), tuple(block.count for block in self.blocks), result_word, runs)
 
     def _lay(self, pieces: Sequence[Piece], count: float) -> None:
         is_taken = False
@@ -88,6 +91,7 @@ class _Cutter:
                 if is_taken:
                     self._open(count)
                 self.blocks[-1].items += piece
+                self.blocks[-1].run = piece
             is_taken = not isinstance(piece, Around)
 
     def _lay_loop(self, around: Around, count: float) -> None:
