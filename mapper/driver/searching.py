@@ -67,16 +67,19 @@ def _alone(
         raise InputError("the model is of one II; give --ii too", "export_model")
     if hooks.customise and options.engine == "heuristic":
         raise InputError("the heuristic has no model to add to; leave the engine out", "customise")
-    if graphs[1:] and (options.pins or options.pin_times or hooks.customise or hooks.export_model):
+    if graphs[1:] and (options.pins or options.pin_times or hooks.customise):
         free = standings_of(graphs, array, options.unpinned)
         half = Clock((time.monotonic() + clock.deadline) / 2)
         standings = _restricted(search(free, settings, half), array, options)
     else:
         standings = standings_of(graphs, array, options.constraints(graphs[0].graph))
     additions = _additions(hooks.customise, standings[0]) if hooks.customise else None
-    if hooks.export_model and options.ii:
-        _export(standings[0], options.ii, additions, Path(hooks.export_model), clock)
-    return search(standings, replace(settings, engine=Customised(additions)) if additions else settings, clock)
+    settings = replace(settings, engine=Customised(additions)) if additions else settings
+    if not (hooks.export_model and options.ii):
+        return search(standings, settings, clock)
+    outcome = search(standings, settings, Clock((time.monotonic() + clock.deadline) / 2))
+    _export(outcome.leader, options.ii, additions, Path(hooks.export_model), clock)
+    return outcome
 
 
 def settings_of(options: Options, hooks: Hooks, clock: Clock) -> Settings:
@@ -109,7 +112,8 @@ def _export(standing: Standing, ii: int, additions: "Additions | None", path: Pa
         limits.enforce("the number of the model's variables", complete_size(standing.problem, ii), limits.MODEL_SIZE)
         try:
             with until(clock.deadline):
-                model = complete_model(standing.problem, ii, additions)
+                hint = standing.mapped.mapping if standing.mapped else None
+                model = complete_model(standing.problem, ii, additions, hint, clock)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()  # for the cause of a failure, which OR-Tools does not give
         except OutOfTime:
