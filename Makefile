@@ -37,5 +37,5 @@ floors:
 $(VENV)/.c $(VENV)/.dev: $(VENV)/.%: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
-	$(BIN)/python -c 'from mapper.heuristic.cache import load; load(print)'
+	$(BIN)/python -c 'from mapper.heuristic.cache import HEURISTIC; HEURISTIC.fill(print)'
 	touch $@

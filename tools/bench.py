@@ -12,7 +12,7 @@ from itertools import product
 from statistics import geometric_mean, linear_regression
 
 import mapper
-from mapper.heuristic.cache import fill
+from mapper.heuristic.cache import HEURISTIC
 from mapper.sim.inputs import example_arguments, parse_values
 
 # Neura's cycles and CPU seconds on the default array. docs/benchmark.md says how they were taken.
@@ -159,7 +159,7 @@ def main():
     args = parser.parse_args()
     if unknown := set(args.names) - set(mapper.examples()):
         parser.error(f"no such example: {', '.join(sorted(unknown))}")
-    fill(print)  # or the first case would pay for it
+    HEURISTIC.fill(print)  # or the first case would pay for it
     tables = [table for table in (engines, growth, scale) if getattr(args, table.__name__)]
     if args.names or args.chart or not tables:
         kernels(args.names or mapper.examples(), args.chart)

@@ -14,7 +14,7 @@ from mapper.batch.sources import under
 from mapper.driver.checking import checked_program
 from mapper.driver.files import DOCUMENT
 from mapper.driver.storage.document import from_json
-from mapper.heuristic.cache import fill
+from mapper.heuristic.cache import HEURISTIC
 from mapper.library import SLOW_IMPORTS
 from mapper.sim.inputs import example_arguments, parse_values
 from mapper.sim.loops.cache import LOOPS
@@ -43,7 +43,7 @@ def attempt(job: Job, threads: int, kill_after: float, is_abandoned: Callable[[]
             return _amended(outcome, seconds=round(time.monotonic() - started, 2))
         return outcome
 
-    fill()
+    HEURISTIC.fill()
     preload([__name__, *SLOW_IMPORTS])
     outcome = step("mapping", partial(_map, job, threads), Outcome(Figures("pending")))
     examples = example_arguments(job.sources.files[job.sources.kernel].decode("utf-8-sig", "replace"))

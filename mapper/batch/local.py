@@ -9,7 +9,7 @@ from threading import Event
 
 from mapper.batch.attempt import attempt
 from mapper.batch.job import Job, Outcome
-from mapper.heuristic.cache import fill
+from mapper.heuristic.cache import HEURISTIC
 from mapper.support.tuning import TUNING
 
 
@@ -21,7 +21,7 @@ def run_locally(
         tell(f"note: --jobs times --workers is cut down to the number of cores, {cores}")
     at_once, threads = share_cores(cores, len(jobs), at_once, threads)
     tell(f"mapping {at_once} at a time, each with {threads} solver thread{'s' * (threads > 1)}")
-    fill(tell)
+    HEURISTIC.fill(tell)
     abandoned, pool = Event(), ThreadPoolExecutor(at_once)
     try:
         futures = {pool.submit(attempt, job, threads, kill_after, abandoned.is_set): key for key, job in jobs.items()}

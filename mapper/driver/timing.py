@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import prod
 
 from mapper.dfg import cost
-from mapper.dfg.analysis.trips import Tally, with_true_trips
+from mapper.dfg.analysis.trips import Tally, usual_trips, with_true_trips
 from mapper.dfg.graph.finish import Setting
 from mapper.dfg.lowered import Lowered
 from mapper.dfg.request import Request
@@ -14,13 +14,12 @@ from mapper.dfg.tiling.freedom import Freedom
 from mapper.dfg.tiling.profile import Profile
 from mapper.ir.cycle_count import CycleCount
 from mapper.ir.mapping import Hop
-from mapper.ir.nest import Nest
+from mapper.ir.nest import Nest, loops_of
 from mapper.ir.opcodes import is_access
 from mapper.ir.types import I32, signed
 from mapper.search.search import returns_after
 from mapper.search.standing import Standing
-
-_MOST_LAUNCHES = 2_000  # that are followed one by one
+from mapper.support.tuning import TUNING
 
 
 def cycle_counts(
@@ -35,8 +34,12 @@ def cycle_counts(
         list(lowered.launches),
         [times * each.candidate.passes for times, each in zip(lowered.launches, leaders, strict=True)],
         [each for count in counts if count for each in count.assumptions]
-        + ["each loop around launches makes its usual trips"] * bool(leaders[1:]),
+        + ["usual trips of the loops around launches"] * bool(leaders[1:]),
     )
+    guesses = {
+        usual_trips(loop): f"some {loop.trips:.0f} trips at line {loop.line}" for loop in loops_of(lowered.source.body)
+    }
+    assumptions = [guesses.get(each, each) for each in assumptions]
     parts, accesses = [], 0.0
     for number, standing in enumerate(leaders):
         assert standing.mapped is not None
@@ -46,7 +49,7 @@ def cycle_counts(
         parts.append(CycleCount(cycles, "", _joined(assumptions), limit=_limit(standing, times * each, cycles)))
         accesses += times * _accesses(standing.candidate.nest or lowered.source, typical)
     total, tiles = sum(part.value for part in parts), len(setting.array.tiles)
-    arithmetic = _arithmetic(lowered.source, setting)
+    arithmetic = arithmetic_of(lowered.source, setting)
     useful = min((arithmetic + accesses) / (total * tiles), 1.0)
     formula = _formula(leaders[0]) if not leaders[1:] else ""
     busiest = max(parts, key=lambda part: part.value)
@@ -63,7 +66,7 @@ def _followed(
     """The launches and passes of each configuration, if the way through them does not depend on data."""
     tallies, words = [Tally(nest, typical) for nest in nests if nest], dict[int, int | None]()
     launches, passes, at = [0.0] * len(nests), [0.0] * len(nests), 0
-    for _ in range(_MOST_LAUNCHES):
+    for _ in range(TUNING.followed_launches):
         tallies[at].words = words
         launches[at], passes[at] = launches[at] + 1, passes[at] + tallies[at].passes()
         if (following := tallies[at].finish()) is None:
@@ -93,7 +96,7 @@ def _accesses(nest: Nest, typical: Mapping[int, int]) -> float:
     return sum(prod(loop.trips for loop in places[op.id].loops) for op in nest.by_id.values() if is_access(op))
 
 
-def _arithmetic(nest: Nest, setting: Setting) -> float:
+def arithmetic_of(nest: Nest, setting: Setting) -> float:
     """An op counts once however the target spells it, and a product that fuses with its sum not at all."""
     profile = Profile(Freedom(nest, setting.may_alias, Request()), setting)
     ops = (nest.by_id[id] for id in profile.data - profile.fused)

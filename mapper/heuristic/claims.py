@@ -1,9 +1,8 @@
 """What routes take of the links, ports, registers and units, and what each of those costs now."""
 
-from mapper.heuristic.flat import Table
-from mapper.heuristic.jit import compiled, greater, inlined
 from mapper.heuristic.state import NONE, SHIFT, TOKEN, Layout, Routing
 from mapper.machine.solution import STAY
+from mapper.support.jit import Table, compiled, greater, inlined
 
 
 @inlined

@@ -19,7 +19,7 @@ from numba.core.imputils import lower_getattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, lower_builtin, models, register_model, type_callable, unbox
 
-Table = Any  # a NumPy array, mostly of records, whose fields compiled code reads as attributes
+from mapper.support.jit import Table
 
 _WORD = ir.IntType(64)
 _HEADER = 4  # words for each array: its address, and its extent along up to three axes

@@ -1,9 +1,8 @@
 """The moves of the annealer: an op goes to another tile and time, and whatever was there takes its old slot."""
 
 from mapper.heuristic.claims import slot_of
-from mapper.heuristic.flat import Table
-from mapper.heuristic.jit import below, greater, inlined, lesser, uniform
 from mapper.heuristic.state import NEVER, NONE, VALUE, Layout
+from mapper.support.jit import Table, below, greater, inlined, lesser, uniform
 
 Move = tuple[int, int, int, int, int]  # the op's tile and time; then the displaced op, or NONE, with its own
 

@@ -4,10 +4,9 @@ Wherever a sibling's route has the value already, it may start from there for no
 """
 
 from mapper.heuristic.claims import slot_of
-from mapper.heuristic.flat import Table
-from mapper.heuristic.jit import compiled, greater, inlined, lesser
 from mapper.heuristic.state import LANDED, NEVER, NONE, Layout, Routing
 from mapper.machine.solution import STAY
+from mapper.support.jit import Table, compiled, greater, inlined, lesser
 
 
 @compiled

@@ -7,11 +7,10 @@ A slot may hold several ops for a while. Whatever stays in conflict costs more a
 
 import math
 
-from mapper.heuristic.flat import Table
-from mapper.heuristic.jit import below, entry, greater, inlined, lesser, uniform
 from mapper.heuristic.moves import propose, relocate, spare, unit
 from mapper.heuristic.state import NONE, TOKEN, Layout
 from mapper.machine.resources import FAR
+from mapper.support.jit import Table, below, entry, greater, inlined, lesser, uniform
 
 _DOUBT = 1.0  # how much better than its estimate the true cost of a move's links may turn out
 

@@ -7,12 +7,11 @@ Where trouble remains, an op nearby is moved and its edges are routed again; the
 import math
 
 from mapper.heuristic.claims import claim, is_troubled, reprice, take
-from mapper.heuristic.flat import Table
-from mapper.heuristic.jit import below, compiled, entry, greater, inlined, uniform
 from mapper.heuristic.moves import propose, spare, unit
 from mapper.heuristic.paths import copy_leg, find_path
 from mapper.heuristic.state import NONE, TOKEN, Layout, Routing
 from mapper.heuristic.tokens import route_tokens
+from mapper.support.jit import Table, below, compiled, entry, greater, inlined, uniform
 
 _SPAN = 7  # the nearest tiles, among which an op moves
 _FEW = 12  # troubled values, below which it is worth routing the tokens

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mapper.heuristic.flat import Flat, Table
+from mapper.heuristic.flat import Flat
 from mapper.machine.problem import Kind
+from mapper.support.jit import Table
 
 VALUE, LANDED, TOKEN = int(Kind.VALUE), int(Kind.LANDED), int(Kind.TOKEN)
 NONE = -1

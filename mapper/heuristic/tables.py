@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 
 from mapper.heuristic import state
-from mapper.heuristic.flat import Table
 from mapper.heuristic.state import NEVER, NONE, Layout, Routing
 from mapper.machine.problem import Kind, Problem
 from mapper.machine.resources import Resource, ResourceGraph, Wire
 from mapper.machine.timing import components, nominal_times
+from mapper.support.jit import Table
 from mapper.support.tuning import TUNING
 
 _UNBOUNDED = 1 << 20

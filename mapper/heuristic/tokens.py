@@ -2,10 +2,10 @@
 provided that the value's first pass is no later than the token's."""
 
 from mapper.heuristic.claims import slot_of, take
-from mapper.heuristic.jit import compiled, inlined, lesser
 from mapper.heuristic.paths import copy_leg, open_corridor, set_leg
 from mapper.heuristic.state import NEVER, NONE, Layout, Routing
 from mapper.machine.solution import STAY
+from mapper.support.jit import compiled, inlined, lesser
 
 UNSENT = 1 << 30
 

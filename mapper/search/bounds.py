@@ -7,10 +7,8 @@ from itertools import combinations
 
 from mapper.ir.answer import Refuted
 from mapper.ir.cycles import Arc, critical_cycle, least_ii
-from mapper.ir.opcodes import OPCODES
 from mapper.machine.problem import Kind, Problem
-
-_ALL_UNIONS = 10  # sets of hosts, up to which every union of them is tried
+from mapper.support.tuning import TUNING
 
 
 @dataclass(frozen=True)
@@ -109,7 +107,7 @@ def scarcest(problem: Problem) -> Scarcity:
 
 def _regions(problem: Problem) -> list[frozenset[int]]:
     sets = [frozenset(hosts) for hosts in dict.fromkeys(problem.hosts)]
-    sizes = range(1, len(sets) + 1) if len(sets) <= _ALL_UNIONS else (1, len(sets))
+    sizes = range(1, len(sets) + 1) if len(sets) <= TUNING.all_unions else (1, len(sets))
     return list(dict.fromkeys(frozenset[int]().union(*some) for size in sizes for some in combinations(sets, size)))
 
 
@@ -139,7 +137,7 @@ def _cuts(problem: Problem, tiles: frozenset[int]) -> Iterator[Cut]:
 
 
 def _scarcity(problem: Problem, ops: list[int], tiles: int) -> Scarcity:
-    classes = sorted({OPCODES[problem.graph.ops[op].opcode].unit for op in ops})
+    classes = sorted({problem.resources.array.unit(problem.graph.ops[op].opcode) for op in ops})
     whole = len(ops) == len(problem.ops) > 1
     ids = tuple(problem.graph.ops[op].id for op in ops)
     return Scarcity(() if whole else tuple(classes), ids, sum(problem.busy[op] for op in ops), tiles)

@@ -47,9 +47,9 @@ class Heuristic:
     pace = 1.0
 
     def prepare(self, announce: Callable[[str], None]) -> None:
-        from mapper.heuristic.cache import load
+        from mapper.heuristic.cache import HEURISTIC
 
-        load(announce)
+        HEURISTIC.load(announce)
 
     def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
         from mapper.heuristic.attempt import Attempt

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
-from mapper.ir.opcodes import OPCODES
 from mapper.machine.array import Array
 from mapper.machine.problem import Kind, Problem
 from mapper.machine.resources import FAR
@@ -25,7 +24,7 @@ def _conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator
         elif tile in constraints.free:
             yield f"{op} is pinned to tile {tile}, which is to be kept free"
         elif not array.runs(tile, op.opcode):
-            yield f"{op} is pinned to tile {tile}, which lacks the unit class '{OPCODES[op.opcode].unit}'"
+            yield f"{op} is pinned to tile {tile}, which lacks the unit class '{array.unit(op.opcode)}'"
     most = 1 if array.spatial else constraints.ii or array.max_ii
     for tile, count in Counter(constraints.pins.values()).items():
         if count > most:
@@ -52,7 +51,7 @@ def lacks(problem: Problem) -> Iterator[str]:
     ops, pins, resources, array = problem.graph.ops, problem.pins, problem.resources, problem.resources.array
     for op in problem.ops:
         if not array.offers(ops[op].opcode):
-            yield f"no tile can run {ops[op]}: none has the unit class '{OPCODES[ops[op].opcode].unit}'"
+            yield f"no tile can run {ops[op]}: none has the unit class '{array.unit(ops[op].opcode)}'"
             return
         able = (tile for tile in problem.tiles if resources.can_run(tile, ops[op].opcode, problem.inputs(op), 0))
         if not problem.hosts[op] and any(pins.get(ops[op].id) in (None, resources.tiles[tile]) for tile in able):

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -50,7 +51,8 @@ class CodeCache:
     def _marker(self) -> Path | None:
         """The file which says that the cache is full, if there can be a cache."""
         texts = [path.read_bytes() for path in (*self.sources, Path(__file__).with_name("jit.py"))]
-        facts = texts, self.constants, sys.version, import_module("llvmlite").__version__
+        processor = import_module("llvmlite.binding").get_host_cpu_features().flatten()  # machines may share a home
+        facts = texts, self.constants, sys.version, version("numba"), processor, os.getenv("NUMBA_BOUNDSCHECK")
         folder = platformdirs.user_cache_path("mapper") / hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)

@@ -1,29 +1,100 @@
-"""How inner loops are compiled. They allocate nothing, so they run without reference counts or the GIL."""
+"""How the inner loops are compiled. They allocate nothing, so they run without reference counts or the GIL.
+
+Left to itself, numba optimises every function and makes machine code of it, once for each mix of integer types
+that it is called with, and again inside each caller. Here only the entries get that work, and only once.
+"""
+
+# mypy: allow-untyped-calls
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
+from numba import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Table = Any  # a NumPy array, mostly of records, whose fields compiled code reads as attributes
+Number = TypeVar("Number", int, float)
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INTERNAL: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+}
+
+
+class _Optimised(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager(opt=2, loop_vectorize=False, slp_vectorize=False)
+        passes.run(self._final_module, builder)
+
+
+class _OnlyLinked(_Optimised):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        """There is no machine code to hand Python objects to."""
+        return SimpleNamespace(set_env=lambda *_: None)
+
+
+class _Compiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        library = _OnlyLinked if self.state.flags.no_cpython_wrapper else _Optimised
+        self.state.library = library(self.state.targetctx.codegen(), function.__name__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _Dispatcher(CPUDispatcher):
+    def get_call_template(self, args: Any, keywords: Any) -> Any:
+        return super().get_call_template(tuple(_widest(types.unliteral(type)) for type in args), keywords)
+
+
+def _widest(type: Any) -> Any:
+    return types.int64 if isinstance(type, types.Integer) else types.float64 if isinstance(type, types.Float) else type
+
+
+def _dispatcher(function: Function, **options: bool) -> Function:
+    return cast(Function, _Dispatcher(function, targetoptions=_OPTIONS | options, pipeline_class=_Compiler))
 
 
 def entry(function: Function) -> Function:
     """For a function that Python calls."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _dispatcher(function)
 
 
 def compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(**_INTERNAL)(function))
+    return _dispatcher(function, no_cpython_wrapper=True)
 
 
 def inlined(function: Function) -> Function:
-    return cast(Function, numba.njit(**_INTERNAL, forceinline=True)(function))
+    return _dispatcher(function, no_cpython_wrapper=True, forceinline=True)
+
+
+@inlined
+def lesser(a: Number, b: Number) -> Number:
+    """numba's own `min` and `max` take a second to compile."""
+    return b if b < a else a
+
+
+@inlined
+def greater(a: Number, b: Number) -> Number:
+    return b if b > a else a
 
 
 @inlined

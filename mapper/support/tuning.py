@@ -41,8 +41,21 @@ class Tuning:
     finer_cuts: int = 12  # rounds in which what does not fit is cut further; each halves it
     steering_cycles: int = 20  # for a launch that only starts or ends a loop
     worth_splitting: float = 1.5  # the gain from which a note suggests --split
+    shortening_steps: int = 20  # rewrites of one recurrence; each takes an op off it
+    regrouped_terms: int = 5  # from which a sum is regrouped; a shorter chain gains a cycle at most
+    steepest: int = 4  # trips of an inner loop by which its bound may move from one jammed copy to the next
+    cheap_ops: int = 6  # that are computed again after a cut sooner than their result is passed on
+    sharing_rounds: int = 8  # of finding common subexpressions; each can uncover a further level
+    sliding_ops: int = 5  # that count the early trips of a sliding window
+    offset_depth: int = 6  # ops of an address through which a constant offset is sought
+    skews: tuple[int, ...] = (0, 1, 2)  # that are tried; a stencil needs its radius
+    counted_trips: int = 20_000  # that are gone through one by one; past that, samples stand for the rest
+    trip_samples: int = 5  # of a loop that is too long to go through
+    most_terms: int = 16  # a longer sum is one unknown, so that a chain of additions takes linear time
+    most_degree: int = 3  # of a polynomial in an address, likewise
 
     # The cost model.
+    followed_launches: int = 2_000  # that a count of cycles follows one by one; past that it estimates
     fill: float = 0.99  # the share of a small array's slots that a graph can be expected to use
     large_fill: float = 0.86  # and of a large one's, where links run short first
     register_share: float = 0.5  # that values may hold from pass to pass; routes need the rest
@@ -51,6 +64,7 @@ class Tuning:
     groups_per_op: float = 1.4  # in a program with room: its own, and some for moves
 
     # The search.
+    all_unions: int = 10  # sets of hosts, up to which the bound tries every union of them
     doubt: float = 0.4  # the chance that a first attempt at the bound fails; it fades quickly above the bound
     discouragement: float = 0.5  # what a failure leaves of the chance at its II, and at every smaller one
     near_discouragement: float = 0.75  # and of the chance at the IIs just above it
@@ -70,7 +84,7 @@ class Tuning:
     least_share: float = 0.02  # of the time, for a configuration that takes hardly any cycles
     workers: int = 4  # by default; the trials that further ones would make are seldom needed
     start_up: float = 3.0  # seconds that reading and plain lowering get under any limit, for they load libraries
-    finishing: float = 0.002  # seconds per op that are kept back from the search, to emit and check the program
+    finishing: float = 0.003  # seconds per op that are kept back from the search, to emit and check the program
 
     # The heuristic's placer. A cost of 1 is that of one empty link.
     hot: float = 3.0  # the first temperature, at which an op crosses the array freely

@@ -7,11 +7,11 @@ from mapper.ir.opcodes import COPIES, PHIS, address_terms, is_pure
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
 from mapper.ir.types import bits, is_pointer
 from mapper.support.deadline import checkpoint
+from mapper.support.tuning import TUNING
 
 ANYWHERE = "?"
 WORDS = 2**32  # addresses wrap here, and no op says that it cannot
 
-_MOST_TERMS = 16  # a longer sum is one unknown, so that a chain of additions takes linear time
 
 _RESIZES = (
     "sext",
@@ -53,7 +53,7 @@ class Addresses:
         for op in ops.values():
             checkpoint()
             total = self._derive(op)
-            self._sums[op.id] = total if total and len(total.terms) <= _MOST_TERMS else self._unknown(op)
+            self._sums[op.id] = total if total and len(total.terms) <= TUNING.most_terms else self._unknown(op)
 
     def value(self, operand: Operand) -> Sum:
         if isinstance(operand, Const):

@@ -10,11 +10,11 @@ from mapper.ir.opcodes import address_terms
 from mapper.ir.ops import Const, Op, Operand, Ref
 from mapper.ir.types import bits, is_float
 from mapper.support.deadline import checkpoint
+from mapper.support.tuning import TUNING
 
 Monomial = tuple[int, ...]  # the numbers of its atoms, in order
 Polynomial = Mapping[Monomial, int]
 
-_MOST_TERMS, _MOST_DEGREE = 16, 3  # a larger polynomial is an atom, so that the work stays linear in the ops
 _RESIZES = ("mov", "sext", "zext", "cast_trunc", "cast_extui", "cast_index_to_int", "cast_int_to_index")
 
 
@@ -96,7 +96,11 @@ class Polynomials:
         given = tuple(c for c in given if c in self._selectors)
         if (operand.id, given) not in self._values:
             found = self._derive(self.nest.by_id[operand.id], own, given)
-            is_small = found is not None and len(found) <= _MOST_TERMS and all(len(m) <= _MOST_DEGREE for m in found)
+            is_small = (
+                found is not None
+                and len(found) <= TUNING.most_terms
+                and all(len(m) <= TUNING.most_degree for m in found)
+            )
             self._values[operand.id, given] = found if found is not None and is_small else {(self.atom(operand),): 1}
         return self._values[operand.id, given]
 

@@ -12,9 +12,7 @@ from mapper.ir.opcodes import evaluate, is_pure
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
 from mapper.ir.types import wrap
 from mapper.support.deadline import checkpoint
-
-_MOST_STEPS = 20_000  # trips that are gone through one by one; past that, a few stand for the rest
-_SAMPLES = 5
+from mapper.support.tuning import TUNING
 
 
 class Tally:
@@ -104,7 +102,7 @@ class Tally:
         count = left // extent.stride + 1 if extent and left is not None and left >= 0 else None
         if count is None:
             del self._at[loop.identity]
-            self.assumptions[f"the loop on line {loop.line} makes its usual trips"] = None
+            self.assumptions[usual_trips(loop)] = None
         elif holds is None:
             self.assumptions[f"the loop on line {loop.line} is never skipped"] = None
         self.entries[loop.identity] += weight  # type: ignore[assignment]
@@ -120,10 +118,12 @@ class Tally:
         self._forget(loop)
         total = self.passes(loop.body, weight)
         rest: Iterable[int] = range(1, count)
-        samples = _SAMPLES if self._steps < _MOST_STEPS + _SAMPLES**4 else 1  # or a deep nest would take for ever
+        samples = (
+            TUNING.trip_samples if self._steps < TUNING.counted_trips + TUNING.trip_samples**4 else 1
+        )  # or a deep nest would take for ever
         if loop.identity not in self._used:
             rest = range(1, min(count, 2))
-        elif self._steps + count > _MOST_STEPS and count > samples + 1:
+        elif self._steps + count > TUNING.counted_trips and count > samples + 1:
             rest = [1 + (2 * n + 1) * (count - 1) // (2 * samples) for n in range(samples)]
             self.assumptions["a few trips of a long loop stand for the others"] = None
         trips = list(rest)
@@ -208,3 +208,8 @@ def _factor(text: str) -> str:
         depth += (character == "(") - (character == ")")
         is_sum |= character == " " and not depth
     return f"({text})" if is_sum else text
+
+
+def usual_trips(loop: Loop) -> str:
+    """The assumption about a loop whose length is unknown. It has no figure, since unrolling changes `trips`."""
+    return f"usual trips of the loop on line {loop.line}"

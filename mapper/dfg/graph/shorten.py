@@ -20,14 +20,13 @@ from mapper.support.tuning import TUNING
 Move = Callable[[Builder], Operand]
 
 _GRANT = "grant_predicate"
-_STEPS = 20
 
 
 def shorten(graph: Graph, array: Array, target: Target, enough: int) -> Graph:
     """Moves cost ops, so they are kept only as far as they lower RecMII towards `enough`."""
     best, best_ii = graph, _measure(graph, array, target)[0]
     allowance = TUNING.shortening_ops // len(graph.ops)
-    for _ in range(_STEPS):
+    for _ in range(TUNING.shortening_steps):
         measure = _measure(graph, array, target)
         if measure[0] < best_ii:
             best, best_ii = graph, measure[0]

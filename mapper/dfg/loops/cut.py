@@ -15,8 +15,8 @@ from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, drained, loops_of, 
 from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import FALSE, TRUE, Const, Image, Op, Operand, Ref, const
 from mapper.ir.types import I32, POINTER, VOID, is_pointer
+from mapper.support.tuning import TUNING
 
-_CHEAP = 6  # ops that are computed again sooner than their result is passed on
 _END = -1
 
 
@@ -154,7 +154,11 @@ class _Cutter:
             return
         op = self.nest.by_id[operand.id]
         own.add(op.id)
-        if is_pure(op) and op.id in self._straight and (is_pointer(op.type) or self._cost(op, _CHEAP) <= _CHEAP):
+        if (
+            is_pure(op)
+            and op.id in self._straight
+            and (is_pointer(op.type) or self._cost(op, TUNING.cheap_ops) <= TUNING.cheap_ops)
+        ):
             for each in op.operands:
                 yield from self._fetched(each, own)
             yield Guarded(op, ())
@@ -170,7 +174,7 @@ class _Cutter:
         if op.id in self.phis:
             return 0
         if not is_pure(op) or op.id not in self._straight or most <= 0:
-            return _CHEAP + 1
+            return TUNING.cheap_ops + 1
         return 1 + sum(self._cost(self.nest.by_id[ref.id], most - 1) for ref in op.refs)
 
     def _spilling(self, block: _Block, body: list[Item]) -> Iterator[Item]:

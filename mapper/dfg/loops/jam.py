@@ -19,8 +19,7 @@ from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import FALSE, TRUE, Op, Operand, Ref
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32
-
-_STEEPEST = 4  # trips of an inner loop by which a bound may move from one copy to the next
+from mapper.support.tuning import TUNING
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def _drift(values: Polynomials, bound: Operand, inner: Loop, outer: Count, diffe
     rate = constant_of(slope(polynomial, counter))
     if rate is None or any(isinstance(x, Loop) or (isinstance(x, Ref) and x.id in differing) for x in things):
         return None
-    return rate * outer.step if abs(rate * outer.step) <= _STEEPEST else None
+    return rate * outer.step if abs(rate * outer.step) <= TUNING.steepest else None
 
 
 def _chains_in_order(loop: Loop, emit: Builder) -> bool:

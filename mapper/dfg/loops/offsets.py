@@ -4,15 +4,14 @@ from mapper.ir.nest import Nest
 from mapper.ir.ops import Const, Op, Operand, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, POINTER, bits
-
-_DEPTH = 6
+from mapper.support.tuning import TUNING
 
 
 def split_offsets(nest: Nest) -> Nest:
     def rule(op: Op, emit: Builder) -> Op | None:
         if op.opcode not in ("load", "store"):
             return None
-        pointer, offset = _split(emit, op.operands[-1], _DEPTH)
+        pointer, offset = _split(emit, op.operands[-1], TUNING.offset_depth)
         return (
             op.reading((*op.operands[:-1], emit("gep", pointer, const(offset, I32), type=POINTER))) if offset else None
         )

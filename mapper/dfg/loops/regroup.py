@@ -10,8 +10,8 @@ from mapper.ir.nest import Nest, reads_of
 from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import Type, from_float
+from mapper.support.tuning import TUNING
 
-_WORTHWHILE = 5  # terms
 _FLOAT_IDENTITIES = {"fadd": -0.0, "fmul": 1.0}
 
 
@@ -57,7 +57,7 @@ def regroup(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
                 terms.append(term)
         phis = [term for term in terms if emit.source(term, "phi")]
         others = sorted((term for term in terms if term not in phis), key=lambda x: x.id if isinstance(x, Ref) else -1)
-        if len(terms) < _WORTHWHILE or len(others) <= grouping.chain:
+        if len(terms) < TUNING.regrouped_terms or len(others) <= grouping.chain:
             return None
         return grouping.tree(emit, op.opcode, [*phis, grouping.tree(emit, op.opcode, others)] if others else phis)
 

@@ -5,8 +5,7 @@ from mapper.dfg.analysis.polynomials import Place, depth_shared
 from mapper.dfg.loops.counters import canonical_count
 from mapper.dfg.loops.jam import shape_of
 from mapper.ir.nest import Loop, Nest, loops_of
-
-_SKEWS = (0, 1, 2)  # a stencil needs its radius
+from mapper.support.tuning import TUNING
 
 
 def least_skew(loop: Loop, nest: Nest, test: Polyhedra, factor: int) -> int | None:
@@ -15,7 +14,7 @@ def least_skew(loop: Loop, nest: Nest, test: Polyhedra, factor: int) -> int | No
     No later copy may depend on an earlier one from an earlier trip of any inner loop, or from an earlier part of
     the body. So the inner loops may then be jammed as well.
     """
-    for skew in _SKEWS if len(list(loops_of(loop.body))) == 1 else _SKEWS[:1]:
+    for skew in TUNING.skews if len(list(loops_of(loop.body))) == 1 else TUNING.skews[:1]:
         if shape_of(loop, nest, skew) and not _is_reversed(loop, nest, test, factor, skew):
             return skew
     return None

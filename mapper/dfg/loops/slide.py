@@ -17,8 +17,7 @@ from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Const, Op, Ref, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32
-
-_OVERHEAD = 5  # ops that count the early trips
+from mapper.support.tuning import TUNING
 
 
 def slide(nest: Nest, may_alias: bool) -> Nest:
@@ -36,7 +35,7 @@ def slide(nest: Nest, may_alias: bool) -> Nest:
 
         def slots(lead: int) -> float:
             saved = sum(len(chain) // (lead + 1) * lead for chain in found)
-            return (size - saved + _OVERHEAD * bool(lead)) * (loop.trips + lead)
+            return (size - saved + TUNING.sliding_ops * bool(lead)) * (loop.trips + lead)
 
         lead = min(range(max(map(len, found), default=1)), key=slots)
         runs = [chain[n : n + lead + 1] for chain in found for n in range(0, len(chain) - lead, lead + 1)]

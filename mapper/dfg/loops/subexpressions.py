@@ -8,12 +8,11 @@ from mapper.dfg.loops.algebra import simplified
 from mapper.ir.nest import Guarded, Item, Loop, Nest, substituted
 from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import Operand
-
-_ROUNDS = 8
+from mapper.support.tuning import TUNING
 
 
 def cleaned(nest: Nest) -> Nest:
-    for _ in range(_ROUNDS):
+    for _ in range(TUNING.sharing_rounds):
         before, nest = nest, share(nest.rewritten(simplified)).without_dead_ops()
         if nest.body == before.body:
             break
