@@ -9,7 +9,7 @@ from mapper.dfg.analysis.trips import count_passes
 from mapper.driver.lowering import lower
 from mapper.ir.opcodes import is_access
 from mapper.support.clock import Clock
-from tests.support import array, built, candidates, checked_run, code_of, interpret, mapped
+from tests.support import array, built, candidates, checked_run, code_of, everywhere, interpret, mapped
 
 PRODUCT = """void kernel(int n, int *a, int *x, int *y) {
   for (int i = 0; i < n; i++) {
@@ -154,3 +154,12 @@ def test_a_kernel_that_fits_only_when_split():
     run = checked_run(plan, list(range(1, 9)), 3)
     assert (run.value % 2**32, run.launches, run.cycles) == (x, len(plan.configurations), plan.cycles.value)
     assert run.launches > 1
+
+
+@pytest.mark.parametrize(("first", "step"), [("a[i * 3]", "s = s * 3 + j;"), ("0", "s = s * 3 + a[i * 3 + j];")])
+def test_a_sum_that_a_spare_copy_leaves_undefined_does_not_spoil_the_last_one(first, step):
+    text = f"""int kernel(int *a) {{ int s;
+      for (int i = 0; i < 5; i++) {{ s = {first};
+        for (int j = 0; j < 3; j++) {{ {step} a[i * 3 + j] = s; }}
+      }} return s; }}"""
+    assert everywhere(text, [0], range(15), factors={2: 2, 3: 1}) == everywhere(text, [0], range(15), opt_level=0)

@@ -12,7 +12,7 @@ from tools.fuzz.nest_case import NestCase
 from tools.fuzz.sabotage import without
 
 KINDS = {"c": Case, "nest": NestCase, "graph": GraphCase}
-_TURNS = ("c", "nest", "graph", "nest")
+_TURNS = ("c", "nest", "graph", "nest", "nest")
 
 
 def attempt(seed, args):

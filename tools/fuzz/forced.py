@@ -14,6 +14,7 @@ from mapper.dfg.tiling.apply import tiled
 from mapper.dfg.tiling.freedom import Freedom
 from mapper.dfg.variants import first_variant
 from mapper.ir.nest import Loop, loops_of
+from mapper.support.tuning import TUNING
 
 _MOST_OPS = 140  # of a tiling, before what its copies share is taken out
 _ASKED = 0.2  # the share of the tilings that start from a user's factors
@@ -48,7 +49,7 @@ def _tiled(variant, setting, generator, boldness=1):
 def _slid(nest, may_alias):
     """In a long loop that is steered for free, every window pays."""
     long = nest.with_loops(lambda loop, _: [replace(loop, trips=1e6)])
-    with patch("mapper.dfg.loops.slide._OVERHEAD", 0):
+    with patch("mapper.dfg.loops.slide.TUNING", replace(TUNING, sliding_ops=0)):
         slid = slide(long, may_alias)
     return nest if slid.body == long.body else slid
 

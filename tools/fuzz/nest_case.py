@@ -22,7 +22,7 @@ _SPAN = 400  # words for each array
 _MARGIN = 64  # of those, before its first, for negative strides
 _BASE = _SPAN * len(ARRAYS)
 _TILINGS = 2
-_CUT, _MAPPED = 0.3, 0.08  # shares of the cases
+_CUT, _MAPPED = 0.3, 0.06  # shares of the cases
 
 
 class NestCase:

@@ -7,7 +7,8 @@ Pure ops are computed in every pass, from phis that keep their value for the who
 there at one moment alone has to be held for later.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -18,18 +19,19 @@ from mapper.ir.graph import Graph
 from mapper.ir.nest import UNSET, Guarded, Item, Loop, Nest, ops_of
 from mapper.ir.opcodes import OPCODES, is_access, is_pure
 from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref
+from mapper.ir.types import I1
 
-_UNKNOWN: Conditions = frozenset({Ref(-1, "i1")})  # a need that nothing is known to meet
+_UNKNOWN: Conditions = frozenset({Ref(-1, I1)})  # a need that nothing is known to meet
 
 
 def flatten(nest: Nest, may_alias: bool) -> Graph:
     """What a state needs is known only after its back edge is built, so building repeats until nothing is learnt."""
     shared = _Shared(Addresses(nest.by_id, may_alias), invariants(nest.by_id.values(), are_safe=True), _branching(nest))
     while True:
-        known = len(shared.gated) + len(shared.partial)
+        known = shared.learnt
         gates = Gates()
         _Scope(gates, shared, nest.body, None, (), ()).function()
-        if known == len(shared.gated) + len(shared.partial):
+        if known == shared.learnt:
             return Graph(nest.signature, tuple(gates.ops())).without_dead_ops()
 
 
@@ -53,6 +55,12 @@ class _Shared:
     branching: set[int]
     gated: set[object] = field(default_factory=set)  # states that are true only under their lasting conditions
     partial: set[object] = field(default_factory=set)  # phis whose next value needs more than those
+    # By phi: conditions from outside its loop without which it is false, as in a jammed copy that a last trip lacks.
+    wanting: defaultdict[int, set[Operand]] = field(default_factory=lambda: defaultdict(set))
+
+    @property
+    def learnt(self) -> int:
+        return len(self.gated) + len(self.partial) + sum(map(len, self.wanting.values()))
 
 
 class _Scope:
@@ -233,11 +241,12 @@ class _Scope:
     def _open(self, phi: Op, start: Operand, entry: Operand, runs_once: bool) -> Ref:
         gates = self.gates
         gates.emit.line = phi.line
-        needs = self.lasting if phi.id in self.shared.gated else NONE
+        wanted = frozenset(c if c in _UNKNOWN else self.lookup(c, 0) for c in self.shared.wanting[phi.id])
+        needs = (self.lasting if phi.id in self.shared.gated else NONE) | wanted
         if runs_once or self._resets(phi):
             self.values[phi.id] = state = gates.state(gates.once(start), needs)
         elif phi.id in self.shared.partial:
-            self.values[phi.id] = state = gates.state(gates.only_if(start, [entry]), frozenset(self.active))
+            self.values[phi.id] = state = gates.state(gates.only_if(start, [entry]), wanted.union(self.active))
         else:
             state = gates.state(gates.once(Const(0, phi.type)), needs)
             self.values[phi.id] = gates.choose(entry, start, state, self.lasting)
@@ -252,12 +261,22 @@ class _Scope:
             self.shared.gated.add(phi.id)
         if not runs_once and not needs <= gates.following(self.lasting):
             self.shared.partial.add(phi.id)
+        self.shared.wanting[phi.id].update(self._from_outside(needs - gates.following(self.active)))
         following = gates.choose(self.busy, self.values[phi.id], following, frozenset(self.active))
         if phi.id in self.shared.partial:
             following = gates.only_if(following, [goes_on])
         elif not runs_once and self._resets(phi) and phi.operands[0] != Const(0, phi.type, UNSET):
             following = gates.choose(goes_on, following, start, self.lasting)
         gates.close(state, following)
+
+    def _from_outside(self, needs: Conditions) -> Iterator[Operand]:
+        """The nest's names for those of these conditions that the scopes around this one have made."""
+        yield from needs & _UNKNOWN
+        scope = self
+        while needs and scope.outer:
+            scope = scope.outer[0]
+            forms = ((id, (value, *scope.held.get(id, ()))) for id, value in scope.values.items())
+            yield from (Ref(id, I1) for id, values in forms if not needs.isdisjoint(values))
 
     def _resets(self, phi: Op) -> bool:
         """Whether the phi can be given its first value in the pass before the loop starts."""
