@@ -153,3 +153,9 @@ def test_c_may_hold_any_byte(tmp_path):
     (tmp_path / "k.c").write_bytes(b'// caf\xe9\nint kernel(int i) { return (unsigned char)"\xe91"[i]; }')
     result = mapper.map_kernel(tmp_path / "k.c", workers=1)
     assert [result.run(0).value, result.run(1).value] == [0xE9, ord("1")]
+
+
+@pytest.mark.parametrize("setting", ["distance=2", "graph [Latency=3]", "subgraph s { latency=3; 0 }"])
+def test_what_belongs_on_nodes_or_edges_is_refused_on_a_graph(setting):
+    with pytest.raises(mapper.InputError, match="is set on a graph"):
+        code_of(f"digraph {{ rankdir=LR; 0 [opcode=add]; {setting} }}", "dot")

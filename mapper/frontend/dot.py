@@ -39,6 +39,9 @@ def read_dot(text: str, custom_ops: Collection[str] = ()) -> Kernel:
         raise InputError("a node has an empty name")
     refuse_overwriting(text, _OF_NODES + _OF_EDGES, dot.is_strict())
     lines, attributes = first_lines(text), Attributes()
+    for key in (key for key in dot.graph_attr if key.lower() in _OF_NODES + _OF_EDGES):  # a subgraph's too
+        kind = "node" if key.lower() in _OF_NODES else "edge"
+        raise InputError(f"{key} is set on a graph; for every {kind}, write '{kind} [{key.lower()}=...]'", line=1)
     ids = _ids([str(node) for node in dot])
     node_defaults, edge_defaults = list(dot.node_attr), list(dot.edge_attr)
     opcodes: dict[str, str] = {}

@@ -57,8 +57,8 @@ class _Reader:
             if len(results) > 1:
                 raise InputError("a kernel returns at most one value")
             self.result = results[0] if results else VOID
-            self.parameters = tuple(type_of(argument.type) for argument in source.body.blocks[0].args)
-        self.ops = OpReader(self.parameters, self._address_of)
+            self.ops = OpReader(source.body.blocks[0].arg_types, self._address_of)
+        self.parameters = self.ops.parameters
         self.values: dict[SSAValue, Operand] = {
             argument: Arg(n, self.parameters[n]) for n, argument in enumerate(source.body.blocks[0].args)
         }

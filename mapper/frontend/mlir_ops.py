@@ -10,7 +10,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation
 
 from mapper.frontend.attributes import Attributes
-from mapper.frontend.mlir_types import check_types, typed_opcode
+from mapper.frontend.mlir_types import check_types, is_unsigned, typed_opcode, wanted_type
 from mapper.frontend.neura_dialect import DataType
 from mapper.ir.opcodes import CALL, OPCODES, TERMINATORS, callee, is_opcode
 from mapper.ir.ops import Arg, Const, Op, Operand, const
@@ -26,7 +26,7 @@ _CASTS = {
     "extsi": "i32_to_i64",
     "trunci": "trunc",
 }
-_RIGID = ("add", "sub", "mul", "div", "rem", "udiv", "urem", "and", "or", "xor", "icmp", "f", "pow")
+_SIGNED_CASTS = ("sitofp", "fptosi", "extsi")
 _FOLDED = re.compile(r"(?:(lhs_|constant_|)|(rhs_)|operand_([0-9]{1,2})_)value")
 _READ = ("latency", "predicate", "strides", "cmpType", "cast_type", "nan_semantic", "lhs_value", "rhs_value")
 _DEFAULTS = {"latency": 1, "is_volatile": 0}
@@ -67,8 +67,9 @@ def type_of(attribute: Attribute) -> Type:
 
 
 class OpReader:
-    def __init__(self, parameters: Sequence[Type], address_of: Callable[[str], Const]) -> None:
-        self.parameters, self.address_of = parameters, address_of
+    def __init__(self, parameters: Sequence[Attribute], address_of: Callable[[str], Const]) -> None:
+        self.parameters, self.address_of = tuple(map(type_of, parameters)), address_of
+        self.unsigned = {Arg(n, type_of(each)) for n, each in enumerate(parameters) if is_unsigned(each)}
         self.attributes = Attributes()
 
     def read(self, source: Operation, id: int, routed: list[Operand], line: int) -> Op:
@@ -78,8 +79,11 @@ class OpReader:
             raise InputError(f"{name_of(source)} has {int(OPCODES[opcode].yields)} results, not {len(source.results)}")
         type = type_of(source.results[0].type) if source.results else VOID
         operands = self._unfolded(opcode, attributes, routed, type)
-        is_unsigned = any(re.search(r"\bui[0-9]", str(value.type)) for value in source.operands)
-        opcode = typed_opcode(opcode, operands, type, is_unsigned)
+        takes = any(is_unsigned(value.type) for value in source.operands) or not self.unsigned.isdisjoint(operands)
+        gives = any(is_unsigned(value.type) for value in source.results)
+        if text_of(attributes.get("cast_type")) in _SIGNED_CASTS:
+            takes = gives = False
+        opcode = typed_opcode(opcode, operands, type, takes, gives)
         check_types(opcode, operands, type)
         self.attributes.time(opcode, _whole(attributes, "latency"), line)
         self.pass_over(
@@ -130,13 +134,14 @@ class OpReader:
                     raise InputError(f"operand {position} is given twice, the second time as '{key}'")
                 folded[position] = value
         operands = list(routed)
-        rigid = routed[0].type if routed and opcode.startswith(_RIGID) else VOID
         for position, value in sorted(folded.items()):
             if position > len(operands):
                 raise InputError(f"a constant is given for operand {position}, but operand {len(operands)} is missing")
-            operands.insert(
-                position, self.constant(value, type if opcode in ("constant", "grant_once", "grant_always") else rigid)
-            )
+            operands.insert(position, self.constant(value, VOID))
+        numbers = [position for position in folded if isinstance(operands[position], Const)]
+        types = [VOID if position in numbers else each.type for position, each in enumerate(operands)]
+        for position in numbers:
+            operands[position] = self.constant(folded[position], wanted_type(opcode, position, types, type))
         return operands
 
 

@@ -1,5 +1,6 @@
 """What an op of Neura IR means on its types, and the types on which it means nothing."""
 
+import re
 from collections.abc import Sequence
 
 from mapper.ir.opcodes import LIBRARY, OPCODES, callee
@@ -8,18 +9,45 @@ from mapper.ir.types import VOID, Type, bits, is_float, is_integer
 from mapper.support.errors import InputError
 
 _ON_FLOATS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "mul_add": "fmul_fadd"}
-_ON_UNSIGNED = {"div": "udiv", "rem": "urem"}
+_FROM_UNSIGNED = {
+    "div": "udiv",
+    "rem": "urem",
+    "cast_sitofp": "cast_uitofp",
+    "cast_int_to_index": "cast_extui",
+    "cast_i32_to_i64": "cast_extui",
+}
+_TO_UNSIGNED = {"div": "udiv", "rem": "urem", "cast_fptosi": "cast_fptoui"}
+_SHIFTS = ("shl", "lshr", "ashr")
 _ALIKE = ("add", "sub", "mul", "div", "rem", "udiv", "urem", "and", "or", "xor", "icmp", "f", *LIBRARY)
-_MOVES = ("constant", "mov", "phi", "grant_", "return_", "sel", "load", "store", "memset", "cast_bitcast")
+_PASSES = ("constant", "mov", "phi", "grant_", "sel")
+_MOVES = (*_PASSES, "return_", "load", "store", "memset", "cast_bitcast")
 
 
-def typed_opcode(opcode: str, operands: Sequence[Operand], type: Type, is_unsigned: bool) -> str:
+def is_unsigned(type: object) -> bool:
+    return bool(re.match(r"(!neura\.data<)?ui[0-9]", str(type)))
+
+
+def typed_opcode(opcode: str, operands: Sequence[Operand], type: Type, from_unsigned: bool, to_unsigned: bool) -> str:
     """Neura's arithmetic takes any type, where each opcode here has one kind."""
     if is_float(type):
-        return _ON_FLOATS.get(opcode, opcode)
+        opcode = _ON_FLOATS.get(opcode, opcode)
     if opcode == "cast" and operands and bits(operands[0].type) < bits(type):
-        return "cast_int_to_index"  # an index cast extends the sign
-    return _ON_UNSIGNED.get(opcode, opcode) if is_unsigned else opcode
+        opcode = "cast_int_to_index"  # an index cast extends the sign
+    opcode = _FROM_UNSIGNED.get(opcode, opcode) if from_unsigned else opcode
+    return _TO_UNSIGNED.get(opcode, opcode) if to_unsigned else opcode
+
+
+def wanted_type(opcode: str, position: int, types: Sequence[Type], result: Type) -> Type:
+    """What a folded number is converted to, or void if it keeps its type. `types` are void for such numbers."""
+    if opcode in ("constant", "grant_once", "grant_always"):
+        return result
+    if opcode.startswith(_ALIKE):
+        return next(filter(None, types), result if is_float(result) else VOID)
+    if opcode.startswith("store"):
+        return VOID if position else _element(opcode, types)
+    is_passed_on = opcode.startswith(_PASSES) and position in _moved(opcode, len(types))
+    is_shifted = opcode in _SHIFTS and not position
+    return result if (is_passed_on or is_shifted) and (is_integer(result) or is_float(result)) else VOID
 
 
 def check_types(opcode: str, operands: Sequence[Operand], type: Type) -> None:
@@ -36,6 +64,16 @@ def check_types(opcode: str, operands: Sequence[Operand], type: Type) -> None:
         raise InputError(f"the operands of {opcode} differ in type: {', '.join(types)}")
     if [*map(is_float, types), is_float(type)] != _floats(opcode, types, type) or _resizes(opcode, types, type):
         raise InputError(f"{opcode} cannot take ({', '.join(types)}) to {type or '()'}")
+    element, value = _element(opcode, types), type or types[0] if types else VOID
+    if element and element != value and (is_float(element) or is_float(value)):
+        raise InputError(f"{opcode} takes an element of a memref of {element} for {value}")
+
+
+def _element(opcode: str, types: Sequence[Type]) -> Type:
+    """What the memref of a load or a store holds, if that is known."""
+    bases = types[opcode.startswith("store") :] if opcode.startswith(("load", "store")) else ()
+    found = re.match(r"memref<(?:[0-9?*]+x)*[su]?(i[1-9][0-9]{0,2}|f32|f64)[,>]", bases[0]) if bases else None
+    return found[1] if found else VOID
 
 
 def _floats(opcode: str, types: list[Type], type: Type) -> list[bool]:
@@ -60,7 +98,9 @@ def _moved(opcode: str, operands: int) -> range:
 
 
 def _resizes(opcode: str, types: list[Type], type: Type) -> bool:
-    """Whether arithmetic gives a wider result than it takes, which leaves open how the operands are extended."""
+    """Whether a float changes its width, or arithmetic widens an integer without saying how it is extended."""
+    if opcode.startswith(_PASSES):
+        return is_float(type) and any(types[n] != type for n in _moved(opcode, len(types)))
     if not opcode.startswith(_ALIKE) or "cmp" in opcode:
         return False
     return type != types[0] if is_float(type) else is_integer(types[0]) and bits(types[0]) < bits(type)
