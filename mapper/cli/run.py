@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +14,7 @@ from typer import Argument, Exit, Option
 
 import mapper
 from mapper.cli import flags
-from mapper.support.errors import InputError
+from mapper.support.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
     from mapper.driver.running import Run
@@ -45,10 +46,12 @@ def run_command(
     as_json: Annotated[bool, Option("--json", help="Print everything, as JSON.")] = False,
 ) -> None:
     """Simulate a program or a plan, and compare it with its source kernel if there is one."""
+    from mapper.driver.run_arguments import typed_layout
     from mapper.driver.run_files import find_program, read_words
-    from mapper.driver.running import run_bare, run_result
+    from mapper.driver.running import MAX_CYCLES, run_bare, run_result
     from mapper.ir.ops import Image
     from mapper.sim.layout import places_of
+    from mapper.sim.overrun import overruns
 
     found = find_program(path)
     result = mapper.load(found.folder) if found.has_result else None
@@ -59,8 +62,14 @@ def run_command(
         if result:
             refusal = "--no-native was given" if no_native else ""
             run = run_result(result, found.program, given, words, stalls, max_cycles, refusal, watch)
+            if not run.matches:
+                short = overruns(
+                    result.source, typed_layout(result, given, words), max(MAX_CYCLES, max_cycles or 0), watch
+                )
+                run = replace(run, notes=(*short, *run.notes))
         else:
-            run = run_bare(found.program, given, words, target, stalls, max_cycles, image, watch)
+            with _naming_the_plan(found.folder):
+                run = run_bare(found.program, given, words, target, stalls, max_cycles, image, watch)
     print(json.dumps(vars(run)) if as_json else "\n".join(_summary(run, places_of(added), places_of(image))))
     if run.matches is False:
         raise Exit(1)
@@ -75,6 +84,20 @@ def _arguments(args: str, single: list[str] | None, bound: Mapping[int, Any], se
         if index not in values:
             raise InputError(f"argument {index} is missing", "--arg")
     return [values[index] for index in range(len(values))]
+
+
+@contextmanager
+def _naming_the_plan(folder: Path) -> Iterator[None]:
+    """A program of a plan seldom runs alone, since it needs the words that earlier launches leave."""
+    from mapper.driver.files import LAUNCHES
+
+    try:
+        yield
+    except SimulationError as error:
+        plan = folder.resolve().parent
+        if not folder.resolve().name.isdigit() or not (plan / LAUNCHES).exists():
+            raise
+        raise SimulationError(f"{error}; this is one program of a plan, so run the folder {plan}") from None
 
 
 @contextmanager

@@ -17,8 +17,9 @@ _RANGES |= {"u8": (0, 255), "i8": (-128, 127), "u16": (0, 65535), "i16": (-32768
 _RANGES |= {"double": (-8, 8), "i64": (-(2**63), 2**63 - 1)}
 _FLOATS = {"float": F32, "double": F64}
 _DIMENSIONS = 8
-_BOUND = r"(-?[0-9]{1,12}(?:\.[0-9]{1,12})?)"
+_BOUND = r"(-?[0-9]{1,12}(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,3})?)"
 _RANDOM = re.compile(rf"([\w,]+)((?:\[[0-9]{{1,9}}\]){{1,{_DIMENSIONS}}})(?::{_BOUND}\.\.{_BOUND})?")
+_ITEM = re.compile(r"[^][,\s]+")
 
 Given = int | float | list[Any]
 
@@ -41,9 +42,7 @@ def parse_value(text: str, generator: random.Random) -> Given:
     """A number; a list such as `[[1],[2]]`; random numbers such as `int[8][8]` or `u8,i16[9]:0..5`; or lists joined."""
     if "[" not in text:
         try:
-            return (
-                int(text, 0 if "x" in text else 10) if re.fullmatch(r"[-+]?(0x[0-9a-fA-F]+|\d+)", text) else float(text)
-            )
+            return _number(text)
         except ValueError:
             raise InputError(
                 f"'{text[:60]}' is neither a number nor an array such as [1,2,3] or int[64]", "arguments"
@@ -68,16 +67,27 @@ def example_arguments(source: str) -> list[str]:
     return re.findall(r"(?m)^// args:[ \t]*(.*?)\s*$", source)
 
 
+def _number(text: str) -> int | float:
+    return int(text, 0 if "x" in text else 10) if re.fullmatch(r"[-+]?(0x[0-9a-fA-F]+|\d+)", text) else float(text)
+
+
+def _as_json(item: re.Match[str]) -> str:
+    """A list takes every spelling that a number alone may have, such as `.5`, `inf` and `0x10`."""
+    return item[0] if item[0] in ("true", "false") else json.dumps(_number(item[0]))
+
+
 def _array(text: str, generator: random.Random) -> list[Any]:
     if (found := _RANDOM.fullmatch(text)) and all(kind in _RANGES for kind in found[1].split(",")):
         kinds, shape = found[1].split(","), [int(size) for size in re.findall("[0-9]+", found[2])]
         limits.enforce("an array's length", math.prod(size or 1 for size in shape) * len(kinds), limits.MEMORY_WORDS)
         span = sorted(map(float, (found[3], found[4]))) if found[3] else None
-        if span and not _FLOATS.keys() >= {*kinds} and "." in found[3] + found[4]:
+        if span and not math.isfinite(span[1] - span[0]):
+            raise InputError(f"the bounds of '{text[:60]}' are too far apart for a double", "arguments")
+        if span and not _FLOATS.keys() >= {*kinds} and not all(bound.is_integer() for bound in span):
             raise InputError(f"'{text[:60]}' draws whole numbers, so its bounds must be whole", "arguments")
         return _drawn(kinds, shape, span, generator)
     try:
-        numbers = json.loads(text)
+        numbers = json.loads(_ITEM.sub(_as_json, text))
     except (ValueError, RecursionError):
         numbers = None
     if not isinstance(numbers, list) or not _holds_numbers(numbers, _DIMENSIONS):
