@@ -23,7 +23,8 @@ def configurations(function: Function, plain: Candidate, setting: Setting, reque
     """Ever more complete answers, so that the work can be stopped at any time."""
     first = first_variant(function, setting, request)
     count = count_passes(first.nest, request.typical)
-    guess = replace(count, formula="", assumptions=(*count.assumptions, "each loop takes a pass per trip"))
+    rough = "each loop takes a pass per trip" if any(loops_of(first.nest.body)) else "one pass"
+    guess = replace(count, formula="", assumptions=(*count.assumptions, rough))
     plain = replace(plain, passes=count.passes + 1, count=guess)
     found = Lowered(((plain,),), tuple(Freedom(first.nest, setting.may_alias, request).refusals()), source=first.nest)
     yield found

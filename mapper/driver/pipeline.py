@@ -79,6 +79,8 @@ def map_source(
         result = assembled(given_all, lowered, outcomes)
         graphs = [each.leader.candidate.graph for each in outcomes]
         notes = dict.fromkeys(note for graph in graphs for note in notes_on(graph, array, chosen))
+        if result.status == "infeasible" and lowered.source and not chosen.split:
+            notes["This is proved for one configuration; --split allows several."] = None
         result = replace(result, notes=(*lowered.notes, *kernel.notes, *notes, *remarks(spec)))
     return result
 

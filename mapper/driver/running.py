@@ -33,6 +33,7 @@ from mapper.sim.simulate import Launches, Outcome, simulate
 from mapper.support.errors import InputError, SimulationError, reading
 
 MAX_CYCLES = 200_000_000
+_BLOCKS_PER_CYCLE = 64  # an unrolled program does the work of several of the source's blocks in a cycle
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def run_result(
         refuse_losses(result.source.ops)
         program, inputs = _whole(result, program), typed_layout(result, args, memory)
     limit, target = limit or MAX_CYCLES, TARGETS[result.options.target]
-    expected = _expectation(result, inputs, limit, no_native, watch)
+    blocks = max(limit, min(limit * _BLOCKS_PER_CYCLE, MAX_CYCLES))
+    expected = _expectation(result, inputs, blocks, no_native, watch)
     graphs = [part.graph for part in result.configurations]
     outcome = simulate(program, target, inputs.words, inputs.memory, limit, stalls, result.array, graphs, watch)
     comparison = compare(result, expected, Ending(outcome.word, inputs.memory))

@@ -28,7 +28,7 @@ class Tally:
         self._at: dict[object, int] = {}  # the trip of each loop that is being gone through
         self._known: dict[int, int | None] = {}
         self._used: set[object] = set()  # the loops whose trip some value has depended on
-        self._steps = 0
+        self._steps = self._stepping = 0
 
     def passes(self, items: Iterable[Item] | None = None, weight: float = 1) -> float:
         """A loop that is skipped takes one pass."""
@@ -100,6 +100,7 @@ class Tally:
         self._at[loop.identity] = 0
         left = self._number(extent.left) if extent else None
         count = left // extent.stride + 1 if extent and left is not None and left >= 0 else None
+        count = count if extent else self._stepped(loop)
         if count is None:
             del self._at[loop.identity]
             self.assumptions[usual_trips(loop)] = None
@@ -111,6 +112,26 @@ class Tally:
         self._at.pop(loop.identity, None)
         self._forget(loop)
         return total
+
+    def _stepped(self, loop: Loop) -> int | None:
+        """The trips of a loop that has no closed form, from running the ops that its test depends on."""
+        steering, waiting = set(), list(loop.again)
+        while waiting:
+            if isinstance(ref := waiting.pop(), Ref) and loop.varies(ref) and ref.id not in steering:
+                steering.add(ref.id)
+                waiting += loop.defined[ref.id].operands
+        phis = [phi for phi in loop.phis if phi.id in steering]
+        words = {phi.id: self.value(phi.operands[0]) for phi in phis}
+        trips = 0
+        holds: bool | None = self._stepping < TUNING.counted_trips or None
+        while holds:
+            self._forget(loop)
+            self._known |= words
+            trips, self._stepping = trips + 1, self._stepping + 1
+            holds = self._holds(loop.again) if self._stepping < TUNING.counted_trips else None
+            words = {phi.id: self.value(phi.operands[1]) for phi in phis}
+        self._forget(loop)
+        return trips if holds is False else None
 
     def _trips(self, loop: Loop, count: int, weight: float) -> float:
         """The first trip shows whether the others differ from it."""
