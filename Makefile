@@ -36,6 +36,6 @@ floors:
 # .venv/.c and .venv/.dev record that the extra of that name is installed.
 $(VENV)/.c $(VENV)/.dev: $(VENV)/.%: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet $(PIP_FLAGS) --editable '.[$*]'
 	$(BIN)/python -c 'from mapper.heuristic.cache import HEURISTIC; HEURISTIC.fill(print)'
 	touch $@

@@ -58,7 +58,7 @@ def test_links_can_be_added_removed_and_slowed():
     ids=lambda arch: arch if isinstance(arch, str) else None,
 )
 def test_mapper_checker_and_simulator_agree_on_unusual_arrays(arch):
-    run = checked_run(example("histogram", arch, time_limit=30), 5, [3, 12, 7, 29, 1], [0, 0, 0])
+    run = checked_run(example("histogram", arch, time_limit=12), 5, [3, 12, 7, 29, 1], [0, 0, 0])
     assert run.arrays[2] == [3, 1, 1]
 
 

@@ -14,7 +14,7 @@ from tests.test_checker import program
 
 @pytest.mark.parametrize("name", mapper.examples())
 def test_every_example_is_right_on_zeonica(name):
-    result = example(name, target="zeonica", time_limit=30)
+    result = example(name, target="zeonica", time_limit=8)
     for line in example_arguments(mapper.examples()[name].read_text()):
         for stalls in (None, 7):
             run = result.run(*parse_values(line), stalls=stalls)

@@ -51,7 +51,8 @@ def _best_trial(standings: Sequence[Standing], number: int, best: int | None, pa
 def _gain(standings: Sequence[Standing], number: int, ii: int, best: int | None) -> float:
     cycles = standings[number].cycles(ii)
     if best is None:
-        return cycles**-2
+        is_large = len(standings[number].problem.ops) > TUNING.quick_ops
+        return cycles**-2 * (TUNING.large_first if is_large else 1)
     mapped = standings[best].mapped
     assert mapped is not None
     return (1 if number == best else TUNING.worthwhile) - cycles / standings[best].cycles(mapped.mapping.ii)

@@ -69,6 +69,7 @@ class Tuning:
     discouragement: float = 0.5  # what a failure leaves of the chance at its II, and at every smaller one
     near_discouragement: float = 0.75  # and of the chance at the IIs just above it
     near: float = 1.12  # how far above
+    large_first: float = 1e-6  # the worth of a large graph's trial while nothing is mapped: it may take all the time
     attempt_work: float = 3e-5  # of the heuristic's least effort, per op to the power of 1.5
     lone_work: float = 0.5  # until so much is spent, a first trial runs alone: on small graphs it mostly succeeds
     least_work: float = 0.01  # of any attempt, for building its tables
