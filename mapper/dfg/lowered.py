@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mapper.ir.graph import Candidate
 from mapper.ir.nest import Nest
+from mapper.ir.requirements import Requirement
 
 
 @dataclass(frozen=True)
@@ -17,3 +18,4 @@ class Lowered:
     launches: tuple[float, ...] = (1.0,)  # how often each configuration is expected to run
     shares: tuple[float, ...] = (1.0,)  # and its expected part of the cycles
     result_word: int | None = None
+    requirements: tuple[Requirement, ...] = ()  # the facts about the arguments that these graphs rest on

@@ -14,7 +14,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mapper.ir.graph import Traffic
-from mapper.machine.array import WORD_BYTES, Array, Memory
+from mapper.ir.types import WORD_BYTES
+from mapper.machine.array import Array, Memory
 from mapper.support.tuning import TUNING
 
 

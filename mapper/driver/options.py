@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Tile
+from mapper.ir.requirements import Fact
 from mapper.machine.targets import TARGETS
 from mapper.support import limits
 from mapper.support.errors import InputError, first_problem, suggestion
@@ -42,6 +43,7 @@ class Options(BaseModel):
     typical: dict[int, int] = Field({}, description="Usual values of arguments, by position, which stay unbound.")
     keep_graph: bool = Field(False, description="Map a dataflow input exactly as given.")
     may_alias: bool = Field(False, description="Let distinct pointer arguments overlap.")
+    relax: list[Fact] = Field([], description="Facts about the arguments that the program may not require.")
     args: dict[int, int | Finite] = Field({}, description="Values for arguments, by position.")
     memory_base: int = Field(512, ge=1, lt=2**31, description="The first word of the kernel's own tables.")
     latencies: dict[str, Any] = Field({}, description="Cycles per op, over those of the architecture.")

@@ -89,6 +89,7 @@ def map_source(
             if outcome.leader.mapped or outcome.leader.obstacles:
                 lowered, outcomes = whole, [outcome]
         given_all = replace(result, architecture=_effective(spec), source=kernel.code, original=kernel.original)
+        given_all = replace(given_all, interface=kernel.interface, requirements=lowered.requirements)
         result = assembled(replace(given_all, quotes=quoted(given, kernel)), lowered, outcomes)
         graphs = [each.leader.candidate.graph for each in outcomes]
         notes = dict.fromkeys(note for graph in graphs for note in notes_on(graph, array, chosen))

@@ -8,10 +8,12 @@ from mapper.driver.explain import Explanation, Status
 from mapper.driver.options import Options
 from mapper.ir.cfg import Function
 from mapper.ir.cycle_count import CycleCount
+from mapper.ir.declared import Interface
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Mapping
 from mapper.ir.original import Original
 from mapper.ir.quotes import Quote
+from mapper.ir.requirements import Requirement
 from mapper.machine.array import Array
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
@@ -37,6 +39,8 @@ class Result:
     plan: "Plan | None" = field(default=None, repr=False)  # if there are several configurations
     file: str = ""  # the name of the kernel's file; empty if it came as text
     quotes: tuple[Quote, ...] = field(default=(), repr=False)
+    interface: Interface | None = field(default=None, repr=False)  # how users spell the arguments
+    requirements: tuple[Requirement, ...] = ()  # the facts about the arguments that the program rests on
 
     @property
     def name(self) -> str:

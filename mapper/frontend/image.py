@@ -1,9 +1,9 @@
-"""Laying out a kernel's own tables and local arrays, one word per scalar."""
+"""Laying out a kernel's own tables and local arrays."""
 
 from collections.abc import Sequence
 
 from mapper.ir.ops import Const, Image
-from mapper.ir.types import POINTER
+from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, POINTER, WORD_BYTES
 from mapper.support import limits
 
 
@@ -19,6 +19,18 @@ class ImageBuilder:
         self.words += [0] * size
         self.fill(symbol, first_words[:size])
         return self.addresses[symbol]
+
+    def reserve(self, symbol: str, size: int, align: int = 1) -> Const:
+        """Set aside `size` bytes of zeros, and give their byte address. Every object begins on a word of its own."""
+        self.words += [0] * (-(self.base + len(self.words)) % max(align // WORD_BYTES, 1))
+        start = self.add(symbol, -(-size // WORD_BYTES)).value
+        limits.enforce("the last word of the kernel's own data", self.base + len(self.words), ADDRESSABLE_WORDS)
+        return Const(start * WORD_BYTES, BYTE_POINTER, symbol)
+
+    def write(self, symbol: str, data: bytes) -> None:
+        """Give an object its first bytes."""
+        starts = range(0, len(data), WORD_BYTES)
+        self.fill(symbol, [int.from_bytes(data[start : start + WORD_BYTES], "little") for start in starts])
 
     def fill(self, symbol: str, words: Sequence[int]) -> None:
         start = self.addresses[symbol].value - self.base

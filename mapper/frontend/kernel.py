@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from mapper.ir.cfg import Function
+from mapper.ir.declared import Interface
 from mapper.ir.graph import Graph
 from mapper.ir.original import Original
 from mapper.ir.quotes import Quote
@@ -31,6 +32,7 @@ class Kernel:
     factors: dict[int, int] = field(default_factory=dict)  # from unroll pragmas, by a loop's line; 0 is all its trips
     original: Original | None = None  # for C and LLVM IR, which can be run natively
     quotes: tuple[Quote, ...] = ()  # the files that its lines refer to, unless that is the source as it stands
+    interface: Interface | None = None  # the names and types that the source declares for its arguments and result
 
 
 def choose_function(names: Collection[str], wanted: str | None) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mapper.heuristic import state
 from mapper.heuristic.state import NEVER, NONE, Layout, Routing
-from mapper.machine.array import WORD_BYTES
+from mapper.ir.types import WORD_BYTES
 from mapper.machine.problem import Kind, Problem
 from mapper.machine.resources import Resource, ResourceGraph, Wire
 from mapper.machine.timing import components, nominal_times

@@ -196,6 +196,8 @@ _BUILT_IN = {
     "extract_predicate": Opcode("add", 1, carriers=()),
     "return_value": Opcode("return", 1, yields=False),
     "return_void": Opcode("return", 1, yields=False),
+    # Only in a kernel as it was read. Its condition is tested when arguments are bound, and no program has the op.
+    "assert": Opcode("", 1, yields=False),
     # These three end the blocks of the branching form, and never reach a tile.
     "br": Opcode("", 0, yields=False),
     "cond_br": Opcode("", 1, yields=False),
@@ -227,7 +229,7 @@ def spelling(opcode: str) -> str:
     return OPCODES[opcode].spelling or opcode.upper()
 
 
-BY_SPELLING = {spelling(name): name for name in OPCODES if name not in TERMINATORS}
+BY_SPELLING = {spelling(name): name for name in OPCODES if name not in (*TERMINATORS, "assert")}
 
 
 def is_opcode(name: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from mapper.ir.quotes import Spot
+from mapper.ir.requirements import Fact
 from mapper.ir.types import I1, Type, signed, wrap
 
 
@@ -54,11 +55,13 @@ class Op:
     operands: tuple[Operand, ...]
     type: Type
     line: int = 0
-    strides: tuple[int, ...] = ()  # words per step of each index, where a memref gave its shape
+    strides: tuple[int, ...] = ()  # how far each index moves the address, in the unit that the pointer counts
     stage: int = 0  # once an access has run, none of a lower stage runs again
     origin: int = field(default=-1, compare=False)  # for an access of a flattened nest: its id in that nest
     name: str = ""  # in a graph whose nodes have names, and not just numbers. It is the user's text
     also: tuple[Spot, ...] = field(default=(), compare=False)  # in headers, at calls, and of ops fused into it
+    size: int = 0  # the bytes that an access through a byte pointer touches; 0 if it touches one whole word
+    align: int = 0  # a number of bytes that the address of such an access is a multiple of
 
     @property
     def label(self) -> str:
@@ -101,3 +104,4 @@ class Signature:
     parameters: tuple[Type, ...] = ()
     result: Type = ""
     image: Image = Image()
+    relaxed: frozenset[Fact] = field(default=frozenset(), compare=False)  # what the optimiser may not assume

@@ -7,7 +7,7 @@ from typing import Protocol, Self, TypeVar
 from mapper.ir.opcodes import OPCODES, evaluate, has_effect, is_pure
 from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.quotes import Spot
-from mapper.ir.types import I1, I32, VOID, Type
+from mapper.ir.types import I1, I32, VOID, Type, bits
 from mapper.support.deadline import checkpoint
 
 
@@ -37,8 +37,37 @@ class Builder:
         typed = tuple(const(x, common) if isinstance(x, int) else x for x in operands)
         if type is None:
             type = I1 if "cmp_" in opcode or opcode == "not" else common if OPCODES[opcode].yields else VOID
-        op = Op(self.fresh_id(), opcode, typed, type, self.line, stage=self.stage, also=self.also)
+        op = self._new(opcode, typed, type)
         return (opcode != "constant" and folded(op)) or self.add(op)
+
+    def element(self, pointer: Operand, index: Operand | int, stride: int = 1) -> Operand:
+        """Emit the address that lies `index * stride` units after `pointer`. The index is signed."""
+        offset = const(index, I32) if isinstance(index, int) else index
+        if not stride or offset == Const(0, offset.type):
+            return pointer
+        op = replace(self._new("gep", (pointer, offset), pointer.type), strides=(stride,))
+        return folded(op) or self.add(op)
+
+    def load(self, pointer: Operand, type: Type, size: int, align: int) -> Operand:
+        """Emit a load of `size` bytes through a byte pointer."""
+        return self.add(replace(self._new("load", (pointer,), type), size=size, align=align))
+
+    def store(self, value: Operand, pointer: Operand, size: int, align: int) -> None:
+        """Emit a store of `size` bytes through a byte pointer. A narrower value is extended with zeros."""
+        self.add(replace(self._new("store", (value, pointer), VOID), size=size, align=align))
+
+    def convert(self, value: Operand, type: Type) -> Operand:
+        """Emit the same bits as another type, cut short or extended with zeros."""
+        if value.type == type:
+            return value
+        if bits(value.type) == bits(type):
+            return self("cast_bitcast", value, type=type)
+        value = self.convert(value, f"i{bits(value.type)}")
+        resized = self("zext" if bits(type) > bits(value.type) else "cast_trunc", value, type=f"i{bits(type)}")
+        return self.convert(resized, type)
+
+    def _new(self, opcode: str, operands: tuple[Operand, ...], type: Type) -> Op:
+        return Op(self.fresh_id(), opcode, operands, type, self.line, stage=self.stage, also=self.also)
 
     def fresh_id(self) -> int:
         self.next_id += 1

@@ -9,7 +9,11 @@ Type = str
 VOID = ""
 I1, I8, I32, I64 = "i1", "i8", "i32", "i64"
 F32, F64 = "f32", "f64"
-POINTER = "!llvm.ptr"
+POINTER = "!llvm.ptr"  # an address that counts words, as the machine's do
+BYTE_POINTER = "!llvm.ptr<i8>"  # an address that counts bytes, as the source's do
+
+WORD_BYTES = 4
+ADDRESSABLE_WORDS = 2**28  # a kernel that counts bytes keeps all its data below this word
 
 _FORMATS = {32: ("<f", "<I"), 64: ("<d", "<Q")}
 
@@ -28,7 +32,7 @@ def is_pointer(type: Type) -> bool:
 
 @cache
 def bits(type: Type) -> int:
-    """A pointer is a word address of 32 bits, whatever machine the source was compiled for."""
+    """A pointer has 32 bits, whatever machine the source was compiled for."""
     return int(type[1:]) if type[1:].isdigit() else 32
 
 

@@ -8,9 +8,9 @@ from typing import Self
 
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import BY_SPELLING, OPCODES, spelling
+from mapper.ir.types import WORD_BYTES
 
 BANK_SIZE = 8
-WORD_BYTES = 4
 MOST_BANKS = 65_536
 
 DIRECTIONS = {

@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Op
-from mapper.machine.array import BANK_SIZE, WORD_BYTES, Array
+from mapper.ir.types import WORD_BYTES
+from mapper.machine.array import BANK_SIZE, Array
 
 FAR = 10_000  # the distance between tiles that no links join
 

@@ -8,7 +8,8 @@ from mapper.ir.graph import Booking, Graph
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import is_access
 from mapper.ir.program import Instruction, Program
-from mapper.machine.array import WORD_BYTES, Array, Memory
+from mapper.ir.types import WORD_BYTES
+from mapper.machine.array import Array, Memory
 from mapper.verify.flow import is_move
 from mapper.verify.reader import register_of
 

@@ -28,6 +28,7 @@ def decode(stored: schema.Document) -> Result:
         mapping=_mapping(stored.mapping) if stored.mapping else None,
         cycles=_cycles(stored.cycles) if stored.cycles else None,
         original=stored.original,
+        interface=stored.interface,
         file=stored.file,
         quotes=tuple(Quote(each.file, each.lines) for each in stored.quotes),
     )
@@ -102,7 +103,9 @@ def _signature(signature: schema.Signature) -> Signature:
 
 def _op(op: schema.Op) -> Op:
     operands, also = tuple(map(_operand, op.operands)), tuple(Spot(*spot) for spot in op.also)
-    return Op(op.id, op.opcode, operands, op.type, op.line, op.strides, op.stage, also=also)
+    return Op(
+        op.id, op.opcode, operands, op.type, op.line, op.strides, op.stage, also=also, size=op.size, align=op.align
+    )
 
 
 def _operand(operand: schema.Ref | schema.Const | schema.Arg) -> Operand:

@@ -35,6 +35,7 @@ def encode(result: Result) -> schema.Document:
         mapping=_mapping(result.mapping) if result.mapping else None,
         ops_beyond_neura=tuple(sorted(opcode for opcode in opcodes if not OPCODES[opcode].in_neura)),
         original=result.original,
+        interface=result.interface,
         plan=_plan(result.plan) if result.plan else None,
         quotes=tuple(schema.Quote(file=each.file, lines=each.lines) for each in result.quotes),
     )
@@ -135,6 +136,8 @@ def _op(op: Op) -> schema.Op:
         strides=op.strides,
         stage=op.stage,
         also=op.also,
+        size=op.size,
+        align=op.align,
     )
 
 

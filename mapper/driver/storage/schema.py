@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from mapper.driver.options import Options
+from mapper.ir.declared import Interface
 from mapper.ir.original import Original
 
 Tile = tuple[int, int]
@@ -41,6 +42,8 @@ class Op(BaseModel):
     strides: tuple[int, ...] = ()
     stage: int = 0
     also: tuple[tuple[str, int], ...] = ()
+    size: int = Field(0, ge=0, le=16)
+    align: int = Field(0, ge=0)
 
 
 class Image(BaseModel):
@@ -225,3 +228,4 @@ class Document(BaseModel):
     original: Original | None = None
     plan: Plan | None = None
     quotes: tuple[Quote, ...] = ()
+    interface: Interface | None = None

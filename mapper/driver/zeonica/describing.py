@@ -7,7 +7,8 @@ import yaml
 from mapper.driver.result import Result
 from mapper.ir.opcodes import spelling
 from mapper.ir.ops import Op
-from mapper.machine.array import WORD_BYTES, Array, Memory
+from mapper.ir.types import WORD_BYTES
+from mapper.machine.array import Array, Memory
 from mapper.sim.device import UNDELAYED, Device, Latencies
 
 SPEC, LATENCIES = "arch_spec.yaml", "op_latency.yaml"

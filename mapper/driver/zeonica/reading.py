@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
 
-from mapper.machine.array import MOST_BANKS, WORD_BYTES, Memory
+from mapper.ir.types import WORD_BYTES
+from mapper.machine.array import MOST_BANKS, Memory
 from mapper.sim.device import DRAM, Device, Latencies
 from mapper.support import limits
 from mapper.support.errors import InputError, first_problem, reading, spelt, suggestion

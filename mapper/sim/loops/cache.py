@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from mapper.machine.array import WORD_BYTES
+from mapper.ir.types import WORD_BYTES
 from mapper.support.code_cache import CodeCache
 
 

@@ -1,6 +1,6 @@
 """Zeonica's timing model: a tile goes round its own groups, and an access or a slow op holds the whole tile."""
 
-from mapper.machine.array import WORD_BYTES
+from mapper.ir.types import WORD_BYTES
 from mapper.sim.loops.blaming import blame, hand_on
 from mapper.sim.loops.events import is_due, pop, push, receive, send, transfer, unsent, wake
 from mapper.sim.loops.firing import address

@@ -1,0 +1,38 @@
+"""Facts about a kernel's arguments that a fast program rests on. Each is tested when the arguments are bound."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# The facts that a program can be mapped without, by `--relax`.
+Fact = Literal["on_word", "aligned", "fits_word", "no_overflow"]
+# `--may-alias` maps it without `apart`. An `assertion` is the source's own, so no version can do without it.
+Kind = Literal["apart", "assertion", Fact]
+
+# A 64-bit argument that `fits_word` lies in this range, so that `n - 1` and `n + 1` fit a signed word too.
+WORD_RANGE = range(-(2**31) + 2**16, 2**31 - 2**16)
+# Under `no_overflow`, the source runs through fewer basic blocks than this.
+MOST_STEPS = 2**28
+
+
+@dataclass(frozen=True)
+class Requirement:
+    kind: Kind
+    arguments: tuple[int, ...] = ()  # the positions of those that it is about
+    line: int = 0  # of an assertion
+
+    def __str__(self) -> str:
+        """Say what is required, as a clause of a sentence."""
+        names = ", ".join(f"arg{index}" for index in self.arguments)
+        match self.kind:
+            case "apart":
+                return f"no word that is written through one of {names} is reached through another"
+            case "on_word":
+                return f"{names} must point to the first byte of a word"
+            case "aligned":
+                return "every access is aligned as its type demands"
+            case "fits_word":
+                return f"{names or 'every 64-bit size that is loaded'} must fit a signed 32-bit word"
+            case "no_overflow":
+                return "no index, loop bound or loop counter overflows a signed 32-bit word"
+            case "assertion":
+                return f"the check on line {self.line} holds"
