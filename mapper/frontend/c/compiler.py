@@ -13,14 +13,16 @@ from mapper.support.errors import InputError
 
 NARROW, WIDE = "i686-linux-musl", "x86_64-linux-musl"
 
-# A 32-bit target keeps indices in one word. LLVM's own optimiser is left out, since it merges fields into wide
-# integers and turns strides into byte offsets. Contraction is off so that float results match the source's.
-# The debug info gives lines, and the declared type of what each pointer points to.
+# LLVM's own optimiser is left out, so that the loops stay as they were written. Contraction is off so that float
+# results match the source's. The debug info gives lines, and the names and types by which users give arguments.
 _FLAGS = (
     "-msse2 -mfpmath=sse -O2 -Xclang -disable-llvm-passes -g -fstandalone-debug -fdebug-compilation-dir=. "
     "-Xclang -disable-lifetime-markers -ffp-contract=off -fno-stack-protector -fno-crash-diagnostics "
     "-femit-all-decls -fno-color-diagnostics -ferror-limit=200 -Wno-deprecated-non-prototype -nostdinc"
 )
+# A 32-bit target keeps indices in one word. These flags give it `__int128`, and put 64-bit fields at multiples of
+# eight bytes, so that a struct lies as it does on wasm32 and, pointers and `long` aside, on x86-64.
+_NARROW_FLAGS = ("-malign-double", "-fforce-enable-int128")
 _HEADERS = (
     "include",
     *(f"libc/include/{n}" for n in ("x86-linux-musl", "generic-musl", "x86-linux-any", "any-linux-any")),
@@ -78,6 +80,8 @@ class Clang:
             )
         home, is_cpp = Path(spec.origin).parent, self.language == "c++"
         command = [str(home / "zig"), "clang", "-target", self.target, *_FLAGS.split()]
+        if self.target == NARROW:
+            command += _NARROW_FLAGS
         if is_cpp:
             command += ["-fignore-exceptions", "-fno-threadsafe-statics", *(f"-D_LIBCPP_{x}" for x in _LIBCXX.split())]
         headers = ("libcxx/include", "libcxxabi/include") * is_cpp + _HEADERS
