@@ -3,12 +3,10 @@
 import re
 from collections.abc import Callable
 
-from mapper.frontend.llvm.intrinsics import INTRINSICS
+from mapper.frontend.llvm.intrinsics import IGNORED, INTRINSICS
 from mapper.frontend.llvm.mathematics import MATHEMATICS
-from mapper.frontend.llvm.memory import converted
 from mapper.frontend.llvm.module import Instruction, Value
 from mapper.frontend.llvm.overflow import with_overflow
-from mapper.frontend.llvm.shapes import scalar_type
 from mapper.ir.opcodes import CALL, FUNCTION_NAME
 from mapper.ir.ops import Operand, const
 from mapper.ir.rewrite import Builder
@@ -21,34 +19,27 @@ _LIBRARY_NAMES = {"minnum": "fmin", "maxnum": "fmax"}
 class Calls:
     def __init__(self, emit: Builder, value: Callable[[Value], Operand]) -> None:
         self.emit, self.value = emit, value
-        self._results: dict[str, tuple[Operand, Operand]] = {}  # of the calls that have two
 
-    def translate(self, call: Instruction) -> Operand | None:
+    def translate(self, call: Instruction) -> Operand | tuple[Operand, ...] | None:
+        """The result of the call: a value, the fields of a struct, or nothing."""
         if not call.operands[-1].text.startswith("ptr @"):
             raise InputError("a call to a pointer cannot be mapped")
         if not call.callee.startswith("llvm."):
             return self._function(call.callee, call)
+        if re.sub(r"(\.(p0|i\d+))+$", "", call.callee.removeprefix("llvm.")) in IGNORED:
+            return None
         name, _, suffix = call.callee.removeprefix("llvm.").rpartition(".")
         values = [self.value(operand) for operand in call.operands[:-1]]
         if name.startswith(("scmp.", "ucmp.")):
             above, below = (self.emit(f"icmp_{name[0]}{test}", *values) for test in ("gt", "lt"))
-            return self.emit("sub", *(converted(self.emit, test, call.type) for test in (above, below)))
+            return self.emit("sub", *(self.emit.convert(test, call.type) for test in (above, below)))
         if found := re.fullmatch(r"([su])(add|sub|mul)\.with\.overflow", name):
-            self._results[call.name] = with_overflow(self.emit, found[2], found[1] == "s", *values)
-            return None
+            return with_overflow(self.emit, found[2], found[1] == "s", *values)
         if expand := INTRINSICS.get(name):
             return expand(self.emit, *values)
         if suffix in (F32, F64) and name.isalnum():  # the library's function of that name
             return self._function(_LIBRARY_NAMES.get(name, name) + "f" * (suffix == F32), call)
         raise InputError(f"the intrinsic '{call.callee}' cannot be mapped")
-
-    def field(self, extraction: Instruction) -> Operand:
-        """One of the results of a call that has several."""
-        results = self._results.get(extraction.operands[0].text)
-        index = re.search(r", ([01])(,|$)", extraction.text)
-        if not results or not index:
-            raise InputError(f"the instruction '{extraction.opcode}' cannot be mapped")
-        return results[int(index[1])]
 
     def _function(self, name: str, call: Instruction) -> Operand:
         """Whether the array has an op for an external function is seen only when the kernel is lowered."""
@@ -60,7 +51,8 @@ class Calls:
                 f"a call to the external function '{name}' cannot be mapped; give its definition. "
                 "An architecture can declare an op under custom_ops only for a pure function from numbers to a number"
             )
-        values, type = [self.value(operand) for operand in arguments], scalar_type(call.type)
+        values = [self.value(operand) for operand in arguments]
+        type = {"float": F32, "double": F64}.get(call.type, call.type)
         return self._from_library(name, values, type) or self.emit(CALL + name, *values, type=type)
 
     def _from_library(self, name: str, values: list[Operand], type: Type) -> Operand | None:

@@ -8,7 +8,10 @@ from mapper.ir.ops import Operand
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import bits
 
-IGNORED = ("lifetime", "dbg", "assume", "experimental", "invariant", "donothing", "sideeffect", "prefetch")
+IGNORED = (
+    *("lifetime.start", "lifetime.end", "invariant.start", "invariant.end", "experimental.noalias.scope.decl"),
+    *("dbg.declare", "dbg.value", "dbg.assign", "dbg.label", "assume", "donothing", "sideeffect", "prefetch"),
+)
 
 
 def _extreme(test: str, emit: Builder, a: Operand, b: Operand) -> Operand:

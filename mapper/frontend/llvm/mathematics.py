@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from mapper.frontend.llvm.memory import converted
 from mapper.ir.opcodes import LIBRARY, OPCODES
 from mapper.ir.ops import Const, Operand
 from mapper.ir.rewrite import Builder
@@ -16,10 +15,10 @@ def _op(opcode: str, emit: Builder, *operands: Operand) -> Operand:
 
 def _with_sign(emit: Builder, size: Operand, sign: Operand | None = None) -> Operand:
     whole, top = f"i{bits(size.type)}", 1 << bits(size.type) - 1
-    result = emit("and", converted(emit, size, whole), top - 1)
+    result = emit("and", emit.convert(size, whole), top - 1)
     if sign:
-        result = emit("or", result, emit("and", converted(emit, sign, whole), top))
-    return converted(emit, result, size.type)
+        result = emit("or", result, emit("and", emit.convert(sign, whole), top))
+    return emit.convert(result, size.type)
 
 
 def _like(value: Operand, number: float) -> Const:
