@@ -5,10 +5,12 @@ import re
 
 from mapper.ir.nest import Guarded, Loop, Nest
 from mapper.ir.ops import FALSE, TRUE, Arg, Const, Op, Ref, Signature
-from mapper.ir.types import I32, POINTER, from_float, is_float, wrap
+from mapper.ir.types import BYTE_POINTER, I32, POINTER, from_float, is_float, wrap
 
 _HEAD = re.compile(r'nest (".*")\((.*)\)(?: -> (\S+))? \{')
-_OP = re.compile(r"(?:%(\d+): (\S+) = )?(\w+)(?: (.*?))??(?: strides (\[.*\]))?(?: if (.*))?")
+_OP = re.compile(
+    r"(?:%(\d+): (\S+) = )?(\w+)(?: (.*?))??(?: strides (\[.*\]))?(?: size (\d+) align (\d+))?(?: if (.*))?"
+)
 _LOOP = re.compile(r"loop trips (\S+)(?: if (.*))? \{")
 _OPERAND = re.compile(r'([^:@]+)(?::([^@]+))?(?:@(".*"))?')
 
@@ -40,12 +42,12 @@ class _Parser:
         return Loop(self.operands(guard), phis, items[len(phis) :], again, float(trips))
 
     def op(self, line):
-        id, type, opcode, operands, strides, guard = _OP.fullmatch(line).groups()
+        id, type, opcode, operands, strides, size, align, guard = _OP.fullmatch(line).groups()
         self.last_id += id is None
         id, strides = int(id or self.last_id), tuple(json.loads(strides or "[]"))
-        return Guarded(
-            Op(id, opcode, self.operands(operands), _type(type or ""), strides=strides), self.operands(guard)
-        )
+        width = {"size": int(size or 0), "align": int(align or 0)}
+        op = Op(id, opcode, self.operands(operands), _type(type or ""), strides=strides, **width)
+        return Guarded(op, self.operands(guard))
 
     def operands(self, text):
         return tuple(map(self.operand, _split(text)))
@@ -68,4 +70,4 @@ def _split(text):
 
 
 def _type(text):
-    return POINTER if text == "ptr" else text
+    return {"ptr": POINTER, "bytes": BYTE_POINTER}.get(text, text)

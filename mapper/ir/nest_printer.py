@@ -12,7 +12,8 @@
       return
     }
 
-Values are numbered as they appear. A constant is an i32 unless it says otherwise.
+Values are numbered as they appear. A constant is an i32 unless it says otherwise. A `ptr` counts words, and a pointer
+of the type `bytes` counts bytes. An access through the latter gives its width, as in `load %3 size 1 align 1`.
 """
 
 import json
@@ -21,7 +22,7 @@ from collections.abc import Iterable, Iterator
 
 from mapper.ir.nest import Guard, Guarded, Item, Nest
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
-from mapper.ir.types import I1, I32, POINTER, Type, is_float, is_pointer, to_float
+from mapper.ir.types import BYTE_POINTER, I1, I32, POINTER, Type, is_float, is_pointer, to_float
 
 
 def print_nest(nest: Nest) -> str:
@@ -50,7 +51,8 @@ class _Printer:
     def _op(self, op: Op) -> str:
         result = f"%{self.number[op.id]}: {_type(op.type)} = " if op.type else ""
         strides = f" strides {list(op.strides)}" if op.strides else ""
-        return f"{result}{op.opcode} {self._listed(op.operands)}".rstrip() + strides
+        width = f" size {op.size} align {op.align}" if op.size else ""
+        return f"{result}{op.opcode} {self._listed(op.operands)}".rstrip() + strides + width
 
     def _conditions(self, keyword: str, guard: Guard) -> str:
         return f" {keyword} {self._listed(guard)}" if guard else ""
@@ -78,4 +80,4 @@ def _constant(constant: Const) -> str:
 
 
 def _type(type: Type) -> str:
-    return "ptr" if type == POINTER else type
+    return {POINTER: "ptr", BYTE_POINTER: "bytes"}.get(type, type)
