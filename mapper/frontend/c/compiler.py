@@ -20,9 +20,9 @@ _FLAGS = (
     "-Xclang -disable-lifetime-markers -ffp-contract=off -fno-stack-protector -fno-crash-diagnostics "
     "-femit-all-decls -fno-color-diagnostics -ferror-limit=200 -Wno-deprecated-non-prototype -nostdinc"
 )
-# A 32-bit target keeps indices in one word. These flags give it `__int128`, and put 64-bit fields at multiples of
-# eight bytes, so that a struct lies as it does on wasm32 and, pointers and `long` aside, on x86-64.
-_NARROW_FLAGS = ("-malign-double", "-fforce-enable-int128")
+# A 32-bit target keeps indices in one word. These flags give it `__int128`, a `long double` of 16 bytes and 64-bit
+# fields at multiples of 8, so that a struct lies as it does on wasm32 and, pointers and `long` aside, on x86-64.
+_NARROW_FLAGS = ("-malign-double", "-mlong-double-128", "-fforce-enable-int128")
 _HEADERS = (
     "include",
     *(f"libc/include/{n}" for n in ("x86-linux-musl", "generic-musl", "x86-linux-any", "any-linux-any")),
