@@ -6,14 +6,18 @@ import random
 
 import pytest
 
+from mapper.ir.cfg_builder import CfgBuilder
+from mapper.ir.meaning import FailedAssertion, fire
 from mapper.ir.opcodes import BY_SPELLING, LIBRARY, OPCODES
-from mapper.ir.ops import Const, Op
-from mapper.ir.types import F32, F64, I1, I32, I64, POINTER, bits, from_float, is_float, to_float, wrap
+from mapper.ir.ops import Arg, Const, Op, Signature
+from mapper.ir.types import BYTE_POINTER, F32, F64, I1, I32, I64, POINTER, bits, from_float, is_float, to_float, wrap
 from mapper.machine.targets import TARGETS
 from mapper.sim.encode import Encoder
+from mapper.sim.interpret import run_reference
 from mapper.sim.loops.cache import LOOPS
 from mapper.sim.loops.records import BLOCK, NONE, WALK, Stop, table
 from mapper.sim.loops.walking import walk
+from mapper.sim.probes import Probes
 from mapper.support.errors import SimulationError
 
 NOT_COMPILED = {"alloca", "memset"}  # no program with one can be run
@@ -68,11 +72,11 @@ def compiled(target, op, inputs, is_first):
     first, result = code.cells(len(op.operands)), code.cells()
     code.op(op, range(first, result), result)
     path, blocks = code.finish(), table([{"ops_end": 1, "then": NONE, "otherwise": NONE}], BLOCK)
-    at, before = table([{}], WALK), path.words.copy()
+    at, before, footprints = table([{}], WALK), path.words.copy(), Probes().start(path)
     for case in inputs:
         path.words[:], at[0] = before, (0, NONE, is_first)
         path.cells[first:result] = [(word - (word >> 63 << 64), 0, valid) for word, valid in case]
-        is_done = walk(path, blocks, at, 1) == Stop.RETURNED
+        is_done = walk(path, blocks, at, footprints, 1) == Stop.RETURNED
         yield (code.value(result), dict(code.memory) if not op.type else MEMORY) if is_done else None
 
 
@@ -107,3 +111,66 @@ def test_every_opcode_is_compiled_as_it_is_defined(target):
                     assert got == want or both_nan, (op, types, result, case)
                     tried += want is not None
     assert tried > 5000
+
+
+def function_of(parameters, result, body):
+    """A function of one block. `body` gets the builder and the arguments, and gives the value."""
+    emit = CfgBuilder(result)
+    value = body(emit, *(Arg(index, type) for index, type in enumerate(parameters)))
+    emit.leave([value] if result else [])
+    return emit.finish(Signature("f", parameters, result))
+
+
+def as_words(data):
+    return {10 + n: int.from_bytes(data[4 * n : 4 * n + 4], "little") for n in range(len(data) // 4)}
+
+
+@pytest.mark.parametrize("size", range(1, 17))
+def test_an_access_touches_just_its_bytes_at_any_address(size):
+    draw = random.Random(size)
+    for type in (f"i{8 * size}", f"i{8 * size - 7}"):
+        load = function_of((BYTE_POINTER,), type, lambda emit, p, type=type: emit.load(p, type, size, 1))
+        store = function_of((type, BYTE_POINTER), "", lambda emit, x, p: emit.store(x, p, size, 1))
+        for start in (*range(8), 24 - size):
+            data, value = draw.randbytes(24), draw.getrandbits(bits(type))
+            loaded = wrap(int.from_bytes(data[start : start + size], "little"), type)
+            assert run_reference(load, [40 + start], as_words(data), 9).word == loaded
+            assert fire(next(load.ops), [(40 + start, True)], False, as_words(data)) == (loaded, True)
+            compiled, defined = as_words(data), as_words(data)
+            run_reference(store, [value, 40 + start], compiled, 9)
+            fire(next(store.ops), [(value, True), (40 + start, True)], False, defined)
+            assert compiled == defined == as_words(data[:start] + value.to_bytes(size, "little") + data[start + size :])
+        with pytest.raises(SimulationError, match="word 16, which is outside"):
+            run_reference(load, [65 - size], as_words(bytes(24)), 9)
+
+
+def test_floats_are_known_by_their_first_word_until_they_are_overwritten():
+    def body(emit, p):
+        for offset, type in ((0, F64), (8, F32), (12, F64), (20, F32)):
+            emit.store(Const(from_float(1.5, type), type), emit.element(p, offset), bits(type) // 8, 4)
+        emit.store(Const(1, "i8"), emit.element(p, 17), 1, 1)
+
+    reference = run_reference(function_of((BYTE_POINTER,), "", body), [40], as_words(bytes(24)), 9)
+    assert reference.floats == {10: F64, 12: F32, 15: F32}
+
+
+def test_a_pointer_is_stored_and_returned_without_its_origin():
+    def body(emit, p):
+        emit.store(emit.element(p, 3, 2), p, 8, 4)
+        return emit.element(p, -1, 4)
+
+    memory = as_words(b"\xff" * 8)
+    function = function_of((BYTE_POINTER,), BYTE_POINTER, body)
+    assert run_reference(function, [40], memory, 9, probes=Probes(1)).word == 36
+    assert memory == {10: 46, 11: 0}
+
+
+def test_a_failed_assertion_names_its_line():
+    def body(emit, x):
+        emit.line = 7
+        emit("assert", emit("icmp_slt", x, 5))
+
+    function = function_of((I32,), "", body)
+    assert run_reference(function, [4], {}, 9).word is None
+    with pytest.raises(FailedAssertion, match="line 7"):
+        run_reference(function, [5], {}, 9)

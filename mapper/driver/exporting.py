@@ -54,7 +54,7 @@ def export(
     _check(trial)
     image = _spans(trial.inputs.memory)
     run = run_trial(trial, None, timing.named("both"), watch)
-    programs = (instructions_yaml(_bound(each, trial.inputs.words)) for each in programs_of(trial.program))
+    programs = (instructions_yaml(_bound(each, trial.symbols)) for each in programs_of(trial.program))
     texts = {
         RUN: _json(_description(trial, device, run), indent=2),
         SPEC: spec_yaml(result.array, device),

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -27,13 +27,15 @@ from mapper.driver.zeonica.reading import Source
 from mapper.ir.meaning import Memory
 from mapper.ir.ops import Image
 from mapper.ir.program import Program
-from mapper.ir.types import I32, I64, Type, signed, wrap
+from mapper.ir.symbols import returned_address, symbol_words
+from mapper.ir.types import BYTE_POINTER, I32, Type
 from mapper.machine.targets import TARGETS
 from mapper.machine.targets.losses import refuse_losses
 from mapper.sim.device import BUILT_IN
 from mapper.sim.interpret import Watch, run_reference
 from mapper.sim.layout import Layout, Words, number_of, places_of
-from mapper.sim.overrun import refuse_overlap
+from mapper.sim.overrun import overruns, refuse_overlap
+from mapper.sim.probes import Probes
 from mapper.sim.simulate import Launches, Outcome, StallSite, simulate
 from mapper.sim.timed import simulate_timed
 from mapper.support.errors import InputError, SimulationError, reading
@@ -74,6 +76,12 @@ class Trial:
     inputs: Layout
     expected: Expectation
     limit: int
+    overruns: tuple[str, ...]  # a note for each array that is too short
+
+    @property
+    def symbols(self) -> list[int]:
+        """The values of the program's symbols `arg0`, `arg1` and so on."""
+        return symbol_words(self.result.source.signature.parameters, self.inputs.words)
 
 
 def run_result(
@@ -112,7 +120,9 @@ def prepare(
         program, inputs = _whole(result, program), typed_layout(result, args, memory)
     limit = limit or MAX_CYCLES
     blocks = max(limit, min(limit * _BLOCKS_PER_CYCLE, MAX_CYCLES))
-    return Trial(result, program, inputs, _expectation(result, inputs, blocks, no_native, watch), limit)
+    probes = Probes(len(inputs.words), places_of(result.source.signature.image))
+    expected = _expectation(result, inputs, probes, blocks, no_native, watch)
+    return Trial(result, program, inputs, expected, limit, tuple(overruns(inputs, probes)))
 
 
 def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Watch) -> Run:
@@ -121,33 +131,27 @@ def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Wat
     target, graphs = TARGETS[result.options.target], [part.graph for part in result.configurations]
 
     def in_lockstep(memory: Memory) -> Outcome:
-        return simulate(program, target, inputs.words, memory, limit, stalls, result.array, graphs, watch)
+        return decoded(simulate(program, target, trial.symbols, memory, limit, stalls, result.array, graphs, watch))
 
     def on_zeonica(memory: Memory, lockstep: int | None) -> Outcome:
         device = timing.device_for(result)
-        return simulate_timed(program, device, inputs.words, memory, limit, timing.fed(), watch, lockstep)
+        return decoded(simulate_timed(program, device, trial.symbols, memory, limit, timing.fed(), watch, lockstep))
+
+    def decoded(outcome: Outcome) -> Outcome:
+        if result.source.signature.result == BYTE_POINTER and outcome.word is not None:
+            return replace(outcome, word=returned_address(outcome.word))
+        return outcome
 
     name = timing.chosen(program, target.name, stalls)
     outcome, run = _timed(name, in_lockstep, on_zeonica, inputs, result_type(result))
     comparison = compare(result, trial.expected, Ending(outcome.word, inputs.memory))
     late = [f"{outcome.late_stores} stores land after the return"] if outcome.late_stores else []
     differences, notes = (*comparison.differences, *late, *run.differences), (*run.notes, *comparison.notes)
-    notes += tuple(_beyond_a_word(trial)) if comparison.differences else ()
+    if differences:
+        notes = (*trial.overruns, *notes)
     return replace(
         run, matches=not differences, differences=differences, compared_with=comparison.standard, notes=notes
     )
-
-
-def _beyond_a_word(trial: Trial) -> Iterator[str]:
-    """That is no fault in itself, since a kernel may use only the low half."""
-    result = trial.result
-    if TARGETS[result.options.target].word == I32:
-        for index, (type, word) in enumerate(zip(result.source.signature.parameters, trial.inputs.words, strict=True)):
-            if type == I64 and index not in result.options.args and signed(word, I64) != signed(wrap(word, I32), I32):
-                yield (
-                    f"argument {index} does not fit a signed word, and the program gets only its low half; "
-                    "bind it with `mapper map --arg` to keep all 64 bits"
-                )
 
 
 def run_program(
@@ -228,17 +232,19 @@ def _whole(result: Result, program: Program | Launches) -> Program | Launches:
     return program
 
 
-def _expectation(result: Result, inputs: Layout, limit: int, no_native: str, watch: Watch) -> Expectation:
+def _expectation(
+    result: Result, inputs: Layout, probes: Probes, limit: int, no_native: str, watch: Watch
+) -> Expectation:
     """The reference run comes first, since it sees an access outside the arrays, which native code does not."""
     memory, started = dict(inputs.memory), time.monotonic()
     for place in places_of(result.graph.signature.image)[len(result.source.signature.image.words) :]:
         del memory[place]  # it passes a value between launches
     try:
-        reference = run_reference(result.source, inputs.words, memory, limit, watch=watch)
+        reference = run_reference(result.source, inputs.words, memory, limit, watch=watch, probes=probes)
     except SimulationError as error:
         raise SimulationError(f"on these arguments the source kernel itself fails: {error}") from None
     with reading(result.name):
-        refuse_overlap(result.source, inputs, reference.steps, watch)
+        refuse_overlap(inputs, probes)
     expected = Expectation(Ending(reference.word, memory), inputs.floats | reference.floats)
     if no_native:
         return without_native_run(expected, no_native)

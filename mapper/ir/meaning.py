@@ -5,7 +5,7 @@ from math import prod
 
 from mapper.ir.opcodes import OPCODES, address, callee, evaluate
 from mapper.ir.ops import Op
-from mapper.ir.types import I32, signed, wrap
+from mapper.ir.types import I32, WORD_BYTES, signed, wrap
 from mapper.support.errors import SimulationError
 
 Value = tuple[int, bool]  # a word and its predicate
@@ -13,6 +13,17 @@ Memory = dict[int, int]  # the words that exist, by address
 Firing = Callable[[Op, Sequence[Value], bool, Memory], Value]
 
 FALSE_VALUE: Value = (0, False)
+
+
+class FailedAssertion(SimulationError):
+    """The condition of one of the source's `assert` ops is false."""
+
+    def __init__(self, line: int) -> None:
+        super().__init__(line)
+        self.line = line
+
+    def __str__(self) -> str:
+        return f"the check on line {self.line} fails" if self.line else "one of the source's checks fails"
 
 
 def fire(op: Op, inputs: Sequence[Value], is_first: bool, memory: Memory) -> Value:
@@ -38,6 +49,12 @@ def fire(op: Op, inputs: Sequence[Value], is_first: bool, memory: Memory) -> Val
             return word, flag and inputs[0][1]
     if not valid:
         return FALSE_VALUE
+    if op.opcode == "assert":
+        if not words[0]:
+            raise FailedAssertion(op.line)
+        return FALSE_VALUE
+    if op.size:
+        return _access_bytes(op, words, memory)
     if OPCODES[op.opcode].reads:
         return wrap(memory[_existing(op, address(op, words), memory)], op.type), True
     if op.opcode in ("store", "store_indexed"):
@@ -54,6 +71,20 @@ def fire(op: Op, inputs: Sequence[Value], is_first: bool, memory: Memory) -> Val
         return evaluate(op, words), True
     except ZeroDivisionError:
         raise SimulationError(f"{op} divides by zero") from None
+
+
+def _access_bytes(op: Op, words: Sequence[int], memory: Memory) -> Value:
+    """Load or store `op.size` bytes, which may lie in several words. The lowest byte comes first."""
+    first, start = divmod(address(op, words), WORD_BYTES)
+    end = start + op.size
+    places = [_existing(op, first + offset, memory) for offset in range(-(-end // WORD_BYTES))]
+    held = bytearray(b"".join(wrap(memory[place], I32).to_bytes(WORD_BYTES, "little") for place in places))
+    if OPCODES[op.opcode].reads:
+        return wrap(int.from_bytes(held[start:end], "little"), op.type), True
+    held[start:end] = (words[0] % 256**op.size).to_bytes(op.size, "little")
+    for offset, place in enumerate(places):
+        memory[place] = int.from_bytes(held[offset * WORD_BYTES : (offset + 1) * WORD_BYTES], "little")
+    return FALSE_VALUE
 
 
 def _count(op: Op, words: Sequence[int]) -> Value:

@@ -10,7 +10,7 @@ from typing import cast
 from mapper.ir.meaning import Firing, Memory, Value
 from mapper.ir.opcodes import FLOAT_TESTS, address_terms
 from mapper.ir.ops import Op
-from mapper.ir.types import bits, is_float
+from mapper.ir.types import bits, is_float, is_pointer, wrap
 from mapper.machine.targets.neura import NEURA
 from mapper.machine.targets.zeonica import ZEONICA
 from mapper.sim.loops.records import CELL, FALSE_CELL, NEVER, OP, OUTCOMES, TERM, Code, Datapath, Kind, table
@@ -49,7 +49,9 @@ _KINDS = dict.fromkeys(_CODES, Kind.PURE) | {
     "grant_predicate": Kind.GRANT_PREDICATE,
     "return_value": Kind.RETURN,
     "return_void": Kind.RETURN,
+    "assert": Kind.ASSERT,
 }
+_IN_BYTES = {Kind.LOAD: Kind.LOAD_BYTES, Kind.STORE: Kind.STORE_BYTES}
 
 _ZEONICA_MEANS = {"icmp_slt": "icmp_ult", "icmp_sgt": "icmp_ugt", "sext": "mov", "zext": "mov", "gep": "add"}
 _ZEONICA_KINDS = {
@@ -74,8 +76,9 @@ _RULES: dict[Firing, tuple[dict[str, str], dict[str, Kind]]] = {
 class Encoder:
     """Values live in cells. An op reads cells and writes one."""
 
-    def __init__(self, fire: Firing, memory: Memory) -> None:
-        self.fire, self.memory = fire, FlatMemory(memory)
+    def __init__(self, fire: Firing, memory: Memory, keeps_origins: bool = False) -> None:
+        """With `keeps_origins`, the high half of a pointer's cell says where the pointer derives from."""
+        self.fire, self.memory, self.keeps_origins = fire, FlatMemory(memory), keeps_origins
         self.rows: list[dict[str, int]] = []
         self.origins: dict[int, tuple[Op, Sequence[int]]] = {}  # by row: the op, and the cells that it reads
         self._terms: list[dict[str, int]] = []
@@ -109,16 +112,26 @@ class Encoder:
         self.origins[len(self.rows)] = op, sources
         opcode = self._means.get(op.opcode, op.opcode)
         kind, type = self._kinds.get(opcode, Kind.UNCOMPILED), op.operands[0].type if op.operands else ""
-        if max(bits(op.type), *(bits(x.type) for x in op.operands), 0) > 64 and kind not in _CARRYING:
+        terms = _terms(op, kind, sources)
+        if op.size and kind in _IN_BYTES:
+            kind = _IN_BYTES[kind]
+        elif max(bits(op.type), *(bits(x.type) for x in op.operands), 0) > 64 and kind not in _CARRYING:
             kind = Kind.UNCOMPILED
+        elif self.keeps_origins and opcode in ("constant", "mov") and is_pointer(type) and is_pointer(op.type):
+            kind, terms = Kind.PHI, [{"cell": sources[0]}]  # a phi copies both halves of a cell
         code, outcomes = _CODES.get(opcode, (Code.COPY, ""))
         row = {"kind": kind, "code": code, "outcomes": sum(1 << OUTCOMES.index(each) for each in outcomes)}
         row |= {"width": min(bits(type), 64), "to": bits(op.type), "float_bits": bits(type) * is_float(type)}
         row |= {"result": result, "since": since, "until": until, "gives_value": opcode == "return_value"}
         row |= dict(zip("abc", _first_three(op, kind, sources), strict=False))
-        row |= {"terms": len(self._terms), "offset": offset}
-        self._terms += _terms(op, kind, sources)
-        self.rows.append(row | {"terms_end": len(self._terms)})
+        row |= {"offset": offset, "size": op.size}
+        if kind == Kind.STORE_BYTES:
+            row["to"] = bits(type)
+        self.add_row(row, terms)
+
+    def add_row(self, row: dict[str, int], terms: Sequence[dict[str, int]] = ()) -> None:
+        self.rows.append(row | {"terms": len(self._terms), "terms_end": len(self._terms) + len(terms)})
+        self._terms += terms
 
     def finish(self) -> Datapath:
         tables = table(self.rows, OP), table(self._terms, TERM), table(self._cells, CELL)
@@ -131,7 +144,14 @@ class Encoder:
     def answer(self, index: int, is_first: bool) -> None:
         """Fire the op that a loop has asked for."""
         (op, sources), row = self.origins[index], self.path.ops[index]
-        inputs = [self.value(cell) for cell in sources] + [(int(row["fired"]), True)] * (op.opcode == "counter")
+        inputs = [self.value(cell) for cell in sources]
+        if self.keeps_origins:
+            inputs = [
+                (wrap(word, x.type) if is_pointer(x.type) else word, valid)
+                for x, (word, valid) in zip(op.operands, inputs, strict=True)
+            ]
+        if op.opcode == "counter":
+            inputs.append((int(row["fired"]), True))
         word, valid = self.fire(op, inputs, is_first, cast(Memory, self.memory))
         self.path.cells[row["result"]] = (*halves(word), valid)
         row["fired"] += valid if op.type else all(flag for _, flag in inputs)
@@ -156,5 +176,10 @@ def _terms(op: Op, kind: Kind, sources: Sequence[int]) -> list[dict[str, int]]:
         return [{"cell": cell} for cell in sources]
     if kind not in (Kind.ADDRESS, Kind.LOAD, Kind.STORE):
         return []
-    terms = zip(address_terms(op), sources[kind == Kind.STORE :], strict=True)
-    return [{"cell": cell, "width": bits(x.type), "stride": stride % 2**32} for (x, stride), cell in terms]
+    return address_rows(op, sources)
+
+
+def address_rows(op: Op, sources: Sequence[int]) -> list[dict[str, int]]:
+    """The rows of TERM that add up to the address of a gep, a load or a store."""
+    terms = zip(address_terms(op), sources[1:] if op.opcode.startswith("store") else sources, strict=True)
+    return [{"cell": cell, "width": min(bits(x.type), 64), "stride": stride % 2**32} for (x, stride), cell in terms]

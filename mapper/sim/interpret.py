@@ -8,11 +8,12 @@ from mapper.ir.cfg import Block, Function
 from mapper.ir.graph import Graph
 from mapper.ir.meaning import Firing, Memory, fire
 from mapper.ir.opcodes import RETURNS
-from mapper.ir.ops import Arg, Const, Op, Operand
-from mapper.ir.types import Type, wrap
+from mapper.ir.ops import Arg, Op, Operand, Ref
+from mapper.ir.types import Type, is_pointer, wrap
 from mapper.sim.encode import Encoder
 from mapper.sim.loops.cache import LOOPS
 from mapper.sim.loops.records import BLOCK, NONE, WALK, Stop, table
+from mapper.sim.probes import Probes
 from mapper.support.errors import SimulationError
 
 Watch = Callable[[str], None]  # is told how far a long run has come
@@ -23,7 +24,7 @@ _BURST = 2**24  # ops, after which Python sees an interrupt
 @dataclass(frozen=True)
 class Reference:
     word: int | None
-    floats: dict[int, Type]  # the words to which a float was stored last
+    floats: dict[int, Type]  # the floats and doubles that were stored last, by their first word
     steps: int  # the blocks or passes that it took
 
 
@@ -44,8 +45,10 @@ def run_reference(
     limit: int,
     fire: Firing = fire,
     watch: Watch = lambda _: None,
+    probes: Probes | None = None,
 ) -> Reference:
-    walker = _Walker(Encoder(fire, memory), arguments)
+    """Run the code, and change `memory` as it does. Afterwards, `probes` hold what they have seen of the run."""
+    walker = _Walker(Encoder(fire, memory, keeps_origins=probes is not None), arguments, probes)
     unit = "blocks" if isinstance(code, Function) else "passes"
     walker.add_function(code) if isinstance(code, Function) else walker.add_graph(code)
     try:
@@ -58,10 +61,10 @@ def run_reference(
 class _Walker:
     """Both forms become blocks of ops, in which moves stand for phis and for the passing of time."""
 
-    def __init__(self, code: Encoder, arguments: Sequence[int]) -> None:
-        self.code, self.arguments = code, arguments
+    def __init__(self, code: Encoder, arguments: Sequence[int], probes: Probes | None) -> None:
+        self.code, self.arguments, self.probes = code, arguments, probes
         self.blocks: list[dict[str, int]] = []
-        self.values: dict[int, int] = {}  # by a block that returns a value, its cell
+        self.values: dict[int, tuple[int, Type]] = {}  # by a block that returns a value, its cell and its type
         self.cells: dict[tuple[int, int], int] = defaultdict(code.cells)  # by an op's id and a distance
 
     def add_function(self, function: Function) -> None:
@@ -71,7 +74,7 @@ class _Walker:
             outcome = [self._cell(operand) for operand in block.terminator.operands]
             number = self._block(first, steps=1, test=outcome[0] if outcome else 0, tests_word=bool(outcome))
             if outcome:
-                self.values[number] = outcome[0]
+                self.values[number] = outcome[0], block.terminator.operands[0].type
         for block, row in zip(function.blocks, self.blocks[:], strict=True):
             edges = [self._edge(block, function.by_label[label], numbers[label]) for label in block.successors]
             row |= {"then": edges[0], "otherwise": edges[-1]} if edges else {}
@@ -81,7 +84,7 @@ class _Walker:
         for op in (op for op in graph.ops if op.opcode in RETURNS):
             number = self._block(len(self.code.rows), test=self.cells[op.id, 0], otherwise=len(self.blocks) + 1)
             if op.opcode == "return_value":
-                self.values[number] = self.cells[op.id, 0]
+                self.values[number] = self.cells[op.id, 0], op.operands[0].type
         first = len(self.code.rows)
         for id, depth in dict(sorted(self.cells)).items():
             for distance in range(depth, 0, -1):
@@ -94,8 +97,8 @@ class _Walker:
         LOOPS.load(watch)
         path, blocks, walks = self.code.finish(), table(self.blocks, BLOCK), table([{"op": NONE}], WALK)
         at, burst = walks[0], 1 + _BURST // max(8, *(row["ops_end"] - row["ops"] for row in self.blocks))
-        until = min(burst, limit)
-        while (stop := walk(path, blocks, walks, until)) != Stop.RETURNED:
+        until, footprints = min(burst, limit), (self.probes or Probes()).start(path)
+        while (stop := walk(path, blocks, walks, footprints, until)) != Stop.RETURNED:
             if stop == Stop.ASKS:
                 self.code.answer(int(at["op"]), bool(at["steps"] == 1))
                 at["op"] += 1
@@ -104,8 +107,11 @@ class _Walker:
             else:
                 watch(f"the reference run has made {until:,} {unit}")
                 until = min(until + burst, limit)
-        cell = self.values.get(int(at["block"]))
-        return None if cell is None else self.code.value(cell)[0], int(at["steps"])
+        if int(at["block"]) not in self.values:
+            return None, int(at["steps"])
+        cell, type = self.values[int(at["block"])]
+        word = self.code.value(cell)[0]
+        return wrap(word, type) if is_pointer(type) else word, int(at["steps"])
 
     def _edge(self, source: Block, target: Block, number: int) -> int:
         """The phis of a block all read before any is written."""
@@ -124,7 +130,10 @@ class _Walker:
     def _ops(self, ops: Sequence[Op]) -> int:
         first = len(self.code.rows)
         for op in ops:
-            self.code.op(op, [self._cell(operand) for operand in op.operands], self.cells[op.id, 0])
+            sources, result = [self._cell(operand) for operand in op.operands], self.cells[op.id, 0]
+            self.code.op(op, sources, result)
+            if self.probes:
+                self.probes.add_after(self.code, op, sources, result)
         return first
 
     def _block(self, first: int, **fields: int) -> int:
@@ -132,10 +141,8 @@ class _Walker:
         return len(self.blocks) - 1
 
     def _cell(self, operand: Operand) -> int:
-        if isinstance(operand, Arg):
-            return self.code.constant(wrap(self.arguments[operand.index], operand.type))
-        return (
-            self.code.constant(operand.value)
-            if isinstance(operand, Const)
-            else self.cells[operand.id, operand.distance]
-        )
+        if isinstance(operand, Ref):
+            return self.cells[operand.id, operand.distance]
+        word = wrap(self.arguments[operand.index], operand.type) if isinstance(operand, Arg) else operand.value
+        origin = self.probes.origin_of(operand) if self.probes else 0
+        return self.code.constant(word | origin << 64)

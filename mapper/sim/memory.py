@@ -50,7 +50,7 @@ class FlatMemory(MutableMapping[int, int]):
         return int(changed.sum())
 
     def floats(self) -> dict[int, Type]:
-        """The words to which a float was stored last."""
+        """The type of each float or double that was stored and not overwritten, by its first word."""
         widths = self.words["float_bits"]
         found = zip(self.places[widths > 0].tolist(), widths[widths > 0].tolist(), strict=True)
         return {place: f"f{width}" for place, width in found}

@@ -38,13 +38,14 @@ def _exercise_timed() -> None:
 
 def _exercise() -> None:
     from mapper.sim.loops import records as of
-    from mapper.sim.loops.records import NONE, table
+    from mapper.sim.loops.records import NONE, Footprints, table
 
     (tick, walk), (path, fabric, clocks) = _entries(), _empty()
     tick(path, fabric, clocks, 0)
-    walk(path, table([{"steps": 1}], of.BLOCK), table([{"op": NONE}], of.WALK), 0)
+    footprints = Footprints(table([], of.ORIGIN), table([], of.MARK))
+    walk(path, table([{"steps": 1}], of.BLOCK), table([{"op": NONE}], of.WALK), footprints, 0)
 
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-LOOPS = CodeCache("the simulator", "some seconds", _SOURCES, _entries, _exercise)
+LOOPS = CodeCache("the simulator", "some seconds", _SOURCES, _entries, _exercise, WORD_BYTES)
 TIMED_LOOPS = CodeCache("Zeonica's timing", "some seconds", _SOURCES, _timed_entries, _exercise_timed, WORD_BYTES)

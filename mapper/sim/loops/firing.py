@@ -6,7 +6,8 @@ from mapper.support.jit import Table, inlined
 
 
 @inlined
-def _row_of(spans: Table, place: int) -> int:
+def row_of(spans: Table, place: int) -> int:
+    """The row that holds the word at this address, or NONE."""
     low, high = 0, len(spans)
     while low < high:
         middle = (low + high) >> 1
@@ -80,20 +81,20 @@ def fire(path: Datapath, op: Table, is_first: bool) -> bool:
             each = cells[path.terms[index].cell]
             if each.valid and not valid:
                 word, high, valid = each.word, each.high, 1
-    elif kind == Kind.UNCOMPILED:
+    elif kind >= Kind.UNCOMPILED:
         return False
     else:
         place = address(path, op)
         valid &= place != NONE
-        word, high = place if valid else 0, 0
+        word, high = place if valid else 0, a.high if kind == Kind.ADDRESS else 0
         if valid and kind != Kind.ADDRESS:
-            row = _row_of(path.spans, word)
+            row = row_of(path.spans, word)
             if row == NONE:
                 return False
             held = path.words[row]
             word = wrapped(held.word, op.to)
             if kind == Kind.STORE:
-                held.word, held.high, held.float_bits = a.word, a.high, op.float_bits
+                held.word, held.high, held.float_bits = a.word, 0, op.float_bits
                 op.fired += 1
                 word, valid = 0, 0
     result = cells[op.result]

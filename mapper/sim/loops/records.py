@@ -31,6 +31,15 @@ class Kind(IntEnum):
     LOAD = auto()
     STORE = auto()
     UNCOMPILED = auto()
+    # Only a kernel's source has these.
+    LOAD_BYTES = auto()
+    STORE_BYTES = auto()
+    ASSERT = auto()
+    # A probe watches a reference run and changes no value. It counts as fired each time that its test fails.
+    PROBE_LOAD = auto()
+    PROBE_STORE = auto()
+    PROBE_OVERFLOW = auto()
+    PROBE_RANGE = auto()
 
 
 class Code(IntEnum):
@@ -106,7 +115,8 @@ def _record(numbers: str, small: str = "", **others: Any) -> np.dtype[Any]:
     return np.dtype([*fields[0], *others.items(), *fields[1]], align=True)
 
 
-# A value has up to 128 bits. Compiled code only moves the high half.
+# A value has up to 128 bits. Compiled code only moves the high half. A pointer has no use for that half, so in a
+# reference run it holds the pointer's origin: the row of ORIGIN for the argument or object that it derives from.
 CELL = _record("word high valid")
 TOKEN = _record("word high valid due")
 WORD = _record("word high float_bits")  # of memory. The last is 0 unless a float was stored there
@@ -114,12 +124,18 @@ SPAN = _record("start end first")  # of addresses, and the row of its first word
 
 # It fires in the rounds from `since` up to `until`. a, b and c are the cells of its first operands.
 OP = _record(
-    "since until fired width to offset", "kind code outcomes float_bits gives_value a b c terms terms_end result"
+    "since until fired width to offset",
+    "kind code outcomes float_bits gives_value a b c terms terms_end result size align",
 )
 TERM = _record("width stride", "cell")
 
 BLOCK = _record("then otherwise steps", "ops ops_end test tests_word")
 WALK = _record("block op steps")
+
+# The words that were accessed through the pointers of one origin. Origins of different groups are to be apart, but
+# group 0 may point anywhere. `rival` is a group with which it has shared a word that was written, or else 0.
+ORIGIN = _record("group lowest highest own_start own_end reaches_own rival")
+MARK = _record("", "group other_group is_written")  # of a word of memory: the first two groups that have accessed it
 
 # In the rounds from `since`, between a cell and a link or a register. A greedy take drops a token one round earlier.
 ROW = _record("", "since cell to is_greedy")
@@ -143,6 +159,11 @@ class Datapath(NamedTuple):
     cells: Any
     words: Any
     spans: Any
+
+
+class Footprints(NamedTuple):
+    origins: Any
+    marks: Any  # in the order of the datapath's words
 
 
 class Fabric(NamedTuple):

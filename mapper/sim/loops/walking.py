@@ -1,12 +1,14 @@
 """The inner loop of a reference run: blocks of ops, each of which chooses the next."""
 
 from mapper.sim.loops.firing import fire
-from mapper.sim.loops.records import NONE, Datapath, Stop
+from mapper.sim.loops.probing import probe
+from mapper.sim.loops.records import NONE, Datapath, Footprints, Kind, Stop
+from mapper.sim.loops.source_ops import fire_source_op
 from mapper.support.jit import Table, entry
 
 
 @entry
-def walk(path: Datapath, blocks: Table, walks: Table, until: int) -> int:
+def walk(path: Datapath, blocks: Table, walks: Table, footprints: Footprints, until: int) -> int:
     """Up to `until` steps in all. A block with no successor returns, and `op` is where a block is taken up again."""
     at = walks[0]
     while True:
@@ -16,7 +18,14 @@ def walk(path: Datapath, blocks: Table, walks: Table, until: int) -> int:
                 return Stop.PAUSED.value
             at.steps += block.steps
         for index in range(max(at.op, block.ops), block.ops_end):
-            if not fire(path, path.ops[index], at.steps == 1):
+            op, is_done = path.ops[index], True
+            if op.kind <= Kind.UNCOMPILED:
+                is_done = fire(path, op, at.steps == 1)
+            elif op.kind <= Kind.ASSERT:
+                is_done = fire_source_op(path, op)
+            else:
+                probe(path, footprints, op)
+            if not is_done:
                 at.op = index
                 return Stop.ASKS.value
         at.op = NONE
