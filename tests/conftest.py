@@ -4,7 +4,6 @@ from unittest.mock import patch
 
 import pytest
 
-from mapper.sim.native import run_native
 from mapper.support.tuning import TUNING
 
 # As the command sets them for itself.
@@ -33,20 +32,6 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_collection_finish():
     gc.freeze()  # the libraries stay to the end, so the collector need not go through them again
-
-
-@pytest.fixture(autouse=True)
-def native_runs_are_not_repeated(monkeypatch):
-    """Each takes a process. A test that tries several seeds of stalls needs one for them all."""
-    runs = {}
-
-    def run_once(original, signature, arguments, memory, *limit):
-        key = original, signature, tuple(arguments), frozenset(memory.items())
-        if key not in runs:
-            runs[key] = run_native(original, signature, arguments, memory, *limit)
-        return runs[key]
-
-    monkeypatch.setattr("mapper.driver.comparing.run_native", run_once)
 
 
 @pytest.fixture

@@ -1,282 +1,221 @@
-"""The original, run on this machine, and C's bytes as mapper's words."""
+"""The sandbox in which an original runs. These tests use none of mapper's reading of it."""
 
-import itertools
-import json
+import math
+import struct
 
 import pytest
-from pydantic import TypeAdapter
 
-import mapper
-from mapper.driver.reading import open_source
-from mapper.frontend.read import read_kernel
-from mapper.ir.original import Original
-from mapper.ir.types import F32, from_float
-from mapper.sim.interpret import run_function
-from mapper.sim.native import NativeFailure, NativeImpossible, run_native
-from tests.support import everywhere
+from mapper.driver.storage.originals import original_from_2
+from mapper.ir.ops import Image, Signature
+from mapper.ir.original import Global, Original
+from mapper.ir.types import BYTE_POINTER, F32, F64, I32, I64, POINTER, VOID, from_float, to_float
+from mapper.sim.native import run_native, undefined_bits
+from mapper.sim.native_errors import NativeFailure, NativeImpossible
 from tools.fuzz.native import optimised_ir
 
-MIXED = "struct s { char a; int b; short c[3]; char d[3]; };"  # 20 bytes, 8 words
-SIZES = [1, 4, 2, 2, 2, 1, 1, 1]
-OFFSETS = [0, 4, 8, 10, 12, 14, 15, 16]
+I686, X86_64 = "i686-linux-gnu", "x86_64-linux-gnu"
+TRIPLES = [I686, X86_64, "arm64-apple-macos", "riscv32", "riscv64", "armv7-linux-gnueabihf", "wasm32"]
+START = 4  # the byte address of the data that a test gives
 
 
-def kernel_of(text, format="c"):
-    return read_kernel(open_source(text, format), None, 512, (), ())
+def words_of(data):
+    padded = data + bytes(-len(data) % 4)
+    return dict(enumerate(struct.unpack(f"<{len(padded) // 4}I", padded), START // 4))
 
 
-def memory_of(kernel, words):
-    image = kernel.code.signature.image
-    return dict(enumerate(words, 1)) | dict(enumerate(image.words, image.base))
+def call_of(text, arguments=(), data=b"", result=I32, triple=X86_64, level=2, placed=(), image=Image()):  # noqa: B008
+    """The arguments of `run_native` for C or LLVM IR. The sandbox takes the parameters' types from the IR."""
+    ir = text if "define " in text else optimised_ir(text, "-g", level=level, triple=triple)
+    signature = Signature("kernel", (I32,) * len(arguments), result, image)
+    memory = words_of(data) | dict(enumerate(image.words, image.base))
+    return Original(ir, tuple(placed)), signature, arguments, memory
 
 
-def natively(text, args, words=(), format="c", **options):
-    kernel = kernel_of(text, format)
-    return run_native(kernel.original, kernel.code.signature, args, memory_of(kernel, words), **options)
+def natively(*args, **options):
+    return run_native(*call_of(*args, **options))
 
 
-def interpreted(kernel, args, words):
-    memory = memory_of(kernel, words)
-    return run_function(kernel.code, args, memory, 10_000), [memory[n + 1] for n in range(len(words))]
+@pytest.mark.parametrize("triple", TRIPLES)
+def test_structs_and_pointers_lie_as_on_the_machine_that_the_ir_is_for(triple):
+    text = """struct node { char tag; double weight; struct node *next; };
+    double kernel(struct node *at) { double sum = 0; for (; at; at = at->next) sum += at[0].weight; return sum; }"""
+    layout = "<b3xdI" if triple == I686 else "<b7xdQ"
+    first = struct.pack(layout, 1, 2.5, 8 + 24).ljust(24, b"\0")
+    run = natively(text, [8], bytes(4) + first + struct.pack(layout, 2, 4.0, 0), F64, triple, level=0)
+    assert to_float(run.word, F64) == 6.5
 
 
+@pytest.mark.parametrize("triple", [I686, X86_64])
+def test_pointers_may_overlap_and_need_no_alignment(triple):
+    text = "short *kernel(short *a, char *c) { a[0] = 0x0708; c[1] += 1; return a + 1; }"
+    run = natively(text, [5, 5], bytes([1, 2, 3, 4]), BYTE_POINTER, triple)
+    assert (run.word, run.memory) == (7, words_of(bytes([1, 8, 8, 4])))
+
+
+@pytest.mark.parametrize(("type", "value"), [("signed char", 2**32 - 2), ("unsigned short", 2**16 - 2), ("_Bool", 1)])
+def test_a_narrow_result_is_extended_as_its_type_says(type, value):
+    assert natively(f"{type} kernel(int x) {{ return -x; }}", [2]).word == value
+
+
+GLOBALS = """short table[3] = {4, -5, 6}; _Thread_local short *middle = table + 1;
+int kernel(int i) { int local[2] = {i, 7}; table[0] = local[i]; return *middle; }"""
+
+
+def test_globals_have_the_compilers_values_at_mappers_addresses_and_local_arrays_are_left_out():
+    placed, image = [Global("table", 400, 6), Global("middle", 408, 4)], Image(100, (0, 0, 0, 0, 0))
+    call = call_of(GLOBALS, [1], triple=I686, level=0, placed=placed, image=image)
+    run = run_native(*call)
+    assert (run.word, run.memory) == (2**32 - 5, {100: 0xFFFB0007, 101: 6, 102: 402})
+    assert run_native(*call[:3], call[3] | {100: 9 << 16}).word == 9
+
+
+def test_a_global_that_was_given_too_little_room_is_a_failure():
+    with pytest.raises(NativeFailure, match="table has 6 bytes, but the program gives it 4"):
+        natively(GLOBALS, [1], placed=[Global("table", 400, 4)])
+
+
+def test_the_stack_lies_clear_of_data_at_any_address():
+    text = "int kernel(int *a) { volatile char local[100000] = {0}; return *a + local[5]; }"
+    original, signature, _, _ = call_of(text, [0])
+    for place in (0, 2**22 - 1, 2**22, 2**23 - 100):
+        run = run_native(original, signature, [4 * place], {place: 7})
+        assert (run.word, run.memory) == (7, {place: 7})
+
+
+@pytest.mark.parametrize("triple", TRIPLES)
+@pytest.mark.parametrize(("type", "letter"), [("float", "f"), ("double", "d")])
+def test_a_complex_product_recovers_an_infinity(triple, type, letter):
+    text = f"void kernel(_Complex {type} *z) {{ z[0] *= z[1]; }}"
+    data = bytes(4) + struct.pack(f"<4{letter}", math.inf, math.nan, 2, -3)
+    after = bytes(4) + struct.pack(f"<4{letter}", math.inf, -math.inf, 2, -3)
+    assert natively(text, [8], data, VOID, triple).memory == words_of(after)
+
+
+def test_integers_of_128_bits():
+    text = """void kernel(__int128 *v, int by) { __int128 a = v[0], b = v[1];
+    v[0] = a * b; v[1] = a / b; v[2] = a >> by; v[3] = (unsigned __int128)a >> by; v[4] = b << by; v[5] = (double)a; }"""
+    a, b = -(3**75), 7**25
+    for by in (0, 5, 64, 100):
+        before, after = [a, b, 0, 0, 0, 0], [a * b, -(-a // b), a >> by, a % 2**128 >> by, b << by, int(float(a))]
+        data, want = (bytes(12) + b"".join((n % 2**128).to_bytes(16, "little") for n in row) for row in (before, after))
+        assert natively(text, [16, by], data, VOID).memory == words_of(want)
+
+
+@pytest.mark.parametrize("triple", [I686, X86_64])
 @pytest.mark.parametrize(
-    ("text", "args", "before", "value", "after"),
+    ("call", "value"),
     [
-        (
-            "int kernel(const int *begin, const int *end) { return (end - begin) * *begin; }",
-            [1, 4],
-            [5, 6, 7],
-            15,
-            None,
-        ),
-        (
-            "struct { char a; double b; } t[2] = {{1, 2}, {3, 4}}; int kernel(int i) { return t[i].b; }",
-            [1],
-            [],
-            4,
-            None,
-        ),
-        ("int kernel(short *begin, void *end) { return (short *)end - begin; }", [1, 3], [5, 6], 2, None),
-        (MIXED + "int kernel(struct s *a, struct s *b) { return a - b; }", [3, 19], [0] * 20, -2, None),
-        (MIXED + "int kernel(struct s *a) { return (char *)&a[1].b - (char *)a; }", [1], [0] * 16, 24, None),
-        (
-            MIXED + "int kernel(struct s *a) { short *p = a->c; while (*p) p++; return p[-1] + (p - a->c); }",
-            [1],
-            [0, 0, 4, 7, 0, 0, 0, 0],
-            9,
-            None,
-        ),
-        (
-            MIXED + "short *kernel(struct s *a, int i) { a[i].c[i] = -1; return &a[i].c[2]; }",
-            [2, 0],
-            [0] * 9,
-            6,
-            [0, 0, 0, 65535, 0, 0, 0, 0, 0],
-        ),
-        (
-            "void kernel(int *a, int *b) { for (int i = 0; i < 2; i++) a[i] = b[i] + 1; }",
-            [2, 1],
-            [5, 0, 0],
-            None,
-            [5, 6, 7],
-        ),
-        (
-            "int kernel(unsigned long x) { return (x + 1 == 0) + sizeof(long) + sizeof(void *); }",
-            [2**32 - 1],
-            [],
-            9,
-            None,
-        ),
-        (
-            "struct s { char a; long long b; }; int kernel(struct s *s) { s[1] = *s; return s[1].b >> 32; }",
-            [1],
-            [1, 2**33, 0, 0],
-            2,
-            [1, 2**33, 1, 2**33],
-        ),
-        ("int kernel(int *a) { return *(unsigned char *)a + *(short *)(a + 1); }", [1], [0x01020304, 0x1FFFF], 3, None),
-        ("void kernel(int *a) { *(short *)a = -1; }", [1], [0x01020304], None, [0x0102FFFF]),
-        ("int kernel(unsigned char *p, int i) { return ((int *)p)[i]; }", [1, 1], range(8), 0x07060504, None),
-        ("struct p { short a, b; }; int kernel(char *c) { return ((struct p *)c)[1].b; }", [1], range(8), 0x0706, None),
-        ("int kernel(int *a, unsigned i) { return *(int *)((char *)a + i * 4); }", [1, 2**30 + 1], [5, 6], 6, None),
-        ("int kernel(int *a, int bytes) { return *(int *)((char *)a + bytes); }", [2, 2**32 - 4], [5, 6], 5, None),
-        ("void kernel(int *a, unsigned n) { __builtin_memset(a, 0, n * 4); }", [1, 2**30 + 1], [5, 6], None, [0, 6]),
-        (
-            "int kernel(int *a) { int x = -1; __builtin_memcpy(&x, a, 3); return x; }",
-            [1],
-            [0x01020304],
-            0xFF020304,
-            None,
-        ),
-        ("struct f { int n; short d[]; }; int kernel(struct f *f) { return f->d[f->n]; }", [1], [2, 5, 6, 7], 7, None),
-        (
-            "struct f { unsigned a : 3, b : 9; int v; }; int kernel(struct f *f) { return f[1].b; }",
-            [1],
-            [0, 0, 17, 0],
-            2,
-            None,
-        ),
-        (
-            "int t[3] = {4, 5}; static int *at(int i) { return t + i; } int *kernel(int i) { return at(i); }",
-            [1],
-            [],
-            513,
-            None,
-        ),
-        (
-            "int puts(const char *); static signed char kernel(int *p) { return p ? 1 : -1; }"
-            'int main(void) { return puts("!dbg !1"); }',
-            [0],
-            [],
-            -1,
-            None,
-        ),
-        (
-            "float kernel(float *a, float b) { return *a + b; }",
-            [1, from_float(2, F32)],
-            [from_float(1.5, F32)],
-            from_float(3.5, F32),
-            None,
-        ),
-    ],
-    ids=itertools.count(),
-)
-def test_the_native_run_and_mappers_reading_both_give_what_c_says(text, args, before, value, after):
-    kernel, before = kernel_of(text), list(before)
-    want = value if value is None else value % 2**32, after or before
-    run = run_native(kernel.original, kernel.code.signature, args, memory_of(kernel, before))
-    assert (run.word, [run.memory[n + 1] for n in range(len(before))]) == want
-    assert interpreted(kernel, args, before) == want
-
-
-@pytest.mark.parametrize(
-    ("element", "period", "offsets", "sizes"),
-    [("short", 2, [0], [2]), ("float", 4, [0], [4]), ("long long", 8, [0], [8]), ("struct s", 20, OFFSETS, SIZES)],
-)
-def test_a_count_of_bytes_is_right_for_every_value(element, period, offsets, sizes):
-    spans = [
-        (n * period + offset, size) for n in range(100 // period) for offset, size in zip(offsets, sizes, strict=True)
-    ]
-
-    def words(data):
-        return [int.from_bytes(data[at : at + size], "little") for at, size in spans]
-
-    def compiled(call, count):
-        return kernel_of(
-            f"{MIXED} void kernel({element} *a, {element} *b, unsigned n) {{ __builtin_{call}, {count}); }}"
-        )
-
-    calls = {"memset(a, 171": (1, 0), "memcpy(a, b": (0, 60 // period), "memmove(a, b": (1, 0), "memmove(b, a": (1, 0)}
-    for call, (a, b) in calls.items():
-        variable, (target, source) = compiled(call, "n"), (b, a) if "(b" in call else (a, b)
-        for count in range(40):
-            data = bytearray(range(1, 101))
-            before, moved = words(data), data[source * period :][:count]
-            data[target * period : target * period + count] = b"\xab" * count if "memset" in call else moved
-            for kernel in [variable] + [compiled(call, count) for _ in range(count in (7, 39))]:
-                assert interpreted(kernel, [1 + a * len(sizes), 1 + b * len(sizes), count], before)[1] == words(data)
-
-
-def test_every_graph_clears_part_of_a_word_and_touches_none_behind():
-    text = "void kernel(unsigned n, int *a) { __builtin_memset(a, 0, n); }"
-    assert everywhere(text, [6, 0], [-1, -1]) == (None, [0, -65536])
-    assert everywhere(text, [8, 0], [-1, -1]) == (None, [0, 0])
-
-
-@pytest.mark.parametrize(
-    ("element", "size", "part", "width"),
-    [("int", 4, "char", 1), ("float", 4, "short", 2), ("short", 2, "char", 1), ("long long", 8, "int", 4)],
-)
-def test_an_index_through_a_cast_reaches_every_part_of_a_scalar(element, size, part, width):
-    def words(data):
-        return [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
-
-    def compiled(index):
-        place = f"((unsigned {part} *)a)[{index}]"
-        return kernel_of(
-            f"unsigned kernel({element} *a, int i) {{ unsigned old = {place}; {place} = ~old; return old; }}"
-        )
-
-    variable, data = compiled("i"), bytes(range(120, 120 + 2 * size))
-    for at in range(0, 2 * size, width):
-        index, old = (at - size) // width, data[at : at + width]
-        after = data[:at] + bytes(255 - byte for byte in old) + data[at + width :]
-        for kernel in [variable] + [compiled(index) for _ in range(abs(index) == 1)]:
-            assert interpreted(kernel, [2, index], words(data)) == (int.from_bytes(old, "little"), words(after))
-
-
-def test_every_graph_keeps_the_order_of_accesses_to_the_bytes_of_one_word():
-    total = "int kernel(int n, int *a) { int s = 0; while (n--) s += ((unsigned char *)a)[n]; return s; }"
-    assert everywhere(total, [4, 0], [0x01020304]) == (10, [0x01020304])
-    fill = "void kernel(int n, int *a) { for (int i = 0; i < n; i++) ((char *)a)[i] = i + 1; }"
-    assert everywhere(fill, [6, 0], [0, 0x7F7F7F7F]) == (None, [0x04030201, 0x7F7F0605])
-
-
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("return ((unsigned char *)a + n)[1];", "4-byte elements is stepped through 1 byte at a time"),
-        ("short *p = (short *)a; while (*p) p++; return *p;", "the middle of a 4-byte scalar"),
-        ("return *(short *)((char *)a + n);", "stepped through 1 byte at a time"),
-        ("return ((char *)s)[n];", "a struct of mixed fields"),
-        ("return ((struct s *)a)->c[1];", "the middle of a 4-byte scalar"),
-        ("return (n ? c : (char *)a)[4];", "may point to elements of different sizes"),
-        ("return c - (char *)a;", "pointers to elements of different sizes"),
-        ("*keep = (char *)a; return 0;", "cannot be kept in memory"),
-        ("return (*(int **)keep)[0] + ((short *)*rows + n)[1];", "stepped through 2 bytes"),
-        ("__builtin_memcpy(c, a, n); return 0;", "elements differ in size"),
+        ("lroundf(x)", -3),
+        ("llrint(x)", -2),
+        ("round(x)", -3),
+        ("fmod(x, 2)", -0.5),
+        ('fmaxf(x, __builtin_nanf(""))', -2.5),
+        ("ldexpf(x, 3)", -20),
+        ("fma(x, x, x)", 3.75),
+        ("pow(x, 3)", -15.625),
+        ("powi(x, (int)-x)", 6.25),
     ],
 )
-def test_a_cast_that_has_no_meaning_in_words_is_refused_by_line(body, message):
-    with pytest.raises(mapper.InputError) as caught:
-        kernel_of(f"{MIXED}\nint kernel(int n, int *a, char *c, struct s *s, char **keep, int **rows) {{\n{body} }}")
-    assert (caught.value.line, message in caught.value.cause) == (3, True)
+def test_the_maths_library_is_there(triple, call, value):
+    run = natively(
+        f"double kernel(float x) {{ return __builtin_{call}; }}", [from_float(-2.5, F32)], b"", F64, triple, 0
+    )
+    assert to_float(run.word, F64) == value
 
 
-def test_llvm_ir_uses_its_debug_info_or_says_what_it_assumes():
-    count = "int kernel(int *begin, int *end) { return end - begin; }"
-    declared = kernel_of(optimised_ir(count, "-g"), "ll")
-    assert (interpreted(declared, [1, 4], [])[0], declared.notes) == (3, ())
-    assert everywhere(optimised_ir(count, "-g"), [4, 1], format="ll")[0] == -3
-    with pytest.raises(mapper.InputError, match="nothing tells the size"):
-        kernel_of(optimised_ir(count), "ll")
-    read = optimised_ir(count.replace("return", "return *begin + (int)(").replace(";", ");"))
-    assert interpreted(kernel_of(read, "ll"), [1, 4], [10])[0] == natively(read, [1, 4], [10], "ll").word == 13
-    assert "argument 1 to 4-byte elements" in kernel_of(read, "ll").notes[0]
-
-
-def test_globals_come_back_and_local_arrays_do_not():
-    run = natively("short t[2] = {4, -5}; int kernel(int i) { int x[2] = {i, 7}; t[0] = x[i]; return 0; }", [1])
-    assert sorted(run.memory.values()) == [7, 65531]
-    assert [run.agrees(place, 0) for place in run.memory] == [False, False]
-
-
-def test_storing_what_a_narrow_word_holds_already_may_clear_its_upper_bits():
-    run = natively("void kernel(char *c) { *c = -1; }", [1], [2**32 - 1])
-    assert [run.agrees(1, word) for word in (255, 2**32 - 1, 254)] == [True, True, False]
-
-
-def test_the_original_is_stored_as_json_and_needs_no_header(tmp_path):
-    (tmp_path / "k.h").write_text(MIXED)
-    (tmp_path / "k.c").write_text('#include "k.h"\nint kernel(struct s *s) { return s->c[1]; }')
-    kernel = read_kernel(open_source(tmp_path / "k.c", None), None, 512, (), ())
-    (tmp_path / "k.h").unlink()
-    stored = TypeAdapter(Original).dump_json(kernel.original)
-    original = TypeAdapter(Original).validate_python(json.loads(stored))
-    assert run_native(original, kernel.code.signature, [1], dict(enumerate(range(8), 1))).word == 3
+def test_the_functions_on_memory_are_there():
+    text = """void *memmove(void *, const void *, unsigned long); unsigned long strlen(const char *);
+    int kernel(char *c) { memmove(c + 1, c, strlen(c)); return __builtin_memcmp(c, c + 1, strlen(c) - 1) < 0; }"""
+    run = natively(text, [START], b"abc\0\0", level=0)
+    assert (run.word, run.memory) == (1, words_of(b"aabc\0"))
 
 
 @pytest.mark.parametrize(
-    ("text", "args", "error", "message"),
+    ("text", "error", "message"),
     [
-        ("int kernel(int *a) { return *a; }", [0], NativeFailure, "the kernel crashes"),
-        ("int kernel(volatile int *a) { while (*a); return 0; }", [1], NativeFailure, "not returned after 0.2 s"),
-        ("int kernel(int **a) { return **a; }", [1], NativeImpossible, "points to pointers"),
-        ('int kernel(int i) { char *n[] = {"a", "b"}; return *n[i]; }', [1], NativeImpossible, "hold pointers"),
-        ("int kernel(int *a, char *c) { *a = 9; return *c; }", [1, 1], NativeImpossible, "different layouts"),
+        ("int kernel(int *a) { return a[1 << 28]; }", NativeFailure, "crashes: out of bounds memory access"),
+        ("int kernel(int *a) { return 1 / *a + 7 / *a; }", NativeFailure, "crashes: integer divide by zero"),
+        ("int kernel(volatile int *a) { while (!*a); return 0; }", NativeFailure, "not returned after 4,000,000 instr"),
+        ("int kernel(int *a) { return kernel(a) ^ kernel(a + *a) * 3; }", NativeFailure, "the kernel crashes"),
+        ("_Noreturn void panic(void); int kernel(int *a) { if (!*a) panic(); return 0; }", NativeFailure, "'panic'"),
+        ("int system(int *); int kernel(int *a) { return system(a) + 1; }", NativeImpossible, "calls 'system', which"),
+        ("float sinf(int *); int kernel(int *a) { return sinf(a); }", NativeImpossible, "calls 'sinf', which"),
+        ('int kernel(int *a) { __asm__("nop"); return 0; }', NativeImpossible, "it has assembly code"),
+        ("char big[1L << 33]; int kernel(int *a) { return big[*a]++; }", NativeImpossible, "sandbox"),
+        ("define i32 @kernel(ptr %a) { nonsense }", NativeImpossible, "cannot be compiled for the sandbox"),
+        ("define i32 @other(ptr %a) { ret i32 0 }", NativeImpossible, "does not define 'kernel'"),
+        ('target datalayout = "E"\ndefine i32 @kernel(ptr %a) { ret i32 0 }', NativeImpossible, "big-endian"),
     ],
 )
-def test_a_native_run_that_fails_says_why(text, args, error, message):
+def test_a_native_run_that_fails_says_why(text, error, message):
     with pytest.raises(error, match=message):
-        natively(text, args, [1], seconds=0.2)
+        run_native(*call_of(text, [START], bytes(4)), seconds=0.001)
+
+
+def test_assembly_cannot_bring_a_file_into_the_sandbox(tmp_path):
+    (tmp_path / "file").write_bytes(b"text")
+    directives = f".section .data.held,\\22\\22,@\\0Aheld: .incbin \\22{tmp_path / 'file'}\\22\\0A.size held, 4"
+    body = "@held = external global i32\ndefine i32 @kernel() { %s %%v = load i32, ptr @held\n ret i32 %%v }"
+    assert natively(f'module asm "{directives}"\n{body % ""}').word == 0
+    with pytest.raises(NativeImpossible, match="it has assembly code"):
+        natively(body % f'call void asm sideeffect "{directives}", ""()\n')
+    assert natively(body % 'call void asm sideeffect "", "~{memory}"()\n').word == 0
+
+
+def test_words_that_look_like_keywords_stay_in_strings():
+    text = 'int kernel(int i) { return " undef, fastcc #1 !dbg !2 asm \\"x\\" Z"[i]; }'
+    assert natively(text, [35]).word == ord("Z")
+
+
+@pytest.mark.parametrize(
+    ("text", "level", "masks"),
+    [
+        ("struct s { char a; short b; }; void kernel(struct s *p) { struct s t; t.a = t.b = 1; *p = t; }", 0, 0xFF00),
+        ("struct s { int a : 3; }; void kernel(struct s *p) { struct s t; t.a = 1; *p = t; }", 0, 0xFFFFFFF8),
+        ("void kernel(int **p) { int local; *p = &local; }", 0, 0xFFFFFFFF),
+        ("static void f(void) {} void kernel(void (**p)(void)) { *p = f; }", 2, 0xFFFF),
+        ("define void @kernel(ptr %p) { store i8 undef, ptr %p\n ret void }", 2, 0xFF),
+        ("void kernel(int *p) { int local[2] = {1, 2}; *p = local[*p] + (&local[1] - local); }", 0, 0),
+    ],
+)
+def test_the_bits_that_the_source_does_not_define_are_found(text, level, masks):
+    found = undefined_bits(*call_of(text, [START], bytes(8), VOID, I686, level))
+    assert found.memory == ({1: masks} if masks else {})
+
+
+WORD, BYTE = {"size": 4}, {"size": 1}
+
+
+def struct_of(size, *elements):
+    return {"size": size, "fields": [{"offset": 4 * n, "count": 1, "element": x} for n, x in enumerate(elements)]}
+
+
+@pytest.mark.parametrize(
+    ("element", "is_padded"),
+    [
+        (WORD, False),
+        (struct_of(12, WORD, struct_of(8, WORD, WORD)), False),
+        (BYTE, True),
+        ({"size": 8}, True),
+        ({"size": 4, "is_pointer": True}, True),
+        (struct_of(8, WORD, BYTE), True),
+        (struct_of(16, WORD, WORD), True),
+    ],
+)
+def test_an_older_original_is_padded_unless_all_its_data_are_words(element, is_padded):
+    assert original_from_2({"text": "", "pointees": [None, element]})["is_padded"] == is_padded
+    variable = {"name": "t", "address": 512, "count": 3, "element": element}
+    assert original_from_2({"text": "ir", "pointees": [], "globals": [variable]}) == {
+        "text": "ir",
+        "globals": [{"name": "t", "address": 2048, "size": 3 * element["size"]}],
+        "is_padded": is_padded,
+    }
+
+
+def test_the_pointers_of_an_older_result_count_words():
+    ir = optimised_ir("int *kernel(int *a, long long i) { a[i] = 9; return a + i; }")
+    signature = Signature("kernel", (POINTER, I64), POINTER)
+    run = run_native(Original(ir), signature, [1, 1], {1: 0, 2: 0})
+    assert (run.word, run.memory) == (2, {1: 0, 2: 9})
+    with pytest.raises(NativeImpossible, match="older format"):
+        run_native(Original(ir, is_padded=True), signature, [1, 1], {1: 0, 2: 0})

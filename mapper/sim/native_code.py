@@ -1,104 +1,91 @@
-"""Compiling an original for this machine, with none of mapper's reading of it and none of LLVM's optimiser."""
+"""Compiling an original to a WebAssembly module, with the compiler and the linker of the ziglang wheel."""
 
-import ctypes
-import json
-import re
+import importlib.util
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import llvmlite.binding as llvm
+import wasmtime
 
+from mapper.frontend.child import run_tool
 from mapper.ir.original import Original
-from mapper.sim.native import NativeImpossible
+from mapper.sim.native_errors import NativeImpossible
+from mapper.sim.native_text import ENTRY, INITIALISE, SLOTS, bitcode_of
+from mapper.support import limits
+from mapper.support.errors import InputError
 
-_SLOT = 16  # bytes for each argument, and then for the result
-_ENTRY = "mapper.entry"
+STACK_BYTES = 2**24  # four times the largest local arrays that can be mapped
+
+# How far a moved module's data and stack lie from their usual place, and the number of its first function. With these,
+# each byte of an address differs from the usual one.
+_MOVED_BYTES, _MOVED_FUNCTIONS = 0x01010110, 0x0102
+
+# The linker generates the code, since it keeps a module's data layout, which clang would replace with WebAssembly's.
+# It expands divisions and conversions of 128 bits itself, and turns the remaining unknown functions into imports.
+_LINKER_FLAGS = (
+    *("--no-entry", "--allow-undefined", "--no-stack-first", "--strip-all", "--threads=1", "--lto-O0", "--lto-CGO0"),
+    *("-mllvm=-fast-isel=false", "-mllvm=-expand-div-rem-bits=64", "-mllvm=-expand-fp-convert-bits=64"),
+    *(f"--export={name}" for name in (ENTRY, INITIALISE, SLOTS)),
+    *("-z", f"stack-size={STACK_BYTES}"),
+)
+_RUNTIME_FLAGS = ("-c", "-O1", "-ffreestanding", "-nostdinc", "-ffp-contract=off", "-fno-crash-diagnostics")
 
 
+@dataclass(frozen=True)
 class Compiled:
-    """The IR of a 32-bit machine keeps its integers, its sizes and its structs' offsets. Only pointers grow."""
-
-    def __init__(self, original: Original, name: str) -> None:
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(opt=0, jit=True)
-        text = re.sub(r' "(target-cpu|target-features|tune-cpu)"="[^"]*"', " nounwind", original.text)
-        if re.search(r"(?m)^target datalayout = .*-f64:32", text):
-            text = _packed_as_on_i686(text)
-        entry, self.result = _entry(llvm.parse_assembly(text).get_function(name))
-        self._module = module = llvm.parse_assembly(f"{text}\n{entry}")
-        _keep_only(module, {_ENTRY, *(each.name for each in original.globals)}, machine)
-        printed = re.sub(r'"[^"]*"', "", str(module))
-        _refuse_what_differs(printed, module.data_layout)
-        self.tests_for_null = bool(re.search(r"icmp .*\bnull\b", printed))
-        module.triple = llvm.get_process_triple()
-        module.data_layout = str(machine.target_data)
-        self._engine = llvm.create_mcjit_compiler(module, machine)
-        self._engine.finalize_object()
-
-    def __call__(self, arguments: Sequence[int]) -> int:
-        slots = b"".join(word.to_bytes(_SLOT, "little") for word in (*arguments, 0))
-        buffer = ctypes.create_string_buffer(slots, len(slots))
-        ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._engine.get_function_address(_ENTRY))(buffer)
-        return int.from_bytes(buffer.raw[-_SLOT:], "little")
-
-    def variable(self, name: str) -> tuple[int, bool]:
-        """A global's address, and whether it can be written."""
-        definition = re.sub(r'"[^"]*"', "", str(self._module.get_global_variable(name)))
-        return self._engine.get_global_value_address(name), " constant " not in definition
+    module: wasmtime.Module
+    never_return: frozenset[str]  # of the functions that it imports
 
 
-def _entry(function: Any) -> tuple[str, str]:
-    """A function that calls the kernel on a row of slots; and the type that the kernel returns."""
-    head = next(line for line in str(function).split("\n") if line.startswith("define")).partition("@")[0]
-    convention = "".join(re.findall(r" (?:fastcc|coldcc)", head))
-    types, result = (
-        [str(each.type) for each in function.arguments],
-        str(function.global_value_type.get_function_return()),
-    )
-    lines = [f"%slot{n} = getelementptr i8, ptr %slots, i32 {n * _SLOT}" for n in range(len(types) + 1)]
-    lines += [f"%a{n} = load {type}, ptr %slot{n}, align 1" for n, type in enumerate(types)]
-    passed = ", ".join(f"{type} %a{n}" for n, type in enumerate(types))
-    call = f"call{convention} {result} @{json.dumps(function.name, ensure_ascii=False)}({passed})"
-    if result == "void":
-        lines.append(call)
-    elif result[1:].isdigit() and int(result[1:]) < 32:
-        lines += [f"%narrow = {call}", f"%value = {'sext' if 'signext' in head else 'zext'} {result} %narrow to i32"]
-        lines.append(f"store i32 %value, ptr %slot{len(types)}, align 1")
-    else:
-        lines += [f"%value = {call}", f"store {result} %value, ptr %slot{len(types)}, align 1"]
-    return "\n".join([f"define void @{_ENTRY}(ptr %slots) {{", *lines, "ret void", "}"]), result
+@cache
+def engine() -> wasmtime.Engine:
+    """The engine counts instructions, and tests addresses in code, so that it needs no signal handler and no thread."""
+    config = wasmtime.Config()
+    config.consume_fuel = True
+    config.wasm_memory64 = True
+    config.parallel_compilation = False
+    config.signals_based_traps = False
+    config.memory_init_cow = False
+    config.memory_reservation = config.memory_reservation_for_growth = config.memory_guard_size = 0
+    config.cranelift_opt_level = "none"
+    return wasmtime.Engine(config)
 
 
-def _keep_only(module: Any, names: set[str], machine: Any) -> None:
-    """The rest, such as a `main`, may call what does not exist here."""
-    for value in (*module.functions, *module.global_variables):
-        if not value.is_declaration and not value.name.startswith("llvm."):
-            value.linkage = "external" if value.name in names else "internal"
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=0)))
+@lru_cache(maxsize=16)
+def compiled(original: Original, kernel: str, arguments: int, base: int, is_filled: bool, is_moved: bool) -> Compiled:
+    """The module's own data begin at the byte `base`, or some way above it if `is_moved`. Its stack follows them."""
+    places = [f"--global-base={base}"]
+    if is_moved:
+        places = [f"--global-base={base + _MOVED_BYTES}", f"--table-base={_MOVED_FUNCTIONS}"]
+    try:
+        bitcode = bitcode_of(original, kernel, arguments, is_filled)
+        inputs = {"kernel.bc": bitcode.data, "runtime.o": _runtime(bitcode.pointer_bits)}
+        linked = _output_of(["wasm-ld", f"-mwasm{bitcode.pointer_bits}", *_LINKER_FLAGS, *places, *inputs], inputs)
+        return Compiled(wasmtime.Module(engine(), linked), bitcode.never_return)
+    except (InputError, wasmtime.WasmtimeError, OSError) as error:
+        cause = error.cause if isinstance(error, InputError) else str(error)
+        raise NativeImpossible(f"it cannot be compiled for the sandbox: {' '.join(cause.split()):.300}") from None
 
 
-def _refuse_what_differs(printed: str, layout: str) -> None:
-    holds_pointers = r"x ptr\]|\{[^\n!]*\bptr\b.*\}|getelementptr( \w+)* \(?ptr,"
-    if re.search(r"\bp:32", layout) and re.search(holds_pointers, printed):
-        raise NativeImpossible("it has arrays or structs that hold pointers, which are wider on this machine")
-    if layout.startswith("E"):
-        raise NativeImpossible("it was compiled for a big-endian machine")
-    if "thread_local" in printed:
-        raise NativeImpossible("it has thread-local variables")
+@cache
+def _runtime(pointer_bits: int) -> bytes:
+    source = Path(__file__).with_name("native_runtime.c").read_bytes()
+    return _output_of(["clang", "-target", f"wasm{pointer_bits}", *_RUNTIME_FLAGS, "runtime.c"], {"runtime.c": source})
 
 
-def _packed_as_on_i686(text: str) -> str:
-    """There a 64-bit field is aligned to 4 bytes. So in types and initial values it is wrapped in a struct that is."""
-
-    def wrapped(found: re.Match[str]) -> str:
-        type, value = found[1], found[2]
-        if not type:
-            return found[0]
-        wrapper = f"{{ [0 x i32], <{{ {type} }}> }}"
-        return wrapper + (f" {{ [0 x i32] zeroinitializer, <{{ {type} }}> <{{ {type}{value} }}> }}" if value else "")
-
-    field = re.compile(r'"[^"]*"|\(.*?\)|[%@][\w.$-]+|\b(i64|double)\b( [-+]?[0-9][-+\w.]*)?')
-    return re.sub(r"(?m)^[%@]\S+ = .*", lambda line: field.sub(wrapped, line[0]), text)
+def _output_of(command: Sequence[str], inputs: dict[str, bytes]) -> bytes:
+    """Run one of the wheel's tools in a folder that holds only its inputs."""
+    spec = importlib.util.find_spec("ziglang")
+    assert spec is not None and spec.origin is not None
+    with TemporaryDirectory(prefix="mapper-") as name:
+        folder = Path(name)
+        for file, data in inputs.items():
+            (folder / file).write_bytes(data)
+        zig = str(Path(spec.origin).with_name("zig"))
+        code, _, messages = run_tool("the compiler", [zig, *command, "-o", "output"], b"", folder)
+        if code or "signature mismatch" in messages:
+            raise InputError(messages.strip().partition("\n")[0] or f"the compiler ended with the code {code}")
+        limits.enforce("the size of its code", (folder / "output").stat().st_size, limits.COMPILED_BYTES)
+        return (folder / "output").read_bytes()
