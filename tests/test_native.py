@@ -164,7 +164,7 @@ def test_assembly_cannot_bring_a_file_into_the_sandbox(tmp_path):
 
 def test_words_that_look_like_keywords_stay_in_strings():
     text = 'int kernel(int i) { return " undef, fastcc #1 !dbg !2 asm \\"x\\" Z"[i]; }'
-    assert natively(text, [35]).word == ord("Z")
+    assert natively(text, [34]).word == ord("Z")
 
 
 @pytest.mark.parametrize(
