@@ -9,12 +9,14 @@ from mapper.driver.lowering import lower
 from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.cycles import Arc, critical_cycle, least_ii
+from mapper.ir.graph import Graph
 from mapper.ir.opcodes import UNIT_CLASSES
-from mapper.ir.types import I32, signed
+from mapper.ir.symbols import symbol_words
+from mapper.ir.types import BYTE_POINTER, I32, WORD_BYTES, signed
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
 from mapper.machine.targets import TARGETS
-from mapper.sim.interpret import run_graph
+from mapper.sim.interpret import run_function, run_graph
 from mapper.support.clock import Clock
 
 ROOT = Path(__file__).parent.parent
@@ -86,11 +88,18 @@ def rec_mii(graph):
     return least_ii(critical_cycle(arcs + [Arc(o.before, o.after, 1, o.distance) for o in graph.orders]))
 
 
-def interpret(graph, args, words=(), target="neura"):
-    """The value and the given words afterwards, as signed numbers."""
-    image = graph.signature.image
+def interpret(code, args, words=(), target="neura"):
+    """The value and the given words afterwards, as signed numbers. A pointer is given as the address of a word.
+
+    `code` is a graph, or a kernel as it was read.
+    """
+    image, parameters = code.signature.image, code.signature.parameters[: len(args)]
     memory = {place: word & 0xFFFFFFFF for place, word in (*enumerate(words), *enumerate(image.words, image.base))}
-    value = run_graph(graph, [arg & 0xFFFFFFFF for arg in args], memory, 5000, TARGETS[target].fire)
+    if isinstance(code, Graph):
+        value = run_graph(code, symbol_words(parameters, args), memory, 5000, TARGETS[target].fire)
+    else:
+        scaled = [arg * WORD_BYTES if type == BYTE_POINTER else arg for arg, type in zip(args, parameters, strict=True)]
+        value = run_function(code, scaled, memory, 5000)
     return value if value is None else signed(value, I32), [signed(memory[place], I32) for place in range(len(words))]
 
 
