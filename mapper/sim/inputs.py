@@ -1,120 +1,243 @@
-"""Arguments for a kernel: as words, and as people write them on a command line or in an `// args:` comment."""
+"""Arguments as people write them: on a command line, in a request, or in an `// args:` comment."""
 
-import json
 import math
 import random
 import re
 from collections.abc import Sequence
-from numbers import Integral, Real
-from typing import Any, cast
+from typing import Any
 
-from mapper.ir.types import F32, F64, Type, bits, from_float, is_float, wrap
+from mapper.ir.declared import Float, scalar
+from mapper.ir.types import I32, Type, is_pointer
+from mapper.sim.arguments.scalars import pattern_of
+from mapper.sim.arguments.values import KINDS, Address, Drawn, Fields, Spelt
 from mapper.support import limits
-from mapper.support.errors import InputError
+from mapper.support.errors import InputError, suggestion
 
-_RANGES = {"int": (-100, 100), "word": (-(2**31), 2**31 - 1), "i32": (-1000, 1000), "float": (-8, 8)}
-_RANGES |= {"u8": (0, 255), "i8": (-128, 127), "u16": (0, 65535), "i16": (-32768, 32767)}
-_RANGES |= {"double": (-8, 8), "i64": (-(2**63), 2**63 - 1)}
-_FLOATS = {"float": F32, "double": F64}
+# The bounds of random numbers. A kind that is not listed has all the values of its type.
+_BOUNDS = {"int": (-100, 100), "word": (-(2**31), 2**31 - 1), "i32": (-1000, 1000)}
+_FLOAT_BOUNDS = (-8, 8)
 _DIMENSIONS = 8
-_BOUND = r"(-?[0-9]{1,12}(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,3})?)"
-_RANDOM = re.compile(rf"([\w,]+)((?:\[[0-9]{{1,9}}\]){{1,{_DIMENSIONS}}})(?::{_BOUND}\.\.{_BOUND})?")
-_ITEM = re.compile(r"[^][,\s]+")
+_MOST_DRAWN = 16 * limits.MEMORY_WORDS  # numbers in one value
 
-Given = int | float | list[Any]
+_BOUND = r"(-?[0-9]{1,20}(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,3})?)"
+_KINDS = r"([a-z]\w*(?:,[a-z]\w*)*)"
+_NAME = r"[A-Za-z_][\w$]*"
+_RANDOM = re.compile(rf"{_KINDS}((?:\[[0-9]{{1,9}}\]){{1,{_DIMENSIONS}}})(?::{_BOUND}\.\.{_BOUND})?")
+_ADDRESS = re.compile(rf"&({_NAME})((?:\[-?[0-9]{{1,12}}\]|\.{_NAME})*)(?:([-+][0-9]{{1,12}})B)?")
+_STATED = re.compile(rf":((?:{'|'.join(KINDS)})\b(?:,(?:{'|'.join(KINDS)})\b(?!\[))*)")
+_LABEL = re.compile(rf"\s*({_NAME}(?:\.[\w$]+)*)\s*=")
+_ROW = re.compile(r"\[([-+.\w\s,]*)\]")
+_ITEM = re.compile(r"[^][{},;\s]+")
+_SPACE = re.compile(r"\s*")
+
+Given = int | float | str | list[Any] | Fields | Address
 
 
 def scalar_word(value: Any, type: Type, index: int) -> int:
-    """A number as a word of this type. A float becomes its bit pattern."""
-    if isinstance(value, int) and value.bit_length() > 1000:
-        raise InputError(f"argument {index} does not fit in {type}")
-    if is_float(type) and isinstance(value, int | float | Real):
-        return from_float(float(value), type)
-    if isinstance(value, int | Integral) or (isinstance(value, Real) and float(value).is_integer()):
-        whole, width = int(cast(float, value)), max(bits(type), 32)
-        if not -(2 ** (width - 1)) <= whole < 2**width:
-            raise InputError(f"argument {index}: {value} does not fit in {type}")
-        return wrap(whole, type)
-    raise InputError(f"argument {index} has the type {type}, and cannot be {value!r:.40}")
+    """Give a number as a word of this type. A float becomes its bit pattern, and an address stays as it is."""
+    return pattern_of(value, scalar(I32 if is_pointer(type) else type), f"argument {index}")
 
 
 def parse_value(text: str, generator: random.Random) -> Given:
-    """A number; a list such as `[[1],[2]]`; random numbers such as `int[8][8]` or `u8,i16[9]:0..5`; or lists joined."""
-    if "[" not in text:
-        try:
-            return _number(text)
-        except ValueError:
-            raise InputError(
-                f"'{text[:60]}' is neither a number nor an array such as [1,2,3] or int[64]", "arguments"
-            ) from None
-    return [number for part in re.split(r"(?<=[\]\d])\+(?=[\[a-z])", text) for number in _array(part, generator)]
+    """Read a number, an array, a struct or an address."""
+    parser = _Parser(text, generator)
+    value = parser.value(0)
+    if parser.rest():
+        raise parser.error("the end")
+    return value
+
+
+def parse_arguments(line: str, seed: int = 0) -> tuple[list[Given], dict[str, Given]]:
+    """Read values with spaces between them. Give those without a name, and those written as `NAME=VALUE`."""
+    parser = _Parser(line, random.Random(seed))
+    ordered: list[Given] = []
+    named: dict[str, Given] = {}
+    while parser.rest():
+        parser.entry(ordered, named, 0)
+        if line[parser.at : parser.at + 1].strip():
+            raise parser.error("a space")
+    return ordered, named
 
 
 def parse_values(line: str, seed: int = 0) -> list[Given]:
-    """Values with spaces between them."""
-    words: list[list[str]] = []
-    depth = 0
-    for piece in line.split():
-        words += [] if depth > 0 else [[]]
-        words[-1].append(piece)
-        depth += piece.count("[") - piece.count("]")
-    generator = random.Random(seed)
-    return [parse_value(" ".join(pieces), generator) for pieces in words]
+    """Read values that have no names."""
+    ordered, named = parse_arguments(line, seed)
+    if named:
+        raise InputError(f"'{next(iter(named))}=' cannot be given here; give the values in their order", "arguments")
+    return ordered
 
 
 def example_arguments(source: str) -> list[str]:
-    """The argument lists that a kernel suggests in its `// args:` comments."""
+    """Give the argument lists that a kernel suggests in its `// args:` comments."""
     return re.findall(r"(?m)^// args:[ \t]*(.*?)\s*$", source)
+
+
+def as_address(value: Any) -> Address | None:
+    """In Python an address is written as text, such as "&a[1]"."""
+    if isinstance(value, str) and value.startswith("&"):
+        value = parse_value(value, random.Random(0))
+    return value if isinstance(value, Address) else None
+
+
+def position_of(name: str, names: Sequence[str], count: int) -> int:
+    """Find an argument by its name, or by its position written as `2` or `arg2`."""
+    if name and name in names:
+        return names.index(name)
+    if found := re.fullmatch(r"(?:arg)?([0-9]{1,9})", name):
+        if int(found[1]) >= count:
+            raise InputError(f"there is no argument {int(found[1])}: the kernel has {count}")
+        return int(found[1])
+    known = [each for each in names if each]
+    hint = f"; the names are {', '.join(known)}" if known else "; give it by its position, since none has a name"
+    raise InputError(f"no argument is called '{name[:60]}'{suggestion(name, known) or hint}")
+
+
+class _Parser:
+    def __init__(self, text: str, generator: random.Random) -> None:
+        self.text, self.generator = text, generator
+        self.at = 0
+        self.drawn = 0
+
+    def rest(self) -> bool:
+        """Skip spaces, and tell whether anything follows."""
+        self._match(_SPACE)
+        return self.at < len(self.text)
+
+    def error(self, expected: str) -> InputError:
+        found = f"'{self.text[self.at : self.at + 20]}'" if self.at < len(self.text) else "the end"
+        before = self.text[max(self.at - 40, 0) : self.at].strip()
+        place = f" after '{before}'" if before else ""
+        return InputError(f"expected {expected}{place}, but found {found}", "arguments")
+
+    def entry(self, ordered: list[Given], named: dict[str, Given], depth: int) -> None:
+        """Read a value that may have a name."""
+        label = self._match(_LABEL)
+        if label is None:
+            ordered.append(self.value(depth))
+        elif label[1] in named:
+            raise InputError(f"'{label[1]}' is given twice", "arguments")
+        else:
+            named[label[1]] = self.value(depth)
+
+    def value(self, depth: int) -> Given:
+        limits.enforce("the nesting depth of an argument", depth, limits.NESTING)
+        if self._skip("{"):
+            return self._struct(depth)
+        if found := self._match(_ADDRESS):
+            steps = tuple(name or int(index) for index, name in re.findall(r"\[(.*?)\]|\.([\w$]+)", found[2]))
+            return Address(found[0], found[1], steps, int(found[3] or 0))
+        if self.text.startswith("[", self.at) or _RANDOM.match(self.text, self.at):
+            parts = [self._array(depth)]
+            while self.text.startswith("+", self.at):
+                self.at += 1
+                parts.append(self._array(depth))
+            return _joined(parts)
+        item = _ITEM.match(self.text, self.at)
+        if item is None:
+            raise self.error("a value")
+        self.at = item.end()
+        return _scalar(item[0])
+
+    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        found = pattern.match(self.text, self.at)
+        if found:
+            self.at = found.end()
+        return found
+
+    def _skip(self, mark: str) -> bool:
+        found = self.rest() and self.text.startswith(mark, self.at)
+        if found:
+            self.at += len(mark)
+        return found
+
+    def _struct(self, depth: int) -> Fields:
+        ordered: list[Given] = []
+        named: dict[str, Given] = {}
+        while not self._skip("}"):
+            if (ordered or named) and not self._skip(";") and not self._skip(","):
+                raise self.error("';' or '}'")
+            self.entry(ordered, named, depth + 1)
+        return Fields(tuple(ordered), named)
+
+    def _array(self, depth: int) -> list[Any]:
+        if found := self._match(_RANDOM):
+            return self._random(found)
+        items = self._list(depth)
+        stated = self._match(_STATED)
+        return Spelt(items, tuple(stated[1].split(",")), is_stated=True) if stated else items
+
+    def _list(self, depth: int) -> list[Any]:
+        row = _ROW.match(self.text, self.at)
+        if row and all(len(item.split()) == 1 for item in row[1].split(",")):  # the quick way for plain numbers
+            self.at = row.end()
+            return [_scalar(item.strip()) for item in row[1].split(",")]
+        if not self._skip("["):
+            raise self.error("an array")
+        items: list[Any] = []
+        while not self._skip("]"):
+            if items and not self._skip(","):
+                raise self.error("',' or ']'")
+            items.append(self.value(depth + 1))
+        return items
+
+    def _random(self, found: re.Match[str]) -> list[Any]:
+        text, kinds = found[0][:60], tuple(found[1].split(","))
+        if not KINDS.keys() >= set(kinds):
+            cause = f"'{text}' is not an array such as [1,2,3], or random numbers of {', '.join(KINDS)}"
+            raise InputError(cause, "arguments")
+        shape = [int(size) for size in re.findall("[0-9]+", found[2])]
+        count = math.prod(size or 1 for size in shape) * len(kinds)
+        self.drawn += count
+        limits.enforce("an array's length", count, limits.MEMORY_WORDS)
+        limits.enforce("the count of random numbers", self.drawn, _MOST_DRAWN)
+        bounds = sorted(map(_number, (found[3], found[4]))) if found[3] else None
+        if bounds and not math.isfinite(bounds[1] - bounds[0]):
+            raise InputError(f"the bounds of '{text}' are too far apart for a double", "arguments")
+        are_floats = all(isinstance(KINDS[kind], Float) for kind in kinds)
+        if bounds and not are_floats and not all(float(bound).is_integer() for bound in bounds):
+            raise InputError(f"'{text}' draws whole numbers, so its bounds must be whole", "arguments")
+        return Spelt(self._rows(kinds, shape, bounds), kinds)
+
+    def _rows(self, kinds: tuple[str, ...], shape: list[int], bounds: list[float] | None) -> list[Any]:
+        if len(shape) > 1:
+            return [self._rows(kinds, shape[1:], bounds) for _ in range(shape[0])]
+        return [self._draw(kind, bounds) for _ in range(shape[0]) for kind in kinds]
+
+    def _draw(self, kind: str, bounds: list[float] | None) -> int | float:
+        type = KINDS[kind]
+        if isinstance(type, Float):
+            low, high = bounds or _FLOAT_BOUNDS
+            number = self.generator.uniform(low, high)
+            return round(number, 3) if type.size == 4 and high - low >= 1 else number
+        if bounds:
+            return self.generator.randint(int(bounds[0]), int(bounds[1]))
+        least = -(1 << (type.bits - 1)) if type.signed else 0
+        return Drawn(self.generator.randint(*_BOUNDS.get(kind, (least, least + (1 << type.bits) - 1))))
+
+
+def _joined(parts: list[list[Any]]) -> list[Any]:
+    """Arrays that are joined keep their kind, unless they have several."""
+    if len(parts) == 1:
+        return parts[0]
+    items = [item for part in parts for item in part]
+    spelt = [part for part in parts if isinstance(part, Spelt)]
+    if len({part.kinds for part in spelt}) != 1:
+        return items
+    return Spelt(items, spelt[0].kinds, any(part.is_stated for part in spelt))
 
 
 def _number(text: str) -> int | float:
     return int(text, 0 if "x" in text else 10) if re.fullmatch(r"[-+]?(0x[0-9a-fA-F]+|\d+)", text) else float(text)
 
 
-def _as_json(item: re.Match[str]) -> str:
-    """A list takes every spelling that a number alone may have, such as `.5`, `inf` and `0x10`."""
-    return item[0] if item[0] in ("true", "false") else json.dumps(_number(item[0]))
-
-
-def _array(text: str, generator: random.Random) -> list[Any]:
-    if (found := _RANDOM.fullmatch(text)) and all(kind in _RANGES for kind in found[1].split(",")):
-        kinds, shape = found[1].split(","), [int(size) for size in re.findall("[0-9]+", found[2])]
-        limits.enforce("an array's length", math.prod(size or 1 for size in shape) * len(kinds), limits.MEMORY_WORDS)
-        span = sorted(map(float, (found[3], found[4]))) if found[3] else None
-        if span and not math.isfinite(span[1] - span[0]):
-            raise InputError(f"the bounds of '{text[:60]}' are too far apart for a double", "arguments")
-        if span and not _FLOATS.keys() >= {*kinds} and not all(bound.is_integer() for bound in span):
-            raise InputError(f"'{text[:60]}' draws whole numbers, so its bounds must be whole", "arguments")
-        return _drawn(kinds, shape, span, generator)
+def _scalar(text: str) -> int | float | str:
+    """A name is left as it is, since it may be an enum's."""
+    if text in ("true", "false"):
+        return text == "true"
     try:
-        numbers = json.loads(_ITEM.sub(_as_json, text))
-    except (ValueError, RecursionError):
-        numbers = None
-    if not isinstance(numbers, list) or not _holds_numbers(numbers, _DIMENSIONS):
-        raise InputError(
-            f"'{text[:60]}' is not an array such as [1,2,3], or random numbers of {', '.join(_RANGES)}", "arguments"
-        )
-    return numbers
-
-
-def _holds_numbers(items: list[Any], dimensions: int) -> bool:
-    return dimensions > 0 and all(
-        _holds_numbers(item, dimensions - 1) if isinstance(item, list) else isinstance(item, int | float)
-        for item in items
-    )
-
-
-def _drawn(kinds: list[str], shape: list[int], span: list[float] | None, generator: random.Random) -> list[Any]:
-    if shape[1:]:
-        return [_drawn(kinds, shape[1:], span, generator) for _ in range(shape[0])]
-    return [_draw(kind, span or _RANGES[kind], len(kinds) > 1, generator) for _ in range(shape[0]) for kind in kinds]
-
-
-def _draw(kind: str, span: Sequence[float], as_word: bool, generator: random.Random) -> int | float:
-    """The fields of a struct are given as the words that hold them."""
-    if kind in _FLOATS:
-        number = generator.uniform(*span)
-        number = round(number, 3) if kind == "float" and span[1] - span[0] >= 1 else number
-        return from_float(number, _FLOATS[kind]) if as_word else number
-    whole = generator.randint(int(span[0]), int(span[1]))
-    return wrap(whole, f"i{kind[1:]}") if as_word and kind[1:] in ("8", "16") else whole
+        return _number(text)
+    except ValueError:
+        if re.fullmatch(_NAME, text):
+            return text
+        cause = f"'{text[:60]}' is neither a number nor an array such as [1,2,3] or int[64]"
+        raise InputError(cause, "arguments") from None

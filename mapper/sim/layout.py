@@ -1,72 +1,110 @@
-"""A user's numbers and arrays as arguments and words of memory, and back."""
+"""A user's arguments as the words that a kernel gets and as its memory, and back."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from mapper.ir.declared import Declared, Float, Integer, Interface, Pieces, Pointer, scalar, size_of
 from mapper.ir.meaning import Memory
 from mapper.ir.ops import Image
-from mapper.ir.types import F32, I32, I64, Type, bits, is_float, is_pointer, signed, to_float, wrap
-from mapper.sim.inputs import scalar_word
-from mapper.support import limits
+from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, I32, I64, WORD_BYTES, Type, bits, is_pointer, signed, wrap
+from mapper.sim.arguments.addresses import Addresses
+from mapper.sim.arguments.block import Block
+from mapper.sim.arguments.flat import Reader
+from mapper.sim.arguments.given_memory import Words, as_mapping, checked_words, holds_image, overlap, places_of
+from mapper.sim.arguments.scalars import number_from, pattern_of
+from mapper.sim.arguments.values import Address, argument_called, is_array, is_struct
+from mapper.sim.arguments.writer import Spot, Writer
+from mapper.sim.inputs import as_address, position_of
 from mapper.support.errors import InputError
 
-Words = Sequence[int] | Mapping[int, int]
+__all__ = ["Callee", "Layout", "Whole", "Words", "as_mapping", "number_of", "overlap", "places_of"]
+
+# A pointer that walks down an array ends below it, and must not wrap there. The first array lies behind these words.
+_ROOM_BELOW = 64
+_MOST_ALIGNED = 64  # bytes
+
+
+@dataclass(frozen=True)
+class Callee:
+    """What a layout needs to know of a kernel."""
+
+    parameters: Sequence[Type]
+    result: Type = I32  # as the program returns it
+    image: Image = field(default_factory=Image)
+    interface: Interface = field(default_factory=Interface)
+    accessed: Mapping[int, Type] = field(default_factory=dict)  # the one type that is reached through an argument
+    counts_bytes: bool = False
+
+
+@dataclass(frozen=True)
+class Whole:
+    """Stands for each of the arguments that are the pieces of one value."""
+
+    pieces: Pieces
+    value: Any
+
+
+class Placed(NamedTuple):
+    """An argument that is an array."""
+
+    places: range  # its words
+    element: Declared
+    length: int  # in elements
 
 
 class Layout:
-    def __init__(
-        self,
-        args: Sequence[Any],
-        types: Sequence[Type],
-        elements: Mapping[int, Type],
-        memory: Words | None,
-        image: Image,
-    ) -> None:
-        """Arrays are laid out one after another, behind the memory that is given and around the kernel's own."""
-        given = {_address(place): _memory_word(word, place) for place, word in as_mapping(memory).items()}
-        own, tables = places_of(image), {n: _memory_word(word, n) for n, word in enumerate(image.words, image.base)}
-        is_image = _is_image(given, tables, own)
-        if not is_image and own and own.start - 1 in given and own.start in given:
-            raise overlap("the memory given runs into", own)
-        replaced = sum(given.get(place, word) != word for place, word in tables.items())
-        note = f"the memory given replaces {replaced} of the kernel's own words, {own.start} to {own.stop - 1}"
-        self.own, self.notes = own, (note,) if replaced else ()
-        self.holds_own = is_image and bool(own)  # whether the memory given has the kernel's own words on purpose
-        self.memory: Memory = tables | given
-        self.words: list[int] = []
-        self.arrays: dict[int, tuple[range, Type, Any]] = {}
-        self.floats: dict[int, Type] = {}
-        end = max(given, default=0) + 1  # never word 0, which is the null pointer
-        for index, (arg, type) in enumerate(zip(args, types, strict=True)):
-            if is_array(arg) and is_pointer(type):
-                numbers = _flat(arg, index)
-                if own and end < own.stop and end + max(len(numbers), 1) > own.start:
-                    end = own.stop
-                self._place(index, arg, numbers, elements.get(index) or _likely_type(numbers), end)
-                end += len(numbers)
-                continue
-            self.words.append(scalar_word(arg, type, index))
-            if is_pointer(type) and self.words[-1] in own and not is_image:
-                raise overlap(f"argument {index}, the address {arg}, points into", own)
-        if not is_image and own and own.stop - 1 in given and own.stop in given:
-            raise overlap("the memory given runs out of", own)
+    """Arrays are laid out one after another, behind the memory that is given and around the kernel's own."""
 
-    def _place(self, index: int, array: Any, numbers: list[Any], element: Type, start: int) -> None:
-        places = range(start, start + len(numbers))
-        self.memory.update(zip(places, _words_of(numbers, element, index), strict=True))
-        self.floats |= dict.fromkeys(places if is_float(element) else (), element)
-        self.arrays[index] = places, element, array
-        self.words.append(start)
+    def __init__(self, args: Sequence[Any], callee: Callee, memory: Words | None, makes_result: bool = False) -> None:
+        """With `makes_result`, the argument that points to the returned struct is shown as the kernel's value."""
+        self.callee, self._makes_result = callee, makes_result
+        self.own = places_of(callee.image)
+        self._writer = Writer(callee.interface.structs)
+        self._roots: dict[int, Block] = {}
+        self._readers: dict[int, Reader] = {}
+
+        given = checked_words(memory, callee.counts_bytes)
+        tables = checked_words(dict(enumerate(callee.image.words, callee.image.base)), counts_bytes=False)
+        # Whether the memory given has the kernel's own words on purpose.
+        self.holds_own = bool(self.own) and holds_image(given, tables, self.own)
+        self.memory: Memory = tables | given
+        self._refuse_crossing(given, self.own.start, "into")
+
+        for index, arg in enumerate(args):
+            self._write(index, arg)
+        self._place(max(given, default=0) + 1)  # never word 0, which is the null pointer
+        self._addresses = Addresses(self._writer, self._root)
+        self._link()
+        self.words = [self._word(index, arg) for index, arg in enumerate(args)]  # a byte pointer in bytes
+        self._refuse_crossing(given, self.own.stop, "out of")
+
+        self.floats: dict[int, Type] = {}  # by the address of its first word
+        for block in self._writer.blocks:
+            block.store(self.memory)
+            self.floats |= block.floats()
+        self.arrays = {
+            index: Placed(block.places, block.element, block.length)
+            for index, block in self._roots.items()
+            if not isinstance(args[index], Whole)
+        }
+        self.notes = tuple(dict.fromkeys(self._writer.notes))
+        if replaced := sum(given.get(place, word) != word for place, word in tables.items()):
+            first, last = self.own[0], self.own[-1]
+            self.notes += (f"the memory given replaces {replaced} of the kernel's own words, {first} to {last}",)
 
     def ranges(self) -> dict[str, tuple[int, int]]:
-        named = {f"arg{index}": places for index, (places, _, _) in self.arrays.items()} | {"own": self.own}
+        """Give the first and the last word of each array, also of those in structs, and of the kernel's own data."""
+        positions = {block: f"arg{index}" for index, block in self._roots.items()}
+        named = {positions.get(block, block.path): block.places for block in self._writer.blocks} | {"own": self.own}
         return {name: (places[0], places[-1]) for name, places in named.items() if places}
 
     def arrays_now(self) -> dict[int, Any]:
-        return {index: self._array(*array) for index, array in self.arrays.items()}
+        """Give each argument that is or holds an array, in the form that it came in."""
+        for block in self._writer.blocks:
+            block.load(self.memory)
+        hidden = self.callee.interface.returned if self._makes_result else None
+        return {index: reader() for index, reader in self._readers.items() if index != hidden}
 
     def memory_now(self) -> dict[int, int]:
         return {
@@ -74,100 +112,127 @@ class Layout:
             for place, word in sorted(self.memory.items())
         }
 
-    def _array(self, places: range, element: Type, like: Any) -> Any:
-        """In the form that it came in. Narrow integers in a list are read as signed if a negative one was given."""
-        mask = wrap(-1, element)
-        words = [self.memory[place] & mask for place in places]
-        is_unsigned = bits(element) < 32 and min(_flat(like, 0), default=0) >= 0
-        if isinstance(like, np.ndarray):
-            is_unsigned = like.dtype.kind in "ub" or (is_unsigned and like.dtype.itemsize * 8 > bits(element))
-        numbers = words if is_unsigned and not is_float(element) else _numbers_of(words, element)
-        shaped = np.array(numbers, dtype=object).reshape(np.shape(like))
-        if isinstance(like, np.ndarray):
-            return shaped.astype(float if is_float(element) and like.dtype.kind != "f" else like.dtype)
-        return shaped.tolist()
+    def value(self, word: int | None) -> Any:
+        """Show what the kernel returned in its declared type. A pointer to bytes is given as its byte address."""
+        interface, type = self.callee.interface, self.callee.result
+        if self._makes_result and interface.returned is not None:
+            self._roots[interface.returned].load(self.memory)
+            return self._readers[interface.returned]()
+        declared = interface.result
+        if word is None:
+            return None
+        if type == BYTE_POINTER:
+            return number_from(word, Pointer(None))
+        if declared is None or isinstance(declared, Pointer | Float):
+            return number_of(word, type)
+        if isinstance(declared, Integer):
+            return number_from(word, replace(declared, bits=min(declared.bits, bits(type))))
+        size = size_of(declared, interface.structs)
+        block = Block("", declared, size, data=bytearray((word % 256**size).to_bytes(size, "little")))
+        return self._writer.shown(declared, Spot(block, 0, ""))
 
+    def _declared(self, index: int) -> Declared | None:
+        declared = self.callee.interface.parameters
+        return declared[index] if index < len(declared) else None
 
-def as_mapping(memory: Words | None) -> Mapping[int, int]:
-    return memory if isinstance(memory, Mapping) else dict(enumerate(() if memory is None else memory))
+    def _name(self, index: int) -> str:
+        names = self.callee.interface.names
+        return names[index] if index < len(names) and names[index] not in ("", "memory") else f"arg{index}"
 
+    def _where(self, index: int) -> str:
+        return argument_called(self._name(index))
 
-def places_of(image: Image) -> range:
-    return range(image.base, image.base + len(image.words))
+    def _write(self, index: int, arg: Any) -> None:
+        """Make the blocks of an argument, if it has any."""
+        type, declared, writer = self.callee.parameters[index], self._declared(index), self._writer
+        accessed = scalar(self.callee.accessed[index]) if index in self.callee.accessed else None
+        if isinstance(arg, Whole):
+            if index == arg.pieces.first:
+                count = len(writer.blocks)
+                self._roots[index], reader = writer.by_value(
+                    arg.value, arg.pieces.type, arg.pieces.name or f"arg{index}"
+                )
+                if len(writer.blocks) > count:
+                    self._readers[index] = reader
+        elif is_pointer(type) and (is_array(arg) or is_struct(arg)):
+            if type == BYTE_POINTER:
+                pointer = declared if isinstance(declared, Pointer) else None
+                made = writer.pointee(arg, pointer, self._name(index), accessed)
+            else:
+                number = Integer(WORD_BYTES, 32) if isinstance(accessed, Pointer) else accessed
+                made = writer.words(arg, self._name(index), number)
+            self._roots[index], self._readers[index] = made
 
+    def _place(self, end: int) -> None:
+        """Give each block its place, from word `end` on."""
+        for block in self._writer.blocks:
+            step = 1
+            if not block.counts_words:
+                size = block.element_size
+                step = max(min(size & -size, _MOST_ALIGNED) // WORD_BYTES, 1)  # no alignment exceeds this divisor
+                end = max(end, 1 + _ROOM_BELOW, 1 + -(-size // WORD_BYTES))
+            block.start = end + -end % step
+            if self.own and block.start < self.own.stop and max(block.places.stop, block.start + 1) > self.own.start:
+                block.start = self.own.stop + -self.own.stop % step
+            end = block.places.stop
+            if self.callee.counts_bytes and end > ADDRESSABLE_WORDS:
+                where = argument_called(block.path)
+                raise InputError(f"{where} would end at word {end - 1}, but addresses go up to {ADDRESSABLE_WORDS - 1}")
 
-def _is_image(given: Memory, tables: Memory, own: range) -> bool:
-    """Whether the words given hold the kernel's own on purpose. Zeros among other words may be there by chance."""
-    stands_apart = own.start - 1 not in given and own.stop not in given
-    return tables.items() <= given.items() and (stands_apart or any(tables.values()))
+    def _link(self) -> None:
+        """Write the pointers that lie in blocks."""
+        for link in self._writer.links:
+            if isinstance(link.target, Block):
+                link.address = link.target.start * WORD_BYTES
+            else:
+                link.address = self._addresses.byte_of(link.target)
+            link.spot.block.put_pattern(link.spot.offset, link.type, link.address)
 
+    def _root(self, address: Address) -> Block:
+        interface = self.callee.interface
+        split = {pieces.name: pieces.first for pieces in interface.pieces}
+        index = split.get(address.root)
+        if index is None:
+            index = position_of(address.root, interface.names, len(self.callee.parameters))
+        if index not in self._roots:
+            raise InputError(f"{address.text} points into {self._where(index)}, which is not given as an array")
+        return self._roots[index]
 
-def overlap(what: str, own: range) -> InputError:
-    return InputError(
-        f"{what} the kernel's own words, {own.start} to {own.stop - 1}; give the arrays as lists, "
-        f"put them from word {own.stop}, or map with another --memory-base"
-    )
+    def _word(self, index: int, arg: Any) -> int:
+        type = self.callee.parameters[index]
+        if isinstance(arg, Whole):
+            offset = arg.pieces.offsets[index - arg.pieces.first]
+            return wrap(self._roots[arg.pieces.first].pattern(offset, scalar(type).size), type)
+        if is_pointer(type):
+            return self._pointer(index, arg)
+        declared = self._declared(index)
+        if not isinstance(declared, Integer):
+            return pattern_of(arg, scalar(type), self._where(index), cuts=not self.callee.interface.parameters)
+        return wrap(number_from(pattern_of(arg, declared, self._where(index)), declared), type)
 
+    def _pointer(self, index: int, arg: Any) -> int:
+        unit = WORD_BYTES if self.callee.parameters[index] == BYTE_POINTER else 1
+        where = self._where(index)
+        if index in self._roots:
+            return self._roots[index].start * unit
+        if address := as_address(arg):
+            pointer = self._addresses.byte_of(address) if unit > 1 else self._addresses.word_of(address, where)
+            if address.root != "memory":
+                return pointer
+        else:
+            pointer = pattern_of(0 if arg is None else arg, Pointer(None) if unit > 1 else scalar(I32), where)
+        if pointer // unit in self.own and not self.holds_own:
+            raise overlap(f"{where}, the address {address.text if address else arg}, points into", self.own)
+        return pointer
 
-def _address(place: Any) -> int:
-    if not isinstance(place, int | Integral) or not 0 <= int(place) < 2**32:
-        raise InputError(f"the memory has a word at {place!r:.40}, but addresses go from 0 to {2**32 - 1}")
-    return int(place)
-
-
-def _likely_type(numbers: list[Any]) -> Type:
-    """Of an array that the kernel does not treat as one type, such as one of structs."""
-    if not all(isinstance(number, int | Integral) for number in numbers):
-        return F32
-    return I32 if all(-(2**31) <= number < 2**32 for number in numbers) else I64
-
-
-def _words_of(numbers: list[Any], element: Type, index: int) -> list[int]:
-    """Plain numbers that fit are converted all at once."""
-    kinds, mask = set(map(type, numbers)), wrap(-1, element)
-    if kinds == {int} and not is_float(element) and -(2**31) <= min(numbers) <= max(numbers) < 2**32:
-        return [number & mask for number in numbers]
-    if kinds == {float} and is_float(element):
-        with np.errstate(all="ignore"):
-            words: list[int] = np.array(numbers, f"float{bits(element)}").view(f"uint{bits(element)}").tolist()
-        return words
-    return [scalar_word(number, element, index) for number in numbers]
-
-
-def _numbers_of(words: list[int], element: Type) -> list[Any]:
-    if bits(element) not in (32, 64):
-        return [number_of(word, element) for word in words]
-    kind = "float" if is_float(element) else "int"
-    numbers: list[Any] = np.array(words, f"uint{bits(element)}").view(f"{kind}{bits(element)}").tolist()
-    return numbers
-
-
-def _memory_word(number: Any, place: int) -> int:
-    """A word has 32 bits, unless the number needs 64."""
-    if not isinstance(number, int | Integral) or not -(2**63) <= int(number) < 2**64:
-        raise InputError(f"word {place} of the memory is {number!r:.40}, not a whole number of at most 64 bits")
-    return wrap(int(number), I32 if -(2**31) <= int(number) < 2**32 else I64)
-
-
-def is_array(value: Any) -> bool:
-    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
-
-
-def _flat(array: Any, index: int) -> list[Any]:
-    numbers: list[Any] = np.array(array, dtype=object).ravel().tolist()
-    if not {list, tuple, range, np.ndarray}.isdisjoint(map(type, numbers)):
-        raise InputError(f"the rows of argument {index} differ in length")
-    limits.enforce(f"the length of argument {index}", len(numbers), limits.MEMORY_WORDS)
-    return numbers
+    def _refuse_crossing(self, given: Memory, border: int, direction: str) -> None:
+        if self.own and not self.holds_own and border - 1 in given and border in given:
+            raise overlap(f"the memory given runs {direction}", self.own)
 
 
 def number_of(word: int | None, type: Type) -> int | float | None:
+    """Show a word as a signed number or a float."""
     if word is None:
         return None
-    return (
-        to_float(wrap(word, type), type)
-        if is_float(type)
-        else signed(wrap(word, type), type)
-        if bits(type) > 1
-        else word
-    )
+    number: int | float = number_from(word, scalar(I32 if is_pointer(type) else type))
+    return number

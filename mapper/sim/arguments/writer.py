@@ -1,0 +1,257 @@
+"""Writing a user's value into blocks by its declared type.
+
+Every method that writes returns a reader, which later gives the value in the form in which it came.
+"""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from numbers import Complex as ComplexNumber
+from typing import Any
+
+import numpy as np
+
+from mapper.ir.declared import Array, Complex, Declared, Member, Pointer, Struct, StructRef, size_of
+from mapper.ir.types import WORD_BYTES
+from mapper.sim.arguments.block import Block
+from mapper.sim.arguments.flat import FlatList, Reader, numbers_in
+from mapper.sim.arguments.members import by_name, given_members
+from mapper.sim.arguments.records import write_records
+from mapper.sim.arguments.scalars import Scalar, number_from
+from mapper.sim.arguments.undeclared import WIDE_WORD, element_for_bytes, element_for_words
+from mapper.sim.arguments.values import Address, argument_called, described, is_array, is_struct
+from mapper.sim.inputs import as_address
+from mapper.support import limits
+from mapper.support.errors import InputError
+
+_MOST_BYTES = 64 * limits.MEMORY_WORDS  # of all arguments together
+
+
+@dataclass(frozen=True)
+class Spot:
+    """Where a value is written, and what it is called."""
+
+    block: Block
+    offset: int
+    path: str  # such as `layer.weight[3]`
+    depth: int = 0
+
+    @property
+    def where(self) -> str:
+        return argument_called(self.path)
+
+    def inner(self, offset: int, step: str) -> "Spot":
+        limits.enforce(f"the nesting depth of {self.where[:60]}", self.depth + 1, 2 * limits.NESTING)
+        return Spot(self.block, self.offset + offset, self.path + step, self.depth + 1)
+
+
+@dataclass
+class Link:
+    """A pointer in memory. It is written once every block has its place."""
+
+    spot: Spot
+    type: Pointer
+    target: Block | Address
+    address: int = 0
+
+
+class Writer:
+    def __init__(self, structs: tuple[Struct, ...]) -> None:
+        self.structs = structs
+        self.blocks: list[Block] = []
+        self.links: list[Link] = []
+        self.notes: list[str] = []
+        self._bytes = 0
+
+    def pointee(
+        self, value: Any, type: Pointer | None, path: str, accessed: Scalar | None = None, depth: int = 0
+    ) -> tuple[Block, Reader]:
+        """Make the block that a pointer to bytes leads to. `type` is None if the pointer itself is not declared."""
+        element = type.target if type else None
+        while isinstance(element, Array) and not size_of(element, self.structs):
+            element = element.element
+        if element is None:
+            structs = list(self.structs)
+            element = element_for_bytes(value, accessed, type is not None, structs, argument_called(path))
+            self.structs = tuple(structs)
+        return self._fill(value, Block(path, element, size_of(element, self.structs)), depth)
+
+    def words(self, value: Any, path: str, accessed: Scalar | None) -> tuple[Block, Reader]:
+        """Make the block of a pointer that counts words."""
+        structs = list(self.structs)
+        element = element_for_words(value, accessed, structs, argument_called(path))
+        self.structs, size = tuple(structs), size_of(element, tuple(structs))
+        word_bytes = WIDE_WORD if isinstance(element, StructRef) else size
+        return self._fill(value, Block(path, element, size, word_bytes, counts_words=True), 0)
+
+    def by_value(self, value: Any, type: Declared, path: str) -> tuple[Block, Reader]:
+        """Make the bytes of a value that is passed in pieces. They get no place in memory."""
+        block = Block(path, type, size_of(type, self.structs))
+        spot = Spot(block, 0, path)
+        self._grow(spot, block.element_size)
+        return block, self._value(value, type, spot)
+
+    def shown(self, type: Declared, spot: Spot, first_bit: int | None = None) -> Any:
+        """Read a value that was not given in any form."""
+        match type:
+            case Complex(part):
+                return [spot.block.get(spot.offset + offset, part) for offset in (0, part.size)]
+            case Array(element, count):
+                size = size_of(element, self.structs)
+                return [self.shown(element, spot.inner(index * size, "")) for index in range(count or 0)]
+            case StructRef(index):
+                members = by_name(self.structs[index], self.structs)
+                return {name: self._shown_member(member, spot) for name, member in members.items()}
+            case Pointer(_, size):
+                return self._shown_pointer(spot.block.pattern(spot.offset, size), type)
+            case _:
+                return spot.block.get(spot.offset, type, first_bit)
+
+    def _fill(self, value: Any, block: Block, depth: int) -> tuple[Block, Reader]:
+        self.blocks.append(block)
+        spot = Spot(block, 0, block.path, depth)
+        if not is_struct(value):
+            return block, self._elements(value, block.element, None, spot)
+        self._grow(spot, block.element_size)
+        return block, self._value(value, block.element, spot)
+
+    def _grow(self, spot: Spot, size: int) -> None:
+        before = len(spot.block.data)
+        spot.block.grow(spot.offset + size, spot.where)
+        self._bytes += len(spot.block.data) - before
+        limits.enforce("the size of all arguments, in bytes,", self._bytes, _MOST_BYTES)
+
+    def _elements(self, array: Any, element: Declared, count: int | None, spot: Spot) -> Reader:
+        """Write an array of at most `count` elements. If that is None, the block grows to hold them all."""
+        innermost = element
+        while isinstance(innermost, Array):
+            innermost = innermost.element
+        size = size_of(element, self.structs)
+
+        def make_room(needed: int) -> None:
+            if count is not None and needed > count * size:
+                raise InputError(f"{spot.where} has room for {count} elements, and more were given")
+            self._grow(spot, needed)
+
+        if isinstance(array, np.ndarray) and array.dtype.names:
+            step = size_of(innermost, self.structs)
+            make_room(array.size * step)
+            offsets = spot.offset + step * np.arange(array.size).reshape(array.shape)
+            return write_records(array, innermost, offsets, spot.block, self.structs, spot.where)
+        numbers = numbers_in(array, spot.where)
+        if numbers and not (len(numbers.shape) > 1 and isinstance(innermost, Pointer)):
+            flat = FlatList(numbers, innermost, self.structs, spot.where)
+            make_room(flat.size)
+            if flat.has_patterns:
+                self.notes.append(f"the floats of {spot.where} are read as bit patterns; write 2.0 to give a value")
+            return flat.write(spot.block, spot.offset)
+        if not isinstance(element, StructRef | Pointer | Array | Complex) and any(map(is_array, array)):
+            raise InputError(f"the rows of {spot.where} differ in length")
+        make_room(len(array) * size)
+        readers = [self._value(item, element, spot.inner(n * size, f"[{n}]")) for n, item in enumerate(array)]
+        if len(readers) > 1 and count is None and len(spot.block.data) > spot.offset + len(array) * size:
+            raise InputError(f"{spot.where} ends in a flexible array, so give only one such struct")
+        return lambda: [reader() for reader in readers]
+
+    def _value(self, value: Any, type: Declared, spot: Spot, first_bit: int | None = None) -> Reader:
+        match type:
+            case StructRef(index) if is_struct(value) or is_array(value):
+                return self._struct(value, self.structs[index], spot)
+            case Array(element, count) if is_array(value):
+                return self._array(value, element, count, spot)
+            case Complex() if isinstance(value, ComplexNumber) or is_array(value):
+                return self._complex(value, type, spot)
+            case Pointer():
+                return self._pointer(value, type, spot)
+            case StructRef() | Array() | Complex():
+                expected = {"struct": "a struct", "array": "an array", "complex": "a complex number"}[type.kind]
+                raise InputError(f"{spot.where} is {expected}, and cannot be {described(value)}")
+            case _:
+                spot.block.put(spot.offset, type, value, spot.where, first_bit)
+                return lambda: spot.block.get(spot.offset, type, first_bit)
+
+    def _array(self, value: Any, element: Declared, count: int | None, spot: Spot) -> Reader:
+        """An array that was given only in part is shown whole."""
+        reader = self._elements(value, element, count, spot)
+        if count is None or len(value) >= count:
+            return reader
+        is_flat = numbers_in(value, spot.where) is not None
+
+        def read() -> Any:
+            whole = self.shown(Array(element, count), spot)
+            return whole if is_flat else [*reader(), *whole[len(value) :]]
+
+        return read
+
+    def _complex(self, value: Any, type: Complex, spot: Spot) -> Reader:
+        parts = list(value) if is_array(value) else [value.real, value.imag]
+        if len(parts) != 2:
+            raise InputError(f"{spot.where} is a complex number, and has two parts")
+        for offset, part in zip((0, type.part.size), parts, strict=True):
+            spot.block.put(spot.offset + offset, type.part, part, spot.where)
+        if isinstance(value, complex | np.complexfloating):
+            return lambda: complex(*self.shown(type, spot))
+        return lambda: self.shown(type, spot)
+
+    def _struct(self, value: Any, struct: Struct, spot: Spot) -> Reader:
+        """A field that is left out is zero. Of a union, only the members that were given are shown."""
+        readers: dict[str, Reader] = {}
+        anonymous: list[Reader] = []
+        for member, item in given_members(value, struct, self.structs, spot.where):
+            inner = spot.inner(member.offset, f".{member.name}" if member.name else "")
+            reader = self._value(item, member.type, inner, member.first_bit)
+            if member.name:
+                readers[member.name] = reader
+            else:
+                anonymous.append(reader)
+
+        def read() -> dict[str, Any]:
+            given = {name: reader() for name, reader in readers.items()}
+            for reader in anonymous:
+                given |= reader()
+            if struct.is_union and given:
+                return given
+            members = by_name(struct, self.structs)
+            return {name: given[name] if name in given else self._shown_member(members[name], spot) for name in members}
+
+        return read
+
+    def _pointer(self, value: Any, type: Pointer, spot: Spot) -> Reader:
+        """If the kernel changes a pointer, both its new value and the data that it was given with are shown."""
+        address = as_address(value)
+        if address is None and not is_array(value) and not is_struct(value):
+            spot.block.put(spot.offset, type, 0 if value is None else value, spot.where)
+            return lambda: self.shown(type, spot)
+        if address is not None:
+            self.links.append(Link(spot, type, address))
+            return lambda: self.shown(type, spot)
+        block, reader = self.pointee(value, type, spot.path, depth=spot.depth + 1)
+        link = Link(spot, type, block)
+        self.links.append(link)
+
+        def read() -> Any:
+            if spot.block.pattern(spot.offset, type.size) == link.address:
+                return reader()
+            return {"now": self.shown(type, spot), "given": reader()}
+
+        return read
+
+    def _shown_member(self, member: Member, spot: Spot) -> Any:
+        return self.shown(member.type, spot.inner(member.offset, ""), member.first_bit)
+
+    def _shown_pointer(self, address: int, type: Pointer) -> Any:
+        """A pointer into an array, or just behind one, is shown as it would be spelt."""
+        block = self.block_at(address)
+        if block is None:
+            return number_from(address, type)
+        index, rest = divmod(address - block.start * WORD_BYTES, max(block.element_size, 1))
+        return f"&{block.path}[{index}]+{rest}B" if rest else f"&{block.path}[{index}]"
+
+    def block_at(self, address: int) -> Block | None:
+        """The blocks lie in the order of their addresses."""
+        position = bisect_right(self.blocks, address, key=_first_byte)
+        block = self.blocks[position - 1] if position else None
+        return block if block and address <= _first_byte(block) + len(block.data) else None
+
+
+def _first_byte(block: Block) -> int:
+    return block.start * WORD_BYTES
