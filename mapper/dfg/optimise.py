@@ -20,7 +20,7 @@ from mapper.dfg.tiling.apply import tiled
 from mapper.dfg.tiling.freedom import Freedom
 from mapper.dfg.tiling.profile import Profile
 from mapper.dfg.tiling.ranking import Forecast, Key, Ranking
-from mapper.dfg.variants import Steps, Variant
+from mapper.dfg.variants import Steps, Variant, in_words
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.nest import Nest, loops_of
 from mapper.ir.opcodes import is_access
@@ -118,7 +118,7 @@ def _made(family: _Family, key: Key, setting: Setting, request: Request) -> Iter
 
 
 def _candidate(variant: Variant, grouping: Grouping, setting: Setting, request: Request, is_loaded: bool) -> Made:
-    variant = variant.then("regroup", lambda nest: regroup(nest, grouping))
+    variant = in_words(variant, setting.may_alias).then("regroup", lambda nest: regroup(nest, grouping))
     steps = dict(_graph_steps(variant.nest, setting))
     count = count_passes(variant.nest, request.typical)
     candidate = Candidate(steps["order"], count.passes, ", ".join(variant.recipe), count, variant.nest, is_loaded)

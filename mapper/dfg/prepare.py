@@ -1,6 +1,8 @@
 """The steps that the plain transform and the optimiser both start with."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import TypeVar
 
 from mapper.dfg.graph.carried import drop_carried_invariants
 from mapper.dfg.graph.casts import drop_casts
@@ -8,24 +10,51 @@ from mapper.dfg.plain.headers import simplify_headers
 from mapper.dfg.plain.phis import drop_trivial_phis
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
+from mapper.ir.ops import FALSE, Arg
+from mapper.ir.types import I32
+from mapper.legalise.pointers import in_word_pointers
 from mapper.machine.targets.calls import refuse_unused_calls
 from mapper.machine.targets.model import Target
 from mapper.machine.targets.units import in_single_precision
 
+Form = TypeVar("Form", Function, Graph)
+
 
 def first_steps(function: Function, target: Target) -> Iterator[tuple[str, Function]]:
-    """Each step's name and what it gives. What does nothing goes first: it would hide which values are indices."""
-    refuse_unused_calls(function.by_id)
-    yield "casts", (function := in_single_precision(drop_casts(function)))
-    yield "headers", (function := simplify_headers(function))
-    yield "phis", (function := drop_trivial_phis(function).without_dead_ops())
-    yield "target", target.prepare(function).without_dead_ops()
+    """Give each step's name and its result."""
+    for name, function in _common_steps(function, target):  # noqa: B020
+        yield name, function
+    yield "target", _with_symbols(target.prepare(function).without_dead_ops())
+
+
+def before_target(code: Function | Graph, target: Target) -> Function | Graph:
+    """Give the code as the target's own preparation gets it."""
+    if isinstance(code, Graph):
+        return drop_carried_invariants(drop_casts(code))
+    return dict(_common_steps(code, target))["phis"]
 
 
 def prepared_function(function: Function, target: Target) -> Function:
-    *_, (_, function) = first_steps(function, target)
-    return function
+    return dict(first_steps(function, target))["target"]
 
 
 def prepared_graph(graph: Graph, target: Target) -> Graph:
-    return target.prepare(drop_carried_invariants(drop_casts(graph)))
+    return _with_symbols(target.prepare(drop_carried_invariants(drop_casts(graph))))
+
+
+def _common_steps(function: Function, target: Target) -> Iterator[tuple[str, Function]]:
+    """What does nothing goes before the target sees it, since it would hide which values are indices."""
+    refuse_unused_calls(function.by_id)
+    function = function.rewritten(lambda op, _: FALSE if op.opcode == "assert" else None).without_dead_ops()
+    yield "words", (function := in_word_pointers(function, has_wide_words=not target.word))
+    yield "casts", (function := in_single_precision(drop_casts(function)))
+    yield "headers", (function := simplify_headers(function))
+    yield "phis", drop_trivial_phis(function).without_dead_ops()
+
+
+def _with_symbols(code: Form) -> Form:
+    """Code that reads a further symbol has one for each of its arguments."""
+    parameters = code.signature.parameters
+    if all(x.index < len(parameters) for op in code.ops for x in op.operands if isinstance(x, Arg)):
+        return code
+    return replace(code, signature=replace(code.signature, parameters=parameters + (I32,) * len(parameters)))

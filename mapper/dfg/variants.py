@@ -8,6 +8,7 @@ from mapper.dfg.analysis.trips import with_true_trips
 from mapper.dfg.graph.finish import Setting
 from mapper.dfg.loops.carry import carry
 from mapper.dfg.loops.certain import decide_comparisons
+from mapper.dfg.loops.coalesce import coalesce
 from mapper.dfg.loops.counters import canonical_count, canonical_counts
 from mapper.dfg.loops.distribute import distribute
 from mapper.dfg.loops.forward import forward
@@ -15,6 +16,7 @@ from mapper.dfg.loops.fusion import fuse_loops
 from mapper.dfg.loops.hoist import hoist
 from mapper.dfg.loops.interchange import interchange
 from mapper.dfg.loops.offsets import split_offsets
+from mapper.dfg.loops.pointers import share_pointers
 from mapper.dfg.loops.promote import promote
 from mapper.dfg.loops.rotate import rotate
 from mapper.dfg.loops.speculate import make_divisions_safe
@@ -103,3 +105,11 @@ def in_registers(variant: Variant, setting: Setting) -> list[Variant]:
     carried = carried if carried.nest is variant.nest else carried.lean(may_alias)
     kept = carried.then("promote", lambda nest: promote(nest, may_alias), "updates kept in registers")
     return [kept] if kept.nest is carried.nest else [replace(carried, is_final=False), kept.lean(may_alias)]
+
+
+def in_words(variant: Variant, may_alias: bool) -> Variant:
+    """With its sized accesses made into accesses of whole words, whose addresses are then tidied like any other."""
+    if not any(op.size for op in variant.nest.by_id.values()):
+        return variant
+    variant = variant.then("coalesce", lambda nest: coalesce(nest, may_alias))
+    return variant.lean(may_alias).then("pointers", share_pointers)

@@ -8,6 +8,7 @@ from mapper.dfg.graph.finish import Setting
 from mapper.dfg.lower import as_given, lowered
 from mapper.dfg.lowered import Lowered
 from mapper.dfg.request import Request
+from mapper.dfg.requirements import requirements_of
 from mapper.driver.options import Options
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
@@ -29,6 +30,7 @@ def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, 
         for index in (each for each in given if not 0 <= each < len(parameters)):
             raise InputError(f"there is no argument {index} to {verb}: '{code.signature.name}' has {len(parameters)}")
     code = bind_arguments(code, {n: scalar_word(value, parameters[n], n) for n, value in options.args.items()})
+    code = replace(code, signature=replace(code.signature, relaxed=frozenset(options.relax)))
     optimises = isinstance(code, Function) and options.opt_level > 0
     notes = tuple(_idle(options, isinstance(code, Function), optimises))
     if isinstance(code, Graph) and (code.bare or options.keep_graph):
@@ -45,7 +47,7 @@ def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, 
         is_exhaustive,
     )
     found = lowered(code, setting, request if optimises else None, clock.deadline - options.time_limit / 2)
-    return replace(found, notes=(*notes, *found.notes))
+    return replace(found, notes=(*notes, *found.notes), requirements=requirements_of(code, setting))
 
 
 def _idle(options: Options, has_branches: bool, optimises: bool) -> Iterator[str]:

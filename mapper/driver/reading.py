@@ -32,7 +32,6 @@ def read(source: Source, compiler: Compiler, options: Options, spec: Architectur
         tuple(compiler.define),
         flags=compiler.flags,
         loop=options.loop,
-        may_alias=options.may_alias,
         keep_graph=options.keep_graph,
         custom_ops=spec.custom_ops,
     )

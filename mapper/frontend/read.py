@@ -43,7 +43,6 @@ def read_kernel(
     *,
     flags: str = "",
     loop: int | None = None,
-    may_alias: bool = False,
     keep_graph: bool = False,
     custom_ops: Collection[str] = (),
 ) -> Kernel:
@@ -61,7 +60,7 @@ def read_kernel(
     from mapper.frontend.llvm.selection import Wish, select
     from mapper.frontend.llvm.translate import read_llvm
 
-    wish = Wish(function, loop, may_alias)
+    wish = Wish(function, loop)
     if source.format in COMPILED:
         return read_c(source, wish, memory_base, include, define, flags)
     return read_llvm(select(source.text, wish), source.text, memory_base)

@@ -1,4 +1,4 @@
-"""How large a word can be, from the ops that make it. This holds in dead passes too."""
+"""What the ops that make a word tell of its size and of its low bits. This holds in dead passes too."""
 
 from mapper.ir.ops import Const, Operand
 from mapper.ir.rewrite import Builder
@@ -36,3 +36,21 @@ def largest(emit: Builder, value: Operand, depth: int = 5) -> int:
         case _:
             bound = anything
     return min(bound, anything)
+
+
+def low_zeros(emit: Builder, value: Operand, depth: int = 5) -> int:
+    """The number of the value's lowest bits that are known to be zero."""
+    if isinstance(value, Const):
+        return (value.value & -value.value).bit_length() - 1 if value.value else bits(value.type)
+    op = emit.source(value, "zext", "sext", "cast_trunc", "add", "sub", "or", "and", "mul", "shl")
+    if op is None or not depth:
+        return 0
+    zeros = [low_zeros(emit, operand, depth - 1) for operand in op.operands]
+    match op.opcode:
+        case "and":
+            return max(zeros)
+        case "mul":
+            return sum(zeros)
+        case "shl":
+            return zeros[0] + (op.operands[1].value if isinstance(op.operands[1], Const) else 0)
+    return min(zeros)

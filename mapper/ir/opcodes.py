@@ -133,6 +133,8 @@ _BUILT_IN = {
     "add": Opcode("add", 2, _unsigned(operator.add), commutes=True),
     "sub": Opcode("add", 2, _unsigned(operator.sub)),
     "gep": Opcode("add", None, _unsigned(lambda *words: sum(words))),
+    # Only until accesses are legalised: a word pointer and an offset in bytes make the address of a sized access.
+    "byte_address": Opcode("add", 2, _unsigned(lambda word, offset: 4 * word + offset)),
     "mul": Opcode("mul", 2, _unsigned(operator.mul), commutes=True),
     "mul_add": Opcode("mul", 3, _unsigned(lambda a, b, c: a * b + c), carriers=(0, 1)),
     "div": Opcode("div", 2, _signed(_quotient), traps=True),
@@ -229,7 +231,7 @@ def spelling(opcode: str) -> str:
     return OPCODES[opcode].spelling or opcode.upper()
 
 
-BY_SPELLING = {spelling(name): name for name in OPCODES if name not in (*TERMINATORS, "assert")}
+BY_SPELLING = {spelling(name): name for name in OPCODES if name not in (*TERMINATORS, "assert", "byte_address")}
 
 
 def is_opcode(name: str) -> bool:

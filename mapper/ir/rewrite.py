@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Protocol, Self, TypeVar
 
 from mapper.ir.opcodes import OPCODES, evaluate, has_effect, is_pure
-from mapper.ir.ops import Const, Op, Operand, Ref, const
+from mapper.ir.ops import Const, Op, Operand, Ref, Signature, const
 from mapper.ir.quotes import Spot
 from mapper.ir.types import I1, I32, VOID, Type, bits
 from mapper.support.deadline import checkpoint
@@ -96,7 +96,7 @@ def folded(op: Op) -> Const | None:
         return None
     if op.opcode == "sel":
         return constants[1] if constants[0].value else constants[2]
-    return Const(value, op.type, constants[0].symbol if op.opcode in ("gep", "constant") else "")
+    return Const(value, op.type, constants[0].symbol if op.opcode in ("gep", "constant", "byte_address") else "")
 
 
 # A rule gives the operand that stands for an op from now on, or the op changed in place, or None to keep it.
@@ -104,6 +104,9 @@ Rule = Callable[[Op, Builder], Operand | Op | None]
 
 
 class Rewritable(Protocol):
+    @property
+    def signature(self) -> Signature: ...
+
     @property
     def by_id(self) -> dict[int, Op]: ...
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mapper.ir.opcodes import COPIES, PHIS, RESIZES, address_terms, is_pure
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
-from mapper.ir.types import bits, is_pointer
+from mapper.ir.types import WORD_BYTES, bits, is_pointer
 from mapper.support.deadline import checkpoint
 from mapper.support.tuning import TUNING
 
@@ -58,6 +58,11 @@ class Addresses:
             self._addresses[access.id] = total
         return self._addresses[access.id]
 
+    def bytes(self, access: Op) -> list[Sum]:
+        """Give the byte address of each byte that the access touches."""
+        first = self.address(access) if access.size else ZERO.plus(self.address(access), WORD_BYTES)
+        return [first.plus(Sum(offset, {})) for offset in range(access.size or WORD_BYTES)]
+
     def arrays(self, access: Op) -> frozenset[str]:
         """The arguments and tables that the access's address can come from."""
         pointer = address_terms(access)[0][0]
@@ -87,8 +92,8 @@ class Addresses:
                 op = self.ops[operand.id]
                 if op.opcode in PHIS or op.opcode == "sel":
                     waiting += [x for x in op.operands[op.opcode == "sel" :] if x != Const(0, x.type)]
-                elif op.opcode in (*COPIES, "gep") and is_pointer(op.operands[0].type):
-                    waiting += [x for x in op.operands[:1] if op.opcode == "gep" or x != Const(0, x.type)]
+                elif op.opcode in (*COPIES, "gep", "byte_address") and is_pointer(op.operands[0].type):
+                    waiting += [x for x in op.operands[:1] if op.opcode not in COPIES or x != Const(0, x.type)]
                 else:
                     origins.add(f"alloca {op.id}" if op.opcode == "alloca" else ANYWHERE)
         return origins
@@ -101,6 +106,8 @@ class Addresses:
             match op.opcode, inputs:
                 case "gep", _ if _has_strides(op) and all(bits(x.type) >= 32 for x in op.operands):
                     return self.address(op)
+                case "byte_address", [word, offset]:
+                    return offset.plus(word, WORD_BYTES)
                 case "add" | "sub", [a, b]:
                     return a.plus(b, 1 if op.opcode == "add" else -1)
                 case "shl", [a, _] if isinstance(op.operands[1], Const):

@@ -9,8 +9,7 @@ from mapper.ir.ops import Op, Operand, Ref
 
 _ARRAY_WORDS = 2**30
 
-# The largest multiple of a counter that is taken not to wrap, in a loop's bound or times the length of a row.
-# To wrap, it would need a million trips or a row of a million words.
+# The largest multiple of a counter, in a loop's bound or times the length of a row, that the test reasons about.
 STEEPEST = 2**10
 
 

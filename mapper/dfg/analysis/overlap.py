@@ -53,6 +53,19 @@ def sharing_an_array(accesses: Sequence[Op], addresses: Addresses) -> list[int]:
     return shared
 
 
+def overlapping(accesses: Sequence[Op], addresses: Addresses) -> list[int]:
+    """For each access, those that touch one of its bytes for some values of the unknowns."""
+    if not any(access.size for access in accesses):
+        return meeting([addresses.address(access) for access in accesses])
+    owned = [(place, byte) for place, access in enumerate(accesses) for byte in addresses.bytes(access)]
+    found, owners = [0] * len(accesses), dict[int, int]()
+    for (place, _), met in zip(owned, meeting([byte for _, byte in owned]), strict=True):
+        if met not in owners:
+            owners[met] = set_of({owned[other][0] for other in members(met)})
+        found[place] |= owners[met]
+    return found
+
+
 def meeting(sums: Sequence[Sum]) -> list[int]:
     """For each sum, those that equal it for some values of the unknowns.
 

@@ -1,14 +1,16 @@
 """The dependence test of a loop nest: in which trips two accesses can touch the same word.
 
-The question goes to isl as a set of integer points. Addresses are compared modulo 2**32. Taken for granted: a loop
-makes fewer than 2**31 trips, an array has fewer than 2**30 words, and see `instances.STEEPEST`.
+The question goes to isl as a set of integer points. Addresses are compared modulo 2**32. The answers rest on the
+requirement `no_overflow`, under which indices and bounds are true integers; without it, any two accesses may meet.
 """
 
 import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
+from math import gcd
 
 from mapper.dfg.analysis.addresses import Addresses
 from mapper.dfg.analysis.instances import STEEPEST, Instance, spelt
@@ -16,7 +18,7 @@ from mapper.dfg.analysis.polynomials import Monomial, Polynomial, Polynomials, a
 from mapper.ir.nest import Item, Nest, ops_of
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Const, Op, Ref
-from mapper.ir.types import I32
+from mapper.ir.types import I32, WORD_BYTES
 from mapper.support.deadline import checkpoint
 from mapper.support.tuning import TUNING
 
@@ -34,6 +36,7 @@ class Scope:
 
 
 ALONE = Scope()
+_OWN = threading.local()  # each thread's isl context, so that the limit on its work is nobody else's
 
 
 def anyhow(_: Instance, __: Instance) -> list[str]:
@@ -61,7 +64,7 @@ class Polyhedra:
         """Whether, in one trip, their addresses differ by a value that the second's guards show to be positive."""
         values, place = self.values, self.values.places[second.id]
         ours, theirs = values.address(first), values.address(second)
-        if ours is None or theirs is None:
+        if ours is None or theirs is None or not first.size == second.size <= 1:
             return False
         conditions = (*place.guard, *(each for loop in place.loops for each in loop.guard))
         tests = (values.nest.by_id[each.id] for each in conditions if isinstance(each, Ref))
@@ -93,8 +96,14 @@ class Polyhedra:
         )
         if not (alternatives := relation(ours, theirs)):
             return None
+        if "no_overflow" in self.values.nest.signature.relaxed:
+            return 0
         addresses = [self.values.address(each.access, each.place.guard) for each in (ours, theirs)]
-        meeting = _meeting(ours, theirs, addresses, scope)
+        gaps = range(1)  # by how much the first address exceeds the second if the accesses meet
+        if first.size or second.size:
+            addresses = [_in_bytes(*pair) for pair in zip((first, second), addresses, strict=True)]
+            gaps = range(1 - (first.size or WORD_BYTES), second.size or WORD_BYTES)
+        meeting = _meeting(ours, theirs, addresses, gaps, scope)
         facts = [
             each.domain(address or {}, each.place.guard if scope.guarded else (), is_steady=scope.guarded)
             for each, address in zip((ours, theirs), addresses, strict=True)
@@ -103,20 +112,40 @@ class Polyhedra:
         return _least(" and ".join(dict.fromkeys([*facts[0], *facts[1], f"({meeting})", f"({either})"])))
 
 
-def _meeting(ours: Instance, theirs: Instance, addresses: list[Polynomial | None], scope: Scope) -> str:
-    """A condition that holds whenever the addresses are equal."""
+def _in_bytes(access: Op, address: Polynomial | None) -> Polynomial | None:
+    return address if address is None or access.size else add({}, address, WORD_BYTES)
+
+
+def _meeting(ours: Instance, theirs: Instance, addresses: list[Polynomial | None], gaps: range, scope: Scope) -> str:
+    """A condition that holds whenever the addresses differ by one of the gaps."""
     difference: dict[tuple[str, ...], int] = {}
     sizes: dict[str, int | None] = {}
     shift = 0  # between two pointers into tables, which no stream's offset and no row's column includes
     for instance, address, sign in zip((ours, theirs), addresses, (1, -1), strict=True):
         if address is None:
             return "0 = 0"
-        placed = _placed(instance.values, address)
-        shift += sign * (placed.get((), 0) - address.get((), 0))
-        for monomial, factor in placed.items():
+        numbered = placed(instance.values, address)
+        shift += sign * (numbered.get((), 0) - address.get((), 0))
+        for monomial, factor in numbered.items():
             names = tuple(sorted(map(instance.name, monomial)))
             difference[names] = difference.get(names, 0) + sign * factor
             sizes |= {instance.name(atom): instance.size(atom) for atom in monomial}
+    grain = gcd(2**32, *(factor for names, factor in difference.items() if names)) if len(gaps) > 1 else 1
+    constants = [each for gap in gaps if (each := difference.get((), 0) - gap) % grain == 0]
+    ways = (_is_zero(ours, theirs, difference | {(): each}, sizes, shift, grain, scope) for each in constants)
+    return " or ".join(f"({way})" for way in ways) or "0 = 1"
+
+
+def _is_zero(
+    ours: Instance,
+    theirs: Instance,
+    difference: dict[tuple[str, ...], int],
+    sizes: dict[str, int | None],
+    shift: int,
+    grain: int,
+    scope: Scope,
+) -> str:
+    """A condition that holds whenever the difference is zero. `grain` divides all its factors."""
     difference = {names: factor for names, factor in difference.items() if factor}
     products = [set(names) for names in difference if names[1:]]
     if scope.offsets:
@@ -132,7 +161,8 @@ def _meeting(ours: Instance, theirs: Instance, addresses: list[Polynomial | None
     if not (strides and is_linear and is_steady):
         return "0 = 0"
     is_within_rows = scope.row is not None and ours.name(scope.row) == strides[0] and not shift
-    return _by_rows(difference, strides[0], trips, can_span=not is_within_rows)
+    in_elements = {names: factor // grain for names, factor in difference.items()}
+    return _by_rows(in_elements, strides[0], trips, can_span=not is_within_rows)
 
 
 def _by_rows(difference: dict[tuple[str, ...], int], stride: str, trips: set[str], can_span: bool) -> str:
@@ -146,7 +176,7 @@ def _by_rows(difference: dict[tuple[str, ...], int], stride: str, trips: set[str
     return f"({down} = 0 and {across} = 0)" + f" or {spans} or {stride} <= 0" * can_span
 
 
-def _placed(values: Polynomials, address: Polynomial) -> dict[Monomial, int]:
+def placed(values: Polynomials, address: Polynomial) -> dict[Monomial, int]:
     """With the addresses that are known as numbers."""
     total = address
     for monomial, factor in address.items():
@@ -160,10 +190,12 @@ def _least(condition: str) -> int | None:
     import islpy
 
     names = dict.fromkeys(["d", *re.findall(r"\b(?:[abs]r?[0-9]+|w)\b", condition)])
-    islpy.DEFAULT_CONTEXT.set_max_operations(TUNING.isl_operations)
-    islpy.DEFAULT_CONTEXT.reset_operations()
+    if not hasattr(_OWN, "context"):
+        _OWN.context = islpy.Context()
+    _OWN.context.set_max_operations(TUNING.isl_operations)
+    _OWN.context.reset_operations()
     try:
-        points = islpy.Set(f"{{ [{', '.join(names)}] : d >= 0 and {condition} }}")
+        points = islpy.Set(f"{{ [{', '.join(names)}] : d >= 0 and {condition} }}", context=_OWN.context)
         if "d =" not in condition:
             return None if points.is_empty() else 0
         least = points.dim_min_val(0)

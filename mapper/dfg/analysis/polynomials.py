@@ -8,7 +8,7 @@ from mapper.dfg.analysis.thresholds import threshold
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest
 from mapper.ir.opcodes import RESIZES, address_terms
 from mapper.ir.ops import Const, Op, Operand, Ref
-from mapper.ir.types import I32, bits, is_float
+from mapper.ir.types import I32, WORD_BYTES, bits, is_float
 from mapper.support.deadline import checkpoint
 from mapper.support.tuning import TUNING
 
@@ -106,6 +106,7 @@ class Polynomials:
         return self._values[operand.id, given]
 
     def address(self, access: Op, given: Guard = ()) -> Polynomial | None:
+        """It counts bytes if the access is sized, and else words."""
         return None if access.opcode == "memset" else self._sum(access, self.places[access.id].loops, given)
 
     def extent(self, loop: Loop) -> Extent | None:
@@ -202,6 +203,9 @@ class Polynomials:
             return None if step is None else add(self.value(op.operands[0], loops, given), multiply(step, trip))
         if op.opcode == "gep":
             return self._sum(op, loops, given)
+        if op.opcode == "byte_address":
+            word, offset = (self.value(operand, loops, given) for operand in op.operands)
+            return add(offset, word, WORD_BYTES)
         if op.opcode == "sel":
             return self.value(op.operands[1], loops, given) if op.operands[0] in given else None
         if op.opcode not in ("add", "sub", "mul", "shl", "mov", *RESIZES) or bits(op.operands[0].type) < 32:

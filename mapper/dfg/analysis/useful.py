@@ -4,6 +4,7 @@ from mapper.dfg.analysis.polynomials import Polynomials
 from mapper.ir.nest import Nest
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Ref
+from mapper.ir.types import is_pointer
 
 
 def data_ops(nest: Nest, values: Polynomials) -> set[int]:
@@ -14,7 +15,9 @@ def data_ops(nest: Nest, values: Polynomials) -> set[int]:
         if is_access(op) or is_carried or any(ref.id in loaded for ref in op.refs):
             loaded.add(op.id)
     waiting = [op.operands[0] for op in ops.values() if op.opcode in ("store", "return") and op.operands]
-    waiting += [ops[id].ref for id in loaded if not is_access(ops[id]) and ops[id].type and ops[id].opcode != "gep"]
+    waiting += [
+        ops[id].ref for id in loaded if not is_access(ops[id]) and ops[id].type and not is_pointer(ops[id].type)
+    ]
     found: set[int] = set()
     while waiting:
         if not isinstance(operand := waiting.pop(), Ref):

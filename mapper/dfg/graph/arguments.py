@@ -4,13 +4,18 @@ from collections.abc import Mapping
 
 from mapper.ir.ops import Arg, Const, Op, Operand
 from mapper.ir.rewrite import Builder, Code
-from mapper.ir.types import is_pointer
+from mapper.ir.types import BYTE_POINTER, WORD_BYTES, is_pointer, wrap
 
 
 def bind_arguments(code: Code, words: Mapping[int, int]) -> Code:
+    """A pointer is given as the address of a word."""
+
     def bound(operand: Operand) -> Operand:
         if isinstance(operand, Arg) and operand.index in words:
-            return Const(words[operand.index], operand.type, f"%arg{operand.index}" if is_pointer(operand.type) else "")
+            word = words[operand.index] * (WORD_BYTES if operand.type == BYTE_POINTER else 1)
+            return Const(
+                wrap(word, operand.type), operand.type, f"%arg{operand.index}" if is_pointer(operand.type) else ""
+            )
         return operand
 
     def rule(op: Op, _: Builder) -> Op:

@@ -132,5 +132,8 @@ def _of_truth(op: Op, emit: Builder) -> Operand | None:
 
 
 def _resize(op: Op, emit: Builder) -> Operand | None:
+    cut = emit.source(op.operands[0], "cast_trunc") if op.opcode == "zext" else None
+    if cut and cut.operands[0].type == op.type and cut.type != I1:
+        return emit("and", cut.operands[0], (1 << bits(cut.type)) - 1)
     inner = emit.source(op.operands[0], "sext", "zext") if op.opcode == "cast_trunc" else None
     return inner.operands[0] if inner and inner.operands[0].type == op.type else None

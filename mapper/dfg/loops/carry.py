@@ -54,7 +54,7 @@ def _pairs(loop: Loop, test: Polyhedra) -> Iterator[tuple[Op, Op]]:
             continue
         ahead = add(address, slope(address, trip))
         writers = [each for each in rivals if not each.guard and values.address(each.op) == ahead != address]
-        if len(writers) != 1 or writers[0].op.operands[0].type != load.type:
+        if len(writers) != 1 or (writers[0].op.operands[0].type, writers[0].op.size) != (load.type, load.size):
             continue
         is_linear = all(m.count(trip) < 2 for m in address) and all(map(is_pure, _slice(loop, load)[:-1]))
         is_spoilt = any(test.can_meet(each.op, load, depth, is_recent) for each in rivals if each is not writers[0])

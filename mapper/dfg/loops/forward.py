@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from mapper.dfg.analysis.addresses import Addresses
-from mapper.dfg.analysis.overlap import alike, meeting, members, sharing_an_array
+from mapper.dfg.analysis.overlap import alike, members, overlapping, sharing_an_array
 from mapper.dfg.analysis.polyhedra import Polyhedra
-from mapper.dfg.analysis.thresholds import Threshold, threshold
+from mapper.dfg.analysis.thresholds import implies
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest
 from mapper.ir.opcodes import OPCODES, is_access
-from mapper.ir.ops import Op, Operand, Ref
+from mapper.ir.ops import Op, Operand
 from mapper.support.deadline import checkpoint
 from mapper.support.tuning import TUNING
 
@@ -27,7 +27,7 @@ class _Forwarder:
         accesses = [op for op in self.ops.values() if is_access(op)]
         self.place = {op.id: place for place, op in enumerate(accesses)}
         self.sharing = sharing_an_array(accesses, addresses)
-        self.meeting = meeting([addresses.address(op) for op in accesses])
+        self.meeting = overlapping(accesses, addresses)
         self.same = alike([word_of(addresses, op) for op in accesses])
         self.nest, self.may_alias, self.tests = nest, may_alias, 0
         self.items: dict[int, Guarded] = {}  # by place
@@ -51,7 +51,7 @@ class _Forwarder:
                 meets, same = self.meeting[place] & self.sharing[place], self.same[place] & self.sharing[place]
                 if _writes(item.op):
                     for earlier in members(unseen & same):
-                        if self._implies(self.items[earlier].guard, item.guard):
+                        if implies(self.ops, self.items[earlier].guard, item.guard):
                             dead.add(self.items[earlier].op.id)
                             unseen ^= 1 << earlier
                     doubted, stores = doubted | known & meets, stores | 1 << place
@@ -85,15 +85,7 @@ class _Forwarder:
     def _value_among(self, accesses: int, guard: Guard) -> Operand | None:
         """That of the first access that is sure to have run if the guard holds."""
         earlier = (self.items[place] for place in members(accesses))
-        return next((_value(item.op) for item in earlier if self._implies(guard, item.guard)), None)
-
-    def _implies(self, given: Guard, wanted: Guard) -> bool:
-        known = [test for condition in given if (test := self._threshold(condition))]
-        tests = (self._threshold(condition) for condition in wanted if condition not in given)
-        return all(test and any(each.implies(test) for each in known) for test in tests)
-
-    def _threshold(self, condition: Operand) -> Threshold | None:
-        return threshold(self.ops[condition.id]) if isinstance(condition, Ref) else None
+        return next((_value(item.op) for item in earlier if implies(self.ops, guard, item.guard)), None)
 
 
 def word_of(addresses: Addresses, access: Op) -> Hashable:
@@ -101,7 +93,7 @@ def word_of(addresses: Addresses, access: Op) -> Hashable:
     if access.opcode == "memset":
         return access.id
     address = addresses.address(access)
-    return _value(access).type, address.constant, frozenset(address.terms.items())
+    return _value(access).type, access.size, address.constant, frozenset(address.terms.items())
 
 
 def _value(access: Op) -> Operand:

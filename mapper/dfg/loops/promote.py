@@ -51,7 +51,7 @@ def _carried(loop: Loop, store: Op, accesses: set[int], emit: Builder) -> tuple[
     """The load before the loop, the loop without those accesses, and the store after it."""
     stored, address = store.operands
     emit.follow(store.line, store.also)
-    first = emit("load", address, type=stored.type)
+    first = emit.load(address, stored.type, store.size, store.align)
     (before,) = drained(emit, loop.guard)
     phi = Ref(emit.fresh_id(), stored.type)
     current: Operand = phi

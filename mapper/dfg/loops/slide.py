@@ -54,7 +54,7 @@ def _chains(loop: Loop, values: Polynomials, addresses: Addresses) -> Iterator[l
         moves = any(atom != trip and len(values.home(atom)) >= len(values.home(trip)) for m in address for atom in m)
         if step and not moves and not addresses.can_touch(load, stored):
             ahead, rest = divmod(address.get((), 0), step)
-            streams[frozenset((m, f) for m, f in address.items() if m), rest, load.type][ahead] = load
+            streams[frozenset((m, f) for m, f in address.items() if m), rest, load.type, load.size][ahead] = load
     for loads in streams.values():
         for first in (ahead for ahead in loads if ahead + 1 not in loads):
             length = next(n for n in range(len(loads) + 1) if first - n not in loads)

@@ -8,11 +8,13 @@ from mapper.dfg.plain.live_ins import thread_live_ins
 from mapper.dfg.plain.predicate import predicate
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
+from mapper.legalise.accesses import in_whole_words
 from mapper.machine.targets.model import Target
 
 
 def plain_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:
     """Each step's name and what it gives, for a function that is prepared."""
+    yield "accesses", (function := in_whole_words(function))
     yield "constants", (function := promote_constants(function))
     yield "fold", (function := fold_constants(function, target))
     yield "live-ins", (function := thread_live_ins(function))

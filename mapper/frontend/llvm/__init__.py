@@ -1,1 +1,1 @@
-"""LLVM IR, through llvmlite. LLVM counts bytes; from here on, addresses count words."""
+"""LLVM IR, through llvmlite. `selection` finds the kernel, and `translate` makes a control-flow graph of it."""

@@ -1,119 +1,129 @@
-"""Constants, and the globals that they point to."""
+"""Constants, and the globals that they point to. A global gets its place in memory when it is first named."""
 
+import operator
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
 from mapper.frontend.image import ImageBuilder
-from mapper.frontend.llvm.declared import Declarations
-from mapper.frontend.llvm.offsets import Index, offset_of
-from mapper.frontend.llvm.shapes import Array, Scalar, Shape, Struct, Tokens, element_of, innermost, unit
-from mapper.frontend.llvm.views import View
+from mapper.frontend.llvm.debug import unescaped
+from mapper.frontend.llvm.types import DataLayout, Scalar, Shape, Tokens, member, scalars
 from mapper.ir.ops import Const, const
 from mapper.ir.original import Global
-from mapper.ir.types import F64, POINTER, from_float, is_float, to_float, wrap
+from mapper.ir.types import BYTE_POINTER, F64, WORD_BYTES, from_float, is_float, to_float, wrap
 from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
 
 _ZEROS = ("zeroinitializer", "undef", "poison", "null", "false")
+_CASTS = ("ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "trunc")
+_ARITHMETIC = {"add": operator.add, "sub": operator.sub, "xor": operator.xor}
+# The tables that C++ and Rust make for virtual calls. Only such a call, which is refused, would read the addresses in
+# them that mapper lacks.
+_VIRTUAL_TABLES = ("_ZTV", "_ZTI", "_ZTC", "vtable.")
 
 
 class Constants:
-    def __init__(
-        self, module_text: str, declared: Declarations, image: ImageBuilder, used_as: Callable[[str], Struct | None]
-    ) -> None:
-        """`used_as` gives the struct that the code takes a pointer to point to, if any."""
-        self.shapes, self.declared, self.image, self.used_as = declared.shapes, declared, image, used_as
+    def __init__(self, module_text: str, layout: DataLayout, image: ImageBuilder) -> None:
+        self.layout, self.image = layout, image
         found = re.findall(r'(?m)^@("[^"]*"|\S+) = (.*?)\b(?:global|constant) (.*)$', module_text)
-        self._globals = {name.strip('"'): (linkage, rest) for name, linkage, rest in found}
-        self._views: dict[str, View] = {}
+        self._definitions = {unescaped(name.strip('"')): (linkage, rest) for name, linkage, rest in found}
+        self._placed: dict[str, Global] = {}
+        self._unfilled: list[str] = []
+        self._owner = ""  # the global whose first value is being read
 
-    def read(self, text: str) -> tuple[Const, View | None]:
-        """A scalar constant with its type, and for an address, what it points into."""
+    def read(self, text: str) -> tuple[Const, ...]:
+        """Give the scalars of a constant that is written with its type."""
         tokens = Tokens(text)
-        shape = self.shapes.read(tokens)
-        if not isinstance(shape, Scalar):
-            raise InputError("a struct or an array as one value cannot be mapped")
+        shape = self.layout.read(tokens)
+        given = {offset: value for offset, _, value in self._parts(tokens, shape, 0)}
+        return tuple(given.get(offset, Const(0, scalar.type)) for offset, scalar in scalars(shape))
+
+    def finish(self) -> tuple[Global, ...]:
+        """Give each global its first bytes, which may name further globals, and then list them all."""
+        while self._unfilled:
+            self._owner = name = self._unfilled.pop()
+            tokens, data = Tokens(self._definitions[name][1]), bytearray(self._placed[name].size)
+            for offset, size, part in self._parts(tokens, self.layout.read(tokens), 0):
+                data[offset : offset + size] = part.value.to_bytes(size, "little")
+            self.image.write(name, bytes(data))
+        return tuple(self._placed.values())
+
+    def _parts(self, tokens: Tokens, shape: Shape, start: int) -> Iterator[tuple[int, int, Const]]:
+        """Give the offset, the size and the value of each scalar that is spelt out. All other bytes are zeros."""
+        checkpoint()
+        if tokens.peek() in _ZEROS:
+            tokens.take()
+        elif isinstance(shape, Scalar):
+            yield start, shape.stored, self._scalar(tokens, shape)
+        elif (opening := tokens.take()).startswith('c"'):
+            letters = re.findall(r"\\[0-9A-Fa-f]{2}|\\\\|.", opening[2:-1])
+            for offset, letter in enumerate(letters, start):
+                yield offset, 1, Const(int(letter[1:], 16) if len(letter) == 3 else ord(letter[0]), "i8")
+        else:
+            is_packed, index = opening == "<" and tokens.skip("{"), 0
+            while not (tokens.skip("]") or tokens.skip("}")):
+                yield from self._parts(tokens, self.layout.read(tokens), start + member(shape, index)[0])
+                tokens.skip(",")
+                index += 1
+            if is_packed:
+                tokens.skip(">")
+
+    def _scalar(self, tokens: Tokens, shape: Scalar) -> Const:
+        type, token = shape.type, tokens.take()
+        if token in _ZEROS or token == "true":
+            return Const(int(token == "true"), type)
+        if token.startswith("@"):
+            return self._address(unescaped(token[1:].strip('"')))
+        if is_float(type) and re.match(r"[-+0-9]", token):
+            number = to_float(int(token, 16), F64) if token.startswith("0x") else float(token)
+            return Const(from_float(number, type), type)
+        if re.fullmatch(r"-?\d+", token):
+            return const(int(token), type)
+        if token not in (*_CASTS, *_ARITHMETIC, "getelementptr"):
+            raise InputError(f"the constant expression '{token}' cannot be mapped")
+        while (word := tokens.take()) not in ("(", ""):  # flags, of which `inrange` has brackets of its own
+            if word == "inrange":
+                while tokens.take() not in (")", ""):
+                    pass
+        return self._element(tokens) if token == "getelementptr" else self._computed(token, tokens, shape)
+
+    def _operand(self, tokens: Tokens) -> Const:
+        shape = self.layout.read(tokens)
+        assert isinstance(shape, Scalar)
         return self._scalar(tokens, shape)
 
-    def globals(self) -> Iterator[Global]:
-        """Those that have been given words."""
-        for name, view in self._views.items():
-            if (element := innermost(view.shape)).words:
-                count = view.shape.words // element.words
-                yield Global(name, self.image.addresses[name].value, count, element_of(element))
-
-    def _scalar(self, tokens: Tokens, shape: Scalar) -> tuple[Const, View | None]:
-        token = tokens.take()
-        if token in _ZEROS or token == "true":
-            return Const(int(token == "true"), shape.type), None
-        if token.startswith("@"):
-            return self._global(token[1:].strip('"'))
-        if token == "getelementptr":
-            return self._element(tokens)
-        if is_float(shape.type) and re.match(r"[-+0-9]", token):
-            number = to_float(int(token, 16), F64) if token.startswith("0x") else float(token)
-            return Const(from_float(number, shape.type), shape.type), None
-        if re.fullmatch(r"-?\d+", token):
-            return const(int(token), shape.type), None
-        raise InputError(f"the constant expression '{token}' cannot be mapped")
-
-    def _element(self, tokens: Tokens) -> tuple[Const, View]:
-        while tokens.take() not in ("(", ""):
+    def _computed(self, opcode: str, tokens: Tokens, shape: Scalar) -> Const:
+        value = self._operand(tokens).value
+        if tokens.skip(","):
+            value = _ARITHMETIC[opcode](value, self._operand(tokens).value)
+        while tokens.take() not in (")", ""):
             pass
-        source, operands = self.shapes.read(tokens), []
+        if opcode == "inttoptr" and shape.stored > WORD_BYTES and value >= 2**31:
+            raise InputError(f"the pointer {value:#x} cannot be mapped, since an address has 32 bits")
+        return const(value, shape.type)
+
+    def _element(self, tokens: Tokens) -> Const:
+        shape, operands = self.layout.read(tokens), []
         while tokens.take() == ",":
-            shape = self.shapes.read(tokens)
-            assert isinstance(shape, Scalar)
-            operands.append(self._scalar(tokens, shape))
-        (base, view), *indices = operands
-        offset = offset_of(source, view or View(source), [Index(index) for index, _ in indices])
-        view = replace(offset.view, in_field=bool(offset.view.phase))  # clang folds the names of fields away
-        return Const(wrap(base.value + offset.words, POINTER), POINTER, base.symbol), view
+            operands.append(self._operand(tokens))
+        base, *indices = operands
+        address = base.value + sum(index.signed * shape.size for index in indices[:1])
+        for index in indices[1:]:
+            offset, shape = member(shape, index.signed)
+            address += offset
+        return Const(wrap(address, BYTE_POINTER), BYTE_POINTER, base.symbol)
 
-    def _global(self, name: str) -> tuple[Const, View]:
-        if name not in self._views:
-            if name not in self._globals:
-                raise InputError(f"the address of the function '{name}' cannot be mapped")
-            linkage, rest = self._globals[name]
-            if re.search(r"\bextern", linkage):
+    def _address(self, name: str) -> Const:
+        if name not in self._placed:
+            linkage, definition = self._definitions.get(name, ("", ""))
+            if not definition or re.search(r"\bextern", linkage):
+                if self._owner.startswith(_VIRTUAL_TABLES):
+                    return Const(0, BYTE_POINTER)
+                if not definition:
+                    raise InputError(f"the address of the function '{name}' cannot be mapped")
                 raise InputError(f"the global '{name}' is declared but undefined; pass it as an argument")
-            tokens = Tokens(rest)
-            shape = self.shapes.read(tokens)
-            # clang gives an initialiser a type of its own, in which padding and the bytes of bit-fields are fields.
-            real = self.declared.variable(rest) or (self.used_as(f"ptr @{name}") if "{" in rest else None)
-            layout = (
-                Array(real, shape.size // real.size) if real and real.size and shape.size % real.size == 0 else shape
-            )
-            is_recast = not unit(shape) or unit(shape) != unit(layout)
-            self._views[name] = View(layout)
-            self.image.add(name, layout.words)
-            words = self._words(tokens, shape)
-            self.image.fill(name, _recast(words, shape, layout) if is_recast and layout is not shape else words)
-        return self.image.addresses[name], self._views[name]
-
-    def _words(self, tokens: Tokens, shape: Shape) -> list[int]:
-        if isinstance(shape, Scalar):
-            return [self._scalar(tokens, shape)[0].value]
-        token = tokens.take()
-        if token in _ZEROS:
-            return [0] * shape.words
-        if token.startswith('c"'):
-            letters = re.findall(r"\\[0-9A-Fa-f]{2}|\\\\|.", token[2:-1])
-            return [int(letter[1:], 16) if len(letter) == 3 else ord(letter[0]) for letter in letters]
-        packed, words = token == "<" and tokens.skip("{"), []
-        while not (tokens.skip("]") or tokens.skip("}")):
-            checkpoint()
-            words += self._words(tokens, self.shapes.read(tokens))
-            tokens.skip(",")
-        if packed:
-            tokens.skip(">")
-        return words
-
-
-def _recast(words: list[int], old: Shape, new: Shape) -> list[int]:
-    """The same bytes, as the scalars of another shape."""
-    data = bytearray(old.size)
-    for word, (offset, scalar) in zip(words, View(old).scalars(old.size), strict=True):
-        data[offset : offset + scalar.size] = word.to_bytes(scalar.size, "little")
-    return [int.from_bytes(data[at : at + scalar.size], "little") for at, scalar in View(new).scalars(new.size)]
+            shape = self.layout.shape(definition)
+            stated = re.findall(r", align (\d+)", definition.rpartition('"')[2])
+            address = self.image.reserve(name, shape.size, int(stated[-1]) if stated else shape.align)
+            self._placed[name] = Global(name, address.value, shape.size)
+            self._unfilled.append(name)
+        return Const(self._placed[name].address, BYTE_POINTER, name)

@@ -38,7 +38,7 @@ class SourceLoops:
 
     def marked(self, function: Function, labels: dict[str, int]) -> Function:
         """With each loop's line on the terminator of its header."""
-        lines = {labels[header]: line for header, line in self.lines.items()}
+        lines = {labels[header]: line for header, line in self.lines.items() if header in labels}
         blocks = (
             replace(b, ops=(*b.ops[:-1], replace(b.terminator, line=lines[b.label]))) if b.label in lines else b
             for b in function.blocks

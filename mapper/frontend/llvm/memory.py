@@ -1,107 +1,122 @@
-"""Addresses, loads and stores, as accesses to single words."""
+"""The instructions that make addresses and touch memory. Addresses count bytes, by the module's data layout."""
 
 import math
+import re
+from collections.abc import Callable, Sequence
 
-from mapper.frontend.llvm.offsets import Offset
-from mapper.frontend.llvm.shapes import Shapes, unit
-from mapper.frontend.llvm.views import View
+from mapper.frontend.image import ImageBuilder
+from mapper.frontend.llvm.bulk import Bulk, Place
+from mapper.frontend.llvm.module import Instruction, Value
+from mapper.frontend.llvm.types import Array, DataLayout, Scalar, Shape, member, scalars
 from mapper.ir.cfg_builder import CfgBuilder
-from mapper.ir.ops import Const, Operand, const
-from mapper.ir.rewrite import Builder
-from mapper.ir.types import I32, POINTER, Type, bits, is_pointer
+from mapper.ir.ops import Const, Operand
+from mapper.ir.types import BYTE_POINTER, I32, I64, WORD_BYTES, Type, bits
+from mapper.support.errors import InputError
+
+_BULK = re.compile(r"(?:llvm\.)?(memset|memcpy|memmove|experimental\.memset\.pattern)(\.inline)?(\.[pif]\d+)*")
 
 
-def converted(emit: Builder, value: Operand, type: Type) -> Operand:
-    """The same bits as another type, cut short or extended with zeros."""
-    if value.type == type:
-        return value
-    if bits(value.type) == bits(type):
-        return emit("cast_bitcast", value, type=type)
-    value = converted(emit, value, f"i{bits(value.type)}")
-    resized = emit("zext" if bits(type) > bits(value.type) else "cast_trunc", value, type=f"i{bits(type)}")
-    return converted(emit, resized, type)
+def is_bulk(call: Instruction) -> bool:
+    return _BULK.fullmatch(call.callee) is not None and len(call.operands) > 3 and call.operands[0].type == "ptr"
 
 
 class Memory:
-    def __init__(self, emit: CfgBuilder, shapes: Shapes) -> None:
-        self.emit, self.shapes = emit, shapes
-        self.unwrapped: set[Operand] = set()  # products that the source promises not to overflow
-        self._pieces: dict[Operand, dict[tuple[int, int], Operand]] = {}  # of loads that span several words
+    def __init__(
+        self, emit: CfgBuilder, layout: DataLayout, image: ImageBuilder, value: Callable[[Value], Operand]
+    ) -> None:
+        self.emit, self.layout, self.image, self.value = emit, layout, image, value
+        self.unwrapped: set[Operand] = set()  # the products that the source promises not to overflow
+        self._has_long_pointers = layout.shape("ptr").size > WORD_BYTES
 
-    def address(self, base: Operand, offset: Offset) -> Operand:
-        for index, times, per in offset.terms:
-            base = self.emit("gep", base, self.scaled(index, times, per), type=POINTER)
-        return self.after(base, offset.words)
+    def local_array(self, alloca: Instruction) -> Operand:
+        count = self.value(alloca.operands[0])
+        if not isinstance(count, Const):
+            raise InputError("a local array whose length is known only at run time cannot be mapped")
+        return self.image.reserve(f"local{alloca.name}", self._named_type(alloca).size * count.value, _align(alloca))
 
-    def byte_address(self, pointer: Operand, row: View, type: Type) -> Operand:
-        """Right for what C can do with it, which is to subtract two addresses in one array."""
-        emit, element = self.emit, row.shape
-        words = converted(emit, pointer, I32)
-        if size := unit(element):
-            bytes = emit("mul", words, size)
+    def element(self, gep: Instruction) -> Operand:
+        pointer, *indices = map(self.value, gep.operands)
+        shape: Shape = Array(self._named_type(gep), 0, 0, 1)  # the first index steps over whole objects
+        offset = 0
+        for index in indices:
+            start, shape = member(shape, index.signed if isinstance(index, Const) else 0)
+            offset += start
+            if not isinstance(index, Const):
+                pointer = self._indexed(pointer, index, shape.size)
+        return self.emit.element(pointer, offset)
+
+    def load(self, load: Instruction) -> tuple[Operand, ...]:
+        """Give the scalars of the value, of which a struct has several."""
+        pointer = self.value(load.operands[0])
+        return tuple(
+            self._scalar(self.emit.element(pointer, offset), scalar, math.gcd(_align(load), offset))
+            for offset, scalar in scalars(self.layout.shape(load.type))
+        )
+
+    def store(self, store: Instruction, values: Sequence[Operand]) -> None:
+        pointer, shape = self.value(store.operands[1]), self.layout.shape(store.operands[0].type)
+        for value, (offset, scalar) in zip(values, scalars(shape), strict=True):
+            self.emit.store(value, self.emit.element(pointer, offset), scalar.stored, math.gcd(_align(store), offset))
+
+    def bulk(self, call: Instruction) -> Operand:
+        """Fill or copy memory. Like the C library's functions, this gives the target's address."""
+        target, second, length = map(self.value, call.operands[:3])
+        target_align, source_align = _argument_aligns(call)
+        bulk, place = Bulk(self.emit), Place(target, target_align)
+        if "pattern" in call.callee:
+            bulk.repeat(second, place, length, self.layout.shape(call.operands[1].type).size)
+        elif "memset" in call.callee:
+            bulk.fill(place, second, length)
         else:
-            whole = emit("udiv", emit("sub", words, View(element).words_to(row.phase)), max(element.words, 1))
-            bytes = emit("add", emit("mul", whole, element.size), row.phase)
-        return emit("sext", bytes, type=type) if bits(type) > 32 else converted(emit, bytes, type)
+            bulk.copy(place, Place(second, source_align), length, may_overlap="memmove" in call.callee)
+        return target
 
-    def load(self, pointer: Operand, view: View, type: Type) -> Operand:
-        size = self._size(type)
-        if view.first and view.first.size == size:
-            return self.emit("load", pointer, type=type)
-        pieces = {
-            (offset, scalar.size): self.emit("load", self.after(pointer, word), type=f"i{8 * scalar.size}")
-            for word, (offset, scalar) in enumerate(view.scalars(size))
-        }
-        whole: Operand = const(0, f"i{bits(type)}")
-        for (offset, _), piece in pieces.items():
-            whole = self.emit("or", whole, self.emit("shl", converted(self.emit, piece, whole.type), 8 * offset))
-        whole = converted(self.emit, whole, type)
-        self._pieces[whole] = pieces
-        return whole
+    def pointer_from(self, integer: Operand) -> Operand:
+        """A pointer has 32 bits here. Where the source's have 64, binding tests that each is below 2**31."""
+        if bits(integer.type) > 32 and self._has_long_pointers:
+            self.emit("assert", self.emit("icmp_ult", self.emit.convert(integer, I64), 2**31))
+        return self.emit.convert(integer, BYTE_POINTER)
 
-    def store(self, value: Operand, pointer: Operand, view: View) -> None:
-        size = self._size(value.type)
-        if view.first and view.first.size == size:
-            self.emit("store", value, pointer)
-            return
-        for word, (offset, scalar) in enumerate(view.scalars(size)):
-            piece = self._pieces.get(value, {}).get((offset, scalar.size))
-            if piece is None:
-                shifted = self.emit("lshr", converted(self.emit, value, f"i{bits(value.type)}"), 8 * offset)
-                piece = converted(self.emit, shifted, f"i{8 * scalar.size}")
-            self.store_low(piece, self.after(pointer, word), min(scalar.size, size - offset))
+    def difference(self, first: Operand, second: Operand, type: Type) -> Operand | None:
+        """Subtract two addresses in one word, if that is what these wide integers are."""
+        casts = [self.emit.source(each, "zext") for each in (first, second)]
+        words = [cast.operands[0] for cast in casts if cast]
+        pointers = [cast.operands[0] for word in words if (cast := self.emit.source(word, "cast_bitcast"))]
+        if [pointer.type for pointer in pointers] != [BYTE_POINTER, BYTE_POINTER] or not self._has_long_pointers:
+            return None
+        return self.emit("sext", self.emit("sub", *words), type=type)
 
-    def store_low(self, value: Operand, pointer: Operand, bytes: Operand | int) -> None:
-        """Store the value's lowest bytes, and keep the others of the word."""
-        emit, type = self.emit, f"i{bits(value.type)}"
-        if not isinstance(bytes, int) or 8 * bytes < bits(type):
-            count = const(bytes, type) if isinstance(bytes, int) else converted(emit, bytes, type)
-            high = emit("shl", -1, emit("shl", count, 3))
-            low = emit("and", converted(emit, value, type), emit("xor", high, -1))
-            kept = emit("and", converted(emit, emit("load", pointer, type=value.type), type), high)
-            value = converted(emit, emit("or", kept, low), value.type)
-        emit("store", value, pointer)
+    def _scalar(self, pointer: Operand, scalar: Scalar, align: int) -> Operand:
+        if scalar.type == BYTE_POINTER and scalar.stored > WORD_BYTES:
+            return self.pointer_from(self.emit.load(pointer, I64, scalar.stored, align))
+        return self.emit.load(pointer, scalar.type, scalar.stored, align)
 
-    def after(self, pointer: Operand, words: Operand | int) -> Operand:
-        index = const(words, I32) if isinstance(words, int) else words
-        return pointer if index == Const(0, I32) else self.emit("gep", pointer, index, type=POINTER)
+    def _indexed(self, pointer: Operand, index: Operand, stride: int) -> Operand:
+        """An optimiser makes byte offsets of indices. The factor goes back into the stride, where words can be seen."""
+        if bits(index.type) < 32:
+            index = self.emit("sext", index, type=I32)
+        product = self.emit.source(index, "shl", "mul")
+        is_exact = index in self.unwrapped or bits(index.type) > 32
+        if stride % WORD_BYTES and product and is_exact and isinstance(factor := product.operands[1], Const):
+            whole = stride * (factor.signed if product.opcode == "mul" else 1 << min(factor.value, 64))
+            if whole % WORD_BYTES == 0 and abs(whole) < 2**30:
+                index, stride = product.operands[0], whole
+        return self.emit.element(pointer, index, stride)
 
-    def scaled(self, value: Operand, times: int, per: int) -> Operand:
-        """value * times / per, where that goes evenly. A factor that made the value a byte count is taken out."""
-        made = self.emit.source(value, "shl", "mul") if times % per else None
-        is_exact = value in self.unwrapped or bits(value.type) > 32  # what wraps there is above any word address
-        if made and is_exact and isinstance(factor := made.operands[1], Const):
-            product = times * (factor.signed if made.opcode == "mul" else 1 << min(factor.value, 64))
-            if product % per == 0:
-                value, times = made.operands[0], product
-        if times % per == 0:
-            return value if times == per else self.emit("mul", value, times // per)
-        if bits(value.type) > 32:
-            value = self.emit("cast_trunc", value, type=I32)
-        common = math.gcd(times, per)
-        times, per = times // common, per // common
-        whole = self.emit("ashr", value, per.bit_length() - 1) if per.bit_count() == 1 else self.emit("div", value, per)
-        return self.scaled(whole, times, 1)
+    def _named_type(self, instruction: Instruction) -> Shape:
+        """Give the type that a getelementptr steps over, or that an alloca holds."""
+        return self.layout.shape(re.sub(r"^\w+( (inbounds|nuw|nusw|inalloca))*", "", instruction.text))
 
-    def _size(self, type: Type) -> int:
-        return self.shapes.scalar(type).size if is_pointer(type) else -(-bits(type) // 8)
+
+def _align(instruction: Instruction) -> int:
+    stated = re.findall(r", align (\d+)", instruction.text)
+    return int(stated[-1]) if stated else 1
+
+
+def _argument_aligns(call: Instruction) -> tuple[int, int]:
+    """Give the alignments that a call states for its first two arguments."""
+    arguments = call.text.partition(f"{call.callee}(")[2]
+    while (flat := re.sub(r'"[^"]*"|\([^()]*\)', "", arguments)) != arguments:
+        arguments = flat
+    first, second = (re.search(r"\balign (\d+)", each) for each in arguments.split(",")[:2])
+    return int(first[1]) if first else 1, int(second[1]) if second else 1

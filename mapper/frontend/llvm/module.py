@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,7 +41,7 @@ class Instruction:
 
     @property
     def callee(self) -> str:
-        return self.operands[-1].text.removeprefix("ptr @") if self.opcode == "call" else ""
+        return self.operands[-1].text.removeprefix("ptr @").strip('"') if self.opcode == "call" else ""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,6 @@ class Routine:
     line: int
     blocks: dict[str, list[Instruction]]
     module_text: str
-    data_layout: str
     file: str  # the C file that lines refer to; empty if they refer to the IR
 
     @property
@@ -103,7 +102,7 @@ def _routine(module: Any, selection: Selection, ir: str) -> Routine:
     def operand(value: Any) -> Value:
         if (known := values.get(value)) is None:
             is_global = value.value_kind.name in _GLOBALS
-            known = values[value] = Value(f"ptr @{value.name}" if is_global else str(value), str(value.type))
+            known = values[value] = Value(f"ptr @{_symbol(value.name)}" if is_global else str(value), str(value.type))
         return known
 
     def instruction(each: Any, text: str) -> Instruction:
@@ -114,17 +113,38 @@ def _routine(module: Any, selection: Selection, ir: str) -> Routine:
         operands = tuple(map(operand, each.operands))
         return Instruction(own.text, opcode, own.type, operands, incoming, rest, lines.of(text), lines.also(text))
 
+    first_line = lines.of(printed.head)
+    bodies = {
+        values[block].text: _without_invoke([instruction(each, next(texts)) for each in body])
+        for block, body in blocks.items()
+    }
     return Routine(
         selection.name,
         tuple(map(operand, function.arguments)),
         str(function.global_value_type.get_function_return()),
         printed.head,
-        lines.of(printed.head),
-        {values[block].text: [instruction(each, next(texts)) for each in body] for block, body in blocks.items()},
+        first_line,
+        bodies,
         listing.text,
-        module.data_layout,
         selection.file,
     )
+
+
+def _symbol(name: str) -> str:
+    """Spell a global's name as LLVM prints it."""
+    if re.fullmatch(r"[-\w.$]+", name, re.ASCII):
+        return name
+    return '"' + re.sub(r'["\\]', lambda found: f"\\{ord(found[0]):02X}", name) + '"'
+
+
+def _without_invoke(block: list[Instruction]) -> list[Instruction]:
+    """An invoke is a call and a jump. Nothing that maps can throw, so its other way out is never taken."""
+    *body, last = block
+    if last.opcode != "invoke":
+        return block
+    *arguments, following, _, callee = last.operands
+    call = replace(last, opcode="call", operands=(*arguments, callee))
+    return [*body, call, replace(last, opcode="br", type="void", operands=(following,))]
 
 
 def _refuse_too_large(function: Definition) -> None:

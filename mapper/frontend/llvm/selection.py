@@ -20,7 +20,6 @@ from mapper.support.errors import InputError
 class Wish:
     function: str | None = None
     loop: int | None = None
-    may_alias: bool = False
     file: str = ""  # the C file that was compiled; empty if the IR is the user's own
     marked: Sequence[int] = ()  # the lines of the loops that a pragma chooses
 
@@ -45,7 +44,7 @@ def select(text: str, wish: Wish) -> Selection:
     own = Listing(binding.only(listing.text, function.name))
     if loop:
         loop = replace(loop, function=own.functions[function.symbol])
-        module, note = outlined(own, loop, bool(wish.file), wish.may_alias)
+        module, note = outlined(own, loop, bool(wish.file))
         own, notes = Listing(binding.only(module, function.name)), [*notes, note]
     file = wish.file and listing.file(function)
     _check_calls(own, function.symbol, file, ir)

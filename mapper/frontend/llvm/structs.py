@@ -3,32 +3,46 @@
 import re
 
 from mapper.frontend.llvm.listing import LOCAL, RESULT, Definition, Listing
-from mapper.frontend.llvm.shapes import Shapes, Tokens
+from mapper.frontend.llvm.types import DataLayout, is_aggregate
 
 GIVEN, RETURNED = '"mapper.given"', '"mapper.returned"'  # mark such parameters
 
 
 def by_pointer(listing: Listing, function: Definition) -> tuple[str, list[str]]:
-    """The module, and notes. A struct that the kernel may change is copied first, so that the caller's stays."""
-    head, copies, notes = function.head, "", []
-    layout = "".join(re.findall(r"(?m)^target datalayout = .*", listing.text))
-    for position, parameter in enumerate(function.parameters):
-        if not (found := re.search(r"\b(byval|sret)\((.*?)\) ", parameter)):
+    """Give the module with such a kernel rewritten, and a note on each struct."""
+    head, body = function.head, function.text.removeprefix(function.head)
+    prologue, notes = "", []
+    result = re.search(r"(<?\{.*\}>?|\[.*\]|%\S+) (?=@)", head.partition(f"{function.symbol}(")[0])
+    if result:
+        head = f"{head[: result.start()]}void {head[result.end() :]}"
+        separator = ", " if function.parameters else ""
+        head = head.replace(f"@{function.symbol}(", f"@{function.symbol}(ptr {RETURNED} %mapper.result{separator}", 1)
+        head = head.replace(" noundef void ", " void ", 1)
+        body = re.sub(r"(?m)^  ret (.*?)(, !.*)?$", r"  store \1, ptr %mapper.result, align 1\n  ret void\2", body)
+        notes.append("Argument 0 points to the struct that is returned.")
+    for position, parameter in enumerate(function.parameters, 1 if result else 0):
+        in_memory = re.search(r"\b(byval|sret)\((.*?)\) ", parameter)
+        if not in_memory and not is_aggregate(parameter):
             continue
-        name, type, is_given = LOCAL.findall(parameter)[-1], found[2], found[1] == "byval"
+        name, copy = LOCAL.findall(parameter)[-1], f"%mapper.copy.{position}"
+        is_given = not in_memory or in_memory[1] == "byval"
         head = head.replace(parameter, f"ptr {GIVEN if is_given else RETURNED} {name}", 1)
         notes.append(
             f"Argument {position} points to the struct that is {'passed by value' if is_given else 'returned'}."
         )
-        if is_given and _may_change(function, name):
-            copy, size = f"%mapper.copy.{position}", Shapes(listing.text, layout).read(Tokens(type)).size
-            copies += f"  {copy} = alloca {type}\n"
-            copies += f"  call void @llvm.memcpy.p0.p0.i32(ptr {copy}, ptr {name}, i32 {size}, i1 false)\n"
-            function = _renamed(function, name, copy)
+        if not in_memory:
+            type = re.sub(r"( [a-z]\w*(\([^()]*\))?)*$", "", parameter.removesuffix(name).strip())
+            prologue += f"  {copy} = load {type}, ptr {name}, align 1\n"
+            body = _renamed(body, name, copy)
+        elif is_given and _may_change(function, name):  # the caller's own struct must stay as it is
+            size = DataLayout(listing.text).shape(in_memory[2]).size
+            prologue += f"  {copy} = alloca {in_memory[2]}\n"
+            prologue += f"  call void @llvm.memcpy.p0.p0.i32(ptr {copy}, ptr {name}, i32 {size}, i1 false)\n"
+            body = _renamed(body, name, copy)
     if not notes:
         return listing.text, notes
-    body = re.sub(r"(?m)^(?=  )", lambda _: copies, function.text.removeprefix(function.head), count=1)
-    return listing.text.replace(listing.functions[function.symbol].text, head + body), notes
+    body = re.sub(r"(?m)^(?=  )", lambda _: prologue, body, count=1)
+    return listing.text.replace(function.text, head + body), notes
 
 
 def _may_change(function: Definition, pointer: str) -> bool:
@@ -43,6 +57,5 @@ def _may_change(function: Definition, pointer: str) -> bool:
     return False
 
 
-def _renamed(function: Definition, old: str, new: str) -> Definition:
-    body = LOCAL.sub(lambda found: new if found[0] == old else found[0], function.text.removeprefix(function.head))
-    return Definition(function.symbol, function.head + body)
+def _renamed(body: str, old: str, new: str) -> str:
+    return LOCAL.sub(lambda found: new if found[0] == old else found[0], body)

@@ -1,36 +1,26 @@
-"""From LLVM's instructions to a control-flow graph."""
+"""From LLVM's instructions to a control-flow graph. A struct or an array in registers becomes its scalars."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import networkx as nx
 
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel
-from mapper.frontend.llvm.bulk import Bulk, Length
 from mapper.frontend.llvm.calls import Calls
 from mapper.frontend.llvm.constants import Constants
 from mapper.frontend.llvm.debug import Debug
-from mapper.frontend.llvm.declared import Declarations
-from mapper.frontend.llvm.fields import Fields
-from mapper.frontend.llvm.inferred import Inference
-from mapper.frontend.llvm.intrinsics import IGNORED
+from mapper.frontend.llvm.interface import interface_of
 from mapper.frontend.llvm.loops import SourceLoops
-from mapper.frontend.llvm.memory import Memory
+from mapper.frontend.llvm.memory import Memory, is_bulk
 from mapper.frontend.llvm.module import Instruction, Routine, Value, read_routine
-from mapper.frontend.llvm.offsets import Index, offset_of, source_shape
-from mapper.frontend.llvm.parts import Part, part_at
-from mapper.frontend.llvm.pointers import Pointers
 from mapper.frontend.llvm.selection import Selection
-from mapper.frontend.llvm.shapes import Array, Shapes, scalar_type, unit
-from mapper.frontend.llvm.uses import Uses
-from mapper.frontend.llvm.views import View
-from mapper.ir.cfg import Function
+from mapper.frontend.llvm.types import DataLayout, is_aggregate, member, scalar_type, scalars
 from mapper.ir.cfg_builder import CfgBuilder, Jump
 from mapper.ir.opcodes import OPCODES
-from mapper.ir.ops import Arg, Const, Operand, Signature, const
-from mapper.ir.original import Original
-from mapper.ir.types import I1, I32, bits
+from mapper.ir.ops import Arg, Operand, Signature, const
+from mapper.ir.original import Global, Original
+from mapper.ir.types import I1, I32, WORD_BYTES, Type, bits
 from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
 
@@ -40,192 +30,174 @@ _OPCODES = {
     **{name: f"cast_{name}" for name in ("trunc", "fptosi", "fptoui", "sitofp", "uitofp", "bitcast")},
     "sdiv": "div",
     "srem": "rem",
-    "select": "sel",
     "fpext": "cast_extf",
     "fptrunc": "cast_truncf",
 }
+Scalars = tuple[Operand, ...]
 
 
 def read_llvm(selection: Selection, ir: str, memory_base: int) -> Kernel:
     routine = read_routine(selection, ir)
-    views: dict[str, View] = {}
-    while True:  # what a loop hands back to a phi is known only afterwards, and may call for a narrower view
-        translator = _Translator(routine, ImageBuilder(memory_base), views)
-        try:
-            function = translator.function()
-            if not (narrowed := translator.pointers.narrowed()):
-                return translator.kernel(function, selection)
-        except InputError as error:
-            if not (narrowed := translator.pointers.narrowest()):
-                raise InputError(error.cause, line=error.line or translator.line) from None
-        views |= narrowed
+    translator = _Translator(routine, ImageBuilder(memory_base))
+    try:
+        return translator.kernel(selection)
+    except InputError as error:
+        raise InputError(error.cause, line=error.line or translator.line) from None
 
 
 def _without_debug_info(text: str) -> str:
-    """What clang made, without the metadata that is most of it."""
+    """Give what clang made, without the metadata that is most of it."""
     metadata = r'(?m)("[^"\n]*")|^(?:!|; | +#dbg_|.*@llvm.experimental.noalias).*\n|,? ![a-z][\w.]* !\d+'
     return re.sub(metadata, lambda found: found[1] or "", text)
 
 
+def _failing_blocks(routine: Routine) -> set[str]:
+    """Find the blocks that can only end in a panic, a failed `assert` or another call that never returns."""
+    failing = [name for name, block in routine.blocks.items() if block[-1].opcode == "unreachable"]
+    for name in failing:
+        for source in routine.flow.predecessors(name):
+            if source not in failing and all(target in failing for target in routine.flow.successors(source)):
+                failing.append(source)
+    return set(failing)
+
+
 class _Translator:
-    def __init__(self, routine: Routine, image: ImageBuilder, views: dict[str, View]) -> None:
+    def __init__(self, routine: Routine, image: ImageBuilder) -> None:
         self.routine, self.image, self.line = routine, image, routine.line
-        self.shapes = Shapes(routine.module_text, routine.data_layout)
-        self.uses = Uses(routine, self.shapes)
-        self.debug = Debug(routine.module_text)
-        declared, inference = Declarations(self.debug, self.shapes), Inference(routine.module_text, self.uses)
-        self.constants = Constants(routine.module_text, declared, image, inference.struct)
-        self.pointers = Pointers(routine, declared, inference, self.constants)
-        self.pointers.views |= views
-        self.fields = Fields(self.pointers)
-        self.values: dict[str, Operand] = {}
-        self.parts: dict[str, Part] = {}
+        self.failing = _failing_blocks(routine)
+        self.values: dict[str, Scalars] = {}
         self.labels: dict[str, int] = {}
 
-    def kernel(self, function: Function, selection: Selection) -> Kernel:
-        for block in self.labels:
-            for instruction in self.routine.blocks[block]:
-                checkpoint()
-                self.line = instruction.line
-                self.pointers.check(instruction)
-                self.fields.check(instruction)
-        loops, text = SourceLoops(self.routine, self.debug), _without_debug_info(selection.text)
-        notes = (
-            *selection.notes,
-            *self._notes(selection),
-            *self.pointers.notes(),
-            *self.fields.notes(),
-            *loops.notes(),
-        )
-        original = Original(text, tuple(self.pointers.pointees()), tuple(self.constants.globals()))
-        return Kernel(loops.marked(function, self.labels), notes, factors=loops.factors, original=original)
-
-    def _notes(self, selection: Selection) -> Iterator[str]:
-        if selection.loop and (shared := [f"{x.name} at word {x.address}" for x in self.constants.globals()]):
-            yield f"Its globals lie in the kernel's own memory, with their initial values: {', '.join(shared)}."
-        if volatile := [x.line for x in self.routine.instructions if re.match(r"(load|store) volatile", x.text)]:
-            yield f"Volatile accesses, as on line {volatile[0]}, are mapped like others: they may be merged or moved."
-
-    def function(self) -> Function:
+    def kernel(self, selection: Selection) -> Kernel:
         routine = self.routine
         if "...)" in routine.head:
             raise InputError("a kernel cannot take a variable number of arguments")
         parameters = tuple(scalar_type(parameter.type) for parameter in routine.parameters)
-        self.values = {parameter.text: Arg(n, parameters[n]) for n, parameter in enumerate(routine.parameters)}
+        self.values = {parameter.text: (Arg(n, parameters[n]),) for n, parameter in enumerate(routine.parameters)}
         result = scalar_type(routine.result)
         self.result = I32 if result and bits(result) < 32 else result
-        self.emit = CfgBuilder(self.result)
-        self.memory = Memory(self.emit, self.shapes)
+        self.emit, self.layout = CfgBuilder(self.result), DataLayout(routine.module_text)
+        self.constants = Constants(routine.module_text, self.layout, self.image)
+        self.memory = Memory(self.emit, self.layout, self.image, self._value)
         self.calls = Calls(self.emit, self._value)
-        order = list(nx.dfs_postorder_nodes(routine.flow, next(iter(routine.blocks))))[::-1]
+        self._translate_blocks()
+        self.line = routine.line
+        variables = self.constants.finish()
+        function = self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
+        debug = Debug(routine.module_text)
+        loops = SourceLoops(routine, debug)
+        return Kernel(
+            loops.marked(function, self.labels),
+            (*selection.notes, *self._notes(selection, variables), *loops.notes()),
+            factors=loops.factors,
+            original=Original(_without_debug_info(selection.text), variables),
+            interface=interface_of(debug, routine.head, parameters, self.result),
+        )
+
+    def _notes(self, selection: Selection, variables: Sequence[Global]) -> Iterator[str]:
+        if selection.loop and variables:
+            listed = ", ".join(f"{each.name} at word {each.address // WORD_BYTES}" for each in variables)
+            yield f"Its globals lie in the kernel's own memory, with their initial values: {listed}."
+        if volatile := [x.line for x in self.routine.instructions if re.match(r"(load|store) volatile", x.text)]:
+            yield f"Volatile accesses, as on line {volatile[0]}, are mapped like others: they may be merged or moved."
+
+    def _translate_blocks(self) -> None:
+        routine, entry = self.routine, next(iter(self.routine.blocks))
+        if entry in self.failing:
+            raise InputError(f"'{routine.name}' never returns")
+        order = [name for name in nx.dfs_postorder_nodes(routine.flow, entry) if name not in self.failing][::-1]
         for name in order:
             self._declare(name)
         for self.block in order:
             self.emit.enter(self.labels[self.block])
             for instruction in routine.blocks[self.block]:
                 checkpoint()
-                self.line = instruction.line
-                self.emit.follow(instruction.line, instruction.also)
-                if instruction.opcode != "phi" and (value := self._translate(instruction)):
-                    self.values[instruction.name] = value
-                    self.pointers.made.add(instruction.name)
-        return self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
+                self._follow(instruction)
+                if instruction.opcode in ("br", "switch", "ret"):
+                    self._terminator(instruction)
+                elif instruction.opcode != "phi" and (value := self._translate(instruction)) is not None:
+                    self.values[instruction.name] = value if isinstance(value, tuple) else (value,)
+
+    def _follow(self, instruction: Instruction) -> None:
+        self.line = instruction.line
+        self.emit.follow(instruction.line, instruction.also)
 
     def _declare(self, block: str) -> None:
-        phis = self._phis(block)
-        first = self.routine.blocks[block][0]
-        self.line = first.line
-        self.emit.follow(first.line, first.also)
-        types = [scalar_type(phi.type) for phi in phis]
-        self.labels[block], parameters = self.emit.block(types) if self.labels else (0, [])
-        self.values.update(zip((phi.name for phi in phis), parameters, strict=True))
+        self._follow(self.routine.blocks[block][0])
+        types = {phi.name: self._types(phi.type) for phi in self._phis(block)}
+        all_types = [type for each in types.values() for type in each]
+        self.labels[block], parameters = self.emit.block(all_types) if self.labels else (0, [])
+        unnamed = iter(parameters)
+        self.values |= {name: tuple(next(unnamed) for _ in each) for name, each in types.items()}
 
     def _phis(self, block: str) -> list[Instruction]:
         return [each for each in self.routine.blocks[block] if each.opcode == "phi"]
 
-    def _translate(self, instruction: Instruction) -> Operand | None:
-        opcode, operands = instruction.opcode, instruction.operands
-        if opcode in ("br", "switch", "ret", "unreachable"):
-            self._terminator(instruction)
-            return None
-        if opcode == "call":
-            return self._call(instruction)
-        if opcode == "extractvalue":
-            return self.calls.field(instruction)
-        type, values = scalar_type(instruction.type), [self._value(operand) for operand in operands]
+    def _types(self, spelt: str) -> list[Type]:
+        if not is_aggregate(spelt):
+            return [scalar_type(spelt)]
+        return [scalar.type for _, scalar in scalars(self.layout.shape(spelt))]
+
+    def _translate(self, instruction: Instruction) -> Operand | Scalars | None:
+        operands = instruction.operands
+        match instruction.opcode:
+            case "call":
+                return self.memory.bulk(instruction) if is_bulk(instruction) else self.calls.translate(instruction)
+            case "alloca":
+                return self.memory.local_array(instruction)
+            case "getelementptr":
+                return self.memory.element(instruction)
+            case "load":
+                return self.memory.load(instruction)
+            case "store":
+                self.memory.store(instruction, self._scalars(operands[0]))
+                return None
+            case "freeze":
+                return self._scalars(operands[0])
+            case "select":
+                choices = zip(self._scalars(operands[1]), self._scalars(operands[2]), strict=True)
+                return tuple(self.emit("sel", self._value(operands[0]), *pair) for pair in choices)
+            case "extractvalue":
+                return self._scalars(operands[0])[self._field(instruction)]
+            case "insertvalue":
+                whole = list(self._scalars(operands[0]))
+                whole[self._field(instruction)] = self._scalars(operands[1])
+                return tuple(whole)
+        return self._arithmetic(instruction)
+
+    def _field(self, instruction: Instruction) -> slice:
+        """Find the scalars that the indices of an extractvalue or an insertvalue name."""
+        whole = part = self.layout.shape(instruction.operands[0].type)
+        start = 0
+        for index in re.findall(r", (\d+)(?=,|$)", instruction.text):
+            offset, part = member(part, int(index))
+            start += offset
+        first = sum(offset < start for offset, _ in scalars(whole))
+        return slice(first, first + len(list(scalars(part))))
+
+    def _arithmetic(self, instruction: Instruction) -> Operand:
+        opcode = instruction.opcode
+        if opcode not in (*_OPCODES, "icmp", "fcmp", "ptrtoint", "ptrtoaddr", "inttoptr"):
+            self._types(instruction.type)  # a vector is refused as such, with advice
+            raise InputError(f"the instruction '{opcode}' cannot be mapped")
+        type, values = scalar_type(instruction.type), [self._value(operand) for operand in instruction.operands]
         match opcode:
             case "icmp" | "fcmp":
                 words = re.findall(r"\w+", instruction.text)
                 test = next(word for word in words if f"{opcode}_{word}" in OPCODES or word in ("true", "false"))
-                return (
-                    const(test == "true", I1) if test in ("true", "false") else self.emit(f"{opcode}_{test}", *values)
-                )
-            case "freeze":
-                return values[0]
-            case "getelementptr":
-                return self._element(instruction, values)
-            case "load" if part := self.parts.get(operands[0].text):
-                return part.load(self.emit, type)
-            case "store" if part := self.parts.get(operands[1].text):
-                part.store(self.emit, values[0])
-                return None
-            case "load":
-                return self.memory.load(values[0], self.pointers.view(operands[0]), type)
-            case "store":
-                self.memory.store(values[0], values[1], self.pointers.view(operands[1]))
-                return None
-            case "alloca":
-                return self._local_array(instruction, values[0])
+                if test in ("true", "false"):
+                    return const(test == "true", I1)
+                return self.emit(f"{opcode}_{test}", *values)
             case "ptrtoint" | "ptrtoaddr":
-                return self.memory.byte_address(values[0], self.pointers.measure(operands[0]), type)
-            case "lshr" if self.uses.counts_elements(instruction):
-                return self.emit("ashr", *values)
-            case _ if opcode in _OPCODES:
-                result = self.emit(_OPCODES[opcode], *values, type=type)
-                if "nsw" in instruction.text.split()[:3]:
-                    self.memory.unwrapped.add(result)
-                return result
-        raise InputError(f"the instruction '{opcode}' cannot be mapped")
-
-    def _element(self, instruction: Instruction, values: list[Operand]) -> Operand:
-        pointer, *operands = instruction.operands
-        indices = [Index(value, self.uses.factor(each)) for value, each in zip(values[1:], operands, strict=True)]
-        source, view = source_shape(self.shapes, instruction), self.pointers.view(pointer)
-        if part := part_at(self.emit, self.uses, instruction, values, view):
-            self.parts[instruction.name], self.pointers.views[instruction.name] = part, view
-            self.fields.follow(instruction, None)
-            return part.word
-        is_finer = source.size < unit(view.shape) and not isinstance(values[-1], Const)
-        alignment = self.uses.alignment(instruction.name) if is_finer else 1
-        offset = offset_of(source, view, indices, alignment, names_fields=self.routine.from_c)
-        self.pointers.views[instruction.name] = offset.view
-        self.fields.follow(instruction, offset)
-        return self.memory.address(values[0], offset)
-
-    def _local_array(self, instruction: Instruction, count: Operand) -> Operand:
-        if not isinstance(count, Const):
-            raise InputError("a local array whose length is known only at run time cannot be mapped")
-        shape = Array(source_shape(self.shapes, instruction), count.value)
-        self.pointers.views[instruction.name] = View(shape)
-        return self.image.add(f"local{instruction.name}", shape.words)
-
-    def _call(self, call: Instruction) -> Operand | None:
-        name = call.callee.removeprefix("llvm.") if call.callee.startswith("llvm.") else ""
-        if call.callee == "__assert_fail":
-            raise InputError("an assert cannot be mapped; switch it off with -DNDEBUG")
-        if name.startswith(IGNORED):
-            return None
-        if not name.startswith(("memset", "memcpy", "memmove")):
-            return self.calls.translate(call)
-        operands = call.operands[:-1]
-        values = [self._value(operand) for operand in operands]
-        bulk, length = Bulk(self.memory), Length(values[2], self.uses.factor(operands[2]))
-        if name.startswith("memset"):
-            bulk.fill(values[0], self.pointers.view(operands[0]), values[1], length)
-        else:
-            views = self.pointers.view(operands[0]), self.pointers.view(operands[1])
-            bulk.copy(values[0], values[1], views, length, overlaps=name.startswith("memmove"))
-        return None
+                return self.emit.convert(values[0], type)
+            case "inttoptr":
+                return self.memory.pointer_from(values[0])
+            case "sub" if distance := self.memory.difference(values[0], values[1], type):
+                return distance
+        result = self.emit(_OPCODES[opcode], *values, type=type)
+        if "nsw" in instruction.text.split()[:3]:
+            self.memory.unwrapped.add(result)
+        return result
 
     def _terminator(self, instruction: Instruction) -> None:
         operands = instruction.operands
@@ -233,15 +205,25 @@ class _Translator:
             case "br" if len(operands) == 1:
                 self.emit.jump(*self._jump(operands[0]))
             case "br":
-                self.emit.branch(self._value(operands[0]), self._jump(operands[2]), self._jump(operands[1]))
+                self._branch(self._value(operands[0]), operands[2], operands[1])
             case "switch":
                 self._switch(instruction)
             case "ret" if operands:
                 value = self._value(operands[0])
                 extends = "sext" if "signext" in self.routine.head.partition("@")[0] else "zext"
                 self.emit.leave([value if value.type == self.result else self.emit(extends, value, type=I32)])
-            case _:  # what follows `unreachable` is undefined, so it may as well be a return
-                self.emit.leave([const(0, self.result)] if self.result else [])
+            case "ret":
+                self.emit.leave([])
+
+    def _branch(self, condition: Operand, taken: Value, otherwise: Value) -> None:
+        """A branch to a block that fails becomes an assertion that the other way is taken."""
+        if taken.text in self.failing:
+            condition, taken, otherwise = self.emit("not", condition), otherwise, taken
+        if otherwise.text in self.failing:
+            self.emit("assert", condition)
+            self.emit.jump(*self._jump(taken))
+        else:
+            self.emit.branch(condition, self._jump(taken), self._jump(otherwise))
 
     def _switch(self, switch: Instruction) -> None:
         tested, default, *rest = switch.operands
@@ -249,17 +231,29 @@ class _Translator:
         cases = re.findall(r"i\d+ (-?\d+|true|false), label", switch.text.partition("[")[2])
         tests: dict[Value, Operand] = {}
         for case, target in zip(cases, targets, strict=True):
-            test = self.emit("icmp_eq", self._value(tested), self.constants.read(f"{tested.type} {case}")[0])
+            test = self.emit("icmp_eq", self._value(tested), *self.constants.read(f"{tested.type} {case}"))
             tests[target] = self.emit("or", tests[target], test) if target in tests else test
+        for target in [each for each in tests if each.text in self.failing]:
+            self.emit("assert", self.emit("not", tests.pop(target)))
+        if default.text in self.failing:
+            default, last_test = tests.popitem()
+        else:
+            last_test = None
         for target, test in tests.items():
             following, _ = self.emit.block([])
             self.emit.branch(test, self._jump(target), (following, []))
             self.emit.enter(following)
+        if last_test:
+            self.emit("assert", last_test)
         self.emit.jump(*self._jump(default))
 
     def _jump(self, target: Value) -> Jump:
         passed = [phi.operands[phi.incoming.index(self.block)] for phi in self._phis(target.text)]
-        return self.labels[target.text], [self._value(value) for value in passed]
+        return self.labels[target.text], [scalar for value in passed for scalar in self._scalars(value)]
+
+    def _scalars(self, value: Value) -> Scalars:
+        return self.values[value.text] if value.text in self.values else self.constants.read(value.text)
 
     def _value(self, value: Value) -> Operand:
-        return self.values.get(value.text) or self.constants.read(value.text)[0]
+        scalar_type(value.type)  # which refuses a struct or a vector
+        return self._scalars(value)[0]

@@ -1,9 +1,9 @@
 """The least and the greatest value of each wide integer, as signed. One that fits a word needs no pair.
 
-They follow from how a value is made and tested, and from three things that are taken for granted:
-- a run has at most `PASSES` passes, which bounds a counter;
-- a subscript at which memory is accessed lies within `SUBSCRIPTS`, and so does an address in bytes;
-- an argument or a loaded word that serves as a size is signed, and within `SIZES`, so that `n - 1` is a word too.
+They follow from how a value is made and tested, and from two requirements:
+- under `no_overflow`, a run has at most `MOST_STEPS` steps, which bounds a counter, and a subscript at which memory is
+  accessed lies within `SUBSCRIPTS`, since the memory is no larger;
+- under `fits_word`, an argument or a loaded word that serves as a size lies within `SIZES`.
 """
 
 import operator
@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mapper.ir.cfg import Function
 from mapper.ir.opcodes import OPCODES, PHIS
-from mapper.ir.ops import Arg, Const, Op, Operand, Ref
+from mapper.ir.ops import Arg, Const, Op, Operand
+from mapper.ir.requirements import MOST_STEPS, WORD_RANGE
 from mapper.ir.rewrite import Rewritable
-from mapper.ir.types import Type, bits, is_integer, is_pointer
+from mapper.ir.types import I64, Type, bits, is_integer, is_pointer
 from mapper.machine.targets.indices import CHOICES, Indices, is_wide, values_of
 from mapper.support.deadline import checkpoint
 
@@ -47,9 +48,8 @@ def _hull(*spans: Sequence[int]) -> Span:
 
 
 SIGNED, UNSIGNED = every("i32"), Span(0, 2**32 - 1)
-PASSES = 2**28
 SUBSCRIPTS = Span(-(2**30), 2**30)
-SIZES = Span(SIGNED.least + 2**16, SIGNED.most - 2**16)
+SIZES = Span(WORD_RANGE[0], WORD_RANGE[-1])
 # A span that keeps growing round a loop jumps to the next of these.
 _LANDINGS = sorted({0, -(2**30 + 2**16), 2**30 + 2**16, *SIZES, SIGNED.least + 1, SIGNED.most - 1, *SIGNED, *UNSIGNED})
 
@@ -57,6 +57,8 @@ _LANDINGS = sorted({0, -(2**30 + 2**16), 2**30 + 2**16, *SIZES, SIGNED.least + 1
 class Spans:
     def __init__(self, code: Rewritable) -> None:
         self.ops, self.indices = code.by_id, Indices(code)
+        self.relaxed = code.signature.relaxed
+        self.subscripts = every(I64) if "no_overflow" in self.relaxed else SUBSCRIPTS
         self.guards: Guards | None = None
         if isinstance(code, Function):
             from mapper.machine.targets import guards  # with networkx, which a given graph need not wait for
@@ -89,7 +91,7 @@ class Spans:
 
     def _guarded(self, span: Span, value: Operand, user: Op) -> Span:
         if self.guards is None:
-            return span.meet(SUBSCRIPTS) if self.indices.counts_elements(value) else span
+            return span.meet(self.subscripts) if self.indices.counts_elements(value) else span
         for opcode, other in self.guards.tests(value, user):
             bound, is_strict = self.of(other), opcode.endswith("t")
             if opcode in ("icmp_slt", "icmp_sle"):
@@ -98,7 +100,7 @@ class Spans:
                 span = span.meet(Span(bound.least + is_strict, span.most))
             elif opcode in ("icmp_ult", "icmp_ule") and bound.least >= 0:
                 span = span.meet(Span(0, bound.most - is_strict))
-        return span.meet(SUBSCRIPTS) if self.guards.is_subscript(value, user) else span
+        return span.meet(self.subscripts) if self.guards.is_subscript(value, user) else span
 
     def _widened(self, op: Op, span: Span) -> Span:
         limit = _hull(self._counted(op), span)
@@ -106,16 +108,16 @@ class Spans:
         return Span(least, min(end for end in (limit.most, *_LANDINGS) if end >= span.most))
 
     def _of_word(self, value: Operand) -> Span:
-        return SIZES if self.indices.is_size(value) else every(value.type)
+        return SIZES if self.indices.is_size(value) and "fits_word" not in self.relaxed else every(value.type)
 
     def _counted(self, op: Op) -> Span:
         """What a counter can reach. Its starts may still grow, which `_derived` then sees."""
         counter = self.indices.counters.get(op.id)
         starts = [span for start in counter.starts if (span := self._so_far(start))] if counter else []
-        if not counter or not starts:
+        if not counter or not starts or "no_overflow" in self.relaxed:
             return every(op.type)
         start, fall = _hull(*starts), sum(step for step in counter.steps if step < 0)
-        span = Span(start.least + fall * PASSES, start.most + (sum(counter.steps) - fall) * PASSES)
+        span = Span(start.least + fall * MOST_STEPS, start.most + (sum(counter.steps) - fall) * MOST_STEPS)
         return span if span.within(every(op.type)) else every(op.type)
 
     def _derived(self, op: Op) -> Span | None:
@@ -134,15 +136,9 @@ class Spans:
         if not (is_integer(source) or is_pointer(source)):
             return None
         if op.opcode in SIGN_EXTENSIONS and not is_wide(source):
-            return Span(0, SUBSCRIPTS.most) if self._is_byte_address(op.operands[0]) else every(source)
+            return every(source)
         keeps = op.opcode in SIGN_EXTENSIONS or span.least >= 0 or bits(op.type) <= bits(source)
         return span if keeps else Span(0, (1 << bits(source)) - 1)
-
-    def _is_byte_address(self, value: Operand) -> bool:
-        op = self.ops[value.id] if isinstance(value, Ref) else None
-        if op and op.opcode == "mul":
-            return self._is_byte_address(op.operands[0])
-        return op is not None and op.opcode == "cast_bitcast" and is_pointer(op.operands[0].type)
 
 
 def _computed(op: Op, *inputs: Span) -> Span | None:

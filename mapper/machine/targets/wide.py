@@ -1,7 +1,7 @@
 """Every integer wider than a word becomes a pair of words, and the high words that nothing reads go again.
 
 A pair holds its value with the sign extended to 64 bits; of a still wider type, it holds the lowest 64.
-An argument, a result and a scalar in memory are one word, so their high words do not exist.
+An argument's high word is a further symbol. A result is one word, and so is a scalar in Neura IR's memory.
 """
 
 from dataclasses import replace
@@ -10,6 +10,7 @@ from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, PHIS, callee, is_access
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder, Code, Rewritable, needed
+from mapper.ir.symbols import further_symbol
 from mapper.ir.types import I32, bits, is_float, is_integer, is_pointer
 from mapper.machine.targets import pairs, wide_ops
 from mapper.machine.targets.indices import CHOICES, is_wide, values_of
@@ -35,6 +36,7 @@ def in_words(code: Code) -> Code:
 class _Splitter:
     def __init__(self, code: Rewritable) -> None:
         self.originals, self.spans, self.is_graph = code.by_id, Spans(code), isinstance(code, Graph)
+        self.signature = code.signature
         self.highs: dict[Ref | Arg, Operand] = {}
         self.missing: dict[int, str] = {}  # the ops that stand for a high word that does not exist
         self._arguments = {x: None for op in code.by_id.values() for x in op.operands if isinstance(x, Arg)}
@@ -42,7 +44,9 @@ class _Splitter:
     def split(self, op: Op, emit: Builder) -> Operand | None:
         self.emit, original = emit, self.originals[op.id]
         for argument in (x for x in self._arguments if is_wide(x.type)):  # in front of all that may read them
-            self.highs[argument] = self._of_word(Arg(argument.index, I32), argument, f"argument {argument.index}")
+            high = self._extension(Arg(argument.index, I32), self.spans.of(argument))
+            high = high or further_symbol(self.signature, argument.index)
+            self.highs[argument] = wide_ops.sign_extended(emit, high, argument.type)
         self._arguments.clear()
         if not any(is_wide(x.type) for x in (original, *original.operands)):
             return None
@@ -75,7 +79,7 @@ class _Splitter:
         if opcode == "gep" or is_access(op) or opcode.startswith("return") or callee(opcode):
             word = emit.add(op)
             if OPCODES[opcode].reads and is_wide(original.type):
-                return word, self._of_word(word, original.ref, "a loaded value")
+                return word, self._of_loaded(word, original.ref)
             return word, None
         if opcode in CHOICES or opcode == "not":
             return self._chosen(op, original, inputs)
@@ -128,11 +132,11 @@ class _Splitter:
         """In a graph, the high word is true in the same passes as the low one."""
         return self.emit("and", low, 0) if self.is_graph and is_integer(low.type) else ZERO
 
-    def _of_word(self, word: Operand, value: Operand, what: str) -> Operand:
+    def _of_loaded(self, word: Operand, value: Operand) -> Operand:
         if high := self._extension(word, self.spans.of(value)):
             return high
         stand_in = Op(self.emit.fresh_id(), "mov", (word,), I32)
-        self.missing[stand_in.id] = f"{what} ({value.type})"
+        self.missing[stand_in.id] = f"a loaded value ({value.type})"
         return self.emit.add(stand_in)
 
 

@@ -1,12 +1,11 @@
 """What crosses a region's border: its live-ins and its live-outs."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import combinations
 
 from mapper.frontend.llvm.debug import Debug, Node, unescaped
-from mapper.frontend.llvm.listing import GLOBAL, NAME, Blocks, Definition, flow_of, successors
+from mapper.frontend.llvm.listing import NAME, Blocks, Definition, flow_of, successors
 from mapper.frontend.llvm.outline.overlap import Targets
 from mapper.frontend.llvm.outline.region import Region, Statement, operands_of, phis, result_of
 from mapper.support.deadline import checkpoint
@@ -48,19 +47,6 @@ class Crossings:
 
     def initial(self, phi: str) -> Live:
         return self._live(result_of(phi))
-
-    def overlapping(self, helpers: Iterable[Definition]) -> tuple[str, str] | None:
-        """Two pointers that may lead into one array, which the region may write."""
-        inside = self.region.instructions
-        arrays = [(each.name, self._arrays(each.value)) for each in self.ins if each.type == "ptr"]
-        by_helpers = {f"@{x}" for each in helpers for x in GLOBAL.findall(each.text)}
-        used = sorted(by_helpers | {f"@{x}" for each in inside for x in GLOBAL.findall(each)})
-        arrays += [(x[1:], {x}) for x in used if any(x in each for _, each in arrays)]
-        written = self.targets.written(inside) | by_helpers
-        return next(((a, b) for (a, x), (b, y) in combinations(arrays, 2) if x & y & written), None)
-
-    def _arrays(self, value: str) -> set[str]:
-        return self.targets.held_by(value) if value in self.scalars else self.targets.of(value)
 
     def _scalars(self, slots: set[str], read: set[str]) -> dict[str, str]:
         """The variables that the region only loads and stores, and has no other pointer to; with their types."""

@@ -9,24 +9,25 @@ from mapper.frontend.llvm.listing import GLOBAL, LOCAL, NAME, Blocks, Listing, p
 from mapper.frontend.llvm.outline.crossing import Crossings, Live
 from mapper.frontend.llvm.outline.finding import SourceLoop
 from mapper.frontend.llvm.outline.region import Statement, phis, region_of, result_of
-from mapper.frontend.llvm.shapes import scalar_type
+from mapper.frontend.llvm.types import scalar_type
 from mapper.support.errors import InputError
 
 NUMBERED = "%mapper.number."  # LLVM wants numbered values in order, so they get names
 _ENTRY, _END, _EXIT = "%mapper.entry", "%mapper.end", "%mapper.exit"
 
 
-def outlined(listing: Listing, loop: SourceLoop, from_c: bool, may_alias: bool) -> tuple[str, str]:
+def outlined(listing: Listing, loop: SourceLoop, from_c: bool) -> tuple[str, str]:
     """The module with the loop in the place of its function, and a note that tells how to call it."""
     outliner = _Outliner(listing, loop, from_c)
     called = listing.reached({x for each in outliner.region.instructions for x in GLOBAL.findall(each)})
     if loop.function.symbol in called:
         raise InputError("recursion cannot be mapped: this loop calls its own function", line=loop.lines[0])
-    helpers = [listing.functions[each] for each in called if each in listing.functions]
-    if not may_alias and (pair := outliner.crossings.overlapping(helpers)):
-        cause = f"the loop's '{pair[0]}' and '{pair[1]}' may point into the same array; map it with --may-alias"
-        raise InputError(cause, line=loop.lines[0])
     return outliner.module(), outliner.note()
+
+
+def _name_of(live: Live) -> str:
+    """Spell the attribute by which an argument keeps the name of its variable, if it has one."""
+    return f'"mapper.name"="{live.name}" ' if live.name.isidentifier() else ""
 
 
 class _Outliner:
@@ -95,7 +96,7 @@ class _Outliner:
         return f"line {lines[0]}" if lines and not way[0] else " to ".join(filter(None, way))
 
     def _head(self) -> str:
-        parameters = [f"{each.type} {self._argument(n, each)}" for n, each in enumerate(self.ins)]
+        parameters = [f"{each.type} {_name_of(each)}{self._argument(n, each)}" for n, each in enumerate(self.ins)]
         parameters += [f"ptr %mapper.out.{n}" for n, _ in enumerate(self.stored)]
         result = "void" if len(self.outs) != 1 else "signext " * self._is_signed(self.outs[0]) + self.outs[0].type
         tail = "".join(re.findall(r" #\d+| !dbg !\d+", self.function.head.rpartition(")")[2]))

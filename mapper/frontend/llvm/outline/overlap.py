@@ -1,4 +1,4 @@
-"""Where a function's pointers may point, so that two live-ins into one array are not taken for distinct arrays."""
+"""Where a function's pointers may point, which tells the variables that a loop can reach through a pointer."""
 
 import re
 from collections import defaultdict
@@ -32,12 +32,6 @@ class Targets:
 
     def held_by(self, variable: str) -> set[str]:
         return self._holds[variable]
-
-    def written(self, instructions: Sequence[str]) -> set[str]:
-        stores = [each.rpartition(", ptr ")[2] for each in instructions if each.startswith("store ")]
-        calls = [each.partition("(")[2] for each in instructions if "call " in each and not _COPY.search(each)]
-        copies = [each.partition("(")[2].partition(",")[0] for each in instructions if _COPY.search(each)]
-        return self._named_in(" ".join(stores + calls + copies))
 
     def _named_in(self, text: str) -> set[str]:
         pointers = (x for x in _VALUE.findall(text) if x[0] == "@" or self._types.get(x) == "ptr")

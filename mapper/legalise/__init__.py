@@ -1,0 +1,7 @@
+"""From the source's bytes to the machine's words.
+
+A source counts bytes, and its accesses have any size. The machine counts words, and moves a whole one at a time.
+`pointers.py` is the file to read first: it splits each pointer into a word address and an offset in bytes. An aligned
+word then costs nothing. Any other access keeps its size while loops are transformed, so that it stays apart from its
+neighbours, and `accesses.py` finally spells it with shifts and masks.
+"""
