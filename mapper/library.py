@@ -87,6 +87,7 @@ class Result(PlainResult):
 
     def run(
         self,
+        /,
         *args: Any,
         memory: Sequence[int] | Mapping[int, int] | None = None,
         stalls: int | None = None,
@@ -95,8 +96,13 @@ class Result(PlainResult):
         timing: "TimingName | None" = None,
         arch_spec: "Source | None" = None,
         op_latency: "Source | None" = None,
+        named: Mapping[str, Any] | None = None,
+        **keywords: Any,
     ) -> "Run":
         """Simulate the program, and compare it with the source kernel.
+
+        The kernel's arguments go by position, or by name as further keywords. One that is called like a keyword of
+        this method goes in the dict `named`. If they fail a requirement, a version without it is mapped and run.
 
         A pointer argument is a list or a NumPy array, or else an address into `memory`. `stalls` is a seed
         for random stalls; without it the tiles run in lock-step. Unless `native`, the source is only
@@ -107,10 +113,12 @@ class Result(PlainResult):
         from mapper.driver.running import run_result
 
         refusal, choice = "" if native else _NO_NATIVE, TimingChoice(timing, arch_spec, op_latency)
-        return run_result(self, self.program, args, memory, stalls, max_cycles, refusal, timing=choice)
+        by_name = _by_name(named, keywords)
+        return run_result(self, self.program, args, memory, stalls, max_cycles, refusal, timing=choice, named=by_name)
 
     def export(
         self,
+        /,
         folder: str | os.PathLike[str],
         *args: Any,
         memory: Sequence[int] | Mapping[int, int] | None = None,
@@ -118,13 +126,16 @@ class Result(PlainResult):
         native: bool = True,
         arch_spec: "Source | None" = None,
         op_latency: "Source | None" = None,
+        named: Mapping[str, Any] | None = None,
+        **keywords: Any,
     ) -> "Run":
         """Write a folder that runs on Zeonica with these arguments. Gives mapper's own run, under both timings."""
         from mapper.driver.exporting import export
         from mapper.driver.run_timing import TimingChoice
 
         refusal, choice = "" if native else _NO_NATIVE, TimingChoice(None, arch_spec, op_latency)
-        return export(self, self.program, Path(folder), args, memory, choice, max_cycles, refusal)
+        by_name = _by_name(named, keywords)
+        return export(self, self.program, Path(folder), args, memory, choice, max_cycles, refusal, named=by_name)
 
     def summary(self) -> str:
         return summary(self)
@@ -166,6 +177,12 @@ class Result(PlainResult):
 
     def __repr__(self) -> str:
         return f"<Result {headline(self)}>"
+
+
+def _by_name(named: Mapping[str, Any] | None, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    if twice := sorted(keywords.keys() & (named or {}).keys()):
+        raise InputError(f"'{twice[0]}' is given both as a keyword and in `named`", "arguments")
+    return {**(named or {}), **keywords}
 
 
 def map_kernel(

@@ -1,18 +1,21 @@
-"""The folders in `data/release` were written by version 0.1.0, and are never made again.
+"""The folders in `data/release` are of format 1, and those in `data/release_2` of format 2. None is ever made again.
 
-Each `expected.json` has what that version said of the result, and of a run.
+Each `expected.json` has what the version that wrote it said of the result, and of a run.
 """
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
 
 import mapper
 from mapper.driver.storage import versions
+from mapper.ir.requirements import Requirement
 from tests.support import DATA, example
+from tests.test_cli import cli  # noqa: F401
 
-RELEASE = DATA / "release"
+RELEASE, RELEASE_2 = DATA / "release", DATA / "release_2"
 KINDS = ["tables", "dataflow", "pins", "one_tile", "relays", "slow_ops", "infeasible", "timed_out"]
 
 
@@ -31,11 +34,12 @@ def expected(kind):
 def test_a_released_result_opens_whole(kind, tmp_path):
     result = mapper.load(RELEASE / kind)
     files = {path.name: path.read_text() for path in (RELEASE / kind).iterdir() if path.name != "expected.json"}
-    assert result.summary().splitlines() == expected(kind)["summary"]
+    summary = [line for line in result.summary().splitlines() if not line.startswith("  requires: ")]
+    assert summary == expected(kind)["summary"]
     files = {name: text.replace('"cp-sat"', '"unrecorded"') for name, text in files.items()}
     assert result.files.keys() == files.keys()
     assert all(result.files[name] == files[name] for name in files if name != "mapping.json")
-    assert holds(json.loads(result.files["mapping.json"]), json.loads(files["mapping.json"]) | {"format_version": 2})
+    assert holds(json.loads(result.files["mapping.json"]), json.loads(files["mapping.json"]) | {"format_version": 3})
     if result.ii:
         assert result.check(files["instructions.yaml"]) == []
         assert len(result.placements()) == len(json.loads(files["mapping.json"])["graph"]["ops"])
@@ -94,7 +98,7 @@ def test_a_saved_result_loads_whole(tmp_path):
     assert loaded.files == result.files
     head = json.loads(result.files["mapping.json"])
     assert [head[key] for key in ("format_version", "status", "ii", "lower_bound")] == [
-        2,
+        3,
         result.status,
         result.ii,
         result.lower_bound,
@@ -132,3 +136,65 @@ def test_a_released_array_keeps_its_meaning(tmp_path):
     assert result.files["instructions.yaml"] == (RELEASE / "overruled" / "instructions.yaml").read_text()
     result.save(tmp_path)
     assert mapper.load(tmp_path) == result
+
+
+REQUIRED_BY_2 = {
+    "words": [Requirement("apart", (1, 2))],
+    "bytes": [Requirement("apart", (1, 2))],
+    "structs": [],
+    "doubles": [],
+    "wide": [Requirement("fits_word", (0,))],
+    "plan": [Requirement("apart", (1, 2))],
+}
+
+
+@pytest.mark.parametrize("kind", REQUIRED_BY_2)
+def test_a_result_of_format_2_opens_with_what_it_assumed(kind, tmp_path, cli):  # noqa: F811
+    folder = RELEASE_2 / kind
+    result = mapper.load(folder)
+    assert list(result.requirements) == REQUIRED_BY_2[kind]
+    programs = [name for name in result.files if name.endswith("instructions.yaml")]
+    assert programs and all(result.files[name] == (folder / name).read_text() for name in programs)
+    assert cli("check", folder)[0] == 0
+    result.save(tmp_path)
+    assert mapper.load(tmp_path) == result
+
+
+@pytest.mark.parametrize("kind", REQUIRED_BY_2)
+def test_a_result_of_format_2_runs_as_it_did(kind, cli):  # noqa: F811
+    then = json.loads((RELEASE_2 / kind / "expected.json").read_text())
+    args = " ".join(json.dumps(arg, separators=(",", ":")) for arg in then.pop("args"))
+    code, said = cli("run", RELEASE_2 / kind, "--args", args, "--json")
+    now = json.loads(said)
+    assert code == 0 and {key: now[key] for key in then} == then and not now["failed_requirements"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "args", "memory", "value"),
+    [
+        ("words", (4, 1, 2), [0, 1, 0, 0, 0, 0], 2 + 3 + 4 + 5),
+        ("plan", (2, 1, 2), [0, 2, 0, 0], (24 ^ 0) + (7 ^ 1)),
+        ("wide", (2**40, [1, 1, 0]), None, 2),
+    ],
+)
+def test_a_result_of_format_2_falls_back_where_it_was_wrong(kind, args, memory, value):
+    run = mapper.load(RELEASE_2 / kind).run(*args, memory=memory)
+    assert (run.value, run.matches, len(run.failed_requirements)) == (value, True, 1)
+
+
+def test_a_folder_that_format_2_exported_runs_and_is_replaced(tmp_path):
+    folder = shutil.copytree(RELEASE_2 / "exported", tmp_path / "zeonica")
+
+    def read(name):
+        return json.loads((folder / name).read_text())
+
+    def words(spans):
+        return {span["base"] + n: word for span in spans for n, word in enumerate(span["words"])}
+
+    image, wanted = read("image.json"), read("expected.json")
+    run = mapper.run_program(folder, memory=words(image), timing="zeonica")
+    assert (run.value % 2**32, run.memory) == (wanted["value"], words(wanted["memory"]))
+    assert run.cycles == read("run.json")["predicted_cycles"]
+    mapper.load(RELEASE_2 / "bytes").export(folder, 4, [0, 1, 2, 255], [0, 0, 0, 0])
+    assert (read("image.json"), read("expected.json")["memory"]) == (image, wanted["memory"])
+    assert (folder / "instructions.yaml").read_text() == (RELEASE_2 / "exported" / "instructions.yaml").read_text()

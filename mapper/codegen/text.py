@@ -22,7 +22,29 @@ def instructions_yaml(program: Program, graph: Graph | None = None) -> str:
         for group in groups:
             lines += [f"            - index_per_ii: {group.slot}", "              operations:"]
             lines += [" " * 16 + line for each in group.instructions for line in _operation(each, graph)]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *_requirements(program), *_further_symbols(program)]) + "\n"
+
+
+def _requirements(program: Program) -> Iterator[str]:
+    if program.requirements:
+        yield "requirements:"
+    for requirement in program.requirements:
+        yield f'  - kind: "{requirement.kind}"'
+        if requirement.arguments:
+            yield f"    arguments: {list(requirement.arguments)}"
+        if requirement.line:
+            yield f"    line: {requirement.line}"
+        yield f'    meaning: "{requirement}"'
+
+
+def _further_symbols(program: Program) -> Iterator[str]:
+    if program.further_symbols:
+        yield "further_symbols:"
+    for symbol in program.further_symbols:
+        yield f"  - index: {symbol.index}"
+        yield f"    argument: {symbol.argument}"
+        yield f'    part: "{symbol.part}"'
+        yield f'    meaning: "{symbol}"'
 
 
 def _name(instruction: Instruction, graph: Graph | None) -> str:

@@ -8,6 +8,7 @@ from mapper.dfg.graph.finish import Setting
 from mapper.dfg.lowered import Lowered
 from mapper.driver.result import Plan, Result
 from mapper.driver.verdicts import explain, status_of
+from mapper.ir.symbols import further_symbols
 from mapper.machine.targets import TARGETS
 from mapper.search.search import Outcome
 
@@ -33,7 +34,8 @@ def assembled(given: Result, lowered: Lowered, outcomes: Sequence[Outcome]) -> R
         return replace(parts[0], cycles=counts[0] if counts else None)
     whole, cycles, launches = counts
     parts = [
-        replace(part, source=part.graph, original=None, cycles=own) for part, own in zip(parts, cycles, strict=True)
+        replace(part, source=part.graph, original=None, interface=None, pragma_factors={}, cycles=own)
+        for part, own in zip(parts, cycles, strict=True)
     ]
     busiest = max(parts, key=lambda part: part.cycles.value if part.cycles else 0)
     return replace(
@@ -41,6 +43,8 @@ def assembled(given: Result, lowered: Lowered, outcomes: Sequence[Outcome]) -> R
         status="optimal" if all(part.status == "optimal" for part in parts) else "feasible",
         source=given.source,
         original=given.original,
+        interface=given.interface,
+        pragma_factors=given.pragma_factors,
         cycles=whole,
         plan=Plan(tuple(parts), tuple(launches), lowered.result_word),
     )
@@ -55,6 +59,7 @@ def _part(given: Result, outcome: Outcome, has_every_graph: bool) -> Result:
         explanation=explain(outcome, has_every_graph, given.options.ii),
         recipe=leader.candidate.recipe,
         graph=leader.candidate.graph,
+        further_symbols=further_symbols(given.source.signature, leader.candidate.graph.ops),
         mapping=leader.mapped.mapping if leader.mapped else None,
     )
 

@@ -2,15 +2,17 @@
 
 import weakref
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mapper.codegen.emit import emit
 from mapper.codegen.text import instructions_yaml
 from mapper.driver.result import Plan, Result
 from mapper.ir.program import Program
+from mapper.ir.requirements import Requirement
 from mapper.ir.types import is_integer
 from mapper.machine.targets import TARGETS
 from mapper.support.errors import CheckError, InputError
-from mapper.verify.check import violations
+from mapper.verify.check import omissions, violations
 from mapper.verify.reader import read_program
 
 _PASSED: dict[int, Program] = {}  # by the identity of a result, while that lives
@@ -33,12 +35,17 @@ def checked_programs(result: Result) -> tuple[Program, ...]:
 def faults_of(result: Result, program: Program) -> list[str]:
     """What is wrong with any program, as one for this graph on this array."""
     constraints = result.options.constraints(result.graph)
-    return violations(program, result.graph, result.array, TARGETS[result.options.target], constraints)
+    faults = violations(program, result.graph, result.array, TARGETS[result.options.target], constraints)
+    return [*faults, *omissions(program, _listed_requirements(result), result.further_symbols)]
+
+
+def _listed_requirements(result: Result) -> tuple[Requirement, ...]:
+    return result.requirements if result.lists_requirements else ()
 
 
 def plan_faults(result: Result, plan: Plan) -> Iterator[str]:
     """What keeps the parts from running as one kernel, even if each has a right program."""
-    signature = result.graph.signature
+    signature, count = result.graph.signature, len(result.source.signature.parameters)
     if len(plan.launches) != len(plan.parts):
         yield f"it counts the launches of {len(plan.launches)} configurations, but has {len(plan.parts)}"
     for number, part in enumerate(plan.parts):
@@ -47,7 +54,7 @@ def plan_faults(result: Result, plan: Plan) -> Iterator[str]:
             yield f"configuration {number} has no program of its own"
         if not is_integer(own.result):
             yield f"configuration {number} does not return the index of the next"
-        if len(own.parameters) != len(signature.parameters) or own.image != signature.image:
+        if len(own.parameters) not in (count, 2 * count) or own.image != signature.image:
             yield f"configuration {number} has other arguments, or other words of its own, than the kernel"
         if part.options.target != result.options.target or part.architecture != result.architecture:
             yield f"configuration {number} is for another target or another array"
@@ -77,7 +84,9 @@ def _checked(result: Result) -> Program:
     if result.mapping is None:
         raise InputError(f"there is no program, since the status is {result.status}", result.name)
     spell = TARGETS[result.options.target].spell
-    program = read_program(instructions_yaml(emit(result.graph, result.array, result.mapping, spell)))
+    emitted = emit(result.graph, result.array, result.mapping, spell)
+    emitted = replace(emitted, requirements=_listed_requirements(result), further_symbols=result.further_symbols)
+    program = read_program(instructions_yaml(emitted))
     if faults := faults_of(result, program):
         raise CheckError("the program failed its check, and is withheld:\n  " + "\n  ".join(faults[:10]))
     return program

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib.resources import files
 from itertools import groupby
@@ -20,7 +20,8 @@ from mapper.driver.zeonica.describing import LATENCIES, SPEC, latencies_yaml, sp
 from mapper.ir.meaning import Memory
 from mapper.ir.ops import Arg
 from mapper.ir.program import Group, Program
-from mapper.ir.types import F32, I32, is_float, wrap
+from mapper.ir.symbols import returned_word
+from mapper.ir.types import BYTE_POINTER, F32, I32, is_float, wrap
 from mapper.sim.device import Device
 from mapper.sim.interpret import Watch
 from mapper.sim.layout import Words
@@ -45,12 +46,13 @@ def export(
     limit: int | None = None,
     no_native: str = "",
     watch: Watch = lambda _: None,
+    named: Mapping[str, Any] | None = None,
 ) -> Run:
-    """Gives mapper's own run of what it has written, under both timings."""
+    """Write the version whose requirements the arguments meet. Gives mapper's own run of it, under both timings."""
     if result.options.target != "zeonica":
         raise InputError(f"it was mapped for {result.options.target}; map it with --target zeonica", result.name)
-    device = timing.device_for(result)
-    trial = prepare(result, program, args, memory, limit, no_native, watch)
+    trial = prepare(result, program, args, memory, limit, no_native, watch, named)
+    device = timing.device_for(trial.result)
     _check(trial)
     image = _spans(trial.inputs.memory)
     run = run_trial(trial, None, timing.named("both"), watch)
@@ -60,7 +62,7 @@ def export(
         SPEC: spec_yaml(result.array, device),
         IMAGE: _json(image),
         EXPECTED: _json(_expected(trial)),
-        **dict(zip(program_names(result), programs, strict=True)),
+        **dict(zip(program_names(trial.result), programs, strict=True)),
         **({LATENCIES: latencies_yaml(device.latencies)} if device.latencies else {}),
         MAIN: files("mapper.driver.zeonica").joinpath(MAIN).read_text(encoding="utf-8"),
     }
@@ -81,6 +83,8 @@ def _check(trial: Trial) -> None:
 
 
 def _bound(program: Program, arguments: Sequence[int]) -> Program:
+    """Put each symbol's value in its place. Nothing is then left to require of arguments."""
+
     def operand(text: str) -> str:
         found = immediate_of(text, I32, floats_as_bits=True)
         return f"#{wrap(arguments[found.index], I32)}" if isinstance(found, Arg) else text
@@ -89,15 +93,18 @@ def _bound(program: Program, arguments: Sequence[int]) -> Program:
         instructions = (replace(each, sources=tuple(map(operand, each.sources))) for each in old.instructions)
         return Group(old.slot, tuple(instructions))
 
-    return replace(program, tiles={tile: tuple(map(group, groups)) for tile, groups in program.tiles.items()})
+    tiles = {tile: tuple(map(group, groups)) for tile, groups in program.tiles.items()}
+    return Program(program.columns, program.rows, program.ii, tiles)
 
 
 def _description(trial: Trial, device: Device, run: Run) -> dict[str, Any]:
     program, programs = trial.program, zip(program_names(trial.result), programs_of(trial.program), strict=True)
+    symbols = max(len(part.graph.signature.parameters) for part in trial.result.configurations)
     return {
         "format_version": 1,
         "kernel": trial.result.name,
-        "arguments": [wrap(word, I32) for word in trial.inputs.words],
+        "arguments": [wrap(word, I32) for word in trial.symbols[:symbols]],
+        "failed_requirements": run.failed_requirements,
         "programs": [{"file": name, "load_cycles": load_cycles(each)} for name, each in programs],
         "is_plan": isinstance(program, Launches),
         "result_word": program.result_word if isinstance(program, Launches) else None,
@@ -109,21 +116,21 @@ def _description(trial: Trial, device: Device, run: Run) -> dict[str, Any]:
 
 
 def _expected(trial: Trial) -> dict[str, Any]:
-    """Where a native run holds a word in another form, as it does a pointer, the reference run's form stands."""
-    expected = trial.expected
-    ending, read = expected.native or expected.reference, expected.reference.memory
-    memory = {
-        place: read[place] if word != read[place] and expected.agrees(place, read[place]) else word
-        for place, word in ending.memory.items()
-    }
-    relative, overall = TOLERANCES[F32] if trial.result.options.fast_math else (0, 0)
+    """Zeonica computes no doubles, so one in memory is compared as two words, bit for bit."""
+    expected, result = trial.expected, trial.result
+    ending = expected.native or expected.reference
+    value = ending.word
+    if value is not None and result.source.signature.result == BYTE_POINTER:
+        value = returned_word(value)
+    floats = (place for place, type in expected.floats.items() if type == F32)
+    relative, overall = TOLERANCES[F32] if result.options.fast_math else (0, 0)
     return {
         "origin": STANDARDS["native" if expected.native else "reference"],
-        "value": None if ending.word is None else wrap(ending.word, I32),
-        "value_is_float": is_float(result_type(trial.result)),
+        "value": None if value is None else wrap(value, I32),
+        "value_is_float": is_float(result_type(result)),
         "tolerance": {"relative": relative, "absolute": overall * expected.largest_float()},
-        "floats": [[span.start, span.stop] for span in _ranges(expected.floats)],
-        "memory": _spans(memory),
+        "floats": [[span.start, span.stop] for span in _ranges(floats)],
+        "memory": _spans(ending.memory),
     }
 
 

@@ -89,6 +89,27 @@ def own_words(result: Result) -> str:
     return f"{span(image.base, image.base + len(image.words) - 1)}, which memory.json fills{value}"
 
 
+def requirements_phrase(result: Result) -> str:
+    """The requirements in a few words each; empty if there are none."""
+    phrases = []
+    for requirement in result.requirements:
+        names = ", ".join(f"arg{index}" for index in requirement.arguments)
+        match requirement.kind:
+            case "apart":
+                phrases.append(f"{names} apart" if requirement.arguments[1:] else f"{names} apart from its own words")
+            case "on_word":
+                phrases.append(f"{names} on a word")
+            case "aligned":
+                phrases.append("aligned accesses")
+            case "fits_word":
+                phrases.append(f"{names or 'loaded sizes'} within 32 bits")
+            case "no_overflow":
+                phrases.append("no overflow of an index")
+    if any(each.kind == "assertion" for each in result.requirements):
+        phrases.append("the source's own checks")
+    return "; ".join(phrases)
+
+
 def own_notes(part: Result, whole: Result) -> list[str]:
     return [note for note in part.notes if note not in whole.notes]
 

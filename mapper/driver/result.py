@@ -13,7 +13,8 @@ from mapper.ir.graph import Graph
 from mapper.ir.mapping import Mapping
 from mapper.ir.original import Original
 from mapper.ir.quotes import Quote
-from mapper.ir.requirements import Requirement
+from mapper.ir.requirements import Kind, Requirement
+from mapper.ir.symbols import FurtherSymbol
 from mapper.machine.array import Array
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
@@ -41,6 +42,10 @@ class Result:
     quotes: tuple[Quote, ...] = field(default=(), repr=False)
     interface: Interface | None = field(default=None, repr=False)  # how users spell the arguments
     requirements: tuple[Requirement, ...] = ()  # the facts about the arguments that the program rests on
+    # Whether its instruction files list them. Those of a result in an older format were written without.
+    lists_requirements: bool = field(default=True, repr=False)
+    further_symbols: tuple[FurtherSymbol, ...] = field(default=(), repr=False)  # those that its graph reads
+    pragma_factors: dict[int, int] = field(default_factory=dict, repr=False)  # as `Kernel.factors`
 
     @property
     def name(self) -> str:
@@ -60,6 +65,11 @@ class Result:
         """The number of the configuration whose graph and mapping stand for the whole."""
         alike = (part.mapping == self.mapping and part.graph.ops == self.graph.ops for part in self.configurations)
         return next((number for number, is_alike in enumerate(alike) if is_alike), None)
+
+    @cached_property
+    def versions(self) -> dict[frozenset[Kind], "Result"]:
+        """The versions that have been mapped for arguments which fail some requirements, by the kinds of those."""
+        return {}
 
     @cached_property
     def array(self) -> Array:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mapper.driver.checking import checked_programs
+from mapper.driver.bare_arguments import bind_bare
+from mapper.driver.checking import checked_program, checked_programs
 from mapper.driver.comparing import (
     Ending,
     Expectation,
@@ -17,16 +18,18 @@ from mapper.driver.comparing import (
     with_native_run,
     without_native_run,
 )
+from mapper.driver.fallback import note_on, refusal, version_without
 from mapper.driver.files import DOCUMENT, LAUNCHES
 from mapper.driver.options import parse_options
 from mapper.driver.result import Result
-from mapper.driver.run_arguments import bare_layout, typed_layout
+from mapper.driver.run_arguments import typed_layout
 from mapper.driver.run_files import find_program
 from mapper.driver.run_timing import LOCKSTEP, TimingChoice, TimingName
 from mapper.driver.zeonica.reading import Source
-from mapper.ir.meaning import Memory
+from mapper.ir.meaning import FailedAssertion, Memory
 from mapper.ir.ops import Image
 from mapper.ir.program import Program
+from mapper.ir.requirements import Requirement
 from mapper.ir.symbols import returned_address, symbol_words
 from mapper.ir.types import BYTE_POINTER, I32, Type
 from mapper.machine.targets import TARGETS
@@ -36,7 +39,8 @@ from mapper.sim.interpret import Watch, run_reference
 from mapper.sim.layout import Layout, Words, number_of, places_of
 from mapper.sim.overrun import overruns, refuse_overlap
 from mapper.sim.probes import Probes
-from mapper.sim.simulate import Launches, Outcome, StallSite, simulate
+from mapper.sim.requirements import failures, probes_for
+from mapper.sim.simulate import Launches, Outcome, StallSite, programs_of, simulate
 from mapper.sim.timed import simulate_timed
 from mapper.support.errors import InputError, SimulationError, reading
 
@@ -65,18 +69,20 @@ class Run:
     stall_sites: tuple[StallSite, ...] = ()  # on Zeonica, the worst first
     sent: dict[str, list[int]] = field(default_factory=dict)  # the words that have left the array, by port
     words: dict[str, tuple[int, int]] = field(default_factory=dict)  # the first and last of each array, and of "own"
+    failed_requirements: tuple[str, ...] = ()  # if the arguments fail any, a version without those has run
 
 
 @dataclass(frozen=True)
 class Trial:
     """A result's program with its inputs, and what the source gives on those."""
 
-    result: Result
+    result: Result  # the version whose requirements the inputs meet
     program: Program | Launches
     inputs: Layout
     expected: Expectation
     limit: int
     overruns: tuple[str, ...]  # a note for each array that is too short
+    failed: tuple[Requirement, ...]  # the requirements that this version was mapped to do without
 
     @property
     def symbols(self) -> list[int]:
@@ -94,8 +100,9 @@ def run_result(
     no_native: str = "",
     watch: Watch = lambda _: None,
     timing: TimingChoice = LOCKSTEP,
+    named: Mapping[str, Any] | None = None,
 ) -> Run:
-    return run_trial(prepare(result, program, args, memory, limit, no_native, watch), stalls, timing, watch)
+    return run_trial(prepare(result, program, args, memory, limit, no_native, watch, named), stalls, timing, watch)
 
 
 def prepare(
@@ -106,9 +113,11 @@ def prepare(
     limit: int | None,
     no_native: str,
     watch: Watch,
+    named: Mapping[str, Any] | None = None,
 ) -> Trial:
-    """The result's original is run as machine code, unless `no_native` gives a reason against that.
+    """Bind the arguments, and choose a version of the program whose requirements they meet.
 
+    The result's original is run as machine code, unless `no_native` gives a reason against that.
     One program cannot stand for a plan, so the plan's own programs run unless `Launches` are given.
     """
     with reading(result.name):
@@ -117,12 +126,25 @@ def prepare(
         if not any(op.opcode.startswith("return") for op in result.graph.ops):
             raise InputError("its graph has no return, so a run would never end")
         refuse_losses(result.source.ops)
-        program, inputs = _whole(result, program), typed_layout(result, args, memory)
+        program = _whole(result, program)
     limit = limit or MAX_CYCLES
     blocks = max(limit, min(limit * _BLOCKS_PER_CYCLE, MAX_CYCLES))
-    probes = Probes(len(inputs.words), places_of(result.source.signature.image))
-    expected = _expectation(result, inputs, probes, blocks, no_native, watch)
-    return Trial(result, program, inputs, expected, limit, tuple(overruns(inputs, probes)))
+    failed: list[Requirement] = []
+    while True:  # a version may have requirements of another kind, and an image of another size
+        with reading(result.name):
+            inputs = typed_layout(result, args, memory)
+            expected, probes, failing, seconds = _reference(result, inputs, blocks, watch)
+        if not failing:
+            break
+        if programs_of(program) != checked_programs(result):
+            raise refusal(result, failing, "its instructions have been edited, so no other version can stand for them")
+        failed += failing
+        result = version_without(result, failing, watch)
+        program = _whole(result, checked_program(result))
+    expected = (
+        without_native_run(expected, no_native) if no_native else with_native_run(expected, result, inputs, seconds)
+    )
+    return Trial(result, program, inputs, expected, limit, tuple(overruns(inputs, probes)), tuple(failed))
 
 
 def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Watch) -> Run:
@@ -149,6 +171,9 @@ def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Wat
     differences, notes = (*comparison.differences, *late, *run.differences), (*run.notes, *comparison.notes)
     if differences:
         notes = (*trial.overruns, *notes)
+    if trial.failed:
+        notes = (note_on(trial.failed), *notes)
+    run = replace(run, failed_requirements=tuple(map(str, trial.failed)))
     return replace(
         run, matches=not differences, differences=differences, compared_with=comparison.standard, notes=notes
     )
@@ -184,20 +209,21 @@ def run_bare(
     timing: TimingChoice = LOCKSTEP,
 ) -> Run:
     """Without a `target`, Zeonica's rules go with its timing, and Neura's with lock-step."""
-    inputs, cycles = bare_layout(args, memory, image or Image()), limit or MAX_CYCLES
+    bound, cycles = bind_bare(programs_of(program), args, memory, image or Image()), limit or MAX_CYCLES
     target = target and parse_options({"target": target}).target
     name = timing.chosen(program, target or "zeonica", stalls)
     rules = TARGETS[target or ("neura" if name == "lockstep" else "zeonica")]
 
     def in_lockstep(memory: Memory) -> Outcome:
-        return simulate(program, rules, inputs.words, memory, cycles, stalls, watch=watch)
+        return simulate(program, rules, bound.symbols, memory, cycles, stalls, watch=watch)
 
     def on_zeonica(memory: Memory, lockstep: int | None) -> Outcome:
         return simulate_timed(
-            program, timing.device(BUILT_IN), inputs.words, memory, cycles, timing.fed(), watch, lockstep
+            program, timing.device(BUILT_IN), bound.symbols, memory, cycles, timing.fed(), watch, lockstep
         )
 
-    run = _timed(name, in_lockstep, on_zeonica, inputs, I32)[1]
+    run = _timed(name, in_lockstep, on_zeonica, bound.inputs, I32)[1]
+    run = replace(run, notes=(*bound.notes, *run.notes))
     return replace(run, matches=False) if run.differences else run
 
 
@@ -232,23 +258,24 @@ def _whole(result: Result, program: Program | Launches) -> Program | Launches:
     return program
 
 
-def _expectation(
-    result: Result, inputs: Layout, probes: Probes, limit: int, no_native: str, watch: Watch
-) -> Expectation:
-    """The reference run comes first, since it sees an access outside the arrays, which native code does not."""
-    memory, started = dict(inputs.memory), time.monotonic()
-    for place in places_of(result.graph.signature.image)[len(result.source.signature.image.words) :]:
+def _reference(
+    result: Result, inputs: Layout, limit: int, watch: Watch
+) -> tuple[Expectation, Probes, list[Requirement], float]:
+    """Run mapper's reading of the source. That tests the requirements, and stops at an access outside the arrays."""
+    source, memory, started = result.source, dict(inputs.memory), time.monotonic()
+    for place in places_of(result.graph.signature.image)[len(source.signature.image.words) :]:
         del memory[place]  # it passes a value between launches
+    probes = probes_for(source, result.requirements, result.options.args)
     try:
-        reference = run_reference(result.source, inputs.words, memory, limit, watch=watch, probes=probes)
+        reference = run_reference(source, inputs.words, memory, limit, watch=watch, probes=probes)
+    except FailedAssertion as failure:
+        raise InputError(f"these arguments are refused, since {failure}") from None
     except SimulationError as error:
         raise SimulationError(f"on these arguments the source kernel itself fails: {error}") from None
-    with reading(result.name):
-        refuse_overlap(inputs, probes)
+    refuse_overlap(inputs, probes)
     expected = Expectation(Ending(reference.word, memory), inputs.floats | reference.floats)
-    if no_native:
-        return without_native_run(expected, no_native)
-    return with_native_run(expected, result, inputs, time.monotonic() - started)
+    failing = list(failures(source, result.requirements, inputs.words, probes, reference.steps))
+    return expected, probes, failing, time.monotonic() - started
 
 
 def _run_of(outcome: Outcome, inputs: Layout, type: Type) -> Run:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mapper.driver.checking import checked_program
-from mapper.driver.phrases import Row, own_notes, own_words, rows_of, speed, title, useful_phrase
+from mapper.driver.phrases import Row, own_notes, own_words, requirements_phrase, rows_of, speed, title, useful_phrase
 from mapper.driver.result import Result
 
 
@@ -31,6 +31,8 @@ def _costs(result: Result) -> Iterator[str]:
         yield from [f"limited by: {count.limit}"] * bool(count.limit)
     if (result.cycles or result.explanation.engine) and (words := own_words(result)):
         yield f"own words: {words}"
+    if result.requirements:
+        yield f"requires: {requirements_phrase(result)}"
 
 
 def _programs(result: Result) -> Iterator[str]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mapper.ir.mapping import Tile
+from mapper.ir.requirements import Requirement
+from mapper.ir.symbols import FurtherSymbol
 
 MOVES = frozenset({"MOV", "DATA_MOV", "CTRL_MOV"})
 
@@ -30,6 +32,8 @@ class Program:
     rows: int
     ii: int
     tiles: dict[Tile, tuple[Group, ...]]
+    requirements: tuple[Requirement, ...] = ()  # what its arguments must meet
+    further_symbols: tuple[FurtherSymbol, ...] = ()
 
     def instructions(self) -> Iterator[tuple[Tile, Instruction]]:
         for tile, groups in self.tiles.items():

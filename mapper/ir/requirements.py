@@ -25,14 +25,14 @@ class Requirement:
         names = ", ".join(f"arg{index}" for index in self.arguments)
         match self.kind:
             case "apart":
-                return f"no word that is written through one of {names} is reached through another"
+                return f"no two of {names} and the kernel's own data share a word that is written"
             case "on_word":
-                return f"{names} must point to the first byte of a word"
+                return f"{names} {'point' if self.arguments[1:] else 'points'} to the first byte of a word"
             case "aligned":
                 return "every access is aligned as its type demands"
             case "fits_word":
-                return f"{names or 'every 64-bit size that is loaded'} must fit a signed 32-bit word"
+                return f"a signed 32-bit word holds {names or 'every 64-bit integer that is loaded'}"
             case "no_overflow":
                 return "no index, loop bound or loop counter overflows a signed 32-bit word"
             case "assertion":
-                return f"the check on line {self.line} holds"
+                return f"the check on line {self.line} holds" if self.line else "the source's checks hold"

@@ -8,7 +8,7 @@ from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, TERMINATORS, address_terms, is_opcode
 from mapper.ir.ops import Arg, Const, Op
-from mapper.ir.types import bits, is_pointer
+from mapper.ir.types import BYTE_POINTER, bits, is_pointer
 from mapper.support import limits
 
 _SUCCESSORS = {"return": 0, "br": 1, "cond_br": 2}
@@ -46,6 +46,12 @@ def _faults(op: Op, parameters: int, is_bare: bool) -> Iterator[str]:
         yield "has strides that do not match its indices"
     if not all(_is_type(x.type) for x in op.operands) or (opcode.yields and not _is_type(op.type)):
         yield "has an unknown type"
+    if op.size and op.opcode not in ("load", "store"):
+        yield "has a size, but is neither a load nor a store"
+    if op.size and not is_bare and op.operands[-1].type != BYTE_POINTER:
+        yield "has a size, but its address does not count bytes"
+    if op.align & (op.align - 1):
+        yield "has an alignment that is not a power of two"
     for operand in op.operands:
         if isinstance(operand, Arg) and not 0 <= operand.index < parameters:
             yield "reads an argument that the kernel lacks"

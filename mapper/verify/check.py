@@ -1,7 +1,7 @@
 """The checker. It takes the program as emitted, and of the mapping only the graph and the array."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mapper.ir.constraints import Constraints
@@ -10,6 +10,8 @@ from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import spelling
 from mapper.ir.ops import Arg, Const, Op, Ref
 from mapper.ir.program import Instruction, Program
+from mapper.ir.requirements import Requirement
+from mapper.ir.symbols import FurtherSymbol
 from mapper.ir.types import I32
 from mapper.machine.array import DIRECTIONS, Array, across
 from mapper.machine.targets.model import Target
@@ -27,6 +29,19 @@ def violations(program: Program, graph: Graph, array: Array, target: Target, con
         *_ignored(program, graph, constraints),
     ]
     return faults or list(misdeliveries(program, array, graph)) or list(stalls(program, graph, array))
+
+
+def omissions(program: Program, requirements: Sequence[Requirement], symbols: Sequence[FurtherSymbol]) -> Iterator[str]:
+    """What the program fails to tell whoever binds its arguments."""
+    for requirement in requirements:
+        if requirement not in program.requirements:
+            yield f"`requirements` does not say that {requirement}"
+    for symbol in symbols:
+        if symbol not in program.further_symbols:
+            yield f"`further_symbols` does not say that {symbol}"
+    for symbol in program.further_symbols:
+        if symbol not in symbols:
+            yield f"`further_symbols` says that {symbol}, but the graph has no such symbol"
 
 
 def _unfaithful(program: Program, graph: Graph, target: Target) -> Iterator[str]:

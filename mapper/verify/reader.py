@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from mapper.ir.mapping import Tile
 from mapper.ir.ops import Arg, Const
 from mapper.ir.program import Group, Instruction, Program
+from mapper.ir.requirements import Kind, Requirement
+from mapper.ir.symbols import FurtherSymbol, Part
 from mapper.ir.types import F32, Type, from_float, is_float, wrap
 from mapper.machine.array import across
 from mapper.support import limits
@@ -57,17 +59,32 @@ class _Config(_Part):
     cores: list[_Core]
 
 
+class _Requirement(_Part):
+    kind: Kind
+    arguments: tuple[NonNegativeInt, ...] = ()
+    line: NonNegativeInt = 0
+
+
+class _FurtherSymbol(_Part):
+    index: NonNegativeInt
+    argument: NonNegativeInt
+    part: Part
+
+
 class _File(_Part):
     array_config: _Config
+    requirements: list[_Requirement] | None = None
+    further_symbols: list[_FurtherSymbol] | None = None
 
 
 def read_program(text: str, needs_ii: bool = True) -> Program:
     """A program without a schedule has the II 0."""
     try:
-        config = _File.model_validate(parse_yaml(text, _NODES)).array_config
+        file = _File.model_validate(parse_yaml(text, _NODES))
     except ValidationError as error:
         key, cause = first_problem(error)
         raise InputError(f"{spelt(key) or 'not a program'}: {cause}", line=yaml_line(text, key)) from None
+    config = file.array_config
     if needs_ii and not config.compiled_ii:
         place: tuple[str | int, ...] = ("array_config", "compiled_ii")
         raise InputError(f"{spelt(place)}: is missing or 0, so there is no schedule", line=yaml_line(text, place))
@@ -86,7 +103,9 @@ def read_program(text: str, needs_ii: bool = True) -> Program:
                 raise InputError(cause, line=yaml_line(text, place))
         groups = core.entries[0].instructions
         tiles[tile] = tuple(Group(g.index_per_ii, tuple(map(_instruction, g.operations or ()))) for g in groups)
-    return Program(config.columns, config.rows, config.compiled_ii, tiles)
+    requirements = tuple(Requirement(each.kind, each.arguments, each.line) for each in file.requirements or ())
+    symbols = tuple(FurtherSymbol(each.index, each.argument, each.part) for each in file.further_symbols or ())
+    return Program(config.columns, config.rows, config.compiled_ii, tiles, requirements, symbols)
 
 
 def _colours(tile: Tile, entry: _Entry) -> Iterator[tuple[tuple[Tile, Tile], str]]:

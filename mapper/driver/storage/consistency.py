@@ -15,6 +15,13 @@ def inconsistencies(result: Result) -> Iterator[str]:
         return  # the time ran out before there was a graph
     yield from malformations(result.source)
     yield from malformations(result.graph)
+    count = len(result.source.signature.parameters)
+    if len(result.graph.signature.parameters) not in (count, 2 * count):
+        yield "its graph has other arguments than its source"
+    if any(index >= count for each in result.requirements for index in each.arguments):
+        yield "a requirement is about an argument that the kernel lacks"
+    if any(op.size or op.opcode == "assert" for op in result.graph.ops):
+        yield "its graph has an op that only a source can have"
     if not all(map(is_name, result.graph.names)):
         yield "an op's name is too long, or not printable"
     ids, mapping = result.graph.by_id.keys(), result.mapping

@@ -11,9 +11,13 @@ from mapper.ir.graph import Booking, Graph, Order
 from mapper.ir.mapping import Hop, Lifetime, Mapping, Place, Route, Stay, Step, Tile
 from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref, Signature
 from mapper.ir.quotes import Quote, Spot
+from mapper.ir.requirements import Requirement
+from mapper.ir.symbols import further_symbols
 
 
 def decode(stored: schema.Document) -> Result:
+    source = _function(stored.source) if isinstance(stored.source, schema.Function) else _graph(stored.source)
+    graph = _graph(stored.graph)
     whole = Result(
         status=stored.status,
         lower_bound=stored.lower_bound,
@@ -23,14 +27,18 @@ def decode(stored: schema.Document) -> Result:
         options=stored.options,
         arch_name=stored.arch_name,
         architecture=stored.architecture,
-        source=_function(stored.source) if isinstance(stored.source, schema.Function) else _graph(stored.source),
-        graph=_graph(stored.graph),
+        source=source,
+        graph=graph,
         mapping=_mapping(stored.mapping) if stored.mapping else None,
         cycles=_cycles(stored.cycles) if stored.cycles else None,
         original=stored.original,
         interface=stored.interface,
         file=stored.file,
         quotes=tuple(Quote(each.file, each.lines) for each in stored.quotes),
+        requirements=tuple(Requirement(each.kind, each.arguments, each.line) for each in stored.requirements),
+        lists_requirements=stored.lists_requirements,
+        further_symbols=further_symbols(source.signature, graph.ops),
+        pragma_factors=stored.pragma_factors,
     )
     return replace(whole, plan=_plan(stored.plan, whole)) if stored.plan else whole
 
@@ -58,6 +66,9 @@ def _configuration(part: schema.Configuration, whole: Result) -> Result:
         cycles=_cycles(part.cycles) if part.cycles else None,
         file=whole.file,
         quotes=whole.quotes,
+        requirements=whole.requirements,
+        lists_requirements=whole.lists_requirements,
+        further_symbols=further_symbols(whole.source.signature, graph.ops),
     )
 
 

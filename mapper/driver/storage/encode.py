@@ -12,6 +12,7 @@ from mapper.ir.graph import Graph
 from mapper.ir.mapping import Hop, Lifetime, Mapping, Route, Step
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref, Signature
+from mapper.ir.requirements import Requirement
 
 
 def encode(result: Result) -> schema.Document:
@@ -26,6 +27,9 @@ def encode(result: Result) -> schema.Document:
         lower_bound=result.lower_bound,
         explanation=_explanation(result.explanation),
         notes=result.notes,
+        requirements=tuple(map(_requirement, result.requirements)),
+        lists_requirements=result.lists_requirements,
+        pragma_factors=result.pragma_factors,
         recipe=result.recipe,
         options=result.options,
         arch_name=result.arch_name,
@@ -39,6 +43,10 @@ def encode(result: Result) -> schema.Document:
         plan=_plan(result.plan) if result.plan else None,
         quotes=tuple(schema.Quote(file=each.file, lines=each.lines) for each in result.quotes),
     )
+
+
+def _requirement(each: Requirement) -> schema.Requirement:
+    return schema.Requirement(kind=each.kind, arguments=each.arguments, line=each.line, meaning=str(each))
 
 
 def _plan(plan: Plan) -> schema.Plan:

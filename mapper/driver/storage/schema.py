@@ -1,7 +1,7 @@
 """The newest version of `mapping.json`. A change here is a change of format: see `versions`.
 
-It names no class of `ir` but `Original`, so the others can change freely. That one, the options and the architecture
-are stored in their own forms, which only ever grow.
+It names no class of `ir` but `Original` and `Interface`, so the others can change freely. Those two, the options and
+the architecture are stored in their own forms, which only ever grow.
 """
 
 from typing import Annotated, Any, Literal
@@ -205,6 +205,13 @@ class Quote(BaseModel):
     lines: dict[int, str]
 
 
+class Requirement(BaseModel):
+    kind: Literal["apart", "on_word", "aligned", "fits_word", "no_overflow", "assertion"]
+    arguments: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    line: int = Field(0, ge=0)
+    meaning: str = ""  # follows from the rest, and is there for other readers
+
+
 class Document(BaseModel):
     """`kernel`, `ii` and `ops_beyond_neura` follow from the rest, and are there for other readers."""
 
@@ -217,8 +224,11 @@ class Document(BaseModel):
     lower_bound: int
     explanation: Explanation
     notes: tuple[str, ...]
+    requirements: tuple[Requirement, ...]
+    lists_requirements: bool
     recipe: str
     options: Options
+    pragma_factors: dict[int, Annotated[int, Field(ge=0)]]
     arch_name: str
     architecture: dict[str, Any]
     source: Function | Graph

@@ -7,6 +7,8 @@ the version before into that of the new one. The files in `tests/data` are never
 from collections.abc import Callable
 from typing import Any
 
+from mapper.driver.storage.assumptions import assumed_by_2
+from mapper.driver.storage.originals import original_from_2
 from mapper.support.errors import InputError
 
 Json = dict[str, Any]
@@ -46,7 +48,16 @@ def _without_overruled_keys(latencies: Json) -> Json:
     }
 
 
-_STEPS: tuple[Callable[[Json], Json], ...] = (_from_1,)  # the first leads from version 1 to version 2
+def _from_2(data: Json) -> Json:
+    """Version 2 did not list what its programs require, and kept no factors of pragmas.
+
+    It gave each scalar a word of its own. Its sources say so themselves, since their pointers count words.
+    """
+    added = {"requirements": list(assumed_by_2(data)), "lists_requirements": False, "pragma_factors": {}}
+    return data | added | {"original": original_from_2(data.get("original"))}
+
+
+_STEPS: tuple[Callable[[Json], Json], ...] = (_from_1, _from_2)  # the first leads from version 1 to version 2
 
 
 def newest() -> int:

@@ -1,0 +1,114 @@
+"""The arithmetic that a kernel's addresses and trip counts rest on, which `no_overflow` is about.
+
+It is whatever reaches an address, or a test of a counter that ends a loop, through nothing but sums, products, shifts
+to the left, resizes and choices. So a hash that is masked before it indexes a table is free to wrap.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Graph
+from mapper.ir.opcodes import COPIES, PHIS, RESIZES, address_terms, is_access
+from mapper.ir.ops import Op, Operand, Ref
+from mapper.ir.types import I1, bits
+
+_ARITHMETIC = frozenset({"add", "sub", "mul", "shl"})
+_CARRYING = PHIS | COPIES | RESIZES | {"sel", "gep"}
+_STEPPING = _CARRYING | {"add", "sub"}
+
+Passes = Callable[[Op], bool]
+
+
+@dataclass(frozen=True)
+class Indexing:
+    arithmetic: frozenset[int] = frozenset()  # the ids of the add, sub, mul and shl ops
+    # Where a value of over 32 bits becomes an index: the id of the op that reads it, and its position there.
+    narrowings: frozenset[tuple[int, int]] = frozenset()
+
+
+def indexing_of(code: Function | Graph) -> Indexing:
+    ops = code.by_id
+    accesses = [op for op in ops.values() if is_access(op)]
+    roots = [operand for access in accesses for operand, _ in address_terms(access)]
+    if isinstance(code, Function):
+        roots += [operand for test in _tests_of_counters(code) for operand in test.operands]
+    found = [ops[id] for id in _sources(ops, roots, _is_linear)]
+    narrowings = {(op.id, position) for op in (*accesses, *found) for position in _narrowed(ops, op)}
+    return Indexing(frozenset(op.id for op in found if op.opcode in _ARITHMETIC), frozenset(narrowings))
+
+
+def _data(op: Op) -> tuple[Operand, ...]:
+    """The operands that are values, and not conditions."""
+    if op.opcode == "sel":
+        return op.operands[1:]
+    return op.operands[:1] if op.opcode == "grant_predicate" else op.operands
+
+
+def _is_linear(op: Op) -> bool:
+    if op.opcode in RESIZES and bits(op.operands[0].type) < 32:
+        return False
+    return op.opcode in _CARRYING | _ARITHMETIC and bits(op.type) >= 32
+
+
+def _sources(ops: Mapping[int, Op], values: Iterable[Operand], passes: Passes) -> set[int]:
+    """The ids of the ops that reach these values through nothing but ops that pass, and that pass themselves."""
+    waiting, found = list(values), set[int]()
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, Ref) and value.id not in found and passes(ops[value.id]):
+            found.add(value.id)
+            waiting += _data(ops[value.id])
+    return found
+
+
+def _narrowed(ops: Mapping[int, Op], op: Op) -> list[int]:
+    """The positions at which the op takes a wide value for an index.
+
+    Cutting an argument or a loaded value short is not that: it is how two fields that came as one are parted.
+    """
+    wide = [position for position, operand in enumerate(op.operands) if bits(operand.type) > 32]
+    if op.opcode == "gep" or is_access(op):
+        first_index = len(op.operands) - len(address_terms(op)) + 1
+        return [position for position in wide if position >= first_index]
+    is_computed = any(ops[ref.id].opcode in _ARITHMETIC | PHIS for ref in op.refs)
+    return wide if op.opcode in RESIZES and bits(op.type) == 32 and is_computed else []
+
+
+def _tests_of_counters(function: Function) -> Iterator[Op]:
+    """The comparisons that decide whether a loop with a counter ends, and that read some loop's counter."""
+    import networkx as nx
+
+    from mapper.ir.loops import natural_loops
+
+    ops, blocks = function.by_id, function.by_label
+    flow: nx.DiGraph[int] = nx.DiGraph()
+    flow.add_nodes_from(blocks)
+    flow.add_edges_from((block.label, successor) for block in function.blocks for successor in block.successors)
+    counters, conditions = set[int](), list[Operand]()
+    for header, (_, body) in natural_loops(flow, function.blocks[0].label).items():
+        inside = {op.id for label in body for op in blocks[label].ops}
+        if own := [phi.id for phi in blocks[header].phis if _is_counter(ops, phi, inside)]:
+            counters.update(own)
+            exits = [blocks[label] for label in body if not body.issuperset(blocks[label].successors)]
+            conditions += [operand for block in exits for operand in block.terminator.operands]
+    for test in _comparisons(ops, conditions):
+        if not counters.isdisjoint(_sources(ops, test.operands, _is_linear)):
+            yield test
+
+
+def _is_counter(ops: Mapping[int, Op], phi: Op, loop: set[int]) -> bool:
+    """Whether an iteration of the loop can get the phi's next value by adding to its last."""
+    return phi.id in _sources(ops, phi.operands, lambda op: op.id in loop and op.opcode in _STEPPING and _is_linear(op))
+
+
+def _comparisons(ops: Mapping[int, Op], conditions: Iterable[Operand]) -> Iterator[Op]:
+    """The comparisons of integers that these conditions are made of."""
+    waiting, seen = list(conditions), set[int]()
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, Ref) and value.type == I1 and value.id not in seen:
+            seen.add(value.id)
+            waiting += ops[value.id].operands
+            if ops[value.id].opcode.startswith("icmp"):
+                yield ops[value.id]
