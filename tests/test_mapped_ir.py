@@ -1,14 +1,18 @@
-"""mapped.mlir says what was mapped."""
+"""mapped.mlir says what was mapped, and all that is printed as Neura IR reads back with the same meaning."""
 
 import re
 from dataclasses import replace
 
 import pytest
 
+from mapper import InputError
+from mapper.frontend.mlir import read_mlir
 from mapper.ir.graph import Graph
-from mapper.ir.ops import Op, Ref, Signature, const
-from mapper.ir.printer import print_graph
-from tests.support import array, code_of, example, mapped
+from mapper.ir.meaning import FailedAssertion
+from mapper.ir.ops import Image, Op, Ref, Signature, const
+from mapper.ir.printer import print_function, print_graph
+from mapper.sim.interpret import run_function
+from tests.support import array, checked_run, code_of, example, mapped
 
 
 def without_lines(graph):
@@ -34,3 +38,57 @@ def test_each_register_has_an_id_of_its_own_when_tiles_differ():
     used = {(each.tile, each.register) for each in result.mapping.lifetimes}
     assert {tile.x for tile, _ in used} == {0, 1}
     assert named == {(16 * tile.x + register, register) for tile, register in used}
+
+
+@pytest.mark.parametrize("target", ["neura", "zeonica"])
+def test_the_kernels_own_words_stay_where_they_were(target):
+    table = "static const int t[5] = {11, 22, -33, 44}; int kernel(int i) { return t[i & 3]; }"
+    first = mapped(table, memory_base=40, target=target, opt_level=0)
+    again = mapped(first.files["mapped.mlir"], format="mlir", target=target)
+    assert again.graph.signature.image == Image(40, (11, 22, 2**32 - 33, 44, 0))
+    assert checked_run(again, 2).value == -33
+    assert "The file gives the place of the kernel's own words, so they lie from word 40." in again.notes
+
+
+BYTES = """memref.global @t : memref<3xi16> = dense<[5, -6, 7]>
+func.func @kernel(%a: memref<4xi8>, %i: index) -> i16 {
+  %t = memref.get_global @t : memref<3xi16>
+  %x = memref.load %t[%i] : memref<3xi16>
+  %low = arith.trunci %x : i16 to i8
+  memref.store %low, %a[%i] : memref<4xi8>
+  return %x : i16
+}"""
+
+
+def test_byte_pointers_sized_accesses_and_assertions_read_back():
+    code = read_mlir(print_function(read_mlir(BYTES, None, 40).code), None, 512).code
+    memory = {1: 0} | dict(enumerate(code.signature.image.words, code.signature.image.base))
+    assert (run_function(code, [4, 1], memory, 9), memory[1]) == (2**16 - 6, 0xFA00)
+    with pytest.raises(FailedAssertion):
+        run_function(code, [4, 3], memory, 9)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("{align = 2 : i32, size = 2 : i32}", "", "needs a load or a store with a size"),
+        ("!mapper.byte_ptr", "!llvm.ptr", "has a size, but its pointer counts words"),
+        ("%arg0: !mapper.byte_ptr", "%arg0: !llvm.ptr", "mixes a pointer that counts bytes with one that counts words"),
+        ("count = 2", "count = 1", "must be at most 1 unsigned decimal numbers"),
+        ("count = 2", "count = 2000000", "over the limit"),
+        ("base = 40", "base = 0", "must lie between 1 and"),
+        ("values =", "value =", "needs the whole numbers 'base' and 'count', and the string 'values'"),
+    ],
+)
+def test_a_printed_kernel_that_has_lost_its_meaning_is_refused(old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        read_mlir(print_function(read_mlir(BYTES, None, 40).code).replace(old, new), None, 512)
+
+
+def test_a_graph_cannot_count_bytes():
+    text = """func.func @kernel(%a: !mapper.byte_ptr) -> i32 {
+      %x = "neura.load"(%a) {size = 4 : i32, align = 4 : i32} : (!mapper.byte_ptr) -> !neura.data<i32, i1>
+      neura.return_value %x : !neura.data<i32, i1>
+    }"""
+    with pytest.raises(InputError, match="cannot stand in the dataflow form"):
+        read_mlir(text, None, 512)

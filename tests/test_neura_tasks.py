@@ -136,6 +136,22 @@ def test_a_loop_control_that_has_lost_its_ops_is_refused():
     assert refusal(text, function="nested").startswith("10: no op depends on this loop_control")
 
 
+def test_a_store_that_may_or_may_not_belong_to_a_loop_control_is_refused():
+    perfect = CONTROLS.replace("neura.store_indexed %first to %b[%i : index] memref<2xi32> : i32", "")
+    assert refusal(perfect, function="nested").startswith("17: it is lost whether the loop_control before this op")
+
+
+def test_beside_neuras_ops_the_standard_ones_count_words_too():
+    text = """func.func @f(%a: memref<4xi8>, %i: index) -> i8 {
+      %x = memref.load %a[%i] : memref<4xi8>
+      %y = neura.load_indexed %a[%i : index] memref<4xi8> : i8
+      %sum = arith.addi %x, %y : i8
+      return %sum : i8
+    }"""
+    assert everywhere(text, [0, 2], [1, 2, 3, 4], "mlir")[0] == 6
+    assert read(text).notes == ("In Neura IR each element of a memref takes one word, whatever its type.",)
+
+
 def test_a_fused_op_is_its_ops():
     text = f"""{ALIASES}func.func @f(%n: i32) -> i32 {{
       %back = neura.reserve : !i

@@ -6,7 +6,9 @@ import pytest
 
 from mapper import InputError
 from mapper.frontend.mlir import read_mlir
-from mapper.ir.types import F32, I32, from_float, signed, to_float
+from mapper.ir.declared import Float, Integer, Pointer
+from mapper.ir.meaning import FailedAssertion
+from mapper.ir.types import BYTE_POINTER, F32, I32, from_float, signed, to_float
 from mapper.sim.interpret import run_function
 from tests.support import DATA, candidates, graph_of, interpret, opcodes
 from tools.fuzz import mlir as fuzz
@@ -24,10 +26,12 @@ def kernel(parameters, result, body):
 
 
 def run(text, args=(), words=()):
-    """Its value and the words afterwards. Arrays lie from word 0."""
+    """Its value and the words afterwards. A memref is given as the address of its word."""
     code = read(text).code
     memory = dict(enumerate(code.signature.image.words, 512)) | {n: x % 2**32 for n, x in enumerate(words)}
-    value = run_function(code, [from_float(x, F32) if isinstance(x, float) else x for x in args], memory, 10_000)
+    pairs = zip(args, code.signature.parameters, strict=True)
+    given = [from_float(x, F32) if isinstance(x, float) else 4 * x if type == BYTE_POINTER else x for x, type in pairs]
+    value = run_function(code, given, memory, 10_000)
     result = code.signature.result
     value = to_float(value, F32) if result == F32 else value and signed(value, result)
     return value, [signed(memory[n], I32) for n in range(len(words))]
@@ -68,7 +72,10 @@ def test_a_loop_that_an_argument_bounds_stays_in_its_row_so_that_rows_can_be_jam
     for n in (-1, 1, 2, 3):
         after = [word - word % 3 if word % 3 < n else word for word in range(12)]
         assert interpret(jammed.graph, [0, n], range(12))[1] == after
-    assert read(text).notes == ("The loop of line 8 stores to rows of 3 elements, and is taken to stay in them.",)
+        assert run(text, [0, n], range(12))[1] == after
+    assert read(text).notes == ()
+    with pytest.raises(FailedAssertion, match="line 10"):
+        run(text, [0, 4], range(13))
 
 
 @pytest.mark.parametrize(
@@ -232,8 +239,8 @@ def test_what_torch_mlir_writes():
     {-# dialect_resources: { builtin: { weights: "0x0400000003000000FEFFFFFF" } } #-}"""
     found = read(text)
     memory = {0: 5, 1: 6, 2: 0, 3: 0} | dict(enumerate(found.code.signature.image.words, 512))
-    run_function(found.code, [0, 2, 3], memory, 100)
-    assert [signed(memory[memory[2] + n], I32) for n in range(2)] == [15, -12]
+    run_function(found.code, [0, 8, 12], memory, 100)
+    assert [signed(memory[memory[2] // 4 + n], I32) for n in range(2)] == [15, -12]
     assert to_float(memory[3], F32) == -math.inf
     assert "1 is the address for result 0; 2 is the address for result 1" in found.notes[0]
     assert "the tensor<2xi32> whose values the file leaves out" in read(text.partition("{-#")[0]).notes[0]
@@ -264,12 +271,15 @@ def test_a_loop_at_the_end_of_its_type(sign, type, lower, upper, step, x, trips)
     ("type", "count", "literal", "words"),
     [
         ("f32", 2, "[1.0, 0xFF800000]", [0x3F800000, 0xFF800000]),
-        ("f64", 2, "0x7FF0000000000000", [0x7FF << 52] * 2),
+        ("f64", 2, "0x7FF0000000000000", [0, 0x7FF << 20] * 2),
         ("f32", 2, '"0x0000803F"', [0x3F800000] * 2),
-        ("i1", 3, '"0x02"', [0, 1, 0]),
-        ("i1", 10, '"0x0102"', [1, *[0] * 8, 1]),
-        ("i1", 10, '"0xFF"', [1] * 10),
-        ("index", 2, "[1, 4294967296]", [1, 2**32]),
+        ("i1", 3, '"0x02"', [0x000100]),
+        ("i1", 10, '"0x0102"', [1, 0, 0x0100]),
+        ("i1", 10, '"0xFF"', [0x01010101, 0x01010101, 0x0101]),
+        ("index", 2, "[1, 4294967296]", [1, 0, 0, 1]),
+        ("index", 2, "[1, -1]", [1, 2**32 - 1]),
+        ("i16", 3, "[1, -1, 2]", [0xFFFF0001, 2]),
+        ("i24", 2, "[1, -1]", [1, 0xFFFFFF]),
     ],
 )
 def test_the_spellings_of_dense_values(type, count, literal, words):
@@ -371,3 +381,158 @@ def test_calls_that_multiply_are_refused_at_the_limit(monkeypatch):
     text = "".join(twice(n, n + 1) for n in range(40)) + "func.func @f40() {\n return\n}"
     with pytest.raises(InputError, match="with each call inlined, is 501, over the limit"):
         read(text, "f0")
+
+
+@pytest.mark.parametrize(
+    ("type", "value", "words"),
+    [
+        ("i1", 1, [0xFFFF01FF, -1, -1, -1]),
+        ("i8", 7, [0xFFFF07FF, -1, -1, -1]),
+        ("i16", 7, [0x0007FFFF, -1, -1, -1]),
+        ("index", 7, [-1, 7, -1, -1]),
+        ("i64", 2**32 + 7, [-1, -1, 7, 1]),
+        ("f64", 0x3FF << 52, [-1, -1, 0, 0x3FF << 20]),
+    ],
+)
+def test_an_element_takes_its_own_bytes(type, value, words):
+    text = kernel(f"%a: memref<2x{type}>, %x: {type}", "", f"memref.store %x, %a[%c1] : memref<2x{type}>\nreturn")
+    assert run(text, [0, value], [-1] * 4)[1] == [signed(word % 2**32, I32) for word in words]
+
+
+def test_views_and_copies_of_narrow_elements_count_elements():
+    body = """%row = memref.subview %a[1, 0] [1, 2] [1, 2] : memref<2x4xi16> to memref<2xi16, strided<[2], offset: 4>>
+      memref.copy %row, %b : memref<2xi16, strided<[2], offset: 4>> to memref<2xi16>
+      return"""
+    text = kernel("%a: memref<2x4xi16>, %b: memref<2xi16>", "", body)
+    assert run(text, [0, 4], [0x20001, 0x40003, 0x60005, 0x80007, 0])[1][4] == 0x70005
+
+
+def test_the_argument_is_the_first_element_and_an_open_offset_counts_from_it():
+    text = kernel("%a: T", "i16", "%v = affine.load %a[1] : T\nreturn %v : i16")
+    words = [0x20001, 0x40003]
+    assert run(text.replace("T", "memref<2xi16, strided<[1], offset: 2>>"), [0], words)[0] == 2
+    assert run(text.replace("T", "memref<2xi16, strided<[1], offset: ?>>"), [0, 2], words)[0] == 4
+
+
+def test_the_interface_has_the_names_and_the_element_types():
+    body = "%v = memref.load %in[%c1, %arg1] : memref<?x?xui8>\nreturn %v, %x_1 : ui8, f64"
+    interface = read(kernel("%in: memref<?x?xui8>, %arg1: index, %x_1: f64", "ui8, f64", body)).interface
+    byte, index = Integer(1, 8, False), Integer(4, 32, True)
+    assert interface.names == ("in", "", "x_1", "", "", "")
+    assert interface.parameters == (Pointer(byte), index, Float(8), index, Pointer(byte), Pointer(Float(8)))
+
+
+@pytest.mark.parametrize(
+    ("array", "further"),
+    [("memref<2x3xi32>", []), ("memref<?x3xi32>", []), ("memref<2x?xi32>", [3])],
+)
+@pytest.mark.parametrize("column", [-1, 3])
+def test_a_subscript_outside_its_row_fails_an_assertion(array, further, column):
+    text = kernel(f"%a: {array}, %j: index", "i32", f"%v = memref.load %a[%c1, %j] : {array}\nreturn %v : i32")
+    assert run(text, [0, 2, *further], range(9))[0] == 5
+    with pytest.raises(FailedAssertion, match="line 7"):
+        run(text, [0, column, *further], range(9))
+
+
+@pytest.mark.parametrize(("subscript", "assertions"), [("%i * 2 + 1", 0), ("(%i * 5) mod 8", 0), ("%i * 2 + 2", 1)])
+def test_constants_prove_a_subscript_where_they_can(subscript, assertions):
+    body = f"affine.for %i = 0 to 4 {{ affine.store %x, %a[{subscript}] : memref<8xi32> }}\nreturn"
+    assert opcodes(read(kernel("%a: memref<8xi32>, %x: i32", "", body)).code).count("assert") == assertions
+
+
+def test_a_pointer_of_polygeists_may_step_back():
+    body = """%p = "polygeist.subindex"(%a, %c2) : (memref<4xi32>, index) -> memref<?xi32>
+      %v = affine.load %p[-1] : memref<?xi32>
+      return %v : i32"""
+    assert run(kernel("%a: memref<4xi32>", "i32", body), [0], [5, 6, 7, 8])[0] == 6
+
+
+def test_a_cf_assert_is_tested_where_it_is_reached():
+    body = """%small = arith.cmpi slt, %n, %c4 : index
+      scf.if %checks { cf.assert %small, "too large" }
+      return %n : index"""
+    text = kernel("%n: index, %checks: i1", "index", body)
+    assert [run(text, args)[0] for args in ([3, 1], [4, 0])] == [3, 4]
+    with pytest.raises(FailedAssertion, match="line 8"):
+        run(text, [4, 1])
+
+
+def test_an_assertion_alone_makes_no_size_an_argument():
+    body = """%rows = memref.dim %a, %c0 : memref<?xi32>
+      %fits = arith.cmpi eq, %rows, %c4 : index
+      cf.assert %fits, "sizes differ"
+      %v = memref.load %a[%c1] : memref<?xi32>
+      return %v : i32"""
+    text = kernel("%a: memref<?xi32>", "i32", body)
+    assert run(text, [0], [5, 6])[0] == 6
+    assert read(text).notes == ("The cf.assert of line 9 is left out: it tests a value that the kernel is not given.",)
+
+
+COUNTING = """%r = scf.for %i = LOWER to UPPER step %c2 iter_args(%s = %c0) -> index {
+    %t = arith.addi %s, %c1 : index
+    scf.yield %t : index }"""
+
+
+@pytest.mark.parametrize(
+    ("body", "fine", "value", "wraps"),
+    [
+        (
+            "%end = arith.addi %n, %c4 : index\n" + COUNTING.replace("LOWER", "%n").replace("UPPER", "%end"),
+            2**31 - 5,
+            2,
+            2**31 - 4,
+        ),
+        (
+            "%from = arith.constant 2147483644 : index\n" + COUNTING.replace("LOWER", "%from").replace("UPPER", "%n"),
+            2**31 - 2,
+            1,
+            2**31 - 1,
+        ),
+        ("%r = affine.apply affine_map<(d0) -> (d0 ceildiv 4)>(%n)", 2**31 - 4, 2**29 - 1, 2**31 - 3),
+        ("%r = affine.apply affine_map<(d0) -> ((d0 mod 4 * 1073741824) floordiv 2)>(%n)", 1, 2**29, 2),
+    ],
+    ids=["bound", "last step", "ceildiv", "floordiv"],
+)
+def test_an_overflow_that_the_ops_do_not_allow_for_fails_an_assertion(body, fine, value, wraps):
+    text = kernel("%n: index", "index", f"{body}\nreturn %r : index")
+    assert run(text, [fine])[0] == value
+    with pytest.raises(FailedAssertion):
+        run(text, [wraps])
+
+
+@pytest.mark.parametrize(
+    ("cast", "value", "with_64_bits"), [("index_cast", -2, 2**33 - 2), ("index_castui", 2**32 - 2, 2**33 - 2)]
+)
+def test_index_arithmetic_and_casts_keep_the_bits_of_an_index(cast, value, with_64_bits):
+    body = f"""%i = arith.index_cast %x : i64 to index
+      %twice = arith.muli %i, %c2 : index
+      %r = arith.{cast} %twice : index to i64
+      return %r : i64"""
+    assert run(kernel("%x: i64", "i64", body), [2**32 - 1])[0] == value
+    wide = "%big = arith.constant 4294967296 : index\n" + body
+    assert run(kernel("%x: i64", "i64", wide), [2**32 - 1])[0] == with_64_bits
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%r = affine.apply affine_map<(d0) -> (d0 + 4294967296)>(%c1)",
+        "%t = arith.constant dense_resource<t> : tensor<1xindex>\n%r = tensor.extract %t[%c0] : tensor<1xindex>",
+    ],
+)
+def test_a_constant_in_a_map_or_a_resource_widens_the_index_too(body):
+    resource = '{-# dialect_resources: { builtin: { t: "0x080000000100000001000000" } } #-}'
+    assert run(kernel("", "index", f"{body}\nreturn %r : index") + resource)[0] == 2**32 + 1
+
+
+@pytest.mark.parametrize("width", [1, 8, 13, 32, 64])
+@pytest.mark.parametrize("op", ["mulsi", "mului", "addui"])
+def test_the_extended_ops(op, width):
+    type, mask = f"i{width}", 2**width - 1
+    second = "i1" if op == "addui" else type
+    types = f"{type}, i1" if op == "addui" else type
+    for a, b in [(mask, mask), (mask // 2 + 1, mask // 2), (0x123456789ABCDEF1 & mask, 0xFEDCBA9876543211 & mask)]:
+        whole = {"mulsi": signed(a, type) * signed(b, type), "mului": a * b, "addui": a + b}[op]
+        for n, (result, value) in enumerate([(type, whole), (second, whole >> width)]):
+            body = f"%r:2 = arith.{op}_extended %a, %b : {types}\nreturn %r#{n} : {result}"
+            assert run(kernel(f"%a: {type}, %b: {type}", result, body), [a, b])[0] == signed(value & mask, result)

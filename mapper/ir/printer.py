@@ -1,4 +1,8 @@
-"""The branching form and the dataflow graph as Neura IR."""
+"""The branching form and the dataflow graph as Neura IR.
+
+Neura IR cannot spell all of a kernel, so mapper adds three things and reads them back: the attribute `own_words` of a
+function, the type `!mapper.byte_ptr`, and the attributes `size` and `align` of an access through such a pointer.
+"""
 
 import json
 import math
@@ -8,10 +12,17 @@ from collections.abc import Callable, Iterator, Sequence
 from mapper.ir.cfg import Block, Function
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES
-from mapper.ir.ops import Arg, Const, Op, Operand, Ref, Signature
-from mapper.ir.types import I1, Type, bits, is_float, is_pointer, to_float
+from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref, Signature
+from mapper.ir.types import BYTE_POINTER, I1, Type, bits, is_float, is_pointer, to_float
 
 Named = tuple[str, str]  # a value's name and its type, as printed
+
+OWN_WORDS = "own_words"
+PRINTED_BYTE_POINTER = "!mapper.byte_ptr"  # older Neura IR has `!llvm.ptr<i8>`, and there it counts words
+
+
+def _spelt(type: Type) -> str:
+    return PRINTED_BYTE_POINTER if type == BYTE_POINTER else type
 
 
 def literal(value: Const | Arg) -> str:
@@ -34,6 +45,8 @@ def statement(op: Op, result: Named, inputs: Sequence[Named], attributes: Sequen
     extra = [*attributes, *_folded(op, properties)]
     if op.strides:
         extra.append(f"strides = array<i64: {', '.join(map(str, op.strides))}>")
+    if op.size:
+        extra += [f"size = {op.size} : i32", f"align = {op.align} : i32"]
     dictionary = f" {{{', '.join(sorted(extra))}}}" if extra else ""
     names, types = (", ".join(column) for column in zip(*inputs, strict=True)) if inputs else ("", "")
     head = f"{result[0]} = " if OPCODES[op.opcode].yields else ""
@@ -108,18 +121,27 @@ def _indexed(op: Op, result: Named, inputs: list[Named], dictionary: str) -> str
 
 
 def predicated(type: Type) -> str:
-    return f"!neura.data<{type}, i1>"
+    return f"!neura.data<{_spelt(type)}, i1>"
 
 
 def module(signature: Signature, attributes: Sequence[str], body: Sequence[str]) -> str:
     name = signature.name if re.fullmatch(r"[A-Za-z_][\w$.]*", signature.name, re.ASCII) else json.dumps(signature.name)
-    parameters = ", ".join(f"%arg{index}: {type}" for index, type in enumerate(signature.parameters))
-    result = f" -> {signature.result}" if signature.result else ""
-    listed = ", ".join(['accelerator = "neura"', *attributes])
+    parameters = ", ".join(f"%arg{index}: {_spelt(type)}" for index, type in enumerate(signature.parameters))
+    result = f" -> {_spelt(signature.result)}" if signature.result else ""
+    listed = ", ".join(['accelerator = "neura"', *attributes, *_own_words(signature.image)])
     lines = [f"  {line}" if line.startswith("^") else f"    {line}" for line in body]
     return "\n".join(
         ["module {", f"  func.func @{name}({parameters}){result} attributes {{{listed}}} {{", *lines, "  }", "}", ""]
     )
+
+
+def _own_words(image: Image) -> list[str]:
+    """The kernel's tables and arrays, without the zeros at their end."""
+    if not image.words:
+        return []
+    end = max((n for n, word in enumerate(image.words, 1) if word), default=0)
+    values = " ".join(map(str, image.words[:end]))
+    return [f'{OWN_WORDS} = {{base = {image.base} : i64, count = {len(image.words)} : i64, values = "{values}"}}']
 
 
 def order_attributes(graph: Graph) -> dict[int, list[str]]:
@@ -153,16 +175,28 @@ def print_function(function: Function) -> str:
 
     def named(operand: Operand) -> Named:
         if isinstance(operand, Ref):
-            return f"%{operand.id}", operand.type
-        name = f"%c{len(lines)}"
-        lines.append(statement(Op(0, "constant", (operand,), operand.type), (name, operand.type), []))
-        return name, operand.type
+            return f"%{operand.id}", _spelt(operand.type)
+        constant = f"%c{len(lines)}", _spelt(operand.type)
+        lines.append(statement(Op(0, "constant", (operand,), operand.type), constant, []))
+        return constant
+
+    def printed(op: Op) -> str:
+        if op.opcode == "assert":
+            return f'cf.assert {named(op.operands[0])[0]}, "line {op.line}"'
+        if op.opcode == "constant":
+            return statement(op, named(op.ref), [named(ref) for ref in op.refs])
+        # A folded number would lose that it is an address in bytes, so it gets an op of its own.
+        is_routed = [isinstance(x, Ref) or (isinstance(x, Const) and x.type == BYTE_POINTER) for x in op.operands]
+        pairs = list(zip(op.operands, is_routed, strict=True))
+        shown = op.reading(Ref(0, x.type) if routed else x for x, routed in pairs)
+        return statement(shown, named(op.ref), [named(x) for x, routed in pairs if routed])
 
     for block in function.blocks:
         if block.predecessors:
-            parameters = ", ".join(f"%{phi.id}: {phi.type}" for phi in block.phis)
+            parameters = ", ".join(": ".join(named(phi.ref)) for phi in block.phis)
             lines.append(f"^bb{block.label}({parameters}):" if parameters else f"^bb{block.label}:")
-        lines += [statement(op, named(op.ref), [named(ref) for ref in op.refs]) for op in block.body]
+        for op in block.body:
+            lines.append(printed(op))
         lines.append(_terminator(function, block, named))
     return module(function.signature, [], lines)
 

@@ -5,10 +5,14 @@ import sys
 from contextlib import contextmanager
 from itertools import count
 
+import numpy as np
+
 import mapper
 from mapper.driver.lowering import lower
 from mapper.frontend.mlir import read_mlir
 from mapper.ir.printer import print_graph
+from mapper.ir.symbols import symbol_words
+from mapper.ir.types import BYTE_POINTER, I32, WORD_BYTES
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
 from mapper.machine.targets import TARGETS
@@ -17,6 +21,7 @@ from mapper.support.clock import Clock
 
 ROWS, COLUMNS = 5, 6
 ARRAY = f"memref<{ROWS}x{COLUMNS}xi32>"
+B_WORD = ROWS * COLUMNS  # the second array follows the first
 _BINARY = {
     "addi": "{} + {}",
     "subi": "{} - {}",
@@ -31,21 +36,23 @@ _TESTS = {"slt": "{} < {}", "sge": "{} >= {}", "ne": "{} != {}", "ult": "{} % 2*
 _DIVISIONS = {"mod": "({}) % {}", "floordiv": "({}) // {}", "ceildiv": "-(-({}) // {})"}
 
 
-def wrapped(number):
-    return (number + 2**31) % 2**32 - 2**31
+def wrapped(number, bits=32):
+    return (number + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
 
 
 class Kernel:
-    """`kernel(a, b, n)` takes two arrays and an index, and returns a number."""
+    """`kernel(a, b, n)` takes two arrays and an index, and returns a number. The elements of `b` have `bits` bits."""
 
     def __init__(self, seed):
         self.random, self.names = random.Random(seed), (f"v{n}" for n in count())
+        self.bits = (32, 8, 16, 64)[seed % 4]
+        self.types = {"a": ARRAY, "b": ARRAY.replace("i32", f"i{self.bits}")}
         self.mlir, self.python, self.depth = [], [], 1
         self.indices, self.numbers, self.is_affine = ["n"], [], True
         self.numbers = [self._constant(self.random.randint(-9, 9), "i32")]
         result = self._body(5)
         self._say(f"return %{result} : i32", f"return {result}")
-        head = f"func.func @kernel(%a: {ARRAY}, %b: {ARRAY}, %n: index) -> i32 {{"
+        head = f"func.func @kernel(%a: {ARRAY}, %b: {self.types['b']}, %n: index) -> i32 {{"
         self.text = "\n".join([head, *self.mlir, "}", ""])
 
     def inputs(self, seed=0):
@@ -54,7 +61,7 @@ class Kernel:
         return a, b, numbers.randint(-1, 5)
 
     def expected(self, a, b, n):
-        """The value, and the words of both arrays afterwards."""
+        """The value, and the elements of both arrays afterwards."""
         scope, a, b = {"wrapped": wrapped}, [row[:] for row in a], [row[:] for row in b]
         exec("\n".join(["def kernel(a, b, n):", *self.python]), scope)
         return scope["kernel"](a, b, n), [word for row in a + b for word in row]
@@ -112,15 +119,23 @@ class Kernel:
     def _element(self):
         array, row, column = self.random.choice("ab"), self._index(ROWS), self._index(COLUMNS)
         dialect = "affine" if self.is_affine and self.random.random() < 0.7 else "memref"
-        return dialect, f"%{array}[%{row}, %{column}] : {ARRAY}", f"{array}[{row}][{column}]"
+        return dialect, f"%{array}[%{row}, %{column}] : {self.types[array]}", f"{array}[{row}][{column}]"
+
+    def _resized(self, value, old, new):
+        if old == new:
+            return value
+        cast = "extsi" if old < new else "trunci"
+        return self._let(f"arith.{cast} %{value} : i{old} to i{new}", f"wrapped({value}, {new})")
 
     def _load(self):
         dialect, mlir, python = self._element()
-        return self._let(f"{dialect}.load {mlir}", python)
+        value = self._let(f"{dialect}.load {mlir}", python)
+        return self._resized(value, self.bits if python.startswith("b") else 32, 32)
 
     def _store(self):
         (dialect, mlir, python), value = self._element(), self._number()
-        self._say(f"{dialect}.store %{value}, {mlir}", f"{python} = {value}")
+        stored = self._resized(value, 32, self.bits if python.startswith("b") else 32)
+        self._say(f"{dialect}.store %{stored}, {mlir}", f"{python} = {stored}")
         return value
 
     def _row(self):
@@ -201,10 +216,17 @@ class Kernel:
         return self._let(f"arith.addi %{result}#1, %{start} : i32", f"{value} + {start}")
 
 
-def outcome(code, a, b, n, target="neura"):
-    memory = {place: word % 2**32 for place, word in enumerate(word for row in a + b for word in row)}
-    value = run_reference(code, [0, ROWS * COLUMNS, n % 2**32], memory, 10**6, TARGETS[target].fire).word
-    return wrapped(value), [wrapped(word) for word in memory.values()]
+def outcome(code, bits, a, b, n, target="neura"):
+    """Run the source, or a form that has been lowered to words."""
+    data = np.array(a, "<i4").tobytes() + np.array(b, f"<i{bits // 8}").tobytes()
+    memory = dict(enumerate(np.frombuffer(data + bytes(-len(data) % 4), "<u4").tolist()))
+    arguments = [0, B_WORD * WORD_BYTES, n % 2**32]
+    if code.signature.parameters[0] != BYTE_POINTER:
+        arguments = symbol_words([BYTE_POINTER, BYTE_POINTER, I32], arguments)
+    value = run_reference(code, arguments, memory, 10**6, TARGETS[target].fire).word
+    words = np.array(list(memory.values()), "<u4")
+    elements = words[:B_WORD].view("<i4").tolist() + words[B_WORD:].view(f"<i{bits // 8}")[: ROWS * COLUMNS].tolist()
+    return wrapped(value), elements
 
 
 def check(seed, optimise=False, text=None):
@@ -216,7 +238,8 @@ def check(seed, optimise=False, text=None):
         forms += [(candidate.graph, target) for candidate in found.configurations[0]]
     for inputs in map(kernel.inputs, range(3)):
         for form, target in forms:
-            assert outcome(form, *inputs, target) == kernel.expected(*inputs), f"seed {seed}\n{kernel.text}"
+            found = outcome(form, kernel.bits, *inputs, target)
+            assert found == kernel.expected(*inputs), f"seed {seed}\n{kernel.text}"
 
 
 def check_as_kernel(seed):

@@ -11,6 +11,7 @@ from xdsl.ir.affine.affine_set import AffineConstraintKind
 
 from mapper.frontend.mlir.arithmetic import extreme
 from mapper.frontend.mlir.flow import Flow, Values
+from mapper.frontend.mlir.intervals import Interval, whole_type
 from mapper.frontend.mlir.operations import attributes_of, counted
 from mapper.frontend.mlir.shapes import times
 from mapper.ir.ops import TRUE, Const, Operand
@@ -87,6 +88,8 @@ def _combined(emit: Flow, kind: Kind, a: Operand, b: Operand) -> Operand:
         result = times(emit, *((b, a) if isinstance(a, Const) else (a, b)))
     else:
         result = _divided(emit, kind, a, b)
+    if kind == Kind.Mod and isinstance(b, Const):
+        emit.intervals.given[result] = Interval(0, b.value - 1)
     if kind == Kind.Mod or (emit.is_natural(a) and (emit.is_natural(b) or kind not in (Kind.Add, Kind.Mul))):
         emit.naturals.add(result)
     return result
@@ -96,8 +99,14 @@ def _divided(emit: Flow, kind: Kind, a: Operand, b: Operand) -> Operand:
     """The divisor is positive, a quotient is rounded down or up, and a remainder is never negative."""
     if isinstance(b, Const) and b.signed < 1:
         raise InputError(f"an affine expression divides by positive numbers only, not by {b.signed}")
-    is_natural = emit.is_natural(a)
-    a = emit("add", a, emit("sub", b, 1)) if kind == Kind.CeilDiv else a
+    zero, is_natural = Const(0, a.type), emit.is_natural(a)
+    emit.require("icmp_slt", zero, b)
+    if is_natural:
+        emit.require("icmp_sle", zero, a)
+    if kind == Kind.CeilDiv:
+        rounding = emit("sub", b, 1)
+        emit.require("icmp_sle", a, emit("sub", whole_type(a.type).most, rounding))
+        a = emit("add", a, rounding)
     if isinstance(b, Const) and b.value.bit_count() == 1:
         shift = "lshr" if is_natural else "ashr"
         return emit("and", a, b.value - 1) if kind == Kind.Mod else emit(shift, a, b.value.bit_length() - 1)

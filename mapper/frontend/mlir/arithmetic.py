@@ -166,6 +166,21 @@ def operation(emit: Builder, name: str, operands: Sequence[Operand], type: Type)
     return expand(emit, *operands)
 
 
+EXTENDED = ("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended")
+
+
+def extended(emit: Builder, name: str, a: Operand, b: Operand) -> tuple[Operand, Operand]:
+    """The wrapped sum and its carry, or the low and the high half of the product."""
+    if a.type != b.type or not is_integer(a.type):
+        raise mismatch(name, [a, b], a.type)
+    if name == "arith.addui_extended":
+        total = emit("add", a, b)
+        return total, emit("icmp_ult", total, a)
+    width, extension = bits(a.type), "sext" if name == "arith.mulsi_extended" else "zext"
+    product = emit("mul", *(emit(extension, factor, type=f"i{2 * width}") for factor in (a, b)))
+    return emit("cast_trunc", product, type=a.type), emit("cast_trunc", emit("lshr", product, width), type=a.type)
+
+
 def cast(emit: Builder, name: str, value: Operand, type: Type) -> Operand:
     opcode, takes_float, gives_float = CASTS[name]
     is_right = [is_float(value.type), is_float(type)] == [takes_float, gives_float]

@@ -1,8 +1,9 @@
-"""Loops and choices as blocks."""
+"""Loops and choices as blocks, and the assertions that they rest on."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from mapper.frontend.mlir.intervals import Interval, Intervals, whole_type
 from mapper.frontend.mlir.shapes import Kind, Shapes
 from mapper.ir.cfg_builder import CfgBuilder, Jump
 from mapper.ir.ops import FALSE, TRUE, Arg, Const, Operand, const
@@ -14,7 +15,7 @@ Values = list[Operand]
 Arm = Callable[[], Values]
 Linear = dict[Operand | None, int]  # the factor of each value, and under None the constant
 _LINEAR_DEPTH = 8
-_WIDE, _LONG_STEP = 32, 2**16  # an index of so many bits is taken not to wrap by a step below this
+_WIDE, _LONG_STEP = 32, 2**16  # that an index of so many bits does not wrap by a step below this is asserted
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,11 @@ class Range:
     step: Operand
     is_unsigned: bool = False
     last: Operand | None = None  # the index of its last trip, if that is given apart
+    row: int = 0  # the size of a dimension within which all its indices are asserted to lie, if there is one
 
     @property
     def may_wrap(self) -> bool:
-        """Whether the step after its last trip may pass the end of the type."""
+        """Whether the loop needs a test that holds even if the step after its last trip passes the end of the type."""
         upper, step, width = self.upper, self.step, bits(self.step.type)
         if isinstance(step, Const) and isinstance(upper, Const):
             end = (upper.value if self.is_unsigned else upper.signed) + step.value
@@ -42,8 +44,30 @@ class Flow(CfgBuilder):
         super().__init__(result)
         self.shapes = shapes
         self.loops = 0  # how many are open
-        self.naturals: set[Operand] = set()  # values that are never negative
+        self.naturals: set[Operand] = set()  # values that are never negative, unless their arithmetic wraps
+        self.intervals = Intervals(self)
         self._kinds: dict[int, Sequence[Kind]] = {}
+
+    def enter(self, label: int) -> None:
+        super().enter(label)
+        self._required: set[tuple[str, Operand, Operand]] = set()  # in this block
+
+    def require(self, test: str, a: Operand, b: Operand) -> None:
+        """Assert that two integers pass this comparison, unless that is known already."""
+        if (test, a, b) not in self._required and not self._is_certain(test, a, b):
+            self._required.add((test, a, b))
+            self("assert", self(test, a, b))
+
+    def _is_certain(self, test: str, a: Operand, b: Operand) -> bool:
+        left, right = self.intervals.of(a), self.intervals.of(b)
+        match test:
+            case "icmp_eq":
+                return a == b
+            case "icmp_sle":
+                return left.most <= right.least
+            case "icmp_slt":
+                return left.most < right.least
+        return test == "icmp_ult" and 0 <= left.least <= left.most < right.least
 
     def join(self, kinds: Sequence[Kind] = ()) -> tuple[int, Values]:
         """A new block's label and arguments."""
@@ -119,13 +143,17 @@ class Flow(CfgBuilder):
             and not span.is_unsigned
             and bits(type) >= _WIDE
             and (length := self._difference(upper, lower)) is not None
+            and 0 < length <= whole_type(type).most
         ):
+            self.require("icmp_slt", lower, upper)
             shift, lower, upper = lower, Const(0, type), const(length, type)  # a tile, whose trips are constant
 
         def at(counter: Operand, carried: Values) -> Values:
             index = self("add", shift, counter) if shift else counter
             if not span.is_unsigned and self.is_natural(span.lower):
                 self.naturals.add(index)
+            if not span.is_unsigned:
+                self.intervals.given[index] = self._indices(span)
             following = body(index, carried)
             if len(following) != len(kinds):
                 raise InputError(f"the loop carries {len(kinds)} values, but its body yields {len(following)}")
@@ -138,6 +166,8 @@ class Flow(CfgBuilder):
             elif Range(lower, upper, step, span.is_unsigned).may_wrap:
                 again = self("icmp_ugt", self("sub", upper, carried[0]), step)
             else:
+                if step != Const(1, type) and not (isinstance(step, Const) and isinstance(upper, Const)):
+                    self.require("icmp_slt", carried[0], counter)
                 again = self(test, counter, upper)
             return again, [counter, *following]
 
@@ -167,6 +197,15 @@ class Flow(CfgBuilder):
             return self.count(span, carried, kinds, lambda index, values: within([*indices, index], values))
 
         return within([], starts)
+
+    def _indices(self, span: Range) -> Interval:
+        """The values that the index of a signed loop can have in its body."""
+        least, most = self.intervals.of(span.lower).least, self.intervals.of(span.upper).most - 1
+        if isinstance(span.lower, Const) and isinstance(span.step, Const):
+            most -= (most - least) % span.step.signed
+        if span.row:
+            least, most = max(least, 0), min(most, span.row - 1)
+        return Interval(least, max(least, most))
 
     def is_natural(self, value: Operand) -> bool:
         return value.signed >= 0 if isinstance(value, Const) else value in self.naturals

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from xdsl.ir import Operation, SSAValue
 
@@ -16,6 +17,7 @@ from mapper.support.errors import InputError
 
 NAME = "neura.loop_control"
 _BOUNDS = ("start", "end", "step")
+_WRITERS = ("memref.copy", "neura.memset", "func.call")
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,32 @@ def structured(
                 raise InputError("a loop_control needs its parent's valid bit")
             if ends[position] == position and any("store" in each.name for each in ops[position:]):
                 raise InputError("no op depends on this loop_control, so it is lost which ops it repeats")
+            _refuse_loose_store(ops, open, ends[position], at)
         open[-1].body.append(loop := Controlled(op, ends[position]))
         open.append(loop)
     return whole.body
+
+
+def _refuse_loose_store(
+    ops: Sequence[Operation],
+    open: Sequence[Controlled],
+    end: int,
+    at: Callable[[Operation], AbstractContextManager[int]],
+) -> None:
+    """Neura makes loop_control of a perfect nest, so a store that follows its last known op may still belong to it.
+
+    A nest with a store between its controls is not perfect. It was written by hand, and its loops end as they are read.
+    """
+    if any(isinstance(item, Operation) and _stores(item) for loop in open[1:] for item in loop.body):
+        return
+    following = takewhile(lambda op: op.name != NAME, ops[end + 1 :])
+    if store := next(filter(_stores, following), None):
+        with at(store):
+            raise InputError("it is lost whether the loop_control before this op repeats it; give an earlier stage")
+
+
+def _stores(op: Operation) -> bool:
+    return any("store" in each.name or each.name in _WRITERS for each in op.walk())
 
 
 def _ends(ops: Sequence[Operation]) -> list[int]:

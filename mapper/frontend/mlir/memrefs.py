@@ -10,11 +10,13 @@ from xdsl.ir import Operation
 
 from mapper.frontend.mlir.affine import applied
 from mapper.frontend.mlir.flow import Range, Values
+from mapper.frontend.mlir.interface import declared_type
 from mapper.frontend.mlir.operations import attributes_of, counted, listed, only_result, text_of, wholes
 from mapper.frontend.mlir.reader import Handler, Reader
-from mapper.frontend.mlir.shapes import Shape, address, row_major, times
-from mapper.frontend.mlir.types import array_layout
+from mapper.frontend.mlir.shapes import Shape, address, load, row_major, store, times
+from mapper.frontend.mlir.types import array_layout, layout_of
 from mapper.ir.ops import Const, Operand
+from mapper.ir.types import is_pointer
 from mapper.support.errors import InputError
 
 _OPEN = (DYNAMIC_INDEX, -(2**63))  # stands for the next operand
@@ -32,20 +34,37 @@ def _place(r: Reader, op: Operation, position: int, element: str) -> Operand:
     pointer, shape, indices = _memref(r, op, position)
     if op.name.startswith("affine."):
         indices = applied(r.emit, op, "map", indices)
-    if (own := r.types.of(array_layout(op.operands[position].type).element)) != element or own.startswith("memref"):
-        raise InputError(f"{op.name} cannot take an element of {op.operands[position].type} for {element}")
-    return address(r.emit, pointer, counted(op, indices, len(shape.sizes), "indices"), shape.strides)
+    array = op.operands[position].type
+    layout = array_layout(array)
+    if r.types.of(layout.element) != element or (is_pointer(element) and not str(layout.element).startswith("!llvm")):
+        raise InputError(
+            f"{op.name} cannot take an element of {array} for {layout.element if is_pointer(element) else element}"
+        )
+    counted(op, indices, len(shape.sizes), "indices")
+    for n, (index, fixed, size) in enumerate(zip(indices, layout.sizes, shape.sizes, strict=True)):
+        if fixed is not None:
+            r.emit.require("icmp_ult", index, r.shapes.number(fixed))
+        elif n or not r.has_c_pointers:
+            r.emit.require("icmp_ult", index, size)
+    return address(r.emit, pointer, indices, shape.strides, r.types.size(element))
 
 
 def _load(r: Reader, op: Operation) -> Values:
     type = r.types.of(only_result(op).type)
-    return [r.emit("load", _place(r, op, 0, type), type=type)]
+    return [load(r.emit, _place(r, op, 0, type), type, r.types.size(type))]
 
 
 def _store(r: Reader, op: Operation) -> Values:
     value, *_ = counted(op, r.operands(op), max(len(op.operands), 2))
-    r.emit("store", value, _place(r, op, 1, value.type))
+    store(r.emit, value, _place(r, op, 1, value.type), r.types.size(value.type))
     return []
+
+
+def _start(
+    r: Reader, op: Operation, pointer: Operand, offsets: Sequence[Operand], strides: Sequence[Operand]
+) -> Operand:
+    """The address of the first element of a view of the op's first operand."""
+    return address(r.emit, pointer, offsets, strides, r.types.element_size(op.operands[0].type))
 
 
 def _alloc(r: Reader, op: Operation) -> Values:
@@ -55,7 +74,8 @@ def _alloc(r: Reader, op: Operation) -> Values:
     given = iter(counted(op, r.operands(op), layout.sizes.count(None)))
     sizes = [next(given) if size is None else r.shapes.number(size) for size in layout.sizes]
     if op.operands and layout.is_plain:
-        pointer: Operand = r.parameters.further(r.types.of(type), f"room for {name}, a {type}")
+        meaning = f"room for {name}, a {type}"
+        pointer: Operand = r.parameters.further(r.types.of(type), declared_type(r.types, type), meaning)
     else:
         pointer = r.statics.array(name, type)
     return [r.shapes.dense(r.emit, pointer, sizes, is_reused=r.emit.loops > 0)]
@@ -63,9 +83,10 @@ def _alloc(r: Reader, op: Operation) -> Values:
 
 def _global(r: Reader, op: Operation) -> Values:
     name = text_of(op, "name")
-    pointer, type = r.statics.address_of(name), only_result(op).type
-    if pointer.type.startswith("memref") and pointer.type != r.types.of(type):
-        raise InputError(f"the global @{name} is a {pointer.type}, not a {type}")
+    type, own = only_result(op).type, r.statics.memref_type(name)
+    pointer = r.statics.address_of(name, type)
+    if own is not None and layout_of(own) != layout_of(type):
+        raise InputError(f"the global @{name} is a {own}, not a {type}")
     return [r.shapes.given(r.emit, pointer, type, f"@{name}")]
 
 
@@ -108,14 +129,18 @@ def _copy(r: Reader, op: Operation) -> Values:
     pairs = list(zip(read.sizes, counted(op, written.sizes, len(read.sizes), "dimensions"), strict=True))
     if any(isinstance(a, Const) and isinstance(b, Const) and a != b for a, b in pairs):
         raise InputError("memref.copy needs two memrefs of one shape")
-    sizes = [b if isinstance(b, Const) else a for a, b in pairs]
+    if array_layout(op.operands[0].type).element != array_layout(op.operands[1].type).element:
+        raise InputError("memref.copy needs two memrefs of one element type")
+    for a, b in pairs:
+        emit.require("icmp_eq", a, b)
+    sizes, size = [b if isinstance(b, Const) else a for a, b in pairs], r.types.size(type)
 
     def body(indices: Values, _: Values) -> Values:
-        word = emit("load", address(emit, source, indices, read.strides), type=type)
-        emit("store", word, address(emit, target, indices, written.strides))
+        value = load(emit, address(emit, source, indices, read.strides, size), type, size)
+        store(emit, value, address(emit, target, indices, written.strides, size), size)
         return []
 
-    spans = [Range(r.shapes.number(0), size, r.shapes.number(1)) for size in sizes]
+    spans = [Range(r.shapes.number(0), length, r.shapes.number(1)) for length in sizes]
     return emit.nest(spans, [], [], body)
 
 
@@ -135,7 +160,7 @@ def _subview(r: Reader, op: Operation) -> Values:
     kept = _kept(op, [None if size in _OPEN else size for size in listed(op, "static_sizes")])
     part = replace(shape, sizes=tuple(sizes[n] for n in kept), strides=tuple(strides[n] for n in kept))
     part = _as_tensor(r, part) if op.name.startswith("tensor.") else part
-    return [r.shapes.view(r.emit, address(r.emit, pointer, offsets, shape.strides), part)]
+    return [r.shapes.view(r.emit, _start(r, op, pointer, offsets, shape.strides), part)]
 
 
 def _kept(op: Operation, sizes: Sequence[int | None]) -> list[int]:
@@ -157,10 +182,12 @@ def _reinterpret(r: Reader, op: Operation) -> Values:
     pointer, shape, rest = _memref(r, op)
     if array_layout(op.operands[0].type).offset != 0:
         raise InputError("memref.reinterpret_cast of a memref that has an offset cannot be mapped")
+    if array_layout(op.operands[0].type).element != array_layout(only_result(op).type).element:
+        raise InputError(f"{op.name} cannot turn {op.operands[0].type} into {op.results[0].type}")
     r.shapes.refuse_gaps(pointer)
     routed = iter(rest)
     offset, sizes, strides = (_mixed(r, op, f"static_{key}", routed) for key in ("offsets", "sizes", "strides"))
-    start = address(r.emit, pointer, counted(op, offset, 1, "offsets"), [r.shapes.number(1)])
+    start = _start(r, op, pointer, counted(op, offset, 1, "offsets"), [r.shapes.number(1)])
     new = replace(shape, sizes=tuple(sizes), strides=tuple(counted(op, strides, len(sizes), "strides")))
     return [r.shapes.view(r.emit, start, new)]
 
@@ -206,7 +233,7 @@ def _subindex(r: Reader, op: Operation) -> Values:
     dropped = len(shape.sizes) - len(array_layout(only_result(op).type).sizes)
     if dropped not in (0, 1) or not shape.sizes:
         raise InputError(f"polygeist.subindex cannot turn {op.operands[0].type} into {op.results[0].type}")
-    start = address(r.emit, pointer, counted(op, rest, 1, "indices"), shape.strides[:1])
+    start = _start(r, op, pointer, counted(op, rest, 1, "indices"), shape.strides[:1])
     sizes = shape.sizes[1:] if dropped else (r.emit("sub", shape.sizes[0], rest[0]), *shape.sizes[1:])
     return [r.shapes.view(r.emit, start, replace(shape, sizes=sizes, strides=shape.strides[dropped:]))]
 

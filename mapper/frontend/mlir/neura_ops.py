@@ -15,10 +15,10 @@ from mapper.frontend.mlir.neura_types import check_types, is_unsigned, typed_opc
 from mapper.frontend.mlir.operations import attributes_of, text_of, whole, wholes
 from mapper.frontend.mlir.statics import Statics
 from mapper.frontend.mlir.types import Types, layout_of
-from mapper.ir.opcodes import CALL, OPCODES, PHIS, TERMINATORS, address_terms, callee, is_opcode
+from mapper.ir.opcodes import CALL, OPCODES, PHIS, TERMINATORS, address_terms, callee, is_access, is_opcode
 from mapper.ir.ops import Const, Op, Operand, const
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import I1, POINTER, VOID, Type, from_float, is_float, is_pointer
+from mapper.ir.types import BYTE_POINTER, I1, POINTER, VOID, Type, from_float, is_float, is_pointer
 from mapper.support.errors import InputError, suggestion
 
 _KINDS = {"icmp": "cmpType", "fcmp": "cmpType", "cast": "cast_type"}
@@ -37,6 +37,7 @@ _OTHER_NAMES = {
     "fcmp_ne": "fcmp_une",
     **{f"cast_{kind}": opcode for kind, opcode in _TO_TRUTH.items()},
 }
+_NOT_NEURAS = {*TERMINATORS, "assert"}
 _SIGNED_CASTS = ("sitofp", "fptosi", "extsi")
 _FOLDED = re.compile(r"(?:(lhs_|constant_|)|(rhs_)|operand_([0-9]{1,2})_)value")
 _READ = ("latency", "predicate", "strides", "cmpType", "cast_type", "nan_semantic", "lhs_value", "rhs_value")
@@ -78,10 +79,13 @@ class OpReader:
         opcode = typed_opcode(opcode, operands, type, takes, gives)
         check_types(opcode, operands, type)
         self.attributes.time(opcode, whole(source, "latency"), line)
-        self.pass_over(
-            source, [*_READ, *["callee"] * bool(callee(opcode)), *filter(_FOLDED.fullmatch, attributes)], line
-        )
-        op = Op(id, opcode, tuple(operands), type, line)
+        op = _sized(source, Op(id, opcode, tuple(operands), type, line))
+        read = [*_READ, *filter(_FOLDED.fullmatch, attributes)]
+        if callee(opcode):
+            read.append("callee")
+        if op.size:
+            read += ["size", "align"]
+        self.pass_over(source, read, line)
         if "strides" in attributes:
             return replace(op, strides=_given_strides(op, attributes["strides"]))
         if opcode in ("load_indexed", "store_indexed"):
@@ -163,9 +167,26 @@ def _opcode(op: Operation) -> str:
         raise InputError(f"a vector op ({op.name}) cannot be mapped")
     if (kind := text_of(op, "nan_semantic")) not in ("", f"{short[1:]}num", f"{short[1:]}imum"):
         raise InputError(f"{op.name} has no nan_semantic '{kind}'")
-    if not is_opcode(short) or short in TERMINATORS:
-        raise InputError(f"the op 'neura.{short}' is not supported{suggestion(short, OPCODES)}")
+    if not is_opcode(short) or short in _NOT_NEURAS:
+        raise InputError(f"the op 'neura.{short}' is not supported{suggestion(short, OPCODES.keys() - _NOT_NEURAS)}")
     return short
+
+
+def _sized(source: Operation, op: Op) -> Op:
+    """Give an access through a byte pointer, as mapper prints it, its width. No op may take bytes for words."""
+    if not is_access(op):
+        pointers = {each.type == BYTE_POINTER for each in (op, *op.operands) if is_pointer(each.type)}
+        if len(pointers) > 1:
+            raise InputError(f"this {op.opcode} mixes a pointer that counts bytes with one that counts words")
+        return op
+    size, align = whole(source, "size"), whole(source, "align")
+    if address_terms(op)[0][0].type != BYTE_POINTER:
+        if size is not None:
+            raise InputError(f"this {op.opcode} has a size, but its pointer counts words")
+        return op
+    if op.opcode not in ("load", "store") or size is None or align is None or not 1 <= size <= 16 or align < 1:
+        raise InputError("a pointer that counts bytes needs a load or a store with a size of 1 to 16 and an align")
+    return replace(op, size=size, align=align)
 
 
 def _given_strides(op: Op, attribute: Attribute) -> tuple[int, ...]:

@@ -1,48 +1,84 @@
 """A kernel's arguments: those that it declares, and then those that stand for what the text leaves open."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from mapper.ir.cfg import Function
+from mapper.ir.declared import Declared, Interface
 from mapper.ir.graph import Graph
-from mapper.ir.ops import Arg, Const, Op, Operand
+from mapper.ir.ops import TRUE, Arg, Const, Op, Operand
 from mapper.ir.rewrite import Builder, needed
 from mapper.ir.types import Type
 
 Code = TypeVar("Code", Function, Graph)
 
 
+@dataclass(frozen=True)
+class _Parameter:
+    meaning: str  # as the note says it; empty for one of the function's own
+    declared: Declared | None
+    name: str = ""
+    is_optional: bool = False
+
+
 class Parameters:
     def __init__(self) -> None:
-        self._meanings: dict[Arg, str] = {}
-        self._declared: set[Arg] = set()
+        self._all: dict[Arg, _Parameter] = {}
         self._kept: list[Arg] = []
+        self.untested: list[Op] = []  # the assertions about a number that is no argument
 
-    def declare(self, type: Type, meaning: str = "") -> Arg:
-        self._declared.add(argument := self.further(type, meaning))
-        return argument
+    def declare(self, type: Type, declared: Declared, name: str, meaning: str = "") -> Arg:
+        return self._add(type, _Parameter(meaning, declared, name))
 
-    def further(self, type: Type, meaning: str) -> Arg:
-        """It becomes an argument only if the kernel needs it."""
-        self._meanings[argument := Arg(len(self._meanings), type)] = meaning
-        return argument
+    def further(self, type: Type, declared: Declared | None, meaning: str) -> Arg:
+        """Make a value that becomes an argument only if the kernel needs it for more than an assertion."""
+        return self._add(type, _Parameter(meaning, declared, is_optional=True))
 
     def settled(self, code: Code) -> Code:
-        """With its arguments numbered, and in its signature."""
-        used = {operand for id in needed(code.by_id) for operand in code.by_id[id].operands}
-        self._kept = [each for each in self._meanings if each in self._declared]
-        self._kept += [each for each in self._meanings if each in used and each not in self._declared]
-        final: dict[Operand, Operand] = {each: Const(0, each.type) for each in self._meanings}
+        """Number the arguments, and put them into the signature."""
+        work = {id: op for id, op in code.by_id.items() if op.opcode != "assert"}
+        used = {operand for id in needed(work) for operand in work[id].operands}
+        self._kept = [each for each, parameter in self._all.items() if not parameter.is_optional]
+        self._kept += [each for each, parameter in self._all.items() if parameter.is_optional and each in used]
+        unknown = _dependents(code.by_id.values(), self._all.keys() - set(self._kept))
+        self.untested = [op for op in code.by_id.values() if op.opcode == "assert" and op.id in unknown]
+        final: dict[Operand, Operand] = {each: Const(0, each.type) for each in self._all}
         final |= {each: Arg(n, each.type) for n, each in enumerate(self._kept)}
 
-        def rule(op: Op, _: Builder) -> Op:
+        def rule(op: Op, _: Builder) -> Op | Operand:
+            if op.opcode == "assert" and op.id in unknown:
+                return TRUE
             return op.reading(final.get(operand, operand) for operand in op.operands)
 
         signature = replace(code.signature, parameters=tuple(each.type for each in self._kept))
         return replace(code.rewritten(rule), signature=signature)
 
+    def interface(self, result: Declared | None) -> Interface:
+        kept = [self._all[each] for each in self._kept]
+        return Interface(tuple(each.name for each in kept), tuple(each.declared for each in kept), result)
+
     def notes(self) -> Iterator[str]:
-        named = [f"{n} is {self._meanings[each]}" for n, each in enumerate(self._kept) if self._meanings[each]]
-        if named:
+        meanings = [self._all[each].meaning for each in self._kept]
+        if named := [f"{n} is {meaning}" for n, meaning in enumerate(meanings) if meaning]:
             yield f"Of the kernel's arguments, {'; '.join(named)}."
+
+    def _add(self, type: Type, parameter: _Parameter) -> Arg:
+        argument = Arg(len(self._all), type)
+        self._all[argument] = parameter
+        return argument
+
+
+def _dependents(ops: Iterable[Op], values: Iterable[Operand]) -> set[int]:
+    """The ids of the ops that are computed from any of these values."""
+    users: dict[Operand, list[Op]] = defaultdict(list)
+    for op in ops:
+        for operand in op.operands:
+            users[operand].append(op)
+    waiting, found = list(values), set[int]()
+    while waiting:
+        for op in users.pop(waiting.pop(), []):
+            found.add(op.id)
+            waiting.append(op.ref)
+    return found

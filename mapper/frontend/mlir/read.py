@@ -4,24 +4,27 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from mapper.frontend.kernel import Kernel, choose_function
 from mapper.frontend.mlir import counters, fused, loop_control, memrefs, scalars, structured, tasks
 from mapper.frontend.mlir.flow import Values
 from mapper.frontend.mlir.graph import Dataflow, GraphReader
+from mapper.frontend.mlir.interface import declared_type
 from mapper.frontend.mlir.neura_syntax import DataType
 from mapper.frontend.mlir.neura_types import is_unsigned
 from mapper.frontend.mlir.operations import segments, text_of
 from mapper.frontend.mlir.passes import as_loop
 from mapper.frontend.mlir.reader import Reader
 from mapper.frontend.mlir.refusals import refuse_modes
+from mapper.frontend.mlir.shapes import store
 from mapper.frontend.mlir.text import Module, parse_mlir
 from mapper.frontend.mlir.types import Types, layout_of
 from mapper.ir.cfg import Function
+from mapper.ir.declared import Interface, Pointer, scalar
 from mapper.ir.graph import Graph
-from mapper.ir.ops import Operand, Signature
-from mapper.ir.types import POINTER, VOID
+from mapper.ir.ops import Arg, Operand, Signature
+from mapper.ir.types import BYTE_POINTER, VOID, WORD_BYTES
 from mapper.support.errors import InputError
 
 _HANDLERS = scalars.HANDLERS | memrefs.HANDLERS | structured.HANDLERS | tasks.HANDLERS
@@ -40,9 +43,14 @@ def read_mlir(text: str, wanted: str | None, memory_base: int, keep_graph: bool 
         code = entry.kept_graph(kept) if kept else entry.task(task) if task else entry.function(keep_graph)
     r = entry.r
     code = r.parameters.settled(code) if isinstance(code, Function) else r.parameters.settled(code).renumbered()
-    notes = [*r.parameters.notes(), *r.statics.notes(), *r.notes, *_assumptions(task or function)]
-    notes += ["Each fused_op is mapped as the ops that it holds."] * was_fused
-    return Kernel(code, (*notes, *r.ops.attributes.notes()), r.ops.attributes.latencies)
+    notes = [*r.parameters.notes(), *r.statics.notes(), *r.notes, *_neura_meanings(task or function, r.types)]
+    if was_fused:
+        notes.append("Each fused_op is mapped as the ops that it holds.")
+    for line in sorted(r.assertions & {op.line for op in r.parameters.untested}):
+        notes.append(f"The cf.assert of line {line} is left out: it tests a value that the kernel is not given.")
+    if (image := code.signature.image).base != memory_base:
+        notes.append(f"The file gives the place of the kernel's own words, so they lie from word {image.base}.")
+    return Kernel(code, (*notes, *r.ops.attributes.notes()), r.ops.attributes.latencies, interface=entry.interface())
 
 
 def _chosen(module: Module) -> tuple[FuncOp, Operation | None]:
@@ -75,12 +83,18 @@ def _kept_kernel(module: Module, root: Operation) -> Operation | None:
     return kernels[0] if kernels else None
 
 
-def _assumptions(function: Operation) -> Iterator[str]:
-    names = {op.name for op in function.walk() if not any(is_unsigned(value.type) for value in op.results)}
+def _neura_meanings(function: Operation, types: Types) -> Iterator[str]:
+    """Say where Neura's ops may mean something else than the source that they were made from."""
+    ops = list(function.walk())
+    names = {op.name for op in ops if not any(is_unsigned(value.type) for value in op.results)}
     if "neura.gep" in names:
-        yield "Neura IR has no strides, so a gep with one index is taken to count elements."
+        yield "Neura IR has no strides, so the index of a gep counts elements of one word each."
     if names & {"neura.div", "neura.rem"}:
-        yield "Neura IR has no signedness, so div and rem are taken to be signed."
+        yield "Neura IR has no signedness, so div and rem are signed."
+    arguments = (value for region in function.regions for block in region.blocks for value in block.args)
+    elements = (layout.element for value in arguments if (layout := layout_of(value.type)))
+    if not types.counts_bytes and any(scalar(types.of(element)).size != WORD_BYTES for element in elements):
+        yield "In Neura IR each element of a memref takes one word, whatever its type."
 
 
 class _Entry:
@@ -88,19 +102,26 @@ class _Entry:
 
     def __init__(self, module: Module, function: FuncOp, part: Operation | None, name: str, memory_base: int) -> None:
         self.source, self.name, self.is_whole = function, name or function.sym_name.data, not name
-        types = Types.within(module.root)
+        types = Types.within(module.root, module.resources)
         outputs = [x.type for x in part.results if not layout_of(x.type)] if part else function.function_type.outputs
         self.outputs = [each for each in outputs if types.of(each)]
         self.result = types.of(self.outputs[0]) if len(self.outputs) == 1 else VOID
         self.r = r = Reader(module, types, self.result, memory_base, _HANDLERS)
         r.emit.line = module.lines.get(part or function, 0)
         r.calls.append(function.sym_name.data)
+        r.statics.restore(function)
         self.arguments = list(function.body.blocks[0].args) if self.is_whole else []
-        declared = [r.parameters.declare(types.of(value.type)) for value in self.arguments]
+        declared = [self._declare(value) for value in self.arguments]
         r.ops.unsigned = {x for x, value in zip(declared, self.arguments, strict=True) if is_unsigned(value.type)}
         for n, (value, argument) in enumerate(zip(self.arguments, declared, strict=True)):
             r.values[value] = r.ops.named[f"%arg{n}"] = r.shapes.given(r.emit, argument, value.type, f"argument {n}")
-        self.places = [r.parameters.further(POINTER, f"the address for result {n}") for n in range(len(self.outputs))]
+        self.places = [self._place(n, type) for n, type in enumerate(self.outputs)]
+
+    def interface(self) -> Interface | None:
+        """Declared types count bytes, so a kernel that counts words has none."""
+        if not self.r.types.counts_bytes:
+            return None
+        return self.r.parameters.interface(declared_type(self.r.types, self.outputs[0]) if self.result else None)
 
     def function(self, keep_graph: bool) -> Function | Graph:
         r, block = self.r, self.source.body.blocks[0]
@@ -149,11 +170,25 @@ class _Entry:
         """For a value that is made outside of the part that is mapped."""
         r, owner = self.r, value.owner
         line = r.module.lines.get(owner.parent_op() or self.source if isinstance(owner, Block) else owner, 0)
-        name = f"%{value.name_hint}" if value.name_hint else "the value"
+        name = f"%{r.module.names[value]}" if value in r.module.names else "the value"
         name = f"{name} of line {line}"
         if owner is self.source.body.blocks[0]:
             name = f"the function's argument {owner.args.index(value)}"
-        return r.shapes.given(r.emit, r.parameters.declare(r.types.of(value.type), name), value.type, name)
+        return r.shapes.given(r.emit, self._declare(value, name), value.type, name)
+
+    def _declare(self, value: SSAValue, meaning: str = "") -> Arg:
+        """A name that is only a number, such as `%3` or `%arg3`, would be taken for a position, so it is dropped."""
+        types, name = self.r.types, self.r.module.names.get(value, "")
+        if name.removeprefix("arg").isdigit():
+            name = ""
+        return self.r.parameters.declare(types.of(value.type), declared_type(types, value.type), name, meaning)
+
+    def _place(self, n: int, type: Attribute) -> Arg:
+        """The argument through which one of several results is stored."""
+        types = self.r.types
+        return self.r.parameters.further(
+            types.pointer, Pointer(declared_type(types, type)), f"the address for result {n}"
+        )
 
     def _refuse_layouts(self, values: Sequence[SSAValue]) -> None:
         for value in values:
@@ -170,7 +205,7 @@ class _Entry:
                     r.notes["An array is returned as the address of its first element."] = None
         if self.outputs[1:] and [x.type for x in values] == [*map(r.types.of, self.outputs)]:
             for value, place in zip(values, self.places, strict=True):
-                r.emit("store", value, place)
+                store(r.emit, value, place, r.types.size(value.type))
             values = []
         elif self.outputs[1:]:
             raise InputError(f"the function returns ({', '.join(map(str, self.outputs))}), but is given others")
@@ -181,6 +216,9 @@ class _Entry:
             raise InputError("a graph that is kept returns at most one value; leave out --keep-graph")
         if not (ops := tuple(op for graph in graphs for op in graph.ops)):
             raise InputError("the function has no op to map")
+        for op in ops:
+            if any(each.type == BYTE_POINTER for each in (op, *op.operands)):
+                raise InputError("a pointer that counts bytes cannot stand in the dataflow form", line=op.line)
         return Graph(self._signature(), ops)
 
     def _signature(self) -> Signature:

@@ -17,7 +17,7 @@ from mapper.frontend.mlir.statics import Statics
 from mapper.frontend.mlir.text import Module
 from mapper.frontend.mlir.types import Types
 from mapper.ir.ops import TRUE, Operand, const
-from mapper.ir.types import I1, Type, is_pointer
+from mapper.ir.types import BYTE_POINTER, I1, POINTER, Type, is_pointer
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
@@ -41,6 +41,11 @@ def ends_region(op: Operation) -> bool:
     return op.name.endswith((".yield", ".return")) or op.name == "scf.condition"
 
 
+def _kind(type: Type) -> Type:
+    """All pointers that count words are alike."""
+    return POINTER if is_pointer(type) and type != BYTE_POINTER else type
+
+
 class Reader:
     def __init__(self, module: Module, types: Types, result: Type, base: int, handlers: Mapping[str, Handler]) -> None:
         self.module, self.types, self.handlers = module, types, handlers
@@ -52,6 +57,9 @@ class Reader:
         self.values: dict[SSAValue, Operand] = {}
         self.notes: dict[str, None] = {}
         self.calls: list[str] = []  # the functions that are being inlined
+        self.assertions: set[int] = set()  # the lines of the `cf.assert` ops
+        # Polygeist's `memref<?x...>` is a pointer of C, whose first subscript may be negative.
+        self.has_c_pointers = any(op.name.startswith("polygeist.") for op in module.root.walk())
         self._steps = self._depth = 0
 
     @contextmanager
@@ -76,7 +84,7 @@ class Reader:
 
     def bind(self, names: Sequence[SSAValue], values: Sequence[Operand], what: str) -> None:
         wanted, given = [self.types.of(name.type) for name in names], [value.type for value in values]
-        if [is_pointer(x) or x for x in wanted] != [is_pointer(x) or x for x in given]:
+        if list(map(_kind, wanted)) != list(map(_kind, given)):
             raise InputError(f"{what} ({', '.join(wanted)}), but is given ({', '.join(given)})")
         self.values.update(zip(names, values, strict=True))
 
@@ -173,9 +181,6 @@ class Reader:
                 return []
 
             self.emit.choose(parent, [], lambda: self.emit.count(span, [], [], body), [])
-        self.notes["A loop_control has no region, so its loop is taken to end with the last op that depends on it."] = (
-            None
-        )
 
     def _yielded(self, op: Operation) -> Values:
         """Neura gives a void return or yield a trigger, which only its dataflow form needs."""

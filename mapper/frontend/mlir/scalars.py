@@ -16,7 +16,8 @@ from mapper.frontend.mlir.reader import Handler, Reader
 from mapper.frontend.mlir.shapes import address
 from mapper.frontend.mlir.types import Types, layout_of
 from mapper.ir.opcodes import CALL, is_opcode
-from mapper.ir.ops import Const, Op, Operand
+from mapper.ir.ops import TRUE, Const, Op, Operand
+from mapper.ir.printer import OWN_WORDS
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import F32, I1, is_float, is_integer
 from mapper.support.errors import InputError
@@ -64,7 +65,7 @@ def with_strides(emit: Flow, op: Op) -> Op:
     shape = emit.shapes.known(op.operands[first]) if op.opcode.endswith("_indexed") and not op.strides else None
     if shape is None or len(shape.strides) != len(op.operands) - first - 1 or shape.strides == (emit.shapes.number(1),):
         return op
-    place = address(emit, op.operands[first], op.operands[first + 1 :], shape.strides)
+    place = address(emit, op.operands[first], op.operands[first + 1 :], shape.strides, 0)
     return replace(op, opcode=op.opcode.removesuffix("_indexed")).reading((*op.operands[:first], place))
 
 
@@ -130,6 +131,8 @@ def _inlined(r: Reader, function: FuncOp, operands: Values) -> Values:
     name = function.sym_name.data
     if name in r.calls:
         raise InputError(f"@{name} calls itself, and recursion cannot be mapped")
+    if OWN_WORDS in attributes_of(function):
+        raise InputError(f"@{name} has {OWN_WORDS}, so it can be mapped only by itself")
     r.module.refuse_twin(function)
     outer, r.values = r.values, {}
     r.calls.append(name)
@@ -140,12 +143,22 @@ def _inlined(r: Reader, function: FuncOp, operands: Values) -> Values:
     return results
 
 
-def _assert(r: Reader, _: Operation) -> None:
-    r.notes["The array cannot abort, so each cf.assert is taken to hold."] = None
+def _extended(r: Reader, op: Operation) -> Values:
+    return list(arithmetic.extended(r.emit, op.name, *counted(op, r.operands(op), 2)))
+
+
+def _assert(r: Reader, op: Operation) -> None:
+    (condition,) = counted(op, r.operands(op), 1)
+    if condition.type != I1:
+        raise InputError(f"a condition is an i1, not {condition.type}")
+    if condition != TRUE:
+        r.assertions.add(r.emit.line)
+        r.emit("assert", condition)
 
 
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(SCALARS, _scalar),
+    **dict.fromkeys(arithmetic.EXTENDED, _extended),
     "llvm.mlir.addressof": _address_of,
     "neura": _neura,
     "func.call": _call,

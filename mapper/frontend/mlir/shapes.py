@@ -8,9 +8,10 @@ from xdsl.ir import Attribute
 from mapper.frontend.mlir.arithmetic import resized
 from mapper.frontend.mlir.parameters import Parameters
 from mapper.frontend.mlir.types import Layout, Types, array_layout, layout_of
+from mapper.ir.declared import scalar
 from mapper.ir.ops import Const, Op, Operand, const
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import POINTER, Type, bits
+from mapper.ir.types import POINTER, WORD_BYTES, Type, bits
 from mapper.support.errors import InputError
 
 Kind = Attribute | Type  # a type, as MLIR has it or as we do
@@ -36,11 +37,22 @@ def row_major(emit: Builder, sizes: Sequence[Operand], last: Operand) -> tuple[O
     return tuple(strides[::-1][: len(sizes)])
 
 
-def address(emit: Builder, base: Operand, indices: Sequence[Operand], strides: Sequence[Operand]) -> Operand:
+def address(emit: Builder, base: Operand, indices: Sequence[Operand], strides: Sequence[Operand], size: int) -> Operand:
+    """Strides count elements, each of `size` bytes. A size of 0 stands for one word, as in `Op.size`."""
     for index, stride in zip(indices, strides, strict=True):
         if Const(0, index.type) not in (index, stride):
-            base = emit("gep", base, times(emit, resized(emit, index, stride.type), stride), type=POINTER)
+            elements = times(emit, resized(emit, index, stride.type), stride)
+            base = emit.element(base, elements, size) if size else emit("gep", base, elements, type=POINTER)
     return base
+
+
+def load(emit: Builder, place: Operand, type: Type, size: int) -> Operand:
+    """An element is aligned to its size, or to a word if it is larger."""
+    return emit.load(place, type, size, min(size, WORD_BYTES))
+
+
+def store(emit: Builder, value: Operand, place: Operand, size: int) -> None:
+    emit.store(value, place, size, min(size, WORD_BYTES))
 
 
 class Shapes:
@@ -69,12 +81,16 @@ class Shapes:
             raise InputError("a slice of a tensor needs a copy here; bufferize the module first")
 
     def given(self, emit: Builder, pointer: Operand, type: Attribute, name: str) -> Operand:
-        """A value that comes from outside. What its type leaves open comes in further arguments."""
+        """Take a value from outside. What its type leaves open comes in further arguments.
+
+        The address of a memref is that of its first element, so a fixed offset is already part of it.
+        """
         if (layout := layout_of(type)) is None:
             return pointer
         shape = self._open(emit, layout, name)
-        if layout.offset != 0:
-            pointer = emit("gep", pointer, self._or_further(layout.offset, f"the offset of {name}"), type=POINTER)
+        if layout.offset is None:
+            offset = self._or_further(None, f"the offset of {name}, in elements from the address that is given")
+            pointer = address(emit, pointer, [offset], [self.number(1)], self.types.element_size(type))
         self._known[pointer] = shape
         return pointer
 
@@ -84,7 +100,7 @@ class Shapes:
 
     def view(self, emit: Builder, pointer: Operand, shape: Shape) -> Operand:
         """A value of its own, since other views may start at the same word."""
-        pointer = emit.add(Op(emit.fresh_id(), "gep", (pointer, self.number(0)), POINTER, emit.line))
+        pointer = emit.add(Op(emit.fresh_id(), "gep", (pointer, self.number(0)), self.types.pointer, emit.line))
         self._known[pointer] = shape
         return pointer
 
@@ -121,7 +137,9 @@ class Shapes:
         return Shape(tuple(sizes), tuple(strides))
 
     def _or_further(self, number: int | None, meaning: str) -> Operand:
-        return self.parameters.further(self.types.index, meaning) if number is None else self.number(number)
+        if number is not None:
+            return self.number(number)
+        return self.parameters.further(self.types.index, scalar(self.types.index, signed=True), meaning)
 
 
 def _numbers(layout: Layout) -> tuple[int | None, ...]:

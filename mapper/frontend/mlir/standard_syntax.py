@@ -46,6 +46,18 @@ def _mixed(s: Syntax) -> None:
     s.results += [value.type for value in s.operands[:1]]
 
 
+def _halves(s: Syntax) -> None:
+    """%a, %b : T, with two results of that type"""
+    _alike(s)
+    s.results *= 2
+
+
+def _carrying(s: Syntax) -> None:
+    """%a, %b : T, i1"""
+    _alike(s)
+    s.result(",")
+
+
 def _compare(s: Syntax) -> None:
     """slt, %a, %b : T"""
     s.attributes["predicate"] = StringAttr(s.parser.parse_identifier_or_str_literal())
@@ -210,6 +222,7 @@ SYNTAX = {
     **dict.fromkeys(OPERATIONS, _alike),
     **dict.fromkeys(CASTS, _cast),
     **by_name("arith", {_constant: "constant", _compare: "cmpi cmpf", _select: "select"}),
+    **by_name("arith", {_halves: "mulsi_extended mului_extended", _carrying: "addui_extended"}),
     **by_name("math", {_mixed: "fpowi"}),
     **by_name("llvm", {_llvm_constant: "mlir.constant", _compare: "icmp fcmp", _select: "select"}),
     **by_name("llvm", {source: "mlir.undef mlir.poison mlir.zero", _symbol("global_name"): "mlir.addressof"}),

@@ -11,12 +11,14 @@ from xdsl.ir import Attribute, Operation
 
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.mlir.arithmetic import number
+from mapper.frontend.mlir.interface import declared_type
 from mapper.frontend.mlir.operations import attributes_of, text_of
 from mapper.frontend.mlir.parameters import Parameters
 from mapper.frontend.mlir.text import Module
-from mapper.frontend.mlir.types import Types, array_layout
+from mapper.frontend.mlir.types import Types, array_layout, resource_numbers
 from mapper.ir.ops import Arg, Const
-from mapper.ir.types import POINTER, Type, bits, wrap
+from mapper.ir.printer import OWN_WORDS
+from mapper.ir.types import Type, bits, wrap
 from mapper.support.errors import InputError
 
 _GLOBALS = ("llvm.mlir.global", "memref.global")
@@ -32,7 +34,31 @@ class Statics:
         self._sizes: dict[str, list[int]] = {}  # of the globals that are arrays of numbers
         self._valueless: list[str] = []
 
-    def address_of(self, symbol: str) -> Const | Arg:
+    def restore(self, function: Operation) -> None:
+        """Take over the words that mapper has printed with a function. They stay where its constants point to."""
+        listing = attributes_of(function).get(OWN_WORDS)
+        if listing is None:
+            return
+        entries = listing.data if isinstance(listing, builtin.DictionaryAttr) else {}
+        match entries.get("base"), entries.get("count"), entries.get("values"):
+            case builtin.IntegerAttr() as base, builtin.IntegerAttr() as count, builtin.StringAttr(data=values):
+                first, length, words = base.value.data, count.value.data, values.split()
+            case _:
+                raise InputError(f"{OWN_WORDS} needs the whole numbers 'base' and 'count', and the string 'values'")
+        if not all(re.fullmatch("[0-9]{1,300}", word) for word in words) or len(words) > length:
+            raise InputError(f"the values of {OWN_WORDS} must be at most {length} unsigned decimal numbers")
+        if not 0 < first < 2**31:
+            raise InputError(f"the base of {OWN_WORDS} must lie between 1 and {2**31 - 1}, but is {first}")
+        self.image = ImageBuilder(first)
+        self.image.add(OWN_WORDS, length, [int(word) for word in words])
+
+    def memref_type(self, symbol: str) -> Attribute | None:
+        """The type that a `memref.global` of this name declares."""
+        declaration = self._globals.get(symbol)
+        return attributes_of(declaration).get("type") if declaration else None
+
+    def address_of(self, symbol: str, type: Attribute | None = None) -> Const | Arg:
+        """`type` is that of the memref which is asked for, if it is one."""
         if symbol in self._addresses:
             return self._addresses[symbol]
         if declaration := self._globals.get(symbol):
@@ -43,7 +69,8 @@ class Statics:
             raise InputError(f"the global @{symbol} is undefined")
         else:  # a function that was cut out of its module
             meaning = f"the address of @{symbol}, which the file does not declare"
-            self._addresses[symbol] = self.parameters.further(POINTER, meaning)
+            declared = None if type is None else declared_type(self.types, type)
+            self._addresses[symbol] = self.parameters.further(self.types.pointer, declared, meaning)
         return self._addresses[symbol]
 
     def array(self, name: str, type: Attribute, value: Attribute | None = None) -> Const | Arg:
@@ -54,12 +81,19 @@ class Statics:
             raise InputError(f"{type} has no fixed place: its size must be known, and it can have no layout")
         size = math.prod(size or 0 for size in layout.sizes)
         if isinstance(value, builtin.DenseResourceAttr) and value.resource_handle.data not in self.module.resources:
-            return self.parameters.further(own, f"{name}, the {type} whose values the file leaves out")
-        name += f"#{len(self.image.addresses)}" * (name in self.image.addresses)
+            meaning = f"{name}, the {type} whose values the file leaves out"
+            return self.parameters.further(own, declared_type(self.types, type), meaning)
+        if name in self.image.addresses:
+            name += f"#{len(self.image.addresses)}"
         words = self._words(name, element, value, layout.element == builtin.IndexType())
         if value is not None and len(words) != size:
             raise InputError(f"{type} has {size} elements, but is given {len(words)}")
-        return Const(self.image.add(name, size, words).value, own, name)
+        width = self.types.size(element)
+        if not width:
+            return Const(self.image.add(name, size, words).value, own, name)
+        address = self.image.reserve(name, size * width)
+        self.image.write(name, b"".join(word.to_bytes(width, "little") for word in words))
+        return address
 
     def strides(self, symbol: str, indices: int) -> tuple[int, ...]:
         """For a gep from a global's address, whose first index counts whole globals."""
@@ -81,6 +115,8 @@ class Statics:
             raise InputError(f"the global @{symbol} has no plain value; give the C or LLVM IR instead")
         if op.name == "memref.global":
             address = self.array(symbol, attributes.get("type", builtin.NoneAttr()), value)
+        elif self.types.counts_bytes:
+            raise InputError(f"the global @{symbol} is no memref")
         else:
             address = self._llvm_global(symbol, str(attributes.get("global_type")), value)
         if value is None and "llvm.mlir.zero" not in steps and isinstance(address, Const):
@@ -101,10 +137,8 @@ class Statics:
             case builtin.DenseIntOrFPElementsAttr():
                 numbers = [each for each in value.iter_values() if not isinstance(each, tuple)]
             case builtin.DenseResourceAttr() if digits := self.module.resources.get(value.resource_handle.data):
-                blob = bytes.fromhex(digits[8 : len(digits) & ~1])  # after its alignment
                 width = 8 if is_index else -(-bits(element) // 8)
-                chunks = (blob[start : start + width] for start in range(0, len(blob), width))
-                return [wrap(int.from_bytes(chunk, "little"), element) for chunk in chunks]
+                return [wrap(each, element) for each in resource_numbers(digits, width)]
             case builtin.IntegerAttr() | builtin.FloatAttr():
                 numbers = [value.value.data]
             case builtin.StringAttr():

@@ -40,19 +40,24 @@ def _regions(op: Operation, count: int) -> Sequence[Region]:
 
 
 def _within_rows(r: Reader, span: Range, body: Region) -> Range:
-    """A subscript must lie within its dimension. Said as a bound, this tells the optimiser that rows lie apart."""
-    emit, is_plain = r.emit, span.step == Const(1, I32) and span.upper.type == I32
+    """Assert before the loop that it stays in the rows to which it stores, and end it with such a row at the latest.
+
+    Under the assertion this is the loop's own end. Said as a bound, it tells the optimiser that rows lie apart.
+    """
+    emit, is_plain = r.emit, span.step == Const(1, I32) and span.lower.type == span.upper.type == I32
     if not (is_plain and emit.loops and emit.is_in_arguments(span.upper) and (rows := list(_rows(body)))):
         return span
-    r.notes[f"The loop of line {emit.line} stores to rows of {min(rows)} elements, and is taken to stay in them."] = (
-        None
-    )
-    last = arithmetic.extreme("icmp_ult", emit, emit("sub", span.upper, 1), const(min(rows) - 1, I32))
-    return replace(span, last=last)
+    size, store = min(rows, key=lambda row: row[0])
+    with r.at(store):
+        is_empty = emit("icmp_ule" if span.is_unsigned else "icmp_sle", span.upper, span.lower)
+        stays = emit("and", emit("icmp_ult", span.lower, size), emit("icmp_ule", span.upper, size))
+        emit("assert", emit("or", is_empty, stays))
+    last = arithmetic.extreme("icmp_ult", emit, emit("sub", span.upper, 1), const(size - 1, I32))
+    return replace(span, last=last, row=size)
 
 
-def _rows(body: Region) -> Iterator[int]:
-    """The fixed sizes of the inner dimensions in which a store of every trip has the index itself as a subscript."""
+def _rows(body: Region) -> Iterator[tuple[int, Operation]]:
+    """Each store of every trip that has the index itself as an inner subscript, after that dimension's fixed size."""
     for block in list(body.blocks)[:1]:
         for op in (op for op in block.ops if op.name in ("affine.store", "memref.store") and block.args):
             memref, *indices = list(op.operands)[1:] or [block.args[0]]
@@ -61,7 +66,9 @@ def _rows(body: Region) -> Iterator[int]:
                 places = {AffineExpr.dimension(n): index for n, index in enumerate(indices[: form.data.num_dims])}
                 subscripts = [places.get(x) if isinstance(x, AffineDimExpr) else None for x in form.data.results]
             sizes = layout.sizes if (layout := layout_of(memref.type)) else ()
-            yield from (size for x, size in zip(subscripts[1:], sizes[1:], strict=False) if size and x is block.args[0])
+            for subscript, size in zip(subscripts[1:], sizes[1:], strict=False):
+                if size and size < 2**31 and subscript is block.args[0]:
+                    yield size, op
 
 
 def _loop(r: Reader, op: Operation, span: Range, starts: Values) -> Values:

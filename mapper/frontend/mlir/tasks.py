@@ -6,6 +6,7 @@ from functools import partial
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from mapper.frontend.mlir import counters, fused, memrefs, structured
+from mapper.frontend.mlir.arithmetic import EXTENDED
 from mapper.frontend.mlir.flow import Range, Values
 from mapper.frontend.mlir.graph import Dataflow, GraphReader
 from mapper.frontend.mlir.operations import counted, maker, segments, text_of
@@ -21,7 +22,7 @@ Leaf = Callable[[SSAValue], Operand]
 
 _OF_KERNELS = ("accelerator", "dataflow_mode", "mapping_info")
 _PURE = {f"neura.{name}" for name, opcode in OPCODES.items() if opcode.meaning} | {"neura.icmp", "neura.data_mov"}
-COMPUTED = frozenset({*SCALARS, *memrefs.VIEWS, *structured.MAPS, *_PURE, "taskflow.channel"})
+COMPUTED = frozenset({*SCALARS, *EXTENDED, *memrefs.VIEWS, *structured.MAPS, *_PURE, "taskflow.channel"})
 
 
 def body_of(op: Operation) -> tuple[Region, Block]:

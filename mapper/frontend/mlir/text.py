@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -12,7 +12,7 @@ from typing import Any, Self
 from xdsl.context import Context
 from xdsl.dialects import builtin
 from xdsl.dialects.func import Func, FuncOp
-from xdsl.ir import Dialect, Operation
+from xdsl.ir import Dialect, Operation, SSAValue
 from xdsl.ir.affine import AffineMap, AffineSet
 from xdsl.parser import AttrParser, ForwardDeclaredValue, Parser
 from xdsl.traits import OpTrait
@@ -43,6 +43,7 @@ _OPS = r"(?<![!#])\b(?:neura\.(?!data_mov)|(?:affine|scf|cf|arith|math|memref|te
 class Module:
     root: builtin.ModuleOp
     lines: dict[Operation, int]
+    names: dict[SSAValue, str]  # as the text spells them, without the `%`
     resources: dict[str, str]  # in hex, by name
     wanted: str | None  # the function or task to read
 
@@ -110,6 +111,7 @@ class _Parser(Parser):
     def __init__(self, context: Context, text: str) -> None:
         super().__init__(context, text)
         self.text, self.lines = text, dict[Operation, int]()
+        self.names: dict[SSAValue, str] = {}
         self.line, self._counted, self._elements = 1, 0, 0
 
     def parse_operation(self) -> Operation:
@@ -119,6 +121,11 @@ class _Parser(Parser):
         op = super().parse_operation()
         self.lines[op] = line
         return op
+
+    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Any) -> None:
+        """xDSL would keep `%a_1` and `%a_2` both as `a`."""
+        super()._register_ssa_definition(name, values, span)
+        self.names.update(dict.fromkeys(values, name))
 
     def _get_op_by_name(self, name: str) -> type[Operation]:
         for known in (name, f"func.{name}", f"builtin.{name}"):
@@ -189,7 +196,7 @@ def parse_mlir(text: str, wanted: str | None) -> Module:
     parser = None
     try:
         parser = _Parser(context, text)
-        return _whole(Module(parser.parse_module(), parser.lines, blobs, wanted))
+        return _whole(Module(parser.parse_module(), parser.lines, parser.names, blobs, wanted))
     except ParseError as error:
         raise _located(error, text) from None
     except (InputError, OutOfTime):
