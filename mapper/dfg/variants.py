@@ -18,6 +18,7 @@ from mapper.dfg.loops.interchange import interchange
 from mapper.dfg.loops.offsets import split_offsets
 from mapper.dfg.loops.pointers import share_pointers
 from mapper.dfg.loops.promote import promote
+from mapper.dfg.loops.repeat import repeat_loads
 from mapper.dfg.loops.rotate import rotate
 from mapper.dfg.loops.speculate import make_divisions_safe
 from mapper.dfg.loops.straighten import unroll_away
@@ -112,4 +113,8 @@ def in_words(variant: Variant, may_alias: bool) -> Variant:
     if not any(op.size for op in variant.nest.by_id.values()):
         return variant
     variant = variant.then("coalesce", lambda nest: coalesce(nest, may_alias))
-    return variant.lean(may_alias).then("pointers", share_pointers)
+    return (
+        variant.lean(may_alias)
+        .then("pointers", share_pointers)
+        .then("repeat", lambda nest: repeat_loads(nest, may_alias))
+    )

@@ -36,6 +36,8 @@ class Tuning:
     frame_depth: int = 4  # cycles that they add to its longest path
     loop_ops: int = 7  # that each further loop adds to steer it
     holding_ops: int = 5  # that keep a word from an outer loop's load for the passes of an inner loop
+    unplaced_ops: int = 4  # that find the word and the shift of a byte whose place in its word is unknown
+    merge_cycles: int = 4  # from loading a word to storing it again, with some bytes changed
     loops_together: int = 3  # in a row in one configuration; more never beat a cut
     chunk: float = 0.2  # of a configuration: the grain at which a long run of ops may be cut
     cutting_room: float = 0.9  # of the control memory, that a configuration may take untiled; cuts add ops

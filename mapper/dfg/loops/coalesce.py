@@ -18,11 +18,11 @@ from itertools import groupby
 from mapper.dfg.analysis.addresses import Addresses
 from mapper.dfg.analysis.polyhedra import Polyhedra, placed
 from mapper.dfg.analysis.polynomials import Polynomial, Polynomials
-from mapper.dfg.analysis.thresholds import implies, threshold
+from mapper.dfg.analysis.thresholds import implies
 from mapper.dfg.loops.word_index import WordIndices
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, drained, named
 from mapper.ir.opcodes import OPCODES, is_access
-from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref, const
+from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, const
 from mapper.ir.types import I32, POINTER, WORD_BYTES
 from mapper.legalise.accesses import ByteAddress, byte_mask, load_bytes, store_bytes, whole_word, without_wide_accesses
 from mapper.support.deadline import checkpoint
@@ -122,7 +122,6 @@ class _Run:
         self.result: list[Item] = []
         self.loaded: dict[Hashable, list[_Loaded]] = defaultdict(list)
         self.held: dict[Hashable, list[_Access]] = defaultdict(list)  # the stores that are held back, by stream
-        self.sure: dict[Hashable, Operand] = {}  # by stream, the address of a word that is loaded without a guard
 
     def items(self) -> list[Item]:
         for item in self.given:
@@ -171,25 +170,10 @@ class _Run:
         emit, start = self.emit, place - place % WORD_BYTES
         if loaded := self._known(access, place, min(size, start + WORD_BYTES - place), guard):
             return loaded.value
-        address = self._word_address(access, start)
-        if not guard:
-            self.sure.setdefault(access.stream, address)
-        elif access.stream in self.sure and self._is_remainder(guard) and not self._is_stored(access):
-            # A guarded load is false when it is skipped, which is dear to keep out of a sum. So it reads another word.
-            address = emit("sel", guard[0], address, self.sure[access.stream])
-            self._put(())
-            value = emit("load", address, type=I32)
-            self._put(())
-            self.loaded[access.stream].append(_Loaded(access, start, WORD_BYTES, value, guard))
-            return value
-        value = emit("load", address, type=I32)
+        value = emit("load", self._word_address(access, start), type=I32)
         self._put(guard)
         self.loaded[access.stream].append(_Loaded(access, start, WORD_BYTES, value, guard))
         return value
-
-    def _is_remainder(self, guard: Guard) -> bool:
-        """Say whether the guard is that of a copy which an unrolled loop's last trip may lack."""
-        return len(guard) == 1 and isinstance(guard[0], Ref) and threshold(self.ops.get(guard[0].id)) is not None
 
     def _is_stored(self, access: _Access) -> bool:
         return any(self.whole.shares_array(access.op, store) for store in self.stores)

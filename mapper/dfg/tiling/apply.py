@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from mapper.dfg.analysis.addresses import Addresses
+from mapper.dfg.analysis.polynomials import Polynomials, constant_of, slope
 from mapper.dfg.loops.counters import canonical_counts, step_of
 from mapper.dfg.loops.jam import jam
 from mapper.dfg.loops.pointers import share_pointers
@@ -12,6 +13,7 @@ from mapper.dfg.loops.unroll import unroll
 from mapper.dfg.tiling.freedom import Freedom, Tiling
 from mapper.dfg.variants import Variant
 from mapper.ir.nest import Loop, Nest, loops_of
+from mapper.ir.types import WORD_BYTES
 from mapper.support import limits
 
 
@@ -54,8 +56,17 @@ def _jamming(label: int, factor: int, skew: int, grouping: Grouping, may_alias: 
 def _unrolled(nest: Nest, factors: dict[int, int], grouping: Grouping, may_alias: bool) -> Nest:
     for label, factor in factors.items():
         loops = [loop for loop in loops_of(nest.body) if loop.label == label]
-        nest = unroll(nest, {label: factor}, grouping, _repeats(nest, loops, may_alias))
+        repeats = None if any(_walks_bytes(nest, loop) for loop in loops) else _repeats(nest, loops, may_alias)
+        nest = unroll(nest, {label: factor}, grouping, repeats)
     return nest
+
+
+def _walks_bytes(nest: Nest, loop: Loop) -> bool:
+    """Say whether neighbouring trips may touch one word. Their copies then keep their true addresses, to share it."""
+    values = Polynomials(nest)
+    addresses = (values.address(op) for op in loop.defined.values() if op.size)
+    steps = (constant_of(slope(address, values.atom(loop))) for address in addresses if address)
+    return any(step and step % WORD_BYTES for step in steps)
 
 
 def _repeats(nest: Nest, loops: list[Loop], may_alias: bool) -> Addresses | None:

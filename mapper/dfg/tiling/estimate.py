@@ -1,7 +1,7 @@
 """The size and the speed of a tiling, without making its graph."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import prod
 
@@ -11,6 +11,7 @@ from mapper.dfg.tiling.profile import UNKNOWN_STRIDE, Labels, Profile
 from mapper.ir.nest import Item, Loop, loops_of, ops_of
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Op, Ref
+from mapper.ir.types import WORD_BYTES
 from mapper.support.tuning import TUNING
 
 
@@ -25,6 +26,7 @@ class Size:
     passes: float
     loops: Labels  # those that are left
     streams: tuple[Stream, ...]  # on memory that is not prompt
+    unplaced: int  # the streams of sized accesses that lie elsewhere in their words from pass to pass
 
 
 @dataclass
@@ -34,6 +36,7 @@ class _Stream:
     strides: dict[int, int]  # by label
     loops: list[int]
     is_store: bool
+    size: int  # of a sized access, whose strides and offsets count bytes; else 0
     offsets: set[int] = field(default_factory=set)
     touched: dict[tuple[tuple[int, ...], Labels], set[int]] = field(default_factory=dict)
     banked: dict[Hashable, list[Stream]] = field(default_factory=dict)
@@ -48,6 +51,11 @@ class _Stream:
                 words = {word + stride * n for word in words for n in range(factor)} if len(words) < 4096 else words
             self.touched[factors, repeating] = words
         return self.touched[factors, repeating]
+
+    def is_placed(self, tiling: Tiling, live: Collection[int]) -> bool:
+        """Say whether each pass finds these bytes at the same places in their words."""
+        steps = (stride * tiling[label] for label, stride in self.strides.items() if label in live)
+        return all(step % WORD_BYTES == 0 and abs(step) < UNKNOWN_STRIDE // 2 for step in steps)
 
     def in_banks(self, words: set[int], step: int, banks: Banks) -> list[Stream]:
         """Rows that lie an unknown way apart are streams of their own."""
@@ -71,6 +79,14 @@ class _Carried:
     is_nested: bool
 
 
+def _sized_ops(stream: _Stream, is_placed: bool, is_ragged: bool) -> int:
+    """Count the ops that bring one element out of its word, or into it."""
+    if stream.size >= WORD_BYTES and is_placed:
+        return 0
+    shifts = 3 if stream.is_store and is_ragged else 1
+    return shifts if is_placed else shifts + TUNING.unplaced_ops
+
+
 class Estimator:
     """For some items of a nest, as a configuration of their own."""
 
@@ -86,8 +102,8 @@ class Estimator:
             if is_access(op):
                 key, strides, offset = profile.stream_of(op)
                 around = [label for label in profile.labels(op) if label in self.loops]
-                stream = _Stream(strides, around, OPCODES[op.opcode].writes)
-                streams.setdefault((key, stream.is_store, *around), stream).offsets.add(offset)
+                stream = _Stream(strides, around, OPCODES[op.opcode].writes, op.size)
+                streams.setdefault((key, stream.is_store, op.size, *around), stream).offsets.add(offset)
             elif op.opcode == "phi" and op.id in profile.data:
                 self.carried.append(self._carried(op, frozenset(varies)))
             else:
@@ -114,12 +130,23 @@ class Estimator:
         ops += sum(slots * copies(labels) for labels, slots in self.work.items())
         accesses, streams, passes = [0, 0], list[Stream](), self._passes(self.items, tiling, widths)
         held = 0  # words that are loaded outside a loop, and kept for it
+        merging = unplaced = 0
         for stream in self.streams:
-            accesses[stream.is_store] += (count := len(words := stream.words(tiling, repeating)))
+            words = stream.words(tiling, frozenset() if stream.size else repeating)
+            if stream.size:
+                is_placed, elements = stream.is_placed(tiling, live), len(words)
+                words = {(byte + end) // WORD_BYTES for byte in words for end in (0, stream.size - 1)}
+                is_ragged = not ragged.isdisjoint(stream.loops)
+                ops += elements * _sized_ops(stream, is_placed, is_ragged)
+                unplaced += not is_placed
+                if stream.is_store and not is_placed:  # each merge must wait for the one before
+                    merging += TUNING.merge_cycles * (elements if is_ragged else len(words))
+            accesses[stream.is_store] += (count := len(words))
             if self.banks:
                 rate = min(prod(max(self.loops[n].trips / tiling[n], 1) for n in stream.loops) / passes, 1)
                 steps = [stream.strides.get(n, 0) * tiling[n] for n in stream.loops if n in live] or [0]
-                usual = stream.words(tiling, frozenset())
+                steps = [step // WORD_BYTES for step in steps] if stream.size else steps
+                usual = words if stream.size else stream.words(tiling, frozenset())
                 words = usual if len(usual) == count else words
                 streams += (each._replace(rate=rate) for each in stream.in_banks(words, steps[-1], self.banks))
                 around = live.intersection(stream.loops)
@@ -134,7 +161,7 @@ class Estimator:
                 for n, stride in stream.strides.items()
                 if n in tiling and (abs(stride) >= UNKNOWN_STRIDE or n in ragged)
             )
-        carried, recurrence, chain = held, 2 + 2 * (len(live) > 1), 0.0
+        carried, recurrence, chain = held, max(2 + 2 * (len(live) > 1), merging), 0.0
         for phi in self.carried:
             count, factor = copies(phi.varies - {phi.loop}), tiling[phi.loop]
             serial = phi.cycle * (min(factor, 2) if phi.can_regroup else factor)
@@ -153,6 +180,7 @@ class Estimator:
             passes,
             frozenset(live),
             tuple(streams),
+            unplaced,
         )
 
     def _passes(self, items: Iterable[Item], tiling: Tiling, widths: Counter[int]) -> float:

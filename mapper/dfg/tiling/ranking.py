@@ -56,7 +56,7 @@ class Ranking:
 
     def forecast(self, key: Key) -> Forecast:
         size = self.sizes[key]
-        alike = (lesson for lesson in self.lessons if self.sizes[lesson.key].loops == size.loops)
+        alike = (lesson for lesson in self._lessons_for(key) if self.sizes[lesson.key].loops == size.loops)
         nearest = min(alike, key=lambda lesson: _apart(lesson.key, key), default=None)
         scale = nearest.scale if nearest else 1
         if nearest and self.sizes[nearest.key].ops < size.ops:  # what a small graph has in excess is mostly control
@@ -97,8 +97,12 @@ class Ranking:
         longer = cost.recurrence_ii(graph, array, target, latency) / max(recurrence, 1) - 1 if latency > 1 else 0
         self.lessons.append(_Lesson(key, scale, recurrence, grows, longer / max(latency - 1, 1)))
 
+    def _lessons_for(self, key: Key) -> Iterator[_Lesson]:
+        """A graph that has to find its bytes in their words says little of one that knows where they are."""
+        return (each for each in self.lessons if self.sizes[each.key].unplaced == self.sizes[key].unplaced)
+
     def _below(self, key: Key) -> Iterator[_Lesson]:
-        return (each for each in self.lessons if all(a <= b for a, b in zip(each.key, key, strict=True)))
+        return (each for each in self._lessons_for(key) if all(a <= b for a, b in zip(each.key, key, strict=True)))
 
     def _recurrence(self, key: Key, size: Size) -> int:
         grown = (
