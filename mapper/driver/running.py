@@ -14,7 +14,6 @@ from mapper.driver.comparing import (
     Expectation,
     Standard,
     compare,
-    result_type,
     with_native_run,
     without_native_run,
 )
@@ -31,12 +30,12 @@ from mapper.ir.ops import Image
 from mapper.ir.program import Program
 from mapper.ir.requirements import Requirement
 from mapper.ir.symbols import returned_address, symbol_words
-from mapper.ir.types import BYTE_POINTER, I32, Type
+from mapper.ir.types import BYTE_POINTER
 from mapper.machine.targets import TARGETS
 from mapper.machine.targets.losses import refuse_losses
 from mapper.sim.device import BUILT_IN
 from mapper.sim.interpret import Watch, run_reference
-from mapper.sim.layout import Layout, Words, number_of, places_of
+from mapper.sim.layout import Layout, Words, places_of
 from mapper.sim.overrun import overruns, refuse_overlap
 from mapper.sim.probes import Probes
 from mapper.sim.requirements import failures, probes_for
@@ -53,7 +52,7 @@ TimedSimulation = Callable[[Memory, int | None], Outcome]  # with the cycles in 
 
 @dataclass(frozen=True)
 class Run:
-    value: int | float | None  # what the kernel returned
+    value: Any  # what the kernel returned, in its declared type
     cycles: int
     arrays: dict[int, Any]  # each array argument as it is afterwards, by position
     memory: dict[int, int]  # every word afterwards, by address, as a signed number
@@ -132,7 +131,7 @@ def prepare(
     failed: list[Requirement] = []
     while True:  # a version may have requirements of another kind, and an image of another size
         with reading(result.name):
-            inputs = typed_layout(result, args, memory)
+            inputs = typed_layout(result, args, memory, named or {})
             expected, probes, failing, seconds = _reference(result, inputs, blocks, watch)
         if not failing:
             break
@@ -165,7 +164,7 @@ def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Wat
         return outcome
 
     name = timing.chosen(program, target.name, stalls)
-    outcome, run = _timed(name, in_lockstep, on_zeonica, inputs, result_type(result))
+    outcome, run = _timed(name, in_lockstep, on_zeonica, inputs)
     comparison = compare(result, trial.expected, Ending(outcome.word, inputs.memory))
     late = [f"{outcome.late_stores} stores land after the return"] if outcome.late_stores else []
     differences, notes = (*comparison.differences, *late, *run.differences), (*run.notes, *comparison.notes)
@@ -222,22 +221,22 @@ def run_bare(
             program, timing.device(BUILT_IN), bound.symbols, memory, cycles, timing.fed(), watch, lockstep
         )
 
-    run = _timed(name, in_lockstep, on_zeonica, bound.inputs, I32)[1]
+    run = _timed(name, in_lockstep, on_zeonica, bound.inputs)[1]
     run = replace(run, notes=(*bound.notes, *run.notes))
     return replace(run, matches=False) if run.differences else run
 
 
 def _timed(
-    name: TimingName, in_lockstep: Simulation, on_zeonica: TimedSimulation, inputs: Layout, type: Type
+    name: TimingName, in_lockstep: Simulation, on_zeonica: TimedSimulation, inputs: Layout
 ) -> tuple[Outcome, Run]:
     """The run's differences are those between the two timings."""
     if name != "both":
         outcome = in_lockstep(inputs.memory) if name == "lockstep" else on_zeonica(inputs.memory, None)
-        run = _run_of(outcome, inputs, type)
+        run = _run_of(outcome, inputs)
         return outcome, run if name == "lockstep" else replace(run, timing=name, zeonica_cycles=outcome.cycles)
     memory = dict(inputs.memory)
     outcome = in_lockstep(inputs.memory)
-    run = replace(_run_of(outcome, inputs, type), timing=name)
+    run = replace(_run_of(outcome, inputs), timing=name)
     try:
         timed = on_zeonica(memory, outcome.cycles)
     except SimulationError as error:
@@ -278,7 +277,7 @@ def _reference(
     return expected, probes, failing, time.monotonic() - started
 
 
-def _run_of(outcome: Outcome, inputs: Layout, type: Type) -> Run:
-    run = Run(number_of(outcome.word, type), outcome.cycles, inputs.arrays_now(), inputs.memory_now())
+def _run_of(outcome: Outcome, inputs: Layout) -> Run:
+    run = Run(inputs.value(outcome.word), outcome.cycles, inputs.arrays_now(), inputs.memory_now())
     run = replace(run, launches=outcome.launches, fired=outcome.fired, notes=inputs.notes, words=inputs.ranges())
     return replace(run, stalls=outcome.stalls, stall_sites=outcome.stall_sites, sent=outcome.sent)

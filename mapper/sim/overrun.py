@@ -12,16 +12,10 @@ from mapper.support.errors import InputError
 
 def overruns(inputs: Layout, probes: Probes) -> Iterator[str]:
     """Give a note for each array that is too short."""
-    extents = inputs.ranges()
-    for index in range(probes.arguments):
-        if f"arg{index}" not in extents:
-            continue
-        (first, last), reach = extents[f"arg{index}"], probes.reach(index)
-        if reach and (reach[0] < first or reach[-1] > last):
-            yield (
-                f"the kernel reaches outside argument {index}, which lies in words {first} to {last}; "
-                "give a longer array"
-            )
+    for index, array in inputs.arrays.items():
+        reach = probes.reach(index)
+        if reach and (reach[0] not in array.places or reach[-1] not in array.places):
+            yield f"the kernel reaches outside argument {index}, whose length is {array.length}; give a longer array"
 
 
 def refuse_overlap(inputs: Layout, probes: Probes) -> None:
