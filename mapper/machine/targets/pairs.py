@@ -1,10 +1,13 @@
-"""64-bit arithmetic on pairs of words. A word that is shifted by 32 or more, or by a negative amount, is 0."""
+"""Arithmetic on integers that are held as two halves: 64 bits in two words, or 128 bits in two 64-bit integers.
+
+A half that is shifted by its width or more, or by a negative amount, is 0.
+"""
 
 from typing import NamedTuple
 
 from mapper.ir.ops import Const, Operand
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import I32
+from mapper.ir.types import I32, Type, bits
 
 ZERO = Const(0, I32)
 
@@ -14,13 +17,13 @@ class Pair(NamedTuple):
     high: Operand
 
 
-def count(emit: Builder, truth: Operand) -> Operand:
-    return emit("zext", truth, type=I32)
+def count(emit: Builder, truth: Operand, type: Type = I32) -> Operand:
+    return emit("zext", truth, type=type)
 
 
 def sign_of(emit: Builder, word: Operand) -> Operand:
     """-1 or 0."""
-    return emit("sub", 0, emit("lshr", word, 31))
+    return emit("sub", 0, emit("lshr", word, bits(word.type) - 1))
 
 
 def bitwise(emit: Builder, opcode: str, a: Pair, b: Pair) -> Pair:
@@ -33,12 +36,12 @@ def select(emit: Builder, condition: Operand, a: Pair, b: Pair) -> Pair:
 
 def add(emit: Builder, a: Pair, b: Pair) -> Pair:
     low, high = bitwise(emit, "add", a, b)
-    return Pair(low, emit("add", high, count(emit, emit("icmp_ult", low, b.low))))
+    return Pair(low, emit("add", high, count(emit, emit("icmp_ult", low, b.low), low.type)))
 
 
 def subtract(emit: Builder, a: Pair, b: Pair) -> Pair:
     low, high = bitwise(emit, "sub", a, b)
-    return Pair(low, emit("sub", high, count(emit, emit("icmp_ult", a.low, b.low))))
+    return Pair(low, emit("sub", high, count(emit, emit("icmp_ult", a.low, b.low), low.type)))
 
 
 def with_sign(emit: Builder, a: Pair, sign: Operand) -> Pair:
@@ -49,7 +52,7 @@ def with_sign(emit: Builder, a: Pair, sign: Operand) -> Pair:
 def multiply(emit: Builder, a: Pair, b: Pair) -> Pair:
     high = _high_product(emit, a.low, b.low)
     for x, y in ((a.low, b.high), (b.low, a.high)):
-        high = high if y == ZERO else emit("add", emit("mul", x, y), high)
+        high = high if y == Const(0, y.type) else emit("add", emit("mul", x, y), high)
     return Pair(emit("mul", a.low, b.low), high)
 
 
@@ -59,36 +62,39 @@ def multiply_signed_words(emit: Builder, a: Operand, b: Operand) -> Pair:
 
 
 def _high_product(emit: Builder, a: Operand, b: Operand) -> Operand:
-    (a1, a0), (b1, b0) = ((emit("lshr", word, 16), emit("and", word, 0xFFFF)) for word in (a, b))
-    first = emit("add", emit("mul", a1, b0), emit("lshr", emit("mul", a0, b0), 16))
-    second = emit("add", emit("mul", a0, b1), emit("and", first, 0xFFFF))
-    return emit("add", emit("add", emit("mul", a1, b1), emit("lshr", first, 16)), emit("lshr", second, 16))
+    size = bits(a.type) // 2
+    mask = (1 << size) - 1
+    (a1, a0), (b1, b0) = ((emit("lshr", word, size), emit("and", word, mask)) for word in (a, b))
+    first = emit("add", emit("mul", a1, b0), emit("lshr", emit("mul", a0, b0), size))
+    second = emit("add", emit("mul", a0, b1), emit("and", first, mask))
+    return emit("add", emit("add", emit("mul", a1, b1), emit("lshr", first, size)), emit("lshr", second, size))
 
 
 def shift(emit: Builder, opcode: str, a: Pair, amount: Operand) -> Pair:
+    width = bits(a.low.type)
     if opcode == "ashr" and isinstance(amount, Const):
-        if amount.value < 32:
+        if amount.value < width:
             return Pair(shift(emit, "lshr", a, amount).low, emit("ashr", a.high, amount))
-        return Pair(emit("ashr", a.high, min(amount.value - 32, 31)), sign_of(emit, a.high))
+        return Pair(emit("ashr", a.high, min(amount.value - width, width - 1)), sign_of(emit, a.high))
     if opcode == "ashr":
         signs = Pair(sign := sign_of(emit, a.high), sign)
         return bitwise(emit, "xor", shift(emit, "lshr", bitwise(emit, "xor", a, signs), amount), signs)
     # Bits go from the word that gives to the word that takes.
     (gives, takes), back = (a, "lshr") if opcode == "shl" else (a[::-1], "shl")
-    if isinstance(amount, Const) and amount.value >= 32:
-        left, taken = emit("and", gives, 0), emit(opcode, gives, amount.value - 32)
+    if isinstance(amount, Const) and amount.value >= width:
+        left, taken = emit("and", gives, 0), emit(opcode, gives, amount.value - width)
     else:
         left = emit(opcode, gives, amount)
-        taken = emit("or", emit(opcode, takes, amount), emit(back, gives, emit("sub", 32, amount)))
+        taken = emit("or", emit(opcode, takes, amount), emit(back, gives, emit("sub", width, amount)))
         if not isinstance(amount, Const):
-            taken = emit("or", taken, emit(opcode, gives, emit("sub", amount, 32)))
+            taken = emit("or", taken, emit(opcode, gives, emit("sub", amount, width)))
     return Pair(left, taken) if opcode == "shl" else Pair(taken, left)
 
 
 def compare(emit: Builder, opcode: str, a: Pair, b: Pair) -> Operand:
     if opcode in ("icmp_eq", "icmp_ne"):
         return emit(opcode, emit("or", *bitwise(emit, "xor", a, b)), 0)
-    if opcode in ("icmp_slt", "icmp_sge") and b == (ZERO, ZERO):
+    if opcode in ("icmp_slt", "icmp_sge") and b.low == b.high == Const(0, b.low.type):
         return emit(opcode, a.high, 0)
     of_lows = emit(opcode.replace("icmp_s", "icmp_u"), a.low, b.low)
     return emit("sel", emit("icmp_eq", a.high, b.high), of_lows, emit(opcode, a.high, b.high))
@@ -112,9 +118,10 @@ def to_float(emit: Builder, size: Pair, sign: Operand) -> Operand:
     return emit("fmul", top, emit("cast_bitcast", scale, type="f32"))
 
 
-def from_float(emit: Builder, number: Operand) -> Pair:
+def from_float(emit: Builder, number: Operand, half: Type = I32) -> Pair:
     """The fraction with its leading one at the top of the pair, shifted down as the exponent says."""
-    word = emit("cast_bitcast", number, type=I32)
-    digits = Pair(ZERO, emit("or", emit("shl", word, 8), 1 << 31))
-    amount = emit("sub", 127 + 63, emit("lshr", emit("shl", word, 1), 24))
-    return with_sign(emit, shift(emit, "lshr", digits, amount), sign_of(emit, word))
+    word, width = emit("cast_bitcast", number, type=I32), bits(half)
+    digits = Pair(Const(0, half), emit("or", emit("shl", emit.convert(word, half), width - 24), 1 << width - 1))
+    amount = emit("sub", 127 + 2 * width - 1, emit("lshr", emit("shl", word, 1), 24))
+    size = shift(emit, "lshr", digits, emit.convert(amount, half))
+    return with_sign(emit, size, emit("sub", 0, emit.convert(emit("lshr", word, 31), half)))
