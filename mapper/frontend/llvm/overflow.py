@@ -5,7 +5,7 @@ from mapper.ir.rewrite import Builder
 from mapper.ir.types import bits
 
 
-def with_overflow(emit: Builder, opcode: str, is_signed: bool, a: Operand, b: Operand) -> tuple[Operand, Operand]:
+def with_overflow(opcode: str, is_signed: bool, emit: Builder, a: Operand, b: Operand) -> tuple[Operand, Operand]:
     """The wrapped result, and whether the true one differs from it."""
     result = emit(opcode, a, b)
     if opcode == "mul":
