@@ -5,7 +5,9 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from mapper.frontend.child import run_tool
 from mapper.frontend.llvm.choice import OTHER_MAIN
@@ -27,6 +29,8 @@ _HEADERS = (
     "include",
     *(f"libc/include/{n}" for n in ("x86-linux-musl", "generic-musl", "x86-linux-any", "any-linux-any")),
 )
+# The C library is musl. These headers add the names that come with the same `#include` under gcc and glibc.
+_GLIBC_NAMES = Path(__file__).with_name("include")
 # The wheel's libc++ has no configuration header, and takes its settings from the command line.
 _LIBCXX = (
     "ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS HAS_MONOTONIC_CLOCK HAS_TERMINAL HAS_MUSL_LIBC HAS_FILESYSTEM "
@@ -36,6 +40,13 @@ _LIBCXX = (
 )
 _SHOWN = 4000  # characters of the compiler's messages
 _DIAGNOSTIC = re.compile(r"(?m)^(?:In file included from .*\n)*(.+?):(\d+):(\d+): (?:fatal )?(error|warning): ")
+
+
+class _Compilation(NamedTuple):
+    has_failed: bool
+    ir: str
+    messages: str
+    has_glibc_names: bool
 
 
 @dataclass(frozen=True)
@@ -48,44 +59,62 @@ class Clang:
     target: str = NARROW
 
     def compile(self) -> tuple[str, str]:
-        """The LLVM IR, and the warnings. Errors that a flag can make warnings of, as in much old C, are warnings."""
-        tolerated: set[str] = set()
-        while True:
-            code, ir, messages = self._run("-S", "-emit-llvm", *sorted(tolerated))
-            if not code:
-                return ir, messages
-            kinds = {f"-Wno-error={each}" for each in re.findall(r"(?m): error: .* \[-W([-\w+]+)\]$", messages)}
-            if re.search(r": error: .*'main'", messages):  # such as C++'s `void main`
-                kinds.add(f"-Dmain={OTHER_MAIN}")
-            if kinds <= tolerated:
-                raise _refusal(messages)
-            tolerated |= kinds
+        """The LLVM IR, and the warnings."""
+        compilation = self._compilation
+        if compilation.has_failed:
+            raise _refusal(compilation.messages)
+        return compilation.ir, compilation.messages
 
     def preprocess(self) -> str:
-        code, text, messages = self._run("-E", "-Wno-everything")
+        code, text, messages = self._run(["-E", "-Wno-everything"], self._compilation.has_glibc_names)
         if code:
             raise _refusal(messages)
         return text
 
-    def _run(self, *action: str) -> tuple[int, str, str]:
+    @cached_property
+    def _compilation(self) -> _Compilation:
+        """A file that has its own meaning for one of glibc's further names is compiled without those."""
+        first = self._compile(has_glibc_names=True)
+        if not first.has_failed:
+            return first
+        second = self._compile(has_glibc_names=False)
+        return min(first, second, key=lambda each: (each.has_failed, each.messages.count("error: ")))
+
+    def _compile(self, has_glibc_names: bool) -> _Compilation:
+        """Errors that a flag can make warnings of, as in much old C, are warnings."""
+        tolerated: set[str] = set()
+        while True:
+            code, ir, messages = self._run(["-S", "-emit-llvm", *sorted(tolerated)], has_glibc_names)
+            kinds = {f"-Wno-error={each}" for each in re.findall(r"(?m): error: .* \[-W([-\w+]+)\]$", messages)}
+            if re.search(r": error: .*'main'", messages):  # such as C++'s `void main`
+                kinds.add(f"-Dmain={OTHER_MAIN}")
+            if not code or kinds <= tolerated:
+                return _Compilation(bool(code), ir, messages, has_glibc_names)
+            tolerated |= kinds
+
+    def _run(self, action: Sequence[str], has_glibc_names: bool) -> tuple[int, str, str]:
         given = f"#line 1 {json.dumps(self.file, ensure_ascii=False)}\n{self.text}\n".encode(errors="replace")
-        command = [*self._command(), *action, "-x", self.language, "-", "-o", "-"]
+        command = [*self._command(has_glibc_names), *action, "-x", self.language, "-", "-o", "-"]
         return run_tool("the C compiler", command, given, self.folder)
 
-    def _command(self) -> list[str]:
+    def _command(self, has_glibc_names: bool) -> list[str]:
         spec = importlib.util.find_spec("ziglang")
         if spec is None or spec.origin is None:
             raise InputError(
                 "C input needs the extra 'c': run pip install \"ziglang~=0.17.0\", or give LLVM IR instead"
             )
-        home, is_cpp = Path(spec.origin).parent, self.language == "c++"
+        home = Path(spec.origin).parent
         command = [str(home / "zig"), "clang", "-target", self.target, *_FLAGS.split()]
+        folders: list[Path] = []
         if self.target == NARROW:
             command += _NARROW_FLAGS
-        if is_cpp:
+        if self.language == "c++":
             command += ["-fignore-exceptions", "-fno-threadsafe-statics", *(f"-D_LIBCPP_{x}" for x in _LIBCXX.split())]
-        headers = ("libcxx/include", "libcxxabi/include") * is_cpp + _HEADERS
-        return [*command, *self.flags, *(f"-isystem{home / 'lib' / each}" for each in headers)]
+            folders += [home / "lib/libcxx/include", home / "lib/libcxxabi/include"]
+        if has_glibc_names:
+            folders.append(_GLIBC_NAMES)
+        folders += [home / "lib" / each for each in _HEADERS]
+        return [*command, *self.flags, *(f"-isystem{folder}" for folder in folders)]
 
 
 def warnings_in(messages: str, matters: Callable[[str, int], bool]) -> str:
