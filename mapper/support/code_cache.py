@@ -1,14 +1,17 @@
 """Compiling inner loops once. The machine code is kept in the user's cache, under a digest of its source.
 
-numba's own cache lies beside the source, and does not notice a change in the files that a function calls into.
+numba's own cache lies beside the source, and does not notice a change in the files that a function calls into. It also
+trusts what it reads, and damaged machine code aborts the process. So a list of checksums is written last, and a
+folder that disagrees with its list is emptied and filled again.
 """
 
 import hashlib
 import os
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -21,6 +24,8 @@ import platformdirs
 Announce = Callable[[str], None]
 
 _LOCK = threading.Lock()
+_CHECKSUMS, _LOCK_FILE = "checksums", "lock"
+_NUMBA_SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
 
 
 @dataclass
@@ -39,48 +44,87 @@ class CodeCache:
             return
         with _LOCK:
             if not self._is_loaded:
-                self._compile(self._marker, announce)
+                self._make_ready(announce)
                 self._is_loaded = True
 
     def fill(self, announce: Announce = lambda _: None) -> None:
         """For a process that starts workers, so that none of them spends its time on compiling."""
-        if self._marker and not self._marker.exists():
+        if self._folder and not self.is_full:
             self.load(announce)
 
     @property
     def is_full(self) -> bool:
-        return bool(self._marker and self._marker.exists())
+        return self._folder is not None and _is_intact(self._folder)
 
     @cached_property
-    def _marker(self) -> Path | None:
-        """The file which says that the cache is full, if there can be a cache."""
+    def _folder(self) -> Path | None:
+        """Where this code is kept, or None if no cache can be written."""
         texts = [path.read_bytes() for path in (*self.sources, Path(__file__).with_name("jit.py"))]
-        processor = import_module("llvmlite.binding").get_host_cpu_features().flatten()  # machines may share a home
-        facts = texts, self.constants, sys.version, version("numba"), processor, os.getenv("NUMBA_BOUNDSCHECK")
+        llvm = import_module("llvmlite.binding")
+        processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()  # machines may share a home
+        settings = [os.getenv(name) for name in _NUMBA_SETTINGS]
+        facts = self.name, texts, self.constants, sys.version, version("numba"), processor, settings
         folder = platformdirs.user_cache_path("mapper") / hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
         with suppress(OSError):
+            if folder.is_file():
+                folder.unlink()
             folder.mkdir(parents=True, exist_ok=True)
-        return folder / "done" if os.access(folder, os.W_OK) else None
+        return folder if os.access(folder, os.W_OK) else None
 
-    def _compile(self, done: Path | None, announce: Announce) -> None:
-        if done is None:
-            announce(f"compiling {self.name}; no cache folder can be written, so set XDG_CACHE_HOME to keep it")
-            self.exercise()
+    def _make_ready(self, announce: Announce) -> None:
+        if self._folder is not None:
+            with suppress(OSError):  # as when the disk is full
+                self._use_cache(self._folder, announce)
+                return
+        announce(f"compiling {self.name}; no cache folder can be written, so set XDG_CACHE_HOME to keep it")
+        self.exercise()
+
+    def _use_cache(self, folder: Path, announce: Announce) -> None:
+        if _is_intact(folder):
+            self._exercise_in(folder)
             return
-        if not done.exists():
-            announce(f"compiling {self.name}, once; this takes {self.duration}")
-        with _exclusive(done):
-            _keep_in(done.parent, self.entries())
+        from filelock import FileLock
+
+        announce(f"compiling {self.name}, once; this takes {self.duration}")
+        with FileLock(folder / _LOCK_FILE):
+            if not _is_intact(folder):  # another process may have filled it meanwhile
+                _empty(folder)
+            self._exercise_in(folder)
+            if not (folder / _CHECKSUMS).exists():
+                (folder / _CHECKSUMS).write_bytes(_checksums(folder))
+
+    def _exercise_in(self, folder: Path) -> None:
+        """Load the entries from the folder, or compile them into it. Afterwards numba leaves the folder alone."""
+        entries = list(self.entries())
+        _keep_in(folder, entries)
+        try:
             self.exercise()
-            done.touch()
+        finally:
+            for function in entries:
+                function._cache.disable()
 
 
-def _exclusive(done: Path) -> AbstractContextManager[object]:
-    if done.exists():
-        return nullcontext()
-    from filelock import FileLock
+def _is_intact(folder: Path) -> bool:
+    """Whether the folder was filled, and still holds just what was written then."""
+    try:
+        checksums = _checksums(folder)
+        return bool(checksums) and (folder / _CHECKSUMS).read_bytes() == checksums
+    except OSError:
+        return False
 
-    return FileLock(done.with_name("lock"))
+
+def _checksums(folder: Path) -> bytes:
+    """A line for each of numba's index and data files."""
+    files = sorted(folder.glob("*.nb[ic]"))
+    return os.fsencode("".join(f"{hashlib.sha256(file.read_bytes()).hexdigest()} {file.name}\n" for file in files))
+
+
+def _empty(folder: Path) -> None:
+    for path in folder.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif path.name != _LOCK_FILE:
+            path.unlink()
 
 
 def _keep_in(folder: Path, functions: Iterable[Any]) -> None:
