@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mapper.support.errors import CheckError, InputError, MapperError, SimulationError
+from mapper.support.platforms import require_supported_platform
 
 if TYPE_CHECKING:
     from mapper.batch.study import study
@@ -57,4 +58,5 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'mapper' has no attribute '{name}'")
+    require_supported_platform()
     return getattr(import_module(f"mapper.{_HOMES[name]}"), name)

@@ -8,6 +8,7 @@ import typer
 
 from mapper.cli import batch, inspect, lower, map, report, run, serve
 from mapper.support.errors import InputError, MapperError
+from mapper.support.platforms import require_supported_platform
 
 app = typer.Typer(
     help="Compile loop kernels to checked programs for CGRAs.",
@@ -29,10 +30,11 @@ app.command("schema")(inspect.schema_command)
 
 
 def main() -> None:
-    """Exits with 1 if there is no mapping or a check fails, and with 2 for bad input."""
+    """Exits with 1 if there is no mapping, a check fails or mapper cannot run here, and with 2 for bad input."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only spin
     gc.set_threshold(50_000)  # imports and models make many objects, and hardly any garbage
     try:
+        require_supported_platform()
         app(prog_name="mapper")
     except MapperError as error:
         print(f"error: {error}", file=sys.stderr)
