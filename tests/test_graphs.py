@@ -10,7 +10,7 @@ import yaml
 
 import mapper
 from mapper.driver.reading import open_source
-from mapper.frontend.graphs.tables import CGRA_MAPPER, CGRA_ME, MORPHER
+from mapper.frontend.graphs.tables import CGRA_MAPPER, CGRA_ME, EXPRESS, MORPHER
 from mapper.frontend.read import format_in, holds_other_data, read_kernel
 from mapper.ir.opcodes import OPCODES
 from mapper.support.errors import reading
@@ -302,7 +302,9 @@ def test_a_result_is_not_taken_for_a_graph():
         mapper.map_kernel(document)
 
 
-@pytest.mark.parametrize(("tool", "table"), [("CGRA-ME", CGRA_ME), ("CGRA-Mapper", CGRA_MAPPER), ("Morpher", MORPHER)])
+@pytest.mark.parametrize(
+    ("tool", "table"), [("CGRA-ME", CGRA_ME), ("CGRA-Mapper", CGRA_MAPPER), ("Morpher", MORPHER), ("ExPRESS", EXPRESS)]
+)
 def test_the_manual_gives_each_opcode_its_unit_class(tool, table):
     section = (ROOT / "docs" / "graphs.md").read_text().split(f"\n## {tool}\n")[1].split("\n## ")[0]
     rows = re.findall(r"^\| `(\w+)` \| (.*) \|$", section.split("| unit class |")[1], re.MULTILINE)
@@ -315,3 +317,30 @@ def test_a_picture_drawn_before_gives_no_node_a_label():
     pygraphviz.AGraph("digraph { a }").draw(format="svg", prog="dot")
     with pytest.raises(mapper.InputError, match="node Node9cmp is undefined"):
         read(edited(MAPPER, "-> Node6cmp", "-> Node9cmp"))
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "{0} [label = LOD]; {1} [label = MUL]; {2} [label = MemW];",
+        "{0} [label = LOD_6]; {1} [label = mul7]; {2} [label = STR_8];",
+        '{0} [label = "1: load"]; {1} [label = "*"]; {2} [label = "store\\n3"];',
+    ],
+)
+@pytest.mark.parametrize("names", [("1", "2", "3"), ("ADD_1", "ADD_2", "ADD_3")])
+def test_a_label_gives_the_opcode(nodes, names):
+    statements = (nodes + "{0} -> {1} [name = 0]; {1} -> {2} [name = 1];").format(*names)
+    kernel = read(f"digraph g {{ {statements} }}")
+    load, product, store = names
+    assert shape(kernel.code) == ({load: "load", product: f"mul {load}", store: f"store {product}"}, set())
+    assert "ExPRESS" in notes(kernel) and "no effect" not in notes(kernel)
+
+
+def test_a_name_gives_the_opcode_where_no_label_does():
+    kernel = read('digraph { add2 [label="s + x"]; imp_1 -> add2; add2 -> add2; add2 -> mix3 }', ["mix"])
+    assert shape(kernel.code)[0] == {"imp_1": "load", "add2": "add imp_1 add2@1", "mix3": "call_mix add2"}
+
+
+def test_a_label_that_is_no_opcode_is_refused():
+    with pytest.raises(mapper.InputError, match="source:2: node b has the unknown opcode 'FFT'"):
+        read("digraph { a [label=ADD]\n b [label=FFT_2]; a -> b }")

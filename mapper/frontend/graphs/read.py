@@ -4,15 +4,21 @@ from collections.abc import Collection, Iterator
 from pathlib import PurePath
 
 from mapper.frontend.attributes import Attributes
-from mapper.frontend.graphs import cgra_mapper, cgra_me, dot, morpher
+from mapper.frontend.graphs import cgra_mapper, cgra_me, dot, labelled, morpher
 from mapper.frontend.graphs.dot_text import read_drawing
 from mapper.frontend.graphs.sketch import Sketch, graph_of
-from mapper.frontend.graphs.tables import CGRA_MAPPER, CGRA_ME, MORPHER, Table, opcodes_of
+from mapper.frontend.graphs.tables import CGRA_MAPPER, CGRA_ME, LABELLED, MORPHER, Table, opcodes_of
 from mapper.frontend.kernel import Kernel, Source
 from mapper.ir.opcodes import OPCODES, callee
 
-_OWN = ""
-_TABLES: dict[str, Table] = {_OWN: {}, "CGRA-ME": CGRA_ME, "CGRA-Mapper": CGRA_MAPPER, "Morpher": MORPHER}
+_OWN, _LABELLED = "", "the ExPRESS kind, whose labels or names give the opcodes"
+_TABLES: dict[str, Table] = {
+    _OWN: {},
+    "CGRA-ME": CGRA_ME,
+    "CGRA-Mapper": CGRA_MAPPER,
+    "Morpher": MORPHER,
+    _LABELLED: LABELLED,
+}
 
 
 def read_graph(source: Source, custom_ops: Collection[str]) -> Kernel:
@@ -43,6 +49,8 @@ def _sketched(
         return "CGRA-Mapper", cgra_mapper.read_cgra_mapper_dot(drawing, attributes, name), latencies
     if cgra_me.is_cgra_me(drawing, custom_ops):
         return "CGRA-ME", cgra_me.read_cgra_me(drawing, attributes, name), latencies
+    if labelled.is_labelled(drawing, custom_ops):
+        return _LABELLED, labelled.read_labelled(drawing, attributes, name, custom_ops), latencies
     return _OWN, dot.read_own(drawing, attributes), latencies
 
 

@@ -91,11 +91,36 @@ MORPHER = _table(
     }
 )
 
+EXPRESS = _table(
+    {
+        "load": "lod MemR imp in cof ld",
+        "store": "str MemW exp out st",
+        "add": "+",
+        "sub": "neg -",
+        "mul": "*",
+        "div": "/",
+        "shl": "lsl",
+        "lshr": "lsr",
+        "ashr": "asr",
+        "icmp_slt": "les",
+        "icmp_sge": "bge",
+        "icmp_ne": "bne",
+    }
+)
+
+# Labels follow no one tool, so the words of the other DOT dialects count too.
+LABELLED = {**CGRA_MAPPER, **CGRA_ME, **EXPRESS}
+
+
+def known_opcodes(table: Table, custom_ops: Collection[str]) -> Table:
+    """By their spelling in lower case. An op that the architecture declares overrules the table."""
+    known = {**OWN, **table, **{name.lower(): CALL + name for name in custom_ops}}
+    return known | {(CALL + name).lower(): CALL + name for name in custom_ops}
+
 
 def opcodes_of(nodes: Sequence[Node], table: Table, custom_ops: Collection[str]) -> dict[str, str]:
-    """By node. An op that the architecture declares overrules the table."""
-    known = {**OWN, **table, **{name.lower(): CALL + name for name in custom_ops}}
-    known |= {(CALL + name).lower(): CALL + name for name in custom_ops}
+    """By node."""
+    known = known_opcodes(table, custom_ops)
     if unknown := [node for node in nodes if node.spelt.lower() not in known]:
         raise InputError(_unknown(unknown, known), line=unknown[0].line)
     return {node.name: known[node.spelt.lower()] for node in nodes}
