@@ -13,6 +13,10 @@ from mapper.ir.types import WORD_BYTES
 BANK_SIZE = 8
 MOST_BANKS = 65_536
 
+# The two halves of the unit class `mem`, for a tile whose link to memory goes one way.
+LOADS, STORES = "mem_load", "mem_store"
+_HALF_OF_MEM = {"load": LOADS, "store": STORES, "memset": STORES}
+
 DIRECTIONS = {
     "WEST": (-1, 0),
     "EAST": (1, 0),
@@ -107,8 +111,8 @@ class Array:
         return self.timings.get(opcode) or Timing()
 
     def runs(self, tile: Tile, opcode: str) -> bool:
-        unit = self.unit(opcode)
-        return not unit or unit in self.tiles[tile].classes
+        unit, classes = self.unit(opcode), self.tiles[tile].classes
+        return not unit or unit in classes or _HALF_OF_MEM.get(opcode) in classes
 
     def offers(self, opcode: str) -> bool:
         return any(self.runs(tile, opcode) for tile in self.tiles)

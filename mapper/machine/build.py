@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from mapper.ir.mapping import Tile
-from mapper.machine.array import DIRECTIONS, Array, Link, Memory, TileKind, Timing
+from mapper.machine import cgra_mapper, neura_reading
+from mapper.machine.array import DIRECTIONS, LOADS, STORES, Array, Link, Memory, TileKind, Timing
 from mapper.machine.load import unknown_keys
-from mapper.machine.spec import Architecture, Device, Grid, Simulator, op_name
+from mapper.machine.spec import MEMORY_END, Architecture, Device, Grid, Simulator, op_name
 from mapper.support.errors import spelt
 
 
@@ -21,7 +22,7 @@ def build_array(name: str, spec: Architecture) -> Array:
 
 
 def remarks(spec: Architecture) -> Iterator[str]:
-    """What the file asks for in vain."""
+    """What the file asks for in vain, and where Neura would read it otherwise."""
     multi = spec.multi_cgra_defaults
     if multi and multi.rows * multi.columns > 1:
         yield (
@@ -42,6 +43,8 @@ def remarks(spec: Architecture) -> Iterator[str]:
         idle.append("bandwidth")
     if idle:
         yield f"These keys of the architecture have no effect: {', '.join(idle)}."
+    if not cgra_mapper.is_origin_of(spec):
+        yield from neura_reading.differences(spec, {tile: kind.registers for tile, kind in _tiles(spec).items()})
 
 
 def _idle_simulator(simulator: Simulator) -> list[str]:
@@ -63,6 +66,9 @@ def _memory(device: Device) -> Memory | None:
 def _vain_overrides(spec: Architecture) -> Iterator[str]:
     grid, tiles = spec.per_cgra_defaults, _tiles(spec)
     outside = f"is outside the array of {grid.columns} columns and {grid.rows} rows"
+    for n, size in enumerate(spec.cgra_overrides):
+        if not size.is_of_first:
+            yield f"cgra_overrides[{n}] has no effect: the kernel is mapped on CGRA (0,0)."
     for n, change in enumerate(spec.tile_overrides):
         name, place = f"tile_overrides[{n}]", f"tile {change.tile}"
         if not grid.has(change.tile):
@@ -76,8 +82,11 @@ def _vain_overrides(spec: Architecture) -> Iterator[str]:
         vain = f"link_overrides[{n}] has no effect"
         if link.ends[0] == link.ends[1]:
             yield f"{vain}: it joins two CGRAs, and the kernel is mapped on one."
-        elif strays := [end for end in link.ends if not grid.has(end)]:
+        elif strays := [end for end in link.ends if not grid.has(end) and end != MEMORY_END]:
             yield f"{vain}: tile {strays[0]} {outside}."
+        elif MEMORY_END in link.ends:
+            if link.latency is not None:
+                yield f"The latency of link_overrides[{n}] has no effect: op_latency gives that of an access."
         elif not all(end in tiles for end in link.ends):
             yield from [f"{vain}: one of its tiles is removed."] * link.existence
         elif link.existence:
@@ -100,7 +109,24 @@ def _tiles(spec: Architecture) -> dict[Tile, TileKind]:
             tiles[tile].classes if change.fu_types is None else frozenset(change.fu_types),
             tiles[tile].registers if change.num_registers is None else change.num_registers,
         )
-    return {tile: kind for tile, kind in tiles.items() if tile not in removed}
+    exists = {change.ends: change.existence for change in spec.link_overrides}
+    return {
+        tile: _with_memory_links(kind, exists.get((MEMORY_END, tile), True), exists.get((tile, MEMORY_END), True))
+        for tile, kind in tiles.items()
+        if tile not in removed
+    }
+
+
+def _with_memory_links(kind: TileKind, from_memory: bool, to_memory: bool) -> TileKind:
+    """A tile needs its link from memory in order to load, and its link to memory in order to store."""
+    if from_memory and to_memory:
+        return kind
+    classes = kind.classes - {"mem", "mem_indexed", LOADS, STORES}
+    if from_memory and kind.classes & {"mem", LOADS}:
+        classes |= {LOADS}
+    if to_memory and kind.classes & {"mem", STORES}:
+        classes |= {STORES}
+    return TileKind(classes, kind.registers)
 
 
 def _links(spec: Architecture, tiles: dict[Tile, TileKind]) -> dict[tuple[Tile, Tile], Link]:

@@ -4,14 +4,16 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from mapper.ir.opcodes import BY_SPELLING, OPCODES
-from mapper.machine.array import Memory
-from mapper.machine.spec import MEMORY_KEYS, Architecture, LinkOverride, Simulator, TileOverride, op_name
+from mapper.machine import cgra_mapper
+from mapper.machine.array import LOADS, STORES, Memory
+from mapper.machine.spec import MEMORY_KEYS, Architecture, Grid, Key, LinkOverride, Simulator, TileOverride, op_name
 from mapper.support.errors import InputError, first_problem, reading, spelt, suggestion
 from mapper.support.files import clean_text, parse_yaml, read_text, shipped, yaml_line
 
@@ -20,7 +22,7 @@ DEFAULT = "4x4"
 _KEYS = {*Architecture.model_fields, *TileOverride.model_fields, *LinkOverride.model_fields}
 
 ArchSource = str | os.PathLike[str] | Mapping[str, Any]
-Key = tuple[str | int, ...]
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def presets() -> list[str]:
@@ -106,26 +108,60 @@ def _parse(text: str, file: str) -> Architecture:
 
 
 def _validate(data: object, text: str, is_whole: bool = True) -> Architecture:
-    def refuse(key: Key, cause: str) -> InputError:
-        return InputError(f"{spelt(key)}: {cause}", line=yaml_line(text, key))
-
     if not isinstance(data, dict):
         raise InputError("an architecture is a YAML map with the key 'per_cgra_defaults'")
+    if cgra_mapper.is_param_json(data):
+        parameters = _as_model(cgra_mapper.Parameters, data, text)
+        _refuse_first(cgra_mapper.faults(parameters), text)
+        data = cgra_mapper.as_architecture(parameters)
+    spec = _as_model(Architecture, data, text)
+    _refuse_first(chain(_misspelt_keys(spec), _loops(spec), _unknown_names(spec, is_whole)), text)
+    return _with_own_grid(spec)
+
+
+def _as_model(model: type[Model], data: dict[str, Any], text: str) -> Model:
     try:
-        spec = Architecture.model_validate(data)
+        return model.model_validate(data)
     except ValidationError as error:
         (key, cause), first = first_problem(error), error.errors()[0]
         written = [name for name in map(str, first["input"]) if name not in _KEYS] if first["type"] == "missing" else []
-        for name in get_close_matches(str(key[-1]), written, n=1):
-            raise refuse((*key[:-1], name), f"unknown key; did you mean '{key[-1]}'?") from None
-        raise refuse(key, cause) from None
+        if near := get_close_matches(str(key[-1]), written, n=1):
+            key, cause = (*key[:-1], near[0]), f"unknown key; did you mean '{key[-1]}'?"
+        raise _refusal(key, cause, text) from None
+
+
+def _refuse_first(faults: Iterator[tuple[Key, str]], text: str) -> None:
+    if fault := next(faults, None):
+        raise _refusal(*fault, text)
+
+
+def _refusal(key: Key, cause: str, text: str) -> InputError:
+    return InputError(f"{spelt(key)}: {cause}", line=yaml_line(text, key))
+
+
+def _with_own_grid(spec: Architecture) -> Architecture:
+    """With all that is said of CGRA (0,0) in Neura's keys of the grid, which is where results and sweeps look."""
+    grid = spec.per_cgra_defaults
+    own = [change for change in spec.cgra_overrides if change.is_of_first]
+    if not own and grid.configMemSize is None:
+        return spec
+    keys = grid.model_dump(exclude_unset=True, exclude={"configMemSize"})
+    if grid.configMemSize is not None:
+        keys["ctrl_mem_items"] = min(grid.configMemSize, keys.get("ctrl_mem_items", grid.configMemSize))
+    for change in own:
+        keys |= change.model_dump(exclude_unset=True, include={"rows", "columns"})
+    sizeless = {"rows": None, "columns": None}
+    rest = [change.model_copy(update=sizeless) if change.is_of_first else change for change in spec.cgra_overrides]
+    return spec.model_copy(update={"per_cgra_defaults": Grid.model_validate(keys), "cgra_overrides": rest})
+
+
+def _misspelt_keys(spec: Architecture) -> Iterator[tuple[Key, str]]:
+    if cgra_mapper.is_origin_of(spec):  # its other keys are its own, whatever they look like
+        return
     for key, known in unknown_keys(spec):
         is_zeonicas = key[0] == "simulator" and not str(key[-1]).startswith("shared")
         if not is_zeonicas and (near := suggestion(str(key[-1]), known)):
-            raise refuse(key, f"unknown key{near}")
-    for key, cause in (*_loops(spec), *_unknown_names(spec, is_whole)):
-        raise refuse(key, cause)
-    return spec
+            yield key, f"unknown key{near}"
 
 
 def unknown_keys(section: object, key: Key = ()) -> Iterator[tuple[Key, list[str]]]:
@@ -147,7 +183,7 @@ def _unknown_names(spec: Architecture, is_whole: bool) -> Iterator[tuple[Key, st
         if not spec.timed_by(name) and (is_whole or near):
             yield ("op_latency", name), f"unknown op '{name}'{near}"
     lists: dict[Key, list[str] | None] = {("tile_overrides", n): t.fu_types for n, t in enumerate(spec.tile_overrides)}
-    classes = spec.unit_classes()
+    classes = [*spec.unit_classes(), LOADS, STORES]
     for key, listed in {("tile_defaults",): spec.tile_defaults.fu_types, **lists}.items():
         for index, name in enumerate(listed or ()):
             if name not in classes:

@@ -1,6 +1,6 @@
 """The architecture file: Neura's format, with a torus, op latencies, custom ops and a spatial-only mode added.
 
-The memory stands where Zeonica's format has it.
+The memory stands where Zeonica's format has it. `configMemSize`, `cgra_overrides` and links to memory are VectorCGRA's.
 """
 
 import re
@@ -11,12 +11,15 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, C
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import BY_SPELLING, CALL, FUNCTION_NAME, OPCODES, UNIT_CLASSES
 from mapper.ir.program import MOVES
-from mapper.machine.array import MOST_BANKS
+from mapper.machine.array import LOADS, MOST_BANKS, STORES
 from mapper.support import limits
 from mapper.support.errors import suggestion
 
 TOPOLOGIES = ("mesh", "king_mesh", "ring", "torus")
 MEMORY_KEYS = ("shared_memory_banks", "shared_memory_base_latency", "shared_memory_bank_interleave_bytes")
+MEMORY_END = Tile(-1, -1)  # where a link has the data memory at its end
+
+Key = tuple[str | int, ...]  # the path to a value in the file
 
 
 def op_name(key: str) -> str:
@@ -53,7 +56,7 @@ Banks = Annotated[int, Field(ge=1, le=MOST_BANKS), _NUMBER]
 Bytes = Annotated[int, Field(ge=1, le=2**32), _NUMBER]
 MemoryModel = Annotated[Literal["ideal", "banked"], BeforeValidator(lambda name: str(name).strip().lower())]
 Coordinate = Annotated[int, _NUMBER]
-UnitClass = Annotated[str, Field(pattern=f"^{FUNCTION_NAME}$", examples=[*UNIT_CLASSES])]
+UnitClass = Annotated[str, Field(pattern=f"^{FUNCTION_NAME}$", examples=[*UNIT_CLASSES, LOADS, STORES])]
 Topology = Annotated[Literal["mesh", "king_mesh", "ring", "torus"], BeforeValidator(_topology)]
 
 
@@ -70,6 +73,7 @@ class Grid(Section):
     rows: Side = 4
     columns: Side = 4
     ctrl_mem_items: Depth = Field(20, description="The largest II that a tile's control memory holds.")
+    configMemSize: Depth | None = Field(None, description="The same. If both are given, the smaller counts.")
     base_topology: Topology = "mesh"
     mapping_mode: Literal["spatial-temporal", "spatial-only"] = "spatial-temporal"
     memory: Any = Field(None, description="No effect.")
@@ -83,6 +87,19 @@ class MultiGrid(Section):
     columns: int = 1
     base_topology: Any = Field(None, description="No effect.")
     memory: Any = Field(None, description="No effect.")
+
+
+class GridOverride(Section):
+    """The size of one CGRA. The kernel is mapped on CGRA (0,0)."""
+
+    cgra_x: Coordinate = 0
+    cgra_y: Coordinate = 0
+    rows: Side | None = None
+    columns: Side | None = None
+
+    @property
+    def is_of_first(self) -> bool:
+        return (self.cgra_x, self.cgra_y) == (0, 0)
 
 
 class TileDefaults(Section):
@@ -110,7 +127,7 @@ class LinkDefaults(Section):
 
 
 class LinkOverride(Section):
-    """Adds, removes or slows the link in one direction."""
+    """Adds, removes or slows the link in one direction. Tile (-1,-1) is the data memory."""
 
     src_cgra_x: int = 0
     src_cgra_y: int = 0
@@ -197,6 +214,7 @@ class Architecture(Section):
     architecture: dict[str, Any] = Field({}, description="A name and a version, for people.")
     multi_cgra_defaults: MultiGrid | None = Field(None, description="Several CGRAs are not supported.")
     per_cgra_defaults: Grid = Field(validation_alias=AliasChoices("per_cgra_defaults", "cgra_defaults"))
+    cgra_overrides: list[GridOverride] = []
     tile_defaults: TileDefaults = Field(default_factory=lambda: TileDefaults.model_validate({}))
     tile_overrides: list[TileOverride] = []
     link_defaults: LinkDefaults = Field(default_factory=lambda: LinkDefaults.model_validate({}))
