@@ -8,6 +8,7 @@ import pytest
 import mapper
 from mapper.codegen.text import instructions_yaml
 from mapper.machine.load import read_latencies
+from tests.support import array, long, mapped
 from tests.test_checker import program
 from tests.test_cli import cli  # noqa: F401
 
@@ -163,3 +164,43 @@ def test_zeonicas_latency_file_serves_for_mapping_too(tmp_path):
     (tmp_path / "l.yaml").write_text("default_latency: 2")
     with pytest.raises(mapper.InputError, match="it would slow the moves too"):
         read_latencies(tmp_path / "l.yaml")
+
+
+PRODUCTS = "int kernel(int n, int m) { int s = 0; for (int i = 0; i < n; i++) s ^= (i * i) * (i * m); return s; }"
+SLOW_PRODUCTS = {name: {"cycles": 4, "pipelined": True} for name in ("mul", "mul_add")}
+
+
+def with_one_multiplier(registers):
+    multiplier = {"tile_x": 1, "tile_y": 1, "fu_types": ["mul"], "num_registers": registers}
+    return array(without=["mul"], tile_overrides=[multiplier], op_latency=SLOW_PRODUCTS)
+
+
+@pytest.mark.parametrize(
+    ("arch", "options", "cause"),
+    [
+        (array(6, 6, op_latency=SLOW_PRODUCTS), {"spatial_only": True}, "spatial-only mode can leave no room"),
+        (with_one_multiplier(registers=0), {}, "no tile that may run it has a register"),
+    ],
+)
+def test_a_slow_op_that_would_write_too_soon_is_refused(arch, options, cause):
+    with pytest.raises(mapper.InputError, match=rf"\(mul\w*, line 1\) takes 4 cycles.*{cause}"):
+        mapped(PRODUCTS, arch, target="zeonica", unroll=1, **options)
+
+
+def test_a_slow_op_with_a_register_for_its_result_is_right():
+    result = mapped(PRODUCTS, with_one_multiplier(registers=16), target="zeonica", unroll=1, time_limit=10)
+    assert result.run(7, 5, timing="zeonica").value == 1955
+
+
+def test_spatial_only_mode_takes_a_kernel_without_slow_ops():
+    text, arch = "int kernel(int a, int b) { return a + b; }", array(op_latency=SLOW_PRODUCTS)
+    assert mapped(text, arch, target="zeonica", spatial_only=True).run(7, 5, timing="zeonica").value == 12
+
+
+@pytest.mark.parametrize("latency", [18, *long(9, 33, 64)])
+def test_the_buffers_hold_all_that_is_under_way_on_a_slow_link(latency):
+    text = "void kernel(int n, int *a, int *b) { for (int i = 0; i < n; i++) b[i] = a[i] * 3 + 1; }"
+    result = mapped(text, array(link_defaults={"latency": latency}), target="zeonica", unroll=1, time_limit=10)
+    assert f"port_incoming_buffer_depth: {latency}\n" in result.files["arch_spec.yaml"]
+    timed = result.run(400, list(range(400)), [0] * 400, timing="zeonica")
+    assert timed.arrays[2] == [3 * n + 1 for n in range(400)]

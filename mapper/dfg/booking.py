@@ -12,6 +12,36 @@ from mapper.ir.graph import Booking, Candidate, Use
 from mapper.ir.ops import Op
 from mapper.machine.array import Array
 from mapper.machine.targets.model import Target
+from mapper.support.errors import InputError
+
+
+def schedulable(candidates: Sequence[Candidate], array: Array, target: Target) -> Sequence[Candidate]:
+    """The candidates whose slow ops can all be booked. If there is none, the kernel is refused.
+
+    Where a slow op holds its tile, it writes its result before the tile's next group. Unless the schedule leaves room
+    for it, that is too soon, and overwrites a value that is still to be read.
+    """
+    if not target.slow_ops_hold:
+        return candidates
+    unbookable = [_unbookable(candidate, array) for candidate in candidates]
+    if not all(unbookable):
+        return [candidate for candidate, ops in zip(candidates, unbookable, strict=True) if not ops]
+    op = min(unbookable, key=len)[0]
+    if array.spatial:
+        cause, remedy = "spatial-only mode can leave no room for it", "map without spatial-only mode"
+    else:
+        cause, remedy = "no tile that may run it has a register to hold that", "give such a tile registers"
+    raise InputError(
+        f"{op} takes {array.timing(op.opcode).cycles} cycles. On {target.name.capitalize()} it would write its result "
+        f"too soon, since {cause}; {remedy}, give {op.opcode} a latency of 1, or use --target neura",
+        "arch",
+    )
+
+
+def _unbookable(candidate: Candidate, array: Array) -> list[Op]:
+    """The slow ops with a result that the array runs but cannot book."""
+    slow = (op for op in candidate.graph.ops if op.type and array.timing(op.opcode).cycles > 1)
+    return [op for op in slow if array.offers(op.opcode) and not _can_hold(op, array)]
 
 
 def booked(candidate: Candidate, array: Array, target: Target) -> list[Candidate]:

@@ -6,16 +6,12 @@ from mapper.driver.options import Options
 from mapper.driver.zeonica.describing import latencies_of
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, is_access
-from mapper.ir.types import is_pointer
 from mapper.machine.array import Array
 from mapper.machine.targets import TARGETS
 
 
 def notes_on(graph: Graph, array: Array, options: Options) -> Iterator[str]:
     target = TARGETS[options.target]
-    pointers = sum(map(is_pointer, graph.signature.parameters))
-    if pointers > 1 and not options.may_alias and any(is_access(op) and not op.type for op in graph.ops):
-        yield "Distinct pointer arguments are taken not to overlap; --may-alias drops that assumption."
     if foreign := sorted({op.opcode for op in graph.ops if not OPCODES[op.opcode].in_neura}):
         yield f"Neura's own tools do not read these ops: {', '.join(foreign)}."
     if array.far_links:
@@ -27,11 +23,6 @@ def notes_on(graph: Graph, array: Array, options: Options) -> Iterator[str]:
     if target.word and latencies_of(array, graph.ops):
         yield "Zeonica's op latencies are in op_latency.yaml, which it reads from $ZEONICA_OPERATION_LATENCY_FILE."
     yield from _stalls(graph, array)
-    if target.slow_ops_hold and (unheld := _unheld(graph, array)):
-        yield (
-            f"Warning: Zeonica writes the result of {', '.join(unheld)} before the tile's next group, which is sooner "
-            "than this schedule has it, so the program may be wrong there. `mapper run` tells."
-        )
 
 
 def _stalls(graph: Graph, array: Array) -> Iterator[str]:
@@ -43,10 +34,3 @@ def _stalls(graph: Graph, array: Array) -> Iterator[str]:
             f"A schedule gives its accesses fewer slots than their {array.memory.latency} cycles, so it stalls for the "
             "rest. None with full room was found to be as fast."
         )
-
-
-def _unheld(graph: Graph, array: Array) -> list[str]:
-    """The slow ops beside which their tiles go on working."""
-    held = {booking.op for booking in graph.bookings}
-    slow = (op for op in graph.ops if op.type and array.timing(op.opcode).cycles > 1)
-    return sorted({op.opcode for op in slow if op.id not in held})

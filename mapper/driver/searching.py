@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mapper.cpsat.size import complete_size
-from mapper.dfg.booking import booked
+from mapper.dfg.booking import booked, schedulable
 from mapper.dfg.lowered import Lowered
 from mapper.driver.options import Options
 from mapper.ir.graph import Candidate
@@ -44,7 +44,9 @@ def searched(lowered: Lowered, array: Array, options: Options, hooks: Hooks, clo
     Each gets its share of the time, the least first, so that what those leave goes to the ones that matter.
     """
     target = TARGETS[options.target]
-    graphs = [[form for each in some for form in booked(each, array, target)] for some in lowered.configurations]
+    in_use = array.within(array.tiles.keys() - options.unpinned.free)
+    configurations = [schedulable(candidates, in_use, target) for candidates in lowered.configurations]
+    graphs = [[form for each in some for form in booked(each, array, target)] for some in configurations]
     is_studied = options.pins or options.pin_times or hooks.customise or hooks.export_model
     if graphs[1:] and is_studied:
         raise InputError("pins and models are of one configuration, and this kernel becomes several", "split")

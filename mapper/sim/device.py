@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from mapper.machine.array import Memory
 
+USUAL_DEPTH = 8  # of a port's buffers, as in the files that come with Zeonica
 _SLACK = 4  # cycles, for the Router port and for going back to the first group
 
 # A group with one of these takes no op latency at all.
@@ -31,8 +32,8 @@ class Latencies:
 @dataclass(frozen=True)
 class Device:
     memory: Memory | None  # None where an access ends within its cycle, as in a tile's private memory
-    incoming: int = 8  # the tokens that wait at the reading end of a link, behind the one that is next
-    outgoing: int = 8  # and at its sending end
+    incoming: int = USUAL_DEPTH  # the tokens that wait at the reading end of a link, behind the one that is next
+    outgoing: int = USUAL_DEPTH  # and at its sending end
     latencies: Latencies = field(default_factory=Latencies)
     is_ideal: bool = False  # Zeonica's name for a memory behind the Router port, which takes a request in every cycle
 

@@ -9,7 +9,7 @@ from mapper.ir.opcodes import spelling
 from mapper.ir.ops import Op
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.array import Array, Memory
-from mapper.sim.device import UNDELAYED, Device, Latencies
+from mapper.sim.device import UNDELAYED, USUAL_DEPTH, Device, Latencies
 
 SPEC, LATENCIES = "arch_spec.yaml", "op_latency.yaml"
 
@@ -17,7 +17,17 @@ SPEC, LATENCIES = "arch_spec.yaml", "op_latency.yaml"
 def device_of(result: Result) -> Device:
     """A stored result that was mapped with no memory in mind keeps the one it came with: a bank for each tile."""
     array, ops = result.array, (op for part in result.configurations for op in part.graph.ops)
-    return Device(array.memory or Memory(array.rows * array.columns, 1), latencies=latencies_of(array, ops))
+    memory, depth = array.memory or Memory(array.rows * array.columns, 1), _buffer_depth(array)
+    return Device(memory, incoming=depth, outgoing=depth, latencies=latencies_of(array, ops))
+
+
+def _buffer_depth(array: Array) -> int:
+    """The depth of each of a link's two buffers.
+
+    A schedule has up to one token under way on a link for each cycle of the link's latency. On Zeonica they all wait
+    in its buffers. If they fit, the tiles can always fire in the order of the schedule, so they cannot deadlock.
+    """
+    return max([USUAL_DEPTH, *(link.latency for link in array.links.values())])
 
 
 def latencies_of(array: Array, ops: Iterable[Op]) -> Latencies:
