@@ -26,7 +26,7 @@ def test_bounds_may_have_exponents():
     assert 1000 <= min(whole) < max(whole) <= 2000
 
 
-@pytest.mark.parametrize("text", ["[1 2]", "[1,,2]", "[a]", '["1"]', "double[2]:0..1e999", "int[2]:1e-3..5"])
+@pytest.mark.parametrize("text", ["[1 2]", "[1,,2]", "[1a]", '["1"]', "double[2]:0..1e999", "int[2]:1e-3..5"])
 def test_what_is_no_array_is_refused(text):
     with pytest.raises(mapper.InputError):
         parse_values(text)
@@ -49,3 +49,14 @@ def test_a_program_that_fails_without_its_plan_names_the_plan(tmp_path):
         mapped("int kernel(int *a) { return *a; }").files["instructions.yaml"]
     )
     assert f"run the folder {tmp_path}" in run(tmp_path / "1", "--args", "519").stderr
+
+
+def test_arguments_are_given_by_name_and_structs_are_summarised_by_field(tmp_path):
+    source = "struct s { int n; unsigned *p; }; unsigned kernel(struct s *s, int k) { return s->p[s->n] = k; }"
+    mapped(source, opt_level=0).save(tmp_path)
+    words = tmp_path, "--arg", "k=-1", "--arg", "s={1;int[20]:0..0}"
+    lines = run(*words).stdout.splitlines()
+    assert lines[0].startswith("returned 4294967295 after")
+    assert "  arg0 = {n=1; p=[0, 4294967295, 0, 0, 0, 0, 0, 0, ... (20 in all)]}" in lines
+    assert json.loads(run(*words, "--json").stdout)["arrays"] == {"0": {"n": 1, "p": [0, 2**32 - 1] + [0] * 18}}
+    assert "no argument is called 'j'" in run(*words, "--arg", "j=1").stderr

@@ -57,7 +57,11 @@ class CheckRequest(_Request):
 
 
 class RunRequest(_Request):
-    args: list[Any] | str = Field(default=[], description="Numbers and arrays in order, or text such as `4 int[4]`.")
+    args: list[Any] | dict[str, Any] | str = Field(
+        default=[],
+        description="A list of the arguments in order, an object of them by name, or text such as `4 int[4]`. "
+        "A struct is an object of its fields, and an address is a string such as `&a[1]`.",
+    )
     memory: list[StrictInt] | dict[int, StrictInt] = Field(
         default=[], description="Words from address 0, or by address."
     )
@@ -114,6 +118,7 @@ class Answer(BaseModel):
     array: str = Field(default="", description="The name of the array.")
     is_bare: bool = Field(default=False, description="Whether the graph has no constants, and so cannot be run.")
     parameters: list[str] = Field(default=[], description="The type of each argument, such as `i32` or `array`.")
+    names: list[str] = Field(default=[], description="The name of each argument, where the source gives one.")
     example_args: list[str] = Field(default=[], description="What the source's `// args:` comments suggest for a run.")
     summary: str = Field(description="What `mapper map` prints.")
     explanation: dict[str, Any] = Field(description="As in `mapping.json`.")
@@ -162,14 +167,16 @@ class Simulated(BaseModel):
 
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
-    value: int | float | str | None = Field(description="What the kernel returned; null if it is void.")
+    value: Any = Field(description="What the kernel returned: a number, or an object for a struct; null if it is void.")
     cycles: int = Field(description="From the start to the return, with the cost of launches.")
     zeonica_cycles: int | None = Field(description="With Zeonica's timing. Under `both`, `cycles` are in lock-step.")
-    arrays: dict[int, Any] = Field(description="Each array argument as it is afterwards, by position.")
+    arrays: dict[int, Any] = Field(description="Each array or struct afterwards, by position, in the form given.")
     memory: dict[int, int] = Field(description="Every word afterwards, by address, as a signed number.")
     matches: bool | None = Field(description="Whether the source kernel gives the same; null if there is none.")
     differences: list[str] = Field(description="From what the source kernel gives.")
-    compared_with: str | None = Field(description="`reference`, which is mapper's own reading of the source; or null.")
+    compared_with: str | None = Field(
+        description="`native` for the source itself, run in a sandbox; `reference` for mapper's own reading; or null."
+    )
     notes: list[str] = Field(description="On the comparison.")
     launches: int = Field(description="How many programs were launched.")
     fired: dict[str, int] = Field(description="The ops that fired with a true predicate, by opcode.")

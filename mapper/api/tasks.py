@@ -11,13 +11,14 @@ from mapper.api.models import Answer, Checked, CheckRequest, Simulated, Simulate
 from mapper.driver.audit import file_faults, optional_names, required_names
 from mapper.driver.files import DOCUMENT, LAUNCHES, PROGRAM
 from mapper.driver.result import Result
+from mapper.driver.run_arguments import bare_order
 from mapper.driver.run_files import read_launches
 from mapper.driver.run_timing import TimingChoice
 from mapper.driver.running import run_bare, run_result
 from mapper.driver.storage.document import from_json
 from mapper.ir.program import Program
 from mapper.ir.types import is_pointer
-from mapper.sim.inputs import example_arguments, parse_values
+from mapper.sim.inputs import example_arguments, parse_arguments
 from mapper.sim.simulate import Launches
 from mapper.support.errors import InputError, reading
 from mapper.support.files import clean_text
@@ -39,6 +40,7 @@ def solve(order: Order, job: str, tell: Tell) -> Answer:
         array=result.arch_name,
         is_bare=result.graph.bare,
         parameters=["array" if is_pointer(type) else type for type in result.source.signature.parameters],
+        names=list(result.interface.names) if result.interface else [],
         example_args=example_arguments(order.text),
         summary=result.summary(),
         explanation=saved["explanation"],
@@ -65,16 +67,23 @@ def check(request: CheckRequest, _: Tell) -> Checked:
 def simulate(request: SimulateRequest, _: Tell) -> str:
     """As JSON, since a large memory would hold up the server while it is spelt."""
     program = _programs(request.files)
-    args = parse_values(request.args) if isinstance(request.args, str) else request.args
+    args, named = _arguments(request.args)
     memory, stalls, limit, timing = request.memory, request.stalls, request.max_cycles, TimingChoice(request.timing)
     if DOCUMENT in request.files:
-        result, refusal = _result(request.files), "the service never runs native code"
+        result = _result(request.files)
         if result.plan and LAUNCHES not in request.files:
             raise InputError(f"'{LAUNCHES}' is missing", "files")
-        run = run_result(result, program, args, memory, stalls, limit, no_native=refusal, timing=timing)
+        run = run_result(result, program, args, memory, stalls, limit, timing=timing, named=named)
     else:
-        run = run_bare(program, args, memory, request.target, stalls, limit, timing=timing)
+        run = run_bare(program, bare_order(args, named), memory, request.target, stalls, limit, timing=timing)
     return Simulated.model_validate(vars(run)).model_dump_json()
+
+
+def _arguments(given: list[Any] | dict[str, Any] | str) -> tuple[list[Any], dict[str, Any]]:
+    """Give the arguments that are in order, and those that have names."""
+    if isinstance(given, str):
+        return parse_arguments(given)
+    return ([], given) if isinstance(given, dict) else (given, {})
 
 
 def _mapped(order: Order, tell: Tell) -> "mapper.Result":

@@ -17,7 +17,7 @@ from mapper.driver.storage.document import from_json
 from mapper.heuristic.cache import HEURISTIC
 from mapper.ir.cycle_count import CycleCount
 from mapper.library import SLOW_IMPORTS, Result, map_kernel
-from mapper.sim.inputs import parse_values
+from mapper.sim.inputs import parse_arguments
 from mapper.sim.loops.cache import LOOPS, TIMED_LOOPS
 from mapper.support.errors import InputError, MapperError, SimulationError
 from mapper.support.isolation import Bug, Confinement, Died, Overdue, Tell, isolated, preload
@@ -121,6 +121,7 @@ def _why_unmapped(result: Result) -> str:
 
 def _simulate(mapped: Outcome, job: Job) -> Outcome:
     from mapper.batch.random_data import random_arguments
+    from mapper.driver.run_arguments import position_called
     from mapper.driver.run_timing import TimingChoice
     from mapper.driver.running import run_result
 
@@ -129,10 +130,11 @@ def _simulate(mapped: Outcome, job: Job) -> Outcome:
     sizes = "".join(f", arg{n} = {value}" for n, value in (result.options.typical | result.options.args).items())
     data = f"random data{sizes}" if given is None else f"arguments {given[:80]}{'...' * (len(given) > 80)}"
     try:
-        values = random_arguments(result) if given is None else parse_values(given)
+        values, named = (random_arguments(result), {}) if given is None else parse_arguments(given)
+        named = {name: result.options.args.get(position_called(name, result), each) for name, each in named.items()}
         is_whole = len(values) == len(result.source.signature.parameters)  # bound ones may be left out
         args = [result.options.args.get(n, value) for n, value in enumerate(values)] if is_whole else values
-        run = run_result(result, checked_program(result), args, None, None, None, timing=timing)
+        run = run_result(result, checked_program(result), args, None, None, None, timing=timing, named=named)
     except (InputError, SimulationError) as error:
         return _amended(mapped, error=f"not simulated on {data}: {error}")
     if not run.matches:

@@ -7,33 +7,105 @@ from typing import Any
 from mapper.driver.result import Result
 from mapper.driver.run_arguments import typed_layout
 from mapper.driver.running import MAX_CYCLES
+from mapper.ir.declared import Array, Complex, Declared, Integer, Interface, Pointer, StructRef, size_of
 from mapper.ir.ops import Arg
 from mapper.ir.types import is_float, is_pointer
+from mapper.sim.arguments.block import Block
+from mapper.sim.arguments.members import listed
+from mapper.sim.arguments.values import Fields, argument_called
 from mapper.sim.interpret import run_reference
-from mapper.sim.layout import places_of
+from mapper.sim.layout import name_of
 from mapper.support import limits
 from mapper.support.errors import InputError, SimulationError
 
 _ELEMENTS = range(1, 16)  # none divides by zero, and each is a valid shift and a small index
 _SCALAR = 1.5
-_FIRST_LENGTH = 1024
-_APART = 2**22  # words between arrays in a trial, so that one does not reach into the next
+_FIRST_LENGTH = 1024  # of an array of numbers; one of structs or of pointers begins with one element
+_MOST_NUMBERS = 8 * limits.MEMORY_WORDS  # in all arguments together
 
 
 def random_arguments(result: Result) -> list[Any]:
     if result.graph.bare:
         raise InputError("a bare graph has no constants, and cannot be run")
-    scalars = _scalars(result)
-    lengths = {n: _FIRST_LENGTH for n in range(len(result.source.signature.parameters)) if n not in scalars}
+    scalars, interface = _scalars(result), result.interface or Interface()
+    lengths: dict[str, int] = {}
     while True:
-        values = scalars | {n: random.Random(n).choices(_ELEMENTS, k=length) for n, length in lengths.items()}
-        args = [values[n] for n in sorted(values)]
-        if (overrun := _overrun(result, args)) is None:
+        maker = _Maker(interface, lengths)
+        count = len(result.source.signature.parameters)
+        args = [scalars[index] if index in scalars else maker.argument(index) for index in range(count)]
+        overrun = _overrun(result, args)
+        if overrun is None:
             return args
-        index, offset = overrun
-        if not 0 <= offset < limits.MEMORY_WORDS:
-            raise InputError(f"the kernel reaches element {offset} of argument {index}")
-        lengths[index] = min(2 * offset + 1, limits.MEMORY_WORDS)
+        block, word = overrun
+        key, element = _key(block.path), word * block.word_bytes // max(block.element_size, 1)
+        if element < 0 or element >= limits.MEMORY_WORDS or lengths[key] == limits.MEMORY_WORDS:
+            raise InputError(f"the kernel reaches element {element} of {argument_called(block.path)}")
+        longer = lengths[key] * (2 * word + 1) // max(len(block.places), 1)
+        lengths[key] = min(max(longer, lengths[key] + 1), limits.MEMORY_WORDS)
+
+
+class _Maker:
+    """Makes values by their declared types. It notes the length of each array in `lengths`, unless that has one."""
+
+    def __init__(self, interface: Interface, lengths: dict[str, int]) -> None:
+        self.interface, self.lengths = interface, lengths
+        self.generator = random.Random(0)
+        self.made = 0
+
+    def argument(self, index: int) -> Any:
+        self.generator = random.Random(index)
+        declared = self.interface.parameters[index] if self.interface.parameters else None
+        return self._pointee(declared.target if isinstance(declared, Pointer) else None, name_of(self.interface, index))
+
+    def _pointee(self, target: Declared | None, key: str, within: tuple[StructRef, ...] = ()) -> Any:
+        """`within` are the structs that lead here. A pointer back to one of them is null, so a list ends."""
+        while isinstance(target, Array):
+            target = target.element
+        if target in within:
+            return 0
+        if not isinstance(target, StructRef | Pointer):
+            return self._numbers(target, self.lengths.setdefault(key, _FIRST_LENGTH))
+        length = self.lengths.setdefault(key, 1)
+        if isinstance(target, StructRef) and self._is_flexible(target):
+            return self._value(target, key, within, length)
+        return [self._value(target, f"{key}[]", within, 0) for _ in range(length)]
+
+    def _value(self, type: Declared, key: str, within: tuple[StructRef, ...], tail: int) -> Any:
+        """`tail` is the length of a flexible array."""
+        limits.enforce("the nesting depth of types", len(within), limits.NESTING)
+        match type:
+            case Pointer(target):
+                return self._pointee(target, key, within)
+            case Array(element, count) if isinstance(element, Pointer | Array | StructRef | Complex):
+                return [self._value(element, f"{key}[]", within, 0) for _ in range(count or tail)]
+            case Array(element, count):
+                return self._numbers(element, count or tail)
+            case StructRef(index):
+                struct = self.interface.structs[index]
+                members = listed(struct)[:1] if struct.is_union else listed(struct)
+                paths = [f"{key}.{member.name}" if member.name else key for member in members]
+                values = (
+                    self._value(m.type, path, (*within, type), tail) for m, path in zip(members, paths, strict=True)
+                )
+                return Fields(tuple(values), {})
+            case _:
+                return self._numbers(type, 1)[0]
+
+    def _numbers(self, type: Declared | None, count: int) -> list[int]:
+        self.made += count
+        limits.enforce("the count of made-up numbers", self.made, _MOST_NUMBERS)
+        fitting = _ELEMENTS[: 2**type.bits - 1] if isinstance(type, Integer) else _ELEMENTS
+        return self.generator.choices(fitting, k=count)
+
+    def _is_flexible(self, type: StructRef) -> bool:
+        structs = self.interface.structs
+        members = structs[type.index].members
+        return any(isinstance(member.type, Array) and not size_of(member.type, structs) for member in members)
+
+
+def _key(path: str) -> str:
+    """The arrays behind one field of several structs are equally long."""
+    return re.sub(r"\[\d+\]", "[]", path)
 
 
 def _scalars(result: Result) -> dict[int, int | float]:
@@ -49,18 +121,16 @@ def _scalars(result: Result) -> dict[int, int | float]:
     return scalars
 
 
-def _overrun(result: Result, args: list[Any]) -> tuple[int, int] | None:
-    """The argument and the element of the first access that misses the arrays."""
-    layout, own = typed_layout(result, args, None), places_of(result.graph.signature.image)
-    starts = {index: own.stop + _APART * number for number, index in enumerate(layout.arrays, 1)}
-    memory = {place: layout.memory[place] for place in own}
-    for index, (places, *_) in layout.arrays.items():
-        memory.update(enumerate((layout.memory[place] for place in places), starts[index]))
+def _overrun(result: Result, args: list[Any]) -> tuple[Block, int] | None:
+    """Give the array that is nearest to the first access which misses them all, and that access's word in it."""
+    layout = typed_layout(result, args, None, is_spread=True)
     try:
-        run_reference(result.source, [starts.get(n, word) for n, word in enumerate(layout.words)], memory, MAX_CYCLES)
+        run_reference(result.source, layout.words, layout.memory, MAX_CYCLES)
     except SimulationError as error:
-        if not starts or not (found := re.search(r"accesses word (-?\d+)", str(error))):
+        found = re.search(r"accesses word (-?\d+)", str(error))
+        if not layout.blocks or not found:
             raise
-        index = min(starts, key=lambda index: abs(int(found[1]) - starts[index]))
-        return index, int(found[1]) - starts[index]
+        word = int(found[1])
+        block = min(layout.blocks, key=lambda block: abs(word - block.start))
+        return block, word - block.start
     return None

@@ -38,8 +38,16 @@ class Entry:
 
 
 def _as_line(value: Any) -> Any:
-    """A list has an item for each argument."""
-    return value if value is None else " ".join(map(spelt, value if isinstance(value, list) else [value]))
+    """A list has an item for each argument, and a map has them by name."""
+    if isinstance(value, dict):
+        return " ".join(f"{name}={_as_argument(each)}" for name, each in value.items())
+    return value if value is None else " ".join(map(_as_argument, value if isinstance(value, list) else [value]))
+
+
+def _as_argument(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + "; ".join(f"{name}={_as_argument(each)}" for name, each in value.items()) + "}"
+    return f"[{','.join(map(_as_argument, value))}]" if isinstance(value, list) else spelt(value)
 
 
 def _as_list(value: Any) -> Any:

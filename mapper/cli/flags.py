@@ -25,6 +25,10 @@ Typical = Annotated[
 Cflags = Annotated[str, Option(metavar="FLAGS", help="Further flags for the C compiler.")]
 KeepGraph = Annotated[bool, Option("--keep-graph", help="Map a dataflow input exactly as given.")]
 MayAlias = Annotated[bool, Option("--may-alias", help="Let distinct pointer arguments overlap.")]
+Relax = Annotated[
+    list[str] | None,
+    Option(metavar="FACT", help="Do not require this of the arguments: on_word, aligned, fits_word or no_overflow."),
+]
 Bindings = Annotated[list[str] | None, Option("--arg", metavar="N=VALUE", help="Bind argument N to a value.")]
 Include = Annotated[list[Path] | None, Option("-I", metavar="DIR", help="Search DIR for C headers.")]
 Define = Annotated[list[str] | None, Option("-D", metavar="NAME[=VALUE]", help="Define a C macro.")]
@@ -48,6 +52,19 @@ def numbered(flag: str, texts: list[str] | None) -> dict[int, str]:
     pairs = {int(match[1]): match[2].strip() for match in found if match}
     if len(pairs) < len(found):
         raise InputError("one number is given twice", flag)
+    return pairs
+
+
+def named(flag: str, texts: list[str] | None) -> dict[str, str]:
+    """Each `NAME=TEXT`, by its name, which may be a position."""
+    pairs: dict[str, str] = {}
+    for text in texts or ():
+        found = re.fullmatch(r"\s*([\w.$]+)\s*=(.+)", text, re.DOTALL)
+        if found is None:
+            raise InputError(f"'{text[:60]}' is not of the form NAME=VALUE or N=VALUE", flag)
+        if found[1] in pairs:
+            raise InputError(f"{found[1]} is given twice", flag)
+        pairs[found[1]] = found[2].strip()
     return pairs
 
 

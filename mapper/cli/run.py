@@ -5,9 +5,8 @@ import random
 import shlex
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,7 +14,7 @@ from typer import Argument, Exit, Option
 
 import mapper
 from mapper.cli import flags
-from mapper.support.errors import InputError, SimulationError
+from mapper.support.errors import InputError, SimulationError, reading
 
 if TYPE_CHECKING:
     from mapper.driver.result import Result
@@ -25,14 +24,18 @@ if TYPE_CHECKING:
 _LOG_SECONDS = 5
 _NO_NATIVE = "--no-native was given"
 
-Args = Annotated[str, Option(metavar="VALUES", help="All arguments in order, such as '4 [1,2,3,4] int[4]'.")]
-Arg = Annotated[list[str] | None, Option(metavar="N=VALUE", help="One argument, by position.")]
+Args = Annotated[
+    str, Option(metavar="VALUES", help="Arguments in order, such as '4 [1,2,3,4] int[4]', or as NAME=VALUE.")
+]
+Arg = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="One argument, by name or by position.")]
 MemoryFile = Annotated[Path | None, Option(metavar="FILE", help="JSON: a list of words, or {base, words}.")]
 Seed = Annotated[int, Option(metavar="N", help="For random arrays such as int[64].")]
 ArchSpec = Annotated[Path | None, Option(metavar="FILE", help="Zeonica's arch_spec.yaml: its memory and buffers.")]
 OpLatency = Annotated[Path | None, Option(metavar="FILE", help="Zeonica's op-latency file.")]
 MaxCycles = Annotated[int | None, Option(metavar="N", min=1, help="Give up after this many cycles.")]
-NoNative = Annotated[bool, Option("--no-native", help="Do not run the source as machine code.")]
+NoNative = Annotated[
+    bool, Option("--no-native", help="Compare with mapper's own reading alone, and do not run the source.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print everything, as JSON.")]
 
 
@@ -62,17 +65,16 @@ def run_command(
 ) -> None:
     """Simulate a program or a plan, and compare it with its source kernel if there is one."""
     from mapper.cli.run_summary import run_summary
-    from mapper.driver.run_arguments import typed_layout
+    from mapper.driver.run_arguments import bare_order
     from mapper.driver.run_files import find_program, read_words
     from mapper.driver.run_timing import TimingChoice
-    from mapper.driver.running import MAX_CYCLES, run_bare, run_result
+    from mapper.driver.running import run_bare, run_result
     from mapper.ir.ops import Image
     from mapper.sim.layout import places_of
-    from mapper.sim.overrun import overruns
 
     found = find_program(path)
     result = mapper.load(found.folder) if found.has_result else None
-    given = _arguments(args, arg, result.options.args if result else {}, seed)
+    given, named = _arguments(args, arg, seed, result)
     added = read_words(memory) if memory else Image()
     words = dict(enumerate(added.words, added.base))
     choice = TimingChoice(timing, arch_spec, op_latency, _feeds(feed, seed), found.folder)
@@ -80,15 +82,12 @@ def run_command(
         if result:
             is_plain = timing is None and stalls is None and choice.chosen(found.program, "zeonica", None) == "lockstep"
             choice = _both(choice, result) if is_plain else choice
+            refusal = _NO_NATIVE if no_native else ""
             run = run_result(
-                result, found.program, given, words, stalls, max_cycles, _NO_NATIVE * no_native, watch, choice
+                result, found.program, given, words, stalls, max_cycles, refusal, watch, choice, named=named
             )
-            if not run.matches:
-                short = overruns(
-                    result.source, typed_layout(result, given, words), max(MAX_CYCLES, max_cycles or 0), watch
-                )
-                run = replace(run, notes=(*short, *run.notes))
         else:
+            given = bare_order(given, named)
             with _naming_the_plan(found.folder):
                 run = run_bare(found.program, given, words, target, stalls, max_cycles, found.image(), watch, choice)
     _report(run, as_json, run_summary(run, places_of(added)))
@@ -119,11 +118,13 @@ def export_command(
     home = path if path.is_dir() else path.parent
     result = mapper.load(home / DOCUMENT if path.exists() else path)
     program = find_program(home).program if result.mapping else result.program
-    given, added = _arguments(args, arg, result.options.args, seed), read_words(memory) if memory else Image()
+    given, named = _arguments(args, arg, seed, result)
+    added = read_words(memory) if memory else Image()
     words, choice = dict(enumerate(added.words, added.base)), TimingChoice(None, arch_spec, op_latency, folder=home)
     out = out or home / "zeonica"
     with _progress() as watch:
-        run = export(result, program, out, given, words, choice, max_cycles, _NO_NATIVE * no_native, watch)
+        refusal = _NO_NATIVE if no_native else ""
+        run = export(result, program, out, given, words, choice, max_cycles, refusal, watch, named=named)
     command = shlex.join(["go", "run", str(out.resolve() / MAIN)])
     lines = [*export_summary(run, places_of(added)), f"wrote {out}. In a checkout of Zeonica, run:", f"  {command}"]
     _report(run, as_json, lines)
@@ -160,15 +161,22 @@ def _feeds(texts: list[str] | None, seed: int) -> dict[str, Any]:
     return feeds
 
 
-def _arguments(args: str, single: list[str] | None, bound: Mapping[int, Any], seed: int) -> list[Any]:
-    from mapper.sim.inputs import parse_value, parse_values
+def _arguments(
+    args: str, single: list[str] | None, seed: int, result: "Result | None"
+) -> tuple[list[Any], dict[str, Any]]:
+    """Give the arguments that are in order, and those that have a name or a position.
 
-    values: dict[int, Any] = dict(enumerate(parse_values(args, seed)) if args else bound.items())
-    values |= {n: parse_value(text, random.Random(seed + n)) for n, text in flags.numbered("--arg", single).items()}
-    for index in range(len(values)):
-        if index not in values:
-            raise InputError(f"argument {index} is missing", "--arg")
-    return [values[index] for index in range(len(values))]
+    The random numbers of an `--arg` depend on the seed and on the argument's position.
+    """
+    from mapper.driver.run_arguments import position_called
+    from mapper.sim.inputs import parse_arguments, parse_value
+
+    ordered, named = parse_arguments(args, seed)
+    for name, text in flags.named("--arg", single).items():
+        with reading("--arg"):
+            position = position_called(name, result)
+        named[name] = parse_value(text, random.Random(seed + position))
+    return ordered, named
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from mapper.driver.comparing import STANDARDS
 from mapper.driver.running import Run
 
 _SHOWN = 16  # numbers of an array
+_FIELD_SHOWN = 4  # numbers of an array in a struct, however many fields that has
 _OPCODES_SHOWN = 8
 _DIFFERENCES_SHOWN = 10
 _SITES_SHOWN = 5
@@ -48,7 +49,8 @@ def export_summary(run: Run, given: range) -> Iterator[str]:
 
 def _cycles(run: Run) -> Iterator[str]:
     launches = f" in {run.launches} launches" if run.launches > 1 else ""
-    ending = f"returned {'nothing' if run.value is None else run.value} after {run.cycles} cycles{launches}"
+    value = _shown(run.value) if isinstance(run.value, dict | list) else run.value
+    ending = f"returned {'nothing' if value is None else value} after {run.cycles} cycles{launches}"
     yield ending + " with Zeonica's timing" * (run.timing == "zeonica")
     if run.timing == "both" and run.zeonica_cycles:
         yield f"  that is in lock-step; with Zeonica's timing it takes {run.zeonica_cycles} cycles"
@@ -77,14 +79,21 @@ def _verdict(run: Run) -> Iterator[str]:
     yield from (f"note: {note}" for note in run.notes)
 
 
-def _shown(items: list[Any], most: int = _SHOWN) -> str:
-    """At most so many numbers, in whole rows where those are short."""
-    if items and isinstance(items[0], list):
-        parts = [_shown(row, most) for row in items[: max(1, most // max(1, _size(items[0])))]]
-    else:
-        parts = [f"{number:g}" if isinstance(number, float) else str(number) for number in items[:most]]
-    return f"[{', '.join(parts)}{f', ... ({len(items)} in all)' if len(items) > len(parts) else ''}]"
+def _shown(value: Any, most: int = _SHOWN) -> str:
+    """Spell a value with about so many numbers at most, in whole rows and structs where those are short."""
+    if isinstance(value, dict):
+        share = max(most // max(len(value), 1), _FIELD_SHOWN)
+        return "{" + "; ".join(f"{name}={_shown(item, share)}" for name, item in value.items()) + "}"
+    if not isinstance(value, list):
+        return f"{value:g}" if isinstance(value, float) else str(value)
+    count = max(1, most // max(1, _size(value[0]))) if value else 0
+    parts = [_shown(item, most) for item in value[:count]]
+    if len(value) > count:
+        parts.append(f"... ({len(value)} in all)")
+    return f"[{', '.join(parts)}]"
 
 
 def _size(item: Any) -> int:
+    if isinstance(item, dict):
+        return sum(map(_size, item.values()))
     return sum(map(_size, item)) if isinstance(item, list) else 1

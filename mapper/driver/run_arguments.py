@@ -14,10 +14,13 @@ from mapper.machine.targets import TARGETS
 from mapper.sim.arguments.values import is_array, is_struct
 from mapper.sim.inputs import as_address, position_of
 from mapper.sim.layout import Callee, Layout, Whole, Words, as_mapping
+from mapper.support import limits
 from mapper.support.errors import InputError
 
 
-def typed_layout(result: Result, args: Sequence[Any], memory: Words | None, named: Mapping[str, Any] = {}) -> Layout:
+def typed_layout(
+    result: Result, args: Sequence[Any], memory: Words | None, named: Mapping[str, Any] = {}, is_spread: bool = False
+) -> Layout:
     """`named` has arguments by name, or by a position such as "2". `args` are the others, in their order."""
     signature, interface = result.source.signature, result.interface or Interface()
     values = _all_arguments(result, interface, args, named)
@@ -27,7 +30,7 @@ def typed_layout(result: Result, args: Sequence[Any], memory: Words | None, name
     counts_bytes = BYTE_POINTER in signature.parameters or any(op.size for op in result.source.ops)
     image = result.graph.signature.image
     callee = Callee(signature.parameters, _returned_type(result), image, interface, _accessed(result), counts_bytes)
-    return Layout([values[index] for index in range(len(values))], callee, memory, makes_result)
+    return Layout([values[index] for index in range(len(values))], callee, memory, makes_result, is_spread)
 
 
 def bare_layout(args: Sequence[Any], memory: Words | None, image: Image) -> Layout:
@@ -35,6 +38,22 @@ def bare_layout(args: Sequence[Any], memory: Words | None, image: Image) -> Layo
     if image.base == 0:
         memory, image = {**as_mapping(image.words), **as_mapping(memory)}, Image()
     return Layout(args, Callee([_bare_type(arg) for arg in args], image=image), memory)
+
+
+def bare_order(args: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
+    """Give all the arguments of a program without a source. They have no names, so `named` holds positions."""
+    values = dict(enumerate(args)) | {position_called(name, None): value for name, value in named.items()}
+    missing = [index for index in range(len(values)) if index not in values]
+    if missing:
+        raise InputError(f"argument {missing[0]} is missing", "arguments")
+    return [values[index] for index in range(len(values))]
+
+
+def position_called(name: str, result: Result | None) -> int:
+    """Find an argument by its name or its position. A struct that is passed in pieces has the position of the first."""
+    if result is None:
+        return position_of(name, Interface(), limits.OPS)
+    return position_of(name, result.interface or Interface(), len(result.source.signature.parameters))
 
 
 def _bare_type(arg: Any) -> Type:
@@ -80,10 +99,10 @@ def _all_arguments(
 
 
 def _by_name(named: Mapping[str, Any], interface: Interface, count: int) -> dict[int, Any]:
-    split = {pieces.name: pieces for pieces in interface.pieces if pieces.name}
+    split = {pieces.name for pieces in interface.pieces}
     values: dict[int, Any] = {}
     for name, value in named.items():
-        index = split[name].first if name in split else position_of(name, interface.names, count)
+        index = position_of(name, interface, count)
         given = _spread(value, index, interface, is_meant_whole=name in split)
         if not values.keys().isdisjoint(given):
             raise InputError(f"argument {name} is given twice")

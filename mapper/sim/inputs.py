@@ -3,10 +3,9 @@
 import math
 import random
 import re
-from collections.abc import Sequence
 from typing import Any
 
-from mapper.ir.declared import Float, scalar
+from mapper.ir.declared import Float, Interface, scalar
 from mapper.ir.types import I32, Type, is_pointer
 from mapper.sim.arguments.scalars import pattern_of
 from mapper.sim.arguments.values import KINDS, Address, Drawn, Fields, Spelt
@@ -79,15 +78,17 @@ def as_address(value: Any) -> Address | None:
     return value if isinstance(value, Address) else None
 
 
-def position_of(name: str, names: Sequence[str], count: int) -> int:
+def position_of(name: str, interface: Interface, count: int) -> int:
     """Find an argument by its name, or by its position written as `2` or `arg2`."""
-    if name and name in names:
-        return names.index(name)
+    positions = {each: index for index, each in enumerate(interface.names)}
+    positions |= {pieces.name: pieces.first for pieces in interface.pieces}
+    if name and name in positions:
+        return positions[name]
     if found := re.fullmatch(r"(?:arg)?([0-9]{1,9})", name):
         if int(found[1]) >= count:
             raise InputError(f"there is no argument {int(found[1])}: the kernel has {count}")
         return int(found[1])
-    known = [each for each in names if each]
+    known = [each for each in positions if each]
     hint = f"; the names are {', '.join(known)}" if known else "; give it by its position, since none has a name"
     raise InputError(f"no argument is called '{name[:60]}'{suggestion(name, known) or hint}")
 

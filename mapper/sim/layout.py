@@ -18,7 +18,7 @@ from mapper.sim.arguments.writer import Spot, Writer
 from mapper.sim.inputs import as_address, position_of
 from mapper.support.errors import InputError
 
-__all__ = ["Callee", "Layout", "Whole", "Words", "as_mapping", "number_of", "overlap", "places_of"]
+__all__ = ["Callee", "Layout", "Whole", "Words", "as_mapping", "name_of", "number_of", "overlap", "places_of"]
 
 # A pointer that walks down an array ends below it, and must not wrap there. The first array lies behind these words.
 _ROOM_BELOW = 64
@@ -56,11 +56,22 @@ class Placed(NamedTuple):
 class Layout:
     """Arrays are laid out one after another, behind the memory that is given and around the kernel's own."""
 
-    def __init__(self, args: Sequence[Any], callee: Callee, memory: Words | None, makes_result: bool = False) -> None:
-        """With `makes_result`, the argument that points to the returned struct is shown as the kernel's value."""
+    def __init__(
+        self,
+        args: Sequence[Any],
+        callee: Callee,
+        memory: Words | None,
+        makes_result: bool = False,
+        is_spread: bool = False,
+    ) -> None:
+        """With `makes_result`, the argument that points to the returned struct is shown as the kernel's value.
+
+        With `is_spread`, arrays lie far apart, so that an access which misses one does not land in the next.
+        """
         self.callee, self._makes_result = callee, makes_result
         self.own = places_of(callee.image)
         self._writer = Writer(callee.interface.structs)
+        self.blocks = self._writer.blocks  # every array, also those behind the pointers of structs
         self._roots: dict[int, Block] = {}
         self._readers: dict[int, Reader] = {}
 
@@ -73,14 +84,14 @@ class Layout:
 
         for index, arg in enumerate(args):
             self._write(index, arg)
-        self._place(max(given, default=0) + 1)  # never word 0, which is the null pointer
+        self._place(max(given, default=0) + 1, is_spread)  # never word 0, which is the null pointer
         self._addresses = Addresses(self._writer, self._root)
         self._link()
         self.words = [self._word(index, arg) for index, arg in enumerate(args)]  # a byte pointer in bytes
         self._refuse_crossing(given, self.own.stop, "out of")
 
         self.floats: dict[int, Type] = {}  # by the address of its first word
-        for block in self._writer.blocks:
+        for block in self.blocks:
             block.store(self.memory)
             self.floats |= block.floats()
         self.arrays = {
@@ -96,12 +107,12 @@ class Layout:
     def ranges(self) -> dict[str, tuple[int, int]]:
         """Give the first and the last word of each array, also of those in structs, and of the kernel's own data."""
         positions = {block: f"arg{index}" for index, block in self._roots.items()}
-        named = {positions.get(block, block.path): block.places for block in self._writer.blocks} | {"own": self.own}
+        named = {positions.get(block, block.path): block.places for block in self.blocks} | {"own": self.own}
         return {name: (places[0], places[-1]) for name, places in named.items() if places}
 
     def arrays_now(self) -> dict[int, Any]:
         """Give each argument that is or holds an array, in the form that it came in."""
-        for block in self._writer.blocks:
+        for block in self.blocks:
             block.load(self.memory)
         hidden = self.callee.interface.returned if self._makes_result else None
         return {index: reader() for index, reader in self._readers.items() if index != hidden}
@@ -135,12 +146,8 @@ class Layout:
         declared = self.callee.interface.parameters
         return declared[index] if index < len(declared) else None
 
-    def _name(self, index: int) -> str:
-        names = self.callee.interface.names
-        return names[index] if index < len(names) and names[index] not in ("", "memory") else f"arg{index}"
-
     def _where(self, index: int) -> str:
-        return argument_called(self._name(index))
+        return argument_called(name_of(self.callee.interface, index))
 
     def _write(self, index: int, arg: Any) -> None:
         """Make the blocks of an argument, if it has any."""
@@ -157,16 +164,17 @@ class Layout:
         elif is_pointer(type) and (is_array(arg) or is_struct(arg)):
             if type == BYTE_POINTER:
                 pointer = declared if isinstance(declared, Pointer) else None
-                made = writer.pointee(arg, pointer, self._name(index), accessed)
+                made = writer.pointee(arg, pointer, name_of(self.callee.interface, index), accessed)
             else:
                 number = Integer(WORD_BYTES, 32) if isinstance(accessed, Pointer) else accessed
-                made = writer.words(arg, self._name(index), number)
+                made = writer.words(arg, name_of(self.callee.interface, index), number)
             self._roots[index], self._readers[index] = made
 
-    def _place(self, end: int) -> None:
+    def _place(self, end: int, is_spread: bool) -> None:
         """Give each block its place, from word `end` on."""
-        for block in self._writer.blocks:
-            step = 1
+        gap = ADDRESSABLE_WORDS // (2 * len(self.blocks) + 2) if is_spread else 0
+        for block in self.blocks:
+            end, step = end + gap, 1
             if not block.counts_words:
                 size = block.element_size
                 step = max(min(size & -size, _MOST_ALIGNED) // WORD_BYTES, 1)  # no alignment exceeds this divisor
@@ -189,11 +197,7 @@ class Layout:
             link.spot.block.put_pattern(link.spot.offset, link.type, link.address)
 
     def _root(self, address: Address) -> Block:
-        interface = self.callee.interface
-        split = {pieces.name: pieces.first for pieces in interface.pieces}
-        index = split.get(address.root)
-        if index is None:
-            index = position_of(address.root, interface.names, len(self.callee.parameters))
+        index = position_of(address.root, self.callee.interface, len(self.callee.parameters))
         if index not in self._roots:
             raise InputError(f"{address.text} points into {self._where(index)}, which is not given as an array")
         return self._roots[index]
@@ -228,6 +232,12 @@ class Layout:
     def _refuse_crossing(self, given: Memory, border: int, direction: str) -> None:
         if self.own and not self.holds_own and border - 1 in given and border in given:
             raise overlap(f"the memory given runs {direction}", self.own)
+
+
+def name_of(interface: Interface, index: int) -> str:
+    """Give the name by which an address refers to an argument."""
+    name = interface.names[index] if index < len(interface.names) else ""
+    return name if name not in ("", "memory") else f"arg{index}"
 
 
 def number_of(word: int | None, type: Type) -> int | float | None:

@@ -81,19 +81,29 @@ def test_the_compilers_flags_cannot_be_sent(server):
 def test_simulate_runs_a_whole_plan(server):
     files, inputs = planned().files, {"args": [0], "memory": [1, 2, 3, 4]}
     run = server.client.post("/simulate", json={"files": files, **inputs}).json()
-    assert (run["value"], run["launches"], run["matches"], run["compared_with"]) == (30, 2, True, "reference")
+    assert (run["value"], run["launches"], run["matches"], run["compared_with"]) == (30, 2, True, "native")
     edited = files | {"0/instructions.yaml": files["0/instructions.yaml"].replace('"#3"', '"#2"')}
     assert server.client.post("/simulate", json={"files": edited, **inputs}).json()["matches"] is False
     alone = {"mapping.json": files["mapping.json"], "instructions.yaml": files["0/instructions.yaml"]}
     assert refused(server, "/simulate", {"files": alone, **inputs})["cause"] == "'launches.json' is missing"
 
 
-def test_the_code_in_a_result_is_not_run(server, files):
+def test_a_run_is_compared_with_the_source_in_the_result(server, files):
+    run = server.client.post("/simulate", json={"files": files, "args": [5]}).json()
+    assert (run["value"], run["matches"], run["compared_with"]) == (15, True, "native")
     document = json.loads(files["mapping.json"])
-    document["original"] = {"text": TRIPLE.replace("%a, 3", "%a, 4"), "pointees": [None]}
+    document["original"]["text"] = document["original"]["text"].replace("%a, 3", "%a, 4")
     body = {"files": files | {"mapping.json": json.dumps(document)}, "args": [5]}
-    run = server.client.post("/simulate", json=body).json()
-    assert (run["value"], run["matches"], run["compared_with"]) == (15, True, "reference")
+    assert server.client.post("/simulate", json=body).json()["matches"] is False
+
+
+def test_structs_are_given_by_name_and_come_back_as_objects(small_server):
+    source = "struct s { int n; unsigned *p; }; struct s kernel(struct s *s, int *q) { *s->p = -*q; return *s; }"
+    answer = mapped(small_server, {"source": source, "format": "c", "options": {"opt_level": 0, "relax": ["aligned"]}})
+    assert answer["names"] == ["result", "s", "q"]
+    for args in ({"s": {"n": 1, "p": [0, 2]}, "q": "&s.p[1]"}, "{1;[0,2]} q=&s.p[1]"):
+        run = small_server.client.post(f"/jobs/{answer['job']}/simulate", json={"args": args}).json()
+        assert (run["value"], run["arrays"]) == ({"n": 1, "p": "&s.p[0]"}, {"1": {"n": 1, "p": [2**32 - 2, 2]}})
 
 
 def test_cpp_needs_the_flag_that_c_does(server, small_server):

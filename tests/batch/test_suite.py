@@ -118,6 +118,20 @@ def test_random_arrays_are_as_long_as_the_kernel_needs_and_sizes_are_never_made_
     result = mapper.map_kernel(source, "2x2", format="c", engine="cpsat", typical={0: 5000}, workers=1)
     n, _, _, a, b = args = random_arguments(result)
     assert n == 5000 < len(a) and len(b) < len(a) and result.run(*args).matches
-    for typical, message in (({}, "give --typical 0=VALUE"), ({0: -3}, "reaches element -3 of argument 3")):
+    for typical, message in (({}, "give --typical 0=VALUE"), ({0: -3}, "reaches element -3 of argument a")):
         with pytest.raises(mapper.InputError, match=message):
             random_arguments(replace(result, options=mapper.Options(typical=typical)))
+
+
+def test_random_structs_get_arrays_for_their_pointers_and_lists_end():
+    source = """
+    struct node { _Bool on; const short *data; struct node *next; };
+    int kernel(struct node *nodes) { return nodes[2].on + nodes[2].data[3000] + !nodes[1].next; }"""
+    result = mapper.map_kernel(source, format="c", opt_level=0, workers=1)
+    run = result.run(*random_arguments(result))
+    assert run.matches and run.value == 2 + run.arrays[0][2]["data"][3000]
+
+
+def test_a_suite_may_give_arguments_and_fields_by_name():
+    (entry,) = entries("kernels: {a: {path: a.c, run: {n: 2, s: {lit: true, data: [1, 2]}}}}")
+    assert entry.settings.run == "n=2 s={lit=true; data=[1,2]}"

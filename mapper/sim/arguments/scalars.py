@@ -21,7 +21,7 @@ _FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
 _NUMPY_SIZES = (1, 2, 4, 8)
 
 
-def name_of(type: Scalar) -> str:
+def _type_name(type: Scalar) -> str:
     if isinstance(type, Pointer):
         return "pointer"
     if isinstance(type, Float):
@@ -40,7 +40,7 @@ def pattern_of(value: Any, type: Scalar, where: str, cuts: bool = False) -> int:
         value = _enumerator(value, type, where)
     is_whole = isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
     if not (is_whole or (isinstance(type, Float) and isinstance(value, Real))):
-        raise InputError(f"{where} has the type {name_of(type)}, and cannot be {described(value)}")
+        raise InputError(f"{where} has the type {_type_name(type)}, and cannot be {described(value)}")
     if isinstance(type, Float):
         return _float_pattern(value, type, where)
     whole = int(cast(float, value))
@@ -49,7 +49,7 @@ def pattern_of(value: Any, type: Scalar, where: str, cuts: bool = False) -> int:
             raise InputError(f"{where} is {described(whole)}, but addresses go from 0 to {ADDRESSABLE_WORDS - 1}")
         return whole * WORD_BYTES
     if not isinstance(value, Drawn) and whole not in _fitting(type, cuts):
-        raise InputError(f"{where}: {described(whole)} does not fit in {name_of(type)}")
+        raise InputError(f"{where}: {described(whole)} does not fit in {_type_name(type)}")
     return whole & ((1 << type.bits) - 1)
 
 
@@ -100,7 +100,7 @@ def _float_pattern(value: Any, type: Float, where: str) -> int:
     try:
         number = float(value)
     except OverflowError:
-        raise InputError(f"{where}: {described(value)} does not fit in {name_of(type)}") from None
+        raise InputError(f"{where}: {described(value)} does not fit in {_type_name(type)}") from None
     try:
         data = struct.pack(_FLOAT_FORMATS[type.size], number)
     except OverflowError:

@@ -11,7 +11,8 @@ export function offerRun(form, { request, result }) {
   const { args, stalls } = form.elements;
   const [outcome, button] = [form.querySelector(".outcome"), form.querySelector("button")];
   form.hidden = !result.ii || result.is_bare;
-  const types = result.parameters.length ? ` (${result.parameters.join(", ")})` : "";
+  const parameters = result.parameters.map((type, n) => (result.names[n] ? `${result.names[n]}: ${type}` : type));
+  const types = parameters.length ? ` (${parameters.join(", ")})` : "";
   form.querySelector(".parameters").textContent = `Run it on arguments${types}`;
   args.value = result.example_args[0] ?? "";
   form.addEventListener("submit", async (event) => {
@@ -29,21 +30,30 @@ export function offerRun(form, { request, result }) {
 }
 
 function linesOf(run) {
-  const value = run.value === null ? "" : ` and returned ${run.value}`;
+  const value = run.value === null ? "" : ` and returned ${spelt(run.value)}`;
   const timed = run.zeonica_cycles === null ? "" : ` (${count(run.zeonica_cycles)} with Zeonica's timing)`;
-  const verdict = `It ${run.matches ? "agrees with" : "differs from"} mapper's own reading of the source.`;
+  const standard = run.compared_with === "native" ? "a run of the source" : "mapper's own reading of the source";
+  const verdict = `It ${run.matches ? "agrees with" : "differs from"} ${standard}.`;
   const arrays = Object.entries(run.arrays).map(([position, items]) => `argument ${position}: ${listed(items)}`);
   return [
     make("p", { className: run.matches ? "right" : "problem" }, `It took ${count(run.cycles)} cycles${timed}${value}. ${verdict}`),
     ...run.differences.map((line) => make("p", {}, line)),
+    ...run.notes.map((note) => make("p", { className: "quiet" }, `Note: ${note}`)),
     ...(arrays.length ? [make("details", {}, make("summary", {}, "The arrays afterwards"), ...arrays.map(code))] : []),
   ];
 }
 
 const code = (line) => make("p", {}, make("code", {}, line));
 
+function spelt(value) {
+  if (Array.isArray(value)) return `[${listed(value)}]`;
+  if (typeof value !== "object") return String(value);
+  return `{${Object.entries(value).map(([name, field]) => `${name}=${spelt(field)}`).join("; ")}}`;
+}
+
 function listed(items) {
+  if (!Array.isArray(items)) return spelt(items);
   const flat = items.flat(Infinity);
   const more = flat.length > MOST_ITEMS ? `, and ${count(flat.length - MOST_ITEMS)} more` : "";
-  return flat.slice(0, MOST_ITEMS).join(", ") + more;
+  return flat.slice(0, MOST_ITEMS).map(spelt).join(", ") + more;
 }
