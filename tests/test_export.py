@@ -12,7 +12,7 @@ from mapper.driver.exporting import export
 from mapper.driver.run_timing import LOCKSTEP
 from mapper.ir.types import F32, from_float
 from tests.planned import planned
-from tests.support import mapped
+from tests.support import DATA, mapped
 from tests.test_cli import cli  # noqa: F401
 
 TABLE = """const int t[4] = {5, 1, 9, 2};
@@ -48,7 +48,8 @@ def test_the_folder_holds_all_that_a_run_needs(cli, saved):  # noqa: F811
     folder = saved / "zeonica"
     assert code == 0 and "words 512 to 515: its own data" in said and f"go run {folder / 'main.go'}" in said
     expected, again = read(folder, "expected.json"), replayed(folder)
-    assert (again.value, [again.memory[place] for place in (1, 2, 3)]) == (-30, [-10, -2, -18])
+    first = read(folder, "run.json")["arguments"][2]
+    assert (again.value, [again.memory[first + n] for n in range(3)]) == (-30, [-10, -2, -18])
     assert (expected["value"], expected["origin"]) == (-30 % 2**32, "a native run of the source")
     assert words(expected["memory"]) == {place: word % 2**32 for place, word in again.memory.items()}
     assert read(folder, "run.json")["predicted_cycles"] == again.cycles
@@ -89,10 +90,10 @@ def test_run_gives_both_counts_on_the_folders_own_device(cli, saved):  # noqa: F
 def test_floats_are_marked_and_have_a_tolerance_only_with_fast_math(tmp_path):
     source = "float kernel(float k, float *a) { return a[1] = a[0] * k; }"
     mapped(source, "2x2", target="zeonica", fast_math=True).export(tmp_path, 0.5, [3.0, 0.0], native=False)
-    expected = read(tmp_path, "expected.json")
+    expected, first = read(tmp_path, "expected.json"), read(tmp_path, "run.json")["arguments"][1]
     assert (expected["value"], expected["value_is_float"]) == (from_float(1.5, F32), True)
-    assert (expected["floats"], expected["tolerance"]["relative"]) == ([[1, 3]], 1e-4)
-    assert replayed(tmp_path).memory[2] == from_float(1.5, F32)
+    assert (expected["floats"], expected["tolerance"]["relative"]) == ([[first, first + 2]], 1e-4)
+    assert replayed(tmp_path).memory[first + 1] == from_float(1.5, F32)
     with_table().export(tmp_path, 1, 1, [0], native=False)
     assert read(tmp_path, "expected.json")["tolerance"] == {"relative": 0, "absolute": 0}
 
@@ -127,12 +128,15 @@ def test_an_export_replaces_only_what_the_one_before_it_wrote(tmp_path):
     assert [path.read_text() for path in mine] == ["mine", "mine"]
 
 
-def test_an_argument_that_loses_its_high_half_is_named():
-    source = "int kernel(long long n, int *a) { int s = 0; for (long long i = 0; i < n && a[i]; i++) s++; return s; }"
-    result = mapped(source, target="zeonica", unroll=1)
-    assert result.run(2, [1, 1, 0], native=False).matches
-    run = result.run(2**40, [1, 1, 0], native=False)
-    assert not run.matches and "argument 0 does not fit a signed word" in run.notes[-1]
+def test_narrow_data_doubles_and_a_returned_pointer_are_expected_as_the_program_leaves_them(tmp_path):
+    source = """struct s { double d; float f; char c[3]; };
+    char *kernel(struct s *p, int i) { p->f *= 2; p->c[i] = 7; return p->c + i; }"""
+    run = mapped(source, target="zeonica").export(tmp_path, p={"d": 1.5, "f": 3.0, "c": [1, 2, 3]}, i=2)
+    expected, again, first = read(tmp_path, "expected.json"), replayed(tmp_path), run.words["arg0"][0]
+    assert run.matches and run.value == f"&memory+{4 * (first + 3) + 2}B"
+    assert again.value % 2**32 == expected["value"] == first + 3 + (2 << 30)
+    assert words(expected["memory"]) == again.memory and again.memory[first + 3] == 0x070201
+    assert expected["floats"] == [[first + 2, first + 3]]
 
 
 def test_a_memory_share_of_the_wrong_type_is_named():
@@ -157,7 +161,7 @@ def test_what_cannot_run_there_is_refused(cli, saved, tmp_path):  # noqa: F811
     with pytest.raises(mapper.InputError, match="map it with --target zeonica"):
         mapped("int kernel(int a) { return a; }", "2x2").export(tmp_path / "z", 1)
     with pytest.raises(mapper.InputError, match="but Zeonica's ends at"):
-        with_table().export(tmp_path / "z", 1, 1, 2**30, memory={2**30: 0}, native=False)
+        mapper.load(DATA / "release_2" / "wide").export(tmp_path / "z", 1, 2**30, memory={2**30: 0}, native=False)
     program = saved / "instructions.yaml"
     program.write_text(program.read_text().replace('"#3"', '"#2"'))
     code, said = cli("export", saved, "--args", "1 1 [0]", "--no-native", "--out", tmp_path / "z")
@@ -168,7 +172,7 @@ def test_what_cannot_run_there_is_refused(cli, saved, tmp_path):  # noqa: F811
     ("args", "memory", "cause"),
     [
         ((6, 1, 508), dict.fromkeys(range(500, 512), 0), "argument 2, from word 508, reaches into the kernel's own"),
-        ((513, 1, [0] * 511), None, "argument 2, from word 1, is too short"),
+        ((4, 1, [0] * 2), {509: 0}, "argument 2, from word 510, is too short"),
         ((1, 1, 520), dict.fromkeys(range(514, 530), 0), "the memory given runs out of the kernel's own words"),
     ],
 )
@@ -179,8 +183,8 @@ def test_no_argument_reaches_the_kernels_own_words(tmp_path, args, memory, cause
 
 
 def test_an_array_may_end_just_below_the_kernels_own_words():
-    run = with_table().run(511, 1, [0] * 511, native=False)
-    assert run.matches and run.words == {"arg2": (1, 511), "own": (512, 515)}
+    run = with_table().run(2, 1, [0] * 2, memory={509: 0}, native=False)
+    assert run.matches and run.words == {"arg2": (510, 511), "own": (512, 515)}
 
 
 def test_words_that_replace_the_kernels_own_are_told():

@@ -20,6 +20,8 @@ from tests.test_export import read, replayed
 COPY = "void kernel(int n, int *from, int *to) { for (int i = 0; i < n; i++) to[i] = from[i] + 1; }"
 BYTES = "int kernel(int n, unsigned char *a) { int s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }"
 WIDE = "int kernel(long long n, int *a) { int s = 0; for (long long i = 0; i < n && a[i]; i++) s++; return s; }"
+FIELD = "int kernel(char *p, int i) { return *(int *)(p + i); }"
+WRAPPING = "int kernel(unsigned i, unsigned end) { int s = 0; for (; i != end; i++) s += s ^ i & 7; return s; }"
 OVERLAPPING = (4, [0] * 5, "&from[1]")
 APART = Requirement("apart", (1, 2))
 
@@ -66,20 +68,28 @@ def test_a_version_is_mapped_on_first_need_and_kept(saved, mapped_again):
     ("source", "args", "value", "kind"),
     [
         (BYTES, (5, "&memory+5B"), 2 + 3 + 4 + 5 + 6, "on_word"),
+        (FIELD, (1, 1), 0x05040302, "aligned"),
+        (WRAPPING, (2**31 - 2, 2**31 + 1), 14, "no_overflow"),
         (WIDE, (2**40, [1, 1, 0]), 2, "fits_word"),
         (WIDE, (-(2**40) + 2, [1, 1, 0]), 0, "fits_word"),
     ],
+    ids=["on_word", "aligned", "no_overflow", "above a word", "below a word"],
 )
 def test_each_fact_has_a_version_without_it(source, args, value, kind):
     run = on_zeonica(source).run(*args, memory=[0, 0x04030201, 0x08070605])
     assert (run.value, run.matches) == (value, True) and f"--relax {kind}" in run.notes[0]
 
 
+def test_several_requirements_fail_at_once():
+    run = on_zeonica(COPY.replace("int *", "char *")).run(5, [0] * 7, "&from[1]")
+    assert (run.arrays[1], run.matches, len(run.failed_requirements)) == ([0, 1, 2, 3, 4, 5, 0], True, 2)
+
+
 def test_a_version_keeps_a_pragmas_factor_but_no_pin_and_no_ii(tmp_path):
     source = COPY.replace("{ for", "{\n#pragma unroll 3\nfor")
     free = mapped(source, time_limit=5)
     load = next(op.id for op in free.graph.ops if op.opcode.startswith("load"))
-    mapped(source, ii=free.ii + 1, pins={load: (1, 1)}, time_limit=5).save(tmp_path)
+    mapped(source, ii=free.ii + 1, pins={load: (0, 0)}, time_limit=5).save(tmp_path)
     result = mapper.load(tmp_path)
     assert result.run(*OVERLAPPING).arrays[1] == [0, 1, 2, 3, 4]
     (version,) = result.versions.values()

@@ -58,14 +58,14 @@ def test_stalls_expose_a_missing_ordering():
 def test_a_wrong_program_is_told_apart_from_its_source():
     right, other = (mapped(f"int kernel(int *a) {{ *a += {n}; return {n}; }}") for n in (1, 2))
     run = replace(right, source=other.source, original=other.original).run([5])
-    assert run.differences == ("it returns 1, not 2", "word 1 is 6, not 7")
+    assert run.differences == ("it returns 1, not 2", f"word {run.words['arg0'][0]} is 6, not 7")
 
 
 @pytest.mark.parametrize(
     ("args", "error", "message"),
     [
-        ((1, 2), mapper.InputError, r"takes 4 arguments \(i32, i32, array, array\), but 2 were given"),
-        ((1.5, 2, [1], [1]), mapper.InputError, "argument 0 has the type i32"),
+        ((1, 2), mapper.InputError, r"takes 4 arguments \(n: i32, a: i32, x: array, y: array\), but 2 were given"),
+        ((1.5, 2, [1], [1]), mapper.InputError, "argument n has the type i32"),
         ((2**40, 2, [1], [1]), mapper.InputError, "does not fit"),
         ((3, 2, [1], [1]), mapper.SimulationError, "the source kernel itself fails: .* outside the memory"),
     ],
@@ -153,15 +153,15 @@ def test_doubles_and_nested_arrays_from_text():
     assert (run.value, run.arrays[1]) == (2e-300 + 1e-300, [[1, 2e-300], [3 * 0.1, 4]])
     drawn, structs = parse_values("double[2][3]:0.25..0.5 u8,double[2][1]")
     assert np.shape(drawn) == (2, 3) and 0.25 <= np.min(drawn) < np.max(drawn) <= 0.5
-    assert np.shape(structs) == (2, 2) and structs[0][1] > 2**32
+    assert np.shape(structs) == (2, 2) and isinstance(structs[0][1], float)
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("[[1,2],[3]]", "rows of argument 0 differ"),
-        ("[[1,2],[3,4]", "is not an array"),
-        ("[" * 40 + "]" * 40, "is not an array"),
+        ("[[1,2],[3]]", "rows of argument a differ"),
+        ("[[1,2],[3,4]", "but found the end"),
+        ("[" * 400 + "]" * 400, "nest"),
         ("int[9]:0.5..2", "bounds must be whole"),
         ("int[9999][9999][0]", "over the limit"),
     ],
@@ -185,7 +185,7 @@ def test_large_arrays_lie_clear_of_the_kernels_own_words():
     ("address", "memory", "cause"),
     [
         (0, [0] * 600, "the memory given runs into the kernel's own words, 512 to 515"),
-        (513, None, "argument 0, the address 513, points into the kernel's own words"),
+        (513, None, "argument a, the address 513, points into the kernel's own words"),
         (512, dict.fromkeys(range(512, 600), 1), "points into"),
         (0, {-1: 0}, "addresses go from 0"),
     ],
@@ -198,3 +198,17 @@ def test_words_that_lie_over_the_kernels_own_are_refused(address, memory, cause)
 def test_the_image_may_be_given_or_changed_on_purpose():
     assert with_table().run(0, 2, memory=[1] * 512 + [5, 1, 9, 2]).value == 10
     assert with_table().run([0, 0, 1], 2, memory={514: 20}).value == 21
+
+
+def test_arguments_go_by_name_even_where_run_has_such_a_keyword():
+    result = mapped("int kernel(int *memory, int self, int named) { return memory[self] - named; }", opt_level=0)
+    assert result.run(self=1, named={"memory": [5, 7], "named": 2}).value == 5
+    assert result.run([5, 7], 0, named={"named": 2}).value == 3
+    with pytest.raises(mapper.InputError, match="'self' is given both as a keyword and in `named`"):
+        result.run([5, 7], self=1, named={"self": 1, "named": 2})
+
+
+def test_an_array_that_is_too_short_is_named_if_the_results_differ():
+    right, other = (mapped(f"int kernel(int *a, int *b) {{ return a[1] + *b + {n}; }}", opt_level=0) for n in (1, 2))
+    run = replace(right, source=other.source, original=other.original).run([5], [6])
+    assert "the kernel reaches outside argument 0, whose length is 1; give a longer array" in run.notes

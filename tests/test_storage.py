@@ -4,6 +4,7 @@ Each `expected.json` has what the version that wrote it said of the result, and 
 """
 
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -38,7 +39,8 @@ def test_a_released_result_opens_whole(kind, tmp_path):
     assert summary == expected(kind)["summary"]
     files = {name: text.replace('"cp-sat"', '"unrecorded"') for name, text in files.items()}
     assert result.files.keys() == files.keys()
-    assert all(result.files[name] == files[name] for name in files if name != "mapping.json")
+    now = {name: re.sub(r", own_words = \{.*?\}", "", text) for name, text in result.files.items()}  # which is new
+    assert all(now[name] == files[name] for name in files if name != "mapping.json")
     assert holds(json.loads(result.files["mapping.json"]), json.loads(files["mapping.json"]) | {"format_version": 3})
     if result.ii:
         assert result.check(files["instructions.yaml"]) == []

@@ -37,7 +37,6 @@ from mapper.sim.device import BUILT_IN
 from mapper.sim.interpret import Watch, run_reference
 from mapper.sim.layout import Layout, Words, places_of
 from mapper.sim.overrun import overruns, refuse_overlap
-from mapper.sim.probes import Probes
 from mapper.sim.requirements import failures, probes_for
 from mapper.sim.simulate import Launches, Outcome, StallSite, programs_of, simulate
 from mapper.sim.timed import simulate_timed
@@ -89,6 +88,16 @@ class Trial:
         return symbol_words(self.result.source.signature.parameters, self.inputs.words)
 
 
+@dataclass(frozen=True)
+class _Reading:
+    """What a run of mapper's own reading of the source has shown."""
+
+    expected: Expectation
+    failing: tuple[Requirement, ...]
+    overruns: tuple[str, ...]
+    seconds: float
+
+
 def run_result(
     result: Result,
     program: Program | Launches,
@@ -132,18 +141,19 @@ def prepare(
     while True:  # a version may have requirements of another kind, and an image of another size
         with reading(result.name):
             inputs = typed_layout(result, args, memory, named or {})
-            expected, probes, failing, seconds = _reference(result, inputs, blocks, watch)
-        if not failing:
+            read = _run_source(result, inputs, blocks, watch)
+        if not read.failing:
             break
         if programs_of(program) != checked_programs(result):
-            raise refusal(result, failing, "its instructions have been edited, so no other version can stand for them")
-        failed += failing
-        result = version_without(result, failing, watch)
+            raise refusal(result, read.failing, "its instructions have been edited, so no other version can run")
+        failed += read.failing
+        result = version_without(result, read.failing, watch)
         program = _whole(result, checked_program(result))
-    expected = (
-        without_native_run(expected, no_native) if no_native else with_native_run(expected, result, inputs, seconds)
-    )
-    return Trial(result, program, inputs, expected, limit, tuple(overruns(inputs, probes)), tuple(failed))
+    if no_native:
+        expected = without_native_run(read.expected, no_native)
+    else:
+        expected = with_native_run(read.expected, result, inputs, read.seconds)
+    return Trial(result, program, inputs, expected, limit, read.overruns, tuple(failed))
 
 
 def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Watch) -> Run:
@@ -257,9 +267,7 @@ def _whole(result: Result, program: Program | Launches) -> Program | Launches:
     return program
 
 
-def _reference(
-    result: Result, inputs: Layout, limit: int, watch: Watch
-) -> tuple[Expectation, Probes, list[Requirement], float]:
+def _run_source(result: Result, inputs: Layout, limit: int, watch: Watch) -> _Reading:
     """Run mapper's reading of the source. That tests the requirements, and stops at an access outside the arrays."""
     source, memory, started = result.source, dict(inputs.memory), time.monotonic()
     for place in places_of(result.graph.signature.image)[len(source.signature.image.words) :]:
@@ -273,8 +281,8 @@ def _reference(
         raise SimulationError(f"on these arguments the source kernel itself fails: {error}") from None
     refuse_overlap(inputs, probes)
     expected = Expectation(Ending(reference.word, memory), inputs.floats | reference.floats)
-    failing = list(failures(source, result.requirements, inputs.words, probes, reference.steps))
-    return expected, probes, failing, time.monotonic() - started
+    failing = tuple(failures(source, result.requirements, inputs.words, probes, reference.steps))
+    return _Reading(expected, failing, tuple(overruns(inputs, probes)), time.monotonic() - started)
 
 
 def _run_of(outcome: Outcome, inputs: Layout) -> Run:
