@@ -5,30 +5,41 @@ import traceback
 from contextlib import nullcontext
 
 import mapper
-from tools.fuzz.case import Case
+from tools.fuzz.case import KernelCase, NarrowCase
 from tools.fuzz.compare import Mismatch
 from tools.fuzz.graph_case import GraphCase
 from tools.fuzz.nest_case import NestCase
 from tools.fuzz.sabotage import without
 
-KINDS = {"c": Case, "nest": NestCase, "graph": GraphCase}
-_TURNS = ("c", "nest", "graph", "nest", "nest")
+KINDS = {"c": KernelCase, "narrow": NarrowCase, "nest": NestCase, "graph": GraphCase}
+_TURNS = ("c", "narrow", "nest", "c", "narrow") * 5 + ("c", "narrow", "c", "graph")
 
 
-def attempt(seed, args, _tell):
-    """The format, the outcome and the transforms that fired. A wrong graph or program is "wrong", any other error a
-    "fault"."""
-    case = KINDS[args.kind or _TURNS[seed % len(_TURNS)]](seed)
+def attempts(seeds, args, tell):
+    """Tell what became of each case, as soon as it is known."""
+    for seed in seeds:
+        tell(attempt(seed, args))
+
+
+def attempt(seed, args):
+    """Give the kind and the format of a case, its outcome, and the transforms that fired.
+
+    A wrong graph or program is "wrong", and any other error is a "fault".
+    """
+    kind = args.kind or _TURNS[seed % len(_TURNS)]
+    case = KINDS[kind](seed)
+    name = f"{kind} as {case.format}"
     if args.show:
         print(case.text, json.dumps(case.arch), case.options, sep="\n", flush=True)
     try:
         with without(args.without) if args.without else nullcontext():
-            return case.format, _checked(case, args), case.fired
+            return name, _checked(case, args), case.fired
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        print(traceback.format_exc() if args.show else f"seed {seed}: {error!r:.350} in {place.name}", flush=True)
+        brief = f"seed {seed} ({name}): {error!r:.350} in {place.name}"
+        print(traceback.format_exc() if args.show else brief, flush=True)
         is_wrong = isinstance(error, Mismatch | mapper.CheckError | mapper.SimulationError)
-        return case.format, "wrong" if is_wrong else "fault", case.fired
+        return name, "wrong" if is_wrong else "fault", case.fired
 
 
 def _checked(case, args):

@@ -1,65 +1,64 @@
-"""One random case: every graph that mapper makes of a kernel, and one mapped program, against native execution."""
+"""One random kernel in C: the graphs that mapper makes of it, or one mapped program, against a native run."""
 
-import copy
 import random
 import re
-from collections import Counter
-
-import llvmlite.binding as llvm
-import numpy as np
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import cached_property
 
 import mapper
 from mapper.dfg.graph.finish import Setting
-from mapper.driver.lowering import lower
+from mapper.driver.lowering import lower, usable
 from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
+from mapper.ir.types import wrap
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
 from mapper.machine.targets import TARGETS
-from mapper.sim.interpret import run_function
+from mapper.sim.interpret import run_reference
+from mapper.sim.native import run_native
+from mapper.sim.probes import Probes
+from mapper.sim.requirements import failures, probes_for
 from mapper.support.clock import Clock
 from tools.fuzz.arrays import random_array, random_banks
 from tools.fuzz.compare import STEPS, Sample, check_plan, check_runs, status_of, transforms_of
 from tools.fuzz.forced import forced_plans
-from tools.fuzz.kernels import SCALARS, Generator, arguments
-from tools.fuzz.native import Native, optimised_ir
+from tools.fuzz.kernels import Generator
+from tools.fuzz.narrow import NarrowGenerator
+from tools.fuzz.native import optimised_ir
+from tools.fuzz.placing import STYLES, Placing
 
-_BASE = 1024  # of the kernel's own arrays, past those of the arguments
-# What clang's optimiser makes, and has no meaning in words.
-_FAIR_REFUSALS = "32-bit words only|no struct type tells|struct of mixed fields|a vector|middle of a|has no address"
+BASE = 4096  # the first word of the kernel's own arrays, past those of the arguments
+
+_MAPPED, _RANKED = 0.02, 0.05  # the shares of the cases that are mapped, and that try the optimiser's own choices too
+_POINTER_BYTES = {"i686-linux-gnu": 4, "riscv32": 4, "x86_64-linux-gnu": 8, "aarch64-linux-gnu": 8}
+_FAIR_REFUSALS = "a vector"  # what clang's optimiser may make, and mapper does not take
 
 
-class Case:
+class SourceCase:
+    """What the kinds of case share. Each sets `text`, `format`, `arch` and `options`, and makes `samples`."""
+
     def __init__(self, seed):
-        self.random = generator = random.Random(seed)
-        self.generator = Generator(generator)
-        self.c = self.generator.kernel()
-        self.format = generator.choice(["c", "c", "ll"])
-        needs_types = self.format == "ll" and self.generator.features & {"bytes", "pointers"}
-        ir = optimised_ir(self.c, *["-g"] * bool(needs_types), triple=llvm.get_process_triple())
-        self.text = self.c if self.format == "c" else ir
-        self.arch = random_array(generator, is_small_kernel=self.c.count("\n") < 14) | random_banks(seed)
-        self.options = {
-            "target": generator.choice(["zeonica", "zeonica", "neura"]),
-            "may_alias": generator.random() < 0.25,
-            "unroll": generator.choice([None, None, None, 1, 2, 3]),
-            "memory_base": _BASE,
-            "seed": seed,
-        }
-        native = Native(ir)
-        self.runs = [self._run_natively(native) for _ in range(4)]
-        self.level, self.fired = int(generator.random() < 0.8), Counter()
-        self.options["split"] = generator.random() < 0.3
+        self.random, self.fired = random.Random(seed), Counter()
+        self.is_mapped, self.is_ranked = self.random.random() < _MAPPED, self.random.random() < _RANKED
+
+    @cached_property
+    def kernel(self):
+        return read_kernel(open_source(self.text, self.format), None, BASE, (), ())
 
     def run(self, time_limit):
-        """What became of it. Raises if anything is wrong."""
-        return "refused" if self.check_graphs() == "refused" else self._mapped(time_limit)
+        """Say what became of the case. It raises if anything is wrong."""
+        return self.check_program(time_limit) if self.is_mapped else self.check_graphs()
+
+    def check_graphs(self):
+        return self._unless_refused(self._interpreted)
 
     def check_program(self, time_limit):
         return self._unless_refused(lambda: self._mapped(time_limit))
 
-    def check_graphs(self):
-        return self._unless_refused(self._interpreted)
+    def forced(self, code, setting):
+        """The plans to try beside those of the lowering."""
+        return forced_plans(code, setting, self.random, int(not self.options["split"]), self.options["split"])
 
     def _unless_refused(self, check):
         try:
@@ -67,56 +66,117 @@ class Case:
         except mapper.InputError as error:
             if self.format == "ll" and re.search(_FAIR_REFUSALS, error.cause):
                 return "refused"
+            if "it has no mapping with" in error.cause:
+                return "no fallback"
             raise
 
     def _mapped(self, time_limit):
-        result = mapper.map_kernel(
-            self.text,
-            self.arch,
-            format=self.format,
-            opt_level=self.level,
-            time_limit=time_limit,
-            workers=1,
-            **self.options,
-        )
+        options = self.options | {"time_limit": time_limit, "workers": 1}
+        result = mapper.map_kernel(self.text, self.arch, format=self.format, **options)
         if result.ii is not None:
-            self.fired.update(["mapped as a plan"] * bool(result.plan))
-            check_runs(result, self.runs)
+            self.fired.update(transforms_of(part.recipe for part in result.configurations))
+            if result.plan:
+                self.fired["mapped as a plan"] += 1
+            check_runs(result, self.samples)
         return status_of(result)
 
     def _interpreted(self):
-        code = read_kernel(open_source(self.text, self.format), None, _BASE, (), ()).code
-        for sample in self.runs:
-            memory = sample.memory | dict(enumerate(code.signature.image.words, code.signature.image.base))
-            value = run_function(code, [arg & 0xFFFFFFFF for arg in sample.args], memory, STEPS)
-            sample.judge("the branching form", value, memory)
-        options, array = mapper.Options(time_limit=1, **self.options), build_array(*load_architecture(self.arch))
-        found, target = lower(code, array, options, Clock()), TARGETS[options.target]
-        turns = range(max(map(len, found.configurations)))
-        plans = [([each[turn % len(each)] for each in found.configurations], found.result_word) for turn in turns]
-        setting = Setting(target, array, options.may_alias)
-        plans += forced_plans(code, setting, self.random, tilings=int(not options.split), cuts=options.split)
-        for candidates, result_word in plans:
-            self.fired.update(transforms_of(each.recipe for each in candidates))
-            check_plan(candidates, result_word, self.runs, target.fire)
+        """Each sample runs on graphs that were made without the requirements which it fails."""
+        code, array = self.kernel.code, build_array(*load_architecture(self.arch))
+        given = mapper.Options(time_limit=1, **self.options)
+        waiting = {(given.may_alias, frozenset()): self.samples}
+        while waiting:
+            may_alias, relaxed = version = min(waiting, key=lambda each: each[0] + len(each[1]))
+            options = given.model_copy(update={"may_alias": may_alias, "relax": sorted(relaxed)})
+            lowered = lower(code, array, options.model_copy(update={"opt_level": int(self.is_ranked)}), Clock())
+            by_failures = defaultdict(list)
+            for sample in waiting.pop(version):
+                by_failures[self._failed(sample, lowered.requirements)].append(sample)
+            if samples := by_failures.pop(frozenset(), None):
+                self._check_version(lowered, options, array, samples)
+            for kinds, samples in by_failures.items():
+                looser = may_alias or "apart" in kinds, relaxed | kinds - {"apart"}
+                assert looser != version, f"it still requires {set(kinds)}"
+                waiting.setdefault(looser, []).extend(samples)
+                self.fired.update(f"lowered without {kind}" for kind in kinds)
         return "interpreted"
 
-    def _run_natively(self, native):
-        before = arguments(self.random, self.generator.inverse)
-        after = copy.deepcopy(before)
-        overlap = self.random.choice([0, 1, 2]) if self.options["may_alias"] else None
-        a, b, *others = after[SCALARS:]
-        end = self.random.choice([0, 1, 6])
-        value = native(*after[:SCALARS], a, b if overlap is None else a[overlap:], *others, a[end:])
-        starts = np.cumsum([0, *(len(_words(array)) for array in before[SCALARS:-1])]).tolist()
-        starts[1] = starts[1] if overlap is None else overlap
-        memories = ([word for array in arrays[SCALARS:] for word in _words(array)] for arrays in (before, after))
-        return Sample.of_lists([*before[:SCALARS], *starts, end], next(memories), value, next(memories))
+    def _failed(self, sample, requirements):
+        """Check mapper's reading of the source, and give the kinds of requirement that the product finds to fail."""
+        code = self.kernel.code
+        probes = probes_for(code, requirements, ())
+        steps = self._check_reading(sample, probes)
+        return frozenset(each.kind for each in failures(code, requirements, sample.words, probes, steps))
+
+    def _check_reading(self, sample, probes):
+        code = self.kernel.code
+        memory = sample.memory | dict(enumerate(code.signature.image.words, BASE))
+        reference = run_reference(code, sample.words, memory, STEPS, probes=probes)
+        sample.judge("the source as it was read", reference.word, memory)
+        return reference.steps
+
+    def _check_version(self, lowered, options, array, samples):
+        turns = range(max(map(len, lowered.configurations)))
+        plans = [([each[turn % len(each)] for each in lowered.configurations], lowered.result_word) for turn in turns]
+        code, target = self.kernel.code, TARGETS[options.target]
+        code = replace(code, signature=replace(code.signature, relaxed=frozenset(options.relax)))
+        plans += self.forced(code, Setting(target, usable(array, options), options.may_alias))
+        for candidates, result_word in plans:
+            self.fired.update(transforms_of(each.recipe for each in candidates))
+            check_plan(candidates, result_word, samples, target.fire)
 
 
-def _words(array):
-    if array.dtype.names:
-        return [
-            word for cell in zip(*(_words(array[name]) for name in array.dtype.names), strict=True) for word in cell
-        ]
-    return np.ascontiguousarray(array).view(f"u{array.itemsize}").tolist()
+class KernelCase(SourceCase):
+    """Any statements on any data, given as C or as optimised IR, on arrays that may overlap or not be aligned."""
+
+    generator_type = Generator
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        pick, chance = self.random.choice, self.random.random
+        self.generator = self.generator_type(self.random)
+        self.c, self.triple = self.generator.kernel(), pick(list(_POINTER_BYTES))
+        self.format = pick(["c", "c", "c", "ll", "ll"])
+        self.text = self.c if self.format == "c" else optimised_ir(self.c, triple=self.triple)
+        self.style = self.random.choices(list(STYLES), STYLES.values())[0]
+        self.arch = random_array(self.random, is_small_kernel=len(self.c) < 400) | random_banks(seed)
+        self.options = {
+            "target": pick(["zeonica", "zeonica", "neura"]),
+            "may_alias": chance() < 0.1,
+            "unroll": pick([None, None, None, 1, 2, 3, 4]),
+            "opt_level": int(chance() < 0.8),
+            "split": chance() < 0.2,
+            "memory_base": BASE,
+            "seed": seed,
+        }
+
+    @cached_property
+    def samples(self):
+        return [self._sample() for _ in range(3)]
+
+    def _sample(self):
+        placing, signature = Placing(self.random, self.style), self.kernel.code.signature
+        args = self.generator.arguments(placing, 4 if self.format == "c" else _POINTER_BYTES[self.triple])
+        memory = placing.words()
+        assert max(memory) < BASE - 1, "the arrays reach the kernel's own words"
+        words = [wrap(arg, type) for arg, type in zip(args, signature.parameters, strict=True)]
+        run = run_native(self.kernel.original, signature, words, memory | dict(enumerate(signature.image.words, BASE)))
+        return Sample(args, memory, run.word, run.memory, parameters=signature.parameters)
+
+
+class NarrowCase(KernelCase):
+    """Loops over bytes and shorts, unrolled by up to 16 and jammed."""
+
+    generator_type = NarrowGenerator
+
+    def forced(self, code, setting):
+        return forced_plans(code, setting, self.random, tilings=1, cuts=False, is_wide=True)
+
+    def _sample(self):
+        """Each array ends with the words that the source reaches, so that an access beyond those is a fault."""
+        sample = super()._sample()
+        probes = Probes(len(sample.args))
+        self._check_reading(sample, probes)
+        places = {place for index in range(len(sample.args)) for place in probes.reach(index)}
+        memory, expected = ({place: words[place] for place in places} for words in (sample.memory, sample.expected))
+        return sample._replace(memory=memory, expected=expected)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import mapper
 from mapper.dfg.analysis.trips import count_passes
+from mapper.ir.symbols import symbol_words
 from mapper.ir.types import I32, signed
 from mapper.sim.interpret import run_graph
 from tools.fuzz.trace import traced, unordered
@@ -22,11 +23,20 @@ class Mismatch(Exception):
 class Sample(NamedTuple):
     """Arguments and memory, and the value and the memory that must come of them."""
 
-    args: list[int]
+    args: list[int]  # as the source sees them
     memory: dict[int, int]
     value: int
     expected: dict[int, int]
     floats: range = range(0)  # the words in which any NaN stands for any other
+    parameters: tuple[str, ...] = ()  # the source's types; without them, the arguments are the symbols
+
+    @property
+    def words(self):
+        return [arg & _WORD for arg in self.args]
+
+    @property
+    def symbols(self):
+        return symbol_words(self.parameters, self.words) if self.parameters else self.words
 
     @classmethod
     def of_lists(cls, args, memory, value, expected):
@@ -43,12 +53,12 @@ def check_plan(candidates, result_word, samples, fire):
     """A graph for each configuration, interpreted. The first sample also tries its orderings and its passes."""
     what, image = " | ".join(each.recipe for each in candidates), candidates[0].graph.signature.image
     for sample in samples:
-        memory, args = sample.memory | dict(enumerate(image.words, image.base)), [arg & _WORD for arg in sample.args]
+        memory, args = sample.memory | dict(enumerate(image.words, image.base)), sample.symbols
         at, launched = 0, []
         try:
             while at >= 0 and len(launched) < _MOST_LAUNCHES:
                 if sample is samples[0] and launched.count(at) < _TRACED_LAUNCHES:
-                    _check_trace(candidates[at], sample.args, memory, fire)
+                    _check_trace(candidates[at], sample, memory, fire)
                 launched.append(at)
                 value = run_graph(candidates[at].graph, args, memory, STEPS, fire)
                 at = -1 if result_word is None else signed(value, I32)
@@ -58,11 +68,12 @@ def check_plan(candidates, result_word, samples, fire):
             sample.judge(what, value if result_word is None else memory[result_word], memory)
 
 
-def _check_trace(candidate, args, memory, fire):
-    passes, trace = traced(candidate.graph, [arg & _WORD for arg in args], memory, STEPS, fire)
+def _check_trace(candidate, sample, memory, fire):
+    passes, trace = traced(candidate.graph, sample.symbols, memory, STEPS, fire)
     for pair in unordered(candidate.graph, passes, trace):
         raise Mismatch(pair)
-    count = count_passes(candidate.nest, dict(enumerate(args))) if candidate.nest else None
+    values = {index: signed(symbol, I32) for index, symbol in enumerate(sample.symbols)}
+    count = count_passes(candidate.nest, values) if candidate.nest else None
     if count and _are_arguments(count.assumptions) and round(count.passes) != passes:
         raise Mismatch(f"it takes {passes} passes, and {count.passes} were counted")
 
@@ -72,11 +83,13 @@ def check_runs(result, samples):
     for stalls, sample in zip((None, 1, 2, 3), samples, strict=False):
         run = result.run(*sample.args, memory=sample.memory, stalls=stalls)
         sample.judge(f"the program, with stalls {stalls}", run.value, run.memory)
+        if result.original and run.compared_with != "native":
+            raise Mismatch(f"the source was not run: {run.notes}")
         if not run.matches:
             raise Mismatch(f"the program, with stalls {stalls}, differs from its source: {run.differences}")
-        if stalls is None and result.cycles:
-            _check_cycles(result, sample.args, run.cycles)
-    if result.options.target == "zeonica" and not any("may be wrong there" in note for note in result.notes):
+        if stalls is None and result.cycles and not run.failed_requirements:
+            _check_cycles(result, [signed(symbol, I32) for symbol in sample.symbols], run.cycles)
+    if result.options.target == "zeonica":
         run = result.run(*samples[0].args, memory=samples[0].memory, timing="zeonica")
         samples[0].judge("the program, with Zeonica's timing", run.value, run.memory)
 

@@ -19,14 +19,19 @@ from mapper.support.tuning import TUNING
 _MOST_OPS = 140  # of a tiling, before what its copies share is taken out
 _ASKED = 0.2  # the share of the tilings that start from a user's factors
 _LEAST_OPS = 60  # that a tiling may always add
+_INNER, _OUTER = (2, 3, 4, 4, 4, 5, 6, 7, 8, 8, 12, 16), (1, 1, 2, 2, 3, 4)  # the factors of a wide tiling
+_MOST_WIDE_OPS = 320
 
 
-def forced_plans(code, setting, generator, tilings, cuts):
-    """Each is a graph for each configuration, and the word in which a plan's value ends."""
+def forced_plans(code, setting, generator, tilings, cuts, is_wide=False):
+    """Each is a graph for each configuration, and the word in which a plan's value ends.
+
+    If `is_wide`, every loop is asked for a factor, and the innermost ones for up to 16.
+    """
     request = Request()
     variants = variants_of(first_variant(prepared_function(code, setting.target), setting, request), setting, request)
     for variant in generator.sample(variants, len(variants))[:tilings]:
-        yield [_tiled(variant, setting, generator)], None
+        yield [_tiled(variant, setting, generator, is_wide=is_wide)], None
     variant = generator.choice(variants)
     if cuts and (pieces := _pieces(variant.nest.body[:-1], generator, 0)):
         launches = cut(variant.nest, pieces)
@@ -35,11 +40,16 @@ def forced_plans(code, setting, generator, tilings, cuts):
         yield [_tiled(part, setting, generator, 1 / 3) for part in parts], launches.result_word
 
 
-def _tiled(variant, setting, generator, boldness=1):
+def _tiled(variant, setting, generator, boldness=1, is_wide=False):
     may_alias, grouping = setting.may_alias, Grouping(chain=generator.choice([1, 1, 2, 8]))
-    lines = [loop.line for loop in loops_of(variant.nest.body)] if generator.random() < _ASKED * boldness else []
-    factors = {line: generator.choice([2, 2, 3, 4]) for line in generator.sample(lines, min(len(lines), 2))}
+    loops, factors = list(loops_of(variant.nest.body)), {}
+    if is_wide:
+        factors = {loop.line: generator.choice(_INNER if loop.is_innermost else _OUTER) for loop in loops}
+    elif generator.random() < _ASKED * boldness:
+        factors = {loop.line: generator.choice([2, 2, 3, 4]) for loop in generator.sample(loops, min(len(loops), 2))}
     freedom = Freedom(variant.nest, may_alias, Request(factors=factors))
+    if is_wide and _size(variant.nest.body, freedom.forced) > _MOST_WIDE_OPS:
+        freedom = Freedom(variant.nest, may_alias, Request(unroll=4))
     variant = tiled(variant, freedom, _tiling(freedom, generator, boldness), grouping, may_alias)
     if generator.random() < 0.7:
         variant = variant.then("slide", lambda nest: _slid(nest, may_alias), "windows kept in registers")
