@@ -48,7 +48,8 @@ def engine() -> wasmtime.Engine:
     config.parallel_compilation = False
     config.signals_based_traps = False
     config.memory_init_cow = False
-    config.memory_reservation = config.memory_reservation_for_growth = config.memory_guard_size = 0
+    config.memory_reservation = config.memory_reservation_for_growth = 0
+    config.memory_guard_size = 2**16  # without a guard, the memory would be filled at once, and not page by page
     config.cranelift_opt_level = "none"
     return wasmtime.Engine(config)
 

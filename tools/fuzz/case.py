@@ -8,6 +8,7 @@ from functools import cached_property
 
 import mapper
 from mapper.dfg.graph.finish import Setting
+from mapper.dfg.requirements import requirements_of
 from mapper.driver.lowering import lower, usable
 from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
@@ -30,7 +31,8 @@ from tools.fuzz.placing import STYLES, Placing
 
 BASE = 4096  # the first word of the kernel's own arrays, past those of the arguments
 
-_MAPPED, _RANKED = 0.02, 0.05  # the shares of the cases that are mapped, and that try the optimiser's own choices too
+# Every case that is not mapped tries forced plans. A share tries the plain transform too, or the optimiser's own choices.
+_MAPPED, _PLAIN, _RANKED = 0.01, 0.3, 0.03
 _POINTER_BYTES = {"i686-linux-gnu": 4, "riscv32": 4, "x86_64-linux-gnu": 8, "aarch64-linux-gnu": 8}
 _FAIR_REFUSALS = "a vector"  # what clang's optimiser may make, and mapper does not take
 
@@ -40,7 +42,8 @@ class SourceCase:
 
     def __init__(self, seed):
         self.random, self.fired = random.Random(seed), Counter()
-        self.is_mapped, self.is_ranked = self.random.random() < _MAPPED, self.random.random() < _RANKED
+        self.is_mapped = self.random.random() < _MAPPED
+        self.level = self.random.choices([None, 0, 1], [1 - _PLAIN - _RANKED, _PLAIN, _RANKED])[0]  # of the lowering
 
     @cached_property
     def kernel(self):
@@ -58,7 +61,9 @@ class SourceCase:
 
     def forced(self, code, setting):
         """The plans to try beside those of the lowering."""
-        return forced_plans(code, setting, self.random, int(not self.options["split"]), self.options["split"])
+        if self.options["split"] and (plans := list(forced_plans(code, setting, self.random, tilings=0, cuts=True))):
+            return plans
+        return forced_plans(code, setting, self.random, tilings=1, cuts=False)
 
     def _unless_refused(self, check):
         try:
@@ -82,18 +87,21 @@ class SourceCase:
 
     def _interpreted(self):
         """Each sample runs on graphs that were made without the requirements which it fails."""
-        code, array = self.kernel.code, build_array(*load_architecture(self.arch))
-        given = mapper.Options(time_limit=1, **self.options)
+        read, array = self.kernel.code, build_array(*load_architecture(self.arch))
+        given = mapper.Options(time_limit=1, **self.options | {"opt_level": self.level or 0})
         waiting = {(given.may_alias, frozenset()): self.samples}
         while waiting:
             may_alias, relaxed = version = min(waiting, key=lambda each: each[0] + len(each[1]))
             options = given.model_copy(update={"may_alias": may_alias, "relax": sorted(relaxed)})
-            lowered = lower(code, array, options.model_copy(update={"opt_level": int(self.is_ranked)}), Clock())
-            by_failures = defaultdict(list)
+            code = replace(read, signature=replace(read.signature, relaxed=relaxed))
+            setting = Setting(TARGETS[options.target], usable(array, options), may_alias)
+            requirements, by_failures = requirements_of(code, setting), defaultdict(list)
             for sample in waiting.pop(version):
-                by_failures[self._failed(sample, lowered.requirements)].append(sample)
+                by_failures[self._failed(sample, requirements)].append(sample)
             if samples := by_failures.pop(frozenset(), None):
-                self._check_version(lowered, options, array, samples)
+                for candidates, result_word in (*self._lowered(array, options), *self.forced(code, setting)):
+                    self.fired.update(transforms_of(each.recipe for each in candidates))
+                    check_plan(candidates, result_word, samples, setting.target.fire)
             for kinds, samples in by_failures.items():
                 looser = may_alias or "apart" in kinds, relaxed | kinds - {"apart"}
                 assert looser != version, f"it still requires {set(kinds)}"
@@ -115,15 +123,13 @@ class SourceCase:
         sample.judge("the source as it was read", reference.word, memory)
         return reference.steps
 
-    def _check_version(self, lowered, options, array, samples):
-        turns = range(max(map(len, lowered.configurations)))
-        plans = [([each[turn % len(each)] for each in lowered.configurations], lowered.result_word) for turn in turns]
-        code, target = self.kernel.code, TARGETS[options.target]
-        code = replace(code, signature=replace(code.signature, relaxed=frozenset(options.relax)))
-        plans += self.forced(code, Setting(target, usable(array, options), options.may_alias))
-        for candidates, result_word in plans:
-            self.fired.update(transforms_of(each.recipe for each in candidates))
-            check_plan(candidates, result_word, samples, target.fire)
+    def _lowered(self, array, options):
+        """Plans that between them hold every graph of the product's own lowering."""
+        if self.level is None:
+            return []
+        found = lower(self.kernel.code, array, options, Clock())
+        turns = range(max(map(len, found.configurations)))
+        return [([each[turn % len(each)] for each in found.configurations], found.result_word) for turn in turns]
 
 
 class KernelCase(SourceCase):

@@ -20,7 +20,7 @@ _MOST_OPS = 140  # of a tiling, before what its copies share is taken out
 _ASKED = 0.2  # the share of the tilings that start from a user's factors
 _LEAST_OPS = 60  # that a tiling may always add
 _INNER, _OUTER = (2, 3, 4, 4, 4, 5, 6, 7, 8, 8, 12, 16), (1, 1, 2, 2, 3, 4)  # the factors of a wide tiling
-_MOST_WIDE_OPS = 320
+_MOST_WIDE_OPS = 170  # beyond these, its factors are halved
 
 
 def forced_plans(code, setting, generator, tilings, cuts, is_wide=False):
@@ -48,8 +48,11 @@ def _tiled(variant, setting, generator, boldness=1, is_wide=False):
     elif generator.random() < _ASKED * boldness:
         factors = {loop.line: generator.choice([2, 2, 3, 4]) for loop in generator.sample(loops, min(len(loops), 2))}
     freedom = Freedom(variant.nest, may_alias, Request(factors=factors))
-    if is_wide and _size(variant.nest.body, freedom.forced) > _MOST_WIDE_OPS:
-        freedom = Freedom(variant.nest, may_alias, Request(unroll=4))
+    while (
+        is_wide and _size(variant.nest.body, freedom.forced) > _MOST_WIDE_OPS and max(factors.values(), default=0) > 4
+    ):
+        factors = {line: (factor + 1) // 2 for line, factor in factors.items()}
+        freedom = Freedom(variant.nest, may_alias, Request(factors=factors))
     variant = tiled(variant, freedom, _tiling(freedom, generator, boldness), grouping, may_alias)
     if generator.random() < 0.7:
         variant = variant.then("slide", lambda nest: _slid(nest, may_alias), "windows kept in registers")

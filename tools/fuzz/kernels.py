@@ -155,7 +155,9 @@ class Generator:
 
     def byte_count(self):
         """A count that may end inside a scalar, or be small only once it has wrapped."""
-        count = self.pick("1", self.random.randrange(40), "(y & 15)", "(x & 31)", "(n & 7) * 3", f"((m & 3) + {2**30}u) * 4")
+        count = self.pick(
+            "1", self.random.randrange(40), "(y & 15)", "(x & 31)", "(n & 7) * 3", f"((m & 3) + {2**30}u) * 4"
+        )
         array = self.pick("a", "a", "s", "c", "r", "k")
         here, there = (f"{array} + {self.pick('0', '1', '(z & 3)', '(m & 3)')}" for _ in range(2))
         return self.pick(

@@ -8,7 +8,16 @@ _MOST_TRIPS, _MOST_ROWS = 37, 5
 _BEFORE, _AFTER = 96, 400  # elements that an index may reach on each side of a pointer
 
 _SIZES = {"unsigned char": 1, "signed char": 1, "unsigned short": 2, "short": 2, "unsigned": 4}
-_TYPES = ("unsigned char", "unsigned char", "unsigned char", "signed char", "unsigned short", "short", "short", "unsigned")
+_TYPES = (
+    "unsigned char",
+    "unsigned char",
+    "unsigned char",
+    "signed char",
+    "unsigned short",
+    "short",
+    "short",
+    "unsigned",
+)
 
 
 class NarrowGenerator:
@@ -22,7 +31,7 @@ class NarrowGenerator:
 
     def kernel(self):
         parameters = ", ".join(f"{type} *{name}" for name, type in self.types.items())
-        body = "".join(self.part() for _ in range(self.pick(1, 1, 1, 2)))
+        body = "".join(self.part() for _ in range(self.pick(1, 1, 1, 1, 1, 2)))
         head = f"#include <string.h>\nint kernel(int n, int m, int k, {parameters}) {{\nunsigned s = 1;\n"
         return f"{head}{body}return s;\n}}\n"
 
@@ -76,7 +85,10 @@ class NarrowGenerator:
         return f"{{ {pointers}\n{head} {store} }}\n"
 
     def bulk(self):
-        here, there = (f"(char *)({name} + {self.row}0) + {self.pick(0, 0, 1, 2, 3, 5, 'k')}" for name in (self.written, self.source()))
+        here, there = (
+            f"(char *)({name} + {self.row}0) + {self.pick(0, 0, 1, 2, 3, 5, 'k')}"
+            for name in (self.written, self.source())
+        )
         count = self.pick(self.random.randint(0, 70), self.random.randint(0, 9), "(n + 1)", "k", "(n + 1) * 2", "4 * k")
         if self.chance(0.35):
             return f"memset({here}, {self.pick(0, 171, 'm', 's')}, {count});\n"
@@ -91,7 +103,7 @@ class NarrowGenerator:
 
     def offsets(self):
         """Those of the elements that one iteration writes, in the order in which it does."""
-        return self.pick([0], [0], [0], [0], [0, 1], [1, 0], [0, 1, 2], [0, 1, 2, 3], [0, 2], [3, 1, 0], [0, 0])
+        return self.pick(*[[0]] * 8, [0, 1], [0, 1], [1, 0], [0, 1, 2], [0, 1, 2, 3], [0, 2], [3, 1, 0], [0, 0])
 
     def statement(self, offset):
         if self.chance(0.15):
@@ -102,14 +114,18 @@ class NarrowGenerator:
     def guarded(self, statement):
         if not self.chance(self.guards):
             return statement
-        condition = self.pick(f"{self.read()} & 1", f"{self.read()} > {self.read()}", "j & 1", "j != k", "j + 2 < n", "m")
+        condition = self.pick(
+            f"{self.read()} & 1", f"{self.read()} > {self.read()}", "j & 1", "j != k", "j + 2 < n", "m"
+        )
         otherwise = f"else {self.statement(self.pick(0, 1))}" if self.chance(0.25) else ""
         return f"if ({condition}) {statement}{otherwise}"
 
     def value(self):
         a, b, c = self.read(), self.read(), self.read()
         window = f"({a} + 2 * {b} + {c}) >> 2"
-        return self.pick(a, a, f"({a} + {b})", f"({window})", f"({a} > {b} ? {a} : 7)", f"({a} ^ s)", "j", "0", f"({a} >> 3)")
+        return self.pick(
+            a, a, f"({a} + {b})", f"({window})", f"({a} > {b} ? {a} : 7)", f"({a} ^ s)", "j", "0", f"({a} >> 3)"
+        )
 
     def source(self):
         if self.is_tangled and self.chance(0.6):

@@ -31,8 +31,12 @@ class NestCase(SourceCase):
         pick, chance = self.random.choice, self.random.random
         self.marked = NestGenerator(self.random).kernel()
         self.text, self.is_overlapping, split = as_given(self.marked), chance() < _OVERLAPPING, chance() < 0.6
-        columns, rows, depth = pick([(2, 2, 24), (3, 3, 10), (4, 4, 6), (4, 4, 20)] if split else [(4, 4, 32), (6, 6, 20)])
-        self.arch = {"per_cgra_defaults": {"columns": columns, "rows": rows, "ctrl_mem_items": depth}} | random_banks(seed)
+        columns, rows, depth = pick(
+            [(2, 2, 24), (3, 3, 10), (4, 4, 6), (4, 4, 20)] if split else [(4, 4, 32), (6, 6, 20)]
+        )
+        self.arch = {"per_cgra_defaults": {"columns": columns, "rows": rows, "ctrl_mem_items": depth}} | random_banks(
+            seed
+        )
         self.scalars = [self._scalars(sizes) for sizes in (range(5, 10), range(-1, 4), range(10))]
         self.options = {
             "target": pick(["neura", "neura", "zeonica"]),
