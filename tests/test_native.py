@@ -93,7 +93,8 @@ def test_a_complex_product_recovers_an_infinity(triple, type, letter):
 
 def test_integers_of_128_bits():
     text = """void kernel(__int128 *v, int by) { __int128 a = v[0], b = v[1];
-    v[0] = a * b; v[1] = a / b; v[2] = a >> by; v[3] = (unsigned __int128)a >> by; v[4] = b << by; v[5] = (double)a; }"""
+    v[0] = a * b; v[1] = a / b; v[2] = a >> by; v[3] = (unsigned __int128)a >> by;
+    v[4] = b << by; v[5] = (double)a; }"""
     a, b = -(3**75), 7**25
     for by in (0, 5, 64, 100):
         before, after = [a, b, 0, 0, 0, 0], [a * b, -(-a // b), a >> by, a % 2**128 >> by, b << by, int(float(a))]

@@ -2,8 +2,9 @@
 
 import pytest
 
+from mapper.sim.requirements import failures
 from tests.support import long
-from tools.fuzz.case import Case
+from tools.fuzz.case import KernelCase, NarrowCase
 from tools.fuzz.compare import Mismatch
 from tools.fuzz.graph_case import GraphCase
 from tools.fuzz.nest_case import NestCase
@@ -11,14 +12,32 @@ from tools.fuzz.parsers import SAMPLES, try_mutant
 from tools.fuzz.sabotage import without
 
 
-@pytest.mark.parametrize("seed", [33, 39, 43, 45, 46, 300, 312, *long(30, 32, 35, 41, 42, 44, 47, 313)])
-def test_a_random_kernel_on_a_random_array(seed):
-    assert Case(seed).run(time_limit=60) == "mapped"
+@pytest.mark.parametrize("seed", [*range(30, 33), *long(*range(33, 40))])
+@pytest.mark.parametrize("kind", [KernelCase, NarrowCase])
+def test_a_random_kernel_on_a_random_array(kind, seed):
+    assert kind(seed).check_program(time_limit=60) == "mapped"
 
 
-@pytest.mark.parametrize("seed", [13, 205, *range(70, 85), *long(*range(85, 100))])
-def test_every_graph_of_a_random_kernel(seed):
-    assert Case(seed).check_graphs() == "interpreted"
+@pytest.mark.parametrize("seed", [*range(70, 85), *long(*range(85, 130))])
+@pytest.mark.parametrize("kind", [KernelCase, NarrowCase])
+def test_the_graphs_of_a_random_kernel(kind, seed):
+    assert kind(seed).check_graphs() == "interpreted"
+
+
+@pytest.mark.parametrize("kind", ["apart", "on_word", "aligned"])
+def test_random_arguments_notice_a_requirement_that_is_not_tested(kind, monkeypatch):
+    def try_some():
+        for seed in range(100):
+            case = NarrowCase(seed)
+            if case.style != "apart":
+                case.check_graphs()
+
+    def others(*args):
+        return (each for each in failures(*args) if each.kind != kind)
+
+    monkeypatch.setattr("tools.fuzz.case.failures", others)
+    with pytest.raises(Mismatch):
+        try_some()
 
 
 @pytest.mark.parametrize("seed", [*range(300, 305), *range(1001, 1004), *long(*range(1004, 1021))])

@@ -63,8 +63,8 @@ def undefined_bits(
 ) -> Undefined:
     """Find the bits that depend on what the language leaves open, by running the original with other choices.
 
-    One run has ones in place of zeros in all that is not initialised, such as the padding of a local struct. Another has
-    its local variables and functions at other addresses. That changes every byte of such an address, but not every bit.
+    One run has ones in place of zeros in all that is not initialised, such as the padding of a local struct. Another
+    has its local variables and functions elsewhere. That changes every byte of their addresses, but not every bit.
     """
     call = original, signature, arguments, memory, seconds
     usual, filled, moved = _run(*call), _run(*call, is_filled=True), _run(*call, is_moved=True)

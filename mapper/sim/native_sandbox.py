@@ -20,8 +20,8 @@ _MOST_LIBRARY_CALLS = 2_000_000  # each leaves the sandbox, and takes as long as
 _MOST_BYTES = ADDRESSABLE_WORDS * WORD_BYTES + 8 * STACK_BYTES
 _MOST_FUNCTIONS = 2**16
 
-# The functions on doubles that this machine's library computes, by their arguments: `x` is a float and `n` an int. Those
-# on floats end in `f`. None takes a pointer.
+# The functions on doubles that this machine's library computes, by their arguments: `x` is a float and `n` an int.
+# Those on floats end in `f`. None takes a pointer.
 _LIBRARY = {
     "x": "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 log log10 log1p log2 logb sin "
     "sinh tan tanh tgamma llrint llround",

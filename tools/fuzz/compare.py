@@ -6,7 +6,7 @@ from typing import NamedTuple
 import mapper
 from mapper.dfg.analysis.trips import count_passes
 from mapper.ir.symbols import symbol_words
-from mapper.ir.types import I32, signed
+from mapper.ir.types import BYTE_POINTER, I32, signed
 from mapper.sim.interpret import run_graph
 from tools.fuzz.trace import traced, unordered
 
@@ -37,6 +37,12 @@ class Sample(NamedTuple):
     @property
     def symbols(self):
         return symbol_words(self.parameters, self.words) if self.parameters else self.words
+
+    @property
+    def given(self):
+        """The arguments as a user spells them."""
+        types = self.parameters or [I32] * len(self.args)
+        return [f"&memory+{arg}B" if type == BYTE_POINTER else arg for arg, type in zip(self.args, types, strict=True)]
 
     @classmethod
     def of_lists(cls, args, memory, value, expected):
@@ -81,7 +87,7 @@ def _check_trace(candidate, sample, memory, fire):
 def check_runs(result, samples):
     """The mapped program, in lock-step, with stalls, and with Zeonica's timing."""
     for stalls, sample in zip((None, 1, 2, 3), samples, strict=False):
-        run = result.run(*sample.args, memory=sample.memory, stalls=stalls)
+        run = result.run(*sample.given, memory=sample.memory, stalls=stalls)
         sample.judge(f"the program, with stalls {stalls}", run.value, run.memory)
         if result.original and run.compared_with != "native":
             raise Mismatch(f"the source was not run: {run.notes}")
@@ -90,7 +96,7 @@ def check_runs(result, samples):
         if stalls is None and result.cycles and not run.failed_requirements:
             _check_cycles(result, [signed(symbol, I32) for symbol in sample.symbols], run.cycles)
     if result.options.target == "zeonica":
-        run = result.run(*samples[0].args, memory=samples[0].memory, timing="zeonica")
+        run = result.run(*samples[0].given, memory=samples[0].memory, timing="zeonica")
         samples[0].judge("the program, with Zeonica's timing", run.value, run.memory)
 
 
