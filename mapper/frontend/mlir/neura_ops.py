@@ -18,7 +18,7 @@ from mapper.frontend.mlir.types import Types, layout_of
 from mapper.ir.opcodes import CALL, OPCODES, PHIS, TERMINATORS, address_terms, callee, is_access, is_opcode
 from mapper.ir.ops import Const, Op, Operand, const
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import BYTE_POINTER, I1, POINTER, VOID, Type, from_float, is_float, is_pointer
+from mapper.ir.types import BYTE_POINTER, I1, I32, POINTER, VOID, WORD_BYTES, Type, from_float, is_float, is_pointer
 from mapper.support.errors import InputError, suggestion
 
 _KINDS = {"icmp": "cmpType", "fcmp": "cmpType", "cast": "cast_type"}
@@ -150,6 +150,10 @@ class OpReader:
 
 def added(emit: Builder, source: Operation, op: Op) -> Operand:
     """The value of the op that was read from `source`. Where a NaN must win, that takes several ops."""
+    if op.opcode == "byte_address":  # mapper prints this between its steps, but a source has no such op
+        word, offset = op.operands
+        start = emit("mul", emit.convert(word, I32), WORD_BYTES)
+        return emit.element(emit.convert(start, BYTE_POINTER), offset)
     if text_of(source, "nan_semantic").endswith("imum") and op.opcode in ("fmax", "fmin"):
         return strict_extreme(op.opcode == "fmax", emit, *op.operands)
     return emit.add(op)
@@ -176,7 +180,7 @@ def _sized(source: Operation, op: Op) -> Op:
     """Give an access through a byte pointer, as mapper prints it, its width. No op may take bytes for words."""
     if not is_access(op):
         pointers = {each.type == BYTE_POINTER for each in (op, *op.operands) if is_pointer(each.type)}
-        if len(pointers) > 1:
+        if len(pointers) > 1 and op.opcode != "byte_address":
             raise InputError(f"this {op.opcode} mixes a pointer that counts bytes with one that counts words")
         return op
     size, align = whole(source, "size"), whole(source, "align")
