@@ -6,11 +6,13 @@ from dataclasses import replace
 import pytest
 
 from mapper import InputError
+from mapper.dfg.prepare import prepared_function
 from mapper.frontend.mlir import read_mlir
 from mapper.ir.graph import Graph
 from mapper.ir.meaning import FailedAssertion
 from mapper.ir.ops import Image, Op, Ref, Signature, const
 from mapper.ir.printer import print_function, print_graph
+from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function
 from tests.support import array, checked_run, code_of, example, mapped
 
@@ -50,6 +52,12 @@ def test_the_kernels_own_words_stay_where_they_were(target):
     assert "The file gives the place of the kernel's own words, so they lie from word 40." in again.notes
 
 
+def test_a_narrow_argument_is_printed_as_the_word_that_the_program_reads():
+    first = mapped("int kernel(signed char x, _Bool b) { return b ? x >> 1 : 7; }", target="zeonica", opt_level=0)
+    again = mapped(first.files["mapped.mlir"], format="mlir", target="zeonica")
+    assert [checked_run(again, -6, b).value for b in (0, 1)] == [7, -3]
+
+
 BYTES = """memref.global @t : memref<3xi16> = dense<[5, -6, 7]>
 func.func @kernel(%a: memref<4xi8>, %i: index) -> i16 {
   %t = memref.get_global @t : memref<3xi16>
@@ -83,6 +91,13 @@ def test_byte_pointers_sized_accesses_and_assertions_read_back():
 def test_a_printed_kernel_that_has_lost_its_meaning_is_refused(old, new, cause):
     with pytest.raises(InputError, match=cause):
         read_mlir(print_function(read_mlir(BYTES, None, 40).code).replace(old, new), None, 512)
+
+
+def test_a_narrow_access_between_the_steps_reads_back():
+    words = prepared_function(read_mlir(BYTES, None, 40).code, TARGETS["neura"])
+    code = read_mlir(print_function(words), None, 512).code
+    memory = {1: 0} | dict(enumerate(code.signature.image.words, 40))
+    assert (run_function(code, [1, 2], memory, 9), memory[1]) == (7, 0x070000)
 
 
 def test_a_graph_cannot_count_bytes():

@@ -10,7 +10,7 @@ from mapper.ir.declared import Float, Integer, Pointer
 from mapper.ir.meaning import FailedAssertion
 from mapper.ir.types import BYTE_POINTER, F32, I32, from_float, signed, to_float
 from mapper.sim.interpret import run_function
-from tests.support import DATA, candidates, graph_of, interpret, opcodes
+from tests.support import DATA, candidates, checked_run, graph_of, interpret, mapped, opcodes
 from tools.fuzz import mlir as fuzz
 
 STANDARD = (DATA / "mlir" / "standard.mlir").read_text()
@@ -438,6 +438,26 @@ def test_a_subscript_outside_its_row_fails_an_assertion(array, further, column):
 def test_constants_prove_a_subscript_where_they_can(subscript, assertions):
     body = f"affine.for %i = 0 to 4 {{ affine.store %x, %a[{subscript}] : memref<8xi32> }}\nreturn"
     assert opcodes(read(kernel("%a: memref<8xi32>, %x: i32", "", body)).code).count("assert") == assertions
+
+
+def test_a_cast_to_a_fixed_size_asserts_that_size():
+    body = """%b = memref.cast %a : memref<2x?xi32> to memref<2x3xi32>
+      %v = memref.load %b[%c1, %c0] : memref<2x3xi32>
+      return %v : i32"""
+    text = kernel("%a: memref<2x?xi32>", "i32", body)
+    assert run(text, [0, 3], range(8))[0] == 3
+    with pytest.raises(FailedAssertion, match="line 7"):
+        run(text, [0, 4], range(8))
+
+
+def test_a_run_lays_lists_out_by_element_type_and_refuses_a_subscript_by_line():
+    body = "%v = memref.load %a[%c1, %j] : T\nmemref.store %v, %a[%c0, %j] : T\nreturn %v : i8"
+    text = kernel("%a: T, %j: index", "i8", body).replace("T", "memref<2x3xi8>")
+    result = mapped(text, format="mlir", target="zeonica", opt_level=0)
+    found = checked_run(result, [1, 2, 3, 4, -5, 6], 1)
+    assert (found.value, found.arrays[0]) == (-5, [1, -5, 3, 4, -5, 6])
+    with pytest.raises(InputError, match="line 7"):
+        result.run([1, 2, 3, 4, 5, 6, 7, 8], 3)
 
 
 def test_a_pointer_of_polygeists_may_step_back():

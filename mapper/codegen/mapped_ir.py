@@ -24,7 +24,7 @@ def mapped_ir(graph: Graph, array: Array, mapping: Mapping, rec_mii: int, res_mi
         y_tiles=array.rows,
     )
     body = [*printer.lines, *printer.back_edges, f"neura.yield {{dfg_id = {next(printer.ids)} : i32}}"]
-    return module(graph.signature, ['dataflow_mode = "predicate"', f"mapping_info = {info}"], body)
+    return module(graph, ['dataflow_mode = "predicate"', f"mapping_info = {info}"], body)
 
 
 class _Printer:

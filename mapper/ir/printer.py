@@ -7,13 +7,14 @@ function, the type `!mapper.byte_ptr`, and the attributes `size` and `align` of 
 import json
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from mapper.ir.cfg import Block, Function
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES
-from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref, Signature
-from mapper.ir.types import BYTE_POINTER, I1, Type, bits, is_float, is_pointer, to_float
+from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref
+from mapper.ir.types import BYTE_POINTER, I1, I32, Type, bits, is_float, is_integer, is_pointer, to_float
 
 Named = tuple[str, str]  # a value's name and its type, as printed
 
@@ -124,9 +125,23 @@ def predicated(type: Type) -> str:
     return f"!neura.data<{_spelt(type)}, i1>"
 
 
-def module(signature: Signature, attributes: Sequence[str], body: Sequence[str]) -> str:
+def _parameters(code: Function | Graph) -> list[Type]:
+    """The types of the arguments as the ops read them. A target with only words reads a narrow integer as a word."""
+    read: dict[int, set[Type]] = defaultdict(set)
+    for op in code.ops:
+        for operand in op.operands:
+            if isinstance(operand, Arg):
+                read[operand.index].add(operand.type)
+    declared = list(code.signature.parameters)
+    if max(read, default=-1) >= len(declared):  # it reads a further symbol
+        declared += [I32] * len(declared)
+    return [I32 if is_integer(type) and read[index] == {I32} else type for index, type in enumerate(declared)]
+
+
+def module(code: Function | Graph, attributes: Sequence[str], body: Sequence[str]) -> str:
+    signature = code.signature
     name = signature.name if re.fullmatch(r"[A-Za-z_][\w$.]*", signature.name, re.ASCII) else json.dumps(signature.name)
-    parameters = ", ".join(f"%arg{index}: {_spelt(type)}" for index, type in enumerate(signature.parameters))
+    parameters = ", ".join(f"%arg{index}: {_spelt(type)}" for index, type in enumerate(_parameters(code)))
     result = f" -> {_spelt(signature.result)}" if signature.result else ""
     listed = ", ".join(['accelerator = "neura"', *attributes, *_own_words(signature.image)])
     lines = [f"  {line}" if line.startswith("^") else f"    {line}" for line in body]
@@ -167,7 +182,7 @@ def print_graph(graph: Graph) -> str:
             inputs.append((name, type))
         attributes = [f"dfg_id = {op.id} : i32", *orders[op.id]] if graph.orders else []
         lines.append(statement(op, (f"%{op.id}", predicated(op.type)), inputs, attributes))
-    return module(graph.signature, ['dataflow_mode = "predicate"'], [*lines, *back_edges, "neura.yield"])
+    return module(graph, ['dataflow_mode = "predicate"'], [*lines, *back_edges, "neura.yield"])
 
 
 def print_function(function: Function) -> str:
@@ -198,7 +213,7 @@ def print_function(function: Function) -> str:
         for op in block.body:
             lines.append(printed(op))
         lines.append(_terminator(function, block, named))
-    return module(function.signature, [], lines)
+    return module(function, [], lines)
 
 
 def _terminator(function: Function, block: Block, named: Callable[[Operand], Named]) -> str:

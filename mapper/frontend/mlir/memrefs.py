@@ -16,7 +16,6 @@ from mapper.frontend.mlir.reader import Handler, Reader
 from mapper.frontend.mlir.shapes import Shape, address, load, row_major, store, times
 from mapper.frontend.mlir.types import array_layout, layout_of
 from mapper.ir.ops import Const, Operand
-from mapper.ir.types import is_pointer
 from mapper.support.errors import InputError
 
 _OPEN = (DYNAMIC_INDEX, -(2**63))  # stands for the next operand
@@ -36,10 +35,10 @@ def _place(r: Reader, op: Operation, position: int, element: str) -> Operand:
         indices = applied(r.emit, op, "map", indices)
     array = op.operands[position].type
     layout = array_layout(array)
-    if r.types.of(layout.element) != element or (is_pointer(element) and not str(layout.element).startswith("!llvm")):
-        raise InputError(
-            f"{op.name} cannot take an element of {array} for {layout.element if is_pointer(element) else element}"
-        )
+    if str(layout.element).startswith("memref"):
+        raise InputError(f"a memref of memrefs ({array}) cannot be mapped")
+    if r.types.of(layout.element) != element:
+        raise InputError(f"{op.name} cannot take an element of {array} for {element}")
     counted(op, indices, len(shape.sizes), "indices")
     for n, (index, fixed, size) in enumerate(zip(indices, layout.sizes, shape.sizes, strict=True)):
         if fixed is not None:
@@ -98,6 +97,9 @@ def _same(r: Reader, op: Operation) -> Values:
         None not in x and x[0] != x[1] for x in zip(old.sizes, new.sizes, strict=True)
     ):
         raise InputError(f"{op.name} cannot turn {op.operands[0].type} into {op.results[0].type}")
+    for size, fixed in zip(shape.sizes, new.sizes, strict=True):
+        if fixed is not None:
+            r.emit.require("icmp_eq", size, r.shapes.number(fixed))
     if op.name == "bufferization.to_tensor" and not array_layout(op.operands[0].type).is_plain:
         return [r.shapes.view(r.emit, pointer, _as_tensor(r, shape))]
     return [pointer if r.shapes.known(pointer) else r.shapes.view(r.emit, pointer, shape)]
