@@ -12,6 +12,7 @@ from mapper.dfg.requirements import requirements_of
 from mapper.driver.options import Options
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
+from mapper.ir.types import is_pointer
 from mapper.machine.array import Array
 from mapper.machine.targets import TARGETS
 from mapper.sim.inputs import scalar_word
@@ -31,6 +32,10 @@ def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, 
             raise InputError(f"there is no argument {index} to {verb}: '{code.signature.name}' has {len(parameters)}")
     code = bind_arguments(code, {n: scalar_word(value, parameters[n], n) for n, value in options.args.items()})
     code = replace(code, signature=replace(code.signature, relaxed=frozenset(options.relax)))
+    if isinstance(code, Function) and sum(is_pointer(parameters[index]) for index in options.args) > 1:
+        from mapper.dfg.bound_pointers import known_to_overlap
+
+        setting = replace(setting, may_alias=setting.may_alias or known_to_overlap(code, setting))
     optimises = isinstance(code, Function) and options.opt_level > 0
     notes = tuple(_idle(options, isinstance(code, Function), optimises))
     if isinstance(code, Graph) and (code.bare or options.keep_graph):

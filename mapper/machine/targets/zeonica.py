@@ -11,6 +11,7 @@ from mapper.ir.rewrite import Builder, Code
 from mapper.ir.types import I1, I32
 from mapper.machine.array import IDEAL_MEMORY
 from mapper.machine.targets.calls import refuse_calls
+from mapper.machine.targets.double_words import in_halves
 from mapper.machine.targets.expansions import expand
 from mapper.machine.targets.losses import refuse_losses
 from mapper.machine.targets.model import Target
@@ -63,7 +64,7 @@ def _folds(op: Op, position: int) -> bool:
 def _prepare(code: Code) -> Code:
     refuse_calls(code.by_id.values(), "Zeonica has only its own ops; for --target neura, ")
     refuse_losses(code.by_id.values())
-    words = narrow(code)
+    words = narrow(in_halves(code))
     if isinstance(code, Graph):
         refuse_double_phis(code)
     return words
