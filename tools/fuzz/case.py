@@ -31,7 +31,7 @@ from tools.fuzz.placing import STYLES, Placing
 
 BASE = 4096  # the first word of the kernel's own arrays, past those of the arguments
 
-# Every case that is not mapped tries forced plans. A share tries the plain transform too, or the optimiser's own choices.
+# A case that is not mapped tries forced plans. A share tries the plain transform too, or the optimiser's own choices.
 _MAPPED, _PLAIN, _RANKED = 0.01, 0.3, 0.03
 _POINTER_BYTES = {"i686-linux-gnu": 4, "riscv32": 4, "x86_64-linux-gnu": 8, "aarch64-linux-gnu": 8}
 _FAIR_REFUSALS = "a vector"  # what clang's optimiser may make, and mapper does not take

@@ -9,9 +9,11 @@ SIZE = 64  # of each array; a loop counter stays within 0..7, so `i * 7 + j` is 
 
 _PRELUDE = """#include <string.h>
 struct cell { unsigned char tag; int value; short weight; };
-union mix { unsigned long long wide; int words[2]; short shorts[4]; unsigned char bytes[8]; struct { char a; int b; }; };
+union mix { unsigned long long wide; int words[2]; short shorts[4]; unsigned char bytes[8];
+            struct { char a; int b; }; };
 struct bits { unsigned low : 3; int middle : 11; unsigned flag : 1, rest : 9; char after; int far : 20; };
-struct __attribute__((packed)) tight { char tag; int value; short weight; long long wide; unsigned odd : 20; char end; };
+struct __attribute__((packed)) tight { char tag; int value; short weight; long long wide;
+                                       unsigned odd : 20; char end; };
 struct node { struct node *next; int value; short weight; unsigned char tag; };
 struct view { unsigned char *bytes; short *shorts; int *words; int count; };
 static const int table[8] = {3, -1, 4, 100000, -5, 9, 2, -6};
