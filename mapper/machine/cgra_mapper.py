@@ -1,6 +1,6 @@
 """CGRA-Mapper's `param.json`, put into the keys of an architecture file. Its tiles are numbered row by row."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, Literal
 
 from pydantic import Field
@@ -137,11 +137,12 @@ def _listed_units(tile: _Tile) -> set[str]:
 def _stock_units(file: Parameters, number: int) -> set[str]:
     """Unless `additionalFunc` names tiles for them, the west column loads and stores, and every tile divides."""
     west = file.numbers[:: file.column]
-    usual = {"load": west, "store": west, "div": file.numbers}
+    usual: dict[str, Container[int]] = {"load": west, "store": west, "div": file.numbers}
     classes = _STANDARD - _DIVIDER
     for name, units in _FUNCTIONS.items():
-        named = [each for each in file.additionalFunc.get(name, ()) if each in file.numbers]
-        if number in (named or usual.get(name, ())):
+        named = [each for each in file.additionalFunc.get(name, []) if each in file.numbers]
+        hosts = named if named else usual.get(name, [])
+        if number in hosts:
             classes |= units
     return classes
 
