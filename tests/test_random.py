@@ -12,7 +12,7 @@ from tools.fuzz.parsers import SAMPLES, try_mutant
 from tools.fuzz.sabotage import without
 
 
-@pytest.mark.parametrize("seed", [*range(30, 33), *long(*range(33, 40))])
+@pytest.mark.parametrize("seed", [30, 32, *long(31, *range(33, 40))])
 @pytest.mark.parametrize("kind", [KernelCase, NarrowCase])
 def test_a_random_kernel_on_a_random_array(kind, seed):
     assert kind(seed).check_program(time_limit=60) == "mapped"
@@ -24,7 +24,7 @@ def test_the_graphs_of_a_random_kernel(kind, seed):
     assert kind(seed).check_graphs() == "interpreted"
 
 
-@pytest.mark.parametrize("kind", ["apart", "on_word", "aligned"])
+@pytest.mark.parametrize("kind", ["apart", "on_word", *long("aligned")])
 def test_random_arguments_notice_a_requirement_that_is_not_tested(kind, monkeypatch):
     def try_some():
         for seed in range(100):

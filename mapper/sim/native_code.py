@@ -65,7 +65,7 @@ def compiled(original: Original, kernel: str, arguments: int, base: int, is_fill
         inputs = {"kernel.bc": bitcode.data, "runtime.o": _runtime(bitcode.pointer_bits)}
         linked = _output_of(["wasm-ld", f"-mwasm{bitcode.pointer_bits}", *_LINKER_FLAGS, *places, *inputs], inputs)
         return Compiled(wasmtime.Module(engine(), linked), bitcode.never_return)
-    except (InputError, wasmtime.WasmtimeError, OSError) as error:
+    except (InputError, wasmtime.WasmtimeError, OSError, UnicodeError) as error:
         cause = error.cause if isinstance(error, InputError) else str(error)
         raise NativeImpossible(f"it cannot be compiled for the sandbox: {' '.join(cause.split()):.300}") from None
 

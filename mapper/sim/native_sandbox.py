@@ -29,6 +29,7 @@ _LIBRARY = {
     "xxx": "fma",
     "xn": "ldexp scalbn",
 }
+_C_TYPES: dict[str, Any] = {"i32": ctypes.c_int32, "i64": ctypes.c_int64, "f32": ctypes.c_float, "f64": ctypes.c_double}
 
 
 class Sandbox:
@@ -40,7 +41,7 @@ class Sandbox:
         with self._explained():
             imports = [self._imported(each) for each in code.module.imports]
             self._exports: Any = wasmtime.Instance(store, code.module, imports).exports(store)
-        memory = self._exports["memory"]
+        memory: Any = self._exports["memory"]
         store.set_limits(memory_size=memory.data_len(store))  # it cannot grow, so it stays where these views are
         self._bytes = np.ctypeslib.as_array(memory.data_ptr(store), (memory.data_len(store),))
         self.words = self._bytes.view("<u4")
@@ -103,16 +104,13 @@ def _library_function(name: str, parameters: tuple[str, ...], results: tuple[str
     """The function of this machine's library, if it is one of those listed and is imported with its own type."""
     if name.startswith(("lrint", "lround")):  # the source's `long` may be narrower than this machine's
         name = f"l{name}"
-    for suffix, spelt, real in (("", "f64", ctypes.c_double), ("f", "f32", ctypes.c_float)):
+    for suffix, real in (("", "f64"), ("f", "f32")):
         for letters, names in _LIBRARY.items():
-            if name not in (each + suffix for each in names.split()):
+            if name not in (each + suffix for each in names.split()) or not hasattr(_libm(), name):
                 continue
-            integers = {("i32",): ctypes.c_int32, ("i64",): ctypes.c_int64}
-            result = integers.get(results) if name.startswith("ll") else {(spelt,): real}.get(results)
-            if result is None or parameters != tuple(spelt if letter == "x" else "i32" for letter in letters):
-                return None
-            prototype = ctypes.CFUNCTYPE(result, *(real if letter == "x" else ctypes.c_int for letter in letters))
-            return prototype((name, _libm())) if hasattr(_libm(), name) else None
+            allowed = (("i32",), ("i64",)) if name.startswith("ll") else ((real,),)
+            if results in allowed and parameters == tuple(real if letter == "x" else "i32" for letter in letters):
+                return ctypes.CFUNCTYPE(*(_C_TYPES[type] for type in (*results, *parameters)))((name, _libm()))
     return None
 
 

@@ -1,5 +1,6 @@
 """From a seed to its case, and to what became of it."""
 
+import gc
 import json
 import traceback
 from contextlib import nullcontext
@@ -17,6 +18,8 @@ _TURNS = ("c", "narrow", "nest", "c", "narrow") * 5 + ("c", "narrow", "c", "grap
 
 def attempts(seeds, args, tell):
     """Tell what became of each case, as soon as it is known."""
+    gc.freeze()  # the libraries stay to the end, so the collector need not go through them again
+    gc.set_threshold(50_000)
     for seed in seeds:
         tell(attempt(seed, args))
 
