@@ -1,6 +1,7 @@
 """Arguments and results follow the types that the source declares."""
 
 import struct
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -170,7 +171,7 @@ def test_a_void_pointer_takes_the_bytes_of_a_sized_kind_and_else_the_type_that_i
 
 def test_without_debug_info_a_list_has_the_type_that_is_read():
     source = "define i16 @kernel(ptr %a) {\n%p = getelementptr i16, ptr %a, i32 1\n%v = load i16, ptr %p\nret i16 %v\n}"
-    assert run(source, format="ll", a=[1, -2]).value == -2
+    assert run(source, format="ll", a=[1, 300]).value == 300
     assert spelt(source, "[0,0,1,1]:u8", "ll").value == 257
 
 
@@ -242,3 +243,16 @@ def test_declared_types_are_stored_with_the_result(tmp_path):
     quick(LIST).save(tmp_path)
     assert mapper.load(tmp_path).interface == quick(LIST).interface
     assert mapper.load(tmp_path).run(at={"value": 3}, n=2).value == 3
+
+
+def test_a_wide_unsigned_value_is_shown_whole_on_a_target_with_narrow_words():
+    result = quick("unsigned long long kernel(int x) { return x; }", target="zeonica")
+    assert result.run(-1).value == 2**64 - 1
+
+
+def test_damaged_types_are_refused():
+    result = quick(LIST)
+    (node,) = result.interface.structs
+    for damage in ({"structs": ()}, {"structs": (replace(node, size=4),)}, {"returned": 7}, {"names": ("at",)}):
+        with pytest.raises(mapper.InputError, match="damaged"):
+            typed_layout(replace(result, interface=replace(result.interface, **damage)), [{}, 1], None)

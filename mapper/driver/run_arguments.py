@@ -11,8 +11,9 @@ from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Image
 from mapper.ir.types import BYTE_POINTER, F32, I32, POINTER, Type, bits, is_float, is_pointer
 from mapper.machine.targets import TARGETS
-from mapper.sim.arguments.values import is_array, is_struct
-from mapper.sim.inputs import as_address, position_of
+from mapper.sim.arguments.soundness import refuse_unsound
+from mapper.sim.arguments.values import as_address, is_array, is_struct
+from mapper.sim.inputs import position_of
 from mapper.sim.layout import Callee, Layout, Whole, Words, as_mapping
 from mapper.support import limits
 from mapper.support.errors import InputError
@@ -23,6 +24,7 @@ def typed_layout(
 ) -> Layout:
     """`named` has arguments by name, or by a position such as "2". `args` are the others, in their order."""
     signature, interface = result.source.signature, result.interface or Interface()
+    refuse_unsound(interface, len(signature.parameters))
     values = _all_arguments(result, interface, args, named)
     makes_result = interface.returned is not None and interface.returned not in values
     if interface.returned is not None:
@@ -90,7 +92,7 @@ def _all_arguments(
         raise _miscounted(result, interface, args, by_name, returned)
     values = {**bound, **in_order, **by_name}
     for index, value in bound.items():
-        if is_array(values[index]) or values[index] != value:
+        if is_array(values[index]) or is_struct(values[index]) or values[index] != value:
             raise InputError(f"argument {index} was bound to {value} when it was mapped")
     for value in values.values():
         if isinstance(value, Whole) and any(values[index] is not value for index in _positions(value.pieces)):

@@ -8,7 +8,7 @@ from typing import Any
 from mapper.ir.declared import Float, Interface, scalar
 from mapper.ir.types import I32, Type, is_pointer
 from mapper.sim.arguments.scalars import pattern_of
-from mapper.sim.arguments.values import KINDS, Address, Drawn, Fields, Spelt
+from mapper.sim.arguments.values import ADDRESS, KINDS, NAME, Address, Drawn, Fields, Spelt, read_address
 from mapper.support import limits
 from mapper.support.errors import InputError, suggestion
 
@@ -20,11 +20,9 @@ _MOST_DRAWN = 16 * limits.MEMORY_WORDS  # numbers in one value
 
 _BOUND = r"(-?[0-9]{1,20}(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,3})?)"
 _KINDS = r"([a-z]\w*(?:,[a-z]\w*)*)"
-_NAME = r"[A-Za-z_][\w$]*"
 _RANDOM = re.compile(rf"{_KINDS}((?:\[[0-9]{{1,9}}\]){{1,{_DIMENSIONS}}})(?::{_BOUND}\.\.{_BOUND})?")
-_ADDRESS = re.compile(rf"&({_NAME})((?:\[-?[0-9]{{1,12}}\]|\.{_NAME})*)(?:([-+][0-9]{{1,12}})B)?")
 _STATED = re.compile(rf":((?:{'|'.join(KINDS)})\b(?:,(?:{'|'.join(KINDS)})\b(?!\[))*)")
-_LABEL = re.compile(rf"\s*({_NAME}(?:\.[\w$]+)*)\s*=")
+_LABEL = re.compile(rf"\s*({NAME}(?:\.[\w$]+)*)\s*=")
 _ROW = re.compile(r"\[([-+.\w\s,]*)\]")
 _ITEM = re.compile(r"[^][{},;\s]+")
 _SPACE = re.compile(r"\s*")
@@ -69,13 +67,6 @@ def parse_values(line: str, seed: int = 0) -> list[Given]:
 def example_arguments(source: str) -> list[str]:
     """Give the argument lists that a kernel suggests in its `// args:` comments."""
     return re.findall(r"(?m)^// args:[ \t]*(.*?)\s*$", source)
-
-
-def as_address(value: Any) -> Address | None:
-    """In Python an address is written as text, such as "&a[1]"."""
-    if isinstance(value, str) and value.startswith("&"):
-        value = parse_value(value, random.Random(0))
-    return value if isinstance(value, Address) else None
 
 
 def position_of(name: str, interface: Interface, count: int) -> int:
@@ -124,9 +115,8 @@ class _Parser:
         limits.enforce("the nesting depth of an argument", depth, limits.NESTING)
         if self._skip("{"):
             return self._struct(depth)
-        if found := self._match(_ADDRESS):
-            steps = tuple(name or int(index) for index, name in re.findall(r"\[(.*?)\]|\.([\w$]+)", found[2]))
-            return Address(found[0], found[1], steps, int(found[3] or 0))
+        if found := self._match(ADDRESS):
+            return read_address(found[0])
         if self.text.startswith("[", self.at) or _RANDOM.match(self.text, self.at):
             parts = [self._array(depth)]
             while self.text.startswith("+", self.at):
@@ -238,7 +228,7 @@ def _scalar(text: str) -> int | float | str:
     try:
         return _number(text)
     except ValueError:
-        if re.fullmatch(_NAME, text):
+        if re.fullmatch(NAME, text):
             return text
         cause = f"'{text[:60]}' is neither a number nor an array such as [1,2,3] or int[64]"
         raise InputError(cause, "arguments") from None

@@ -1,21 +1,21 @@
 """A user's arguments as the words that a kernel gets and as its memory, and back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mapper.ir.declared import Declared, Float, Integer, Interface, Pieces, Pointer, scalar, size_of
 from mapper.ir.meaning import Memory
 from mapper.ir.ops import Image
-from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, I32, I64, WORD_BYTES, Type, bits, is_pointer, signed, wrap
+from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, I32, I64, WORD_BYTES, Type, is_pointer, signed, wrap
 from mapper.sim.arguments.addresses import Addresses
 from mapper.sim.arguments.block import Block
 from mapper.sim.arguments.flat import Reader
 from mapper.sim.arguments.given_memory import Words, as_mapping, checked_words, holds_image, overlap, places_of
 from mapper.sim.arguments.scalars import number_from, pattern_of
-from mapper.sim.arguments.values import Address, argument_called, is_array, is_struct
+from mapper.sim.arguments.values import Address, argument_called, as_address, is_array, is_struct
 from mapper.sim.arguments.writer import Spot, Writer
-from mapper.sim.inputs import as_address, position_of
+from mapper.sim.inputs import position_of
 from mapper.support.errors import InputError
 
 __all__ = ["Callee", "Layout", "Whole", "Words", "as_mapping", "name_of", "number_of", "overlap", "places_of"]
@@ -137,7 +137,7 @@ class Layout:
         if declared is None or isinstance(declared, Pointer | Float):
             return number_of(word, type)
         if isinstance(declared, Integer):
-            return number_from(word, replace(declared, bits=min(declared.bits, bits(type))))
+            return number_from(signed(wrap(word, type), type), declared)  # a word stands for its sign's extension
         size = size_of(declared, interface.structs)
         block = Block("", declared, size, data=bytearray((word % 256**size).to_bytes(size, "little")))
         return self._writer.shown(declared, Spot(block, 0, ""))

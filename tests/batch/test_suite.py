@@ -133,5 +133,5 @@ def test_random_structs_get_arrays_for_their_pointers_and_lists_end():
 
 
 def test_a_suite_may_give_arguments_and_fields_by_name():
-    (entry,) = entries("kernels: {a: {path: a.c, run: {n: 2, s: {lit: true, data: [1, 2]}}}}")
+    (entry,) = entries("kernels: {a: {path: k.c, run: {n: 2, s: {lit: true, data: [1, 2]}}}}").values()
     assert entry.settings.run == "n=2 s={lit=true; data=[1,2]}"

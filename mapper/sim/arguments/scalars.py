@@ -38,6 +38,8 @@ def pattern_of(value: Any, type: Scalar, where: str, cuts: bool = False) -> int:
         value = value.item()
     if isinstance(type, Integer) and type.enumerators and isinstance(value, str):
         value = _enumerator(value, type, where)
+    if isinstance(value, str) and not value.startswith("&"):
+        raise InputError(f"{where}: '{value[:60]}' is neither a number nor an array")
     is_whole = isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
     if not (is_whole or (isinstance(type, Float) and isinstance(value, Real))):
         raise InputError(f"{where} has the type {_type_name(type)}, and cannot be {described(value)}")
@@ -79,7 +81,8 @@ def numbers_from(rows: Bytes, type: Scalar) -> NDArray[Any]:
     if isinstance(type, Integer) and type.size in _NUMPY_SIZES:
         spare = 8 * type.size - type.bits
         whole = np.ascontiguousarray(rows).view(f"<{'u' if type.signed is False else 'i'}{type.size}").ravel()
-        return whole << spare >> spare
+        numbers: NDArray[Any] = whole << spare >> spare
+        return numbers
     return np.array([number_from(int.from_bytes(row.tobytes(), "little"), type) for row in rows], dtype=object)
 
 

@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 
 from mapper.ir.declared import Float, Integer
+from mapper.support.errors import InputError
+
+NAME = r"[A-Za-z_][\w$]*"
+ADDRESS = re.compile(rf"&({NAME})((?:\[-?[0-9]{{1,12}}\]|\.{NAME})*)(?:([-+][0-9]{{1,12}})B)?")
 
 # The kinds of numbers that a spelling such as `u8[4]` or `[1,2]:u8` can name.
 KINDS: dict[str, Integer | Float] = {
@@ -53,6 +57,21 @@ class Address:
     root: str
     steps: tuple[int | str, ...]  # indices, and names of fields
     bytes: int
+
+
+def read_address(text: str) -> Address:
+    found = ADDRESS.fullmatch(text)
+    if found is None:
+        raise InputError(f"'{text[:60]}' is not an address such as &a[1], &a+2B or &memory+5B", "arguments")
+    steps = tuple(name or int(index) for index, name in re.findall(r"\[(.*?)\]|\.([\w$]+)", found[2]))
+    return Address(text, found[1], steps, int(found[3] or 0))
+
+
+def as_address(value: Any) -> Address | None:
+    """In Python and in JSON, an address is written as text."""
+    if isinstance(value, str) and value.startswith("&"):
+        return read_address(value)
+    return value if isinstance(value, Address) else None
 
 
 def is_array(value: Any) -> bool:

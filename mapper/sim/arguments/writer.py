@@ -18,8 +18,7 @@ from mapper.sim.arguments.members import by_name, given_members
 from mapper.sim.arguments.records import write_records
 from mapper.sim.arguments.scalars import Scalar, number_from
 from mapper.sim.arguments.undeclared import WIDE_WORD, element_for_bytes, element_for_words
-from mapper.sim.arguments.values import Address, argument_called, described, is_array, is_struct
-from mapper.sim.inputs import as_address
+from mapper.sim.arguments.values import Address, argument_called, as_address, described, is_array, is_struct
 from mapper.support import limits
 from mapper.support.errors import InputError
 
