@@ -32,14 +32,12 @@ def test_what_is_no_array_is_refused(text):
         parse_values(text)
 
 
-def test_a_difference_names_the_array_that_is_too_short(tmp_path):
+def test_an_array_that_runs_into_the_next_gets_a_version_that_allows_it(tmp_path):
     source = "void kernel(int *a, int *b) { for (int i = 0; i < 8; i++) b[i] = (a[i] ^ 5) * 3 + 1; }"
     mapped(source).save(tmp_path)
     short = json.loads(run(tmp_path, "--args", "[1] int[8]", "--json").stdout)
-    assert short["matches"] is False
-    assert [note for note in short["notes"] if "outside" in note] == [
-        "the kernel reaches outside argument 0, whose length is 1; give a longer array"
-    ]
+    assert short["matches"] is True
+    assert "share a word that is written" in short["failed_requirements"][0]
 
 
 def test_a_program_that_fails_without_its_plan_names_the_plan(tmp_path):

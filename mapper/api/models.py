@@ -178,6 +178,7 @@ class Simulated(BaseModel):
         description="`native` for the source itself, run in a sandbox; `reference` for mapper's own reading; or null."
     )
     notes: list[str] = Field(description="On the comparison.")
+    failed_requirements: list[str] = Field(description="Those that the arguments fail, so that another version ran.")
     launches: int = Field(description="How many programs were launched.")
     fired: dict[str, int] = Field(description="The ops that fired with a true predicate, by opcode.")
     stalls: dict[str, int] = Field(description="The cycles that the tiles lost in all, by cause.")
