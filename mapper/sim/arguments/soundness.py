@@ -9,8 +9,8 @@ _MOST_SCALAR_BYTES = 16
 def refuse_unsound(interface: Interface, count: int) -> None:
     """`count` is the number of the kernel's arguments."""
     structs = interface.structs
-    members = [member for struct in structs for member in struct.members]
-    types = [*interface.parameters, interface.result, *(each.type for each in (*members, *interface.pieces))]
+    types = [*interface.parameters, interface.result, *(pieces.type for pieces in interface.pieces)]
+    types += [member.type for struct in structs for member in struct.members]
     if not all(_is_sound(type, structs) for type in types):
         raise InputError("its declared types are damaged: one has an impossible size, or names no struct")
     for struct in structs:
