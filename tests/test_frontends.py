@@ -82,7 +82,7 @@ def test_loop_control_is_expanded():
 def test_a_dataflow_input_is_tidied_and_ordered_unless_it_is_to_be_kept():
     tidied, kept = mapped(DATAFLOW, format="mlir"), mapped(DATAFLOW, format="mlir", keep_graph=True)
     assert (kept.graph.ops, kept.graph.orders) == (kept.source.ops, ())
-    assert "op 13 (return_void, line 21) may overtake op 6 (store, line 12)" in kept.notes[0]
+    assert "op 13 (return_void, line 21) may overtake op 6 (store, line 12)" in " ".join(kept.notes)
     assert "phi" not in opcodes(tidied.graph)
     assert checked_run(tidied, 3, [9] * 6).arrays[1] == [0, 3, 6, 9, 12, 15]
     assert "zeonica cannot run this phi as it is" in refusal(DATAFLOW, "mlir", keep_graph=True, target="zeonica")
@@ -177,7 +177,7 @@ def test_dot_keeps_its_ids_and_is_mapped_as_given():
         ("int kernel(int n) {\n  return m; }", "source:2:10: use of undeclared identifier 'm'"),
         ("int kernel(int n) { int a[n]; a[0] = n; return a[n / 2]; }", "cannot be mapped"),
         ("extern int t[4]; int kernel(int n) { return t[n]; }", "the global 't' is declared but undefined"),
-        ("int t[4] = {1}; int kernel(int n) { return ((char *)t)[1]; }", "the middle of a 4-byte scalar"),
+        ("int f(void); int (*t[2])(void) = {f}; int kernel(int n) { return !t[n]; }", "address of the function 'f'"),
         ("void kernel(int *a) { for (;;) a[0]++; }", "'kernel' never returns"),
         ("int kernel(int n) { static int t[2000000]; return t[n]++; }", "over the limit of 1000000"),
         ("int x;", "defines no function"),
@@ -221,23 +221,29 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
             [0, 3],
             range(6),
             None,
-            [3, 4, 5, 3, 4, 5],
+            [3, 4, 2, 3, 4, 5],
         ),
         (
             "struct p { short a, b; }; void kernel(struct p *x) { struct p t = x[0]; x[0] = x[1]; x[1] = t; }",
             [0],
             range(4),
             None,
-            [2, 3, 0, 1],
+            [1, 0, 2, 3],
         ),
         (
             "struct s { int n; char t[4]; }; int kernel(struct s *s, int i) { return s[1].t[i]; }",
             [0, 2],
-            range(10),
-            8,
-            range(10),
+            [0, 0, 0, 0x04030201],
+            3,
+            [0, 0, 0, 0x04030201],
         ),
-        ("void kernel(short *a, int n) { __builtin_memset(a, 1, 2 * n); }", [0, 2], [9] * 3, None, [257, 257, 9]),
+        (
+            "void kernel(short *a, int n) { __builtin_memset(a, 1, 2 * n); }",
+            [0, 3],
+            [-1] * 3,
+            None,
+            [0x01010101, -0xFEFF, -1],
+        ),
         ("void kernel(int *a, int n) { __builtin_memmove(a + 1, a, 4 * n); }", [0, 3], range(4), None, [0, 0, 1, 2]),
         ('int kernel(int i) { const char *n[] = {"ab", "cd"}; return n[i][1]; }', [1], [], 100, []),
         ("int g[2][2] = {{1, 2}, {3, 4}}; int kernel(int i) { g[1][0] += 5; return g[i][0]; }", [1], [], 8, []),
@@ -248,7 +254,7 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     ],
     ids=range(12),
 )
-def test_every_scalar_takes_one_word(text, args, before, value, after):
+def test_memory_holds_the_sources_bytes(text, args, before, value, after):
     assert everywhere(text, args, list(before)) == (value, list(after))
 
 
@@ -296,7 +302,7 @@ def test_llvm_ir_errors_have_their_line():
 
 def test_the_kernels_own_data_comes_with_the_result():
     result = mapped("int kernel(int i) { static const short t[] = {1, -1}; return t[i]; }", memory_base=40)
-    assert result.files["memory.json"] == '{"base": 40, "words": [1, 65535]}\n'
+    assert result.files["memory.json"] == '{"base": 40, "words": [4294901761]}\n'
     assert checked_run(result, 1).value == -1
 
 
@@ -308,10 +314,9 @@ def test_arguments_stay_symbolic_unless_bound():
     assert run_function(bound.source, [4, 0], {}, 10) == 4
 
 
-def test_a_struct_that_clang_has_optimised_away_is_found_in_its_alias_tags_or_refused():
-    text = "struct r { %s tag; int value; short weight; }; int kernel(struct r *r) { return r[1].weight; }"
-    assert everywhere(optimised_ir(text % "short"), [0], list(range(6)), "ll")[0] == 5
-    assert "no struct type tells the layout of 'r'" in refusal(optimised_ir(text % "char"), "ll")
+def test_a_struct_whose_type_clang_has_optimised_away():
+    text = "struct r { char tag; int value; short weight; }; int kernel(struct r *r) { return r[1].weight; }"
+    assert everywhere(optimised_ir(text), [0], list(range(6)), "ll")[0] == 5
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ KERNELS = {
 @pytest.mark.parametrize("name", KERNELS)
 def test_they_keep_their_order(name):
     outer, inner, sizes, factors = KERNELS[name]
-    text, args = f"int kernel(unsigned m, unsigned n, unsigned *a) {{\n{outer}\n{inner}\nreturn 0; }}", [*sizes, 1000]
+    text, args = f"int kernel(unsigned m, unsigned n, unsigned *a) {{\n{outer}\n{inner}\nreturn 0; }}", [*sizes, 4000]
     code, before = code_of(text), {place: place * place for place in range(1000, 9300)}
     after = before | dict(enumerate(code.signature.image.words, code.signature.image.base))
     sample = Sample(args, before, run_function(code, args, after, 10**5), after)

@@ -10,7 +10,7 @@ from mapper import InputError
 from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.loops import latches
-from mapper.ir.types import I32, signed
+from mapper.ir.types import BYTE_POINTER, I32, signed
 from mapper.sim.interpret import run_function
 from mapper.sim.native import run_native
 from tests.support import checked_run, mapped
@@ -51,24 +51,27 @@ def told(kernel):
 
 
 def run(kernel, args, words=()):
-    """The value and the words from 1 on, on which the native run must agree."""
+    """The value and the words from 1 on, on which the native run must agree. A pointer is the address of a word."""
     signature = kernel.code.signature
     memory = {n: word & 0xFFFFFFFF for n, word in (*enumerate(words, 1), *enumerate(signature.image.words, 512))}
-    args = [arg & 0xFFFFFFFF for arg in args]
+    units = [4 if type == BYTE_POINTER else 1 for type in signature.parameters]
+    args = [arg * unit & 0xFFFFFFFF for arg, unit in zip(args, units, strict=True)]
     native = run_native(kernel.original, signature, args, memory)
     value = run_function(kernel.code, args, memory, 10_000)
-    assert value == native.word and all(native.agrees(place, word) for place, word in memory.items())
+    assert value == native.word and native.memory.items() <= memory.items()
     return value and signed(value, I32), [signed(memory[n], I32) for n in range(1, len(words) + 1)]
 
 
 def test_live_ins_are_arguments_and_a_single_live_out_is_returned():
     kernel = read(PROGRAM, loop=8)
     assert "arguments 0: n, 1: a (its address), 2: sum, 3: b. It returns its live-out, sum." in told(kernel)
-    assert run(kernel, [2, 1, 100, 3], [1, 2, 10, 20])[0] == 136
+    assert run(kernel, [2, 1, 100, 3], [1, 2, 20 << 16 | 10])[0] == 136
 
 
 def test_a_loop_is_mapped_and_runs():
-    assert checked_run(mapped(PROGRAM, loop=8), 2, [1, 2], 100, [10, 20]).value == 136
+    result = mapped(PROGRAM, loop=8)
+    assert checked_run(result, 2, [1, 2], 100, [10, 20]).value == 136
+    assert result.run(b=[10, 20], sum=100, a=[1, 2], n=2).value == 136
 
 
 def test_several_live_outs_are_stored_with_what_a_break_sets():
@@ -146,20 +149,10 @@ define void @f(ptr %0, i32 %1, i1 %2) {
     assert [op.line for op in kernel.code.ops if op.opcode == "load"] == [9]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "void f(int *a) { int *p = a + 1;\nfor (int i = 0; i < 4; i++) p[i] = a[i]; }",
-        "void f(void) { int a[9], *p = a + 1;\nfor (int i = 0; i < 4; i++) p[i] = a[i]; }",
-        "int a[9]; void f(void) { int *p = a + 1;\nfor (int i = 0; i < 4; i++) p[i] = a[i]; }",
-        "int f(int n) { int *p = &n;\nfor (int i = 0; i < 4; i++) *p += n; return n; }",
-        "struct s { int *x; }; void f(struct s *s) { int *a = s->x, *p = &s->x[1];\nwhile (*a) *p++ = *a++; }",
-    ],
-)
-def test_live_ins_into_one_array_are_not_taken_to_be_distinct(text):
-    with pytest.raises(InputError, match="may point into the same array; map it with --may-alias"):
-        read(text, loop=2)
-    assert read(text, loop=2, may_alias=True).code.signature.parameters
+def test_live_ins_into_one_array_get_a_version_that_allows_for_it():
+    result = mapped("void f(int *a) { int *p = a + 1;\nfor (int i = 0; i < 4; i++) p[i] = a[i]; }", loop=2)
+    run = result.run([7, 0, 0, 0, 0], "&arg0[1]")
+    assert (run.arrays[0], run.matches, len(run.failed_requirements)) == ([7] * 5, True, 1)
 
 
 def test_live_ins_into_an_array_that_is_only_copied_from_may_meet():
@@ -189,7 +182,7 @@ def test_refusals(text, line, cause):
 @pytest.mark.parametrize("pragma", ["#pragma CGRA", "#pragma cgra acc", '_Pragma("CGRA")', "#pragma CGRA\n\nname:"])
 def test_a_pragma_chooses_a_loop(pragma):
     kernel = read(PROGRAM.replace("  for (int i", f"{pragma}\n  for (int i"))
-    assert len(kernel.notes) == 1 and run(kernel, [2, 1, 100, 3], [1, 2, 10, 20])[0] == 136
+    assert len(kernel.notes) == 1 and run(kernel, [2, 1, 100, 3], [1, 2, 20 << 16 | 10])[0] == 136
 
 
 def test_several_pragmas_need_a_choice_and_one_that_is_switched_off_is_none():

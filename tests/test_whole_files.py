@@ -39,7 +39,7 @@ def from_file(path, function=None, format=None, **options):
 def test_cpp_with_its_library_and_a_main():
     kernel = read(CPP, "cpp")
     assert (kernel.code.signature.name, kernel.notes) == ("kernel", ())
-    assert run(kernel, [1, 3], [4, 9, 2])[0] == 18
+    assert run(kernel, [1, 3], [9 << 16 | 4, 2])[0] == 18
     assert {op.line for op in kernel.code.ops} <= {0, 10, 12, 13, 14, 15, 16}
 
 
@@ -62,9 +62,9 @@ def test_a_name_of_several_functions_gets_their_spellings(function, choices):
 def test_members_of_base_classes_and_of_a_vector_have_their_declared_types():
     text = "struct E {}; class B : E { public: B(); int x; char c; }; struct D : B { char d; int y; };"
     kernel = read(text + "int kernel(D *p) { return p[1].x + p[1].d + p[1].y; }", "cpp")
-    assert (run(kernel, [1], [0] * 4 + [1, 20, 30, 400])[0], kernel.notes) == (431, ())
+    assert (run(kernel, [1], [0] * 3 + [1, 30 << 8 | 20, 400])[0], kernel.notes) == (431, ())
     kernel = read("#include <vector>\nint kernel(std::vector<short> &v) { return v.size() + v[1]; }", "cpp")
-    assert (run_function(kernel.code, [1], {1: 4, 2: 6, 3: 6, 4: 10, 5: 20}, 100), kernel.notes) == (22, ())
+    assert (run_function(kernel.code, [4], {1: 16, 2: 20, 3: 20, 4: 20 << 16 | 10}, 100), kernel.notes) == (22, ())
 
 
 def test_a_main_that_cpp_forbids_does_not_stop_the_kernel():

@@ -126,19 +126,22 @@ def test_a_wide_index_costs_no_more_than_a_word():
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("text", "args", "words", "outcome"),
     [
-        ("int kernel(long long a) {\n return a >> 40; }", r"source:2: .*high half of argument 0 \(i64\)"),
-        ("int kernel(long long *a) {\n return a[0] > 5; }", "source:2: .*high half of a loaded value"),
-        ("void kernel(long long *a, int b) {\n *a = b; }", "source:2: .*store needs true 64-bit data"),
-        ("long long kernel(unsigned a) {\n return a * 4ULL; }", "source:2: .*return needs true 64-bit data"),
-        ("int kernel(int a) { _BitInt(100) x = a;\n return x * x * x >> 70; }", "source:2: .*true 100-bit data"),
+        ("int kernel(long long a) { return a >> 40; }", [-(5 << 40)], [], (-5, [])),
+        ("int kernel(long long *a) { return a[0] > 5; }", [0], [0, 1], (1, [0, 1])),
+        ("void kernel(long long *a, int b) { *a = b; }", [0, -3], [0, 0], (None, [-3, -1])),
+        ("int kernel(int a) { _BitInt(100) x = a; return x * x * x >> 70; }", [2**30], [], (2**20, [])),
     ],
-    ids=range(5),
+    ids=range(4),
 )
-def test_what_does_not_fit_a_word_cannot_enter_or_leave(text, cause):
-    with pytest.raises(mapper.InputError, match=cause):
-        mapper.map_kernel(text, "4x4", format="c", target="zeonica")
+def test_wide_arguments_and_wide_scalars_in_memory_have_both_halves(text, args, words, outcome):
+    assert everywhere(text, args, words) == outcome
+
+
+def test_a_result_that_does_not_fit_a_word_is_refused():
+    with pytest.raises(mapper.InputError, match=r"source:2: .*return needs true 64-bit data"):
+        mapper.map_kernel("long long kernel(unsigned a) {\n return a * 4ULL; }", "4x4", format="c", target="zeonica")
 
 
 @pytest.mark.parametrize("name", ["add", *long("sub", "mul")])

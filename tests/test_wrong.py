@@ -8,16 +8,28 @@ import sys
 import pytest
 import yaml
 
+from mapper.cli import main
 from tests.support import DATA, ROOT
-from tests.test_cli import command
 
 FOLDER = DATA / "wrong"
 ROWS = yaml.safe_load((FOLDER / "expected.yaml").read_text())
 
 
-@pytest.mark.parametrize("row", ROWS, ids=[row["file"] for row in ROWS])
-def test_the_commands_give_the_right_values(row, tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def command(monkeypatch):
     monkeypatch.chdir(FOLDER)
+
+    def call(*words):
+        monkeypatch.setattr(sys, "argv", ["mapper", *map(str, words)])
+        with pytest.raises(SystemExit) as caught:
+            main()
+        return caught.value.code
+
+    return call
+
+
+@pytest.mark.parametrize("row", ROWS, ids=[row["file"] for row in ROWS])
+def test_the_commands_give_the_right_values(row, command, tmp_path, capsys):
     code = command("map", row["file"], "--out", tmp_path, "--workers", 1, *shlex.split(row.get("map", "")))
     messages = capsys.readouterr().err
     if code and "or_refused" in row:

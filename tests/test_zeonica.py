@@ -82,11 +82,10 @@ def test_a_wide_value_is_narrowed_where_its_low_half_is_enough(body, value):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("void kernel(long long *a) { a[0] += 1; }", "store needs true 64-bit data"),
         ("long long kernel(unsigned a) { return a * 4ULL; }", "return needs true 64-bit data"),
         ("float kernel(float a) { return a * 0.1; }", "a double"),
     ],
-    ids=range(3),
+    ids=range(2),
 )
 def test_what_zeonica_cannot_express_is_refused_and_neura_keeps(text, name):
     with pytest.raises(mapper.InputError, match=name):

@@ -161,8 +161,9 @@ class _Splitter:
         return self.emit.add(made)
 
     def _from_integer(self, address: Operand) -> _Split:
-        emit = self.emit
-        return _Split(emit.convert(emit("lshr", address, 2), POINTER), emit("and", address, WORD_BYTES - 1), address)
+        """An address that may overflow is signed, so that steps lead from just below 0 back into memory."""
+        emit, shift = self.emit, "ashr" if "no_overflow" in self.phases.relaxed else "lshr"
+        return _Split(emit.convert(emit(shift, address, 2), POINTER), emit("and", address, WORD_BYTES - 1), address)
 
     def _element(self, base: _Split, phase: Phase, gep: Op) -> _Split:
         emit, word, offset = self.emit, base.word, base.offset

@@ -5,17 +5,19 @@ to the left, resizes and choices. So a hash that is masked before it indexes a t
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import COPIES, PHIS, RESIZES, address_terms, is_access
-from mapper.ir.ops import Op, Operand, Ref
-from mapper.ir.types import I1, bits
+from mapper.ir.ops import Const, Op, Operand, Ref
+from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, I1, WORD_BYTES, bits
 
 _ARITHMETIC = frozenset({"add", "sub", "mul", "shl"})
 _CARRYING = PHIS | COPIES | RESIZES | {"sel", "gep"}
 _STEPPING = _CARRYING | {"add", "sub"}
+
+_SIGNED_WORD = range(-(2**31), 2**31)
 
 Passes = Callable[[Op], bool]
 
@@ -23,8 +25,8 @@ Passes = Callable[[Op], bool]
 @dataclass(frozen=True)
 class Indexing:
     arithmetic: frozenset[int] = frozenset()  # the ids of the add, sub, mul and shl ops
-    # Where a value of over 32 bits becomes an index: the id of the op that reads it, and its position there.
-    narrowings: frozenset[tuple[int, int]] = frozenset()
+    # Where the operands that make an address are to lie, by the id of the op that reads each and its position there.
+    ranges: Mapping[tuple[int, int], range] = field(default_factory=dict)
 
 
 def indexing_of(code: Function | Graph) -> Indexing:
@@ -34,8 +36,20 @@ def indexing_of(code: Function | Graph) -> Indexing:
     if isinstance(code, Function):
         roots += [operand for test in _tests_of_counters(code) for operand in test.operands]
     found = [ops[id] for id in _sources(ops, roots, _is_linear)]
-    narrowings = {(op.id, position) for op in (*accesses, *found) for position in _narrowed(ops, op)}
-    return Indexing(frozenset(op.id for op in found if op.opcode in _ARITHMETIC), frozenset(narrowings))
+    ranges = {(op.id, position): _SIGNED_WORD for op in (*accesses, *found) for position in _narrowed(ops, op)}
+    for gep in (op for op in found if op.opcode == "gep" and op.type == BYTE_POINTER):
+        ranges |= _steps(gep)
+    return Indexing(frozenset(op.id for op in found if op.opcode in _ARITHMETIC), ranges)
+
+
+def _steps(gep: Op) -> dict[tuple[int, int], range]:
+    """Bound the pointer and each step of a gep by the size of the memory. Its bytes would wrap sooner than words."""
+    ranges = {}
+    for position, (operand, stride) in enumerate(address_terms(gep)):
+        most = ADDRESSABLE_WORDS * WORD_BYTES // max(abs(stride), 1)
+        if bits(operand.type) >= 32 and not isinstance(operand, Const):
+            ranges[gep.id, position] = range(-most, most + 1)
+    return ranges
 
 
 def _data(op: Op) -> tuple[Operand, ...]:

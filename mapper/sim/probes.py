@@ -31,7 +31,7 @@ class Probes:
     # By origin, a positive number. Origins with different numbers are not to share a word that is written.
     groups: Mapping[int, int] = field(default_factory=dict)
     exact: Collection[int] = ()  # the ids of the add, sub, mul and shl ops that are not to overflow
-    indices: Collection[tuple[int, int]] = ()  # the operands that are to fit a signed word, by op id and position
+    indices: Mapping[tuple[int, int], range] = field(default_factory=dict)  # where operands are to lie, by op and place
     loaded: Mapping[int, range] = field(default_factory=dict)  # by the id of a load, where its value is to lie
 
     def __post_init__(self) -> None:
@@ -57,7 +57,7 @@ class Probes:
         for position, operand in enumerate(op.operands):
             if (op.id, position) in self.indices:
                 self._rows["arithmetic"][len(code.rows)] = op
-                code.add_row(_range_test(code, sources[position], operand.type, range(-(2**31), 2**31)))
+                code.add_row(_range_test(code, sources[position], operand.type, self.indices[op.id, position]))
         if op.id in self.loaded:
             self._rows["load"][len(code.rows)] = op
             code.add_row(_range_test(code, result, op.type, self.loaded[op.id]))

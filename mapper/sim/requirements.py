@@ -21,7 +21,7 @@ def probes_for(source: Function | Graph, requirements: Sequence[Requirement], bo
         own=range(image.base, image.base + len(image.words)),
         groups=_groups(requirements, bound),
         exact=indexing.arithmetic,
-        indices=indexing.narrowings,
+        indices=indexing.ranges,
         loaded=loaded,
     )
 
