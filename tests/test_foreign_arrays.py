@@ -8,7 +8,7 @@ import mapper
 from mapper.machine.array import Timing
 from mapper.machine.build import remarks
 from mapper.machine.load import load_architecture
-from tests.support import array, built, dot, link, mapped
+from tests.support import DATA, array, built, dot, link, mapped
 
 MEMORY = (-1, -1)
 COPY = dot("load add store", "0>1 1>2")
@@ -146,3 +146,12 @@ def test_a_note_says_where_neura_would_read_the_file_otherwise(arch, note):
 @pytest.mark.parametrize("arch", [*mapper.presets(), array(4, 4, "ring")], ids=lambda arch: str(arch)[:12])
 def test_there_is_no_such_note_where_neura_agrees(arch):
     assert "Neura" not in notes(arch)
+
+
+def test_a_result_from_before_these_keys_were_read_keeps_its_array(tmp_path):
+    folder = DATA / "release" / "tables"
+    document = json.loads((folder / "mapping.json").read_text())
+    document["architecture"]["per_cgra_defaults"]["configMemSize"] = 1
+    document["architecture"]["link_overrides"] = [link(MEMORY, (0, 0), existence=False)]
+    (tmp_path / "mapping.json").write_text(json.dumps(document))
+    assert mapper.load(tmp_path).array == mapper.load(folder).array

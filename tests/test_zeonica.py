@@ -12,7 +12,7 @@ from mapper.ir.opcodes import FLOAT_TESTS, NEGATED
 from mapper.ir.types import F32, from_float
 from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function, run_graph
-from tests.support import code_of, everywhere, graph_of, mapped
+from tests.support import checked_run, code_of, everywhere, graph_of, mapped, opcodes
 
 EDGES = [0, 1, 2, 7, 127, 128, 255, 2**15, 2**24 + 1, 2**31 - 1, 2**31, 2**31 + 1, 2**32 - 2, 2**32 - 1]
 EDGES += [from_float(number, F32) for number in (1.0, -1.0, 0.5, -2.5, 1e-40, 3e9, float("inf"), float("nan"))]
@@ -93,7 +93,7 @@ def test_what_zeonica_cannot_express_is_refused_and_neura_keeps(text, name):
     assert graph_of(text, target="neura").ops
 
 
-def test_a_phi_with_two_true_inputs_is_refused():
+def test_a_phi_with_two_true_inputs_takes_the_first():
     text = """func.func @f(%arg0: i32) -> i32 attributes {accelerator = "neura", dataflow_mode = "predicate"} {
       %0 = "neura.grant_once"() <{constant_value = "%arg0"}> : () -> !neura.data<i32, i1>
       %1 = "neura.icmp"(%0) <{cmpType = "slt"}> {rhs_value = 0 : i32} : (!neura.data<i32, i1>) -> !neura.data<i1, i1>
@@ -106,9 +106,13 @@ def test_a_phi_with_two_true_inputs_is_refused():
       neura.yield
     }"""
     assert everywhere(text, [4], format="mlir")[0] == 5
-    for keep in (False, True):
-        with pytest.raises(mapper.InputError, match="source:8: two inputs of this phi can be true at once"):
-            mapped(text.replace("(%4, %5)", "(%4, %0)"), format="mlir", target="zeonica", keep_graph=keep)
+    assert opcodes(graph_of(text, "mlir", target="zeonica")).count("grant_predicate") == 2
+    doubled = text.replace("(%4, %5)", "(%4, %0)")
+    result = mapped(doubled, format="mlir", target="zeonica")
+    assert [checked_run(result, number).value for number in (4, -4)] == [5, -4]
+    kept = mapped(doubled.replace('"slt"', '"sge"'), format="mlir", target="zeonica", keep_graph=True)
+    with pytest.raises(mapper.SimulationError, match=r"both inputs of op 6 \(phi, line 8\) are true"):
+        kept.run(-4)
 
 
 def test_neura_keeps_doubles_and_wide_integers():

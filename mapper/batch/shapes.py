@@ -13,6 +13,7 @@ from mapper.support import limits
 from mapper.support.errors import InputError
 
 MEMORY_CLASSES = frozenset({"mem", "mem_indexed"})
+_ANY_MEMORY = MEMORY_CLASSES | {"mem_load", "mem_store"}
 
 _EDGES: dict[str, Callable[[Tile, int, int], bool]] = {
     "west": lambda tile, columns, rows: tile.x == 0,
@@ -58,7 +59,7 @@ def _size(point: Mapping[str, str], array: Array) -> tuple[int, int]:
 
 
 def _common_kind(base: Architecture, array: Array) -> TileKind:
-    kinds = {TileKind(kind.classes - MEMORY_CLASSES, kind.registers) for kind in array.tiles.values()}
+    kinds = {TileKind(kind.classes - _ANY_MEMORY, kind.registers) for kind in array.tiles.values()}
     if len(kinds) != 1 or len(array.tiles) < array.columns * array.rows or base.link_overrides:
         raise InputError("only an array whose tiles are alike but for memory, with no link overrides, can be resized")
     return kinds.pop()
@@ -86,9 +87,7 @@ def _memory_tiles(pattern: str, tiles: Sequence[Tile], columns: int, rows: int) 
 
 def _with_memory(tiles: Mapping[Tile, TileKind], chosen: set[Tile]) -> dict[Tile, TileKind]:
     return {
-        tile: TileKind(
-            kind.classes | MEMORY_CLASSES if tile in chosen else kind.classes - MEMORY_CLASSES, kind.registers
-        )
+        tile: TileKind(kind.classes | MEMORY_CLASSES if tile in chosen else kind.classes - _ANY_MEMORY, kind.registers)
         for tile, kind in tiles.items()
     }
 

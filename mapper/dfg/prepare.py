@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from mapper.dfg.graph.carried import drop_carried_invariants
 from mapper.dfg.graph.casts import drop_casts
+from mapper.dfg.graph.phis import with_exclusive_phis
 from mapper.dfg.plain.headers import simplify_headers
 from mapper.dfg.plain.phis import drop_trivial_phis
 from mapper.ir.cfg import Function
@@ -39,7 +40,8 @@ def prepared_function(function: Function, target: Target) -> Function:
 
 
 def prepared_graph(graph: Graph, target: Target) -> Graph:
-    return _with_symbols(target.prepare(drop_carried_invariants(drop_casts(graph))))
+    graph = _with_symbols(target.prepare(drop_carried_invariants(drop_casts(graph))))
+    return with_exclusive_phis(graph) if target.phis_are_exclusive else graph
 
 
 def _common_steps(function: Function, target: Target) -> Iterator[tuple[str, Function]]:

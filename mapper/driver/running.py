@@ -178,7 +178,7 @@ def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Wat
     comparison = compare(result, trial.expected, Ending(outcome.word, inputs.memory))
     late = [f"{outcome.late_stores} stores land after the return"] if outcome.late_stores else []
     differences, notes = (*comparison.differences, *late, *run.differences), (*run.notes, *comparison.notes)
-    if differences:
+    if differences or trial.failed:
         notes = (*trial.overruns, *notes)
     if trial.failed:
         notes = (note_on(trial.failed), *notes)

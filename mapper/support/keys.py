@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mapper.support.files import shipped
 
-_SOURCES = {".py", ".html", ".css", ".js"}
+_SOURCES = {".py", ".c", ".h", ".html", ".css", ".js"}
 
 
 def digest(content: bytes) -> str:

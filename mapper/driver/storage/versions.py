@@ -54,7 +54,21 @@ def _from_2(data: Json) -> Json:
     It gave each scalar a word of its own. Its sources say so themselves, since their pointers count words.
     """
     added = {"requirements": list(assumed_by_2(data)), "lists_requirements": False, "pragma_factors": {}}
-    return data | added | {"original": original_from_2(data.get("original"))}
+    array = _without_ignored_keys(data["architecture"])
+    return data | added | {"architecture": array, "original": original_from_2(data.get("original"))}
+
+
+def _without_ignored_keys(array: Json) -> Json:
+    """Version 2 passed over `configMemSize`, and over links to the memory, which is tile (-1,-1)."""
+    grid = {key: value for key, value in array["per_cgra_defaults"].items() if key != "configMemSize"}
+    kept = array | {"per_cgra_defaults": grid}
+    if "link_overrides" in array:
+        kept["link_overrides"] = [
+            link
+            for link in array["link_overrides"]
+            if (-1, -1) not in ((link["src_tile_x"], link["src_tile_y"]), (link["dst_tile_x"], link["dst_tile_y"]))
+        ]
+    return kept
 
 
 _STEPS: tuple[Callable[[Json], Json], ...] = (_from_1, _from_2)  # the first leads from version 1 to version 2

@@ -12,7 +12,7 @@ from mapper.ir.graph import Graph
 from mapper.ir.opcodes import FLOAT_TESTS, LIBRARY, MIRRORED, NEGATED, address_terms
 from mapper.ir.ops import FALSE, Const, Op, Operand, Ref
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import POINTER
+from mapper.ir.types import I32, POINTER
 from mapper.machine.targets import floats, quotients
 from mapper.support.errors import InputError
 
@@ -109,6 +109,11 @@ def _addressed(op: Op, emit: Builder) -> Op | Operand:
     return plain.reading([address] if plain.opcode == "load" else [op.operands[0], address])
 
 
+def _is_true(emit: Builder, value: Operand) -> Operand:
+    """ICMP_EQ compares predicates as well as words, and its result is true if its first operand is."""
+    return emit("icmp_eq", emit("constant", Const(0, I32)), emit("and", emit.convert(value, I32), 0))
+
+
 def _remainder(divide: Callable[[Builder, Operand, Operand], Operand]) -> Callable[..., Operand]:
     return lambda emit, a, b: emit("sub", a, emit("mul", divide(emit, a, b), b))
 
@@ -137,6 +142,7 @@ def _shift_signed(emit: Builder, a: Operand, amount: Operand) -> Operand:
 
 
 _EXPANSIONS: dict[str, Callable[..., Operand]] = {
+    "extract_predicate": _is_true,
     "div": _divide,
     "udiv": _divide_unsigned,
     "rem": _remainder(_divide),

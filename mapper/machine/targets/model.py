@@ -33,6 +33,7 @@ class Target:
     extensible: bool = False  # whether it runs the ops that an array declares
     memory: Memory | None = None  # what it has, unless the architecture gives banks
     slow_ops_hold: bool = False  # whether an op of several cycles holds up its whole tile
+    phis_are_exclusive: bool = False  # whether a phi with two true inputs stops it
     free: frozenset[str] = frozenset()  # the opcodes that `finish` removes
     prepare: Preparation = unchanged  # before anything else: types, and what it must refuse
     expand: Callable[[Graph], Graph] = unchanged  # the ops that it lacks, into ops that it has

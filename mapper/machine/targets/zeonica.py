@@ -16,7 +16,6 @@ from mapper.machine.targets.expansions import expand
 from mapper.machine.targets.losses import refuse_losses
 from mapper.machine.targets.model import Target
 from mapper.machine.targets.narrow import narrow
-from mapper.machine.targets.phis import refuse_double_phis
 from mapper.support.errors import SimulationError
 
 # Zeonica also has ICMP_SLT and ICMP_SGT, but compares their operands as unsigned, so they are never emitted.
@@ -64,10 +63,7 @@ def _folds(op: Op, position: int) -> bool:
 def _prepare(code: Code) -> Code:
     refuse_calls(code.by_id.values(), "Zeonica has only its own ops; for --target neura, ")
     refuse_losses(code.by_id.values())
-    words = narrow(in_halves(code))
-    if isinstance(code, Graph):
-        refuse_double_phis(code)
-    return words
+    return narrow(in_halves(code))
 
 
 def _finish(graph: Graph) -> Graph:
@@ -119,6 +115,7 @@ ZEONICA = Target(
     far_links=False,
     memory=IDEAL_MEMORY,
     slow_ops_hold=True,
+    phis_are_exclusive=True,
     free=frozenset({"zext", "cast_bitcast"}),
     prepare=_prepare,
     expand=expand,

@@ -65,7 +65,8 @@ class _Outliner:
         if subprogram := tag_of(self.function.head, "dbg"):
             types = [self._pointer(x.declared) if x.is_address else self._declared(x) for x in self.ins]
             types += [self._pointer(self._declared(x)) for x in self.stored]
-            type = self._node(f"!DISubroutineType(types: {self._node('!{' + ', '.join(['null', *types]) + '}')})")
+            result = self._declared(self.outs[0]) if len(self.outs) == 1 else "null"
+            type = self._node(f"!DISubroutineType(types: {self._node('!{' + ', '.join([result, *types]) + '}')})")
             text = re.sub(rf"(?m)^({subprogram} = .*\btype: )!\d+", rf"\g<1>{type}", text)
         return text + "".join(f"!{tag} = {node}\n" for tag, node in enumerate(self.nodes, self.first_tag))
 
