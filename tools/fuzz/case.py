@@ -71,6 +71,8 @@ class SourceCase:
         except mapper.InputError as error:
             if self.format == "ll" and re.search(_FAIR_REFUSALS, error.cause):
                 return "refused"
+            if "spatial-only mode can leave no room" in error.cause:  # for a slow op of the random array, on Zeonica
+                return "refused"
             if "it has no mapping with" in error.cause:
                 return "no fallback"
             raise
