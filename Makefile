@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP ?= $(BIN)/python -m pip
 
-.PHONY: demo test test-long lint bench bench-programs fuzz floors
+.PHONY: demo test test-long lint cycles bench bench-programs fuzz floors
 
 demo: $(VENV)/.c
 	$(BIN)/mapper map examples/programs/blur.c --target zeonica --out out/blur
@@ -21,6 +21,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+cycles: $(VENV)/.c
+	$(BIN)/python -m tools.cycles
 
 bench: $(VENV)/.c
 	$(BIN)/python -m tools.bench $(ARGS)

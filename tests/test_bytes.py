@@ -1,4 +1,4 @@
-"""Memory holds the source's own bytes. Every graph of a kernel must leave them as the source, run in the sandbox, does."""
+"""Memory holds the source's own bytes. Every graph of a kernel must leave them as the source does in the sandbox."""
 
 import random
 
@@ -47,7 +47,7 @@ LOOPS = {
     "before the pointer": "for (int i = -5; i < n; i++) b[i] = a[i - 3];",
     "walking": "for (unsigned char *end = a + n; a != end;) *b++ = *a++;",
     "a sum": "for (int i = 0; i < n; i++) s += a[i] * b[a[i] & 31];",
-    "unaligned words": "for (int i = 0; i < n; i++) { unsigned w; memcpy(&w, a + 3 * i, 4); memcpy(b + 5 * i, &w, 4); }",
+    "unaligned words": "for (int i = 0; i < n; i++) { int w; memcpy(&w, a + 3 * i, 4); memcpy(b + 5 * i, &w, 4); }",
     "mixed sizes": "for (int i = 0; i < n; i++) { memcpy(b + i, &s, 2); s = b[i + 1] + a[i]; }",
     "rows": "for (int i = 0; i < 3; i++) for (int j = 0; j < n; j++) b[i * n + j] = a[i * 6 + j] + b[j];",
     "a search": "while (s < n && a[s] != b[s]) s++;",

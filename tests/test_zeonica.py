@@ -111,7 +111,7 @@ def test_a_phi_with_two_true_inputs_takes_the_first():
     result = mapped(doubled, format="mlir", target="zeonica")
     assert [checked_run(result, number).value for number in (4, -4)] == [5, -4]
     kept = mapped(doubled.replace('"slt"', '"sge"'), format="mlir", target="zeonica", keep_graph=True)
-    with pytest.raises(mapper.SimulationError, match=r"both inputs of op 6 \(phi, line 8\) are true"):
+    with pytest.raises(mapper.SimulationError, match=r"both inputs of op 6 \(phi\) are true"):
         kept.run(-4)
 
 
