@@ -248,6 +248,7 @@ def complex_product(type, form):
         ("float", "i64"),
         ("float", "void"),
         ("float", "[2 x float]"),
+        ("float", "<2 x float>"),
         ("double", "void"),
         ("double", "{ double, double }"),
     ],

@@ -36,8 +36,8 @@ def lower_command(
 ) -> None:
     """Print a kernel after a step of the plain transform or of the optimiser.
 
-    Both start with input, words, casts, headers, phis and target. The plain transform goes on with accesses, constants, fold,
-    live-ins, predicate and fold-again.
+    Both start with input, words, casts, headers, phis and target. The plain transform goes on with accesses,
+    constants, fold, live-ins, predicate and fold-again.
 
     The optimiser's steps are structure, speculate, certain, offsets, hoist, forward, rotate, counters,
     single-trips, distribute, interchange, fusion, carry, promote, unroll-away, jam, unroll, pointers, slide,

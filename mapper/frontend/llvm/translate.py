@@ -159,6 +159,8 @@ class _Translator:
                 return tuple(self.emit("sel", self._value(operands[0]), *pair) for pair in choices)
             case "extractvalue":
                 return self._scalars(operands[0])[self._field(instruction)]
+            case "extractelement" if operands[0].text in self.values and operands[1].text[-2:] in (" 0", " 1"):
+                return self.values[operands[0].text][int(operands[1].text[-1])]  # x86-64's complex product is a vector
             case "insertvalue":
                 whole = list(self._scalars(operands[0]))
                 whole[self._field(instruction)] = self._scalars(operands[1])
