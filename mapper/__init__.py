@@ -12,10 +12,10 @@ from mapper.support.platforms import require_supported_platform
 if TYPE_CHECKING:
     from mapper.batch.study import study
     from mapper.cpsat.complete.view import ModelView
-    from mapper.driver.options import Options
-    from mapper.driver.running import Run, run_program
     from mapper.library import Result, load, map_kernel
     from mapper.machine.load import presets
+    from mapper.result.options import Options
+    from mapper.run.running import Run, run_program
     from mapper.search.search import Progress
     from mapper.support.files import examples
     from mapper.view.comparison import compare
@@ -41,16 +41,16 @@ __all__ = [
 
 _HOMES = {
     "ModelView": "cpsat.complete.view",
-    "Options": "driver.options",
+    "Options": "result.options",
     "Progress": "search.search",
     "Result": "library",
-    "Run": "driver.running",
+    "Run": "run.running",
     "compare": "view.comparison",
     "examples": "support.files",
     "load": "library",
     "map_kernel": "library",
     "presets": "machine.load",
-    "run_program": "driver.running",
+    "run_program": "run.running",
     "study": "batch.study",
 }
 

@@ -10,13 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from mapper.driver import folder as folders
-from mapper.driver.checking import checked_program, checked_programs, faults_of
-from mapper.driver.files import files_of
-from mapper.driver.result import Result as PlainResult
-from mapper.driver.summary import headline, summary
 from mapper.ir.program import Program
 from mapper.machine.load import DEFAULT, ArchSource
+from mapper.result import folder as folders
+from mapper.result.checking import checked_program, checked_programs, faults_of
+from mapper.result.files import files_of
+from mapper.result.result import Result as PlainResult
+from mapper.result.summary import headline, summary
 from mapper.support.errors import InputError
 from mapper.verify.reader import read_program
 
@@ -24,21 +24,21 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from mapper.cpsat.complete.view import Customiser
-    from mapper.driver.run_timing import TimingName
-    from mapper.driver.running import Run
-    from mapper.driver.zeonica.reading import Source
     from mapper.frontend.read import Format
+    from mapper.run.running import Run
+    from mapper.run.timing import TimingName
     from mapper.search.search import Progress
+    from mapper.targets.zeonica.reading import Source
     from mapper.view.pictures import Picture
 
 _NO_NATIVE = "native=False was given"
 
 # For a process that forks workers to import ahead of them.
 SLOW_IMPORTS = (
-    "mapper.driver.warm_start",
+    "mapper.warm_start",
     "mapper.cli",
-    "mapper.driver.pipeline",
-    "mapper.driver.running",
+    "mapper.pipeline",
+    "mapper.run.running",
     "mapper.frontend.c.read",
     "mapper.frontend.graphs.read",
     "mapper.frontend.llvm.translate",
@@ -109,8 +109,8 @@ class Result(PlainResult):
         interpreted, and nothing runs as machine code. `timing` is "lockstep", "zeonica" or "both".
         `arch_spec` and `op_latency` are Zeonica's files, or what they would hold, and ask for its timing.
         """
-        from mapper.driver.run_timing import TimingChoice
-        from mapper.driver.running import run_result
+        from mapper.run.running import run_result
+        from mapper.run.timing import TimingChoice
 
         refusal, choice = "" if native else _NO_NATIVE, TimingChoice(timing, arch_spec, op_latency)
         by_name = _by_name(named, keywords)
@@ -130,8 +130,8 @@ class Result(PlainResult):
         **keywords: Any,
     ) -> "Run":
         """Write a folder that runs on Zeonica with these arguments. Gives mapper's own run, under both timings."""
-        from mapper.driver.exporting import export
-        from mapper.driver.run_timing import TimingChoice
+        from mapper.run.exporting import export
+        from mapper.run.timing import TimingChoice
 
         refusal, choice = "" if native else _NO_NATIVE, TimingChoice(None, arch_spec, op_latency)
         by_name = _by_name(named, keywords)
@@ -208,9 +208,9 @@ def map_kernel(
     The other keywords are the fields of `Options`. Bad input raises `InputError`; a kernel that does not map is told
     by `status`.
     """
-    from mapper.driver.pipeline import map_source
-    from mapper.driver.reading import Compiler
-    from mapper.driver.searching import Hooks
+    from mapper.pipeline import map_source
+    from mapper.stages.reading import Compiler
+    from mapper.stages.searching import Hooks
 
     hooks = Hooks(progress, customise, export_model, stop)
     result = Result._of(map_source(source, arch, format, Compiler(include, define, cflags), hooks, options))

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from mapper.support.tuning import TUNING
+from mapper.optimiser.tuning import TUNING
 
 # As the command sets them for itself.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

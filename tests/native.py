@@ -10,8 +10,8 @@ from functools import cache
 import llvmlite.binding as llvm
 
 from mapper.ir.symbols import symbol_words
-from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function, run_graph
+from mapper.targets import TARGETS
 from tests.support import candidates, code_of
 
 SLOT = 16  # the bytes that each operand and each result takes in memory

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import cache
 
-from mapper.driver.result import Plan
 from mapper.ir.cycle_count import CycleCount
 from mapper.ir.ops import Image
+from mapper.result.result import Plan
 from tests.support import mapped
 
 WHOLE = """int kernel(int *a) {

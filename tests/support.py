@@ -5,8 +5,6 @@ from pathlib import Path
 import pytest
 
 import mapper
-from mapper.driver.lowering import lower
-from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.cycles import Arc, critical_cycle, least_ii
 from mapper.ir.graph import Graph
@@ -15,9 +13,11 @@ from mapper.ir.symbols import symbol_words
 from mapper.ir.types import BYTE_POINTER, I32, WORD_BYTES, signed
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
-from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function, run_graph
+from mapper.stages.lowering import lower
+from mapper.stages.reading import open_source
 from mapper.support.clock import Clock
+from mapper.targets import TARGETS
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

@@ -6,17 +6,17 @@ import pytest
 
 import mapper
 from mapper.codegen.emit import emit
-from mapper.dfg.pacing import slow_banks
 from mapper.ir.answer import Mapped, Refuted
-from mapper.ir.graph import Booking
+from mapper.ir.graph import Reservation
 from mapper.ir.mapping import Tile
 from mapper.ir.program import Group, Instruction, Program
+from mapper.machine.bank_model import slow_banks
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
-from mapper.machine.targets import TARGETS
 from mapper.search.bounds import lower_bound
 from mapper.search.engines import CpSat, Question
 from mapper.support.clock import Clock
+from mapper.targets import TARGETS
 from mapper.verify.stalls import stalls
 from tests.support import array, built, code_of, dot, example, graph_of, interpret, mapped, opcodes
 
@@ -39,8 +39,8 @@ def timed(result, *args, **more):
     return run
 
 
-def booked_graph(ops, edges, *bookings):
-    return replace(code_of(dot(ops, edges), "dot"), bookings=bookings)
+def booked_graph(ops, edges, *reservations):
+    return replace(code_of(dot(ops, edges), "dot"), reservations=reservations)
 
 
 @pytest.mark.parametrize("engine", ["heuristic", "cpsat"])
@@ -55,7 +55,7 @@ def test_a_schedule_for_zeonica_takes_no_more_cycles_there(engine, latencies):
 def test_a_schedule_with_room_for_the_latency_does_not_stall():
     result = mapped(COPY, banked(4096, 5, 3, 3), target="zeonica", unroll=1, time_limit=5)
     run = timed(result, NUMBERS, [0] * 64)
-    assert (result.ii, result.graph.room) == (6, None)
+    assert (result.ii, result.graph.scheduled_latency) == (6, None)
     assert run.zeonica_cycles <= run.cycles
 
 
@@ -64,16 +64,16 @@ def test_a_pass_too_large_for_the_control_memory_stalls_in_step():
     slow = banked(4, 5, depth=12)
     known, blind = (mapped(COPY, arch, target="zeonica", unroll=8, time_limit=10) for arch in (slow, array(depth=12)))
     cycles = timed(known, NUMBERS, [0] * 64).zeonica_cycles
-    assert known.graph.room < 5 and any("stalls" in note for note in known.notes)
+    assert known.graph.scheduled_latency < 5 and any("stalls" in note for note in known.notes)
     assert 128 * 5 / 4 <= cycles < timed(blind, NUMBERS, [0] * 64, arch_spec=slow).zeonica_cycles
     assert known.cycles.value == pytest.approx(cycles, rel=0.15) and not known.cycles.is_exact
-    assert len({known.mapping.places[each.op].tile for each in known.graph.bookings}) == 4
+    assert len({known.mapping.places[each.op].tile for each in known.graph.reservations}) == 4
 
 
 def test_the_room_is_stored_with_a_result(tmp_path):
     result = mapped(COPY, banked(2, 8, 3, 3, depth=8), target="zeonica", unroll=2, time_limit=5)
     result.save(tmp_path)
-    assert result.graph.room and mapper.load(tmp_path).graph == result.graph
+    assert result.graph.scheduled_latency and mapper.load(tmp_path).graph == result.graph
     assert mapper.load(tmp_path).check() == []
 
 
@@ -89,9 +89,9 @@ def test_an_ii_that_leaves_no_room_is_still_mapped_and_said_to_stall():
 
 
 def test_a_bound_that_rests_on_bookings_says_so():
-    free, booked = (mapped(dot("load add", "0>1"), arch, format="dot") for arch in (array(2, 2), banked(64, 1, 2, 2)))
-    assert (free.ii, free.status, booked.ii, booked.status) == (1, "optimal", 2, "optimal")
-    assert booked.explanation.bound.startswith("for schedules in which no access stalls")
+    free, reserved = (mapped(dot("load add", "0>1"), arch, format="dot") for arch in (array(2, 2), banked(64, 1, 2, 2)))
+    assert (free.ii, free.status, reserved.ii, reserved.status) == (1, "optimal", 2, "optimal")
+    assert reserved.explanation.bound.startswith("for schedules in which no access stalls")
     assert "for schedules" not in free.explanation.bound
     assert "for schedules" not in example("crc32", target="zeonica", unroll=1).explanation.bound
 
@@ -105,7 +105,7 @@ def test_a_bound_that_rests_on_bookings_says_so():
     ],
 )
 def test_the_bound_counts_the_banks(banks, offsets, step, ii, reason):
-    graph = booked_graph("load " * 4, "", *(Booking(n, 0, offset, step) for n, offset in enumerate(offsets)))
+    graph = booked_graph("load " * 4, "", *(Reservation(n, 0, offset, step) for n, offset in enumerate(offsets)))
     problem = Problem(graph, ResourceGraph(built(banked(banks, 3, 2, 2))))
     bound = lower_bound(problem)
     assert bound.ii == ii and bound.refutation(problem).reason.startswith(reason)
@@ -120,7 +120,7 @@ def test_the_bound_counts_the_banks(banks, offsets, step, ii, reason):
     ],
 )
 def test_the_complete_model_leaves_exactly_the_room_that_the_checker_asks_for(edges, arch, least):
-    graph, machine = booked_graph("load add", edges, Booking(0, 0)), built(arch)
+    graph, machine = booked_graph("load add", edges, Reservation(0, 0)), built(arch)
     problem = Problem(graph, ResourceGraph(machine))
     below, at = (CpSat().decide(Question(problem, ii, 3, 1, 0), Clock()) for ii in (least - 1, least))
     assert isinstance(below, Refuted) and isinstance(at, Mapped)
@@ -143,8 +143,8 @@ def test_the_complete_model_leaves_exactly_the_room_that_the_checker_asks_for(ed
 )
 def test_the_checker_refuses_a_program_that_would_stall(rows, fault):
     """Each row is an op's id, its column, its time and its target. Op 9 is a move."""
-    bookings = (*(Booking(n, 0, n, 1) for n in range(3)), Booking(3, 3), Booking(4, 4))
-    graph, tiles = booked_graph("load load load mul load", "", *bookings), {}
+    reservations = (*(Reservation(n, 0, n, 1) for n in range(3)), Reservation(3, 3), Reservation(4, 4))
+    graph, tiles = booked_graph("load load load mul load", "", *reservations), {}
     for id, x, time, target in rows:
         opcode = "DATA_MOV" if id == 9 else graph.by_id[id].opcode.upper()
         each = Instruction(opcode, id, time, time // 6, ("$2",), (target,))

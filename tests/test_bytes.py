@@ -8,9 +8,9 @@ import mapper
 from mapper.ir.opcodes import is_access
 from mapper.ir.symbols import returned_address, symbol_words
 from mapper.ir.types import BYTE_POINTER
-from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_graph
 from mapper.sim.native import run_native
+from mapper.targets import TARGETS
 from tests.support import candidates, graph_of, mapped
 from tests.test_one_loop import read
 from tools.fuzz.native import optimised_ir

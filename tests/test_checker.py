@@ -11,7 +11,7 @@ from mapper.ir.graph import Graph, Order
 from mapper.ir.mapping import Tile
 from mapper.ir.ops import Arg, Const, Op, Ref, Signature
 from mapper.ir.program import Group, Instruction, Program
-from mapper.machine.targets import TARGETS
+from mapper.targets import TARGETS
 from mapper.verify.check import violations
 from mapper.verify.reader import read_program
 from tests.support import array, built, example, link, long
@@ -221,7 +221,7 @@ def test_constraints_are_checked():
 
 def test_a_program_that_fails_its_check_is_withheld(monkeypatch):
     monkeypatch.setattr(
-        "mapper.driver.checking.instructions_yaml", lambda p: instructions_yaml(p).replace('"#1"', '"#2"')
+        "mapper.result.checking.instructions_yaml", lambda p: instructions_yaml(p).replace('"#1"', '"#2"')
     )
     with pytest.raises(mapper.CheckError, match="withheld"):
         example("triangle", opt_level=0)

@@ -10,13 +10,13 @@ import pytest
 
 from mapper.api import tasks
 from mapper.api.models import SimulateRequest
-from mapper.driver.comparing import Ending, Expectation, compare, verdict
-from mapper.driver.reading import open_source
-from mapper.driver.running import run_result
 from mapper.frontend.read import read_kernel
 from mapper.ir.types import F64
+from mapper.run.comparing import Ending, Expectation, compare, verdict
+from mapper.run.running import run_result
 from mapper.sim.interpret import run_function
 from mapper.sim.native import run_native
+from mapper.stages.reading import open_source
 from tests.support import DATA, array, mapped
 
 MIXED = "struct s { char a; int b; short c[3]; char d[3]; };"  # 20 bytes

@@ -11,7 +11,6 @@ from mapper.ir.meaning import FailedAssertion, fire
 from mapper.ir.opcodes import BY_SPELLING, LIBRARY, OPCODES
 from mapper.ir.ops import Arg, Const, Op, Signature
 from mapper.ir.types import BYTE_POINTER, F32, F64, I1, I32, I64, POINTER, bits, from_float, is_float, to_float, wrap
-from mapper.machine.targets import TARGETS
 from mapper.sim.encode import Encoder
 from mapper.sim.interpret import run_reference
 from mapper.sim.loops.cache import LOOPS
@@ -19,6 +18,7 @@ from mapper.sim.loops.records import BLOCK, NONE, WALK, Stop, table
 from mapper.sim.loops.walking import walk
 from mapper.sim.probes import Probes
 from mapper.support.errors import SimulationError
+from mapper.targets import TARGETS
 
 NOT_COMPILED = {"alloca", "memset"}  # no program with one can be run
 NOT_COMPILED |= {"counter", "extract_predicate"}  # the compiled code hands these back to their definition

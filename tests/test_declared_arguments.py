@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import mapper
-from mapper.driver.run_arguments import typed_layout
 from mapper.ir.types import ADDRESSABLE_WORDS
+from mapper.run.arguments import typed_layout
 from mapper.sim.inputs import parse_arguments
 from tests.support import mapped
 

@@ -6,19 +6,19 @@ from itertools import product
 import networkx as nx
 import pytest
 
-from mapper.dfg.analysis.addresses import WORDS, Sum
-from mapper.dfg.analysis.overlap import meeting
+from mapper.analysis.addresses import WORDS, Sum
+from mapper.analysis.overlap import meeting
 from mapper.dfg.graph.ordering import missing_orders
-from mapper.dfg.loops.algebra import simplified
-from mapper.dfg.plain.steps import plain_graph
+from mapper.dfg.if_conversion.steps import plain_graph
 from mapper.dfg.prepare import prepared_function
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Arg, Op, Ref, Signature, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I8, I32, POINTER
-from mapper.machine.targets import TARGETS
+from mapper.loops.cleanup.algebra import simplified
 from mapper.support.deadline import OutOfTime, until
+from mapper.targets import TARGETS
 from tests.support import code_of, everywhere, graph_of
 
 THIRD = 0xAAAAAAAB  # times 3 is 1
@@ -82,7 +82,7 @@ def test_accesses_that_meet_in_a_run_are_ordered(seed):
     ]
     graph = counted(accesses)
     ids = [op.id for op in graph.ops if is_access(op)]
-    edges = [(o.before, o.after, o.distance) for o in missing_orders(graph, False)] + [(id, id, 1) for id in ids]
+    edges = [(o.before, o.after, o.distance) for o in missing_orders(graph)] + [(id, id, 1) for id in ids]
     waits = nx.transitive_closure_dag(nx.DiGraph(((p, a), (p + d, b)) for a, b, d in edges for p in range(passes)))
     run = [
         ((p, id), is_store, (factor * p + offset) % WORDS)
@@ -96,7 +96,7 @@ def test_accesses_that_meet_in_a_run_are_ordered(seed):
 
 @pytest.mark.parametrize(("step", "offset", "distances"), [(THIRD, 1, [3]), (3, 1, []), (2**31, 0, [0, 2]), (2, 1, [])])
 def test_a_distance_is_found_modulo_the_word_size(step, offset, distances):
-    orders = missing_orders(counted([(True, step, offset), (False, step, 0)]), False)
+    orders = missing_orders(counted([(True, step, offset), (False, step, 0)]))
     assert [order.distance for order in orders] == distances
 
 
@@ -114,4 +114,4 @@ def test_lowering_and_ordering_stop_at_the_deadline():
     with until(0), pytest.raises(OutOfTime):
         plain_graph(code, TARGETS["neura"])
     with until(0), pytest.raises(OutOfTime):
-        missing_orders(graph, False)
+        missing_orders(graph)

@@ -9,7 +9,7 @@ from itertools import combinations, count
 
 import pytest
 
-from mapper.dfg.analysis.distances import Distances
+from mapper.analysis.distances import Distances
 from mapper.ir.opcodes import is_access
 from tests.nest_text import parse_nest
 
@@ -59,7 +59,7 @@ def claims(*parts):
     """For each pair that meets: the distance that is claimed, and the true one."""
     nest = nest_of(*parts)
     ids = [op.id for op in nest.by_id.values() if is_access(op)]
-    distances = Distances(nest, may_alias=False)
+    distances = Distances(nest)
     return [(distances.between(ids[n], ids[m]), true) for (n, m), true in true_distances(*parts).items()]
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import mapper
 from mapper.ir.symbols import symbol_words
-from mapper.machine.targets.zeonica import ZEONICA
 from mapper.sim.interpret import run_graph
+from mapper.targets.zeonica.ops import ZEONICA
 from tests.native import assert_agrees, integers, pattern
 from tests.support import code_of, everywhere, graph_of, long
 

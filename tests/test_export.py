@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 import mapper
-from mapper.driver.exporting import export
-from mapper.driver.run_timing import LOCKSTEP
 from mapper.ir.types import F32, from_float
+from mapper.run.exporting import export
+from mapper.run.timing import LOCKSTEP
 from tests.planned import planned
 from tests.support import DATA, mapped
 from tests.test_cli import cli  # noqa: F401

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import mapper
-from mapper.driver import pipeline
+from mapper import pipeline
 from mapper.ir.requirements import Requirement
 from mapper.ir.symbols import FurtherSymbol
 from tests.support import array, mapped

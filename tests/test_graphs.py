@@ -9,10 +9,10 @@ import pytest
 import yaml
 
 import mapper
-from mapper.driver.reading import open_source
 from mapper.frontend.graphs.tables import CGRA_MAPPER, CGRA_ME, EXPRESS, MORPHER
 from mapper.frontend.read import format_in, holds_other_data, read_kernel
 from mapper.ir.opcodes import OPCODES
+from mapper.stages.reading import open_source
 from mapper.support.errors import reading
 from tests.support import DATA, EXAMPLES, ROOT, array, mapped, rec_mii
 

@@ -48,7 +48,8 @@ def test_they_keep_their_order(name):
     text, args = f"int kernel(unsigned m, unsigned n, unsigned *a) {{\n{outer}\n{inner}\nreturn 0; }}", [*sizes, 4000]
     code, before = code_of(text), {place: place * place for place in range(1000, 9300)}
     after = before | dict(enumerate(code.signature.image.words, code.signature.image.base))
-    sample = Sample(args, before, run_function(code, args, after, 10**5), after)
+    value = run_function(code, args, after, 10**5)
+    sample = Sample(args, before, value, after, parameters=code.signature.parameters)
     optimised = [each for each in candidates(text, factors=factors) if each.recipe != "plain"]
     assert optimised
     for candidate in optimised:

@@ -2,27 +2,27 @@
 
 import pytest
 
-from mapper.dfg.graph.finish import Setting
-from mapper.dfg.loops.algebra import simplified
-from mapper.dfg.loops.counters import canonical_counts
-from mapper.dfg.loops.flatten import flatten
-from mapper.dfg.loops.forward import forward
-from mapper.dfg.loops.hoist import hoist
-from mapper.dfg.loops.offsets import split_offsets
-from mapper.dfg.loops.promote import promote
-from mapper.dfg.loops.regroup import Grouping, regroup
-from mapper.dfg.loops.rotate import rotate
-from mapper.dfg.loops.speculate import make_divisions_safe
-from mapper.dfg.loops.straighten import unroll_away
-from mapper.dfg.loops.structure import structure
-from mapper.dfg.loops.subexpressions import cleaned, share
-from mapper.dfg.loops.unroll import unroll
+from mapper.dfg.flattening.flatten import flatten
+from mapper.dfg.graph.finish import TargetContext
 from mapper.dfg.prepare import prepared_function
-from mapper.dfg.trace import traces
 from mapper.ir.nest import Nest
 from mapper.ir.nest_printer import print_nest
 from mapper.ir.printer import print_graph
-from mapper.machine.targets import TARGETS
+from mapper.loops.cleanup.algebra import simplified
+from mapper.loops.cleanup.forward import forward
+from mapper.loops.cleanup.hoist import hoist
+from mapper.loops.cleanup.offsets import split_offsets
+from mapper.loops.cleanup.rotate import rotate
+from mapper.loops.cleanup.speculate import make_divisions_safe
+from mapper.loops.cleanup.subexpressions import cleaned, share
+from mapper.loops.counters import canonical_counts
+from mapper.loops.primitives.full_unroll import unroll_away
+from mapper.loops.primitives.promote import promote
+from mapper.loops.primitives.unroll import unroll
+from mapper.loops.reassociate import Grouping, regroup
+from mapper.loops.structure import structure
+from mapper.optimiser.trace import traces
+from mapper.targets import TARGETS
 from tests.nest_text import parse_nest
 from tests.support import DATA, EXAMPLES, built, code_of, interpret
 
@@ -31,11 +31,11 @@ TRANSFORMS = {
     "subexpressions": share,
     "speculate": make_divisions_safe,
     "offsets": lambda nest: split_offsets(nest).without_dead_ops(),
-    "hoist": lambda nest: hoist(nest, may_alias=False),
-    "forward": lambda nest: forward(nest, may_alias=False),
+    "hoist": hoist,
+    "forward": forward,
     "rotate": lambda nest: cleaned(rotate(nest)),
     "counters": lambda nest: canonical_counts(nest).without_dead_ops(),
-    "promote": lambda nest: promote(nest, may_alias=False),
+    "promote": promote,
     "unroll": lambda nest: cleaned(unroll(nest, {0: 2}, Grouping())),
     "unroll_away": lambda nest: cleaned(unroll_away(nest, {0})),
     "regroup": lambda nest: regroup(nest).without_dead_ops(),
@@ -54,7 +54,7 @@ def test_a_transform_gives_its_text(name):
 
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_both_texts_mean_the_same(name):
-    before, after = (flatten(cleaned(parse_nest(text)), may_alias=False) for text in texts(name))
+    before, after = (flatten(cleaned(parse_nest(text))) for text in texts(name))
     for n in (1, 2, 3):
         arguments, words = [n, 0, 9][: len(before.signature.parameters)], range(10, 20)
         assert interpret(before, arguments, words) == interpret(after, arguments, words)
@@ -67,13 +67,15 @@ def test_branches_become_guards_and_selects():
 
 def test_a_nest_becomes_one_loop():
     before, after = texts("flatten")
-    assert print_graph(flatten(parse_nest(before), may_alias=False).renumbered()) == after
+    assert print_graph(flatten(parse_nest(before)).renumbered()) == after
 
 
 @pytest.mark.parametrize("name", ["table_lookup", "saxpy", "blend_bytes", "gemv"])
 def test_every_nest_reads_back(name):
     code = code_of((EXAMPLES / f"{name}.c").read_text())
-    forms = [form for _, steps in traces(code, Setting(TARGETS["neura"], built("4x4")), 2) for form in steps.values()]
+    forms = [
+        form for _, steps in traces(code, TargetContext(TARGETS["neura"], built("4x4")), 2) for form in steps.values()
+    ]
     nests = {print_nest(form): form for form in forms if isinstance(form, Nest)}
     assert nests
     for text, nest in nests.items():

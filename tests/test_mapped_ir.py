@@ -12,8 +12,8 @@ from mapper.ir.graph import Graph
 from mapper.ir.meaning import FailedAssertion
 from mapper.ir.ops import Image, Op, Ref, Signature, const
 from mapper.ir.printer import print_function, print_graph
-from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function
+from mapper.targets import TARGETS
 from tests.support import array, checked_run, code_of, example, mapped
 
 

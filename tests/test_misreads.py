@@ -3,13 +3,13 @@
 import pytest
 
 import mapper
-from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.mapping import Tile
 from mapper.ir.types import F32, from_float
 from mapper.machine.build import remarks
 from mapper.machine.load import load_architecture
 from mapper.sim.interpret import run_function
+from mapper.stages.reading import open_source
 from tests.support import array, built, code_of, mapped
 
 GRID = "per_cgra_defaults: {rows: 2, columns: 2}\n"

@@ -5,10 +5,10 @@ import struct
 
 import pytest
 
-from mapper.driver.storage.originals import original_from_2
 from mapper.ir.ops import Image, Signature
 from mapper.ir.original import Global, Original
 from mapper.ir.types import BYTE_POINTER, F32, F64, I32, I64, POINTER, VOID, from_float, to_float
+from mapper.result.storage.originals import original_from_2
 from mapper.sim.native import run_native, undefined_bits
 from mapper.sim.native_errors import NativeFailure, NativeImpossible
 from tools.fuzz.native import optimised_ir

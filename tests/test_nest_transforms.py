@@ -2,23 +2,23 @@
 
 import pytest
 
-from mapper.dfg.analysis.trips import SPILLS
-from mapper.dfg.loops.carry import carry
-from mapper.dfg.loops.certain import decide_comparisons
-from mapper.dfg.loops.cut import Around, cut
-from mapper.dfg.loops.distribute import distribute
-from mapper.dfg.loops.flatten import flatten
-from mapper.dfg.loops.fusion import fuse_loops
-from mapper.dfg.loops.interchange import interchange
-from mapper.dfg.loops.jam import jam
-from mapper.dfg.loops.pointers import share_pointers
-from mapper.dfg.loops.regroup import Grouping
-from mapper.dfg.loops.slide import slide
-from mapper.dfg.loops.subexpressions import cleaned
-from mapper.dfg.request import Request
-from mapper.dfg.tiling.freedom import Freedom
+from mapper.analysis.trips import SPILLS
+from mapper.dfg.flattening.flatten import flatten
 from mapper.ir.nest import Loop, loops_of
 from mapper.ir.nest_printer import print_nest
+from mapper.loops.cleanup.comparisons import decide_comparisons
+from mapper.loops.cleanup.pointers import share_pointers
+from mapper.loops.cleanup.subexpressions import cleaned
+from mapper.loops.cut import Around, cut
+from mapper.loops.primitives.carry import carry
+from mapper.loops.primitives.distribute import distribute
+from mapper.loops.primitives.fuse import fuse_loops
+from mapper.loops.primitives.interchange import interchange
+from mapper.loops.primitives.jam import jam
+from mapper.loops.primitives.slide import slide
+from mapper.loops.reassociate import Grouping
+from mapper.optimiser.request import Request
+from mapper.optimiser.tiling.space import TilingSpace
 from mapper.sim.interpret import run_graph
 from tests.nest_text import parse_nest
 from tests.support import DATA, interpret
@@ -29,7 +29,7 @@ ARGUMENTS, WORDS = [0, 200], [n * n % 101 for n in range(400)]
 
 def jammed(nest):
     label = next(loops_of(nest.body)).label
-    skew = Freedom(nest, False, Request()).skew(label, 2)
+    skew = TilingSpace(nest, Request()).skew(label, 2)
     return nest if skew is None else jam(nest, label, 2, skew, Grouping())
 
 
@@ -37,11 +37,11 @@ TRANSFORMS = {
     "jam": jammed,
     "jam_triangle": jammed,
     "skew": jammed,
-    "distribute": lambda nest: distribute(nest, may_alias=False),
-    "fusion": lambda nest: fuse_loops(nest, may_alias=False),
-    "interchange": lambda nest: interchange(nest, may_alias=False),
-    "carry": lambda nest: carry(nest, may_alias=False),
-    "slide": lambda nest: slide(nest, may_alias=False),
+    "distribute": distribute,
+    "fusion": fuse_loops,
+    "interchange": interchange,
+    "carry": carry,
+    "slide": slide,
     "pointers": share_pointers,
     "certain": decide_comparisons,
 }
@@ -56,7 +56,7 @@ def transformed(name, text):
 
 
 def meaning(nest):
-    return interpret(flatten(nest, may_alias=False), ARGUMENTS, WORDS)
+    return interpret(flatten(nest), ARGUMENTS, WORDS)
 
 
 def cut_up(text):
@@ -90,6 +90,6 @@ def test_a_cut_gives_its_texts_which_mean_the_same():
     image = launches.nests[0].signature.image
     memory, way = dict(enumerate(WORDS)) | dict(enumerate(image.words, image.base)), [0]
     while way[-1] < len(launches.nests):
-        way.append(run_graph(flatten(launches.nests[way[-1]], may_alias=False), ARGUMENTS, memory, 100))
+        way.append(run_graph(flatten(launches.nests[way[-1]]), ARGUMENTS, memory, 100))
     assert way == [0, 1, 2, 1, 2, 1, 2, 3, 2**32 - 1]
     assert (memory[launches.result_word], [memory[n] for n in range(len(WORDS))]) == meaning(parse_nest(before))

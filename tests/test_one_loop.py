@@ -7,12 +7,12 @@ import sys
 import pytest
 
 from mapper import InputError
-from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.loops import latches
 from mapper.ir.types import BYTE_POINTER, I32, signed
 from mapper.sim.interpret import run_function
 from mapper.sim.native import run_native
+from mapper.stages.reading import open_source
 from tests.support import checked_run, mapped
 
 PROGRAM = """#include <stdio.h>

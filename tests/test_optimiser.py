@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 import mapper
-from mapper.dfg.analysis.trips import count_passes
-from mapper.dfg.planning import Planner
-from mapper.driver.lowering import lower
+from mapper.analysis.trips import count_passes
 from mapper.ir.opcodes import is_access
+from mapper.optimiser.planning import Planner
+from mapper.stages.lowering import lower
 from mapper.support.clock import Clock
 from tests.support import EXAMPLES, array, built, candidates, checked_run, code_of, everywhere, interpret, mapped
 
@@ -52,7 +52,7 @@ def count(loops, **typical):
 )
 def test_constant_and_triangular_loops_are_counted_exactly(loops, passes):
     found = count(loops)
-    assert (found.passes, found.assumptions) == (passes, ())
+    assert (found.iterations, found.assumptions) == (passes, ())
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_formula_is_given_only_where_the_bounds_alone_decide(loops, formula):
 
 def test_typical_values_are_counted_with_and_named():
     found = count("for (int i = 0; i < n; i++) for (int j = i; j < n; j++)", n=6, m=3)
-    assert (found.passes, found.assumptions) == (21, ("arg0 = 6",))
+    assert (found.iterations, found.assumptions) == (21, ("arg0 = 6",))
 
 
 def test_the_cycles_for_a_typical_value_and_the_formula_for_others_are_those_of_a_run():

@@ -8,7 +8,7 @@ import pytest
 import mapper
 from mapper.ir.cycle_count import CycleCount
 from mapper.ir.ops import Image
-from mapper.ir.original import Element, Field, Global, Original
+from mapper.ir.original import Global, Original
 from tests.planned import planned
 
 PROGRAM_FILES = ("instructions.yaml", "instructions.asm", "dfg.yaml", "mapped.mlir")
@@ -34,12 +34,11 @@ def test_the_files_of_a_plan():
 
 
 def test_a_plan_loads_whole(tmp_path):
-    pair = Element(16, (Field(0, 2, Element(4)), Field(8, 1, Element(8, is_pointer=True))))
     assert pair.words == 3
     plan = replace(
         planned(),
         cycles=CycleCount(2**70, "3*arg0 + 9", "arg0 = 64", 0.25, 7, "links"),
-        original=Original("; a module", (pair, None), (Global("table", 512, 2, Element(4)),)),
+        original=Original("; a module", (Global("table", 2048, 8),)),
     )
     plan.save(tmp_path)
     loaded = mapper.load(tmp_path)

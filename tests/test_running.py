@@ -6,7 +6,7 @@ import pytest
 
 import mapper
 from mapper.codegen.text import instructions_yaml
-from mapper.driver.running import run_bare
+from mapper.run.running import run_bare
 from mapper.sim.inputs import example_arguments, parse_values
 from tests.support import DATA, checked_run, example, long, mapped
 from tests.test_checker import program

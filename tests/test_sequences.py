@@ -5,7 +5,7 @@ import pytest
 
 from mapper.ir.ops import Arg, Const
 from mapper.ir.types import F32, from_float
-from mapper.machine.targets import TARGETS
+from mapper.targets import TARGETS
 from tests.support import array, checked_run, everywhere, graph_of, long, mapped, opcodes
 
 FRACTIONS = [0, 1, 2, 3, 0x3FFFFF, 0x400000, 0x400001, 0x555555, 0x7FFFFE, 0x7FFFFF]

@@ -3,10 +3,10 @@
 import pytest
 
 import mapper
-from mapper.driver.quoting import quoted
-from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.quotes import Spot
+from mapper.result.quoting import quoted
+from mapper.stages.reading import open_source
 
 HEADER = "static inline int clip(int x) {\n  return x > 255 ? 255 : x;\n}\n"
 KERNEL = """#include "inc/clip.h"

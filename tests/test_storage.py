@@ -11,8 +11,8 @@ from dataclasses import replace
 import pytest
 
 import mapper
-from mapper.driver.storage import versions
 from mapper.ir.requirements import Requirement
+from mapper.result.storage import versions
 from tests.support import DATA, example
 from tests.test_cli import cli  # noqa: F401
 

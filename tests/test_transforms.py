@@ -3,16 +3,16 @@
 import pytest
 
 from mapper import Options, SimulationError
-from mapper.dfg.plain.steps import plain_steps
+from mapper.dfg.if_conversion.steps import plain_steps
 from mapper.dfg.prepare import first_steps
-from mapper.driver.lowering import lower
 from mapper.ir.cfg import Function
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Ref
 from mapper.ir.printer import print_function, print_graph
-from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function, run_graph
+from mapper.stages.lowering import lower
 from mapper.support.clock import Clock
+from mapper.targets import TARGETS
 from tests.support import (
     EXAMPLES,
     array,

@@ -4,10 +4,10 @@ import llvmlite.binding as llvm
 import pytest
 
 from mapper import InputError
-from mapper.driver.reading import open_source
 from mapper.frontend.child import run_tool
 from mapper.frontend.read import COMPILED, SUFFIXES, read_kernel
 from mapper.sim.interpret import run_function
+from mapper.stages.reading import open_source
 from mapper.support.deadline import OutOfTime, watching
 from mapper.support.files import write_text
 from tests.test_one_loop import read, run, told

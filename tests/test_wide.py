@@ -9,8 +9,8 @@ import pytest
 import mapper
 from mapper.ir.printer import print_graph
 from mapper.ir.types import F32, from_float, signed, to_float, wrap
-from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function
+from mapper.targets import TARGETS
 from tests.support import code_of, everywhere, graph_of, interpret, long, opcodes
 
 EDGES = [0, 1, -1, 3, 2**31 - 1, 2**31, -(2**31), 2**32 - 1, 2**32, 2**33 + 1, 2**63 - 1, -(2**63), 0x8000FFFF]

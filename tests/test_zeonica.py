@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import mapper
 from mapper.ir.opcodes import FLOAT_TESTS, NEGATED
 from mapper.ir.types import F32, from_float
-from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_function, run_graph
+from mapper.targets import TARGETS
 from tests.support import checked_run, code_of, everywhere, graph_of, mapped, opcodes
 
 EDGES = [0, 1, 2, 7, 127, 128, 255, 2**15, 2**24 + 1, 2**31 - 1, 2**31, 2**31 + 1, 2**32 - 2, 2**32 - 1]

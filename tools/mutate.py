@@ -15,9 +15,9 @@ from mapper.codegen.text import instructions_yaml
 from mapper.ir.constraints import Constraints
 from mapper.ir.opcodes import BY_SPELLING
 from mapper.ir.program import MOVES, Group, Instruction
-from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_graph
 from mapper.sim.simulate import simulate
+from mapper.targets import TARGETS
 from mapper.verify.check import violations
 from mapper.verify.reader import read_program
 

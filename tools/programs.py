@@ -11,13 +11,13 @@ from typing import NamedTuple
 import mapper
 from mapper.batch.names import TABLE
 from mapper.batch.plot import Plot, count_on, styled, text
-from mapper.dfg.graph.finish import Setting
+from mapper.dfg.graph.finish import TargetContext
 from mapper.dfg.prepare import prepared_function
-from mapper.dfg.request import Request
-from mapper.dfg.variants import first_variant
-from mapper.driver.timing import arithmetic_of
-from mapper.machine.targets import TARGETS
+from mapper.optimiser.request import Request
+from mapper.optimiser.variants import first_variant
+from mapper.result.cycles import arithmetic_of
 from mapper.sim.inputs import example_arguments, parse_values
+from mapper.targets import TARGETS
 from tools.bench import row
 
 PROGRAMS = Path(__file__).parent.parent / "examples" / "programs"
@@ -68,9 +68,9 @@ def least_for_example(result, source):
     """For the sizes that were run, which the result did not know."""
     args = parse_values(example_arguments(source.read_text(encoding="utf-8"))[0])
     sizes = {index: value for index, value in enumerate(args) if isinstance(value, int)}
-    setting = Setting(TARGETS[result.options.target], result.array)
-    nest = first_variant(prepared_function(result.source, setting.target), setting, Request(typical=sizes)).nest
-    return -(-round(arithmetic_of(nest, setting)) // len(result.array.tiles))
+    context = TargetContext(TARGETS[result.options.target], result.array)
+    nest = first_variant(prepared_function(result.source, context.target), context, Request(typical=sizes)).nest
+    return -(-round(arithmetic_of(nest, context)) // len(result.array.tiles))
 
 
 def table(measured):

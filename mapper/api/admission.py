@@ -7,9 +7,9 @@ from typing import Any
 from mapper.api.catalogue import example
 from mapper.api.models import TEXT_FORMATS, MapRequest, SourceRequest
 from mapper.api.settings import Settings
-from mapper.driver.options import Options
 from mapper.frontend.read import COMPILED, Format, format_in, format_of
 from mapper.machine.load import load_architecture
+from mapper.result.options import Options
 from mapper.support.errors import InputError, reading
 from mapper.support.files import clean_text, read_text, shipped
 from mapper.support.keys import cache_key

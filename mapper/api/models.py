@@ -5,10 +5,10 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator
 
 from mapper.api.settings import MAX_CYCLES
-from mapper.driver.explain import Status
-from mapper.driver.options import Options, parse_options
 from mapper.frontend.kernel import Format
 from mapper.machine.load import DEFAULT
+from mapper.result.explain import Status
+from mapper.result.options import Options, parse_options
 from mapper.support.errors import InputError
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]

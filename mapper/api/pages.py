@@ -10,9 +10,9 @@ from jinja2 import Environment, FileSystemLoader
 from mapper.api import catalogue, reference
 from mapper.api.models import TEXT_FORMATS
 from mapper.api.settings import Settings
-from mapper.driver.options import Options
 from mapper.frontend.read import COMPILED
 from mapper.machine.load import DEFAULT
+from mapper.result.options import Options
 from mapper.support import limits
 from mapper.support.files import read_text
 from mapper.view.templating import theme

@@ -8,16 +8,16 @@ from typing import Any
 import mapper
 from mapper.api.admission import Order
 from mapper.api.models import Answer, Checked, CheckRequest, Simulated, SimulateRequest
-from mapper.driver.audit import file_faults, optional_names, required_names
-from mapper.driver.files import DOCUMENT, LAUNCHES, PROGRAM
-from mapper.driver.result import Result
-from mapper.driver.run_arguments import bare_order
-from mapper.driver.run_files import read_launches
-from mapper.driver.run_timing import TimingChoice
-from mapper.driver.running import run_bare, run_result
-from mapper.driver.storage.document import from_json
 from mapper.ir.program import Program
 from mapper.ir.types import is_pointer
+from mapper.result.audit import file_faults, optional_names, required_names
+from mapper.result.files import DOCUMENT, LAUNCHES, PROGRAM
+from mapper.result.result import Result
+from mapper.result.storage.document import from_json
+from mapper.run.arguments import bare_order
+from mapper.run.files import read_launches
+from mapper.run.running import run_bare, run_result
+from mapper.run.timing import TimingChoice
 from mapper.sim.inputs import example_arguments, parse_arguments
 from mapper.sim.simulate import Launches
 from mapper.support.errors import InputError, reading

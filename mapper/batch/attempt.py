@@ -10,13 +10,13 @@ from typing import Any
 from mapper.batch.job import CyclesFrom, Figures, Job, Outcome, installed_version
 from mapper.batch.names import PAGE, REPORT, printable
 from mapper.batch.sources import under
-from mapper.dfg.lower import UNFINISHED
-from mapper.driver.checking import checked_program
-from mapper.driver.files import DOCUMENT
-from mapper.driver.storage.document import from_json
 from mapper.heuristic.cache import HEURISTIC
 from mapper.ir.cycle_count import CycleCount
 from mapper.library import SLOW_IMPORTS, Result, map_kernel
+from mapper.optimiser.lower import UNFINISHED
+from mapper.result.checking import checked_program
+from mapper.result.files import DOCUMENT
+from mapper.result.storage.document import from_json
 from mapper.sim.inputs import parse_arguments
 from mapper.sim.loops.cache import LOOPS, TIMED_LOOPS
 from mapper.support.errors import InputError, MapperError, SimulationError
@@ -121,9 +121,9 @@ def _why_unmapped(result: Result) -> str:
 
 def _simulate(mapped: Outcome, job: Job) -> Outcome:
     from mapper.batch.random_data import random_arguments
-    from mapper.driver.run_arguments import position_called
-    from mapper.driver.run_timing import TimingChoice
-    from mapper.driver.running import run_result
+    from mapper.run.arguments import position_called
+    from mapper.run.running import run_result
+    from mapper.run.timing import TimingChoice
 
     result, given = from_json(mapped.files[DOCUMENT]), job.run
     timing = TimingChoice("zeonica" if job.times_banks else "lockstep")

@@ -8,7 +8,7 @@ from typing import Literal
 
 from mapper.batch.arrays import Array
 from mapper.batch.sources import Sources
-from mapper.driver.options import Options
+from mapper.result.options import Options
 from mapper.support.keys import CODE, cache_key, digest
 
 Status = Literal["optimal", "feasible", "infeasible", "timed_out", "error", "hung", "crashed", "pending"]

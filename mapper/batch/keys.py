@@ -7,8 +7,8 @@ from typing import Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from mapper.batch.shapes import FORMS
-from mapper.driver.options import Options
 from mapper.machine.spec import Architecture
+from mapper.result.options import Options
 from mapper.support.errors import InputError, suggestion
 
 Steps = tuple[str, ...]

@@ -4,12 +4,12 @@ import random
 import re
 from typing import Any
 
-from mapper.driver.result import Result
-from mapper.driver.run_arguments import typed_layout
-from mapper.driver.running import MAX_CYCLES
 from mapper.ir.declared import Array, Complex, Declared, Integer, Interface, Pointer, StructRef, size_of
 from mapper.ir.ops import Arg
 from mapper.ir.types import is_float, is_pointer
+from mapper.result.result import Result
+from mapper.run.arguments import typed_layout
+from mapper.run.running import MAX_CYCLES
 from mapper.sim.arguments.block import Block
 from mapper.sim.arguments.members import listed
 from mapper.sim.arguments.values import Fields, argument_called

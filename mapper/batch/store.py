@@ -16,8 +16,8 @@ from pydantic import BaseModel, ValidationError
 
 from mapper.batch.job import Figures, Job, Outcome
 from mapper.batch.names import CHART, PAGE, REPORT, TABLE
-from mapper.driver.files import FILES, in_order
-from mapper.driver.folder import configuration_files
+from mapper.result.files import FILES, in_order
+from mapper.result.folder import configuration_files
 from mapper.support.errors import InputError
 from mapper.support.folders import replace_files, writing_to
 from mapper.support.keys import digest

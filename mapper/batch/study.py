@@ -22,8 +22,8 @@ from mapper.batch.standings import Standings
 from mapper.batch.suite import Settings
 from mapper.batch.sweep import spelt
 from mapper.batch.table import records
-from mapper.driver.options import parse_options
 from mapper.machine.load import DEFAULT, ArchSource
+from mapper.result.options import parse_options
 from mapper.support.errors import InputError
 
 File = str | os.PathLike[str]

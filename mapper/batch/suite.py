@@ -13,7 +13,7 @@ from mapper.batch.cflags import apart
 from mapper.batch.kernels import find_kernels
 from mapper.batch.names import is_fit
 from mapper.batch.sweep import overlaid, spelt, unless_auto
-from mapper.driver.options import Options
+from mapper.result.options import Options
 from mapper.support import errors
 from mapper.support.errors import InputError, first_problem, reading, suggestion
 from mapper.support.files import parse_yaml, read_text, yaml_line

@@ -10,9 +10,9 @@ from typing import Any
 
 from mapper.batch.keys import Key, Steps, find_key
 from mapper.batch.shapes import FORMS, reshaped
-from mapper.driver.options import Options, parse_options
 from mapper.machine.load import load_architecture, unknown_keys
 from mapper.machine.spec import Architecture
+from mapper.result.options import Options, parse_options
 from mapper.support import limits
 from mapper.support.errors import InputError, reading
 from mapper.support.files import parse_yaml
@@ -21,7 +21,7 @@ _POINTS = 10_000
 
 
 @dataclass(frozen=True)
-class Setting:
+class TargetContext:
     key: Key
     value: Any
 
@@ -30,7 +30,7 @@ class Setting:
         return spelt(self.value)
 
 
-Point = tuple[Setting, ...]
+Point = tuple[TargetContext, ...]
 
 
 def spelt(value: Any) -> str:
@@ -44,11 +44,11 @@ def spelt(value: Any) -> str:
 
 def sweep_points(texts: Sequence[str]) -> list[Point]:
     """Every combination of the values. With no sweep that is one point, which changes nothing."""
-    axes: dict[Key, dict[str, Setting]] = {}
+    axes: dict[Key, dict[str, TargetContext]] = {}
     with reading("--sweep"):
         for key, values in map(_axis, texts):
             key = next((earlier for earlier in axes if earlier == key), key)
-            axes.setdefault(key, {}).update({spelt(value): Setting(key, value) for value in values})
+            axes.setdefault(key, {}).update({spelt(value): TargetContext(key, value) for value in values})
     limits.enforce("the number of points in the sweep", prod(map(len, axes.values())), _POINTS)
     keys = sorted(axes, key=lambda key: list(FORMS).index(key.name) if key.kind == "shape" else len(FORMS))
     return list(product(*(axes[key].values() for key in keys)))

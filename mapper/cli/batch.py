@@ -80,7 +80,7 @@ def batch_command(
     from mapper.batch.names import PAGE, TABLE, printable
     from mapper.batch.run import Batch, run_batch
     from mapper.batch.suite import Settings
-    from mapper.driver.options import parse_options
+    from mapper.result.options import parse_options
 
     options = parse_options(
         {

@@ -14,8 +14,8 @@ from mapper.support.errors import InputError
 
 def check_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result's folder.")]) -> None:
     """Check every program in a folder, and the files that go with them, against its mapping.json."""
-    from mapper.driver.audit import file_faults, texts_in
-    from mapper.driver.files import DOCUMENT, program_names
+    from mapper.result.audit import file_faults, texts_in
+    from mapper.result.files import DOCUMENT, program_names
 
     result = mapper.load(folder / DOCUMENT)
     texts = texts_in(folder, result)

@@ -10,7 +10,7 @@ from mapper.cli import flags
 from mapper.support.errors import InputError, reading
 
 if TYPE_CHECKING:
-    from mapper.dfg.trace import Form
+    from mapper.optimiser.trace import Form
 
 _ALL = "all"
 
@@ -43,26 +43,28 @@ def lower_command(
     single-trips, distribute, interchange, fusion, carry, promote, unroll-away, jam, unroll, pointers, slide,
     coalesce, repeat, regroup, flatten, expand, shorten, fuse, immediates, clone and order.
     """
-    from mapper.dfg.graph.finish import Setting
-    from mapper.dfg.trace import traces
-    from mapper.driver.options import parse_options
-    from mapper.driver.reading import Compiler, open_source, read
+    from mapper.dfg.graph.finish import TargetContext
     from mapper.ir.cfg import Function
+    from mapper.ir.rewrite import relaxing
     from mapper.machine.build import build_array
     from mapper.machine.load import load_architecture, preset_or_file
-    from mapper.machine.targets import TARGETS
+    from mapper.optimiser.trace import traces
+    from mapper.result.options import parse_options
+    from mapper.stages.reading import Compiler, open_source, read
+    from mapper.targets import TARGETS
 
     options = parse_options(
         {"target": target, "unroll": unroll, "function": function, "loop": loop, "may_alias": may_alias}
     )
     name, spec = load_architecture(preset_or_file(arch))
-    setting = Setting(TARGETS[options.target], build_array(name, spec), may_alias)
+    context = TargetContext(TARGETS[options.target], build_array(name, spec))
     source = open_source(file, format)
     with reading(source.name, source.text):
         code = read(source, Compiler(include or (), define or (), cflags), options, spec).code
         if not isinstance(code, Function):
             raise InputError("is a dataflow graph already")
-        forms = _chosen(traces(code, setting, options.unroll), after, recipe)
+        code = relaxing(code, "apart") if may_alias else code
+        forms = _chosen(traces(code, context, options.unroll), after, recipe)
     for name, form in forms.items():
         print(f"// after {name}\n{_text(form)}\n" if after == _ALL else _text(form), end="")
 

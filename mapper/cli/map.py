@@ -58,7 +58,7 @@ def map_command(
 ) -> None:
     """Map a kernel onto an array, and write its checked program."""
     started = time.monotonic()
-    from mapper.driver.files import REPORT, names_of
+    from mapper.result.files import REPORT, names_of
 
     if obstacle := next((path for path in (out, *out.parents) if path.is_file()), None):
         raise mapper.InputError(f"cannot be written: {obstacle} is a file, not a folder", str(out))

@@ -23,8 +23,8 @@ def report_command(
     svg: Annotated[Path | None, Option(metavar="DIR", help="Also write each picture to this folder.")] = None,
 ) -> None:
     """Write a result as one HTML page that needs no network. It exits with 1 if the folder's files fail the check."""
-    from mapper.driver.audit import audit
-    from mapper.driver.files import REPORT
+    from mapper.result.audit import audit
+    from mapper.result.files import REPORT
     from mapper.support.files import write_text
     from mapper.view.pictures import names
     from mapper.view.report import report_html

@@ -17,9 +17,9 @@ from mapper.cli import flags
 from mapper.support.errors import InputError, SimulationError, reading
 
 if TYPE_CHECKING:
-    from mapper.driver.result import Result
-    from mapper.driver.run_timing import TimingChoice
-    from mapper.driver.running import Run
+    from mapper.result.result import Result
+    from mapper.run.running import Run
+    from mapper.run.timing import TimingChoice
 
 _LOG_SECONDS = 5
 _NO_NATIVE = "--no-native was given"
@@ -65,11 +65,11 @@ def run_command(
 ) -> None:
     """Simulate a program or a plan, and compare it with its source kernel if there is one."""
     from mapper.cli.run_summary import run_summary
-    from mapper.driver.run_arguments import bare_order
-    from mapper.driver.run_files import find_program, read_words
-    from mapper.driver.run_timing import TimingChoice
-    from mapper.driver.running import run_bare, run_result
     from mapper.ir.ops import Image
+    from mapper.run.arguments import bare_order
+    from mapper.run.files import find_program, read_words
+    from mapper.run.running import run_bare, run_result
+    from mapper.run.timing import TimingChoice
     from mapper.sim.layout import places_of
 
     found = find_program(path)
@@ -108,11 +108,11 @@ def export_command(
 ) -> None:
     """Write a folder that runs a result on Zeonica with one command, compares, and prints the cycles."""
     from mapper.cli.run_summary import export_summary
-    from mapper.driver.exporting import MAIN, export
-    from mapper.driver.files import DOCUMENT
-    from mapper.driver.run_files import find_program, read_words
-    from mapper.driver.run_timing import TimingChoice
     from mapper.ir.ops import Image
+    from mapper.result.files import DOCUMENT
+    from mapper.run.exporting import MAIN, export
+    from mapper.run.files import find_program, read_words
+    from mapper.run.timing import TimingChoice
     from mapper.sim.layout import places_of
 
     home = path if path.is_dir() else path.parent
@@ -168,7 +168,7 @@ def _arguments(
 
     The random numbers of an `--arg` depend on the seed and on the argument's position.
     """
-    from mapper.driver.run_arguments import position_called
+    from mapper.run.arguments import position_called
     from mapper.sim.inputs import parse_arguments, parse_value
 
     ordered, named = parse_arguments(args, seed)
@@ -182,7 +182,7 @@ def _arguments(
 @contextmanager
 def _naming_the_plan(folder: Path) -> Iterator[None]:
     """A program of a plan seldom runs alone, since it needs the words that earlier launches leave."""
-    from mapper.driver.files import LAUNCHES
+    from mapper.result.files import LAUNCHES
 
     try:
         yield

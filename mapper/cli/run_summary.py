@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mapper.driver.comparing import STANDARDS
-from mapper.driver.running import Run
+from mapper.run.comparing import verdict
+from mapper.run.running import Run
 
 _SHOWN = 16  # numbers of an array
 _FIELD_SHOWN = 4  # numbers of an array in a struct, however many fields that has
@@ -71,8 +71,7 @@ def _stalls(run: Run) -> Iterator[str]:
 
 def _verdict(run: Run) -> Iterator[str]:
     if run.compared_with:
-        verdict = "matches the source kernel" if run.matches else "DIFFERS from the source kernel"
-        yield f"the result {verdict}, compared with {STANDARDS[run.compared_with]}"
+        yield verdict(run.matches, run.compared_with)
     yield from (f"  {difference}" for difference in run.differences[:_DIFFERENCES_SHOWN])
     if more := len(run.differences[_DIFFERENCES_SHOWN:]):
         yield f"  and {more} more"

@@ -7,16 +7,16 @@ from typing import TypeVar
 from mapper.dfg.graph.carried import drop_carried_invariants
 from mapper.dfg.graph.casts import drop_casts
 from mapper.dfg.graph.phis import with_exclusive_phis
-from mapper.dfg.plain.headers import simplify_headers
-from mapper.dfg.plain.phis import drop_trivial_phis
+from mapper.dfg.if_conversion.headers import simplify_headers
+from mapper.dfg.if_conversion.phis import drop_trivial_phis
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.ops import FALSE, Arg
 from mapper.ir.types import I32
+from mapper.legalise.calls import refuse_unused_calls
 from mapper.legalise.pointers import in_word_pointers
-from mapper.machine.targets.calls import refuse_unused_calls
-from mapper.machine.targets.model import Target
-from mapper.machine.targets.units import in_single_precision
+from mapper.legalise.units import in_single_precision
+from mapper.machine.target import Target
 
 Form = TypeVar("Form", Function, Graph)
 

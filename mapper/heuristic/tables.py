@@ -161,9 +161,9 @@ def _memory(problem: Problem, ii: int, run: Table, ops: Table) -> tuple[Table, T
         run["chance"] = TUNING.collision / memory.banks / memory.latency * (memory.banks <= TUNING.few_banks)
         run["company"] = run["chance"] * (1 + TUNING.company)
         for op in problem.accesses:
-            booking, own = problem.bookings[op], ops[op]
-            own["is_access"], own["has_step"] = True, booking.step is not None
-            own["offset"], own["step"] = booking.offset * WORD_BYTES, (booking.step or 0) * WORD_BYTES
+            reservation, own = problem.reservations[op], ops[op]
+            own["is_access"], own["has_step"] = True, reservation.step is not None
+            own["offset"], own["step"] = reservation.offset * WORD_BYTES, (reservation.step or 0) * WORD_BYTES
         for first, second in problem.peers if run["chance"] else problem.rivals:
             peers[first].append(second)
             peers[second].append(first)
@@ -175,7 +175,7 @@ def _memory(problem: Problem, ii: int, run: Table, ops: Table) -> tuple[Table, T
 def _closed_slots(problem: Problem, ii: int, wires: Table) -> Table:
     """Of each link, if the ops that hold their tiles spread evenly over their hosts."""
     held = np.zeros(len(problem.tiles))
-    for op in problem.bookings:
+    for op in problem.reservations:
         held[list(problem.hosts[op])] += (problem.hold[op] - 1) / len(problem.hosts[op])
     free = np.maximum(1 - held / ii, 0)
     return np.rint(ii * (1 - free[wires["source"]] * free[wires["target"]]))

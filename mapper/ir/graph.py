@@ -20,7 +20,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Booking:
+class Reservation:
     """An op that holds its whole tile, and for which the schedule leaves room so that nothing stalls.
 
     The accesses of one `stream` touch word `offset + step * pass`, counted from one bank. Without a step, only
@@ -41,8 +41,8 @@ class Graph:
     ops: tuple[Op, ...]
     orders: tuple[Order, ...] = ()
     bare: bool = False  # a shape without constants or types, which cannot be run
-    bookings: tuple[Booking, ...] = ()  # made last, for one array; no rewrite keeps them true
-    room: int | None = None  # the slots that a booked access gets, if fewer than its latency; it stalls for the rest
+    reservations: tuple[Reservation, ...] = ()  # made last, for one array; no rewrite keeps them true
+    scheduled_latency: int | None = None  # the slots reserved for an access, if it is to stall for part of its latency
 
     @cached_property
     def names(self) -> dict[str, int]:
@@ -96,7 +96,7 @@ class Graph:
 class TripCount:
     """The passes of one launch. They are exact unless something had to be assumed."""
 
-    passes: float
+    iterations: float
     formula: str = ""  # in the arguments, where they alone decide it
     assumptions: tuple[str, ...] = ()
 
@@ -104,7 +104,7 @@ class TripCount:
 class Use(NamedTuple):
     """An access, as it would be booked."""
 
-    booking: Booking
+    reservation: Reservation
     rate: float  # the share of the passes in which it runs, if its conditions hold
 
 
@@ -112,11 +112,11 @@ class Use(NamedTuple):
 class Traffic:
     """What a pass asks of banked memory. The real numbers are averages."""
 
-    booked: int  # accesses
+    reserved: int  # accesses
     waves: int  # the fewest that those fit in
     turns: float  # the latencies that they take one after another, with the collisions that are to be expected
     accesses: float  # that run, booked or not
-    unbooked: float  # and of those, the ones without room
+    unreserved: float  # and of those, the ones without room
     recurrence: int = 0  # the cycles that the longest takes with the memory's whole latency
 
 
@@ -125,7 +125,7 @@ class Candidate:
     """One of several graphs that compute the same thing."""
 
     graph: Graph
-    passes: float = 1000.0  # an estimate, to weigh it against the others
+    iterations: float = 1000.0  # an estimate, to weigh it against the others
     recipe: str = "as given"
     count: TripCount | None = None
     nest: Nest | None = None  # that it was flattened from

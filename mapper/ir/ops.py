@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from mapper.ir.quotes import Spot
-from mapper.ir.requirements import Fact
+from mapper.ir.requirements import Kind
 from mapper.ir.types import I1, Type, signed, wrap
 
 
@@ -104,4 +104,4 @@ class Signature:
     parameters: tuple[Type, ...] = ()
     result: Type = ""
     image: Image = Image()
-    relaxed: frozenset[Fact] = field(default=frozenset(), compare=False)  # what the optimiser may not assume
+    relaxed: frozenset[Kind] = field(default=frozenset(), compare=False)  # what the optimiser may not assume

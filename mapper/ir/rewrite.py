@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Protocol, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 from mapper.ir.opcodes import OPCODES, evaluate, has_effect, is_pure
 from mapper.ir.ops import Const, Op, Operand, Ref, Signature, const
 from mapper.ir.quotes import Spot
+from mapper.ir.requirements import Kind
 from mapper.ir.types import I1, I32, VOID, Type, bits
 from mapper.support.deadline import checkpoint
 
@@ -104,6 +105,8 @@ Rule = Callable[[Op, Builder], Operand | Op | None]
 
 
 class Rewritable(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
     @property
     def signature(self) -> Signature: ...
 
@@ -116,6 +119,12 @@ class Rewritable(Protocol):
 
 
 Code = TypeVar("Code", bound=Rewritable)
+
+
+def relaxing(code: Code, *facts: Kind) -> Code:
+    """Give the same code, of which the optimiser may no longer assume these facts."""
+    signature = replace(code.signature, relaxed=code.signature.relaxed.union(facts))
+    return replace(code, signature=signature)
 
 
 class Rewriter:

@@ -136,8 +136,8 @@ class _Splitter:
             word, offset = divmod(pointer.value, WORD_BYTES)
             return _Split(Const(word, POINTER, pointer.symbol), Const(offset, I32))
         if isinstance(pointer, Arg):
-            offset = further_symbol(self.function.signature, pointer.index)
-            return _Split(Arg(pointer.index, POINTER), _ZERO if self.phases.of(pointer) == 0 else offset)
+            byte = further_symbol(self.function.signature, pointer.index)
+            return _Split(Arg(pointer.index, POINTER), _ZERO if self.phases.of(pointer) == 0 else byte)
         return self.splits[pointer.id]
 
     def _pointer(self, op: Op, original: Op) -> _Split:

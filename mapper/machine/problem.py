@@ -7,7 +7,7 @@ from itertools import combinations, groupby
 from math import gcd
 from typing import NamedTuple
 
-from mapper.ir.graph import Booking, Graph
+from mapper.ir.graph import Graph, Reservation
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import OPCODES, RETURNS, is_access
 from mapper.ir.ops import Ref
@@ -66,28 +66,30 @@ class Problem:
         return [max(self.resources.busy(op.opcode), hold) for op, hold in zip(self.graph.ops, self.hold, strict=True)]
 
     @cached_property
-    def bookings(self) -> dict[int, Booking]:
-        by_id = {booking.op: booking for booking in self.graph.bookings}
+    def reservations(self) -> dict[int, Reservation]:
+        by_id = {reservation.op: reservation for reservation in self.graph.reservations}
         return {number: by_id[op.id] for number, op in enumerate(self.graph.ops) if op.id in by_id}
 
     @cached_property
     def hold(self) -> list[int]:
         """The cycles for which each op holds its whole tile; none, unless it is booked."""
-        return [self.resources.hold(op) * (number in self.bookings) for number, op in enumerate(self.graph.ops)]
+        return [self.resources.hold(op) * (number in self.reservations) for number, op in enumerate(self.graph.ops)]
 
     @cached_property
     def accesses(self) -> dict[int, int]:
         """Those that are booked, each with its stream."""
         ops, memory = self.graph.ops, self.resources.array.memory
-        return {op: booking.stream for op, booking in self.bookings.items() if memory and is_access(ops[op])}
+        return {
+            op: reservation.stream for op, reservation in self.reservations.items() if memory and is_access(ops[op])
+        }
 
     @cached_property
     def rivals(self) -> list[tuple[int, int]]:
         """The pairs of accesses that are known to need one bank, if their passes are a certain number apart."""
         memory, found = self.resources.array.memory, []
         for first, second in self.peers if memory else ():
-            grain = gcd(self.bookings[first].step or 0, memory.period if memory else 1)
-            apart = (self.bookings[first].offset - self.bookings[second].offset) % grain
+            grain = gcd(self.reservations[first].step or 0, memory.period if memory else 1)
+            apart = (self.reservations[first].offset - self.reservations[second].offset) % grain
             found += [(first, second)] * self.resources.share_bank(min(apart, grain - apart))
         return found
 
@@ -100,7 +102,7 @@ class Problem:
     def collide(self, first: int, second: int, gap: int, ii: int) -> bool:
         """Whether two rivals need one bank at once, if the first runs `gap` cycles after the second."""
         assert self.resources.array.memory is not None
-        one, other, hold = self.bookings[first], self.bookings[second], self.resources.array.memory.latency
+        one, other, hold = self.reservations[first], self.reservations[second], self.resources.array.memory.latency
         return any(
             self.resources.share_bank(one.offset - other.offset - (one.step or 0) * passes)
             for passes in range((gap - hold) // ii + 1, (gap + hold - 1) // ii + 1)
@@ -131,7 +133,14 @@ class Problem:
                 if isinstance(ref, Ref):
                     kind = Kind.LANDED if self.graph.reads_unsent(op, position) else Kind.VALUE
                     edges.append(
-                        Edge(index[ref.id], index[op.id], ref.distance, kind, position, index[ref.id] in self.bookings)
+                        Edge(
+                            index[ref.id],
+                            index[op.id],
+                            ref.distance,
+                            kind,
+                            position,
+                            index[ref.id] in self.reservations,
+                        )
                     )
         orders = (Edge(index[o.before], index[o.after], o.distance, Kind.TOKEN, None) for o in self.graph.orders)
         return [*sorted(edges), *orders]
@@ -184,7 +193,7 @@ class Problem:
     def loosest(self, edge: Edge) -> Edge:
         """The edge as a proof must take it: a load's own result could stand for its token, and leaves sooner."""
         could_ride = edge.kind is Kind.TOKEN and OPCODES[self.graph.ops[edge.source].opcode].yields
-        return edge._replace(kind=Kind.VALUE) if could_ride and edge.source not in self.bookings else edge
+        return edge._replace(kind=Kind.VALUE) if could_ride and edge.source not in self.reservations else edge
 
     def around(self, ops: list[int], count: int) -> list[int]:
         """These ops and then their neighbours in the graph, up to `count` in all."""

@@ -116,7 +116,7 @@ def scarcest(problem: Problem) -> Scarcity:
 def _senders(problem: Problem) -> Iterator[Scarcity]:
     """A booked slow op's group sends nothing, so its tile needs another: to send the result, or to read it."""
     read = {edge.source for edge in problem.edges if edge.kind is not Kind.TOKEN and edge.source != edge.target}
-    for op in sorted(read & (problem.bookings.keys() - problem.accesses.keys())):
+    for op in sorted(read & (problem.reservations.keys() - problem.accesses.keys())):
         yield replace(_scarcity(problem, [op], 1), slots=problem.hold[op] + 1, must_send=True)
 
 

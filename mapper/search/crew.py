@@ -17,7 +17,12 @@ def crewed(problem: Problem, ii: int, turn: int) -> Problem:
     """As it is, if a crew would have no room at this II."""
     memory, manner = problem.resources.array.memory, TUNING.crews[turn % len(TUNING.crews)]
     hosts = sorted({tile for op in problem.accesses for tile in problem.hosts[op]})
-    if not memory or manner == "none" or memory.banks > len(hosts) or not (memory.latency > 1 or problem.graph.room):
+    if (
+        not memory
+        or manner == "none"
+        or memory.banks > len(hosts)
+        or not (memory.latency > 1 or problem.graph.scheduled_latency)
+    ):
         return problem
     crew = _crew(problem, hosts, memory.banks)
     posts = dict.fromkeys(problem.accesses, tuple(sorted(crew)))
@@ -46,7 +51,7 @@ def _by_bank(problem: Problem, crew: list[int], memory: Memory) -> dict[int, tup
     for op, stream in problem.accesses.items():
         streams[stream].append(op)
     for ops in sorted((each for each in streams.values() if each[1:]), key=len, reverse=True):
-        banks = [memory.bank(problem.bookings[op].offset) for op in ops]
+        banks = [memory.bank(problem.reservations[op].offset) for op in ops]
         turns = ([crew[bank - turn] for bank in banks] for turn in range(len(crew)))
         for op, tile in zip(ops, min(turns, key=lambda tiles: sum(taken[tile] for tile in tiles)), strict=True):
             if taken[tile] * len(crew) < len(problem.accesses):

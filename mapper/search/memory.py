@@ -30,10 +30,10 @@ def _traffic(problem: Problem) -> Iterator[Traffic]:
     reason = f"{what} on {_counted(tiles, 'tile')}, and a cycle for a tile to go back to its first group"
     yield Traffic(-(-len(ids) // tiles) * memory.latency + 1, reason, ids, is_of_banks=False)
     rounds: dict[tuple[int, int, int], list[int]] = defaultdict(list)  # those that go round the same banks
-    for booking in (problem.bookings[op] for op in accesses):
-        if booking.step is not None:
-            grain = gcd(booking.step, memory.period)
-            rounds[booking.stream, booking.offset % grain, memory.period // grain].append(booking.op)
+    for reservation in (problem.reservations[op] for op in accesses):
+        if reservation.step is not None:
+            grain = gcd(reservation.step, memory.period)
+            rounds[reservation.stream, reservation.offset % grain, memory.period // grain].append(reservation.op)
     for (_, _, banks), own in rounds.items():
         reason = f"{_counted(len(own), 'access', 'es')} {each} whose addresses keep to {_counted(banks, 'bank')}"
         yield Traffic(-(-len(own) * memory.latency // banks), reason, tuple(own))

@@ -48,7 +48,7 @@ def rehearse(
 
 def _layouts(uses: tuple[Use, ...], memory: Memory) -> Iterator[dict[int, int]]:
     """The first word of each stream: all in one bank, as arrays often are, and then anywhere."""
-    streams = sorted({use.booking.stream for use in uses})
+    streams = sorted({use.reservation.stream for use in uses})
     for seed in range(TUNING.layouts):
         draw = random.Random(seed)
         yield {stream: draw.randrange(memory.period) if seed else 0 for stream in streams}
@@ -63,10 +63,10 @@ def _groups(mapping: Mapping, uses: tuple[Use, ...], holds: dict[int, int]) -> d
     for id, place in mapping.places.items():
         at(place.tile, place.time).cycles = holds.get(id, 1)
     for use in uses:
-        place = mapping.places[use.booking.op]
+        place = mapping.places[use.reservation.op]
         group = at(place.tile, place.time)
         group.access, group.stage = use, place.time // mapping.ii
-    accesses = {use.booking.op for use in uses}
+    accesses = {use.reservation.op for use in uses}
     for route in mapping.routes:
         for step in route.steps:
             if isinstance(step, Hop):
@@ -119,6 +119,6 @@ def _runs(use: Use, number: int, passes: int) -> bool:
 
 def _word(use: Use, number: int, bases: dict[int, int]) -> int:
     """In that pass. A stream without a known step is somewhere else in each."""
-    booking = use.booking
-    moved = hash((booking.stream, number)) >> 8 if booking.step is None else booking.step * number
-    return bases[booking.stream] + booking.offset + moved
+    reservation = use.reservation
+    moved = hash((reservation.stream, number)) >> 8 if reservation.step is None else reservation.step * number
+    return bases[reservation.stream] + reservation.offset + moved

@@ -18,9 +18,9 @@ from mapper.ir.graph import Candidate
 from mapper.ir.opcodes import RETURNS
 from mapper.machine.array import Array
 from mapper.machine.resources import ResourceGraph
+from mapper.search.candidate_state import CandidateState
 from mapper.search.choice import Trial, best_of, trials
 from mapper.search.engines import Engine, Question
-from mapper.search.standing import Standing
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, watching
 from mapper.support.tuning import TUNING
@@ -49,64 +49,66 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    standings: tuple[Standing, ...]
+class SearchOutcome:
+    states: tuple[CandidateState, ...]
     out_of_time: bool = False
 
     @property
-    def leader(self) -> Standing:
+    def leader(self) -> CandidateState:
         """The graph with the best mapping. Without any, the one that comes closest speaks for them all."""
-        best = best_of(self.standings)
+        best = best_of(self.states)
         if best is None:
-            return min(self.standings, key=lambda each: (not each.open_iis, not each.bound, each.floor))
-        return self.standings[best]
+            return min(self.states, key=lambda each: (not each.open_iis, not each.bound, each.minimum_ii))
+        return self.states[best]
 
 
-def standings_of(candidates: Sequence[Candidate], array: Array, constraints: Constraints) -> list[Standing]:
+def states_of(candidates: Sequence[Candidate], array: Array, constraints: Constraints) -> list[CandidateState]:
     usable = array.within(array.tiles.keys() - constraints.free)
-    resources = {room: ResourceGraph(usable.with_room(room)) for room in {each.graph.room for each in candidates}}
-    return [Standing.of(each, array, resources[each.graph.room], constraints) for each in candidates]
+    resources = {
+        room: ResourceGraph(usable.with_room(room)) for room in {each.graph.scheduled_latency for each in candidates}
+    }
+    return [CandidateState.of(each, array, resources[each.graph.scheduled_latency], constraints) for each in candidates]
 
 
-def search(standings: Sequence[Standing], settings: Settings, clock: Clock) -> Outcome:
-    state = _Search(list(standings), settings, clock)
+def search(states: Sequence[CandidateState], settings: Settings, clock: Clock) -> SearchOutcome:
+    state = _Search(list(states), settings, clock)
     try:
         state.run()
     except OutOfTime:
-        return Outcome(tuple(state.standings), out_of_time=True)
-    return Outcome(tuple(state.standings))
+        return SearchOutcome(tuple(state.states), out_of_time=True)
+    return SearchOutcome(tuple(state.states))
 
 
-def returns_after(standing: Standing) -> int:
+def returns_after(state: CandidateState) -> int:
     """The cycles from the start of a pass to its return, in the standing's mapping."""
-    assert standing.mapped is not None
-    places = standing.mapped.mapping.places
-    return max((places[op.id].time + 1 for op in standing.problem.graph.ops if op.opcode in RETURNS), default=0)
+    assert state.mapped is not None
+    places = state.mapped.mapping.places
+    return max((places[op.id].time + 1 for op in state.problem.graph.ops if op.opcode in RETURNS), default=0)
 
 
 class _Search:
-    def __init__(self, standings: list[Standing], settings: Settings, clock: Clock) -> None:
-        self.standings, self.settings, self.clock = standings, settings, clock
+    def __init__(self, states: list[CandidateState], settings: Settings, clock: Clock) -> None:
+        self.states, self.settings, self.clock = states, settings, clock
         self.enough = clock.work + settings.seconds * TUNING.work_share
 
     def run(self) -> None:
         least_return = TUNING.least_return * 60 / self.settings.seconds
-        while self._first_news(trials(self.standings, self.settings.engine.pace, least_return)):
+        while self._first_news(trials(self.states, self.settings.engine.pace, least_return)):
             pass
-        if (best := best_of(self.standings)) is not None and not self.standings[best].problem.times:
+        if (best := best_of(self.states)) is not None and not self.states[best].problem.times:
             self.enough = self.clock.work + self.settings.seconds * TUNING.shortening_share
             self._shorten(best)
 
     def _shorten(self, best: int) -> None:
         """By bisection, between the longest path and the length that the mapping has."""
-        standing = self.standings[best]
-        assert standing.mapped is not None
-        ii, too_short = standing.mapped.mapping.ii, standing.least_length - 1
+        state = self.states[best]
+        assert state.mapped is not None
+        ii, too_short = state.mapped.mapping.ii, state.least_length - 1
         for turn in range(TUNING.shortenings):
-            length = returns_after(self.standings[best])
+            length = returns_after(self.states[best])
             goal = (too_short + length) // 2 if length > too_short + 1 else length - 1
-            saved = (length - goal) * standing.pace(ii) / ii
-            if goal < standing.least_length or saved < TUNING.least_shortening * standing.cycles(ii):
+            saved = (length - goal) * state.pace(ii) / ii
+            if goal < state.least_length or saved < TUNING.least_shortening * state.cycles(ii):
                 return
             if not self._first_news(iter([Trial(best, ii, 1, turn, goal)])):
                 too_short = goal
@@ -117,7 +119,7 @@ class _Search:
         with ThreadPoolExecutor(self.settings.workers) as pool:
             try:
                 most = self.settings.workers if self.clock.work > TUNING.lone_work else 1
-                while self._has_time() or best_of(self.standings) is None:
+                while self._has_time() or best_of(self.states) is None:
                     for trial in islice(waiting, most - len(running)):
                         clock = Clock(self.clock.deadline)
                         running.append((trial, clock, pool.submit(self._answer, trial, clock)))
@@ -136,13 +138,13 @@ class _Search:
         return self.clock.work < self.enough and time.monotonic() < self.settings.settle_by
 
     def _is_stopped(self) -> bool:
-        return self.settings.stop() and best_of(self.standings) is not None
+        return self.settings.stop() and best_of(self.states) is not None
 
     def _answer(self, trial: Trial, clock: Clock) -> Answer:
-        standing, engine = self.standings[trial.graph], self.settings.engine
+        state, engine = self.states[trial.graph], self.settings.engine
         seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
-        problem = replace(standing.problem, length=trial.length) if trial.length else standing.problem
-        anchor = standing.bound.cycle[0].source if standing.bound and standing.bound.cycle else None
+        problem = replace(state.problem, length=trial.length) if trial.length else state.problem
+        anchor = state.bound.cycle[0].source if state.bound and state.bound.cycle else None
         question = Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor)
         with watching(lambda: clock.expired):
             clock.spend(TUNING.least_work)
@@ -150,27 +152,27 @@ class _Search:
             return found if isinstance(found, Mapped) or trial.length else engine.decide(question, clock)
 
     def _await(self, trial: Trial, clock: Clock, future: Future[Answer]) -> Answer:
-        standing = self.standings[trial.graph]
+        state = self.states[trial.graph]
         self._say(
-            f"{'shortening the pass at' if trial.length else 'trying'} II {trial.ii} ({len(standing.problem.ops)} ops)"
+            f"{'shortening the pass at' if trial.length else 'trying'} II {trial.ii} ({len(state.problem.ops)} ops)"
         )
         while not self._is_stopped() and wait([future], 0.1).not_done:
             self.clock.spend()
         if self._is_stopped():
             raise OutOfTime
-        told = standing.told(trial.ii, answer := future.result())
+        told = state.told(trial.ii, answer := future.result())
         if isinstance(answer, Mapped) and told.rehearsal:
-            clock.work += TUNING.rehearsal_work * len(standing.problem.ops)
-            if standing.mapped and told.achieved >= standing.achieved:
-                told = standing.told(trial.ii, answer := Unknown())
+            clock.work += TUNING.rehearsal_work * len(state.problem.ops)
+            if state.mapped and told.achieved >= state.achieved:
+                told = state.told(trial.ii, answer := Unknown())
         if isinstance(answer, Mapped) or not trial.length:
-            self.standings[trial.graph] = told
+            self.states[trial.graph] = told
         if isinstance(answer, Mapped):
             self._say(f"mapped at II {trial.ii}")
         self.clock.spend(clock.work)
         return answer
 
     def _say(self, message: str) -> None:
-        leader = Outcome(tuple(self.standings)).leader
+        leader = SearchOutcome(tuple(self.states)).leader
         ii = leader.mapped.mapping.ii if leader.mapped else None
-        self.settings.report(Progress(message, ii, leader.floor, round(leader.achieved) if ii else None))
+        self.settings.report(Progress(message, ii, leader.minimum_ii, round(leader.achieved) if ii else None))

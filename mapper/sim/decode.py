@@ -11,7 +11,7 @@ from mapper.ir.ops import Arg, Const, Op
 from mapper.ir.program import MOVES, Instruction, Program
 from mapper.ir.types import I32, wrap
 from mapper.machine.array import Array, across
-from mapper.machine.targets.model import Target
+from mapper.machine.target import Target
 from mapper.support.errors import InputError, SimulationError
 from mapper.verify.reader import immediate_of, register_of
 from mapper.verify.rules import IDLE, timing_of

@@ -11,10 +11,10 @@ from mapper.ir.meaning import Firing, Memory, Value
 from mapper.ir.opcodes import FLOAT_TESTS, address_terms
 from mapper.ir.ops import Op
 from mapper.ir.types import bits, is_float, is_pointer, wrap
-from mapper.machine.targets.neura import NEURA
-from mapper.machine.targets.zeonica import ZEONICA
 from mapper.sim.loops.records import CELL, FALSE_CELL, NEVER, OP, OUTCOMES, TERM, Code, Datapath, Kind, table
 from mapper.sim.memory import FlatMemory, halves, whole
+from mapper.targets.neura.ops import NEURA
+from mapper.targets.zeonica.ops import ZEONICA
 
 _NAMED_OTHERWISE = {
     Code.COPY: "constant mov zext cast cast_trunc cast_extui cast_i64_to_i32 cast_index_to_int cast_bitcast",

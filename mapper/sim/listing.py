@@ -6,11 +6,11 @@ from dataclasses import replace
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import is_access
 from mapper.ir.program import Group, Instruction, Program
-from mapper.machine.targets.zeonica import ZEONICA
 from mapper.sim.decode import Action, action_of, blaming
 from mapper.sim.wiring import Slots
 from mapper.support import limits
 from mapper.support.errors import InputError, SimulationError
+from mapper.targets.zeonica.ops import ZEONICA
 
 ROUTER = "ROUTER"
 

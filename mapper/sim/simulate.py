@@ -16,7 +16,7 @@ from mapper.ir.meaning import Memory
 from mapper.ir.program import Program
 from mapper.ir.types import signed
 from mapper.machine.array import Array
-from mapper.machine.targets.model import Target
+from mapper.machine.target import Target
 from mapper.sim.deadlock import refuse_deadlock
 from mapper.sim.decode import decode
 from mapper.sim.encode import Encoder

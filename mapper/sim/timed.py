@@ -6,7 +6,6 @@ from typing import Any
 
 from mapper.ir.meaning import Memory
 from mapper.ir.program import MOVES, Group, Program
-from mapper.machine.targets.zeonica import ZEONICA
 from mapper.sim.decode import Link
 from mapper.sim.device import Device
 from mapper.sim.encode import Encoder
@@ -18,6 +17,7 @@ from mapper.sim.mesh import COLLECTED, HOST, Feeds, mesh_of, port_name
 from mapper.sim.simulate import Launches, Machine, Outcome, StallSite, load_cycles, naming, programs_of
 from mapper.sim.wiring import Wiring
 from mapper.support.errors import InputError, SimulationError
+from mapper.targets.zeonica.ops import ZEONICA
 
 
 def simulate_timed(

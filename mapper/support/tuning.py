@@ -5,59 +5,6 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Tuning:
-    # The optimiser.
-    optimised_ops: int = 3000  # a larger function gets the plain transform only, since the optimiser would take minutes
-    kernel_trips: tuple[float, float] = (64, 12)  # guessed for a loop that stands alone, and for one in a nest
-    program_trips: tuple[float, float] = (256, 32)  # likewise with --split, which is for whole programs
-    factors: tuple[int, ...] = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32)  # tried beside those that divide a known length
-    whole_trips: int = 256  # a longer loop is never unrolled away; it would not fit on any array
-    beam: int = 3  # tilings of each II that are grown further; more found nothing better
-    tilings: int = 500  # estimated for one nest and each of those, in about a tenth of a second
-    strides: int = 3  # the next factors of a loop that are tried at once, to get past those that leave a remainder
-    overshoot: float = 1.25  # of the array's slots, up to which a tiling is kept in case its estimate is too high
-    ops_per_second: float = 30.0  # of the time limit: the largest graph that can be made and mapped a few times
-    least_ops: int = 130  # that a graph may have under any time limit; it maps in a tenth of a second
-    graphs_per_share: float = 2.6  # of that largest size, which the best tilings may have in all
-    best_tilings: int = 5  # that are made; the estimates are a tenth off, so the first is often not the best
-    doubted: float = 1.04  # a tiling is made if it promises no more cycles than this times the best so far
-    quick_ops: int = 400  # a larger graph takes seconds to make and map, so it must promise a gain
-    fallback: float = 0.55  # the size of each graph to fall back on, against the one before
-    least_fallback: int = 140  # ops; smaller graphs map at their bound
-    chain_room: int = 3  # cycles of II that a chain of sums leaves for its phi, its select and a hop
-    chain: float = 0.5  # times the root of a run's cycles: where a longer chain adds as many as its saved ops take
-    clone_fill: float = 0.8  # of the slots, up to which ops without inputs are repeated near their readers
-    tested_pairs: int = 8000  # questions about one graph; each takes a millisecond, and the rest are taken to meet
-    isl_operations: int = 20_000  # for one test; ordinary ones take a few hundred
-    shortening_ops: int = 20_000  # in all the graphs that are tried to shorten a recurrence, which takes a second
-    stream_pairs: int = 100  # of two streams, past which they are tested as wholes
-    hub_distance: int = 3  # passes back from which accesses may be awaited through the return; a pass is seldom longer
-    hub_accesses: int = 6  # that one access awaits, past which a token from the return is cheaper than theirs
-    frame_ops: int = 6  # that start and end any graph
-    frame_depth: int = 4  # cycles that they add to its longest path
-    loop_ops: int = 7  # that each further loop adds to steer it
-    holding_ops: int = 5  # that keep a word from an outer loop's load for the passes of an inner loop
-    unplaced_ops: int = 4  # that find the word and the shift of a byte whose place in its word is unknown
-    merge_cycles: int = 4  # from loading a word to storing it again, with some bytes changed
-    loops_together: int = 3  # in a row in one configuration; more never beat a cut
-    chunk: float = 0.2  # of a configuration: the grain at which a long run of ops may be cut
-    cutting_room: float = 0.9  # of the control memory, that a configuration may take untiled; cuts add ops
-    finer_cuts: int = 12  # rounds in which what does not fit is cut further; each halves it
-    steering_cycles: int = 20  # for a launch that only starts or ends a loop
-    worth_splitting: float = 1.5  # the gain from which a note suggests --split
-    worth_recutting: float = 1.2  # the gain over the first layout's graphs from which another cut is tried
-    shortening_steps: int = 20  # rewrites of one recurrence; each takes an op off it
-    regrouped_terms: int = 5  # from which a sum is regrouped; a shorter chain gains a cycle at most
-    steepest: int = 4  # trips of an inner loop by which its bound may move from one jammed copy to the next
-    cheap_ops: int = 6  # that are computed again after a cut sooner than their result is passed on
-    sharing_rounds: int = 8  # of finding common subexpressions; each can uncover a further level
-    sliding_ops: int = 5  # that count the early trips of a sliding window
-    offset_depth: int = 6  # ops of an address through which a constant offset is sought
-    skews: tuple[int, ...] = (0, 1, 2)  # that are tried; a stencil needs its radius
-    counted_trips: int = 20_000  # that are gone through one by one; past that, samples stand for the rest
-    trip_samples: int = 5  # of a loop that is too long to go through
-    most_terms: int = 16  # a longer sum is one unknown, so that a chain of additions takes linear time
-    most_degree: int = 3  # of a polynomial in an address, likewise
-
     # The cost model.
     followed_launches: int = 2_000  # that a count of cycles follows one by one; past that it estimates
     fill: float = 0.99  # the share of a small array's slots that a graph can be expected to use

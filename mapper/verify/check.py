@@ -14,7 +14,7 @@ from mapper.ir.requirements import Requirement
 from mapper.ir.symbols import FurtherSymbol
 from mapper.ir.types import I32
 from mapper.machine.array import DIRECTIONS, Array, across
-from mapper.machine.targets.model import Target
+from mapper.machine.target import Target
 from mapper.verify.flow import is_move, misdeliveries
 from mapper.verify.reader import immediate_of, register_of
 from mapper.verify.rules import IDLE, broken_rules

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from mapper.ir.graph import Booking, Graph
+from mapper.ir.graph import Graph, Reservation
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import is_access
 from mapper.ir.program import Instruction, Program
@@ -13,20 +13,20 @@ from mapper.machine.array import Array, Memory
 from mapper.verify.flow import is_move
 from mapper.verify.reader import register_of
 
-Timed = tuple[Booking, int]  # with its cycle in the first pass
+Timed = tuple[Reservation, int]  # with its cycle in the first pass
 
 
 def stalls(program: Program, graph: Graph, array: Array) -> Iterator[str]:
     """For a program that has each of the graph's ops once."""
-    array = array.with_room(graph.room)
-    bookings, accesses = {booking.op: booking for booking in graph.bookings}, []
+    array = array.with_room(graph.scheduled_latency)
+    reservations, accesses = {reservation.op: reservation for reservation in graph.reservations}, []
     for tile, each in program.instructions():
-        if each.id in bookings and not is_move(graph, each):
+        if each.id in reservations and not is_move(graph, each):
             op = graph.by_id[each.id]
             memory = array.memory if is_access(op) else None
             faults = _held(program, tile, each, array.timing(op.opcode).cycles, memory)
             yield from (f"tile {tile}: {op} {fault}" for fault in faults)
-            accesses += [(bookings[op.id], each.time)] if memory else []
+            accesses += [(reservations[op.id], each.time)] if memory else []
     if array.memory:
         yield from _too_many(accesses, program.ii, array.memory)
         yield from _collisions(accesses, program.ii, array.memory)
@@ -56,10 +56,10 @@ def _too_many(accesses: list[Timed], ii: int, memory: Memory) -> Iterator[str]:
 
 def _collisions(accesses: list[Timed], ii: int, memory: Memory) -> Iterator[str]:
     """In cycle `slot` of the steady state, each access is that of some pass at or before pass 0."""
-    together: dict[tuple[int, int], list[tuple[Booking, int]]] = defaultdict(list)
-    for booking, time in accesses:
+    together: dict[tuple[int, int], list[tuple[Reservation, int]]] = defaultdict(list)
+    for reservation, time in accesses:
         for back, slot in (divmod(time + n, ii) for n in range(memory.latency)):
-            together[booking.stream, slot].append((booking, back))
+            together[reservation.stream, slot].append((reservation, back))
     span = memory.banks * memory.interleave
     for (_, slot), group in together.items():
         for (first, back), (second, further) in combinations(group, 2):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from pandas import NA, DataFrame
 
-from mapper.driver.phrases import percent, shares
-from mapper.driver.result import Result
 from mapper.ir.cycle_count import CycleCount
 from mapper.ir.mapping import Mapping
 from mapper.machine.load import load_architecture
+from mapper.result.phrases import percent, shares
+from mapper.result.result import Result
 from mapper.support.errors import InputError
 from mapper.view.array_names import told_apart
 from mapper.view.draw.configurations import of_each

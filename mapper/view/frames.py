@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 from pandas import DataFrame
 
-from mapper.driver.result import Result
 from mapper.ir.mapping import Hop
 from mapper.machine.array import BANK_SIZE
+from mapper.result.result import Result
 from mapper.view.usage import Usage, origin, usages
 
 Rows = Iterator[tuple[object, ...]]

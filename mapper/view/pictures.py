@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 
-from mapper.driver.phrases import title
-from mapper.driver.result import Result
+from mapper.result.phrases import title
+from mapper.result.result import Result
 from mapper.support.errors import InputError
 from mapper.support.files import write_text
 from mapper.view.draw import array, bars, graph, lifetimes, overview, reservations, tiles, utilisation

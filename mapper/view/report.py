@@ -1,11 +1,11 @@
 """A result as HTML: a page of its own, or the same thing as part of a notebook's page."""
 
-from mapper.driver import phrases
-from mapper.driver.audit import Audit
-from mapper.driver.checking import checked_program
-from mapper.driver.folder import fingerprint
-from mapper.driver.result import Result
-from mapper.driver.storage.document import to_json
+from mapper.result import phrases
+from mapper.result.audit import Audit
+from mapper.result.checking import checked_program
+from mapper.result.folder import fingerprint
+from mapper.result.result import Result
+from mapper.result.storage.document import to_json
 from mapper.view.draw import array, bars, graph, lifetimes, reservations, style, tiles, utilisation
 from mapper.view.listing import cards, listing
 from mapper.view.source import source_of

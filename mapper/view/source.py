@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from mapper.driver.phrases import place
-from mapper.driver.result import Result
 from mapper.ir.ops import Op
 from mapper.ir.quotes import Spot
+from mapper.result.phrases import place
+from mapper.result.result import Result
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from mapper.driver.checking import checked_program
-from mapper.driver.result import Result
 from mapper.ir.mapping import Hop, Lifetime, Route, Stay, Step, Tile
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Op
 from mapper.machine.array import Array
+from mapper.result.checking import checked_program
+from mapper.result.result import Result
 from mapper.support.errors import InputError
 
 Ends = tuple[Tile, Tile]

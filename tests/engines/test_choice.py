@@ -1,21 +1,21 @@
 """The order of the search's trials."""
 
-from mapper.driver.reading import open_source
 from mapper.frontend.read import read_kernel
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Candidate
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture, preset_or_file
 from mapper.search.choice import trials
-from mapper.search.search import standings_of
+from mapper.search.search import states_of
+from mapper.stages.reading import open_source
 
 
 def chain(ops, passes):
     text = "digraph { node [opcode=add]; " + " ".join(f"{n} -> {n + 1};" for n in range(ops - 1)) + " }"
-    return Candidate(read_kernel(open_source(text, "dot"), None, 512, (), ()).code, passes=passes, recipe="")
+    return Candidate(read_kernel(open_source(text, "dot"), None, 512, (), ()).code, iterations=passes, recipe="")
 
 
 def test_a_small_graph_is_mapped_before_a_large_one_is_tried():
     array = build_array(*load_architecture(preset_or_file("8x8")))
-    standings = standings_of([chain(600, passes=100), chain(60, passes=30_000)], array, Constraints())
-    assert next(trials(standings, 1, 0)).graph == 1
+    states = states_of([chain(600, passes=100), chain(60, passes=30_000)], array, Constraints())
+    assert next(trials(states, 1, 0)).graph == 1

@@ -69,7 +69,7 @@ def test_a_result_without_a_graph_saves_loads_and_reports(tmp_path, monkeypatch)
     def too_slow(*_):
         raise OutOfTime
 
-    monkeypatch.setattr("mapper.driver.pipeline.read", too_slow)
+    monkeypatch.setattr("mapper.pipeline.read", too_slow)
     example("fir").save(tmp_path)
     result = mapper.load(tmp_path)
     assert (result.status, result.graph.ops) == ("timed_out", ())

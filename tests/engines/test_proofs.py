@@ -14,11 +14,11 @@ from mapper.ir.answer import Mapped, Refuted
 from mapper.ir.constraints import Constraints
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
-from mapper.machine.targets import TARGETS
 from mapper.search.bounds import lower_bound
 from mapper.search.obstacles import lacks
 from mapper.support.clock import Clock
 from mapper.support.sat import solve
+from mapper.targets import TARGETS
 from mapper.verify.check import violations
 from tests.engines.brute_force import TooLong, find_program
 from tests.support import DATA, EXAMPLES, array, built, code_of, dot, example, link, mapped

@@ -3,24 +3,24 @@
 import random
 import re
 from collections import Counter, defaultdict
-from dataclasses import replace
 from functools import cached_property
 
 import mapper
-from mapper.dfg.graph.finish import Setting
-from mapper.dfg.requirements import requirements_of
-from mapper.driver.lowering import lower, usable
-from mapper.driver.reading import open_source
+from mapper.dfg.graph.finish import TargetContext
 from mapper.frontend.read import read_kernel
+from mapper.ir.rewrite import relaxing
 from mapper.ir.types import wrap
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
-from mapper.machine.targets import TARGETS
+from mapper.optimiser.requirements import requirements_of
 from mapper.sim.interpret import run_reference
 from mapper.sim.native import run_native
 from mapper.sim.probes import Probes
 from mapper.sim.requirements import failures, probes_for
+from mapper.stages.lowering import lower, usable
+from mapper.stages.reading import open_source
 from mapper.support.clock import Clock
+from mapper.targets import TARGETS
 from tools.fuzz.arrays import random_array, random_banks
 from tools.fuzz.compare import STEPS, Sample, check_plan, check_runs, status_of, transforms_of
 from tools.fuzz.forced import forced_plans
@@ -59,11 +59,11 @@ class SourceCase:
     def check_program(self, time_limit):
         return self._unless_refused(lambda: self._mapped(time_limit))
 
-    def forced(self, code, setting):
+    def forced(self, code, context):
         """The plans to try beside those of the lowering."""
-        if self.options["split"] and (plans := list(forced_plans(code, setting, self.random, tilings=0, cuts=True))):
+        if self.options["split"] and (plans := list(forced_plans(code, context, self.random, tilings=0, cuts=True))):
             return plans
-        return forced_plans(code, setting, self.random, tilings=1, cuts=False)
+        return forced_plans(code, context, self.random, tilings=1, cuts=False)
 
     def _unless_refused(self, check):
         try:
@@ -95,15 +95,15 @@ class SourceCase:
         while waiting:
             may_alias, relaxed = version = min(waiting, key=lambda each: each[0] + len(each[1]))
             options = given.model_copy(update={"may_alias": may_alias, "relax": sorted(relaxed)})
-            code = replace(read, signature=replace(read.signature, relaxed=relaxed))
-            setting = Setting(TARGETS[options.target], usable(array, options), may_alias)
-            requirements, by_failures = requirements_of(code, setting), defaultdict(list)
+            code = relaxing(read, *relaxed, *(["apart"] if may_alias else []))
+            context = TargetContext(TARGETS[options.target], usable(array, options))
+            requirements, by_failures = requirements_of(code, context), defaultdict(list)
             for sample in waiting.pop(version):
                 by_failures[self._failed(sample, requirements)].append(sample)
             if samples := by_failures.pop(frozenset(), None):
-                for candidates, result_word in (*self._lowered(array, options), *self.forced(code, setting)):
+                for candidates, result_word in (*self._lowered(array, options), *self.forced(code, context)):
                     self.fired.update(transforms_of(each.recipe for each in candidates))
-                    check_plan(candidates, result_word, samples, setting.target.fire)
+                    check_plan(candidates, result_word, samples, context.target.fire)
             for kinds, samples in by_failures.items():
                 looser = may_alias or "apart" in kinds, relaxed | kinds - {"apart"}
                 assert looser != version, f"it still requires {set(kinds)}"
@@ -177,8 +177,8 @@ class NarrowCase(KernelCase):
 
     generator_type = NarrowGenerator
 
-    def forced(self, code, setting):
-        return forced_plans(code, setting, self.random, tilings=1, cuts=False, is_wide=True)
+    def forced(self, code, context):
+        return forced_plans(code, context, self.random, tilings=1, cuts=False, is_wide=True)
 
     def _sample(self):
         """Each array ends with the words that the source reaches, so that an access beyond those is a fault."""

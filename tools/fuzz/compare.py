@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 import mapper
-from mapper.dfg.analysis.trips import count_passes
+from mapper.analysis.trips import count_passes
 from mapper.ir.symbols import symbol_words
 from mapper.ir.types import BYTE_POINTER, I32, signed
 from mapper.sim.interpret import run_graph
@@ -80,8 +80,8 @@ def _check_trace(candidate, sample, memory, fire):
         raise Mismatch(pair)
     values = {index: signed(symbol, I32) for index, symbol in enumerate(sample.symbols)}
     count = count_passes(candidate.nest, values) if candidate.nest else None
-    if count and _are_arguments(count.assumptions) and round(count.passes) != passes:
-        raise Mismatch(f"it takes {passes} passes, and {count.passes} were counted")
+    if count and _are_arguments(count.assumptions) and round(count.iterations) != passes:
+        raise Mismatch(f"it takes {passes} passes, and {count.iterations} were counted")
 
 
 def check_runs(result, samples):

@@ -8,16 +8,16 @@ from itertools import count
 import numpy as np
 
 import mapper
-from mapper.driver.lowering import lower
 from mapper.frontend.mlir import read_mlir
 from mapper.ir.printer import print_graph
 from mapper.ir.symbols import symbol_words
 from mapper.ir.types import BYTE_POINTER, I32, WORD_BYTES
 from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
-from mapper.machine.targets import TARGETS
 from mapper.sim.interpret import run_reference
+from mapper.stages.lowering import lower
 from mapper.support.clock import Clock
+from mapper.targets import TARGETS
 
 ROWS, COLUMNS = 5, 6
 ARRAY = f"memref<{ROWS}x{COLUMNS}xi32>"

@@ -52,9 +52,9 @@ class NestCase(SourceCase):
         watched = Original(optimised_ir(as_watched(self.marked), level=0, triple="i686-linux-gnu"))
         return [self._sample(watched, scalars) for scalars in self.scalars]
 
-    def forced(self, code, setting):
+    def forced(self, code, context):
         cuts = self.random.random() < _CUT
-        return forced_plans(code, setting, self.random, 1 if cuts else 2, cuts)
+        return forced_plans(code, context, self.random, 1 if cuts else 2, cuts)
 
     def _scalars(self, sizes):
         pick = self.random.choice

@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 
 import mapper
-from mapper.driver.lowering import lower
-from mapper.driver.reading import open_source
-from mapper.driver.storage.document import from_json
 from mapper.frontend.read import read_kernel
 from mapper.machine.build import build_array, remarks
 from mapper.machine.load import load_architecture
+from mapper.result.storage.document import from_json
 from mapper.sim.inputs import parse_values
+from mapper.stages.lowering import lower
+from mapper.stages.reading import open_source
 from mapper.support.clock import Clock
 from tools.fuzz.native import optimised_ir
 
@@ -50,7 +50,7 @@ def _architecture(text, _):
 
 
 def _program(text, _):
-    from mapper.driver.running import run_result
+    from mapper.run.running import run_result
     from mapper.verify.reader import read_program
 
     result = mapper.load(_SAVED)

@@ -2,8 +2,8 @@
 
 from unittest.mock import patch
 
-from mapper.dfg.analysis.addresses import Addresses
-from mapper.dfg.analysis.polyhedra import Polyhedra
+from mapper.analysis.addresses import Addresses
+from mapper.analysis.polyhedra import Polyhedra
 
 
 class _Blind(Polyhedra):

@@ -73,12 +73,12 @@ def booked_ops_hold_their_tile(v: Variables) -> None:
     """
     crossing: dict[tuple[int, int], list[IntVar]] = defaultdict(list)
     leaving: dict[tuple[int, int], list[IntVar]] = defaultdict(list)
-    for node in v.links if v.problem.bookings else ():
+    for node in v.links if v.problem.reservations else ():
         assert node.wire is not None
         leaving[node.tile, node.slot].append(node.used)
         crossing[node.tile, node.slot].append(node.used)
         crossing[node.wire.target, (node.slot + node.wire.latency) % v.ii].append(node.used)
-    for op in v.problem.bookings:
+    for op in v.problem.reservations:
         for (tile, slot), at in v.at[op].items():
             barred = [used for cycle in v.problem.held(op, slot, v.ii) for used in crossing[tile, cycle % v.ii]]
             barred += leaving[tile, slot] if op not in v.problem.accesses else []

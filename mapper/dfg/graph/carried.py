@@ -6,7 +6,7 @@ true no more often than the carried copy was. The phis then have no readers left
 
 from collections.abc import Hashable
 
-from mapper.dfg.analysis.invariants import can_trap
+from mapper.analysis.invariants import can_trap
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import COPIES, PHIS, carriers, is_pure
 from mapper.ir.ops import Op, Operand, Ref

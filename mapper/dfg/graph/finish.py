@@ -2,36 +2,35 @@
 
 from dataclasses import dataclass, replace
 
-from mapper.dfg.analysis.distances import Distances
+from mapper.analysis.distances import Distances
 from mapper.dfg.graph.immediates import split_immediates
 from mapper.dfg.graph.ordering import missing_orders
 from mapper.dfg.graph.tidy import tidy
 from mapper.ir.graph import Graph
+from mapper.legalise.calls import refuse_calls
+from mapper.legalise.units import without_missing_units
 from mapper.machine.array import Array
-from mapper.machine.targets.calls import refuse_calls
-from mapper.machine.targets.model import Target
-from mapper.machine.targets.units import without_missing_units
+from mapper.machine.target import Target
 
 
 @dataclass(frozen=True)
-class Setting:
+class TargetContext:
     """What a graph is being made for."""
 
     target: Target
     array: Array
-    may_alias: bool = False
 
 
-def expanded(graph: Graph, setting: Setting) -> Graph:
+def expanded(graph: Graph, context: TargetContext) -> Graph:
     """In the target's own ops, with nothing computed twice."""
-    refuse_calls(op for op in graph.ops if op.opcode not in setting.array.custom)
-    graph = without_missing_units(setting.target.expand(graph), setting.array)
-    return tidy(graph, setting.target, setting.array.offers("icmp_ult"))
+    refuse_calls(op for op in graph.ops if op.opcode not in context.array.custom)
+    graph = without_missing_units(context.target.expand(graph), context.array)
+    return tidy(graph, context.target, context.array.offers("icmp_ult"))
 
 
-def legal(graph: Graph, setting: Setting) -> Graph:
-    return split_immediates(setting.target.finish(graph), setting.target)
+def legal(graph: Graph, context: TargetContext) -> Graph:
+    return split_immediates(context.target.finish(graph), context.target)
 
 
-def ordered(graph: Graph, setting: Setting, distances: Distances | None = None) -> Graph:
-    return replace(graph, orders=missing_orders(graph, setting.may_alias, distances)).renumbered()
+def ordered(graph: Graph, context: TargetContext, distances: Distances | None = None) -> Graph:
+    return replace(graph, orders=missing_orders(graph, distances)).renumbered()

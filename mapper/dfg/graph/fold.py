@@ -3,7 +3,7 @@
 from mapper.ir.opcodes import OPCODES, carriers
 from mapper.ir.ops import Op, Ref
 from mapper.ir.rewrite import Builder, Code
-from mapper.machine.targets.model import Target
+from mapper.machine.target import Target
 
 SOURCES = ("constant", "grant_once", "grant_always")
 

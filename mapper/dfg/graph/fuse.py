@@ -7,7 +7,7 @@ from mapper.ir.opcodes import PHIS
 from mapper.ir.ops import Op, Operand
 from mapper.ir.rewrite import Builder
 from mapper.machine.array import Array
-from mapper.machine.targets.model import Target
+from mapper.machine.target import Target
 
 _FUSED = {
     ("mul", "add"): "mul_add",

@@ -7,7 +7,7 @@ from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.rewrite import Builder
-from mapper.machine.targets.model import Target
+from mapper.machine.target import Target
 
 
 def split_immediates(graph: Graph, target: Target) -> Graph:

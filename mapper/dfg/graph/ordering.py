@@ -1,17 +1,20 @@
 """The orderings that memory needs: between accesses that can meet, and from every store to the return."""
 
-from mapper.dfg.analysis.dependences import FARTHEST, Dependences
-from mapper.dfg.analysis.distances import Distances
+from mapper.analysis.dependences import FARTHEST, Dependences
+from mapper.analysis.distances import Distances
 from mapper.ir.graph import Graph, Order
 from mapper.ir.opcodes import RETURNS
 from mapper.ir.ops import Op
 from mapper.support.deadline import checkpoint
-from mapper.support.tuning import TUNING
+
+_HUB_ACCESSES = 6  # that one access awaits, past which a token from the return is cheaper than theirs
+
+_HUB_DISTANCE = 3  # passes back from which accesses may be awaited through the return; a pass is seldom longer
 
 
-def missing_orders(graph: Graph, may_alias: bool, distances: Distances | None = None) -> tuple[Order, ...]:
+def missing_orders(graph: Graph, distances: Distances | None = None) -> tuple[Order, ...]:
     """Those that the flow of values, or other orderings, do not imply already. The shortest are taken first."""
-    dependences = Dependences(graph, may_alias, distances)
+    dependences = Dependences(graph, distances)
     precedence = _Precedence(graph, dependences)
     wanted = {op.id: dependences.sources(place, FARTHEST) for place, op in enumerate(dependences.accesses)}
     for distance in range(FARTHEST + 1):
@@ -57,9 +60,7 @@ class _Precedence:
         """
         missing = wanted & ~self.awaited[distance][op.id]
         last = self.ops[-1]
-        is_many = (
-            distance >= TUNING.hub_distance and (missing & self.awaited[0][last.id]).bit_count() > TUNING.hub_accesses
-        )
+        is_many = distance >= _HUB_DISTANCE and (missing & self.awaited[0][last.id]).bit_count() > _HUB_ACCESSES
         if is_many and last.opcode in RETURNS:
             self.orders.append(Order(last.id, op.id, distance))
             self.edges[op.id].append((last.id, distance))

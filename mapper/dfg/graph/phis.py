@@ -1,6 +1,6 @@
 """A phi takes its first true input. Where a target stops at two, each later input is gated by the absence of those."""
 
-from mapper.dfg.analysis.predicates import ambiguous_phis
+from mapper.analysis.predicates import ambiguous_phis
 from mapper.ir.graph import Graph
 from mapper.ir.ops import Op
 from mapper.ir.rewrite import Builder

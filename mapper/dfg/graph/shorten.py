@@ -4,19 +4,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from mapper.dfg.cost import arcs_of, latency
-from mapper.dfg.loops.algebra import IDENTITIES
 from mapper.ir.cycles import critical_cycle, least_ii
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import carriers, is_pure
 from mapper.ir.ops import Op, Operand, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I1
+from mapper.loops.cleanup.algebra import IDENTITIES
 from mapper.machine.array import Array
-from mapper.machine.targets.model import Target
+from mapper.machine.cost import arcs_of, latency
+from mapper.machine.target import Target
 from mapper.support.deadline import checkpoint
-from mapper.support.tuning import TUNING
 
+_SHORTENING_STEPS = 20  # rewrites of one recurrence; each takes an op off it
+
+_SHORTENING_OPS = 20_000  # in all the graphs that are tried to shorten a recurrence, which takes a second
 Move = Callable[[Builder], Operand]
 
 _GRANT = "grant_predicate"
@@ -25,8 +27,8 @@ _GRANT = "grant_predicate"
 def shorten(graph: Graph, array: Array, target: Target, enough: int) -> Graph:
     """Moves cost ops, so they are kept only as far as they lower RecMII towards `enough`."""
     best, best_ii = graph, _measure(graph, array, target)[0]
-    allowance = TUNING.shortening_ops // len(graph.ops)
-    for _ in range(TUNING.shortening_steps):
+    allowance = _SHORTENING_OPS // len(graph.ops)
+    for _ in range(_SHORTENING_STEPS):
         measure = _measure(graph, array, target)
         if measure[0] < best_ii:
             best, best_ii = graph, measure[0]

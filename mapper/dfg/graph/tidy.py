@@ -8,7 +8,7 @@ from mapper.ir.opcodes import NEGATED, is_pure
 from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I1, I32
-from mapper.machine.targets.model import Target
+from mapper.machine.target import Target
 
 # A function of two truth values, by its results for 00, 01, 10 and 11: the opcode, and whether it swaps them.
 _LOGIC: dict[tuple[int, ...], tuple[str, bool]] = {(0, 0, 0, 1): ("and", False), (0, 1, 1, 1): ("or", False)}

@@ -104,7 +104,8 @@ def is_in_classes(emit: Builder, a: Operand, classes: Const) -> Operand:
         pattern, answers = _as_bits(emit, a), positive + negative
         starts += [sign + start for start in starts]
     changes = [emit("icmp_uge", pattern, starts[n]) for n in range(1, len(starts)) if answers[n] != answers[n - 1]]
-    return reduce(partial(emit, "xor"), changes, const(answers[0], I1))
+    first: Operand = const(answers[0], I1)
+    return reduce(partial(emit, "xor"), changes, first)
 
 
 def whole_power(emit: Builder, a: Operand, exponent: Operand) -> Operand:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mapper.driver.result import Result
+from mapper.result.result import Result
 from mapper.view.draw.style import ACCENT, CRITICAL, FAINT, MUTED, RULE
 from mapper.view.draw.svg import Drawing, box, label, text, text_width
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from mapper.driver.checking import checked_program
-from mapper.driver.result import Result
+from mapper.result.checking import checked_program
+from mapper.result.result import Result
 from mapper.view.draw.style import headed
 from mapper.view.draw.svg import Drawing, column
 

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 from pygraphviz import AGraph
 
-from mapper.driver.result import Result
 from mapper.ir.ops import Op
+from mapper.result.result import Result
 from mapper.view.draw import style
 from mapper.view.draw.style import BLOCKED, CARRIED, CRITICAL, EDGE, MUTED, RULE, TOKEN, family
 from mapper.view.draw.svg import Drawing, arrowhead, box, label, path, spelt, text, text_width

@@ -2,8 +2,8 @@
 
 from textwrap import wrap
 
-from mapper.driver.phrases import speed, title, useful_phrase
-from mapper.driver.result import Result
+from mapper.result.phrases import speed, title, useful_phrase
+from mapper.result.result import Result
 from mapper.view.draw import style
 from mapper.view.draw.array import array_keys, panels
 from mapper.view.draw.graph import bare_graph, graph_keys

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element
 
-from mapper.driver.phrases import percent
 from mapper.ir.mapping import Tile
+from mapper.result.phrases import percent
 from mapper.view.draw import style
 from mapper.view.draw.bars import Bar, chart
 from mapper.view.draw.floor import Floor, memory_key

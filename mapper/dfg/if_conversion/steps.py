@@ -1,0 +1,28 @@
+"""The plain transform's steps, in order."""
+
+from collections.abc import Iterator
+
+from mapper.dfg.graph.fold import fold_constants
+from mapper.dfg.if_conversion.constants import promote_constants
+from mapper.dfg.if_conversion.live_ins import thread_live_ins
+from mapper.dfg.if_conversion.predicate import predicate
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Graph
+from mapper.legalise.accesses import in_whole_words
+from mapper.machine.target import Target
+
+
+def plain_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:
+    """Each step's name and what it gives, for a function that is prepared."""
+    yield "accesses", (function := in_whole_words(function))
+    yield "constants", (function := promote_constants(function))
+    yield "fold", (function := fold_constants(function, target))
+    yield "live-ins", (function := thread_live_ins(function))
+    yield "predicate", (graph := predicate(function))
+    yield "fold-again", fold_constants(graph, target)
+
+
+def plain_graph(function: Function, target: Target) -> Graph:
+    *_, (_, graph) = plain_steps(function, target)
+    assert isinstance(graph, Graph)
+    return graph

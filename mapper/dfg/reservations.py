@@ -1,0 +1,104 @@
+"""Which ops a schedule is to leave room for, so that they stall nothing, or stall in step."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from mapper.analysis.banks import uses_of
+from mapper.ir.graph import Candidate, Reservation, Use
+from mapper.ir.ops import Op
+from mapper.machine import cost
+from mapper.machine.array import Array
+from mapper.machine.bank_model import Banks, Stream, is_steady, slow_banks
+from mapper.machine.target import Target
+from mapper.support.errors import InputError
+
+
+def schedulable(candidates: Sequence[Candidate], array: Array, target: Target) -> Sequence[Candidate]:
+    """The candidates whose slow ops can all be booked. If there is none, the kernel is refused.
+
+    Where a slow op holds its tile, it writes its result before the tile's next group. Unless the schedule leaves room
+    for it, that is too soon, and overwrites a value that is still to be read.
+    """
+    if not target.slow_ops_hold:
+        return candidates
+    unbookable = [_unbookable(candidate, array) for candidate in candidates]
+    if not all(unbookable):
+        return [candidate for candidate, ops in zip(candidates, unbookable, strict=True) if not ops]
+    op = min(unbookable, key=len)[0]
+    if array.spatial:
+        cause, remedy = "spatial-only mode can leave no room for it", "map without spatial-only mode"
+    else:
+        cause, remedy = "no tile that may run it has a register to hold that", "give such a tile registers"
+    raise InputError(
+        f"{op} takes {array.timing(op.opcode).cycles} cycles. On {target.name.capitalize()} it would write its result "
+        f"too soon, since {cause}; {remedy}, give {op.opcode} a latency of 1, or use --target neura",
+        "arch",
+    )
+
+
+def _unbookable(candidate: Candidate, array: Array) -> list[Op]:
+    """The slow ops with a result that the array runs but cannot book."""
+    slow = (op for op in candidate.graph.ops if op.type and array.timing(op.opcode).cycles > 1)
+    return [op for op in slow if array.offers(op.opcode) and not _can_hold(op, array)]
+
+
+def reserved(candidate: Candidate, array: Array, target: Target) -> list[Candidate]:
+    """With each room for its accesses that is worth a try. The last books only what it must in order to be right."""
+    graph, banks = candidate.graph, slow_banks(array)
+    uses = uses_of(candidate, array.memory) if array.memory else []
+    able = [use for use in uses if _can_hold(graph.by_id[use.reservation.op], array)]
+    known = {use.reservation.op: use.reservation for use in able}
+    slow = (op for op in graph.ops if target.slow_ops_hold and array.timing(op.opcode).cycles > 1)
+    needed = {op.id: known.get(op.id, Reservation(op.id, op.id)) for op in slow if _can_hold(op, array)}
+    if banks and uses:
+        forms = list(_paced(candidate, uses, able, banks, array, target))
+    else:
+        forms = [replace(candidate, graph=replace(graph, reservations=tuple(known.values())))]
+        forms += [replace(candidate, is_last_resort=True)] * bool(known.keys() - needed.keys())
+    reservations = (tuple((needed | {each.op: each for each in form.graph.reservations}).values()) for form in forms)
+    return [
+        replace(form, graph=replace(form.graph, reservations=own))
+        for form, own in zip(forms, reservations, strict=True)
+    ]
+
+
+def _can_hold(op: Op, array: Array) -> bool:
+    """Its result needs a register. In spatial-only mode a link cannot be closed for a part of the time."""
+    hosts = (kind for tile, kind in array.tiles.items() if array.runs(tile, op.opcode))
+    return not array.spatial and any(kind.registers for kind in hosts)
+
+
+def _paced(
+    candidate: Candidate, uses: Sequence[Use], able: Sequence[Use], banks: Banks, array: Array, target: Target
+) -> Iterator[Candidate]:
+    """Room is taken in every pass. So an access that seldom runs gets it only if that is free, and else stalls."""
+    graph, capacity, latency = candidate.graph, cost.Capacity.of(array), banks.memory.latency
+    (slots, loads, stores), recurrence = (
+        cost.size_of(graph, array, target),
+        cache(partial(cost.recurrence_ii, graph, array, target)),
+    )
+    highest, streams = max(use.rate for use in uses), _streams(able, banks)
+
+    def ii_at(accesses: int, room: int) -> int:
+        return max(capacity.ii(slots + accesses * (room - 1), loads, stores), recurrence(room))
+
+    for room, ii, _ in banks.pacings(streams, ii_at):
+        is_free = banks.least_ii(banks.traffic(streams, ()), room) <= ii / 2
+        chosen = [use for use in able if room and (is_free or is_steady(use.rate, highest))]
+        reservations = dict.fromkeys(use.reservation for use in chosen)
+        others = (Stream(1, use.rate) for use in uses if use.reservation not in reservations)
+        yield replace(
+            candidate,
+            graph=replace(graph, reservations=tuple(reservations), scheduled_latency=room % latency or None),
+            traffic=banks.traffic(_streams(chosen, banks), others, recurrence(latency)),
+            steady=tuple(use for use in uses if is_steady(use.rate, highest)),
+        )
+
+
+def _streams(uses: Sequence[Use], banks: Banks) -> list[Stream]:
+    members: dict[tuple[int, int | None, float], list[int]] = defaultdict(list)
+    for reservation, rate in uses:
+        members[reservation.stream, reservation.step, rate].append(reservation.offset)
+    return [banks.stream(words, step)._replace(rate=rate) for (_, step, rate), words in members.items()]

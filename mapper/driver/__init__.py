@@ -1,1 +1,0 @@
-"""Options, the pipeline that runs the stages, and its result: explained, stored and run."""

@@ -1,0 +1,310 @@
+"""Sized accesses become accesses of whole words, and neighbours share one load or one store.
+
+    %a = load p[i] size 1           %w = load word q
+    %b = load p[i + 1] size 1  ->   %a = %w
+    store %a, r[i] size 1           %b = lshr %w, 8
+    store %b, r[i + 1] size 1       store (old & 0xFFFF0000) | (%a & 0xFF) | (%b & 0xFF) << 8, word s
+
+Accesses whose addresses differ by constants form a *stream*. Within straight code, a stream keeps the words that it has
+loaded, and holds its stores back until another access may touch their bytes, or the code ends.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from itertools import groupby
+
+from mapper.analysis.addresses import Addresses
+from mapper.analysis.polyhedra import Polyhedra, placed
+from mapper.analysis.polynomials import Polynomial, Polynomials
+from mapper.analysis.thresholds import implies
+from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, drained, named
+from mapper.ir.opcodes import OPCODES, is_access
+from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, const
+from mapper.ir.types import I32, POINTER, WORD_BYTES
+from mapper.legalise.accesses import ByteAddress, byte_mask, load_bytes, store_bytes, whole_word, without_wide_accesses
+from mapper.legalise.word_index import WordIndices
+from mapper.support.deadline import checkpoint
+
+_TESTED_PAIRS = 8000  # questions about one graph; each takes a millisecond, and the rest are taken to meet
+
+
+def coalesce(nest: Nest) -> Nest:
+    nest = without_wide_accesses(nest)
+    if not any(op.size for op in nest.by_id.values()):
+        return nest
+    return replace(nest, body=_Coalescer(nest).body(nest.body))
+
+
+@dataclass(frozen=True)
+class _Access:
+    op: Op
+    guard: Guard
+    stream: Hashable
+    start: int  # the place of its first byte in the stream
+    is_placed: bool  # whether the stream's places that are multiples of 4 are known to begin words
+    word: Operand  # its own word pointer
+    word_start: int  # the part of `start` that this pointer includes
+    moving: Polynomial  # the part of its offset that is not constant
+
+    @property
+    def end(self) -> int:
+        return self.start + self.op.size
+
+    def overlaps(self, other: "_Access") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    """Bytes of a stream that a value holds, if its guard does."""
+
+    access: _Access  # the one for which they were loaded
+    start: int
+    size: int
+    value: Operand
+    guard: Guard
+
+
+class _Coalescer:
+    def __init__(self, nest: Nest) -> None:
+        self.nest, self.emit = nest, nest.builder()
+        self.values, self.addresses = Polynomials(nest, kept=nest.by_id), Addresses(nest)
+        self.indices = WordIndices(self.values, self.emit)
+        self.tests = 0
+
+    def body(self, items: Iterable[Item]) -> tuple[Item, ...]:
+        result: list[Item] = []
+        for _, group in groupby(items, lambda item: isinstance(item, Loop)):
+            run = list(group)
+            result += _Run(self, [item for item in run if isinstance(item, Guarded)]).items()
+            for loop in (item for item in run if isinstance(item, Loop)):
+                body, additions = self.body(loop.body), self.indices.additions[loop.identity]
+                result += additions.before
+                result.append(replace(loop, phis=(*loop.phis, *additions.phis), body=(*body, *additions.last)))
+        return tuple(result)
+
+    def locate(self, item: Guarded) -> _Access:
+        """Find a sized access's place in its stream."""
+        op, loops = item.op, self.values.places[item.op.id].loops
+        word, offset = ByteAddress.of(self.emit, op)
+        words = placed(self.values, self.values.value(word, loops, item.guard))
+        bytes = self.values.value(offset, loops, item.guard)
+        moving = {monomial: factor for monomial, factor in bytes.items() if monomial}
+        stream = frozenset((m, f) for m, f in words.items() if m), frozenset(moving.items()), self.addresses.arrays(op)
+        word_start, remainder = WORD_BYTES * words.get((), 0), self.indices.remainder(bytes)
+        start = word_start + (bytes.get((), 0) if remainder is None else remainder)
+        return _Access(op, item.guard, stream, start, remainder is not None, word, word_start, moving)
+
+    def shares_array(self, first: Op, second: Op) -> bool:
+        return self.addresses.can_touch(first, self.addresses.arrays(second))
+
+    def may_overlap(self, first: Op, second: Op) -> bool:
+        """Say whether two accesses of one trip may touch the same byte."""
+        if not self.shares_array(first, second):
+            return False
+        self.tests += 1
+        depth = len(self.values.places[first.id].loops)
+        return self.tests > _TESTED_PAIRS or self._test.may_depend(first, second, depth)
+
+    @cached_property
+    def _test(self) -> Polyhedra:
+        return Polyhedra(self.nest)
+
+
+class _Run:
+    """Rewrites items that have no loop between them."""
+
+    def __init__(self, whole: _Coalescer, items: Sequence[Guarded]) -> None:
+        self.whole, self.emit, self.given, self.ops = whole, whole.emit, items, whole.nest.by_id
+        self.accesses = {item.op.id: whole.locate(item) for item in items if item.op.size}
+        self.stores = [item.op for item in items if OPCODES[item.op.opcode].writes]
+        self.result: list[Item] = []
+        self.loaded: dict[Hashable, list[_Loaded]] = defaultdict(list)
+        self.held: dict[Hashable, list[_Access]] = defaultdict(list)  # the stores that are held back, by stream
+
+    def items(self) -> list[Item]:
+        for item in self.given:
+            checkpoint()
+            op, access = item.op, self.accesses.get(item.op.id)
+            if op.opcode == "return":
+                self._release_all()
+            elif is_access(op):
+                self._release_rivals(op, access)
+            self.emit.follow(op.line, op.also)
+            if access is None:
+                self.result.append(item)
+                self._forget(op)
+            elif op.opcode == "store":
+                self.held[access.stream].append(access)
+            else:
+                named(self.emit, op, self.emit.convert(self._load(access), op.type))
+                self._put(item.guard)
+        self._release_all()
+        return self.result
+
+    def _put(self, guard: Guard) -> None:
+        self.result += drained(self.emit, guard)
+
+    def _load(self, access: _Access) -> Operand:
+        """Emit a word whose low bytes are those of the access."""
+        emit, lane = self.emit, access.start % WORD_BYTES
+        if not access.is_placed:
+            loaded = self._known(access, access.start, access.op.size, access.guard) or self._load_span(access)
+            return emit("lshr", loaded.value, 8 * (access.start - loaded.start))
+        value = emit("lshr", self._word(access, access.start, access.op.size, access.guard), 8 * lane)
+        if (beyond := lane + access.op.size - WORD_BYTES) > 0:
+            high = self._word(access, access.end - beyond, beyond, access.guard)
+            value = emit("or", value, emit("shl", high, 8 * (WORD_BYTES - lane)))
+        return value
+
+    def _known(self, access: _Access, start: int, size: int, guard: Guard) -> _Loaded | None:
+        for loaded in self.loaded[access.stream]:
+            covers = loaded.start <= start and start + size <= loaded.start + loaded.size
+            if covers and implies(self.ops, guard, loaded.guard):
+                return loaded
+        return None
+
+    def _word(self, access: _Access, place: int, size: int, guard: Guard) -> Operand:
+        """Emit the word that holds this place of the stream, unless it has been loaded."""
+        emit, start = self.emit, place - place % WORD_BYTES
+        if loaded := self._known(access, place, min(size, start + WORD_BYTES - place), guard):
+            return loaded.value
+        value = emit("load", self._word_address(access, start), type=I32)
+        self._put(guard)
+        self.loaded[access.stream].append(_Loaded(access, start, WORD_BYTES, value, guard))
+        return value
+
+    def _is_stored(self, access: _Access) -> bool:
+        return any(self.whole.shares_array(access.op, store) for store in self.stores)
+
+    def _word_address(self, access: _Access, start: int) -> Operand:
+        pointer = self.emit("gep", access.word, self.whole.indices.quotient(access.moving), type=POINTER)
+        return whole_word(self.emit, pointer, (start - access.word_start) // WORD_BYTES)
+
+    def _byte_address(self, access: _Access) -> ByteAddress:
+        """Places that are a word apart share the ops that find the word and the shift."""
+        emit, (words, lane) = self.emit, divmod(access.start - access.word_start, WORD_BYTES)
+        terms = (self.whole.indices.product(*term) for term in sorted(access.moving.items()))
+        offset = emit("add", reduce(lambda a, b: emit("add", a, b), terms), lane)
+        return ByteAddress(whole_word(emit, access.word, words), offset)
+
+    def _load_span(self, access: _Access) -> _Loaded:
+        """In a stream that is not placed, neighbours under one guard are loaded as one unaligned word."""
+        alike = [] if self._is_stored(access) else list(self.accesses.values())
+        alike = [each for each in alike if each.stream == access.stream and set(each.guard) == set(access.guard)]
+        end = max([access.end, *(x.end for x in alike if access.start <= x.start and x.end <= access.start + 4)])
+        size, next_exists = end - access.start, any(each.start == access.start + WORD_BYTES for each in alike)
+        value = load_bytes(self.emit, self._byte_address(access), size, access.op.align, next_exists)
+        self._put(access.guard)
+        self.loaded[access.stream].append(loaded := _Loaded(access, access.start, size, value, access.guard))
+        return loaded
+
+    def _release_rivals(self, op: Op, access: _Access | None) -> None:
+        """Emit the held stores that may touch the bytes of this access."""
+        for stream, stores in list(self.held.items()):
+            if access and access.stream == stream:
+                is_rival = any(map(access.overlaps, stores))
+            else:
+                is_rival = any(self.whole.may_overlap(store.op, op) for store in stores)
+            if is_rival:
+                self._release(stream)
+
+    def _release_all(self) -> None:
+        for stream in list(self.held):
+            self._release(stream)
+
+    def _release(self, stream: Hashable) -> None:
+        """The stores of a stream that are held together do not overlap, so their order is free."""
+        stores = sorted(self.held.pop(stream), key=lambda store: store.start)
+        self.emit.follow(stores[0].op.line, stores[0].op.also)
+        if stores[0].is_placed:
+            words = sorted({place // WORD_BYTES for store in stores for place in (store.start, store.end - 1)})
+            for start in (word * WORD_BYTES for word in words):
+                self._store_word(start, [each for each in stores if each.start - WORD_BYTES < start < each.end])
+        else:
+            for span in _spans(stores):
+                self._store_span(span)
+        self._forget(stores[0].op)
+
+    def _forget(self, op: Op) -> None:
+        """After a store, drop the loaded words that it may have changed."""
+        if OPCODES[op.opcode].writes:
+            for loaded in self.loaded.values():
+                loaded[:] = [each for each in loaded if not self.whole.shares_array(each.access.op, op)]
+
+    def _store_span(self, span: Sequence[_Access]) -> None:
+        emit, first = self.emit, span[0]
+        parts = [emit("shl", self._stored(each), 8 * (each.start - first.start)) for each in span]
+        value = reduce(lambda a, b: emit("or", a, b), parts)
+        store_bytes(emit, value, self._byte_address(first), span[-1].end - first.start, first.op.align)
+        self._put(first.guard)
+
+    def _store_word(self, start: int, stores: Sequence[_Access]) -> None:
+        """Store the word once if any of these runs. Bytes whose store does not run keep their old value."""
+        emit = self.emit
+        guard, lead = self._any_of(stores)
+        certain = [each for each in stores if implies(self.ops, guard, each.guard)]
+        masks = {each.op.id: _moved(byte_mask(each.op.size), each.start - start) for each in stores}
+        untouched = byte_mask(WORD_BYTES) & ~sum(masks.values())
+        old: Operand = Const(0, I32)
+        if untouched or len(certain) < len(stores):
+            old = self._word(lead, start, WORD_BYTES, guard)
+        word = emit("and", old, untouched)
+        for store in stores:
+            lane, part = store.start - start, self._stored(store)
+            if lane < 0:
+                part, lane = emit("lshr", part, -8 * lane), 0
+            if store in certain:
+                part = emit("shl", part, 8 * lane)
+            else:
+                part = self._where(store, guard, part, old, lane, masks[store.op.id])
+            word = emit("or", word, part)
+        emit("store", word, self._word_address(lead, start))
+        self._put(guard)
+
+    def _where(self, store: _Access, given: Guard, new: Operand, old: Operand, lane: int, mask: int) -> Operand:
+        """Emit the bytes in their place in the word: the new ones if the store runs, and else the old."""
+        emit, runs = self.emit, self._all([each for each in store.guard if each not in given])
+        return emit("sel", runs, emit("shl", new, 8 * lane), emit("and", old, mask))
+
+    def _stored(self, store: _Access) -> Operand:
+        return self.emit("and", self.emit.convert(store.op.operands[0], I32), const(byte_mask(store.op.size), I32))
+
+    def _any_of(self, stores: Sequence[_Access]) -> tuple[Guard, _Access]:
+        """Give a guard that holds if any of the stores runs, and a store whose word pointer is right if it does."""
+        for lead in stores:
+            if all(implies(self.ops, each.guard, lead.guard) for each in stores):
+                return lead.guard, lead
+        shared = tuple(condition for condition in stores[0].guard if all(condition in x.guard for x in stores))
+        runs, word = FALSE, stores[0].word
+        for store in stores:
+            own = self._all([each for each in store.guard if each not in shared])
+            runs = self.emit("sel", own, TRUE, runs)
+            if store.word != stores[0].word:
+                own_word = whole_word(self.emit, store.word, (stores[0].word_start - store.word_start) // WORD_BYTES)
+                word = self.emit("sel", own, own_word, word)
+        self._put(shared)
+        return (*shared, runs), replace(stores[0], word=word)
+
+    def _all(self, conditions: Sequence[Operand]) -> Operand:
+        return reduce(lambda so_far, condition: self.emit("sel", so_far, condition, FALSE), conditions, TRUE)
+
+
+def _moved(mask: int, lane: int) -> int:
+    """Move a mask by so many bytes, and keep what then lies in the word."""
+    return (mask << 8 * lane if lane >= 0 else mask >> -8 * lane) & byte_mask(WORD_BYTES)
+
+
+def _spans(stores: Sequence[_Access]) -> list[list[_Access]]:
+    """Group stores, in the order of their places, into rows of at most four bytes that have no gap and one guard."""
+    spans: list[list[_Access]] = []
+    for store in stores:
+        last = spans[-1] if spans else []
+        follows = last and last[-1].end == store.start and set(last[0].guard) == set(store.guard)
+        if follows and store.end - last[0].start <= WORD_BYTES:
+            last.append(store)
+        else:
+            spans.append([store])
+    return spans

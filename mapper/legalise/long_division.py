@@ -1,0 +1,53 @@
+"""Division of pairs of words, in digits of 16 bits. The less that is known of the divisor, the longer it is."""
+
+from mapper.ir.ops import Const, Operand
+from mapper.ir.rewrite import Builder
+from mapper.legalise import pairs
+from mapper.legalise.pairs import ZERO, Pair, count
+
+
+def divide(emit: Builder, a: Pair, b: Pair) -> Pair:
+    """Unsigned."""
+    if isinstance(b.low, Const) and isinstance(b.high, Const):
+        divisor = b.high.value << 32 | b.low.value
+        if divisor.bit_count() == 1:
+            return pairs.shift(emit, "lshr", a, Const(divisor.bit_length() - 1, ZERO.type))
+    if b.high == ZERO:
+        return _by_word(emit, a, b.low)
+    # Dividing half of `a` by the top word of a large divisor gives the quotient, or one more.
+    is_large, spare = emit("icmp_ne", b.high, 0), pairs.leading_zeros(emit, b.high)
+    top = emit("sel", is_large, pairs.shift(emit, "shl", b, spare).high, b.low)
+    quotient = _by_word(emit, pairs.shift(emit, "lshr", a, count(emit, is_large)), top)
+    over = emit("lshr", quotient.low, emit("sub", 31, spare))
+    under = Pair(emit("sub", over, count(emit, emit("icmp_ne", over, 0))), ZERO)
+    is_short = pairs.compare(emit, "icmp_uge", pairs.subtract(emit, a, pairs.multiply(emit, under, b)), b)
+    return pairs.select(emit, is_large, Pair(emit("add", under.low, count(emit, is_short)), ZERO), quotient)
+
+
+def _by_word(emit: Builder, a: Pair, divisor: Operand) -> Pair:
+    high = emit("udiv", a.high, divisor)
+    rest, low, digit = emit("sub", a.high, emit("mul", high, divisor)), a.low, _small_digit
+    if not (isinstance(divisor, Const) and divisor.value <= 2**15):
+        spare = pairs.leading_zeros(emit, divisor)
+        low, rest = pairs.shift(emit, "shl", Pair(low, rest), spare)
+        divisor, digit = emit("shl", divisor, spare), _digit
+    first, rest = digit(emit, rest, emit("lshr", low, 16), divisor)
+    second, _ = digit(emit, rest, emit("and", low, 0xFFFF), divisor)
+    return Pair(emit("add", emit("mul", first, 1 << 16), second), high)
+
+
+def _small_digit(emit: Builder, rest: Operand, following: Operand, divisor: Operand) -> tuple[Operand, Operand]:
+    whole = emit("add", emit("mul", rest, 1 << 16), following)
+    digit = emit("div", whole, divisor)
+    return digit, emit("sub", whole, emit("mul", digit, divisor))
+
+
+def _digit(emit: Builder, rest: Operand, following: Operand, divisor: Operand) -> tuple[Operand, Operand]:
+    """A digit and the new rest. The divisor's top bit is set, so its upper half gives a guess at most 2 too large."""
+    upper = emit("lshr", divisor, 16)
+    guess = emit("udiv", rest, upper)
+    have = emit("add", emit("mul", emit("sub", rest, emit("mul", guess, upper)), 1 << 16), following)
+    owed = emit("mul", guess, emit("and", divisor, 0xFFFF))
+    debt = emit("sub", owed, have)
+    surplus = emit("shl", count(emit, emit("icmp_ult", have, owed)), count(emit, emit("icmp_ult", divisor, debt)))
+    return emit("sub", guess, surplus), emit("sub", emit("mul", surplus, divisor), debt)

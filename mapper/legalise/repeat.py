@@ -1,0 +1,45 @@
+"""A copy that an unrolled loop's last trip lacks loads a word that the first copy loads, instead of nothing.
+
+    %a = load %p                 %a = load %p
+    %b = load %q if %more   ->   %b = load (sel %more, %q, %p)
+
+A guarded load is false when it is skipped, and it takes several ops to keep a false value out of a sum. Unrolling does
+this for arrays of words, by the copies' counters. Sized accesses need their true addresses until they are coalesced.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mapper.analysis.addresses import Addresses
+from mapper.analysis.thresholds import threshold
+from mapper.ir.nest import Guarded, Item, Loop, Nest, drained
+from mapper.ir.opcodes import OPCODES
+from mapper.ir.ops import Operand
+from mapper.loops.counters import step_of
+
+
+def repeat_loads(nest: Nest) -> Nest:
+    addresses, emit = Addresses(nest), nest.builder()
+
+    def repeating(loop: Loop) -> Iterator[Item]:
+        stored = addresses.arrays_of(op for op in loop.defined.values() if OPCODES[op.opcode].writes)
+        firsts: dict[frozenset[str], Operand] = {}  # by array, an address that every trip loads from
+        for item in loop.body:
+            if isinstance(item, Loop) or item.op.opcode != "load" or addresses.can_touch(item.op, stored):
+                yield item
+                continue
+            load, array = item.op, addresses.arrays(item.op)
+            if not item.guard:
+                firsts.setdefault(array, load.operands[0])
+            if array in firsts and len(item.guard) == 1 and threshold(emit.source(item.guard[0])):
+                emit.follow(load.line, load.also)
+                address = emit("sel", item.guard[0], load.operands[0], firsts[array])
+                yield from drained(emit, ())
+                item = Guarded(load.reading([address]), ())
+            yield item
+
+    def change(loop: Loop, _: int) -> list[Item]:
+        has_sums = any(step_of(phi, emit) is None for phi in loop.phis)
+        return [replace(loop, body=tuple(repeating(loop))) if has_sums else loop]
+
+    return nest.with_loops(change)

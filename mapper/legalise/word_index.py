@@ -1,0 +1,97 @@
+"""The word in which a byte offset lies, where the offset is known to move by whole words.
+
+After unrolling by 4, a counter that indexes bytes steps by a word. It gets a twin that counts words, so that the word's
+address is as plain to the dependence test as that of any array of words.
+"""
+
+from collections import defaultdict
+from functools import reduce
+from typing import NamedTuple
+
+from mapper.analysis.polynomials import Monomial, Polynomial, Polynomials, add, constant_of
+from mapper.ir.nest import Item, Loop, drained
+from mapper.ir.ops import Const, Op, Operand, Ref, const
+from mapper.ir.rewrite import Builder
+from mapper.ir.types import I32, WORD_BYTES
+
+
+class WordIndices:
+    def __init__(self, values: Polynomials, emit: Builder) -> None:
+        """`values` keep each phi as an atom."""
+        self.values, self.emit = values, emit
+        self.can_divide = "no_overflow" not in values.nest.signature.relaxed  # a sum that wraps has no exact quotient
+        self._twins: dict[tuple[int, int], Operand] = {}  # by a counter's id and its factor
+        self.additions: dict[object, Additions] = defaultdict(lambda: Additions([], [], []))  # by a loop's identity
+
+    def remainder(self, offset: Polynomial) -> int | None:
+        """Give what is left of the offset beside the words of `quotient`, if that is a constant."""
+        total = offset.get((), 0)
+        for monomial, factor in offset.items():
+            if not monomial:
+                continue
+            if not self.can_divide:
+                return None
+            if factor % WORD_BYTES:
+                start = self._start(monomial, factor)
+                if start is None or (rest := self.remainder(start)) is None:
+                    return None
+                total += rest
+        return total
+
+    def quotient(self, offset: Polynomial) -> Operand:
+        """Emit the whole words of an offset that has a `remainder`."""
+        total: Operand = Const(0, I32)
+        for monomial, factor in sorted(offset.items()):
+            if monomial and factor % WORD_BYTES:
+                total = self.emit("add", total, self._twin(monomial, factor))
+            elif monomial:
+                total = self.emit("add", total, self.product(monomial, factor // WORD_BYTES))
+        return total
+
+    def product(self, monomial: Monomial, factor: int) -> Operand:
+        things = (self.values.atoms[atom] for atom in monomial)
+        words = (self.emit.convert(thing, I32) for thing in things if not isinstance(thing, Loop))
+        return reduce(lambda a, b: self.emit("mul", b, a), words, const(factor, I32))
+
+    def _counter(self, monomial: Monomial) -> Op | None:
+        thing = self.values.atoms[monomial[0]]
+        op = self.values.nest.by_id[thing.id] if isinstance(thing, Ref) and len(monomial) == 1 else None
+        return op if op and op.opcode == "phi" else None
+
+    def _step(self, phi: Op) -> int | None:
+        step = self.values.step(phi)
+        return None if step is None else constant_of(step)
+
+    def _start(self, monomial: Monomial, factor: int) -> Polynomial | None:
+        """Give the first value of a term, if it is a multiple of a counter and steps by whole words."""
+        phi = self._counter(monomial)
+        step = self._step(phi) if phi else None
+        if phi is None or step is None or step * factor % WORD_BYTES or not self._is_running(phi):
+            return None
+        return add({}, self.values.value(phi.operands[0], self.values.places[phi.id].loops[:-1]), factor)
+
+    def _is_running(self, phi: Op) -> bool:
+        """A counter that is read after its loop gets no twin."""
+        return phi.id not in self.values.nest.outliving(self.values.places[phi.id].loops[-1])
+
+    def _twin(self, monomial: Monomial, factor: int) -> Operand:
+        emit, phi, start = self.emit, self._counter(monomial), self._start(monomial, factor)
+        assert phi is not None and start is not None
+        if (phi.id, factor) not in self._twins:
+            loop, waiting = self.values.places[phi.id].loops[-1], emit.made
+            additions, twin, emit.made = self.additions[loop.identity], Ref(emit.fresh_id(), I32), []
+            first = self.quotient(start)
+            additions.before.extend(drained(emit, loop.guard))
+            following = emit("add", twin, (self._step(phi) or 0) * factor // WORD_BYTES)
+            additions.last.extend(drained(emit, ()))
+            additions.phis.append(Op(twin.id, "phi", (first, following), I32, loop.line))
+            self._twins[phi.id, factor], emit.made = twin, waiting
+        return self._twins[phi.id, factor]
+
+
+class Additions(NamedTuple):
+    """What a loop needs for its twins."""
+
+    before: list[Item]
+    phis: list[Op]
+    last: list[Item]  # at the end of its body

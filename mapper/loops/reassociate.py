@@ -1,0 +1,64 @@
+"""Long chains of one op become trees. Floats are regrouped only on request."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from mapper.ir.nest import Nest, reads_of
+from mapper.ir.ops import Const, Op, Operand, Ref, const
+from mapper.ir.rewrite import Builder
+from mapper.ir.types import Type, from_float
+from mapper.loops.cleanup.algebra import IDENTITIES
+
+_REGROUPED_TERMS = 5  # from which a sum is regrouped; a shorter chain gains a cycle at most
+_FLOAT_IDENTITIES = {"fadd": -0.0, "fmul": 1.0}
+
+
+@dataclass(frozen=True)
+class Grouping:
+    fast_math: bool = False
+    chain: int = 1  # how many terms may be taken one after another, as multiply-adds need
+
+    @property
+    def opcodes(self) -> tuple[str, ...]:
+        return (*IDENTITIES, *(_FLOAT_IDENTITIES if self.fast_math else ()))
+
+    def tree(self, emit: Builder, opcode: str, terms: Sequence[Operand]) -> Operand:
+        if len(terms) <= self.chain:
+            return reduce(lambda total, term: emit(opcode, total, term), terms)
+        half = len(terms) // 2
+        return emit(opcode, self.tree(emit, opcode, terms[:half]), self.tree(emit, opcode, terms[half:]))
+
+
+def identity(opcode: str, type: Type) -> Const:
+    return const(IDENTITIES[opcode] if opcode in IDENTITIES else from_float(_FLOAT_IDENTITIES[opcode], type), type)
+
+
+def regroup(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
+    """A phi among the terms is taken last, since it may be on a cycle. The others go in the order of their making."""
+    reads = Counter(reads_of(nest.body))
+    inner = {
+        ref.id
+        for op in nest.by_id.values()
+        for ref in op.refs
+        if nest.by_id[ref.id].opcode == op.opcode and reads[ref] == 1
+    }
+
+    def rule(op: Op, emit: Builder) -> Operand | None:
+        if op.opcode not in grouping.opcodes or op.id in inner:
+            return None
+        terms, waiting = [], list(op.operands[::-1])
+        while waiting:
+            made = emit.source(term := waiting.pop(), op.opcode)
+            if made and made.id in inner:
+                waiting += made.operands[::-1]
+            else:
+                terms.append(term)
+        phis = [term for term in terms if emit.source(term, "phi")]
+        others = sorted((term for term in terms if term not in phis), key=lambda x: x.id if isinstance(x, Ref) else -1)
+        if len(terms) < _REGROUPED_TERMS or len(others) <= grouping.chain:
+            return None
+        return grouping.tree(emit, op.opcode, [*phis, grouping.tree(emit, op.opcode, others)] if others else phis)
+
+    return nest.rewritten(rule)

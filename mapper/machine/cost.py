@@ -1,0 +1,104 @@
+"""The cost model: the cycles that a graph takes, by which the optimiser and the search both choose."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from mapper.ir.cycles import Arc, critical_cycle, least_ii
+from mapper.ir.graph import Graph
+from mapper.ir.opcodes import OPCODES, is_access
+from mapper.ir.ops import Op
+from mapper.machine.array import Array
+from mapper.machine.target import Target
+from mapper.support.tuning import TUNING
+
+
+def cycles(passes: float, ii: float, length: float) -> float:
+    """Each pass starts II cycles after the one before, and the last runs for `length` cycles, up to its return."""
+    return max(passes - 1, 0) * ii + length
+
+
+def paced(passes: float, ii: int, pace: float, length: float) -> float:
+    """Likewise, where stalls stretch II slots to `pace` cycles."""
+    return cycles(passes, pace, length * pace / ii)
+
+
+def pass_length(longest_path: float, ii: int) -> float:
+    """As expected of a mapping. Ops that want the same slot spread over the II."""
+    return TUNING.stretch * longest_path + TUNING.spread * ii
+
+
+def loading(ops: float, ii: int, tiles: int) -> float:
+    """The cycles that a launch is expected to take to load its program, one for each group that is not empty."""
+    return min(TUNING.groups_per_op * ops, ii * tiles)
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """What an array has to give in each cycle."""
+
+    tiles: int
+    memory_tiles: int
+    memory_links: int  # those that lead to the memory tiles from the others
+    registers: int
+    is_spatial: bool
+
+    @classmethod
+    def of(cls, array: Array) -> Self:
+        memory = {tile for tile in array.tiles if array.runs(tile, "load")}
+        inward = sum(source not in memory and target in memory for source, target in array.links)
+        registers = sum(kind.registers for kind in array.tiles.values())
+        return cls(max(len(array.tiles), 1), max(len(memory), 1), inward, registers, array.spatial)
+
+    def demands(self, ops: float, loads: float, stores: float, carried: float = 0) -> dict[str, float]:
+        """The II that each resource is expected to ask for. Every access needs an address, and a store a value."""
+        if self.is_spatial:
+            return {"the tiles": 1 if ops <= self.tiles else ops * ops}
+        fill = TUNING.fill if self.tiles <= TUNING.least_side**2 else TUNING.large_fill
+        around = (2 * loads + 3 * stores) / (self.memory_tiles + self.memory_links) / fill
+        return {
+            "the tiles' slots": ops / (self.tiles * fill if self.tiles > 1 else 1),
+            "the memory ports": (loads + stores) / self.memory_tiles,
+            "the links to the memory tiles": around if self.memory_links else 0,
+            "the registers": ops * ops if carried > TUNING.register_share * self.registers > 0 else 0,
+        }
+
+    def ii(self, ops: float, loads: float, stores: float, carried: float = 0) -> int:
+        return math.ceil(max(self.demands(ops, loads, stores, carried).values()))
+
+
+def latency(op: Op, array: Array, target: Target, waiting: int = 1) -> int:
+    """`waiting` is the least that an access takes."""
+    return 0 if op.opcode in target.free else max(array.timing(op.opcode).cycles, waiting * is_access(op))
+
+
+def slots(op: Op, array: Array, target: Target) -> int:
+    timing, holds = array.timing(op.opcode), target.slow_ops_hold and not is_access(op)
+    return 0 if op.opcode in target.free else timing.cycles if holds else timing.busy
+
+
+def arcs_of(graph: Graph, array: Array, target: Target, waiting: int = 1) -> list[Arc]:
+    values = [(ref.id, op.id, ref.distance) for op in graph.ops for ref in op.refs]
+    orders = [(order.before, order.after, order.distance) for order in graph.orders]
+    return [Arc(a, b, latency(graph.by_id[a], array, target, waiting), distance) for a, b, distance in values + orders]
+
+
+def size_of(graph: Graph, array: Array, target: Target) -> tuple[int, int, int]:
+    """Its slots, its loads and its stores."""
+    kinds = [OPCODES[op.opcode] for op in graph.ops if op.opcode in OPCODES]
+    taken = sum(1 if array.spatial else slots(op, array, target) for op in graph.ops)
+    return taken, sum(kind.reads for kind in kinds), sum(kind.writes for kind in kinds)
+
+
+def resource_ii(graph: Graph, array: Array, target: Target) -> int:
+    """The II at which the ops are expected to fit, before any engine has tried."""
+    return Capacity.of(array).ii(*size_of(graph, array, target))
+
+
+def recurrence_ii(graph: Graph, array: Array, target: Target, waiting: int = 1) -> int:
+    return least_ii(critical_cycle(arcs_of(graph, array, target, waiting)))
+
+
+def likely_ii(graph: Graph, array: Array, target: Target) -> int:
+    """Without room for the memory's latency, which no program needs in order to be right."""
+    return max(recurrence_ii(graph, array, target), resource_ii(graph, array, target))

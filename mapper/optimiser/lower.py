@@ -1,0 +1,75 @@
+"""From whatever a front end gives to the graphs that the search may choose among."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from mapper.dfg.graph.finish import TargetContext, expanded, legal, ordered
+from mapper.dfg.graph.fold import fold_constants
+from mapper.dfg.graph.ordering import missing_orders
+from mapper.dfg.prepare import prepared_function, prepared_graph
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Candidate, Graph
+from mapper.ir.opcodes import has_effect
+from mapper.optimiser.lowered import Lowered
+from mapper.optimiser.request import Request
+from mapper.optimiser.tuning import TUNING
+from mapper.support.deadline import OutOfTime, until
+from mapper.support.errors import InputError
+
+UNFINISHED = "The optimiser did not finish in half of the time limit."
+
+
+def lowered(code: Function | Graph, context: TargetContext, request: Request | None, deadline: float) -> Lowered:
+    """Without a request, by the plain transform alone. The optimiser's graphs are those that it has by the deadline."""
+    if not any(map(has_effect, code.ops)):
+        raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
+    if isinstance(code, Graph):
+        graph = fold_constants(prepared_graph(code, context.target), context.target)
+        return Lowered(((Candidate(_finished(graph, context), recipe="tidied"),),))
+    from mapper.dfg.if_conversion.steps import plain_graph  # with networkx, which a given graph need not wait for
+
+    code = prepared_function(code, context.target)
+    plain = Candidate(_finished(plain_graph(code, context.target), context), recipe="plain")
+    if request is None:
+        return Lowered(((plain,),))
+    if len(code.by_id) > TUNING.optimised_ops and not request.split:
+        return Lowered(((plain,),), (f"The optimiser leaves a function of over {TUNING.optimised_ops} ops as it is.",))
+    from mapper.optimiser.configurations import configurations
+
+    found = Lowered(((plain,),))
+    with suppress(OutOfTime), until(deadline):
+        for better in configurations(code, plain, context, request):
+            found = better
+        return found
+    return replace(found, is_complete=False, notes=(*found.notes, UNFINISHED))
+
+
+def as_given(graph: Graph, context: TargetContext) -> tuple[Candidate, list[str]]:
+    """The graph with no op changed, and a warning if memory order is missing from it."""
+    warnings = []
+    if not graph.bare:
+        _refuse_foreign_ops(graph, context)
+        if missing := missing_orders(graph):
+            pairs = [f"{graph.by_id[order.after]} may overtake {graph.by_id[order.before]}" for order in missing]
+            more = f"; and {len(pairs) - 3} more" if pairs[3:] else ""
+            warnings.append(f"Warning: the graph is kept without memory ordering, so {'; '.join(pairs[:3])}{more}.")
+    return Candidate(graph), warnings
+
+
+def _finished(graph: Graph, context: TargetContext) -> Graph:
+    return ordered(legal(expanded(graph, context), context), context)
+
+
+def _refuse_foreign_ops(graph: Graph, context: TargetContext) -> None:
+    target = context.target
+    target.prepare(graph)
+    for op in graph.ops:
+        if len(op.operands) - len(op.refs) > 1 and op.opcode != "counter":
+            raise InputError(f"this {op.opcode} has two immediates; leave out --keep-graph", line=op.line)
+    if target.word:
+        rewritten = target.finish(target.expand(target.prepare(graph)))
+        for op, new in zip(graph.ops, (*rewritten.ops, None), strict=False):
+            if new is None or (op.opcode, len(op.operands)) != (new.opcode, len(new.operands)):
+                raise InputError(
+                    f"{target.name} cannot run this {op.opcode} as it is; leave out --keep-graph", line=op.line
+                )

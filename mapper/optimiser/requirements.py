@@ -1,0 +1,51 @@
+"""The facts about its arguments that a kernel's graphs rest on."""
+
+from collections.abc import Iterator
+
+from mapper.analysis.addresses import ANYWHERE, Addresses
+from mapper.analysis.indices import Indices, is_wide
+from mapper.dfg.graph.finish import TargetContext
+from mapper.dfg.prepare import before_target
+from mapper.ir.cfg import Function
+from mapper.ir.graph import Graph
+from mapper.ir.opcodes import OPCODES, PHIS, is_access
+from mapper.ir.ops import TRUE, Arg, Const
+from mapper.ir.requirements import Requirement
+from mapper.ir.types import BYTE_POINTER
+from mapper.legalise.pointers import trusts_alignment
+
+
+def requirements_of(code: Function | Graph, context: TargetContext) -> tuple[Requirement, ...]:
+    found = [*_of_memory(code), *_of_integers(code, context)]
+    lines = {op.line for op in code.ops if op.opcode == "assert" and op.operands[0] != TRUE}
+    found += [Requirement("assertion", line=line) for line in sorted(lines)]
+    return tuple(each for each in found if each.kind not in code.signature.relaxed)
+
+
+def _of_memory(code: Function | Graph) -> Iterator[Requirement]:
+    addresses, accesses = Addresses(code), [op for op in code.ops if is_access(op)]
+    reached = addresses.arrays_of(accesses) - {ANYWHERE}
+    written = addresses.arrays_of(op for op in accesses if OPCODES[op.opcode].writes) - {ANYWHERE}
+    arguments = tuple(index for index in range(len(code.signature.parameters)) if f"%arg{index}" in reached)
+    if arguments and written and len(reached) > 1:
+        yield Requirement("apart", arguments)
+    used = {x.index for op in code.ops for x in op.operands if isinstance(x, Arg) and x.type == BYTE_POINTER}
+    if used:
+        yield Requirement("on_word", tuple(sorted(used)))
+    if isinstance(code, Function) and trusts_alignment(code):
+        yield Requirement("aligned")
+
+
+def _of_integers(code: Function | Graph, context: TargetContext) -> Iterator[Requirement]:
+    has_index = any(not isinstance(x, Const) for op in code.ops if op.opcode == "gep" for x in op.operands[1:])
+    if has_index or any(op.opcode in PHIS or is_wide(op.type) for op in code.ops):
+        yield Requirement("no_overflow")
+    if not context.target.word or not any(is_wide(x.type) for op in code.ops for x in (op, *op.operands)):
+        return
+    words = before_target(code, context.target)
+    indices = Indices(words)
+    operands = {x for op in words.by_id.values() for x in op.operands}
+    if sizes := sorted(x.index for x in operands if isinstance(x, Arg) and indices.is_size(x)):
+        yield Requirement("fits_word", tuple(sizes))
+    if any(is_access(op) and indices.is_size(op.ref) for op in words.by_id.values()):
+        yield Requirement("fits_word")

@@ -1,0 +1,70 @@
+"""From the search's outcome for each configuration to one result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mapper.codegen.emit import emit
+from mapper.dfg.graph.finish import TargetContext
+from mapper.ir.symbols import further_symbols
+from mapper.optimiser.lowered import Lowered
+from mapper.result.result import Plan, Result
+from mapper.result.verdicts import explain, status_of
+from mapper.search.search import SearchOutcome
+from mapper.targets import TARGETS
+
+
+def assembled(given: Result, lowered: Lowered, outcomes: Sequence[SearchOutcome]) -> Result:
+    """`given` has what does not come from the search. The outcomes end with the first that has no mapping."""
+    is_split = len(lowered.configurations) > 1
+    # A cut that fails refutes nothing, since there are other cuts.
+    can_cut = given.options.split and lowered.source is not None
+    parts = [
+        _part(given, each, lowered.is_complete and (not can_cut or bool(each.leader.obstacles))) for each in outcomes
+    ]
+    if failed := next((part for part in parts if part.mapping is None), None):
+        return failed
+    if lowered.source is None:
+        return parts[0]
+    from mapper.result.cycles import cycle_counts
+
+    context = TargetContext(TARGETS[given.options.target], given.array)
+    groups = [_groups(part) if is_split else 0 for part in parts]
+    counts = cycle_counts(lowered, outcomes, groups, context, given.options.typical)
+    if counts is None or not is_split:
+        return replace(parts[0], cycles=counts[0] if counts else None)
+    whole, cycles, launches = counts
+    parts = [
+        replace(part, source=part.graph, original=None, interface=None, pragma_factors={}, cycles=own)
+        for part, own in zip(parts, cycles, strict=True)
+    ]
+    busiest = max(parts, key=lambda part: part.cycles.value if part.cycles else 0)
+    return replace(
+        busiest,
+        status="optimal" if all(part.status == "optimal" for part in parts) else "feasible",
+        source=given.source,
+        original=given.original,
+        interface=given.interface,
+        pragma_factors=given.pragma_factors,
+        cycles=whole,
+        plan=Plan(tuple(parts), tuple(launches), lowered.result_word),
+    )
+
+
+def _part(given: Result, outcome: SearchOutcome, has_every_graph: bool) -> Result:
+    leader = outcome.leader
+    return replace(
+        given,
+        status=status_of(outcome, has_every_graph),
+        lower_bound=leader.minimum_ii,
+        explanation=explain(outcome, has_every_graph, given.options.ii),
+        recipe=leader.candidate.recipe,
+        graph=leader.candidate.graph,
+        further_symbols=further_symbols(given.source.signature, leader.candidate.graph.ops),
+        mapping=leader.mapped.mapping if leader.mapped else None,
+    )
+
+
+def _groups(part: Result) -> int:
+    assert part.mapping is not None
+    program = emit(part.graph, part.array, part.mapping, TARGETS[part.options.target].spell)
+    return sum(bool(group.instructions) for groups in program.tiles.values() for group in groups)

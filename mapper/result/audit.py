@@ -1,0 +1,89 @@
+"""Checking the files that a user holds against their result."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from mapper.codegen.text import launches_json, memory_json
+from mapper.result.checking import checked_programs, faults_of
+from mapper.result.files import DOCUMENT, LAUNCHES, MEMORY, PROGRAM, program_names
+from mapper.result.result import Result
+from mapper.support import limits
+from mapper.support.errors import InputError, reading
+from mapper.support.files import read_text
+from mapper.verify.reader import read_program
+
+
+@dataclass(frozen=True)
+class Audit:
+    faults: tuple[str, ...] = ()  # each after the name of its file
+    edited: tuple[str, ...] = ()  # the files whose programs differ from the result's
+
+
+def audit(result: Result, folder: Path) -> Audit:
+    """What `mapper check` would find. A `mapping.json` that lies alone has no files that could disagree with it."""
+    if not result.mapping or not any((folder / name).exists() for name in (*program_names(result), LAUNCHES)):
+        return Audit()
+    try:
+        texts = texts_in(folder, result)
+        faults = tuple(f"{name}: {fault}" for name, fault in file_faults(result, texts))
+    except InputError as error:
+        return Audit((str(error),))
+    programs = zip(program_names(result), checked_programs(result), strict=True)
+    return Audit(faults, tuple(name for name, program in programs if read_program(texts[name]) != program))
+
+
+def texts_in(folder: Path, result: Result) -> dict[str, str]:
+    """Of the files that are to be checked, by name."""
+    names = [*required_names(result), *(name for name in optional_names(result) if (folder / name).exists())]
+    return {name: read_text(folder / name, limits.RESULT_BYTES) for name in names}
+
+
+def required_names(result: Result) -> list[str]:
+    """The files that the check cannot do without."""
+    return [*program_names(result), *([LAUNCHES, MEMORY] if result.plan else [])]
+
+
+def optional_names(result: Result) -> list[str]:
+    """Those that are checked if they are there. A `memory.json` that the result does not have is the user's."""
+    return [PROGRAM] if result.plan else [LAUNCHES, *([MEMORY] if result.graph.signature.image.words else [])]
+
+
+def file_faults(result: Result, texts: Mapping[str, str], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each fault, after the name of its file. `prefix` goes before the name of a file that cannot be read."""
+    for name, part in zip(program_names(result), result.configurations, strict=True):
+        with reading(prefix + name, texts[name]):
+            faults = faults_of(part, read_program(texts[name]))
+        yield from ((name, fault) for fault in faults)
+    if (stray := PROGRAM if result.plan else LAUNCHES) in texts:
+        yield stray, f"it is no part of the result in {DOCUMENT}, but would be taken for its program; remove it"
+    wanted = {MEMORY: memory_json(result.graph.signature.image)}
+    if result.plan:
+        wanted[LAUNCHES] = launches_json(program_names(result), result.plan.result_word)
+    for name in (name for name in wanted if name in texts):
+        with reading(prefix + name, texts[name]):
+            found = _object(texts[name])
+        for key, value in json.loads(wanted[name]).items():
+            if fault := _difference(key, found[key], value) if key in found else f"{key} is missing":
+                yield name, fault
+
+
+def _object(text: str) -> dict[str, object]:
+    try:
+        data = json.loads(text)
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {getattr(error, 'msg', error)}", line=getattr(error, "lineno", 0)) from None
+    if not isinstance(data, dict):
+        raise InputError("a JSON object is expected here")
+    return data
+
+
+def _difference(key: str, found: object, wanted: object) -> str:
+    if not isinstance(found, list) or not isinstance(wanted, list):
+        is_same = type(found) is type(wanted) and found == wanted
+        return "" if is_same else f"{key} is {json.dumps(found)[:80]}, but the result has {json.dumps(wanted)[:80]}"
+    if len(found) != len(wanted):
+        return f"{key} has {len(found)} entries, but the result has {len(wanted)}"
+    each = (_difference(f"{key}[{n}]", *pair) for n, pair in enumerate(zip(found, wanted, strict=True)))
+    return next(filter(None, each), "")

@@ -1,0 +1,92 @@
+"""The one way from a result to its programs, which leads through the checker."""
+
+import weakref
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mapper.codegen.emit import emit
+from mapper.codegen.text import instructions_yaml
+from mapper.ir.program import Program
+from mapper.ir.requirements import Requirement
+from mapper.ir.types import is_integer
+from mapper.result.result import Plan, Result
+from mapper.support.errors import CheckError, InputError
+from mapper.targets import TARGETS
+from mapper.verify.check import omissions, violations
+from mapper.verify.reader import read_program
+
+_PASSED: dict[int, Program] = {}  # by the identity of a result, while that lives
+
+
+def checked_program(result: Result) -> Program:
+    """As read back from its YAML. Of a plan, the program of the leading part, once every part has passed."""
+    if id(result) not in _PASSED:
+        _PASSED[id(result)] = _checked_plan(result, result.plan) if result.plan else _checked(result)
+        weakref.finalize(result, _PASSED.pop, id(result), None)
+    return _PASSED[id(result)]
+
+
+def checked_programs(result: Result) -> tuple[Program, ...]:
+    """One for each configuration."""
+    checked_program(result)
+    return tuple(map(checked_program, result.configurations))
+
+
+def faults_of(result: Result, program: Program) -> list[str]:
+    """What is wrong with any program, as one for this graph on this array."""
+    constraints = result.options.constraints(result.graph)
+    faults = violations(program, result.graph, result.array, TARGETS[result.options.target], constraints)
+    return [*faults, *omissions(program, _listed_requirements(result), result.further_symbols)]
+
+
+def _listed_requirements(result: Result) -> tuple[Requirement, ...]:
+    return result.requirements if result.lists_requirements else ()
+
+
+def plan_faults(result: Result, plan: Plan) -> Iterator[str]:
+    """What keeps the parts from running as one kernel, even if each has a right program."""
+    signature, count = result.graph.signature, len(result.source.signature.parameters)
+    if len(plan.launches) != len(plan.parts):
+        yield f"it counts the launches of {len(plan.launches)} configurations, but has {len(plan.parts)}"
+    for number, part in enumerate(plan.parts):
+        own = part.graph.signature
+        if part.mapping is None or part.plan:
+            yield f"configuration {number} has no program of its own"
+        if not is_integer(own.result):
+            yield f"configuration {number} does not return the index of the next"
+        if len(own.parameters) not in (count, 2 * count) or own.image != signature.image:
+            yield f"configuration {number} has other arguments, or other words of its own, than the kernel"
+        if part.options.target != result.options.target or part.architecture != result.architecture:
+            yield f"configuration {number} is for another target or another array"
+        if result.status == "optimal" != part.status:
+            yield f"it is called optimal, but configuration {number} is not"
+    if result.leading is None:
+        yield "its mapping is that of none of its configurations"
+    if (plan.result_word is None) == bool(result.source.signature.result):
+        yield "it must have a result_word if, and only if, the kernel has a value"
+    if plan.result_word is not None and not 0 <= plan.result_word - signature.image.base < len(signature.image.words):
+        yield f"its result_word, {plan.result_word}, is not one of the kernel's own words"
+
+
+def _checked_plan(result: Result, plan: Plan) -> Program:
+    for fault in plan_faults(result, plan):
+        raise CheckError(f"the plan failed its check, and is withheld: {fault}")
+    programs = []
+    for number, part in enumerate(plan.parts):
+        try:
+            programs.append(checked_program(part))
+        except CheckError as error:
+            raise CheckError(f"configuration {number}: {error}") from None
+    return programs[result.leading or 0]
+
+
+def _checked(result: Result) -> Program:
+    if result.mapping is None:
+        raise InputError(f"there is no program, since the status is {result.status}", result.name)
+    spell = TARGETS[result.options.target].spell
+    emitted = emit(result.graph, result.array, result.mapping, spell)
+    emitted = replace(emitted, requirements=_listed_requirements(result), further_symbols=result.further_symbols)
+    program = read_program(instructions_yaml(emitted))
+    if faults := faults_of(result, program):
+        raise CheckError("the program failed its check, and is withheld:\n  " + "\n  ".join(faults[:10]))
+    return program

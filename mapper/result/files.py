@@ -1,0 +1,74 @@
+"""The files of a result. Those of each configuration of a plan lie in a folder that has its number."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from mapper.codegen.mapped_ir import mapped_ir
+from mapper.codegen.text import dfg_yaml, instructions_asm, instructions_yaml, launches_json, memory_json
+from mapper.result.checking import checked_program
+from mapper.result.result import Result
+from mapper.result.storage.document import to_json
+from mapper.targets.zeonica.describing import LATENCIES, SPEC, device_of, latencies_yaml, spec_yaml
+
+DOCUMENT, PROGRAM, LAUNCHES, MEMORY = "mapping.json", "instructions.yaml", "launches.json", "memory.json"
+REPORT = "report.html"  # written on request, and so none of the result's own files
+
+SHARED = (DOCUMENT, SPEC, LATENCIES, MEMORY)
+OF_A_PROGRAM = ("mapped.mlir", "dfg.yaml", "instructions.asm", PROGRAM)
+FILES = (*SHARED, *OF_A_PROGRAM, LAUNCHES)  # all that can lie at the top of a folder
+
+Writers = dict[str, Callable[[], str]]
+
+
+def files_of(result: Result) -> dict[str, str]:
+    """The text of each, by name. If any program fails its check, there are none."""
+    if result.mapping:
+        checked_program(result)
+    return {name: write() for name, write in _writers(result).items()}
+
+
+def names_of(result: Result) -> list[str]:
+    return list(_writers(result))
+
+
+def program_names(result: Result) -> list[str]:
+    """Where the instructions of each configuration lie."""
+    return [f"{number}/{PROGRAM}" for number in range(len(result.plan.parts))] if result.plan else [PROGRAM]
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """Those that a result can have, as they enter a folder: each needs the ones before it, and none after it."""
+    known = {name for name in names if name in FILES or re.sub("^[0-9]+/", "", name) in OF_A_PROGRAM}
+    return sorted(known, key=lambda name: (FILES.index(name.rpartition("/")[2]), name))
+
+
+def _writers(result: Result) -> Writers:
+    writers, image = _of_program(result), result.graph.signature.image
+    if plan := result.plan:
+        writers = {LAUNCHES: lambda: launches_json(program_names(result), plan.result_word)}
+        for number, part in enumerate(plan.parts):
+            writers |= {f"{number}/{name}": write for name, write in _of_program(part).items()}
+    if result.mapping and (image.words or plan):
+        writers[MEMORY] = lambda: memory_json(image)
+    if result.mapping and result.options.target == "zeonica":
+        device = device_of(result)
+        writers[SPEC] = lambda: spec_yaml(result.array, device)
+        if device.latencies:
+            writers[LATENCIES] = lambda: latencies_yaml(device.latencies)
+    return writers | {DOCUMENT: lambda: to_json(result)}
+
+
+def _of_program(result: Result) -> Writers:
+    graph, mapping, why = result.graph, result.mapping, result.explanation
+    if mapping is None:
+        return {}
+    writers: Writers = {
+        PROGRAM: lambda: instructions_yaml(checked_program(result), graph),
+        "instructions.asm": lambda: instructions_asm(checked_program(result), graph),
+        "dfg.yaml": lambda: dfg_yaml(checked_program(result), mapping, graph),
+    }
+    if not graph.bare:
+        writers["mapped.mlir"] = lambda: mapped_ir(
+            graph, result.array, mapping, why.rec_mii or 1, why.res_mii or 1, why.engine
+        )
+    return writers

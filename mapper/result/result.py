@@ -1,0 +1,90 @@
+"""What mapping a kernel gives: all that is needed to explain it, emit it, check it and run it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from mapper.ir.cfg import Function
+from mapper.ir.cycle_count import CycleCount
+from mapper.ir.declared import Interface
+from mapper.ir.graph import Graph
+from mapper.ir.mapping import Mapping
+from mapper.ir.original import Original
+from mapper.ir.quotes import Quote
+from mapper.ir.requirements import Kind, Requirement
+from mapper.ir.symbols import FurtherSymbol
+from mapper.machine.array import Array
+from mapper.machine.build import build_array
+from mapper.machine.load import load_architecture
+from mapper.result.explain import Explanation, Status
+from mapper.result.options import Options
+
+
+@dataclass(frozen=True)
+class Result:
+    """It holds no program. Only `checking.checked_program` makes one of it."""
+
+    status: Status
+    lower_bound: int
+    explanation: Explanation
+    notes: tuple[str, ...]
+    recipe: str  # how the graph was made
+    options: Options
+    arch_name: str
+    architecture: dict[str, Any]
+    source: Function | Graph = field(repr=False)
+    graph: Graph = field(repr=False)
+    mapping: Mapping | None = field(repr=False)
+    cycles: CycleCount | None = None  # None without a mapping, and where no loop's length is known at all
+    original: Original | None = field(default=None, repr=False)  # for a native run
+    plan: "Plan | None" = field(default=None, repr=False)  # if there are several configurations
+    file: str = ""  # the name of the kernel's file; empty if it came as text
+    quotes: tuple[Quote, ...] = field(default=(), repr=False)
+    interface: Interface | None = field(default=None, repr=False)  # how users spell the arguments
+    requirements: tuple[Requirement, ...] = ()  # the facts about the arguments that the program rests on
+    # Whether its instruction files list them. Those of a result in an older format were written without.
+    lists_requirements: bool = field(default=True, repr=False)
+    further_symbols: tuple[FurtherSymbol, ...] = field(default=(), repr=False)  # those that its graph reads
+    pragma_factors: dict[int, int] = field(default_factory=dict, repr=False)  # as `Kernel.factors`
+
+    @property
+    def name(self) -> str:
+        return self.graph.signature.name
+
+    @property
+    def ii(self) -> int | None:
+        return self.mapping.ii if self.mapping else None
+
+    @property
+    def configurations(self) -> tuple["Result", ...]:
+        """The parts of a plan, or else this result alone."""
+        return self.plan.parts if self.plan else (self,)
+
+    @cached_property
+    def leading(self) -> int | None:
+        """The number of the configuration whose graph and mapping stand for the whole."""
+        alike = (part.mapping == self.mapping and part.graph.ops == self.graph.ops for part in self.configurations)
+        return next((number for number, is_alike in enumerate(alike) if is_alike), None)
+
+    @cached_property
+    def versions(self) -> dict[frozenset[Kind], "Result"]:
+        """The versions that have been mapped for arguments which fail some requirements, by the kinds of those."""
+        return {}
+
+    @cached_property
+    def array(self) -> Array:
+        return build_array(self.arch_name, load_architecture(self.architecture)[1])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Configurations that run one after another. Each returns the index of the next, or a negative number to end.
+
+    Each part is a result whose source is its own graph, and whose cycles are those of all its launches. They share
+    the kernel's arguments and one image. The whole result has the kernel as its source, and the graph, the mapping
+    and the explanation of the part that takes the most cycles. It is optimal only if every part is.
+    """
+
+    parts: tuple[Result, ...]
+    launches: tuple[float, ...]  # how often each is expected to run
+    result_word: int | None  # where the kernel's value ends

@@ -1,0 +1,65 @@
+"""A result in a few lines."""
+
+from collections.abc import Iterator
+
+from mapper.result.checking import checked_program
+from mapper.result.phrases import Row, own_notes, own_words, requirements_phrase, rows_of, speed, title, useful_phrase
+from mapper.result.result import Result
+
+
+def headline(result: Result) -> str:
+    if result.mapping is None:
+        return f"{title(result)}: {result.status.replace('_', ' ')}"
+    return f"{title(result)}: {speed(result)}, {result.status}" + f" (lower bound {result.lower_bound})" * (
+        not result.plan
+    )
+
+
+def summary(result: Result) -> str:
+    if result.mapping is None:
+        first, lines = headline(result), [*(result.explanation.obstacles or _bound(result))]
+        lines += [f"to try: {remedy}" for remedy in result.explanation.remedies]
+    else:
+        checked_program(result)  # a loaded result has not been checked yet
+        first, lines = f"{headline(result)}, checked", [*_costs(result), *_programs(result)]
+    return "\n  ".join([first, *lines, *(f"note: {note}" for note in result.notes)])
+
+
+def _costs(result: Result) -> Iterator[str]:
+    if count := result.cycles:
+        yield f"useful work: {useful_phrase(count)}"
+        yield from [f"limited by: {count.limit}"] * bool(count.limit)
+    if (result.cycles or result.explanation.engine) and (words := own_words(result)):
+        yield f"own words: {words}"
+    if result.requirements:
+        yield f"requires: {requirements_phrase(result)}"
+
+
+def _programs(result: Result) -> Iterator[str]:
+    if result.plan:
+        for row in rows_of(result.plan):
+            yield _configuration(row)
+            yield from (f"  {line}" for line in _bound(result) if row.number == result.leading)
+            yield from (f"  note: {note}" for note in own_notes(row.part, result))
+    elif result.mapping:
+        yield f"graph: {len(result.graph.ops)} ops, {result.recipe}; a pass takes {result.mapping.length} cycles"
+        yield from [f"found by: {result.explanation.method}"] * bool(result.explanation.method)
+        yield from _bound(result)
+
+
+def _configuration(row: Row) -> str:
+    part = row.part
+    figures = [
+        row.lines,
+        f"{row.launches} launch{'es' * (row.launches != '1')}",
+        f"{part.cycles.value} cycles ({row.share:.0%})" if part.cycles else "",
+        f"II {part.ii}",
+        part.status + f" (lower bound {part.lower_bound})" * (part.status != "optimal"),
+    ]
+    engine = f"; by {part.explanation.engine}" * bool(part.explanation.engine)
+    return f"configuration {row.number}: {', '.join(filter(None, figures))}; {part.recipe}{engine}"
+
+
+def _bound(result: Result) -> list[str]:
+    why = result.explanation
+    return [f"bound: {why.bound}" + f" ({why.proof})" * bool(why.proof), *map(str, why.smaller)]

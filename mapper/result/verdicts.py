@@ -1,0 +1,112 @@
+"""From the engines' answers to a status and an explanation. Nothing else decides either."""
+
+from dataclasses import replace
+
+from mapper.ir.answer import Refuted
+from mapper.result.explain import CycleOp, Explanation, Resource, Status, Verdict
+from mapper.result.remedies import blocked, remedies
+from mapper.search.candidate_state import CandidateState
+from mapper.search.search import SearchOutcome
+
+
+def status_of(outcome: SearchOutcome, has_every_graph: bool) -> Status:
+    """A kernel is infeasible only if every graph that can be made of it is refuted at every II."""
+    if mapped := outcome.leader.mapped:
+        return "optimal" if mapped.mapping.ii == outcome.leader.minimum_ii else "feasible"
+    return "infeasible" if has_every_graph and not any(each.open_iis for each in outcome.states) else "timed_out"
+
+
+def explain(outcome: SearchOutcome, has_every_graph: bool, wanted_ii: int | None) -> Explanation:
+    state = outcome.leader
+    why = _bounded(state, outcome.out_of_time) if state.bound else Explanation()
+    condition, unqualified = _condition(outcome) if why.bound else "", why
+    why = _qualified(why, condition)
+    if state.mapped:
+        return replace(why, engine=state.mapped.engine, method=state.mapped.method)
+    why = replace(why, blocked=blocked(state, wanted_ii), remedies=tuple(remedies(state, wanted_ii)))
+    if state.open_iis:
+        return why
+    obstacles = tuple(each.reason for each in state.obstacles) or (
+        condition + _obstacle(state, unqualified, wanted_ii),
+    )
+    if not has_every_graph:
+        unmade = "the optimiser has not made every graph that it could, and another may fit; of those that it has made:"
+        return replace(why, obstacles=(unmade, *obstacles), remedies=(*why.remedies, "raise --time-limit"))
+    count = len({id(each.candidate.graph.ops) for each in outcome.states})
+    others = (f"all {count} graphs that these options give are refuted",) * (count > 1)
+    return replace(why, obstacles=(*obstacles, *others))
+
+
+def _bounded(state: CandidateState, out_of_time: bool) -> Explanation:
+    bound, ops = state.bound, state.problem.graph.ops
+    assert bound is not None
+    counted, need = bound.refutation(state.problem), bound.scarcity
+    last = state.refuted.get(state.minimum_ii - 1, counted)
+    more = f"; and at II {state.minimum_ii - 1}, {last.reason}" if last is not counted else ""
+    return Explanation(
+        counted.reason + more,
+        bound.rec_mii,
+        need.ii,
+        tuple(CycleOp(ops[arc.source].id, ops[arc.source].opcode, ops[arc.source].line) for arc in bound.cycle),
+        Resource(need.classes, need.ops, need.slots, need.tiles),
+        tuple(_verdicts(state, counted, out_of_time)),
+        proof=last.proof,
+    )
+
+
+def _condition(outcome: SearchOutcome) -> str:
+    """A bound holds for schedules with the graph's bookings. It says so, unless it is proved without them too."""
+    state, graph = outcome.leader, outcome.leader.candidate.graph
+    twins = (each for each in outcome.states if each.candidate.graph.ops is graph.ops)
+    if any(not each.problem.reservations and each.minimum_ii >= state.minimum_ii for each in twins):
+        return ""
+    problem, memory = state.problem, state.problem.resources.array.memory
+    rules = ["each slow op holds its whole tile"] * any(problem.latency[op] > 1 for op in problem.reservations)
+    if memory and problem.accesses:
+        rules.append(
+            f"accesses get {graph.scheduled_latency} of their cycles without a stall"
+            if graph.scheduled_latency
+            else "no access stalls"
+        )
+    return f"for schedules in which {' and '.join(rules)}, "
+
+
+def _qualified(why: Explanation, condition: str) -> Explanation:
+    if not condition:
+        return why
+    smaller = (replace(v, reason=v.reason.replace("impossible", "impossible for those", v.proved)) for v in why.smaller)
+    return replace(why, bound=condition + why.bound, smaller=tuple(smaller))
+
+
+def _obstacle(state: CandidateState, why: Explanation, wanted_ii: int | None) -> str:
+    assert state.bound is not None
+    if state.lacks_tiles:
+        return f"in spatial-only mode each op needs a tile of its own, but there are {state.bound.scarcity}"
+    if wanted_ii in state.refuted:
+        refuted = state.refuted[wanted_ii]
+        return f"II {wanted_ii} was asked for, but at that II {refuted.reason} ({refuted.proof})"
+    limit = f"II {wanted_ii} was asked for" if wanted_ii else f"ctrl_mem_items is {state.allowed[-1]}"
+    return f"{limit}, but the lower bound ({why.proof}) is {state.minimum_ii}, set by {why.bound}"
+
+
+def _verdicts(state: CandidateState, counted: Refuted, out_of_time: bool) -> list[Verdict]:
+    assert state.bound is not None
+    first = state.bound.ii
+    verdicts = [Verdict(1, first - 1, True, f"impossible, below {counted.proof}", counted.ops, counted.resources)]
+    end = state.mapped.mapping.ii if state.mapped else max([state.minimum_ii - 1, *state.refuted, *state.open_iis]) + 1
+    for ii in range(first, end):
+        verdict = _verdict(state, ii, out_of_time)
+        if verdicts[-1].reason == verdict.reason:
+            verdict = replace(verdict, first=verdicts.pop().first)
+        verdicts.append(verdict)
+    return verdicts if first > 1 else verdicts[1:]
+
+
+def _verdict(state: CandidateState, ii: int, out_of_time: bool) -> Verdict:
+    if refuted := state.refuted.get(ii):
+        return Verdict(ii, ii, True, f"impossible: {refuted.reason} ({refuted.proof})", refuted.ops, refuted.resources)
+    if out_of_time and ii in state.allowed:
+        return Verdict(ii, ii, False, "not proved impossible; the time ran out")
+    if ii in state.failures:
+        return Verdict(ii, ii, False, "not proved impossible; a higher time limit makes the search try harder")
+    return Verdict(ii, ii, False, "not proved impossible, and not tried")

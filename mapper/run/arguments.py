@@ -1,0 +1,172 @@
+"""Matching a user's arguments, in order and by name, with a kernel's parameters."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+from mapper.analysis.addresses import Addresses
+from mapper.ir.declared import Complex, Integer, Interface, Pieces
+from mapper.ir.opcodes import is_access
+from mapper.ir.ops import Image
+from mapper.ir.types import BYTE_POINTER, F32, I32, POINTER, Type, bits, is_float, is_pointer
+from mapper.result.result import Result
+from mapper.sim.arguments.soundness import refuse_unsound
+from mapper.sim.arguments.values import as_address, is_array, is_struct
+from mapper.sim.inputs import position_of
+from mapper.sim.layout import Callee, Layout, Whole, Words, as_mapping
+from mapper.support import limits
+from mapper.support.errors import InputError
+from mapper.targets import TARGETS
+
+
+def typed_layout(
+    result: Result, args: Sequence[Any], memory: Words | None, named: Mapping[str, Any] = {}, is_spread: bool = False
+) -> Layout:
+    """`named` has arguments by name, or by a position such as "2". `args` are the others, in their order."""
+    signature, interface = result.source.signature, result.interface or Interface()
+    refuse_unsound(interface, len(signature.parameters))
+    values = _all_arguments(result, interface, args, named)
+    makes_result = interface.returned is not None and interface.returned not in values
+    if interface.returned is not None:
+        values.setdefault(interface.returned, {})
+    counts_bytes = BYTE_POINTER in signature.parameters or any(op.size for op in result.source.ops)
+    image = result.graph.signature.image
+    callee = Callee(signature.parameters, _returned_type(result), image, interface, _accessed(result), counts_bytes)
+    return Layout([values[index] for index in range(len(values))], callee, memory, makes_result, is_spread)
+
+
+def bare_layout(args: Sequence[Any], memory: Words | None, image: Image) -> Layout:
+    """No kernel has its own words at word 0, so an image from there is the user's memory."""
+    if image.base == 0:
+        memory, image = {**as_mapping(image.words), **as_mapping(memory)}, Image()
+    return Layout(args, Callee([_bare_type(arg) for arg in args], image=image), memory)
+
+
+def bare_order(args: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
+    """Give all the arguments of a program without a source. They have no names, so `named` holds positions."""
+    values = dict(enumerate(args)) | {position_called(name, None): value for name, value in named.items()}
+    missing = [index for index in range(len(values)) if index not in values]
+    if missing:
+        raise InputError(f"argument {missing[0]} is missing", "arguments")
+    return [values[index] for index in range(len(values))]
+
+
+def position_called(name: str, result: Result | None) -> int:
+    """Find an argument by its name or its position. A struct that is passed in pieces has the position of the first."""
+    if result is None:
+        return position_of(name, Interface(), limits.OPS)
+    return position_of(name, result.interface or Interface(), len(result.source.signature.parameters))
+
+
+def _bare_type(arg: Any) -> Type:
+    if is_array(arg) or as_address(arg):
+        return POINTER
+    return I32 if isinstance(arg, Integral) else F32
+
+
+def _returned_type(result: Result) -> Type:
+    type = result.source.signature.result
+    if is_float(type) or type == BYTE_POINTER:
+        return type
+    return TARGETS[result.options.target].word or type or I32
+
+
+def _all_arguments(
+    result: Result, interface: Interface, args: Sequence[Any], named: Mapping[str, Any]
+) -> dict[int, Any]:
+    """Those that were bound when mapping may be left out, and so may the pointer to a struct that is returned.
+
+    If `args` are complete without `named`, those by name replace them.
+    """
+    count, bound = len(result.source.signature.parameters), result.options.args
+    by_name = _by_name(named, interface, count)
+    returned = (
+        {interface.returned} if interface.returned is not None and interface.parameters[interface.returned] else set()
+    )
+    omissions: list[set[int]] = [set(), set(bound), returned, returned | set(bound)]
+    for omitted in [*(each | set(by_name) for each in omissions), *omissions]:
+        in_order = _in_order(args, [index for index in range(count) if index not in omitted], interface)
+        if in_order is not None:
+            break
+    else:
+        raise _miscounted(result, interface, args, by_name, returned)
+    values = {**bound, **in_order, **by_name}
+    for index, value in bound.items():
+        if is_array(values[index]) or is_struct(values[index]) or values[index] != value:
+            raise InputError(f"argument {index} was bound to {value} when it was mapped")
+    for value in values.values():
+        if isinstance(value, Whole) and any(values[index] is not value for index in _positions(value.pieces)):
+            raise InputError(f"argument {value.pieces.name} is given both as a whole and in parts")
+    return values
+
+
+def _by_name(named: Mapping[str, Any], interface: Interface, count: int) -> dict[int, Any]:
+    split = {pieces.name for pieces in interface.pieces}
+    values: dict[int, Any] = {}
+    for name, value in named.items():
+        index = position_of(name, interface, count)
+        given = _spread(value, index, interface, is_meant_whole=name in split)
+        if not values.keys().isdisjoint(given):
+            raise InputError(f"argument {name} is given twice")
+        values |= given
+    return values
+
+
+def _in_order(args: Sequence[Any], free: list[int], interface: Interface) -> dict[int, Any] | None:
+    """Give None unless the arguments fill just these positions."""
+    values: dict[int, Any] = {}
+    for arg in args:
+        if len(values) >= len(free):
+            return None
+        values |= _spread(arg, free[len(values)], interface, is_meant_whole=False)
+    return values if list(values) == free else None
+
+
+def _spread(value: Any, index: int, interface: Interface, is_meant_whole: bool) -> dict[int, Any]:
+    """A struct that is passed in pieces may be given as one value, which then stands for all of them."""
+    pieces = next((each for each in interface.pieces if each.first == index), None)
+    if pieces is None:
+        return {index: value}
+    is_complex = isinstance(pieces.type, Complex) and (isinstance(value, complex) or is_array(value))
+    is_whole = is_meant_whole and (len(pieces.offsets) > 1 or isinstance(pieces.type, Integer))
+    if is_whole or is_complex or is_struct(value):
+        return dict.fromkeys(_positions(pieces), Whole(pieces, value))
+    return {index: value}
+
+
+def _positions(pieces: Pieces) -> range:
+    return range(pieces.first, pieces.first + len(pieces.offsets))
+
+
+def _miscounted(
+    result: Result, interface: Interface, args: Sequence[Any], by_name: Mapping[int, Any], returned: set[int]
+) -> InputError:
+    parameters = result.source.signature.parameters
+    names = interface.names or ("",) * len(parameters)
+    needed = [index for index in range(len(parameters)) if index not in {*by_name, *result.options.args, *returned}]
+    if by_name and len(args) < len(needed):
+        missing = needed[len(args)]
+        return InputError(f"argument {missing}{f' ({names[missing]})' if names[missing] else ''} is missing")
+    kinds = ["array" if is_pointer(type) else type for type in parameters]
+    listed = ", ".join(f"{name}: {kind}" if name else kind for name, kind in zip(names, kinds, strict=True))
+    return InputError(f"it takes {len(parameters)} arguments ({listed}), but {len(args) + len(by_name)} were given")
+
+
+def _accessed(result: Result) -> dict[int, Type]:
+    """Give the type that the kernel reaches through each pointer argument, where it uses only one."""
+    addresses = Addresses(result.source)
+    types: dict[str, set[Type]] = {}
+    for op in filter(is_access, result.source.ops):
+        for array in addresses.arrays(op):
+            types.setdefault(array, set()).add(_stored_type(op.type or op.operands[0].type, op.size))
+    kinds = {n: types.get(f"%arg{n}", set()) for n in range(len(result.source.signature.parameters))}
+    return {
+        n: min(kind)
+        for n, kind in kinds.items()
+        if len({bits(t) for t in kind}) == 1 and (len(kind) == 1 or F32 not in kind)
+    }
+
+
+def _stored_type(type: Type, size: int) -> Type:
+    """An access of bytes is known by its size, which may differ from that of its value."""
+    return type if not size or is_float(type) or (type == BYTE_POINTER and size == 4) else f"i{8 * size}"

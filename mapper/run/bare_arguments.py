@@ -1,0 +1,73 @@
+"""Binding arguments to a program that has no source, by what its own file lists."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from numbers import Integral
+from typing import Any
+
+from mapper.ir.ops import Image
+from mapper.ir.program import Program
+from mapper.ir.requirements import WORD_RANGE, Requirement
+from mapper.ir.types import I32, wrap
+from mapper.result.files import DOCUMENT
+from mapper.run.arguments import bare_layout
+from mapper.run.fallback import unmet
+from mapper.sim.layout import Layout, Words
+from mapper.support.errors import InputError
+
+
+@dataclass(frozen=True)
+class BareArguments:
+    inputs: Layout
+    symbols: list[int]  # the values of `arg0`, `arg1` and so on
+    notes: tuple[str, ...]  # on the requirements that could not be tested
+
+
+def bind_bare(programs: Sequence[Program], args: Sequence[Any], memory: Words | None, image: Image) -> BareArguments:
+    """A pointer is an array or the address of a word, so it always points to the first byte of one."""
+    requirements = list(dict.fromkeys(each for program in programs for each in program.requirements))
+    further = {each for program in programs for each in program.further_symbols}
+    _refuse_other_counts(len(args), requirements, {each.index - each.argument for each in further})
+    if failed := [each for each in requirements if _fails(each, args)]:
+        raise InputError(f"{unmet(failed)}; with its {DOCUMENT} beside it, another version would run", "arguments")
+    wide = {each.argument: _wide(args, each.argument) for each in further if each.part == "high_half"}
+    inputs = bare_layout([wrap(wide[n], I32) if n in wide else arg for n, arg in enumerate(args)], memory, image)
+    symbols = list(inputs.words)
+    if further:
+        symbols += [wrap(wide.get(index, 0) >> 32, I32) for index in range(len(args))]
+    return BareArguments(inputs, symbols, tuple(_untested(requirements, args)))
+
+
+def _refuse_other_counts(count: int, requirements: Sequence[Requirement], counts: set[int]) -> None:
+    """`counts` are the numbers of arguments that the further symbols imply."""
+    if others := counts - {count}:
+        raise InputError(f"the program takes {min(others)} arguments, but {count} were given", "arguments")
+    last = max((index for each in requirements for index in each.arguments), default=-1)
+    if last >= count:
+        raise InputError(f"the program reads arg{last}, but {count} arguments were given", "arguments")
+
+
+def _wide(args: Sequence[Any], index: int) -> int:
+    if not isinstance(args[index], Integral) or not -(2**63) <= int(args[index]) < 2**64:
+        raise InputError(f"argument {index} must be a whole number of at most 64 bits", "arguments")
+    return int(args[index])
+
+
+def _numbers(requirement: Requirement, args: Sequence[Any]) -> list[int]:
+    """Those of its arguments that are given as whole numbers, and not as arrays."""
+    return [int(args[index]) for index in requirement.arguments if isinstance(args[index], Integral)]
+
+
+def _fails(requirement: Requirement, args: Sequence[Any]) -> bool:
+    numbers = _numbers(requirement, args)
+    if requirement.kind == "apart":
+        return any(first == second != 0 for first, second in combinations(numbers, 2))
+    return requirement.kind == "fits_word" and any(number not in WORD_RANGE for number in numbers)
+
+
+def _untested(requirements: Sequence[Requirement], args: Sequence[Any]) -> Iterator[str]:
+    """Arrays are laid out apart, but how far a kernel reaches from an address is known only from its source."""
+    untested = [each for each in requirements if (_numbers(each, args) if each.kind == "apart" else not each.arguments)]
+    if untested:
+        yield f"without its {DOCUMENT}, it was not tested that {'; or that '.join(map(str, untested))}"

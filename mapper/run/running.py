@@ -1,0 +1,291 @@
+"""Running a program on a user's arguments, and comparing it with the kernel that it came from."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from mapper.ir.meaning import FailedAssertion, Memory
+from mapper.ir.ops import Image
+from mapper.ir.program import Program
+from mapper.ir.requirements import Requirement
+from mapper.ir.symbols import returned_address, symbol_words
+from mapper.ir.types import BYTE_POINTER
+from mapper.legalise.unsupported import refuse_unsupported
+from mapper.result.checking import checked_program, checked_programs
+from mapper.result.files import DOCUMENT, LAUNCHES
+from mapper.result.options import parse_options
+from mapper.result.result import Result
+from mapper.run.arguments import typed_layout
+from mapper.run.bare_arguments import bind_bare
+from mapper.run.comparing import (
+    Ending,
+    Expectation,
+    Standard,
+    compare,
+    with_native_run,
+    without_native_run,
+)
+from mapper.run.fallback import note_on, refusal, version_without
+from mapper.run.files import find_program
+from mapper.run.timing import LOCKSTEP, TimingChoice, TimingName
+from mapper.sim.device import BUILT_IN
+from mapper.sim.interpret import Watch, run_reference
+from mapper.sim.layout import Layout, Words, places_of
+from mapper.sim.overrun import overruns, refuse_overlap
+from mapper.sim.requirements import failures, probes_for
+from mapper.sim.simulate import Launches, Outcome, StallSite, programs_of, simulate
+from mapper.sim.timed import simulate_timed
+from mapper.support.errors import InputError, SimulationError, reading
+from mapper.targets import TARGETS
+from mapper.targets.zeonica.reading import Source
+
+MAX_CYCLES = 200_000_000
+_BLOCKS_PER_CYCLE = 64  # an unrolled program does the work of several of the source's blocks in a cycle
+
+Simulation = Callable[[Memory], Outcome]
+TimedSimulation = Callable[[Memory, int | None], Outcome]  # with the cycles in lock-step, if they are known
+
+
+@dataclass(frozen=True)
+class Run:
+    value: Any  # what the kernel returned, in its declared type
+    cycles: int
+    arrays: dict[int, Any]  # each array argument as it is afterwards, by position
+    memory: dict[int, int]  # every word afterwards, by address, as a signed number
+    matches: bool | None = None  # whether the source kernel gives the same; None if there is none
+    differences: tuple[str, ...] = ()
+    compared_with: Standard | None = None  # a native run of the source, or mapper's own reading of it
+    notes: tuple[str, ...] = ()  # on the comparison: why there was no native run, or which tolerance was used
+    launches: int = 1
+    fired: dict[str, int] = field(default_factory=dict)  # the ops that fired with a true predicate, by opcode
+    stalls: dict[str, int] = field(default_factory=dict)  # the cycles that the tiles lost in all, by cause
+    timing: TimingName = "lockstep"  # with "both", `cycles` are those in lock-step and the stalls are Zeonica's
+    zeonica_cycles: int | None = None
+    stall_sites: tuple[StallSite, ...] = ()  # on Zeonica, the worst first
+    sent: dict[str, list[int]] = field(default_factory=dict)  # the words that have left the array, by port
+    words: dict[str, tuple[int, int]] = field(default_factory=dict)  # the first and last of each array, and of "own"
+    failed_requirements: tuple[str, ...] = ()  # if the arguments fail any, a version without those has run
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A result's program with its inputs, and what the source gives on those."""
+
+    result: Result  # the version whose requirements the inputs meet
+    program: Program | Launches
+    inputs: Layout
+    expected: Expectation
+    limit: int
+    overruns: tuple[str, ...]  # a note for each array that is too short
+    failed: tuple[Requirement, ...]  # the requirements that this version was mapped to do without
+
+    @property
+    def symbols(self) -> list[int]:
+        """The values of the program's symbols `arg0`, `arg1` and so on."""
+        return symbol_words(self.result.source.signature.parameters, self.inputs.words)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """What a run of mapper's own reading of the source has shown."""
+
+    expected: Expectation
+    failing: tuple[Requirement, ...]
+    overruns: tuple[str, ...]
+    seconds: float
+
+
+def run_result(
+    result: Result,
+    program: Program | Launches,
+    args: Sequence[Any],
+    memory: Words | None,
+    stalls: int | None,
+    limit: int | None,
+    no_native: str = "",
+    watch: Watch = lambda _: None,
+    timing: TimingChoice = LOCKSTEP,
+    named: Mapping[str, Any] | None = None,
+) -> Run:
+    return run_trial(prepare(result, program, args, memory, limit, no_native, watch, named), stalls, timing, watch)
+
+
+def prepare(
+    result: Result,
+    program: Program | Launches,
+    args: Sequence[Any],
+    memory: Words | None,
+    limit: int | None,
+    no_native: str,
+    watch: Watch,
+    named: Mapping[str, Any] | None = None,
+) -> Trial:
+    """Bind the arguments, and choose a version of the program whose requirements they meet.
+
+    The result's original is run as machine code, unless `no_native` gives a reason against that.
+    One program cannot stand for a plan, so the plan's own programs run unless `Launches` are given.
+    """
+    with reading(result.name):
+        if result.graph.bare:
+            raise InputError("a bare graph has no constants, and cannot be run")
+        if not any(op.opcode.startswith("return") for op in result.graph.ops):
+            raise InputError("its graph has no return, so a run would never end")
+        refuse_unsupported(result.source.ops)
+        program = _whole(result, program)
+    limit = limit or MAX_CYCLES
+    blocks = max(limit, min(limit * _BLOCKS_PER_CYCLE, MAX_CYCLES))
+    failed: list[Requirement] = []
+    while True:  # a version may have requirements of another kind, and an image of another size
+        with reading(result.name):
+            inputs = typed_layout(result, args, memory, named or {})
+            read = _run_source(result, inputs, blocks, watch)
+        if not read.failing:
+            break
+        if programs_of(program) != checked_programs(result):
+            raise refusal(result, read.failing, "its instructions have been edited, so no other version can run")
+        failed += read.failing
+        result = version_without(result, read.failing, watch)
+        program = _whole(result, checked_program(result))
+    if no_native:
+        expected = without_native_run(read.expected, no_native)
+    else:
+        expected = with_native_run(read.expected, result, inputs, read.seconds)
+    return Trial(result, program, inputs, expected, limit, read.overruns, tuple(failed))
+
+
+def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Watch) -> Run:
+    """It changes the memory of the trial's inputs."""
+    result, program, inputs, limit = trial.result, trial.program, trial.inputs, trial.limit
+    target, graphs = TARGETS[result.options.target], [part.graph for part in result.configurations]
+
+    def in_lockstep(memory: Memory) -> Outcome:
+        return decoded(simulate(program, target, trial.symbols, memory, limit, stalls, result.array, graphs, watch))
+
+    def on_zeonica(memory: Memory, lockstep: int | None) -> Outcome:
+        device = timing.device_for(result)
+        return decoded(simulate_timed(program, device, trial.symbols, memory, limit, timing.fed(), watch, lockstep))
+
+    def decoded(outcome: Outcome) -> Outcome:
+        if result.source.signature.result == BYTE_POINTER and outcome.word is not None:
+            return replace(outcome, word=returned_address(outcome.word))
+        return outcome
+
+    name = timing.chosen(program, target.name, stalls)
+    outcome, run = _timed(name, in_lockstep, on_zeonica, inputs)
+    comparison = compare(result, trial.expected, Ending(outcome.word, inputs.memory))
+    late = [f"{outcome.late_stores} stores land after the return"] if outcome.late_stores else []
+    differences, notes = (*comparison.differences, *late, *run.differences), (*run.notes, *comparison.notes)
+    if differences or trial.failed:
+        notes = (*trial.overruns, *notes)
+    if trial.failed:
+        notes = (note_on(trial.failed), *notes)
+    run = replace(run, failed_requirements=tuple(map(str, trial.failed)))
+    return replace(
+        run, matches=not differences, differences=differences, compared_with=comparison.standard, notes=notes
+    )
+
+
+def run_program(
+    path: str | os.PathLike[str],
+    *args: Any,
+    memory: Words | None = None,
+    target: str | None = None,
+    stalls: int | None = None,
+    max_cycles: int | None = None,
+    timing: TimingName | None = None,
+    arch_spec: Source | None = None,
+    op_latency: Source | None = None,
+    feeds: Mapping[str, Sequence[int]] | None = None,
+) -> Run:
+    """Simulate any instruction YAML, Neura's too, or a `launches.json`. Values are 32-bit integers or floats."""
+    found = find_program(Path(path))
+    choice = TimingChoice(timing, arch_spec, op_latency, feeds or {}, found.folder)
+    return run_bare(found.program, args, memory, target, stalls, max_cycles, found.image(), timing=choice)
+
+
+def run_bare(
+    program: Program | Launches,
+    args: Sequence[Any],
+    memory: Words | None,
+    target: str | None,
+    stalls: int | None,
+    limit: int | None,
+    image: Image | None = None,
+    watch: Watch = lambda _: None,
+    timing: TimingChoice = LOCKSTEP,
+) -> Run:
+    """Without a `target`, Zeonica's rules go with its timing, and Neura's with lock-step."""
+    bound, cycles = bind_bare(programs_of(program), args, memory, image or Image()), limit or MAX_CYCLES
+    target = target and parse_options({"target": target}).target
+    name = timing.chosen(program, target or "zeonica", stalls)
+    rules = TARGETS[target or ("neura" if name == "lockstep" else "zeonica")]
+
+    def in_lockstep(memory: Memory) -> Outcome:
+        return simulate(program, rules, bound.symbols, memory, cycles, stalls, watch=watch)
+
+    def on_zeonica(memory: Memory, lockstep: int | None) -> Outcome:
+        return simulate_timed(
+            program, timing.device(BUILT_IN), bound.symbols, memory, cycles, timing.fed(), watch, lockstep
+        )
+
+    run = _timed(name, in_lockstep, on_zeonica, bound.inputs)[1]
+    run = replace(run, notes=(*bound.notes, *run.notes))
+    return replace(run, matches=False) if run.differences else run
+
+
+def _timed(
+    name: TimingName, in_lockstep: Simulation, on_zeonica: TimedSimulation, inputs: Layout
+) -> tuple[Outcome, Run]:
+    """The run's differences are those between the two timings."""
+    if name != "both":
+        outcome = in_lockstep(inputs.memory) if name == "lockstep" else on_zeonica(inputs.memory, None)
+        run = _run_of(outcome, inputs)
+        return outcome, run if name == "lockstep" else replace(run, timing=name, zeonica_cycles=outcome.cycles)
+    memory = dict(inputs.memory)
+    outcome = in_lockstep(inputs.memory)
+    run = replace(_run_of(outcome, inputs), timing=name)
+    try:
+        timed = on_zeonica(memory, outcome.cycles)
+    except SimulationError as error:
+        return outcome, replace(run, differences=(f"with Zeonica's timing it fails: {error}",))
+    run = replace(run, zeonica_cycles=timed.cycles, stalls=timed.stalls, stall_sites=timed.stall_sites)
+    if (timed.word, memory) != (outcome.word, inputs.memory):
+        run = replace(run, differences=("with Zeonica's timing its value or its memory is not as in lock-step",))
+    return outcome, run
+
+
+def _whole(result: Result, program: Program | Launches) -> Program | Launches:
+    if not isinstance(program, Launches):
+        return Launches(checked_programs(result), result.plan.result_word) if result.plan else program
+    if len(program.programs) != len(result.configurations):
+        raise InputError(
+            f"it lists {len(program.programs)} programs, but {DOCUMENT} has {len(result.configurations)}", LAUNCHES
+        )
+    return program
+
+
+def _run_source(result: Result, inputs: Layout, limit: int, watch: Watch) -> _Reading:
+    """Run mapper's reading of the source. That tests the requirements, and stops at an access outside the arrays."""
+    source, memory, started = result.source, dict(inputs.memory), time.monotonic()
+    for place in places_of(result.graph.signature.image)[len(source.signature.image.words) :]:
+        del memory[place]  # it passes a value between launches
+    probes = probes_for(source, result.requirements, result.options.args)
+    try:
+        reference = run_reference(source, inputs.words, memory, limit, watch=watch, probes=probes)
+    except FailedAssertion as failure:
+        raise InputError(f"these arguments are refused, since {failure}") from None
+    except SimulationError as error:
+        raise SimulationError(f"on these arguments the source kernel itself fails: {error}") from None
+    refuse_overlap(inputs, probes)
+    expected = Expectation(Ending(reference.word, memory), inputs.floats | reference.floats)
+    failing = tuple(failures(source, result.requirements, inputs.words, probes, reference.steps))
+    return _Reading(expected, failing, tuple(overruns(inputs, probes)), time.monotonic() - started)
+
+
+def _run_of(outcome: Outcome, inputs: Layout) -> Run:
+    run = Run(inputs.value(outcome.word), outcome.cycles, inputs.arrays_now(), inputs.memory_now())
+    run = replace(run, launches=outcome.launches, fired=outcome.fired, notes=inputs.notes, words=inputs.ranges())
+    return replace(run, stalls=outcome.stalls, stall_sites=outcome.stall_sites, sent=outcome.sent)
