@@ -133,3 +133,4 @@ class Candidate:
     traffic: Traffic | None = None  # on memory that can keep a tile waiting
     steady: tuple[Use, ...] = ()  # there, the accesses that run in many of the passes
     is_last_resort: bool = False  # it stalls for want of bookings that its twin has
+    schedule: str = ""  # the primitives that made its nest, as text that `--schedule` takes
