@@ -9,6 +9,7 @@ from typing import Self
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import BY_SPELLING, OPCODES, spelling
 from mapper.ir.types import WORD_BYTES
+from mapper.machine.template import STOCK_TILE, TileTemplate
 
 BANK_SIZE = 8
 MOST_BANKS = 65_536
@@ -95,6 +96,7 @@ class Array:
     spatial: bool = False  # each unit, link and bank has one user for all time
     custom: dict[str, str] = field(default_factory=dict)  # the unit class of each op of its own, by opcode
     memory: Memory | None = None  # without, an access is an op like any other
+    template: TileTemplate = STOCK_TILE  # the moves that each tile can make
 
     def with_room(self, slots: int | None) -> Self:
         """As a schedule sees it that gives each access so many slots, whatever the memory's latency."""
