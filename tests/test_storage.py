@@ -200,3 +200,10 @@ def test_a_folder_that_format_2_exported_runs_and_is_replaced(tmp_path):
     mapper.load(RELEASE_2 / "bytes").export(folder, 4, [0, 1, 2, 255], [0, 0, 0, 0])
     assert (read("image.json"), read("expected.json")["memory"]) == (image, wanted["memory"])
     assert (folder / "instructions.yaml").read_text() == (RELEASE_2 / "exported" / "instructions.yaml").read_text()
+
+
+def test_a_schedule_is_stored_and_shown(tmp_path):
+    result = mapper.map_kernel("int f(int a) { return a + 1; }", "2x2", format="c", workers=1)
+    assert "schedule:" not in result.summary()
+    replace(result, schedule="unroll(3, 2)").save(tmp_path)
+    assert "\n  schedule: unroll(3, 2)\n" in mapper.load(tmp_path).summary()

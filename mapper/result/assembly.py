@@ -58,6 +58,7 @@ def _part(given: Result, outcome: SearchOutcome, has_every_graph: bool) -> Resul
         lower_bound=leader.minimum_ii,
         explanation=explain(outcome, has_every_graph, given.options.ii),
         recipe=leader.candidate.recipe,
+        schedule=leader.candidate.schedule,
         graph=leader.candidate.graph,
         further_symbols=further_symbols(given.source.signature, leader.candidate.graph.ops),
         mapping=leader.mapped.mapping if leader.mapped else None,

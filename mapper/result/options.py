@@ -37,6 +37,9 @@ class Options(BaseModel):
     opt_level: Literal[0, 1] = Field(1, description="0 gives the plain transform.")
     unroll: int | None = Field(None, ge=1, le=limits.UNROLL, description="Unroll innermost loops by this factor.")
     factors: dict[int, Factor] = Field({}, description="By a loop's line: unroll it, or unroll and jam it, by this.")
+    schedule: str | None = Field(
+        None, description="The primitives to apply to the loops, in place of the optimiser's choice."
+    )
     split: bool = Field(False, description="Let the kernel become several configurations.")
     loop: int | None = Field(None, ge=1, description="Map only the loop that begins on this line.")
     fast_math: bool = Field(False, description="Let sums and products of floats be regrouped.")

@@ -46,6 +46,7 @@ class Result:
     lists_requirements: bool = field(default=True, repr=False)
     further_symbols: tuple[FurtherSymbol, ...] = field(default=(), repr=False)  # those that its graph reads
     pragma_factors: dict[int, int] = field(default_factory=dict, repr=False)  # as `Kernel.factors`
+    schedule: str = ""  # the primitives that were applied to its loops, as text that the option `schedule` takes
 
     @property
     def name(self) -> str:

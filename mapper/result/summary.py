@@ -39,10 +39,14 @@ def _programs(result: Result) -> Iterator[str]:
     if result.plan:
         for row in rows_of(result.plan):
             yield _configuration(row)
+            if row.part.schedule:
+                yield f"  schedule: {row.part.schedule}"
             yield from (f"  {line}" for line in _bound(result) if row.number == result.leading)
             yield from (f"  note: {note}" for note in own_notes(row.part, result))
     elif result.mapping:
         yield f"graph: {len(result.graph.ops)} ops, {result.recipe}; a pass takes {result.mapping.length} cycles"
+        if result.schedule:
+            yield f"schedule: {result.schedule}"
         yield from [f"found by: {result.explanation.method}"] * bool(result.explanation.method)
         yield from _bound(result)
 

@@ -53,7 +53,8 @@ def _options_without(options: Options, failed: Sequence[Requirement]) -> Options
         "may_alias": options.may_alias or "apart" in kinds,
         "relax": sorted({*options.relax, *kinds} - {"apart"}),
     }
-    return options.model_copy(update=loosened | {"pins": {}, "pin_times": {}, "ii": None, "keep_graph": False})
+    dropped = {"schedule": None, "pins": {}, "pin_times": {}, "ii": None, "keep_graph": False}
+    return options.model_copy(update=loosened | dropped)
 
 
 def _flags(failed: Sequence[Requirement]) -> str:

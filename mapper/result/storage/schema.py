@@ -190,6 +190,7 @@ class Configuration(BaseModel):
     explanation: Explanation
     notes: tuple[str, ...]
     recipe: str
+    schedule: str = ""
     options: Options
     graph: Graph
     mapping: Mapping
@@ -227,6 +228,7 @@ class Document(BaseModel):
     requirements: tuple[Requirement, ...]
     lists_requirements: bool
     recipe: str
+    schedule: str = ""
     options: Options
     pragma_factors: dict[int, Annotated[int, Field(ge=0)]]
     arch_name: str
