@@ -172,8 +172,10 @@ class Simulated(BaseModel):
     zeonica_cycles: int | None = Field(description="With Zeonica's timing. Under `both`, `cycles` are in lock-step.")
     arrays: dict[int, Any] = Field(description="Each array or struct afterwards, by position, in the form given.")
     memory: dict[int, int] = Field(description="Every word afterwards, by address, as a signed number.")
-    matches: bool | None = Field(description="Whether the source kernel gives the same; null if there is none.")
-    differences: list[str] = Field(description="From what the source kernel gives.")
+    matches: bool | None = Field(
+        description="Whether the run that `compared_with` names gives the same; null if there is nothing to compare with."
+    )
+    differences: list[str] = Field(description="Where this run differs from the one that `compared_with` names.")
     compared_with: str | None = Field(
         description="`native` for the source itself, run in a sandbox; `reference` for mapper's own reading; or null."
     )

@@ -122,6 +122,7 @@ def _why_unmapped(result: Result) -> str:
 def _simulate(mapped: Outcome, job: Job) -> Outcome:
     from mapper.batch.random_data import random_arguments
     from mapper.run.arguments import position_called
+    from mapper.run.comparing import STANDARDS
     from mapper.run.running import run_result
     from mapper.run.timing import TimingChoice
 
@@ -138,7 +139,8 @@ def _simulate(mapped: Outcome, job: Job) -> Outcome:
     except (InputError, SimulationError) as error:
         return _amended(mapped, error=f"not simulated on {data}: {error}")
     if not run.matches:
-        cause = f"on {data}, the program differs from the kernel: {run.differences[0]}"
+        standard = STANDARDS[run.compared_with or "reference"]
+        cause = f"on {data}, the program differs from {standard}: {run.differences[0]}"
         return _amended(mapped, status="error", error=cause)
     if (count := result.cycles) and count.stalls and not job.times_banks:
         # The run leaves out the stalls. The count has them, but is of other sizes than the other arrays are run on.

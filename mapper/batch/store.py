@@ -3,15 +3,15 @@
 A new format gets a new FORMAT_VERSION, and a step in `_read_record` that brings the old one up to it.
 """
 
-import fcntl
 import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from mapper.batch.job import Figures, Job, Outcome
@@ -69,14 +69,12 @@ class Store:
 
 @contextmanager
 def open_store(out: Path) -> Iterator[Store]:
-    """For one batch at a time. The lock ends with its process, however that ends."""
-    with writing_to(out):
-        lock = (out / ".lock").open("a")
-    with lock:
-        with suppress(OSError):  # some network file systems have no locks
+    """Open the output folder, and refuse other batches meanwhile. The lock ends with its process, however that ends."""
+    with ExitStack() as stack:
+        with writing_to(out), suppress(OSError):  # some network file systems have no locks
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+                stack.enter_context(FileLock(out / ".lock", timeout=0, fallback_to_soft=False))
+            except Timeout:
                 raise InputError("another batch is writing to this folder", str(out)) from None
         store = Store(out)
         with writing_to(out):

@@ -2,11 +2,12 @@
 
 import os
 import shutil
-import sys
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from filelock import lock_descriptor
 
 from mapper.support.errors import InputError
 
@@ -18,7 +19,7 @@ def writing_to(folder: Path) -> Iterator[None]:
     """Make the folder, wait for any other writer, and name the folder in what goes wrong."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with _turn(folder) as is_alone:
+        with _locked(folder) as is_alone:
             yield
             if is_alone:
                 for draft in folder.glob(_DRAFT + "[0-9a-f]" * 32):  # of writers that were killed
@@ -74,16 +75,16 @@ def _exchange(folder: Path, texts: Mapping[str, str | None]) -> None:
 
 
 @contextmanager
-def _turn(folder: Path) -> Iterator[bool]:
-    """Locks the folder itself, which leaves no file behind. Windows and some network file systems cannot."""
-    with ExitStack() as stack:
-        is_locked = False
-        if sys.platform != "win32":
-            import fcntl
+def _locked(folder: Path) -> Iterator[bool]:
+    """Wait for the folder's lock and hold it. Yield False on a file system that has no locks, as on some networks.
 
-            with suppress(OSError):
-                descriptor = os.open(folder, os.O_RDONLY)
-                stack.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-                is_locked = True
+    The lock is taken on the folder itself, so that no lock file is left among the user's files.
+    """
+    with ExitStack() as stack:
+        try:
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)  # closing it releases the lock
+            is_locked = lock_descriptor(descriptor)
+        except OSError:
+            is_locked = False
         yield is_locked

@@ -8,7 +8,7 @@ from mapper.support.errors import MapperError
 
 _SUPPORTED = "Python 3.11 to 3.14 on Linux with glibc (x86-64 or ARM64) and on macOS with Apple silicon"
 _NATIVE_LIBRARIES = ("islpy", "llvmlite", "numba", "ortools", "pygraphviz")
-_POSIX_MODULES = ("fcntl", "resource")  # for locks, and for the limits of child processes
+_POSIX_MODULES = ("fcntl", "resource")  # filelock needs the first, and the limits on child processes the second
 
 
 def require_supported_platform() -> None:
