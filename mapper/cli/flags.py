@@ -17,6 +17,10 @@ Factors = Annotated[
     list[str] | None,
     Option("--factor", metavar="LINE=N", help="Unroll the loop on this line by N, and jam its copies."),
 ]
+Schedule = Annotated[
+    str | None,
+    Option(metavar="TEXT", help="Apply these scheduling primitives, such as 'interchange(L1, L2); unroll(L1, 4)'."),
+]
 Split = Annotated[bool, Option("--split", help="Let the kernel become several configurations.")]
 FastMath = Annotated[bool, Option("--fast-math", help="Let sums and products of floats be regrouped.")]
 Typical = Annotated[
