@@ -1,4 +1,8 @@
-"""Compiles loop kernels to checked programs for coarse-grained reconfigurable arrays.
+"""Compile loop kernels to checked programs for coarse-grained reconfigurable arrays (CGRAs).
+
+A kernel is read into a control-flow graph, its loops are scheduled, and if-conversion turns it into a predicated
+dataflow graph. That graph is modulo-scheduled, placed and routed on the array, and an independent checker verifies the
+program. Read `pipeline.py` first: it calls these stages in order.
 
 The names here are the public interface. Each is imported on first use, so that the command line starts quickly.
 """
@@ -39,6 +43,7 @@ __all__ = [
     "study",
 ]
 
+# The module that defines each public name.
 _HOMES = {
     "ModelView": "cpsat.complete.view",
     "Options": "result.options",
@@ -56,6 +61,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    """Import a public name when it is first used."""
     if name not in _HOMES:
         raise AttributeError(f"module 'mapper' has no attribute '{name}'")
     require_supported_platform()

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import mapper
-from mapper.batch.job import Figures, Outcome
-from mapper.batch.store import RECORD, Store
+from mapper.batch.job import Figures, JobOutcome
+from mapper.batch.store import RECORD, OutputStore
 from tests.planned import planned
 from tests.support import DATA
 
@@ -27,7 +27,7 @@ def save_alone(result, folder):
 
 
 def save_in_batch(result, folder):
-    Store(folder.parent).save(folder.name, None, Outcome(Figures(result.status), result.files))
+    OutputStore(folder.parent).save(folder.name, None, JobOutcome(Figures(result.status), result.files))
 
 
 def before_each_write(patch, hook):

@@ -1,4 +1,4 @@
-"""From a request to what the library may be called with. Nothing that a client wrote is taken for a path."""
+"""Turn a request into arguments that are safe for the library. Nothing that a client wrote is taken for a path."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from mapper.support.errors import InputError, reading
 from mapper.support.files import clean_text, read_text, shipped
 from mapper.support.keys import cache_key
 
-_TELLING = 200_000  # characters; they are looked at on the event loop
+_SNIFFED_CHARACTERS = 200_000  # the format is told from this many at most, since that runs on the event loop
 _C_IS_OFF = (
     "this server takes no C or C++ but its unchanged examples, since C can include the server's files; "
     "send LLVM IR (clang -S -emit-llvm), or start the server with --allow-c"
@@ -22,7 +22,7 @@ _C_IS_OFF = (
 
 
 @dataclass(frozen=True)
-class Order:
+class AdmittedRequest:
     """A request that this server is willing to solve."""
 
     text: str
@@ -33,24 +33,27 @@ class Order:
 
     @property
     def key(self) -> str:
-        """Equal for orders with the same answer. The number of solver threads does not change an answer."""
+        """The key for reusing an answer. It leaves out the number of solver threads, which changes no answer."""
         options = self.options.model_dump(mode="json", exclude={"workers"})
         return cache_key([self.text, self.format, self.arch, options, self.example])
 
 
-def admit(request: MapRequest, settings: Settings) -> Order:
+def admit(request: MapRequest, settings: Settings) -> AdmittedRequest:
+    """Check a request against this server's settings, and raise an InputError if it is refused."""
     path = example(request.source) if request.format == "example" else None
-    return Order(*admit_source(request, settings), _arch(request.arch), _options(request.options, settings), path)
+    return AdmittedRequest(
+        *admit_source(request, settings), _arch(request.arch), _options(request.options, settings), path
+    )
 
 
 def admit_source(request: SourceRequest, settings: Settings) -> tuple[str, Format]:
-    """The format is settled here, so that the worker reads the text as nothing but what was allowed."""
+    """Give the kernel's text and format. The format is fixed here, so that a worker cannot read the text as C later."""
     if request.format == "example":
         path = example(request.source)
         return read_text(path), format_of(path)
     with reading("source"):
         text = clean_text(request.source)
-    format = TEXT_FORMATS.get(request.format) or format_in(text[:_TELLING])
+    format = TEXT_FORMATS.get(request.format) or format_in(text[:_SNIFFED_CHARACTERS])
     if format is None:
         raise InputError(f"it cannot be told from the text; choose one of {', '.join(TEXT_FORMATS)}", "format")
     if format in COMPILED and not settings.allow_c:
@@ -59,13 +62,14 @@ def admit_source(request: SourceRequest, settings: Settings) -> tuple[str, Forma
 
 
 def _arch(arch: str | dict[str, Any]) -> Path | str | dict[str, Any]:
-    """`map_kernel` would look for a file with the name of any string that has no colon, even a preset's."""
+    """Turn a preset's name into its file. Given the bare name, `map_kernel` would first look for a file so named."""
     if isinstance(arch, dict) or ":" in arch:
         return arch
     return shipped("arch") / f"{load_architecture(arch[:80])[0]}.yaml"
 
 
 def _options(options: Options, settings: Settings) -> Options:
+    """Hold the time limit and the number of threads within this server's limits."""
     most = settings.max_time_limit
     if "time_limit" in options.model_fields_set and options.time_limit > most:
         raise InputError(f"time_limit: {options.time_limit:g} is over this server's limit of {most:g} s", "options")

@@ -22,7 +22,7 @@ from mapper.support.errors import MapperError
 
 
 def create_app(jobs: Jobs) -> FastAPI:
-    """`/docs` is not FastAPI's own page, which loads its scripts from the network."""
+    """Build the application. It has its own `/docs`, since FastAPI's page loads scripts from the network."""
     app = FastAPI(
         title="mapper",
         summary="Compiles loop kernels to checked programs for CGRAs.",
@@ -43,6 +43,7 @@ def create_app(jobs: Jobs) -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    """Resume unfinished jobs when the server starts, and stop the workers when it ends."""
     jobs: Jobs = app.state.jobs
     jobs.expire()
     jobs.resume()
@@ -53,6 +54,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def _sweep(jobs: Jobs) -> None:
+    """Delete expired jobs once a second."""
     while True:
         await asyncio.sleep(1)
         try:
@@ -62,6 +64,7 @@ async def _sweep(jobs: Jobs) -> None:
 
 
 async def _document(request: Request) -> dict[str, Any]:
+    """Give the OpenAPI document, which is built on the first request for it."""
     state = request.app.state
     document: dict[str, Any] = state.document or await openapi.document(request.app, state.jobs)
     state.document = document

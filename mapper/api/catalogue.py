@@ -17,7 +17,7 @@ def presets() -> list[Preset]:
 
 @cache
 def examples() -> dict[str, Path]:
-    """The kernels, and then the whole programs."""
+    """Give the shipped sources by name: first the kernels, and then the whole programs."""
     paths = [*sorted(shipped("examples").glob("*")), *sorted(shipped("examples").glob("programs/*"))]
     return {path.stem: path for path in paths if path.suffix in SUFFIXES}
 

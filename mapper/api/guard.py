@@ -16,6 +16,8 @@ _OPEN_PATHS = ("/", "/health")
 
 
 class Guard:
+    """ASGI middleware that refuses a request unless it passes the checks below."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app, self.settings = app, settings
 
@@ -51,7 +53,7 @@ def _require_token(request: Request, token: str) -> None:
 
 
 def _require_local_name(request: Request) -> None:
-    """A web page can reach loopback through a name of its own, but cannot hide that name."""
+    """Refuse a Host header that is not loopback, which is the sign of a DNS rebinding attack by a web page."""
     host = re.sub(r":\d*$", "", request.headers.get("host", "localhost")).strip("[]")
     if not is_loopback(host):
         raise HTTPException(403, "under a name other than localhost, the server needs --token or --allow-anyone")
@@ -70,7 +72,7 @@ async def _bounded_body(request: Request) -> bytes:
 
 
 def _require_json(request: Request, body: bytes) -> None:
-    """Stricter than Python's parser, which lets through NaN, half characters and any depth of nesting."""
+    """Refuse a body that is not strict JSON. Python's parser would accept NaN, lone surrogates and any nesting."""
     if not body:
         return
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
@@ -85,6 +87,7 @@ def _require_json(request: Request, body: bytes) -> None:
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:
+    """Give a `receive` that delivers the body once more, since the guard has consumed it."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:

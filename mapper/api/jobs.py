@@ -9,7 +9,7 @@ from functools import partial
 from fastapi import HTTPException
 
 from mapper.api import tasks
-from mapper.api.admission import Order, admit
+from mapper.api.admission import AdmittedRequest, admit
 from mapper.api.live import Live
 from mapper.api.models import Answer, Job, MapRequest
 from mapper.api.pool import Pool
@@ -22,7 +22,11 @@ _NOT_KEPT = f"what had been found was not a whole checked program within {STOPPI
 
 
 class Jobs:
-    """Checks, simulations and reports have a worker of their own, so that they need not wait for long solves."""
+    """The server's jobs and workers.
+
+    Checks, simulations and reports have a worker of their own, the inspector, so that they need not wait for long
+    solves.
+    """
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings = store, settings
@@ -31,19 +35,24 @@ class Jobs:
         self._live: dict[str, Live] = {}
 
     async def solve_now(self, request: MapRequest) -> Answer:
-        """Stored only once it is done: after a restart, nobody would be waiting for it."""
-        order = admit(request, self.settings)
-        if answer := self.store.reuse(order.key):
+        """Solve a request while the client waits.
+
+        It is stored only when done, since no client waits across a restart.
+        """
+        admitted = admit(request, self.settings)
+        if answer := self.store.reuse(admitted.key):
             return answer
         self.solvers.require_room()
 
         async def work() -> Answer:
-            answer = self.store.reuse(order.key) or await self._solve(order, _new_id())
-            return self.store.reuse(order.key) or self._keep(request, order, answer)  # a twin may have ended since
+            answer = self.store.reuse(admitted.key) or await self._solve(admitted, _new_id())
+            # An equal request may have been answered in the meantime.
+            return self.store.reuse(admitted.key) or self._keep(request, admitted, answer)
 
         return await self.solvers.enqueue(work)
 
     def submit(self, request: MapRequest) -> Job:
+        """Store and queue a request as a job, unless an earlier job has its answer."""
         if answer := self.store.reuse(admit(request, self.settings).key):
             return finished(answer)
         self.solvers.require_room()
@@ -53,7 +62,7 @@ class Jobs:
         return self.get(id)
 
     def resume(self) -> None:
-        """Queue what an earlier server left unfinished, however short the queue is now."""
+        """Queue what an earlier server left unfinished, even if that is more than the queue's limit."""
         for id, request in self.store.queued():
             try:
                 self._enqueue(id, MapRequest.model_validate_json(request))
@@ -68,13 +77,13 @@ class Jobs:
         raise HTTPException(404, f"there is no such job; one that has ended is kept for {self.settings.keep_hours:g} h")
 
     def request(self, id: str) -> str:
-        """As JSON."""
+        """Give the job's request as JSON."""
         if request := self.store.request(id):
             return request
         raise HTTPException(409, f"an older mapper did not keep the request of this job, which is {self.get(id).state}")
 
     async def cancel(self, id: str) -> Job:
-        """A job that has found a mapping first gets the time to make it a checked program."""
+        """Stop a job. One that has found a mapping first gets the time to make it a checked program."""
         if live := self._live.get(id):
             self.store.cancel(id)
             live.is_cancelled = True
@@ -102,7 +111,7 @@ class Jobs:
         self.store.expire(3600 * self.settings.keep_hours)
 
     async def close(self) -> None:
-        """Unfinished jobs stay in the store as queued."""
+        """Stop the workers and close the store, in which unfinished jobs stay queued."""
         await self.solvers.close()
         await self.inspector.close()
         self.store.close()
@@ -111,31 +120,35 @@ class Jobs:
         self._live[id] = Live(self.solvers.enqueue(partial(self._run, id, request)))
 
     async def _run(self, id: str, request: MapRequest) -> None:
+        """Solve a queued job, and store its answer or its failure."""
         live = self._live[id]
         live.started = time.monotonic()
         try:
-            order = admit(request, self.settings)  # again, since a resumed job may meet stricter flags
-            answer = self.store.reuse(order.key) or await self._solve(order, id, live)
+            admitted = admit(request, self.settings)  # again, since a resumed job may meet stricter flags
+            answer = self.store.reuse(admitted.key) or await self._solve(admitted, id, live)
             if live.is_cancelled:
                 self.store.finish(request, answer, None, "cancelled")
             else:
-                self._keep(request, order, answer.model_copy(update={"job": id}))
+                self._keep(request, admitted, answer.model_copy(update={"job": id}))
         except Exception as error:
             if not isinstance(error, MapperError):
                 logging.getLogger(__name__).exception("job %s failed", id)
-            (self.store.cancel if live.is_cancelled else self.store.fail)(id, problem_of(error))
+            if live.is_cancelled:
+                self.store.cancel(id, problem_of(error))
+            else:
+                self.store.fail(id, problem_of(error))
         finally:
             self._live.pop(id, None)
 
-    async def _solve(self, order: Order, id: str, live: Live | None = None) -> Answer:
-        task, seconds = partial(tasks.solve, order, id), order.options.time_limit * GRACE_FACTOR + GRACE_SECONDS
+    async def _solve(self, admitted: AdmittedRequest, id: str, live: Live | None = None) -> Answer:
+        task, seconds = partial(tasks.solve, admitted, id), admitted.options.time_limit * GRACE_FACTOR + GRACE_SECONDS
         if live is None:
             return await self.solvers.run(task, seconds)
         return await self.solvers.run(task, seconds, live.hear, lambda: live.is_cancelled)
 
-    def _keep(self, request: MapRequest, order: Order, answer: Answer) -> Answer:
-        """Running out of time says more about the load than about the request, so that answer is not reused."""
-        self.store.finish(request, answer, None if answer.status == "timed_out" else order.key)
+    def _keep(self, request: MapRequest, admitted: AdmittedRequest, answer: Answer) -> Answer:
+        """Store an answer. One that timed out is never reused, since it says more about the load than the request."""
+        self.store.finish(request, answer, None if answer.status == "timed_out" else admitted.key)
         return answer
 
 

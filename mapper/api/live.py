@@ -10,13 +10,16 @@ from mapper.api.models import Job
 
 @dataclass
 class Live:
-    turn: asyncio.Task[None]
-    started: float | None = None  # by time.monotonic
+    """A job that is queued or running."""
+
+    turn: asyncio.Task[None]  # waits for a worker, and then runs the job
+    started: float | None = None  # on the scale of time.monotonic; None while it is queued
     progress: dict[str, Any] = field(default_factory=dict)  # fields of Job
-    has_mapped: bool = False  # of several configurations, one at least
+    has_mapped: bool = False  # whether at least one configuration has a mapping
     is_cancelled: bool = False
 
     def hear(self, progress: dict[str, Any]) -> None:
+        """Record the progress that the worker reports."""
         self.progress = progress
         self.has_mapped |= progress["best_ii"] is not None
 

@@ -69,7 +69,7 @@ class RunRequest(_Request):
         default=None, ge=0, description="A seed for random stalls. Without it, tiles run in lock-step."
     )
     timing: Literal["lockstep", "zeonica", "both"] = Field(
-        default="lockstep", description="Zeonica's, with its buffers and banks, needs a program for that target."
+        default="lockstep", description="Zeonica's timing, with its buffers and banks, needs a program for that target."
     )
     max_cycles: int = Field(default=MAX_CYCLES, ge=1, le=MAX_CYCLES, description="Give up after this many cycles.")
 
@@ -90,15 +90,15 @@ class Problem(BaseModel):
     file: str | None = Field(
         default=None, description="The part of the request that is at fault, such as `source` or `arch`."
     )
-    line: int | None = Field(default=None, description="In that part, counted from 1.")
-    column: int | None = Field(default=None, description="In that line, counted from 1.")
+    line: int | None = Field(default=None, description="The line in that part, counted from 1.")
+    column: int | None = Field(default=None, description="The column in that line, counted from 1.")
 
 
 class Cycles(BaseModel):
     """How long the program runs in lock-step, with the cost of every launch after the first."""
 
-    value: int = Field(description="Exact, unless there is an assumption.")
-    formula: str = Field(description="In the arguments, where the count depends on them alone; or else empty.")
+    value: int = Field(description="The number of cycles. It is exact unless there is an assumption.")
+    formula: str = Field(description="The count in terms of the arguments, if it depends on them alone; or else empty.")
     assumption: str = Field(description="What `value` takes for granted, such as `arg0 = 64`; or else empty.")
     useful: float = Field(description="The share of the array's slots that do the source's arithmetic and accesses.")
     least: int = Field(description="The cycles that the source's own arithmetic would take if it filled every slot.")
@@ -107,21 +107,27 @@ class Cycles(BaseModel):
 
 
 class Answer(BaseModel):
-    """Of several configurations, `ii`, `lower_bound`, `explanation` and `mapping` are of the one with most cycles."""
+    """The result of mapping a kernel.
+
+    If there are several configurations, `ii`, `lower_bound`, `explanation` and `mapping` describe the one that takes
+    the most cycles.
+    """
 
     job: str = Field(description="The id under which the files and the report are kept.")
     kernel: str = Field(description="The name of the function or the graph.")
     status: Status = Field(description="`optimal` and `infeasible` are proved. A plan is optimal if all its parts are.")
     ii: int | None = Field(description="The initiation interval; null without a mapping.")
     lower_bound: int = Field(description="No smaller II is possible for this graph.")
-    cycles: Cycles | None = Field(default=None, description="Null without a mapping, or if they cannot be counted.")
+    cycles: Cycles | None = Field(
+        default=None, description="How long it runs; null without a mapping, or if that cannot be counted."
+    )
     array: str = Field(default="", description="The name of the array.")
     is_bare: bool = Field(default=False, description="Whether the graph has no constants, and so cannot be run.")
     parameters: list[str] = Field(default=[], description="The type of each argument, such as `i32` or `array`.")
     names: list[str] = Field(default=[], description="The name of each argument, where the source gives one.")
     example_args: list[str] = Field(default=[], description="What the source's `// args:` comments suggest for a run.")
     summary: str = Field(description="What `mapper map` prints.")
-    explanation: dict[str, Any] = Field(description="As in `mapping.json`.")
+    explanation: dict[str, Any] = Field(description="Why the II is no smaller, as in `mapping.json`.")
     notes: list[str] = Field(description="Assumptions and warnings.")
     mapping: dict[str, Any] | None = Field(description="Places, routes and lifetimes, as in `mapping.json`.")
     files: dict[str, str] = Field(
@@ -131,25 +137,27 @@ class Answer(BaseModel):
 
 
 class Job(BaseModel):
-    id: str = Field(description="For the routes under `/jobs`.")
-    state: State = Field(description="The last three are final.")
+    id: str = Field(description="The job's name in the routes under `/jobs`.")
+    state: State = Field(description="The states `done`, `failed` and `cancelled` are final.")
     message: str = Field(default="", description="What the search is doing.")
-    seconds: float | None = Field(default=None, description="While it is running, for how long it has been.")
+    seconds: float | None = Field(default=None, description="How long it has been running; null unless it is running.")
     best_cycles: int | None = Field(
         default=None,
-        description="Of the best mapping so far: the cost model's estimate while it runs, and then `cycles.value`. "
+        description="The cycles of the best mapping so far: an estimate while it runs, and then `cycles.value`. "
         "Null until every configuration has a mapping, and for a graph that was given.",
     )
-    configurations_left: int = Field(default=0, description="Of a plan, those whose search has yet to begin.")
-    best_ii: int | None = Field(
-        default=None, description="Of the best mapping so far, or of the configuration in hand."
+    configurations_left: int = Field(
+        default=0, description="The number of configurations whose search has yet to begin."
     )
-    lower_bound: int | None = Field(default=None, description="On that II, as far as it is proved.")
+    best_ii: int | None = Field(
+        default=None, description="The II of the best mapping so far, or of the configuration that is being mapped."
+    )
+    lower_bound: int | None = Field(default=None, description="The proved lower bound on that II.")
     result: Answer | None = Field(
-        default=None, description="Once the state is `done`; or `cancelled`, if there was a mapping by then."
+        default=None, description="The answer, once the job is `done`, or was `cancelled` after it found a mapping."
     )
     error: Problem | None = Field(
-        default=None, description="If the state is `failed`; or why a cancelled job could not keep its mapping."
+        default=None, description="Why the job failed, or why a cancelled job could not keep its mapping."
     )
 
 
@@ -159,7 +167,9 @@ class Recognised(BaseModel):
 
 class Checked(BaseModel):
     ok: bool = Field(description="Whether there is no violation.")
-    violations: list[str] = Field(description="Each begins with its file, unless that is a lone `instructions.yaml`.")
+    violations: list[str] = Field(
+        description="The broken rules. Each begins with its file, unless that is a lone `instructions.yaml`."
+    )
 
 
 class Simulated(BaseModel):
@@ -168,31 +178,35 @@ class Simulated(BaseModel):
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
     value: Any = Field(description="What the kernel returned: a number, or an object for a struct; null if it is void.")
-    cycles: int = Field(description="From the start to the return, with the cost of launches.")
-    zeonica_cycles: int | None = Field(description="With Zeonica's timing. Under `both`, `cycles` are in lock-step.")
+    cycles: int = Field(description="The cycles from the start to the return, with the cost of launches.")
+    zeonica_cycles: int | None = Field(
+        description="The cycles with Zeonica's timing. Under `both`, `cycles` are in lock-step."
+    )
     arrays: dict[int, Any] = Field(description="Each array or struct afterwards, by position, in the form given.")
     memory: dict[int, int] = Field(description="Every word afterwards, by address, as a signed number.")
     matches: bool | None = Field(
-        description="Whether the run that `compared_with` names gives the same; null if there is nothing to compare with."
+        description="Whether the run that `compared_with` names gives the same; null if there is no such run."
     )
     differences: list[str] = Field(description="Where this run differs from the one that `compared_with` names.")
     compared_with: str | None = Field(
         description="`native` for the source itself, run in a sandbox; `reference` for mapper's own reading; or null."
     )
-    notes: list[str] = Field(description="On the comparison.")
-    failed_requirements: list[str] = Field(description="Those that the arguments fail, so that another version ran.")
+    notes: list[str] = Field(description="Remarks on the comparison.")
+    failed_requirements: list[str] = Field(
+        description="The requirements that the arguments fail, so that another version ran."
+    )
     launches: int = Field(description="How many programs were launched.")
     fired: dict[str, int] = Field(description="The ops that fired with a true predicate, by opcode.")
     stalls: dict[str, int] = Field(description="The cycles that the tiles lost in all, by cause.")
 
 
 class Preset(BaseModel):
-    name: str = Field(description="What `arch` can be.")
-    description: str = Field(description="In one line.")
+    name: str = Field(description="The name to give as `arch`.")
+    description: str = Field(description="What the array is, in one line.")
     text: str = Field(description="Its architecture file.")
 
 
 class Health(BaseModel):
     status: Literal["ok"] = Field(description="Any answer at all means that the server is up.")
-    running: int = Field(description="Solves that have a worker.")
-    queued: int = Field(description="Solves that wait for one.")
+    running: int = Field(description="The number of solves that have a worker.")
+    queued: int = Field(description="The number of solves that wait for a worker.")

@@ -36,8 +36,9 @@ _KERNELS: dict[str, dict[str, Any]] = {
 
 
 async def document(app: FastAPI, jobs: Jobs) -> dict[str, Any]:
-    order = admit(MapRequest(source=_SUM, format="ll"), jobs.settings)
-    answer = await jobs.inspector.perform(partial(tasks.solve, order, ""), INSPECTION_SECONDS)
+    """Build the document, with an example for each request body."""
+    admitted = admit(MapRequest(source=_SUM, format="ll"), jobs.settings)
+    answer = await jobs.inspector.perform(partial(tasks.solve, admitted, ""), INSPECTION_SECONDS)
     files = {name: text for name, text in answer.files.items() if name in ("mapping.json", "instructions.yaml")}
     examples = {
         "/map": _KERNELS,

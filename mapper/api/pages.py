@@ -33,6 +33,7 @@ _FORMAT_NAMES = {
 
 
 def _policy(*rules: str) -> dict[str, str]:
+    """Give the header of a content security policy that allows no network access but what the rules add."""
     no_network = "default-src 'none'; style-src 'unsafe-inline'; img-src data: blob:"
     return {"Content-Security-Policy": "; ".join([no_network, *rules])}
 
@@ -44,6 +45,7 @@ REPORT_HEADERS = _policy("script-src 'unsafe-inline'", "sandbox allow-scripts al
 
 @cache
 def front(settings: Settings) -> str:
+    """Render the page on which a user maps a kernel."""
     return _TEMPLATES.get_template("page.html").render(
         examples=catalogue.examples(),
         example_texts={name: read_text(path) for name, path in catalogue.examples().items()},
@@ -61,11 +63,11 @@ def front(settings: Settings) -> str:
 
 
 def docs(document: dict[str, Any]) -> str:
-    """From the OpenAPI document."""
+    """Render the API's reference from the OpenAPI document."""
     return _TEMPLATES.get_template("docs.html").render(document=document, reference=reference)
 
 
 def _as_url(module: Path) -> str:
-    """The modules travel inside the page, since a browser would not send the token when it fetched them."""
+    """Embed a script as a data URL, since a browser would not send the token when it fetched the script."""
     code = module.read_bytes() + f"//# sourceURL={module.name}".encode()
     return f"data:text/javascript;charset=utf-8;base64,{b64encode(code).decode()}"

@@ -19,7 +19,10 @@ _RETRY_SECONDS = 5
 
 
 class Pool:
-    """Used from the event loop only. Cancelling a turn kills its worker."""
+    """The workers and their queue. Use it from the event loop only.
+
+    A turn is an asyncio task that waits for a free worker and then uses it. Cancelling a turn kills its worker.
+    """
 
     def __init__(self, size: int, queue: int, megabytes: int) -> None:
         self._size, self._queue, self._megabytes = size, queue, megabytes
@@ -41,7 +44,7 @@ class Pool:
             raise HTTPException(429, cause, {"Retry-After": str(_RETRY_SECONDS)})
 
     def enqueue(self, work: Callable[[], Awaitable[T]]) -> asyncio.Task[T]:
-        """`work` begins once a worker is free, and may then call `run`."""
+        """Give a turn that begins `work` once a worker is free. The work may then call `run`."""
 
         async def take_turn() -> T:
             async with self._free:
@@ -55,7 +58,7 @@ class Pool:
     async def run(
         self, task: Task[T], seconds: float, tell: Tell = lambda _: None, is_hurried: Callable[[], bool] = lambda: False
     ) -> T:
-        """`tell` and `is_hurried` are called from another thread."""
+        """Run the task in a child process. `tell` and `is_hurried` are called from another thread."""
         stop, within = threading.Event(), Confinement(seconds, self._megabytes)
         try:
             return await asyncio.wrap_future(self._supervisors.submit(_supervise, task, within, stop, tell, is_hurried))
@@ -77,6 +80,7 @@ class Pool:
 def _supervise(
     task: Task[T], within: Confinement, stop: threading.Event, tell: Tell, is_hurried: Callable[[], bool]
 ) -> T:
+    """Wait for the task's process, and turn each way in which it can fail into an error for the client."""
     memory = f"memory limit of {within.megabytes} MB"
     try:
         return isolated(task, within, stop.is_set, tell, is_hurried)

@@ -1,4 +1,4 @@
-"""Every failure as one shape of body, under the status that fits it."""
+"""Turn every failure into a `Problem`, with the HTTP status that fits it."""
 
 from collections.abc import Mapping
 
@@ -39,7 +39,7 @@ def response_to(error: Exception) -> Response:
 
 
 def _as_input_error(error: RequestValidationError) -> InputError:
-    """A misspelt field is named before the one that it leaves missing."""
+    """Pick one of pydantic's errors. A misspelt field is preferred to the missing field that it was meant to be."""
     first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     causes = {"missing": "this is required", "extra_forbidden": "unknown field"}
     cause = causes.get(first["type"], first["msg"])

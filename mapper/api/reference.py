@@ -12,12 +12,13 @@ _BOUNDS = {"minimum": "at least", "exclusiveMinimum": "above", "maximum": "at mo
 
 
 def prose(text: str) -> Markup:
-    """What stands between backticks becomes code."""
+    """Turn a description into HTML, in which text between backticks is code."""
     parts = text.split("`")
     return Markup().join(_code(part) if number % 2 else part for number, part in enumerate(parts))
 
 
 def type_of(schema: Schema) -> Markup:
+    """Describe the type that a JSON schema stands for."""
     match schema:
         case {"$ref": path}:
             return Markup('<a href="#{0}">{0}</a>').format(path.rpartition("/")[2])
@@ -34,18 +35,19 @@ def type_of(schema: Schema) -> Markup:
         case {"additionalProperties": dict(item)} if item:
             return Markup("object of {}").format(type_of(item))
     bounds = [f"{words} {schema[key]:.12g}" for key, words in _BOUNDS.items() if key in schema]
-    return escape(schema.get("type", "anything") + f" ({', '.join(bounds)})" * bool(bounds))
+    name = schema.get("type", "anything")
+    return escape(f"{name} ({', '.join(bounds)})" if bounds else name)
 
 
 def default_of(field: Schema) -> str:
-    """Empty where it would say nothing, or where the field's own type lists the defaults."""
+    """Give a field's default as JSON, or "" if it is empty or the field's own type lists the defaults."""
     default = field.get("default")
     return "" if default in (None, "", [], {}) or "$ref" in field else json.dumps(default)
 
 
 def command(path: str, body: Any, needs_token: bool) -> str:
-    """For a shell in which MAPPER is the server's address."""
-    token = ' -H "Authorization: Bearer $MAPPER_TOKEN"' * needs_token
+    """Give a curl command that posts this body, for a shell in which MAPPER is the server's address."""
+    token = ' -H "Authorization: Bearer $MAPPER_TOKEN"' if needs_token else ""
     url = "$MAPPER" + path.replace("{id}", "$JOB")
     return f"curl -s \"{url}\" -H 'Content-Type: application/json'{token} \\\n  -d {shlex.quote(json.dumps(body))}"
 

@@ -56,7 +56,7 @@ async def page(jobs: Service) -> HTMLResponse:
 
 @router.post("/map")
 async def map_kernel(body: MapRequest, jobs: Service, request: Request) -> Answer:
-    """Map a kernel, and wait for it. One that does not map is told by `status`. Hanging up stops the solve."""
+    """Map a kernel, and wait for it. `status` says whether it was mapped. Hanging up stops the solve."""
     return await _while_connected(request, jobs.solve_now(body))
 
 
@@ -70,13 +70,13 @@ async def submit_job(body: MapRequest, jobs: Service, response: Response) -> Job
 
 @router.get("/jobs/{id}")
 async def get_job(id: JobId, jobs: Service) -> Job:
-    """The job's state and its best mapping so far; in the end, its result or its error."""
+    """Give the job's state and its best mapping so far. Once it has ended, give its result or its error."""
     return jobs.get(id)
 
 
 @router.get("/jobs/{id}/request", response_model=MapRequest)
 async def get_request(id: JobId, jobs: Service) -> Response:
-    """What the job was asked, with only the fields that were sent."""
+    """Give the job's request, with only the fields that were sent."""
     return Response(jobs.request(id), media_type="application/json")
 
 
@@ -88,7 +88,7 @@ async def cancel_job(id: JobId, jobs: Service) -> Job:
 
 @router.post("/jobs/{id}/simulate", response_model=Simulated)
 async def simulate_job(id: JobId, body: RunRequest, jobs: Service, request: Request) -> Response:
-    """As `/simulate`, on the files of the job's result."""
+    """Run the program of the job's result, as `/simulate` does."""
     answer = jobs.answer(id)
     if answer.ii is None:
         raise HTTPException(409, f"the job has no program, since its status is '{answer.status}'")
@@ -97,7 +97,7 @@ async def simulate_job(id: JobId, body: RunRequest, jobs: Service, request: Requ
 
 @router.get("/jobs/{id}/files/{name:path}", response_class=PlainTextResponse)
 async def get_file(id: JobId, name: FileName, jobs: Service) -> PlainTextResponse:
-    """One of the result's files, such as `instructions.yaml` or, of several configurations, `0/instructions.yaml`."""
+    """Give one of the result's files, such as `instructions.yaml`, or `0/instructions.yaml` of a plan."""
     files = jobs.answer(id).files
     if name not in files:
         raise HTTPException(404, f"the result has no such file; it has {', '.join(files)}")
@@ -106,7 +106,7 @@ async def get_file(id: JobId, name: FileName, jobs: Service) -> PlainTextRespons
 
 @router.get("/jobs/{id}/report", response_class=HTMLResponse)
 async def get_report(id: JobId, jobs: Service, request: Request) -> HTMLResponse:
-    """The result as one page that needs no network."""
+    """Give the result as one page that needs no network."""
     return HTMLResponse(await _while_connected(request, jobs.report(id)), headers=pages.REPORT_HEADERS)
 
 
@@ -125,24 +125,24 @@ async def simulate(body: SimulateRequest, jobs: Service, request: Request) -> Re
 
 @router.get("/health")
 async def health(jobs: Service) -> Health:
-    """Answers at once, whatever the load."""
+    """Say how busy the server is. This answers at once, whatever the load."""
     return Health(status="ok", running=jobs.solvers.running, queued=jobs.solvers.queued)
 
 
 @router.get("/presets")
 async def list_presets() -> list[Preset]:
-    """The arrays that `arch` can name."""
+    """List the arrays that `arch` can name."""
     return catalogue.presets()
 
 
 @router.post("/format")
 async def recognise(body: SourceRequest, jobs: Service) -> Recognised:
-    """The format that a source would be read as. One that this server would not take gets 422, as from `/map`."""
+    """Say which format a source would be read as. One that this server would not take gets 422, as from `/map`."""
     return Recognised(format=admit_source(body, jobs.settings)[1])
 
 
 async def _while_connected(request: Request, work: Coroutine[Any, Any, T]) -> T:
-    """Cancels the work if the client goes away."""
+    """Wait for the work, and cancel it if the client goes away."""
     working, leaving = asyncio.create_task(work), asyncio.create_task(_departure(request))
     try:
         await asyncio.wait((working, leaving), return_when=asyncio.FIRST_COMPLETED)
@@ -157,5 +157,6 @@ async def _while_connected(request: Request, work: Coroutine[Any, Any, T]) -> T:
 
 
 async def _departure(request: Request) -> None:
+    """Wait until the client disconnects."""
     while (await request.receive())["type"] != "http.disconnect":
         pass

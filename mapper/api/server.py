@@ -38,6 +38,7 @@ def serve(host: str, port: int, store_path: Path | None, settings: Settings) -> 
 
 
 def _refuse_unsound(host: str, settings: Settings) -> None:
+    """Refuse settings that are out of range, or that would open the server to others by accident."""
     if not (is_loopback(host) or settings.token or settings.allow_anyone):
         raise InputError(f"'{host}' is not loopback, so others could connect; set --token, or --allow-anyone", "--host")
     if settings.token is not None and not re.fullmatch(r"[!-~]+", settings.token):
@@ -60,6 +61,6 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _default_store(port: int) -> Path:
-    """One per port, so that two servers can run side by side."""
+    """Give the default path of the job store. Each port has its own, so that two servers can run side by side."""
     state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
     return Path(state, "mapper", f"jobs-{port}.sqlite")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 BODY_BYTES = 8_000_000
 GRACE_SECONDS = 15  # past its time limit, a solve still has to emit its program and check it
-GRACE_FACTOR = 1.5  # of the time limit: a longer one allows a larger graph, whose check takes longer
+GRACE_FACTOR = 1.5  # multiplies the time limit, since a longer one allows a larger graph, whose check takes longer
 INSPECTION_SECONDS = 60  # for a check, a simulation or a report
 STOPPING_SECONDS = 60  # for a cancelled job to make a checked program of what it has found
-MAX_CYCLES = 2_000_000  # of a simulation
+MAX_CYCLES = 2_000_000  # the longest simulation
 
 
 def cores() -> int:

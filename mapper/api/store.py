@@ -38,7 +38,7 @@ COMMIT;
 
 
 class Store:
-    """One server at a time holds the file."""
+    """The open database. Only one server at a time can hold the file."""
 
     def __init__(self, path: Path) -> None:
         with reading(str(path)):
@@ -52,15 +52,16 @@ class Store:
             self._db.execute("INSERT INTO jobs (id, state, request) VALUES (?, 'queued', ?)", (id, _as_sent(request)))
 
     def queued(self) -> list[tuple[str, str]]:
-        """Each id with its request as JSON, oldest first."""
+        """Give the id and the JSON request of each unfinished job, oldest first."""
         return self._db.execute("SELECT id, request FROM jobs WHERE used IS NULL ORDER BY rowid").fetchall()
 
     def request(self, id: str) -> str | None:
-        """As JSON."""
+        """Give the job's request as JSON, or None if it is not stored."""
         row = self._db.execute("SELECT request FROM jobs WHERE id = ?", (id,)).fetchone()
         return row[0] if row else None
 
     def finish(self, request: MapRequest, answer: Answer, key: str | None, state: State = "done") -> None:
+        """Store a job's answer. Later requests with the same `key` reuse it, unless that is None."""
         with self._db:
             self._end(answer.job, state, _as_sent(request), key=key)
             self._db.execute("INSERT INTO results VALUES (?, ?, NULL)", (answer.job, answer.model_dump_json()))
@@ -75,20 +76,24 @@ class Store:
 
     def job(self, id: str) -> Job | None:
         query = "SELECT state, error, answer FROM jobs LEFT JOIN results ON job = id WHERE id = ?"
-        for state, error, answer in self._db.execute(query, (id,)).fetchall():
-            if answer:
-                return finished(Answer.model_validate_json(answer), state)
-            return Job(id=id, state=state, error=Problem.model_validate_json(error) if error else None)
-        return None
+        row = self._db.execute(query, (id,)).fetchone()
+        if row is None:
+            return None
+        state, error, answer = row
+        if answer:
+            return finished(Answer.model_validate_json(answer), state)
+        return Job(id=id, state=state, error=Problem.model_validate_json(error) if error else None)
 
     def reuse(self, key: str) -> Answer | None:
-        """An earlier answer to the same request, whose time in the store then begins anew."""
+        """Give an earlier answer to the same request, if there is one, and put off its expiry."""
         query = "SELECT id, answer FROM jobs JOIN results ON job = id WHERE key = ? ORDER BY jobs.rowid LIMIT 1"
-        for id, answer in self._db.execute(query, (key,)).fetchall():
-            with self._db:
-                self._db.execute("UPDATE jobs SET used = ? WHERE id = ?", (time.time(), id))
-            return Answer.model_validate_json(answer)
-        return None
+        row = self._db.execute(query, (key,)).fetchone()
+        if row is None:
+            return None
+        id, answer = row
+        with self._db:
+            self._db.execute("UPDATE jobs SET used = ? WHERE id = ?", (time.time(), id))
+        return Answer.model_validate_json(answer)
 
     def report(self, id: str) -> str | None:
         row = self._db.execute("SELECT report FROM results WHERE job = ?", (id,)).fetchone()
@@ -99,6 +104,7 @@ class Store:
             self._db.execute("UPDATE results SET report = ? WHERE job = ?", (html, id))
 
     def expire(self, seconds: float) -> None:
+        """Delete the jobs that have been neither finished nor reused in the last so many seconds."""
         with self._db:
             self._db.execute("DELETE FROM jobs WHERE used < ?", (time.time() - seconds,))
 
@@ -110,6 +116,7 @@ class Store:
 
 
 def finished(answer: Answer, state: State = "done") -> Job:
+    """Describe the job that ended with this answer."""
     cycles = answer.cycles.value if answer.cycles else None
     return Job(
         id=answer.job, state=state, best_cycles=cycles, best_ii=answer.ii, lower_bound=answer.lower_bound, result=answer
@@ -140,7 +147,7 @@ def _open(path: Path) -> sqlite3.Connection:
 
 
 def _prepare(db: sqlite3.Connection) -> None:
-    """A file that is refused is left as it was."""
+    """Lock the database, and create its tables or check its version. A file that is refused is left as it was."""
     db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
     query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     application, version, entries = db.execute(query).fetchone()

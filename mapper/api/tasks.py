@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import mapper
-from mapper.api.admission import Order
+from mapper.api.admission import AdmittedRequest
 from mapper.api.models import Answer, Checked, CheckRequest, Simulated, SimulateRequest
 from mapper.ir.program import Program
 from mapper.ir.types import is_pointer
@@ -27,8 +27,8 @@ from mapper.support.limits import RESULT_BYTES
 from mapper.verify.reader import read_program
 
 
-def solve(order: Order, job: str, tell: Tell) -> Answer:
-    result = _mapped(order, tell)
+def solve(admitted: AdmittedRequest, job: str, tell: Tell) -> Answer:
+    result = _mapped(admitted, tell)
     saved = json.loads(result.files[DOCUMENT])
     return Answer(
         job=job,
@@ -41,7 +41,7 @@ def solve(order: Order, job: str, tell: Tell) -> Answer:
         is_bare=result.graph.bare,
         parameters=["array" if is_pointer(type) else type for type in result.source.signature.parameters],
         names=list(result.interface.names) if result.interface else [],
-        example_args=example_arguments(order.text),
+        example_args=example_arguments(admitted.text),
         summary=result.summary(),
         explanation=saved["explanation"],
         notes=list(result.notes),
@@ -65,7 +65,7 @@ def check(request: CheckRequest, _: Tell) -> Checked:
 
 
 def simulate(request: SimulateRequest, _: Tell) -> str:
-    """As JSON, since a large memory would hold up the server while it is spelt."""
+    """Run a program, and give a `Simulated` as JSON. Serialising a large memory in the server would hold it up."""
     program = _programs(request.files)
     args, named = _arguments(request.args)
     memory, stalls, limit, timing = request.memory, request.stalls, request.max_cycles, TimingChoice(request.timing)
@@ -86,25 +86,25 @@ def _arguments(given: list[Any] | dict[str, Any] | str) -> tuple[list[Any], dict
     return ([], given) if isinstance(given, dict) else (given, {})
 
 
-def _mapped(order: Order, tell: Tell) -> "mapper.Result":
-    """An example is read from its file, so that the result bears its name. An error calls it `source` all the same."""
+def _mapped(admitted: AdmittedRequest, tell: Tell) -> "mapper.Result":
+    """Map the kernel. An example is read from its file, so that the result bears its name; errors call it `source`."""
     try:
         return mapper.map_kernel(
-            order.example or order.text,
-            order.arch,
-            format=order.format,
+            admitted.example or admitted.text,
+            admitted.arch,
+            format=admitted.format,
             progress=lambda progress: tell(_news(progress)),
             stop=HURRY.is_set,
-            **order.options.model_dump(),
+            **admitted.options.model_dump(),
         )
     except InputError as error:
-        if order.example and error.file == str(order.example):
+        if admitted.example and error.file == str(admitted.example):
             raise InputError(error.cause, "source", error.line, error.column, error.excerpt) from None
         raise
 
 
 def _news(progress: "mapper.Progress") -> dict[str, Any]:
-    """As fields of `Job`."""
+    """Give the progress as fields of `Job`."""
     return {
         "message": progress.message,
         "best_cycles": progress.cycles,

@@ -21,14 +21,16 @@ from mapper.view.array_names import told_apart
 
 
 @dataclass(frozen=True)
-class Array:
-    base: str
+class ArrayVariant:
+    """One of the named arrays at one point of the sweep."""
+
+    base: str  # the name of the array before the sweep
     point: Mapping[str, str]  # what is swept, and its value here
     options: Mapping[str, Any]  # those of the point that are mapping options
-    text: str  # its architecture file, less comments and layout
+    text: str  # its architecture file, without comments and layout
     tiles: int
     topology: str
-    registers: int  # of the tile that has most
+    registers: int  # the most that any tile has
     memory_tiles: int
     has_banks: bool
     effect: str  # a digest of the machine and the options, which is the same where a sweep changes nothing
@@ -38,18 +40,23 @@ class Array:
         return "_".join([self.base, *(one_folder(f"{key}={value}") for key, value in self.point.items())])
 
 
-def load_arrays(given: Sequence[ArchSource], sweep: Sequence[str]) -> list[Array]:
+def load_arrays(given: Sequence[ArchSource], sweep: Sequence[str]) -> list[ArrayVariant]:
+    """Give every named array at every point of the sweep, each with a name of its own."""
     loaded = list(map(_load, given or [DEFAULT]))
     names = iter(told_apart([(name, spec) for name, spec in loaded if isinstance(name, str)]))
-    bases = {Path("/", f"{one_folder(next(names))}.yaml") if isinstance(at, str) else at: spec for at, spec in loaded}
+    bases = {}
+    for origin, spec in loaded:
+        # An array without a file gets a made-up path, so that all can be named by their paths.
+        path = Path("/", f"{one_folder(next(names))}.yaml") if isinstance(origin, str) else origin
+        bases[path] = spec
     labels = distinct_names(dict.fromkeys(bases, 1))
     points = sweep_points(sweep)
     return [_array(labels[path], spec, point) for path, spec in bases.items() for point in points]
 
 
-def note_on_repeats(arrays: Sequence[Array]) -> str | None:
-    """On the first points of a sweep that come to the same thing, as banks do in an ideal memory."""
-    first: dict[str, Array] = {}
+def note_on_repeats(arrays: Sequence[ArrayVariant]) -> str | None:
+    """Give a note on the first two arrays that are the same machine, as when banks are swept in an ideal memory."""
+    first: dict[str, ArrayVariant] = {}
     for array in arrays:
         if (earlier := first.setdefault(array.effect, array)) is not array:
             return f"note: {earlier.name} and {array.name} are the same machine, so what differs has no effect there"
@@ -57,7 +64,7 @@ def note_on_repeats(arrays: Sequence[Array]) -> str | None:
 
 
 def _load(given: ArchSource) -> tuple[Path | str, Architecture]:
-    """With its file, or else its name."""
+    """Load an array. Give its file, or its name if it has no file, and its description."""
     is_text = isinstance(given, str) and ":" in given and not os.path.isfile(given)  # noqa: PTH113
     source = preset_or_file(given) if isinstance(given, str) and not is_text else given
     name, spec = load_architecture(source)
@@ -66,7 +73,7 @@ def _load(given: ArchSource) -> tuple[Path | str, Architecture]:
     return absolute(shipped("arch") / f"{name}.yaml" if isinstance(source, str) else Path(source)), spec
 
 
-def _array(base: str, spec: Architecture, point: Point) -> Array:
+def _array(base: str, spec: Architecture, point: Point) -> ArrayVariant:
     spelt = {setting.key.name: setting.spelt for setting in point}
     try:
         spec, options = variant(spec, point), options_at(point)
@@ -75,7 +82,7 @@ def _array(base: str, spec: Architecture, point: Point) -> Array:
         raise InputError(f"{base} at {where}: {error.cause}", "--sweep") from None
     built = build_array(base, spec)
     kinds = built.tiles.values()
-    return Array(
+    return ArrayVariant(
         base,
         spelt,
         options,

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mapper.batch.job import CyclesFrom, Figures, Job, Outcome, installed_version
+from mapper.batch.job import BatchJob, CyclesFrom, Figures, JobOutcome, installed_version
 from mapper.batch.names import PAGE, REPORT, printable
 from mapper.batch.sources import under
 from mapper.heuristic.cache import HEURISTIC
@@ -22,14 +22,18 @@ from mapper.sim.loops.cache import LOOPS, TIMED_LOOPS
 from mapper.support.errors import InputError, MapperError, SimulationError
 from mapper.support.isolation import Bug, Confinement, Died, Overdue, Tell, isolated, preload
 
-_MOST_CYCLES = 2**63  # that a data frame holds
+_MOST_CYCLES = 2**63  # a data frame holds only counts below this
 
 
-def attempt(job: Job, threads: int, kill_after: float | None, is_abandoned: Callable[[], bool]) -> Outcome:
-    """Each step has a process of its own, so that a simulation which never ends does not cost the mapping."""
+def attempt(job: BatchJob, threads: int, kill_after: float | None, is_abandoned: Callable[[], bool]) -> JobOutcome:
+    """Map, simulate and report on one job.
+
+    Each step has a process of its own, so that a simulation which never ends does not lose the mapping.
+    """
     seconds = kill_after or 1.5 * job.options.time_limit + 30
 
-    def step(what: str, work: Callable[[], Outcome], so_far: Outcome) -> Outcome:
+    def step(what: str, work: Callable[[], JobOutcome], so_far: JobOutcome) -> JobOutcome:
+        """Do the work in a child process. If that fails, give the outcome so far with the failure as its status."""
         started = time.monotonic()
         try:
             outcome = isolated(partial(_guarded, work, so_far), Confinement(seconds, scratch=True), is_abandoned)
@@ -39,7 +43,7 @@ def attempt(job: Job, threads: int, kill_after: float | None, is_abandoned: Call
         except Died as how:
             cause = f"the {what} lost its process ({how}) on the second try too"
             outcome = _amended(so_far, status="crashed", error=cause)
-        except Bug as bug:  # in sending the job or its outcome
+        except Bug as bug:  # raised while sending the job or its outcome
             outcome = _amended(so_far, status="crashed", error=f"a fault in mapper: {bug.kind}")
         except MemoryError:
             outcome = _amended(so_far, status="crashed", error=f"the {what} ran out of memory")
@@ -49,7 +53,7 @@ def attempt(job: Job, threads: int, kill_after: float | None, is_abandoned: Call
 
     HEURISTIC.fill()
     preload([__name__, *SLOW_IMPORTS])
-    outcome = step("mapping", partial(_map, job, threads), Outcome(Figures("pending")))
+    outcome = step("mapping", partial(_map, job, threads), JobOutcome(Figures("pending")))
     if outcome.figures.is_mapped and (job.run is not None or job.random_data):
         (TIMED_LOOPS if job.times_banks else LOOPS).fill()
         outcome = step("simulation", partial(_simulate, outcome, job), outcome)
@@ -58,8 +62,8 @@ def attempt(job: Job, threads: int, kill_after: float | None, is_abandoned: Call
     return outcome
 
 
-def _guarded(work: Callable[[], Outcome], so_far: Outcome, _: Tell) -> Outcome:
-    """Messages name the user's files, and not their copies."""
+def _guarded(work: Callable[[], JobOutcome], so_far: JobOutcome, _: Tell) -> JobOutcome:
+    """Do the work, and turn an exception into a status. Paths of the copied sources become the user's own again."""
     copies = str(Path.cwd() / "sources")
     try:
         outcome = work()
@@ -70,10 +74,11 @@ def _guarded(work: Callable[[], Outcome], so_far: Outcome, _: Tell) -> Outcome:
     except Exception as error:
         outcome = _amended(so_far, status="crashed", error=f"a fault in mapper: {error!r}")
     figures = replace(outcome.figures, error=printable(outcome.figures.error.replace(copies, "")))
-    return Outcome(figures, {name: text.replace(copies, "") for name, text in outcome.files.items()})
+    return JobOutcome(figures, {name: text.replace(copies, "") for name, text in outcome.files.items()})
 
 
-def _map(job: Job, threads: int) -> Outcome:
+def _map(job: BatchJob, threads: int) -> JobOutcome:
+    """Write the job's sources and array into the current folder, which is a scratch folder, and map them."""
     if installed_version() != job.mapper_version:
         raise InputError(f"the worker has mapper {installed_version()}, and the batch has {job.mapper_version}")
     root, arch = Path.cwd() / "sources", Path(job.array.name.replace("/", "-") + ".yaml")
@@ -90,11 +95,11 @@ def _map(job: Job, threads: int) -> Outcome:
         **options,
     )
     figures = figures_of(result, round(time.monotonic() - started, 2))
-    return Outcome(_with_count(figures, result.cycles) if job.run is None else figures, result.files)
+    return JobOutcome(_with_count(figures, result.cycles) if job.run is None else figures, result.files)
 
 
 def figures_of(result: Result, seconds: float) -> Figures:
-    """All but the cycles."""
+    """Give all of a result's figures except its cycles."""
     return Figures(
         result.status,
         result.ii,
@@ -108,6 +113,7 @@ def figures_of(result: Result, seconds: float) -> Figures:
 
 
 def _with_count(figures: Figures, count: CycleCount | None) -> Figures:
+    """Add the cycles that the compiler has counted or estimated."""
     if count is None or count.value >= _MOST_CYCLES:
         return figures
     source: CyclesFrom = "counted" if count.is_exact else "estimated"
@@ -119,7 +125,8 @@ def _why_unmapped(result: Result) -> str:
     return "; ".join(why.obstacles or map(str, why.smaller)) or "no mapping was found within the time limit"
 
 
-def _simulate(mapped: Outcome, job: Job) -> Outcome:
+def _simulate(mapped: JobOutcome, job: BatchJob) -> JobOutcome:
+    """Run the program on the job's arguments, or on random ones. Add its cycles, or fail the row if it is wrong."""
     from mapper.batch.random_data import random_arguments
     from mapper.run.arguments import position_called
     from mapper.run.comparing import STANDARDS
@@ -129,9 +136,13 @@ def _simulate(mapped: Outcome, job: Job) -> Outcome:
     result, given = from_json(mapped.files[DOCUMENT]), job.run
     timing = TimingChoice("zeonica" if job.times_banks else "lockstep")
     sizes = "".join(f", arg{n} = {value}" for n, value in (result.options.typical | result.options.args).items())
-    data = f"random data{sizes}" if given is None else f"arguments {given[:80]}{'...' * (len(given) > 80)}"
+    if given is None:
+        data = f"random data{sizes}"
+    else:
+        data = f"arguments {given[:80]}..." if len(given) > 80 else f"arguments {given}"
     try:
         values, named = (random_arguments(result), {}) if given is None else parse_arguments(given)
+        # An argument that was bound at compile time keeps its bound value.
         named = {name: result.options.args.get(position_called(name, result), each) for name, each in named.items()}
         is_whole = len(values) == len(result.source.signature.parameters)  # bound ones may be left out
         args = [result.options.args.get(n, value) for n, value in enumerate(values)] if is_whole else values
@@ -143,7 +154,7 @@ def _simulate(mapped: Outcome, job: Job) -> Outcome:
         cause = f"on {data}, the program differs from {standard}: {run.differences[0]}"
         return _amended(mapped, status="error", error=cause)
     if (count := result.cycles) and count.stalls and not job.times_banks:
-        # The run leaves out the stalls. The count has them, but is of other sizes than the other arrays are run on.
+        # The run leaves out the stalls. The count has them, but for other argument sizes, so only their share is used.
         cycles = round(run.cycles * count.value / max(count.value - count.stalls, 1))
         assuming = f"{data}, with the share of stalls that the banks are expected to cause"
         return _amended(mapped, cycles=cycles, cycles_from="estimated", assuming=assuming)
@@ -151,15 +162,17 @@ def _simulate(mapped: Outcome, job: Job) -> Outcome:
     return _amended(mapped, cycles=run.cycles, cycles_from="simulated", assuming=assuming)
 
 
-def _report(answered: Outcome) -> Outcome:
+def _report(answered: JobOutcome) -> JobOutcome:
     from mapper.view.report import report_html
 
-    return Outcome(answered.figures, answered.files | {REPORT: report_html(from_json(answered.files[DOCUMENT]), PAGE)})
+    return JobOutcome(
+        answered.figures, answered.files | {REPORT: report_html(from_json(answered.files[DOCUMENT]), PAGE)}
+    )
 
 
-def _amended(outcome: Outcome, **changes: Any) -> Outcome:
-    """Only a mapped row has cycles."""
+def _amended(outcome: JobOutcome, **changes: Any) -> JobOutcome:
+    """Give the outcome with these figures changed. A row that is no longer mapped loses its cycles."""
     figures = replace(outcome.figures, **changes)
-    return Outcome(
+    return JobOutcome(
         figures if figures.is_mapped else replace(figures, cycles=None, cycles_from="", assuming=""), outcome.files
     )

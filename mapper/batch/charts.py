@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from math import nan
+from math import ceil, nan
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -12,18 +12,18 @@ from matplotlib.ticker import NullLocator
 from mapper.batch.plot import INK, Plot, count_on, marks, text
 from mapper.batch.standings import Contest, Standings
 
-Chart = Callable[[int], Plot]  # of the most panels that may lie side by side
+Chart = Callable[[int], Plot]  # draws a chart with at most so many panels side by side
 
 WIDE, NARROW = 4, 2
 BY_KERNEL, BY_TILES = "kernels", "tiles"
 
 _WIDTH = 4.8  # inches, which a phone can show
-_PANELS = 48
-_NAMED = 10  # arrays, past which only the best trade-offs are named
+_PANELS = 48  # the most panels in one chart
+_NAMED = 10  # with more arrays than this, only the best trade-offs are named
 
 
 def charts(standings: Standings) -> dict[str, Chart]:
-    """By what is on the x axis. They are to be drawn in `plot.styled`."""
+    """Give a function that draws each chart, by what is on its x axis. Call them inside `plot.styled`."""
     found: dict[str, Chart] = {key: partial(_against_key, standings, key) for key in standings.swept}
     if not found:
         found[BY_KERNEL] = lambda _: _by_kernel(standings)
@@ -33,6 +33,7 @@ def charts(standings: Standings) -> dict[str, Chart]:
 
 
 def _by_kernel(standings: Standings) -> Plot:
+    """Plot a row for each kernel, with a marker for each array. Cycles and IIs get separate panels."""
     groups: dict[str, dict[str, Contest]] = {}
     for name, contest in standings.kernels.items():
         groups.setdefault(contest.measure, {})[name] = contest
@@ -45,7 +46,10 @@ def _by_kernel(standings: Standings) -> Plot:
             axes.plot(scores, range(len(group)), linestyle="", **marks(number))
         every = [score for contest in group.values() for score in contest.scores.values()] or [1]
         is_wide = max(every) > 30 * min(every)
-        axes.set(xscale="log") if is_wide else axes.set(xlim=(0, max(every) * 1.08))
+        if is_wide:
+            axes.set(xscale="log")
+        else:
+            axes.set(xlim=(0, max(every) * 1.08))
         count_on(axes.xaxis, is_wide)
         axes.set_yticks(range(len(group)), [text(name if len(name) < 30 else f"…{name[-28:]}") for name in group])
         axes.set(xlabel=_measured(measure, list(group.values())), ylim=(len(group) - 0.5, -0.5))
@@ -56,7 +60,7 @@ def _by_kernel(standings: Standings) -> Plot:
 
 
 def _against_key(standings: Standings, key: str, most_across: int) -> Plot:
-    """A panel for each kernel, after one of the means. A line joins arrays that differ only in the key."""
+    """Plot the means, and then each kernel, against a swept key. A line joins arrays that differ only in that key."""
     panels: list[tuple[str, str, Mapping[str, float]]] = [
         (name, _measured(contest.measure, [contest]), contest.scores) for name, contest in standings.kernels.items()
     ]
@@ -67,14 +71,17 @@ def _against_key(standings: Standings, key: str, most_across: int) -> Plot:
         lines.setdefault(standings.label(name, without=key), {})[array.point[key]] = name
     places = _places(list(next(iter(lines.values()))))
     shown, across = panels[:_PANELS], min(len(panels), most_across)
-    down = -(-len(shown) // across)
+    down = ceil(len(shown) / across)
     plot = Plot(max(_WIDTH / NARROW * across, _WIDTH), 2.2 * down)
     for position, (title, measure, scores) in enumerate(shown, 1):
         axes = plot.add_subplot(down, across, position)
         for number, line in enumerate(lines.values()):
             axes.plot(list(places.values()), [scores.get(line[value], nan) for value in places], **marks(number))
         missing = len(standings.arrays) - len(scores)
-        axes.set_xlabel(text(key, 30) + f"\n({missing} of {len(standings.arrays)} points missing)" * bool(missing))
+        x_label = text(key, 30)
+        if missing:
+            x_label += f"\n({missing} of {len(standings.arrays)} points missing)"
+        axes.set_xlabel(x_label)
         axes.set(title=text(title, 26), ylabel=measure, ylim=(0, max(scores.values(), default=1) * 1.12))
         _mark_values(axes, places)
         count_on(axes.yaxis)
@@ -86,25 +93,28 @@ def _against_key(standings: Standings, key: str, most_across: int) -> Plot:
 
 
 def _places(values: Sequence[str]) -> dict[str, float]:
-    """Whole numbers lie where they belong, and other values at even steps in the order given."""
+    """Give each value its place on the x axis: whole numbers at their value, and others at even steps in order."""
     if all(value.isdecimal() for value in values):
         return {value: int(value) for value in sorted(values, key=int)}
     return {value: number for number, value in enumerate(values)}
 
 
 def _mark_values(axes: Axes, places: Mapping[str, float]) -> None:
+    """Scale the x axis to the swept values, and label up to eight of them."""
     low, high = min(places.values()), max(places.values())
     if 0 < 8 * low <= high:
         axes.set(xscale="log", xlim=(low / 1.3, high * 1.3))
     else:
         axes.set(xlim=(low - (high - low) * 0.12, high + (high - low) * 0.12))
-    labels = list(places)[:: -(-len(places) // 8)]
+    labels = list(places)[:: ceil(len(places) / 8)]
     is_crowded = max(map(len, labels)) * len(labels) > 20
-    axes.set_xticks([places[each] for each in labels], [text(each, 16) for each in labels], rotation=45 * is_crowded)
+    rotation = 45 if is_crowded else 0
+    axes.set_xticks([places[each] for each in labels], [text(each, 16) for each in labels], rotation=rotation)
     axes.xaxis.set_minor_locator(NullLocator())
 
 
 def _against_tiles(standings: Standings) -> Plot:
+    """Plot each array's mean against its number of tiles, with a line through the Pareto front."""
     plot, front = Plot(_WIDTH, 3), standings.trade_offs
     axes = plot.add_subplot()
     points = {name: (standings.arrays[name].tiles, mean) for name, mean in standings.means.items()}
@@ -119,7 +129,7 @@ def _against_tiles(standings: Standings) -> Plot:
     handles += axes.plot(tiles, means, ":", drawstyle="steps-post", color=INK, linewidth=0.8, **ring)
     sizes = sorted({size for size, _ in points.values()})
     axes.set(xlabel="tiles", xlim=(0, sizes[-1] * 1.08), ylim=(0, max(standings.means.values()) * 1.12))
-    axes.set_xticks(sizes[:: -(-len(sizes) // 8)])
+    axes.set_xticks(sizes[:: ceil(len(sizes) / 8)])
     axes.set_ylabel(f"{_of_means(standings)}, geometric mean of {len(standings.common)}")
     count_on(axes.yaxis)
     plot.add_legend(handles, [*map(standings.label, named), "best trade-offs"])
@@ -127,6 +137,7 @@ def _against_tiles(standings: Standings) -> Plot:
 
 
 def _measured(measure: str, contests: Sequence[Contest]) -> str:
+    """Give the label of an axis, which says so if any of its cycles are estimates."""
     sources = {row.figures.cycles_from for contest in contests for row in contest.rows} - {""}
     if "estimated" in sources:
         return "cycles (estimated)" if len(sources) == 1 else "cycles (some estimated)"

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from mapper.batch.attempt import attempt
-from mapper.batch.job import Figures, Job, Outcome
+from mapper.batch.job import BatchJob, Figures, JobOutcome
 from mapper.batch.names import printable
 from mapper.support.errors import InputError, MapperError
 
@@ -22,9 +22,9 @@ def check_scheduler(address: str) -> None:
 
 
 def run_on_cluster(
-    jobs: Mapping[str, Job], address: str, kill_after: float | None, tell: Callable[[str], None]
-) -> Generator[tuple[str, Outcome], None, None]:
-    """dask itself gives the job of a lost worker to another."""
+    jobs: Mapping[str, BatchJob], address: str, kill_after: float | None, tell: Callable[[str], None]
+) -> Generator[tuple[str, JobOutcome], None, None]:
+    """Yield each job's key and outcome as it ends. dask itself gives the job of a lost worker to another."""
     with _connect(address) as client:
         slots = sum(client.nthreads().values())
         tell(f"mapping {slots} at a time on {address}" if slots else f"waiting for workers to join {address}")
@@ -54,19 +54,20 @@ def _connect(address: str) -> Any:
         raise InputError(f"no scheduler answers at {address}: {error}", "--scheduler") from None
 
 
-def _outcome(future: Any, address: str) -> Outcome:
+def _outcome(future: Any, address: str) -> JobOutcome:
     try:
-        outcome: Outcome = future.result()
+        outcome: JobOutcome = future.result()
     except Exception as error:
         if isinstance(error, CancelledError) or future.client.status != "running":
             raise MapperError(f"lost the scheduler at {address}; run the batch again to do the rest") from None
-        return Outcome(Figures("crashed", error=printable(f"on the cluster: {type(error).__name__}: {error}")))
+        return JobOutcome(Figures("crashed", error=printable(f"on the cluster: {type(error).__name__}: {error}")))
     return outcome
 
 
-def _task(job: Job, kill_after: float | None) -> Outcome:
-    """One of dask's threads is one solver thread. dask cannot stop a task, so this one looks out for its cancel."""
-    multiprocessing.current_process().daemon = False  # a daemon may have no children, but ours end with it
+def _task(job: BatchJob, kill_after: float | None) -> JobOutcome:
+    """Do a job on a dask worker, with one solver thread. dask cannot stop a task, so it watches for cancellation."""
+    # A daemon may have no children. That rule is not needed here, since ours end with their parent.
+    multiprocessing.current_process().daemon = False
     worker = _distributed().get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     return attempt(job, 1, kill_after, lambda: task.state == "cancelled")

@@ -11,17 +11,19 @@ from mapper.batch.names import printable
 
 
 class Display:
-    """On the standard error, unless a `listener` takes the lines."""
+    """Shows a batch's progress on the standard error, or gives its lines to a `listener`."""
 
     def __init__(self, listener: Callable[[str], None] | None = None) -> None:
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._listener = listener
 
     def tell(self, text: str) -> None:
-        (self._listener or self._console.print)(printable(text))
+        show = self._listener or self._console.print
+        show(printable(text))
 
     @contextmanager
     def progress(self, done: int, total: int) -> Iterator[Callable[[Row], None]]:
+        """Give a function to call with each row that ends."""
         has_bar = self._console.is_interactive and not self._listener
         columns = TextColumn("mapping"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         bar = Progress(*columns, console=self._console, transient=True, disable=not has_bar)
@@ -38,7 +40,12 @@ class Display:
 
 def _line(row: Row) -> str:
     figures = row.figures
-    cycles = figures.cycles and f"{figures.cycles:,} cycles {figures.cycles_from}"
-    parts = [cycles, figures.status, figures.ii and f"II {figures.ii}"]
+    parts = []
+    if figures.cycles:
+        parts.append(f"{figures.cycles:,} cycles {figures.cycles_from}")
+    parts.append(figures.status)
+    if figures.ii:
+        parts.append(f"II {figures.ii}")
+    line = f"{row.kernel} on {row.array.name}: {', '.join(parts)}"
     cause = figures.error.partition("\n")[0]
-    return f"{row.kernel} on {row.array.name}: {', '.join(part for part in parts if part)}{cause and f': {cause}'}"
+    return f"{line}: {cause}" if cause else line

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Literal
 
-from mapper.batch.arrays import Array
+from mapper.batch.arrays import ArrayVariant
 from mapper.batch.sources import Sources
 from mapper.result.options import Options
 from mapper.support.keys import CODE, cache_key, digest
@@ -17,7 +17,7 @@ CyclesFrom = Literal["", "simulated", "counted", "estimated"]
 
 @dataclass(frozen=True)
 class Figures:
-    """Stored in each record, so changing a field changes the format."""
+    """What the table says of one row. It is stored in each record, so changing a field changes the stored format."""
 
     status: Status
     ii: int | None = None
@@ -37,20 +37,24 @@ class Figures:
 
     @property
     def is_answer(self) -> bool:
-        """Whether the solver had its say. Any other row is tried again by the next run."""
+        """Say whether the search came to a verdict. Any other row is tried again by the next run."""
         return self.is_mapped or self.status in ("infeasible", "timed_out")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobOutcome:
+    """What a worker sends back: the row's figures, and the text of its files by name."""
+
     figures: Figures
     files: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Row:
+    """One kernel on one array, with its figures."""
+
     kernel: str
-    array: Array
+    array: ArrayVariant
     figures: Figures
 
     @property
@@ -59,9 +63,11 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Job:
+class BatchJob:
+    """Everything that a worker needs to do one row."""
+
     sources: Sources
-    array: Array
+    array: ArrayVariant
     options: Options
     mapper_version: str
     cflags: str = ""
@@ -75,7 +81,7 @@ class Job:
 
     @property
     def fingerprint(self) -> str:
-        """It does not depend on where the files lie, nor on the number of threads."""
+        """The key for reusing this job's answer. It depends neither on where the files lie nor on the threads."""
         sources, home = self.sources, self.sources.kernel.parent
         inputs = {
             "files": {os.path.relpath(path, home): digest(content) for path, content in sources.files.items()},
@@ -91,5 +97,5 @@ class Job:
 
 @cache
 def installed_version() -> str:
-    """The number alone stays the same while the code changes."""
+    """Give the version with a digest of the code, since the code may change while the number stays the same."""
     return f"{version('mapper')}+{CODE[:12]}"

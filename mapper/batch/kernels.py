@@ -15,8 +15,8 @@ _KINDS = ", ".join(SUFFIXES)
 
 
 def find_kernels(paths: Sequence[Path], out: Path, tell: Callable[[str], None]) -> dict[str, Path]:
-    """By name. A file that is reached twice counts once."""
-    found: dict[Path, tuple[Path, int]] = {}
+    """Give the kernels at these paths, by name. A file that is reached twice counts once."""
+    found: dict[Path, tuple[Path, int]] = {}  # by absolute path: the file, and how deep it lies in the path given
     for path in paths:
         files = _kernels_at(path, out)
         if not files:
@@ -24,7 +24,8 @@ def find_kernels(paths: Sequence[Path], out: Path, tell: Callable[[str], None]) 
         for file in files:
             found.setdefault(absolute(file), (file, len(file.relative_to(path).parts) or 1))
     if not found:
-        hint = "; give a suite file with --suite" * any(path.suffix.lower() in (".yaml", ".yml") for path in paths)
+        has_yaml = any(path.suffix.lower() in (".yaml", ".yml") for path in paths)
+        hint = "; give a suite file with --suite" if has_yaml else ""
         raise InputError(f"there is no kernel to map: none of the files ends in {_KINDS}{hint}")
     names = distinct_names({key: depth for key, (_, depth) in found.items()})
     return {names[key]: file for key, (file, _) in found.items()}
@@ -41,6 +42,7 @@ def _kernels_at(path: Path, out: Path) -> list[Path]:
 
 
 def _walk(top: Path, out: Path) -> Iterator[Path]:
+    """Yield the sources under a folder. Skip hidden files, the output folder, and the MLIR of earlier results."""
     seen = {os.path.realpath(out)}
     for folder, folders, files in os.walk(top, onerror=_refuse, followlinks=True):
         seen.add(os.path.realpath(folder))

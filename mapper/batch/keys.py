@@ -19,13 +19,15 @@ _SHAPES = {
     ("per_cgra_defaults", "base_topology"): "topology",
     ("tile_defaults", "num_registers"): "registers",
 }
-_IDLE = ("architecture", "multi_cgra_defaults")
+_WITHOUT_EFFECT = ("architecture", "multi_cgra_defaults")
 
 
 @dataclass(frozen=True)
 class Key:
+    """Something that can be swept: an aspect of the array's shape, a key of its file, or a mapping option."""
+
     kind: Literal["shape", "array", "option"]
-    steps: Steps
+    steps: Steps  # the path of keys that leads to it
     name: str = field(compare=False)  # as the user wrote it
 
 
@@ -43,7 +45,10 @@ def find_key(name: str) -> Key:
 
 
 def _array_steps(given: Steps) -> Steps:
-    """A whole path; a path into a map or a list; or any words of a path that no other path has."""
+    """Find the key of the architecture file that the user means.
+
+    The user may give its whole path, a path into a map or a list, or any words that only its path has.
+    """
     name, known = ".".join(given), dict(_leaves(Architecture))
     if given in known or known.get(given[:1]):
         return given
@@ -58,15 +63,19 @@ def _array_steps(given: Steps) -> Steps:
 
 
 def _leaves(model: type[BaseModel], above: Steps = ()) -> Iterator[tuple[Steps, bool]]:
-    """The keys that have an effect, and whether each is a map or a list."""
+    """Yield the path of each key that has an effect, and whether its value is a map or a list."""
     for name, info in model.model_fields.items():
-        if name in _IDLE or (info.description or "").startswith("No effect"):
+        if name in _WITHOUT_EFFECT or (info.description or "").startswith("No effect"):
             continue
         is_open = get_origin(info.annotation) in (dict, list)
         types = () if is_open else (info.annotation, *get_args(info.annotation))
         section = next((each for each in types if isinstance(each, type) and issubclass(each, BaseModel)), None)
-        yield from _leaves(section, (*above, name)) if section else [((*above, name), is_open)]
+        if section:
+            yield from _leaves(section, (*above, name))
+        else:
+            yield (*above, name), is_open
 
 
 def _words(steps: Steps) -> str:
+    """Join a path so that a test for a substring matches only whole words."""
     return f"_{'_'.join(steps).lower()}_"

@@ -13,11 +13,14 @@ TABLE, PAGE, CHART, REPORT = "results.csv", "summary.html", "chart.svg", "report
 
 _RESERVED = {TABLE, PAGE, CHART, "", ".", ".."}
 _LONGEST = 60
-_NAME_BYTES = 255  # that file systems allow
+_NAME_BYTES = 255  # the longest name that file systems allow
 
 
 def distinct_names(depths: Mapping[Path, int]) -> dict[Path, str]:
-    """Each absolute path's last `depth` parts, less the suffix. Names that clash gain the suffix, then folders."""
+    """Name each absolute path by its last `depth` parts, without the suffix.
+
+    Names that clash gain the suffix, and then more of their folders.
+    """
     choices = {path: _choices(path, depth, number) for number, (path, depth) in enumerate(depths.items(), 1)}
     names = {path: next(each) for path, each in choices.items()}
     while clashing := _clashing(names):
@@ -26,13 +29,13 @@ def distinct_names(depths: Mapping[Path, int]) -> dict[Path, str]:
 
 
 def one_folder(text: str) -> str:
-    """A name that a folder can have. A text that has to change stays distinct."""
+    """Turn a text into a name that a folder can have. If it has to change, a digest keeps it distinct."""
     name = re.sub(r"[/\n]", "-", printable(text))[:_LONGEST]
     return name if name == text else f"{name}~{digest(os.fsencode(text))[:8]}"
 
 
 def is_fit(name: str) -> bool:
-    """Whether a kernel can be called so: its folder must lie in the output, and be none of the batch's files."""
+    """Say whether a kernel can have this name. Its folder must lie in the output, and be none of the batch's files."""
     return name.isprintable() and all(
         part.casefold() not in _RESERVED and part[0] != "." and len(part.encode()) <= _NAME_BYTES
         for part in name.split("/")
@@ -40,11 +43,12 @@ def is_fit(name: str) -> bool:
 
 
 def printable(text: str) -> str:
-    """Without control characters, or the undecodable bytes that a file's name may hold."""
+    """Replace control characters, and the undecodable bytes that a file's name may hold, by question marks."""
     return "".join(char if char.isprintable() or char == "\n" else "?" for char in text.expandtabs(1))
 
 
 def _choices(path: Path, depth: int, number: int) -> Iterator[str]:
+    """Yield ever longer names for a path, and in the end numbered ones."""
     *folders, stem, name = (
         printable(part).replace("\n", "?") for part in (*path.parent.parts[1:], path.stem, path.name)
     )
@@ -56,6 +60,6 @@ def _choices(path: Path, depth: int, number: int) -> Iterator[str]:
 
 
 def _clashing(names: Mapping[Path, str]) -> list[Path]:
-    """Some file systems ignore case."""
+    """Give the paths that share a name. Case is ignored, as it is by some file systems."""
     uses = Counter(name.casefold() for name in names.values())
     return [path for path, name in names.items() if uses[name.casefold()] > 1]

@@ -1,4 +1,4 @@
-"""`summary.html`: one file that needs no network."""
+"""The page `summary.html`, which is one file that needs no network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ from mapper.batch.job import installed_version
 from mapper.batch.names import CHART, REPORT, TABLE, printable
 from mapper.batch.plot import GRID, INK, PAPER, image_url, styled
 from mapper.batch.standings import Standings, rounded
-from mapper.batch.suite import Settings
+from mapper.batch.suite import KernelSettings
 
 _DARK = {INK: "#e3e7ee", GRID: "#2d343f", PAPER: "#14171c"}  # as in theme.css
 
 
 @dataclass(frozen=True)
-class Picture:
+class DrawnChart:
     """A chart as SVG, for a wide screen and for a phone."""
 
     name: str
@@ -24,18 +24,19 @@ class Picture:
     narrow: str
 
 
-def drawn(standings: Standings) -> list[Picture]:
+def drawn(standings: Standings) -> list[DrawnChart]:
+    """Draw every chart of a batch."""
     pictures = []
     with styled():
         for name, chart in charts(standings).items():
             plot = chart(WIDE)
             svg = plot.svg()
             is_narrow = name in (BY_KERNEL, BY_TILES) or len(plot.axes) <= NARROW
-            pictures.append(Picture(name, svg, svg if is_narrow else chart(NARROW).svg()))
+            pictures.append(DrawnChart(name, svg, svg if is_narrow else chart(NARROW).svg()))
     return pictures
 
 
-def summary_html(standings: Standings, settings: Settings, pictures: Sequence[Picture]) -> str:
+def summary_html(standings: Standings, settings: KernelSettings, pictures: Sequence[DrawnChart]) -> str:
     environment = Environment(
         loader=ChoiceLoader([PackageLoader("mapper.batch"), PackageLoader("mapper.view", "page")]),
         autoescape=True,
@@ -55,23 +56,29 @@ def summary_html(standings: Standings, settings: Settings, pictures: Sequence[Pi
 
 
 def _verdict(standings: Standings) -> str:
+    """Give the page's headline, which names the best array if there are several to compare."""
     if len(standings.means) < 2:
         return standings.tally
     first, *tied = standings.fastest
     what = "takes the fewest cycles" if standings.measure == "cycles" else "has the smallest II"
-    others = f", as {'does' if len(tied) == 1 else 'do'} {len(tied)} more" * bool(tied)
     count, total = len(standings.common), len(standings.kernels)
-    over = f" {'over' if count > 1 else 'for'} {count} of the {total} kernels" * (count < total)
-    return f"{standings.label(first)} {what}{' on average' * (count > 1)}{over}{others}"
+    verdict = f"{standings.label(first)} {what}"
+    if count > 1:
+        verdict += " on average"
+    if count < total:
+        verdict += f" {'over' if count > 1 else 'for'} {count} of the {total} kernels"
+    if tied:
+        verdict += f", as {'does' if len(tied) == 1 else 'do'} {len(tied)} more"
+    return verdict
 
 
-def _flags(settings: Settings) -> list[str]:
+def _flags(settings: KernelSettings) -> list[str]:
     options = [f"{name}={value}" for name, value in settings.options.model_dump(exclude_defaults=True).items()]
     return [*options, *(f"-D{each}" for each in settings.define), *filter(None, [settings.cflags])]
 
 
 def _image(svg: str) -> str:
-    """As a URL, with colours that follow the reader's theme."""
+    """Turn a chart into a data URL, with colours that follow the reader's theme."""
     for number, colour in enumerate(_DARK):
         svg = svg.replace(f": {colour}", f": var(--c{number}, {colour})")
     dark = "; ".join(f"--c{number}: {colour}" for number, colour in enumerate(_DARK.values()))

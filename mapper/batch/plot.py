@@ -5,6 +5,7 @@ import warnings
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from math import ceil
 from textwrap import fill
 from typing import Any
 
@@ -32,22 +33,22 @@ _MARKERS = "os^Dv<>"
 
 
 class Plot(Figure):
-    """It shows itself in a notebook, without pyplot."""
+    """A figure that shows itself in a notebook, without pyplot."""
 
     def __init__(self, width: float, height: float) -> None:
         super().__init__(figsize=(width, height), layout="constrained")
 
     def add_legend(self, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-        """Above the axes, which keep their height."""
+        """Put a legend above the axes, and make the figure taller so that they keep their height."""
         across = min(max(int(self.get_figwidth() * 13) // (max(map(len, labels)) + 7), 1), len(labels))
-        self.set_figheight(self.get_figheight() + 0.1 + 0.19 * -(-len(labels) // across))
+        self.set_figheight(self.get_figheight() + 0.1 + 0.19 * ceil(len(labels) / across))
         self.legend(handles, list(map(text, labels)), loc="outside upper left", ncols=across, handletextpad=0.3)
 
     def _repr_svg_(self) -> str:
         return self.svg()
 
     def svg(self) -> str:
-        """The same figure gives the same text."""
+        """Give the figure as SVG. The same figure always gives the same text."""
         svg = io.StringIO()
         with styled():
             self.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
@@ -56,6 +57,7 @@ class Plot(Figure):
 
 @contextmanager
 def styled() -> Iterator[None]:
+    """Apply the batch's style inside this block, whatever the user's own Matplotlib settings are."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the viewer draws the text, with its own fonts
         warnings.filterwarnings("ignore", "constrained_layout not applied")  # for labels that are too long
@@ -67,17 +69,17 @@ def image_url(svg: str) -> str:
 
 
 def text(words: str, width: int = 0) -> str:
-    """A user's words, which Matplotlib must not take for a formula."""
+    """Escape a user's words, so that Matplotlib does not take them for a formula, and wrap them at `width`."""
     return (fill(words, width) if width else words).replace("$", r"\$")
 
 
 def marks(number: int) -> dict[str, Any]:
-    """Hollow markers of different shapes, since points often coincide."""
+    """Give the style of the series with this number. Markers are hollow and differ, since points often coincide."""
     return {"color": f"C{number}", "marker": _MARKERS[number % len(_MARKERS)], "fillstyle": "none", "linewidth": 1.2}
 
 
 def count_on(axis: Axis, is_wide: bool = False) -> None:
-    """Ticks such as 20k. A wide axis is logarithmic."""
+    """Give an axis ticks such as 20k. One with a wide range gets logarithmic ticks."""
     axis.set_major_locator(LogLocator() if is_wide else MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(EngFormatter(sep=""))
     axis.set_minor_locator(NullLocator())

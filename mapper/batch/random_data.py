@@ -20,11 +20,12 @@ from mapper.support.errors import InputError, SimulationError
 
 _ELEMENTS = range(1, 16)  # none divides by zero, and each is a valid shift and a small index
 _SCALAR = 1.5
-_FIRST_LENGTH = 1024  # of an array of numbers; one of structs or of pointers begins with one element
+_FIRST_LENGTH = 1024  # for an array of numbers; an array of structs or of pointers begins with one element
 _MOST_NUMBERS = 8 * limits.MEMORY_WORDS  # in all arguments together
 
 
 def random_arguments(result: Result) -> list[Any]:
+    """Make up arguments, and lengthen whichever array the kernel overruns until it overruns none."""
     if result.graph.bare:
         raise InputError("a bare graph has no constants, and cannot be run")
     scalars, interface = _scalars(result), result.interface or Interface()
@@ -58,7 +59,10 @@ class _Maker:
         return self._pointee(declared.target if isinstance(declared, Pointer) else None, name_of(self.interface, index))
 
     def _pointee(self, target: Declared | None, key: str, within: tuple[StructRef, ...] = ()) -> Any:
-        """`within` are the structs that lead here. A pointer back to one of them is null, so a list ends."""
+        """Make the array that a pointer points to.
+
+        `within` are the structs that lead here. A pointer back to one of them is null, so that a linked list ends.
+        """
         while isinstance(target, Array):
             target = target.element
         if target in within:
@@ -71,7 +75,7 @@ class _Maker:
         return [self._value(target, f"{key}[]", within, 0) for _ in range(length)]
 
     def _value(self, type: Declared, key: str, within: tuple[StructRef, ...], tail: int) -> Any:
-        """`tail` is the length of a flexible array."""
+        """Make one value of this type. `tail` is the length of a flexible array member."""
         limits.enforce("the nesting depth of types", len(within), limits.NESTING)
         match type:
             case Pointer(target):
@@ -104,12 +108,12 @@ class _Maker:
 
 
 def _key(path: str) -> str:
-    """The arrays behind one field of several structs are equally long."""
+    """Drop the indices from a path, so that the arrays behind one field of several structs share one length."""
     return re.sub(r"\[\d+\]", "[]", path)
 
 
 def _scalars(result: Result) -> dict[int, int | float]:
-    """An integer may be a size, so one that is read is never made up."""
+    """Give the scalar arguments by position. An integer that is read may be a size, so it is never made up."""
     given, scalars = result.options.typical | result.options.args, dict[int, int | float]()
     read = {each.index for op in result.source.ops for each in op.operands if isinstance(each, Arg)}
     for index, type in enumerate(result.source.signature.parameters):

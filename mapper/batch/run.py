@@ -7,16 +7,16 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mapper.batch.arrays import Array, load_arrays, note_on_repeats
+from mapper.batch.arrays import ArrayVariant, load_arrays, note_on_repeats
 from mapper.batch.cluster import check_scheduler, run_on_cluster
 from mapper.batch.display import Display
-from mapper.batch.job import Figures, Job, Outcome, Row, installed_version
+from mapper.batch.job import BatchJob, Figures, JobOutcome, Row, installed_version
 from mapper.batch.local import run_locally
 from mapper.batch.names import CHART, PAGE, TABLE, printable
 from mapper.batch.sources import copy_sources
 from mapper.batch.standings import Standings
-from mapper.batch.store import Store, open_store
-from mapper.batch.suite import Entry, Settings, list_kernels
+from mapper.batch.store import OutputStore, open_store
+from mapper.batch.suite import Entry, KernelSettings, list_kernels
 from mapper.batch.sweep import overlaid
 from mapper.batch.table import table_csv
 from mapper.machine.load import ArchSource
@@ -29,11 +29,13 @@ _TABLE_SECONDS = 2  # between rewrites of the table, whose cost grows with the b
 
 @dataclass(frozen=True)
 class Batch:
+    """What the user has asked of a batch."""
+
     paths: Sequence[Path]
     suite: Path | None
     archs: Sequence[ArchSource]
     sweep: Sequence[str]
-    settings: Settings
+    settings: KernelSettings
     out: Path
     jobs: int | None = None
     kill_after: float | None = None
@@ -41,6 +43,7 @@ class Batch:
 
 
 def run_batch(batch: Batch, display: Display) -> Standings:
+    """Do the rows that are missing. The table and the summary are written even if the batch is interrupted."""
     _check(batch)
     arrays = load_arrays(batch.archs, batch.sweep)
     if note := note_on_repeats(arrays):
@@ -69,9 +72,9 @@ def _check(batch: Batch) -> None:
 
 
 def _plan(
-    kernels: Mapping[str, Entry], arrays: Sequence[Array], store: Store, display: Display
-) -> tuple[dict[str, Row], dict[str, Job]]:
-    """Every row, and the job of each that is pending; both by folder."""
+    kernels: Mapping[str, Entry], arrays: Sequence[ArrayVariant], store: OutputStore, display: Display
+) -> tuple[dict[str, Row], dict[str, BatchJob]]:
+    """Give every row, and the job of each row that is still to do. Both are keyed by the row's folder."""
     rows, jobs = {}, {}
     for name, entry in kernels.items():
         try:
@@ -79,7 +82,7 @@ def _plan(
         except InputError as error:
             display.tell(f"{name}: error: {error}")
             for row in (Row(name, array, Figures("error", error=printable(str(error)))) for array in arrays):
-                store.save(row.folder, None, Outcome(row.figures))
+                store.save(row.folder, None, JobOutcome(row.figures))
                 rows[row.folder] = row
             continue
         for job in its_jobs:
@@ -90,17 +93,21 @@ def _plan(
     return rows, jobs
 
 
-def _jobs(entry: Entry, arrays: Sequence[Array]) -> Iterator[Job]:
+def _jobs(entry: Entry, arrays: Sequence[ArrayVariant]) -> Iterator[BatchJob]:
+    """Yield a kernel's job on each array."""
     settings = entry.settings
     sources = copy_sources(entry.path, settings.include, settings.define)
     comments = example_arguments(sources.files[sources.kernel].decode("utf-8-sig", "replace"))
     run = next(iter(comments), None) if settings.run is None else settings.run
     for array in arrays:
         options = overlaid(settings.options, array.options)
-        yield Job(sources, array, options, installed_version(), settings.cflags, run, settings.random_data)
+        yield BatchJob(sources, array, options, installed_version(), settings.cflags, run, settings.random_data)
 
 
-def _map_rest(batch: Batch, rows: dict[str, Row], jobs: Mapping[str, Job], store: Store, display: Display) -> None:
+def _map_rest(
+    batch: Batch, rows: dict[str, Row], jobs: Mapping[str, BatchJob], store: OutputStore, display: Display
+) -> None:
+    """Run the jobs. Save each outcome as it arrives, update `rows`, and keep the table up to date."""
     store.remove_summary()
     write_text(batch.out / TABLE, table_csv(Standings(list(rows.values()))))
     written = time.monotonic()
@@ -115,7 +122,9 @@ def _map_rest(batch: Batch, rows: dict[str, Row], jobs: Mapping[str, Job], store
                 written = time.monotonic()
 
 
-def _outcomes(batch: Batch, jobs: Mapping[str, Job], display: Display) -> Generator[tuple[str, Outcome], None, None]:
+def _outcomes(
+    batch: Batch, jobs: Mapping[str, BatchJob], display: Display
+) -> Generator[tuple[str, JobOutcome], None, None]:
     workers = batch.settings.options.workers
     if batch.scheduler is None:
         return run_locally(jobs, batch.jobs, workers, batch.kill_after, display.tell)

@@ -22,6 +22,7 @@ _EDGES: dict[str, Callable[[Tile, int, int], bool]] = {
     "north": lambda tile, columns, rows: tile.y == rows - 1,
 }
 _EDGE = "|".join(_EDGES)
+# For each aspect of a shape: the pattern of its values, and that pattern in words.
 FORMS = {
     "size": (r"[1-9][0-9]{0,5}(x[1-9][0-9]{0,5})?", "COLUMNSxROWS, such as 4x2, or the side of a square"),
     "columns": (r"[1-9][0-9]{0,5}", "a number"),
@@ -33,7 +34,7 @@ FORMS = {
 
 
 def reshaped(base: Architecture, point: Mapping[str, str]) -> dict[str, Any]:
-    """The contents of the architecture file with these values for keys of FORMS."""
+    """Give the contents of the architecture file with these values for keys of FORMS."""
     array = build_array("", base)
     columns, rows = _size(point, array)
     tiles = array.tiles
@@ -59,6 +60,7 @@ def _size(point: Mapping[str, str], array: Array) -> tuple[int, int]:
 
 
 def _common_kind(base: Architecture, array: Array) -> TileKind:
+    """Give the kind that all tiles have apart from memory, which the tiles of a resized array then get."""
     kinds = {TileKind(kind.classes - _ANY_MEMORY, kind.registers) for kind in array.tiles.values()}
     if len(kinds) != 1 or len(array.tiles) < array.columns * array.rows or base.link_overrides:
         raise InputError("only an array whose tiles are alike but for memory, with no link overrides, can be resized")
@@ -66,7 +68,7 @@ def _common_kind(base: Architecture, array: Array) -> TileKind:
 
 
 def _memory_pattern(array: Array) -> str:
-    """Where this array has its memory, in words that hold at any size."""
+    """Describe this array's memory tiles by a pattern that holds at any size, such as `west+south`."""
     actual = {tile for tile, kind in array.tiles.items() if kind.classes & MEMORY_CLASSES}
     edges = ("+".join(names) for number in range(1, 5) for names in combinations(_EDGES, number))
     for pattern in ("0", "all", *edges):
@@ -93,6 +95,8 @@ def _with_memory(tiles: Mapping[Tile, TileKind], chosen: set[Tile]) -> dict[Tile
 
 
 def _tile_sections(tiles: Mapping[Tile, TileKind], columns: int, rows: int) -> dict[str, Any]:
+    """Write the tiles as an architecture file does: the most common kind, and an override for each other tile."""
+
     def spelt(kind: TileKind | None) -> dict[str, Any]:
         return {"fu_types": sorted(kind.classes), "num_registers": kind.registers} if kind else {"existence": False}
 

@@ -19,7 +19,7 @@ _FILE_NAME = re.compile(r"[\w./+-]*\.[A-Za-z]\w*")
 
 @dataclass(frozen=True)
 class Sources:
-    """All paths are absolute, as on the machine where the batch was started."""
+    """A kernel and its headers. All paths are absolute, as on the machine where the batch was started."""
 
     kernel: Path
     files: dict[Path, bytes]
@@ -34,15 +34,17 @@ class Sources:
 
 
 def under(root: Path, path: Path) -> Path:
+    """Give the place of an absolute path's copy under `root`."""
     return root.joinpath(*path.parts[1:])
 
 
 def absolute(path: Path) -> Path:
-    """Without `..`, but with its symbolic links, which are part of a name."""
+    """Make a path absolute and remove each `..`. Symbolic links stay, since they are part of a kernel's name."""
     return Path(os.path.normpath(path.absolute()))
 
 
 def copy_sources(kernel: Path, include: Sequence[Path], define: Sequence[str]) -> Sources:
+    """Read a kernel, and every header that it may include directly or indirectly."""
     files = {absolute(kernel): read_bytes(kernel)}
     if SUFFIXES.get(kernel.suffix.lower()) not in COMPILED:
         return Sources(absolute(kernel), files)
@@ -57,10 +59,10 @@ def copy_sources(kernel: Path, include: Sequence[Path], define: Sequence[str]) -
 
 
 def _headers(content: bytes, folders: Sequence[Path], define: Sequence[str], known: Sequence[bytes]) -> Iterator[Path]:
-    """Every file that a directive may mean, whichever way the conditions around it go."""
+    """Yield every file that an #include may mean, whichever way the conditions around it go."""
     found = _INCLUDE.findall(_code(content))
     names = {quoted or angled for quoted, angled, macro in found if not macro}
-    if any(macro for *_, macro in found):
+    if any(macro for *_, macro in found):  # a macro may expand to any header nearby, or any that the code names
         names |= {header.name for folder in folders for header in folder.glob("*.h*")}
         names |= {name for text in (*define, *map(_code, known)) for name in _FILE_NAME.findall(text)}
     places = (folder / name for name in sorted(names) for folder in folders)
@@ -68,5 +70,6 @@ def _headers(content: bytes, folders: Sequence[Path], define: Sequence[str], kno
 
 
 def _code(content: bytes) -> str:
+    """Join continued lines and remove comments."""
     joined = re.sub(r"\\\r?\n", "", os.fsdecode(content))
     return _COMMENT.sub(lambda found: found[1] or " ", joined)

@@ -6,42 +6,48 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import geometric_mean
 
-from mapper.batch.arrays import Array
+from mapper.batch.arrays import ArrayVariant
 from mapper.batch.job import Row
 
 
 @dataclass(frozen=True)
 class Contest:
-    """One kernel on every array. One that has cycles on none, such as a bare graph, is measured by its II.
+    """One kernel on every array, scored by its cycles.
 
-    That takes one recipe on all of them, or else a pass does more work on one than on another.
+    A kernel that has cycles on no array, such as a bare graph, is scored by its II instead. That needs the same recipe
+    on every array, since otherwise an iteration does more work on one than on another.
     """
 
     rows: Sequence[Row]
 
     @cached_property
     def measure(self) -> str:
+        """The unit of the scores: "cycles" or "II"."""
         recipes = {row.figures.recipe for row in self.rows if row.figures.is_mapped}
         return "II" if len(recipes) == 1 and all(row.figures.cycles is None for row in self.rows) else "cycles"
 
     def score(self, row: Row) -> int | None:
         figures = row.figures
-        return (figures.cycles if self.measure == "cycles" else figures.ii) if figures.is_mapped else None
+        if not figures.is_mapped:
+            return None
+        return figures.cycles if self.measure == "cycles" else figures.ii
 
     @cached_property
     def scores(self) -> dict[str, int]:
-        """By array, of those that have one."""
+        """The score of each array that has one, by name."""
         return {row.array.name: max(score, 1) for row in self.rows if (score := self.score(row)) is not None}
 
     @cached_property
     def best(self) -> list[str]:
-        """The arrays with the least score, the smallest first."""
+        """The arrays with the least score, those with the fewest tiles first."""
         least, rows = min(self.scores.values(), default=0), sorted(self.rows, key=lambda row: row.array.tiles)
         return [row.array.name for row in rows if self.scores.get(row.array.name) == least]
 
 
 @dataclass(frozen=True)
 class Standings:
+    """The rows of a batch, and the ranking of the arrays that follows from them."""
+
     rows: Sequence[Row]
 
     @cached_property
@@ -49,7 +55,7 @@ class Standings:
         return {name: Contest(rows) for name, rows in grouped(self.rows, lambda row: row.kernel).items()}
 
     @cached_property
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> dict[str, ArrayVariant]:
         return {row.array.name: row.array for row in self.rows}
 
     @cached_property
@@ -63,38 +69,39 @@ class Standings:
         return {array.base for array in self.arrays.values()}
 
     def label(self, name: str, without: str = "") -> str:
-        """What tells this array from the others."""
+        """Name an array by what tells it from the others, leaving out the swept key `without`."""
         array = self.arrays[name]
         parts = [f"{key}={array.point[key]}" for key in self.swept if key != without]
         return ", ".join(parts if parts and len(self.bases) == 1 else [array.base, *parts])
 
     @cached_property
     def measure(self) -> str:
-        """Of the means."""
+        """The unit of the means: "cycles" or "II"."""
         measures = {contest.measure for contest in self.kernels.values() if contest.scores}
         return "II" if measures == {"II"} else "cycles"
 
     @cached_property
     def common(self) -> list[str]:
-        """The kernels that the means are over: those that every array runs, but for arrays that run none."""
+        """The kernels that the means are over: those that every array runs, not counting arrays that run none."""
         scores = {name: each.scores for name, each in self.kernels.items() if each.measure == self.measure}
         working = set[str]().union(*scores.values())
         return [name for name, each in scores.items() if each and each.keys() == working]
 
     @cached_property
     def means(self) -> dict[str, float]:
+        """The geometric mean of each array's scores over the common kernels."""
         scores = [self.kernels[name].scores for name in self.common]
         return {name: round(geometric_mean(each[name] for each in scores), 6) for name in scores[0]} if scores else {}
 
     @cached_property
     def fastest(self) -> list[str]:
-        """The arrays with the least mean, the smallest first."""
+        """The arrays with the least mean, those with the fewest tiles first."""
         least = min(self.means.values(), default=0)
         return sorted((name for name in self.means if self.means[name] == least), key=lambda n: self.arrays[n].tiles)
 
     @cached_property
     def has_estimates(self) -> bool:
-        """Whether any goes into the means."""
+        """Say whether any estimated count goes into the means."""
         return any(row.figures.cycles_from == "estimated" for name in self.common for row in self.kernels[name].rows)
 
     @cached_property
@@ -104,11 +111,12 @@ class Standings:
 
     @cached_property
     def wins(self) -> Counter[str]:
+        """The number of kernels for which each array is among the best."""
         return Counter(name for contest in self.kernels.values() for name in contest.best)
 
     @cached_property
     def trade_offs(self) -> list[str]:
-        """The arrays that no other beats in tiles or mean and matches in both, from the smallest to the fastest."""
+        """The Pareto front of tiles and mean, from the smallest array to the fastest."""
         costs = {name: (self.arrays[name].tiles, mean) for name, mean in self.means.items()}
         front: list[str] = []
         for name in sorted(costs, key=costs.__getitem__):
@@ -118,16 +126,24 @@ class Standings:
 
     @property
     def basis(self) -> str:
+        """A phrase that says what the means are taken over."""
         if not self.common:
             return f"no kernel has {self.measure} on every array, so there are no geometric means"
         count, total = len(self.common), len(self.kernels)
         which = "every array" if len(self.means) == len(self.arrays) else "every array that runs any"
-        some = f"the {count} of {total} kernels that {'has' if count == 1 else 'have'} {self.measure} on {which}"
-        over = some if count < total else f"all {total} kernels" if total > 1 else "the one kernel"
-        return f"geometric mean of {self.measure} over {over}{', with estimates among them' * self.has_estimates}"
+        if count < total:
+            over = f"the {count} of {total} kernels that {'has' if count == 1 else 'have'} {self.measure} on {which}"
+        elif total > 1:
+            over = f"all {total} kernels"
+        else:
+            over = "the one kernel"
+        if self.has_estimates:
+            over += ", with estimates among them"
+        return f"geometric mean of {self.measure} over {over}"
 
     @property
     def tally(self) -> str:
+        """A phrase that counts the rows by status."""
         statuses = Counter(row.figures.status for row in self.rows).most_common()
         mapped = sum(row.figures.is_mapped for row in self.rows)
         return f"{mapped} of {len(self.rows)} mapped: {', '.join(f'{count} {status}' for status, count in statuses)}"
@@ -138,17 +154,17 @@ class Standings:
         counts = Counter[str](row.figures.cycles_from for row in self.rows)
         words = {"simulated": "simulated", "counted": "counted exactly", "estimated": "estimated"}
         listed = ", ".join(f"{counts[key]} {words[key]}" for key in words if counts[key])
-        return listed and f"Cycles: {listed}."
+        return f"Cycles: {listed}." if listed else ""
 
     @property
     def caveat(self) -> str:
-        """A sentence, if the figures may say more about the time limit than about the arrays."""
+        """A warning if the figures may say more about the time limit than about the arrays, or else ""."""
         count = sum(row.figures.is_mapped and row.figures.out_of_time for row in self.rows)
         rows = "1 row" if count == 1 else f"{count} rows"
         return f"{rows} reached the time limit, and may get faster with a higher one." if count else ""
 
     def choice(self, names: Sequence[str]) -> str:
-        """In a few words, these arrays that tie."""
+        """Name in a few words these arrays, which tie."""
         if len(names) == len(self.arrays) > 1:
             return "any"
         if len(names) > 2:
@@ -164,7 +180,8 @@ class Standings:
             f"  {self.label(name):{width}}  {rounded(self.means[name]):>11}  best for {self.wins[name]}"
             for name in sorted(self.means, key=self.means.__getitem__)
         ]
-        return "\n".join([self.basis + ":" * bool(lines), *lines, *ending])
+        heading = f"{self.basis}:" if lines else self.basis
+        return "\n".join([heading, *lines, *ending])
 
 
 def rounded(mean: float) -> str:

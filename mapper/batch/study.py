@@ -19,7 +19,7 @@ from mapper.batch.display import Display
 from mapper.batch.plot import Plot, image_url, styled
 from mapper.batch.run import Batch, run_batch
 from mapper.batch.standings import Standings
-from mapper.batch.suite import Settings
+from mapper.batch.suite import KernelSettings
 from mapper.batch.sweep import spelt
 from mapper.batch.table import records
 from mapper.machine.load import DEFAULT, ArchSource
@@ -31,6 +31,8 @@ File = str | os.PathLike[str]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
+    """The results of `study`."""
+
     _standings: Standings
 
     @cached_property
@@ -56,6 +58,7 @@ class Study:
 
     @property
     def common(self) -> list[str]:
+        """The kernels that the geometric means are over."""
         return list(self._standings.common)
 
     @cached_property
@@ -68,7 +71,7 @@ class Study:
         return str(self._standings)
 
     def _repr_html_(self) -> str:
-        """The cycles by kernel and array, and the plots."""
+        """Show the cycles by kernel and array, and the plots."""
         standings = self._standings
         cycles = self.table.pivot(index="kernel", columns="arch", values=standings.measure.lower())
         tables = cycles.loc[list(standings.kernels), list(standings.arrays)], self.means.round(1)
@@ -103,15 +106,16 @@ def study(
     """
     if not isinstance(sweep, Mapping | None):
         raise InputError("it is a dict of each key's values, as in {'unroll': [1, 2]}", "sweep")
-    settings = Settings(parse_options(options), _paths(include), _listed(define), cflags, random_data=random_data)
+    settings = KernelSettings(parse_options(options), _paths(include), _listed(define), cflags, random_data=random_data)
     axes = [f"{key}={','.join(map(spelt, _listed(values)))}" for key, values in (sweep or {}).items()]
-    what = _paths(kernels), None if suite is None else Path(suite), _listed(arch), axes, settings
+    paths, suite_path = _paths(kernels), None if suite is None else Path(suite)
     with TemporaryDirectory(prefix="mapper-") if out is None else nullcontext(out) as folder, _without_main():
-        return Study(run_batch(Batch(*what, Path(folder), jobs, kill_after, scheduler), Display(progress)))
+        batch = Batch(paths, suite_path, _listed(arch), axes, settings, Path(folder), jobs, kill_after, scheduler)
+        return Study(run_batch(batch, Display(progress)))
 
 
 def _listed(given: Any) -> list[Any]:
-    """One thing stands for a list of it."""
+    """Give a collection as a list, and a single value as a list of one."""
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
 
 
@@ -121,7 +125,7 @@ def _paths(given: File | Iterable[File]) -> list[Path]:
 
 @contextmanager
 def _without_main() -> Iterator[None]:
-    """Or each worker would run the caller's script again, of which it needs nothing."""
+    """Hide the caller's script from multiprocessing, which would otherwise run it again in each worker."""
     main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
     try:
         yield

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from mapper.batch.cflags import apart
+from mapper.batch.cflags import split_includes
 from mapper.batch.kernels import find_kernels
 from mapper.batch.names import is_fit
 from mapper.batch.sweep import overlaid, spelt, unless_auto
@@ -18,11 +18,13 @@ from mapper.support import errors
 from mapper.support.errors import InputError, first_problem, reading, suggestion
 from mapper.support.files import parse_yaml, read_text, yaml_line
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
-class Settings:
+class KernelSettings:
+    """How to compile, map and simulate a kernel."""
+
     options: Options
     include: Sequence[Path] = ()
     define: Sequence[str] = ()
@@ -33,15 +35,19 @@ class Settings:
 
 @dataclass(frozen=True)
 class Entry:
+    """A kernel of the batch, with its settings."""
+
     path: Path
-    settings: Settings
+    settings: KernelSettings
 
 
 def _as_line(value: Any) -> Any:
-    """A list has an item for each argument, and a map has them by name."""
+    """Write YAML arguments as the text that `--args` takes. A list has them in order, and a map has them by name."""
     if isinstance(value, dict):
         return " ".join(f"{name}={_as_argument(each)}" for name, each in value.items())
-    return value if value is None else " ".join(map(_as_argument, value if isinstance(value, list) else [value]))
+    if value is None:
+        return None
+    return " ".join(map(_as_argument, value if isinstance(value, list) else [value]))
 
 
 def _as_argument(value: Any) -> str:
@@ -51,7 +57,9 @@ def _as_argument(value: Any) -> str:
 
 
 def _as_list(value: Any) -> Any:
-    return [] if value is None else [value] if isinstance(value, str) else value
+    if value is None:
+        return []
+    return [value] if isinstance(value, str) else value
 
 
 def _as_macros(value: Any) -> Any:
@@ -63,7 +71,7 @@ def _as_macros(value: Any) -> Any:
 
 
 def _one_macro(text: str) -> str:
-    """The compiler would take a second macro for the value of the first."""
+    """Refuse a text with several macros, since the compiler would take the second for part of the first's value."""
     found = re.fullmatch(r"[^\W\d]\w*(?:\([^()]*\))?(=.*)?", text)
     if not found or re.search(r"[\s,]\w+=(?!=)", re.sub(r'".*"|\(.*\)|\{.*\}', "", found[1] or "")):
         raise ValueError(f"'{text}' is not one NAME or NAME=VALUE; list several as in [SMALL, N=8]")
@@ -75,7 +83,7 @@ def _as_flags(value: Any) -> Any:
 
 
 class _Layer(BaseModel):
-    """Its other keys are options."""
+    """The settings of one kernel, or the suite's defaults. Any key that is not listed here is a mapping option."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -100,12 +108,12 @@ class _Suite(BaseModel):
 
 
 def list_kernels(
-    paths: Sequence[Path], suite: Path | None, settings: Settings, out: Path, tell: Callable[[str], None]
+    paths: Sequence[Path], suite: Path | None, settings: KernelSettings, out: Path, tell: Callable[[str], None]
 ) -> dict[str, Entry]:
-    """By name."""
+    """Give the kernels at the paths and those of the suite file, by name."""
     if not paths and suite is None:
         raise InputError("there is no kernel to map; give files, folders or --suite")
-    cflags, include = apart(settings.cflags, settings.include)
+    cflags, include = split_includes(settings.cflags, settings.include)
     settings = replace(settings, cflags=cflags, include=include)
     found = {name: Entry(path, settings) for name, path in find_kernels(paths, out, tell).items()} if paths else {}
     if suite is None:
@@ -117,10 +125,12 @@ def list_kernels(
 
 @dataclass(frozen=True)
 class _Reader:
+    """Reads a suite file. It keeps the text, so that an error can name its line."""
+
     text: str
     folder: Path
 
-    def entries(self, settings: Settings, others: Mapping[str, Entry]) -> dict[str, Entry]:
+    def entries(self, settings: KernelSettings, others: Mapping[str, Entry]) -> dict[str, Entry]:
         suite, entries, taken = self._parsed(), {}, {name.casefold() for name in others}
         settings = self._over(settings, suite.defaults or _Layer(), ("defaults",))
         for name, kernel in suite.kernels.items():
@@ -148,7 +158,8 @@ class _Reader:
             is_unknown = place[0] not in _Suite.model_fields
             raise self._refusal(place, "a suite has only 'defaults' and 'kernels'" if is_unknown else cause) from None
 
-    def _over(self, settings: Settings, layer: _Layer, place: Place) -> Settings:
+    def _over(self, settings: KernelSettings, layer: _Layer, place: KeyPath) -> KernelSettings:
+        """Lay a layer of the suite over the settings so far."""
         options = settings.options
         for key, value in (layer.model_extra or {}).items():
             try:
@@ -156,10 +167,10 @@ class _Reader:
             except InputError as error:
                 raise self._refusal((*place, key), error.cause.removeprefix(f"{key}: ")) from None
         try:
-            cflags, folders = apart(layer.cflags, list(map(Path, layer.include)))
+            cflags, folders = split_includes(layer.cflags, list(map(Path, layer.include)))
         except InputError as error:
             raise self._refusal((*place, "cflags"), error.cause) from None
-        return Settings(
+        return KernelSettings(
             options,
             [*(self.folder / each for each in folders), *settings.include],
             [*settings.define, *layer.define],
@@ -168,11 +179,12 @@ class _Reader:
             settings.random_data if layer.random_data is None else layer.random_data,
         )
 
-    def _refusal(self, place: Place, cause: str) -> InputError:
+    def _refusal(self, place: KeyPath, cause: str) -> InputError:
         return InputError(f"{errors.spelt(place)}: {cause}", line=yaml_line(self.text, tuple(map(str, place))))
 
 
 def _option(key: str, value: Any) -> dict[str, Any]:
+    """Check that a suite may set this option, and give it as a dict of one item."""
     if key not in Options.model_fields:
         hint = suggestion(key, [*_Kernel.model_fields, *Options.model_fields])
         raise InputError("unknown key" + (hint or f"; use {', '.join(_Kernel.model_fields)} or an option"))

@@ -21,7 +21,9 @@ _POINTS = 10_000
 
 
 @dataclass(frozen=True)
-class TargetContext:
+class SweptValue:
+    """One value of one swept key. A point of the sweep has one for each key."""
+
     key: Key
     value: Any
 
@@ -30,52 +32,60 @@ class TargetContext:
         return spelt(self.value)
 
 
-Point = tuple[TargetContext, ...]
+Point = tuple[SweptValue, ...]
 
 
 def spelt(value: Any) -> str:
-    """As a sweep takes it."""
+    """Write a value as `--sweep` takes it."""
     if isinstance(value, list | tuple):
         return f"[{','.join(map(spelt, value))}]"
     if isinstance(value, Mapping):
         return f"{{{', '.join(f'{key}: {spelt(each)}' for key, each in value.items())}}}"
-    return "auto" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
+    if value is None:
+        return "auto"
+    return json.dumps(value) if isinstance(value, bool) else str(value)
 
 
 def sweep_points(texts: Sequence[str]) -> list[Point]:
-    """Every combination of the values. With no sweep that is one point, which changes nothing."""
-    axes: dict[Key, dict[str, TargetContext]] = {}
+    """Give every combination of the values. With no sweep that is one point, which changes nothing."""
+    axes: dict[Key, dict[str, SweptValue]] = {}
     with reading("--sweep"):
         for key, values in map(_axis, texts):
+            # A key that is given twice keeps its first spelling.
             key = next((earlier for earlier in axes if earlier == key), key)
-            axes.setdefault(key, {}).update({spelt(value): TargetContext(key, value) for value in values})
+            axes.setdefault(key, {}).update({spelt(value): SweptValue(key, value) for value in values})
     limits.enforce("the number of points in the sweep", prod(map(len, axes.values())), _POINTS)
     keys = sorted(axes, key=lambda key: list(FORMS).index(key.name) if key.kind == "shape" else len(FORMS))
     return list(product(*(axes[key].values() for key in keys)))
 
 
 def variant(base: Architecture, point: Point) -> Architecture:
+    """Give the array at this point of the sweep."""
     shape = {each.key.name: each.value for each in point if each.key.kind == "shape"}
     data = reshaped(base, shape) if shape else base.model_dump(mode="json", exclude_unset=True)
     settings = [each for each in point if each.key.kind == "array"]
     for each in settings:
         data = _with(data, each.key.steps, each.value)
     spec = load_architecture(data)[1] if shape or settings else base
-    for key in dict(unknown_keys(spec)).keys() - dict(unknown_keys(base)).keys():
-        raise InputError(f"an array has no key '{key[-1]}' there")
+    unknown_before = dict(unknown_keys(base))
+    unknown = [key for key, _ in unknown_keys(spec) if key not in unknown_before]
+    if unknown:
+        raise InputError(f"an array has no key '{unknown[0][-1]}' there")
     return spec
 
 
 def options_at(point: Point) -> dict[str, Any]:
+    """Give the mapping options that this point sets, and refuse any that are invalid."""
     options: dict[str, Any] = {}
     for each in point:
-        options = _with(options, each.key.steps, each.value) if each.key.kind == "option" else options
+        if each.key.kind == "option":
+            options = _with(options, each.key.steps, each.value)
     parse_options(options)
     return options
 
 
 def overlaid(options: Options, more: Mapping[str, Any]) -> Options:
-    """Where an option is a map, the entries of both count."""
+    """Give the options with `more` laid over them. An option that is a map keeps the entries of both."""
     values, over = options.model_dump(), parse_options(more).model_dump(exclude_unset=True)
     return parse_options(
         values | {key: values[key] | each if isinstance(each, dict) else each for key, each in over.items()}
@@ -83,11 +93,12 @@ def overlaid(options: Options, more: Mapping[str, Any]) -> Options:
 
 
 def unless_auto(option: str, value: Any) -> Any:
-    """`auto` leaves unset an option that can be."""
+    """Turn `auto` into None for an option that may be left unset."""
     return None if value == "auto" and Options.model_fields[option].default is None else value
 
 
 def _axis(text: str) -> tuple[Key, list[Any]]:
+    """Parse one `--sweep` flag into its key and its values."""
     name, equals, listed = (part.strip() for part in text.partition("="))
     if not equals:
         raise InputError(f"'{text}' is not of the form NAME=VALUE,VALUE, such as size=2x2,4x4")
@@ -104,7 +115,7 @@ def _shapes(name: str, listed: str) -> Iterator[str]:
 
 
 def _values(key: Key, listed: str) -> list[Any]:
-    """They are YAML, so a value may be a list or a map. `auto` leaves a choice to mapper."""
+    """Parse a key's values. They are YAML, so one may be a list or a map, and `auto` leaves the choice to mapper."""
     try:
         values = parse_yaml(f"[{listed}]")
     except InputError as error:
@@ -115,7 +126,7 @@ def _values(key: Key, listed: str) -> list[Any]:
 
 
 def _with(data: Any, steps: Steps, value: Any) -> Any:
-    """A copy, with the value at the end of these steps."""
+    """Give a copy of the data with the value put at the end of this path."""
     if not steps:
         return value
     step, rest = steps[0], steps[1:]

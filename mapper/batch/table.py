@@ -1,4 +1,4 @@
-"""`results.csv`."""
+"""The table `results.csv`, with a line for each row of a batch."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ COLUMNS = (
 
 
 def columns(standings: Standings) -> list[str]:
-    """Each key of the sweep has one too."""
+    """Give the fixed columns, and then one for each key of the sweep."""
     return list(dict.fromkeys([*COLUMNS, *standings.rows[0].array.point]))
 
 
@@ -37,5 +37,5 @@ def table_csv(standings: Standings) -> str:
 
 
 def _inert(cell: object) -> object:
-    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

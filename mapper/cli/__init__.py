@@ -1,4 +1,8 @@
-"""The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
+"""The command line, built with Typer.
+
+Each command is a function that turns its flags into a call of the library, and prints the outcome. It imports what it
+needs only when it runs, so that `--help` is instant. Read `map.py` first; `flags.py` has the flags that commands share.
+"""
 
 import gc
 import os
@@ -30,8 +34,8 @@ app.command("schema")(inspect.schema_command)
 
 
 def main() -> None:
-    """Exits with 1 if there is no mapping, a check fails or mapper cannot run here, and with 2 for bad input."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only spin
+    """Run a command. Exit with 2 for bad input, and with 1 if there is no mapping or anything else fails."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # mapper does no linear algebra, so more threads would only spin
     gc.set_threshold(50_000)  # imports and models make many objects, and hardly any garbage
     try:
         require_supported_platform()

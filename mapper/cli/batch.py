@@ -1,4 +1,4 @@
-"""`mapper batch`."""
+"""The command `mapper batch`, which maps many kernels on many arrays."""
 
 from pathlib import Path
 from typing import Annotated
@@ -79,7 +79,7 @@ def batch_command(
     from mapper.batch.display import Display
     from mapper.batch.names import PAGE, TABLE, printable
     from mapper.batch.run import Batch, run_batch
-    from mapper.batch.suite import Settings
+    from mapper.batch.suite import KernelSettings
     from mapper.result.options import parse_options
 
     options = parse_options(
@@ -105,7 +105,7 @@ def batch_command(
             "workers": workers,
         }
     )
-    settings = Settings(options, include or (), define or (), cflags, random_data=random_data)
+    settings = KernelSettings(options, include or (), define or (), cflags, random_data=random_data)
     batch = Batch(paths or (), suite, arch or (), sweep or (), settings, out, jobs, kill_after, scheduler)
     standings = run_batch(batch, Display())
     print(printable(f"{standings}\nwrote {out / TABLE} and {out / PAGE}"))

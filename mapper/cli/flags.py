@@ -11,7 +11,7 @@ from mapper.support.errors import InputError
 Arch = Annotated[str, Option(metavar="NAME_OR_FILE", help="A preset, or an architecture file.")]
 Function = Annotated[str | None, Option(metavar="NAME", help="The function to map, or a pattern such as 'kernel_*'.")]
 Target = Annotated[str, Option(metavar="NAME", help="What will run the program: neura or zeonica.")]
-Level = Annotated[int, Option("-O", metavar="LEVEL", help="0 gives the plain transform; any other level optimises.")]
+Level = Annotated[int, Option("-O", metavar="LEVEL", help="0 does only if-conversion; any other level optimises.")]
 Unroll = Annotated[int | None, Option(metavar="N", help="Unroll innermost loops by N, instead of choosing.")]
 Factors = Annotated[
     list[str] | None,
@@ -22,7 +22,7 @@ Schedule = Annotated[
     Option(metavar="TEXT", help="Apply these scheduling primitives, such as 'interchange(L1, L2); unroll(L1, 4)'."),
 ]
 Split = Annotated[bool, Option("--split", help="Let the kernel become several configurations.")]
-FastMath = Annotated[bool, Option("--fast-math", help="Let sums and products of floats be regrouped.")]
+FastMath = Annotated[bool, Option("--fast-math", help="Let sums and products of floats be reassociated.")]
 Typical = Annotated[
     list[str] | None, Option(metavar="N=VALUE", help="A usual value of argument N, which stays unbound.")
 ]
@@ -48,19 +48,20 @@ Workers = Annotated[int | None, Option(metavar="N", help="Attempts at once. [def
 
 
 def numbered(flag: str, texts: list[str] | None) -> dict[int, str]:
-    """Each `N=TEXT`, by N."""
-    found = [re.fullmatch(r"\s*(?:arg)?([0-9]{1,9})\s*=(.+)", text, re.DOTALL) for text in texts or ()]
-    for text, match in zip(texts or (), found, strict=True):
-        if match is None:
+    """Parse the values of a flag of the form `N=TEXT` into a dict from N to the text."""
+    pairs: dict[int, str] = {}
+    for text in texts or ():
+        found = re.fullmatch(r"\s*(?:arg)?([0-9]{1,9})\s*=(.+)", text, re.DOTALL)
+        if found is None:
             raise InputError(f"'{text}' is not of the form N=VALUE", flag)
-    pairs = {int(match[1]): match[2].strip() for match in found if match}
-    if len(pairs) < len(found):
-        raise InputError("one number is given twice", flag)
+        if int(found[1]) in pairs:
+            raise InputError("one number is given twice", flag)
+        pairs[int(found[1])] = found[2].strip()
     return pairs
 
 
 def named(flag: str, texts: list[str] | None) -> dict[str, str]:
-    """Each `NAME=TEXT`, by its name, which may be a position."""
+    """Parse the values of a flag of the form `NAME=TEXT` into a dict. A name may also be a position."""
     pairs: dict[str, str] = {}
     for text in texts or ():
         found = re.fullmatch(r"\s*([\w.$]+)\s*=(.+)", text, re.DOTALL)
@@ -73,13 +74,14 @@ def named(flag: str, texts: list[str] | None) -> dict[str, str]:
 
 
 def tile(flag: str, text: str) -> tuple[int, int]:
+    """Parse a tile that is written as `X,Y`."""
     if found := re.fullmatch(r"\(?\s*([0-9]{1,9})\s*,\s*([0-9]{1,9})\s*\)?", text.strip()):
         return int(found[1]), int(found[2])
     raise InputError(f"'{text}' is not a tile; write it as X,Y", flag)
 
 
 def pins(texts: list[str] | None) -> dict[str, Any]:
-    """Each `OP=X,Y`, `OP=X,Y@TIME` or `OP=@TIME`, as the options `pins` and `pin_times`."""
+    """Parse each `OP=X,Y`, `OP=X,Y@TIME` or `OP=@TIME` into the options `pins` and `pin_times`."""
     tiles: dict[str, Any] = {}
     times: dict[str, Any] = {}
     for text in texts or ():
@@ -89,12 +91,15 @@ def pins(texts: list[str] | None) -> dict[str, Any]:
             raise InputError(f"'{text}' is not of the form OP=X,Y, OP=X,Y@TIME or OP=@TIME", "--pin")
         if (where and op in tiles) or (at and op in times):
             raise InputError(f"op {op} is given twice", "--pin")
-        tiles |= {op: tile("--pin", where)} if where else {}
-        times |= {op: int(when)} if at else {}
+        if where:
+            tiles[op] = tile("--pin", where)
+        if at:
+            times[op] = int(when)
     return {"pins": tiles, "pin_times": times}
 
 
 def bound_arguments(texts: list[str] | None) -> dict[int, Any]:
+    """Parse each `--arg N=VALUE` into the option `args`."""
     from mapper.sim.inputs import parse_values
 
     return {index: value for index, text in numbered("--arg", texts).items() for value in parse_values(text)}

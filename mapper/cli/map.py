@@ -1,4 +1,4 @@
-"""`mapper map`."""
+"""The command `mapper map`, which maps one kernel and saves the result."""
 
 import sys
 import time
@@ -106,20 +106,27 @@ def map_command(
         print(result.summary(), file=sys.stderr)
         raise Exit(1)
     print(result.summary())
+    # The files of a configuration are listed as their folder, such as "0/".
     written = dict.fromkeys("".join(name.partition("/")[:2]) for name in names_of(result))
     print(f"wrote {', '.join(written)} to {out} in {time.monotonic() - started:.1f} s")
 
 
 @contextmanager
 def _progress() -> Iterator[Callable[["Progress"], None]]:
-    """A spinner on a terminal. Elsewhere, a line for each better mapping, and for what comes before the search."""
+    """Give a function that shows progress: as a spinner on a terminal, and elsewhere as lines.
+
+    There is a line for each step before the search, and then one for each better mapping.
+    """
     if not sys.stderr.isatty():
-        best = [""]
+        last_best = ""
 
         def log(progress: "Progress") -> None:
-            if progress.lower_bound is None or _best(progress) not in ("", best[-1]):
-                best.append(_best(progress))
-                print(progress.message + _best(progress) * bool(progress.cycles), file=sys.stderr)
+            nonlocal last_best
+            best = _best(progress)
+            is_before_search = progress.lower_bound is None
+            if is_before_search or best not in ("", last_best):
+                last_best = best
+                print(progress.message + best if progress.cycles else progress.message, file=sys.stderr)
 
         yield log
         return
@@ -130,6 +137,6 @@ def _progress() -> Iterator[Callable[["Progress"], None]]:
 
 
 def _best(progress: "Progress") -> str:
-    """In cycles if they are known, since a better mapping often has a larger II."""
+    """Describe the best mapping so far, by its cycles if they are known, since a better one often has a larger II."""
     best = f"about {progress.cycles} cycles" if progress.cycles else f"II {progress.best_ii}"
     return f"; best so far: {best}" if progress.best_ii else ""

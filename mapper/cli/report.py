@@ -1,4 +1,4 @@
-"""`mapper report`."""
+"""The command `mapper report`, which writes a saved result as a page and as pictures."""
 
 import os
 import sys
@@ -47,10 +47,13 @@ def report_command(
 
 
 def _summary_link(folder: Path, page: Path) -> str:
-    """Empty unless the folder is a row of a batch."""
+    """Give the URL of the batch's summary, relative to the page, or "" if the result is not part of a batch."""
     from mapper.batch.names import PAGE
     from mapper.batch.store import RECORD
 
-    above = (parent / PAGE for parent in folder.resolve().parents if (folder / RECORD).is_file())
-    summary = next((each for each in above if each.is_file()), None)
-    return quote(os.fsencode(os.path.relpath(summary, page.resolve().parent))) if summary else ""
+    if not (folder / RECORD).is_file():
+        return ""
+    for parent in folder.resolve().parents:
+        if (parent / PAGE).is_file():
+            return quote(os.fsencode(os.path.relpath(parent / PAGE, page.resolve().parent)))
+    return ""

@@ -1,4 +1,4 @@
-"""`mapper serve`."""
+"""The command `mapper serve`, which starts the HTTP service."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,1 +1,8 @@
-"""What every stage needs: errors, limits, files, deadlines and child processes."""
+"""The plumbing that every stage needs. Nothing here knows about kernels or arrays.
+
+- `errors` and `limits` say how bad input is refused. Read `errors.py` first, since every package raises these.
+- `files`, `folders` and `keys` read users' files, replace results atomically, and identify an answer for reuse.
+- `clock` and `deadline` stop long work, and `isolation` runs a task in a child process.
+- `jit` and `code_cache` compile inner loops with numba and keep the machine code. `sat` wraps CP-SAT.
+- `tuning` holds the constants that steer the searches, and `platforms` says where mapper can run.
+"""

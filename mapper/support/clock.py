@@ -1,4 +1,4 @@
-"""The clock that every search obeys."""
+"""The clock of a search: its deadline, whether it was cancelled, and how much work it has done."""
 
 import math
 import time
@@ -9,9 +9,12 @@ from mapper.support.deadline import OutOfTime
 
 @dataclass
 class Clock:
-    """Wall time only ever stops a search. What a search decides depends on `work`, which is repeatable."""
+    """A budget of time and a count of work.
 
-    deadline: float = math.inf  # by time.monotonic
+    Wall time can only stop a search. Every decision of a search depends on `work` instead, so that runs repeat.
+    """
+
+    deadline: float = math.inf  # on the scale of time.monotonic
     cancelled: bytearray = field(default_factory=lambda: bytearray(1))  # a byte, which compiled loops can watch
     work: float = 0.0  # counted from steps taken; a unit is roughly a second
 
@@ -23,6 +26,7 @@ class Clock:
         self.cancelled[0] = 1
 
     def spend(self, work: float = 0.0) -> None:
+        """Count this much work, and raise OutOfTime if the search must stop."""
         self.work += work
         if self.expired:
             raise OutOfTime

@@ -1,4 +1,4 @@
-"""Compiling inner loops once. The machine code is kept in the user's cache, under a digest of its source.
+"""Compile inner loops once, and keep the machine code in the user's cache under a digest of its source.
 
 numba's own cache lies beside the source, and does not notice a change in the files that a function calls into. It also
 trusts what it reads, and damaged machine code aborts the process. So a list of checksums is written last, and a
@@ -30,12 +30,14 @@ _NUMBA_SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
 
 @dataclass
 class CodeCache:
+    """A group of compiled functions that are cached together."""
+
     name: str  # such as "the simulator"
-    duration: str  # of compiling it, such as "a few seconds"
+    duration: str  # how long compiling it takes, such as "a few seconds"
     sources: Iterable[Path]  # every file that the machine code depends on
     entries: Callable[[], Iterable[Any]]  # imports the functions that Python calls
     exercise: Callable[[], None]  # calls each of them once
-    constants: object = ()  # from other files, which the machine code holds too
+    constants: object = ()  # values from other files that are compiled into the machine code
     _is_loaded: bool = field(default=False, init=False)
 
     def load(self, announce: Announce = lambda _: None) -> None:
@@ -48,7 +50,10 @@ class CodeCache:
                 self._is_loaded = True
 
     def fill(self, announce: Announce = lambda _: None) -> None:
-        """For a process that starts workers, so that none of them spends its time on compiling."""
+        """Compile into the cache unless it is full.
+
+        Call this before starting workers, so that they need not compile.
+        """
         if self._folder and not self.is_full:
             self.load(announce)
 
@@ -58,7 +63,7 @@ class CodeCache:
 
     @cached_property
     def _folder(self) -> Path | None:
-        """Where this code is kept, or None if no cache can be written."""
+        """The folder that keeps this code, or None if no cache can be written."""
         texts = [path.read_bytes() for path in (*self.sources, Path(__file__).with_name("jit.py"))]
         llvm = import_module("llvmlite.binding")
         processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()  # machines may share a home
@@ -105,7 +110,7 @@ class CodeCache:
 
 
 def _is_intact(folder: Path) -> bool:
-    """Whether the folder was filled, and still holds just what was written then."""
+    """Say whether the folder was filled, and still holds exactly what was written then."""
     try:
         checksums = _checksums(folder)
         return bool(checksums) and (folder / _CHECKSUMS).read_bytes() == checksums
@@ -114,7 +119,7 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _checksums(folder: Path) -> bytes:
-    """A line for each of numba's index and data files."""
+    """Give a line with the checksum of each of numba's index and data files."""
     files = sorted(folder.glob("*.nb[ic]"))
     return os.fsencode("".join(f"{hashlib.sha256(file.read_bytes()).hexdigest()} {file.name}\n" for file in files))
 
@@ -128,6 +133,7 @@ def _empty(folder: Path) -> None:
 
 
 def _keep_in(folder: Path, functions: Iterable[Any]) -> None:
+    """Make numba cache these functions in the folder, without changing where it caches any others."""
     config = vars(import_module("numba.core.config"))
     others, config["CACHE_LOCATOR_CLASSES"] = config["CACHE_LOCATOR_CLASSES"], f"{__name__}.Locator"
     Locator.current = folder
@@ -140,7 +146,7 @@ def _keep_in(folder: Path, functions: Iterable[Any]) -> None:
 
 @dataclass(frozen=True)
 class Locator:
-    """What numba asks about the place of a function's cache."""
+    """Tells numba where a function's cache lies. numba prescribes the names of these methods."""
 
     current: ClassVar[Path]
     folder: Path

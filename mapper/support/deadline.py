@@ -14,7 +14,7 @@ class OutOfTime(Exception):
 
 @contextmanager
 def watching(is_over: Callable[[], bool]) -> Iterator[None]:
-    """Inside, `checkpoint` raises once this says so, or whatever is being watched already."""
+    """Make `checkpoint` raise inside this block once `is_over` is true. The conditions of outer blocks still apply."""
     outer = _IS_OVER.get()
     token = _IS_OVER.set(lambda: is_over() or outer())
     try:
@@ -24,10 +24,11 @@ def watching(is_over: Callable[[], bool]) -> Iterator[None]:
 
 
 def until(deadline: float) -> AbstractContextManager[None]:
-    """The deadline is by `time.monotonic`."""
+    """Make `checkpoint` raise inside this block once `time.monotonic` is past the deadline."""
     return watching(lambda: time.monotonic() > deadline)
 
 
 def checkpoint() -> None:
+    """Raise OutOfTime if an enclosing `watching` or `until` says that the work must stop."""
     if _IS_OVER.get()():
         raise OutOfTime

@@ -41,7 +41,7 @@ class SimulationError(MapperError):
 
 @contextmanager
 def reading(file: str, text: str = "") -> Iterator[None]:
-    """Give the errors raised inside their file's name, and the line that they are about."""
+    """Add the file's name, and the text of the line at fault, to any InputError raised inside that names no file."""
     try:
         yield
     except RecursionError:
@@ -51,20 +51,20 @@ def reading(file: str, text: str = "") -> Iterator[None]:
             raise
         lines = text.split("\n")
         line = lines[error.line - 1][:160].expandtabs(1) if 0 < error.line <= len(lines) else ""
-        odd = [ord(c) for c in line if not c.isprintable()]
-        hidden = f" (the line has the invisible character U+{odd[0]:04X})" if odd else ""
+        invisible = [ord(c) for c in line if not c.isprintable()]
+        hidden = f" (the line has the invisible character U+{invisible[0]:04X})" if invisible else ""
         excerpt = "".join(c if c.isprintable() else "?" for c in line)
         raise InputError(error.cause + hidden, file, error.line, error.column, excerpt) from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """The tail of a message about a word that may be misspelt."""
+    """Give the end of a message that suggests the known word nearest to a misspelt one, or "" if none is near."""
     matches = get_close_matches(word, list(known), n=1)
     return f"; did you mean '{matches[0]}'?" if matches else ""
 
 
 def first_problem(error: "ValidationError") -> tuple[tuple[str | int, ...], str]:
-    """The key and the cause of the first thing that pydantic found wrong."""
+    """Give the path of keys to the first thing that pydantic found wrong, and the cause."""
     first = error.errors()[0]
     causes = {"missing": "this key is required", "model_type": "a map is expected here"}
     if first["type"] == "less_than_equal":
@@ -73,4 +73,5 @@ def first_problem(error: "ValidationError") -> tuple[tuple[str | int, ...], str]
 
 
 def spelt(key: tuple[str | int, ...]) -> str:
+    """Write a path of keys as a user would, such as `tiles[0].registers`."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in key).lstrip(".")

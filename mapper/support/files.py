@@ -17,10 +17,10 @@ _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class _Loader(_Parser):  # type: ignore[misc,valid-type]
-    """Refuses what PyYAML would read as something else than it seems to say."""
+    """A YAML loader that refuses what PyYAML would silently misread: repeated keys, and octal or base-60 numbers."""
 
     def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        if not hasattr(node, "is_checked"):  # once merged into, a map may repeat keys
+        if not hasattr(node, "is_checked"):  # a merge with `<<` may repeat keys, so check only before the first
             _refuse_repeats(node)
             node.is_checked = True  # type: ignore[attr-defined]
         super().flatten_mapping(node)
@@ -43,7 +43,10 @@ def _refuse_repeats(node: yaml.MappingNode) -> None:
 
 
 def _c_escapes(error: UnicodeError) -> tuple[str, int]:
-    """C may hold any byte. Its octal escape is the same byte in a literal, and nothing in a comment."""
+    """Decode bytes of a C file that are not UTF-8 as octal escapes.
+
+    C may hold any byte. The escape means the same byte in a literal, and does no harm in a comment.
+    """
     if not isinstance(error, UnicodeDecodeError) or error.object.startswith(codecs.BOM_UTF16_LE, error.start):
         raise error
     return "".join(f"\\{byte:o}" for byte in error.object[error.start : error.end]), error.end
@@ -54,7 +57,7 @@ codecs.register_error("mapper.c", _c_escapes)
 
 
 def shipped(folder: str) -> Path:
-    """The `arch` or `examples` folder: inside the package in a wheel, beside it in a checkout."""
+    """Find the `arch` or `examples` folder, which lies inside the package in a wheel and beside it in a checkout."""
     package = Path(__file__).parent.parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
@@ -65,6 +68,7 @@ def examples() -> dict[str, Path]:
 
 
 def read_text(path: Path, limit: int = limits.FILE_BYTES, is_c: bool = False) -> str:
+    """Read a user's text file. Raise an InputError if it is unreadable, binary, empty or too large."""
     errors = "mapper.c" if is_c or path.suffix.lower() == ".c" else "strict"
     with reading(str(path)):
         try:
@@ -89,7 +93,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def clean_text(text: str, limit: int = limits.FILE_BYTES) -> str:
-    """Text as a file that held it would read."""
+    """Drop a byte order mark and carriage returns, and refuse text that is binary, empty or too large."""
     limits.enforce("the text's size in bytes", len(text), limit)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").encode(errors="replace").decode()
     if "\0" in text:
@@ -114,6 +118,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def parse_yaml(text: str, node_limit: int = limits.YAML_NODES) -> Any:
+    """Parse a user's YAML within the limits on its size. An error names its line and column where they are known."""
     try:
         _measure_yaml(text, node_limit)
         return yaml.load(text, _Loader)
@@ -126,7 +131,7 @@ def parse_yaml(text: str, node_limit: int = limits.YAML_NODES) -> Any:
 
 
 def yaml_line(text: str, path: tuple[str | int, ...]) -> int:
-    """The line of the deepest key or item along `path` that the document has."""
+    """Give the line of the deepest key or item along `path` that the document has."""
     node, line = yaml.compose(text, _Loader), 0
     for step in path:
         if isinstance(node, yaml.MappingNode):
@@ -143,8 +148,8 @@ def yaml_line(text: str, path: tuple[str | int, ...]) -> int:
 
 def _measure_yaml(text: str, node_limit: int) -> None:
     """Refuse a document that nests too deeply, or whose aliases expand to too much, without building it."""
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}  # the number of nodes under each anchor
+    opened: list[tuple[str | None, int]] = []  # each open collection's anchor, and the total when it began
     total = 0
     for event in yaml.parse(text, _Loader):
         line = event.start_mark.line + 1 if event.start_mark else 0

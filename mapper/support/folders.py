@@ -1,4 +1,4 @@
-"""Replacing several files of a folder as one."""
+"""Replace several files of a folder atomically."""
 
 import os
 import shutil
@@ -16,13 +16,13 @@ _DRAFT = ".mapper-draft-"
 
 @contextmanager
 def writing_to(folder: Path) -> Iterator[None]:
-    """Make the folder, wait for any other writer, and name the folder in what goes wrong."""
+    """Make the folder and wait for any other writer. An OSError inside becomes an InputError that names the folder."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder) as is_alone:
             yield
             if is_alone:
-                for draft in folder.glob(_DRAFT + "[0-9a-f]" * 32):  # of writers that were killed
+                for draft in folder.glob(_DRAFT + "[0-9a-f]" * 32):  # left by writers that were killed
                     shutil.rmtree(draft, ignore_errors=True)
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", str(folder)) from None
@@ -31,8 +31,10 @@ def writing_to(folder: Path) -> Iterator[None]:
 def replace_files(folder: Path, texts: Mapping[str, str | None]) -> None:
     """Give each file its text, or remove it if that is None. After a failure or an interrupt, all are as they were.
 
-    The texts are written aside first. Then the old files leave, last to first, and the new ones enter, first to last.
-    So even a kill leaves files of one kind only, and each of them has all those that are listed before it.
+    The texts are first written to a draft folder. Then the old files are moved out, last to first, and the new ones are
+    moved in, first to last. So even a kill never leaves old and new files mixed, and a file is present only if all
+    those listed before it are.
+
     A name may lie one folder deep. That folder is made, and is removed once it is left empty.
     """
     for name in texts:
@@ -51,6 +53,7 @@ def replace_files(folder: Path, texts: Mapping[str, str | None]) -> None:
 
 
 def _exchange(folder: Path, texts: Mapping[str, str | None]) -> None:
+    """Swap the files through a draft folder, and undo every move if one fails."""
     draft = folder / f"{_DRAFT}{uuid.uuid4().hex}"
     flat = {name: name.replace("/", "-") for name in texts}
     written = {name: text for name, text in texts.items() if text is not None}

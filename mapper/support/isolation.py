@@ -1,6 +1,6 @@
-"""A task in a process of its own, which may hang or die at no cost to the caller, and never outlives it.
+"""Run a task in a process of its own, which may hang or die at no cost to the caller, and never outlives it.
 
-Each process is forked from a server that has the slow imports behind it, so it starts in milliseconds and shares no
+Each process is forked from a server that has already done the slow imports. So it starts in milliseconds, and shares no
 queue, lock or state with another.
 """
 
@@ -39,6 +39,8 @@ _EXIT_SECONDS = 2  # for a process that has closed its pipe to end by itself
 
 @dataclass(frozen=True)
 class Confinement:
+    """The limits on a task's process."""
+
     seconds: float
     megabytes: int | None = None  # past this, the task meets a MemoryError or dies
     scratch: bool = False  # whether it runs in an empty folder, which is removed afterwards
@@ -53,7 +55,7 @@ class Died(Exception):
 
 
 class Bug(Exception):
-    """The task raised what it should not have."""
+    """The task raised an exception that is neither a MapperError nor a MemoryError."""
 
     def __init__(self, kind: str, trace: str) -> None:
         super().__init__(kind, trace)
@@ -61,8 +63,8 @@ class Bug(Exception):
 
 
 def preload(modules: Iterable[str]) -> None:
-    """Begin to import these in the server, unless it is running already."""
-    os.environ["PYTHONSAFEPATH"] = "1"  # or it would import from the current folder
+    """Start the fork server and have it import these modules. This has no effect if it is running already."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # keeps the server from importing from the current folder
     _CONTEXT.set_forkserver_preload([__name__, *modules])
     with suppress(OSError):  # the first task tries again, and reports it
         forkserver.ensure_running()
@@ -75,9 +77,10 @@ def isolated(
     tell: Tell = lambda _: None,
     is_hurried: Callable[[], bool] = lambda: False,
 ) -> T:
-    """What the task returns, or the MapperError or MemoryError that it raises. Its process is gone by then.
+    """Run the task in a new process, and return its value or raise its MapperError or MemoryError.
 
-    If the process dies, the task gets one more, since a kill from outside says nothing about the task.
+    The process is gone by then. If it dies, the task is tried once more, since a kill from outside says nothing about
+    the task. `tell` receives the task's progress, and `HURRY` is set in the process once `is_hurried` is true.
     """
     try:
         return _once(task, within, is_cancelled, tell, is_hurried)
@@ -119,9 +122,11 @@ def _once(
 def _listen(
     pipe: Connection, deadline: float, is_cancelled: Callable[[], bool], tell: Tell, is_hurried: Callable[[], bool]
 ) -> tuple[str, Any]:
+    """Pass on the task's progress until it ends. Give "returned" and its value, or "raised" and its exception."""
     is_told = False
     while not is_cancelled():
-        if not is_told and (is_told := is_hurried()):
+        if not is_told and is_hurried():
+            is_told = True
             with suppress(ConnectionError):  # it has answered already
                 pipe.send(None)
         if pipe.poll(_POLL_SECONDS):
@@ -135,7 +140,7 @@ def _listen(
 
 
 def _end(process: BaseProcess) -> int:
-    """Its group goes with it, since that may hold a C compiler."""
+    """Kill the process and its group, which may hold a C compiler. Give its exit code."""
     with _REAPING:
         process.kill()
         with suppress(ProcessLookupError, PermissionError):
@@ -147,6 +152,7 @@ def _end(process: BaseProcess) -> int:
 
 
 def _work(pipe: Connection, within: Confinement, folder: str | None) -> None:
+    """Receive a task, run it and send back how it ended. This is the main function of the child process."""
     _confine(within, folder)
     failure: Exception
     try:
@@ -171,10 +177,13 @@ def _await_hurry(pipe: Connection) -> None:
 
 
 def _confine(within: Confinement, folder: str | None) -> None:
+    """Apply the limits to this process, and make sure that it ends when its caller does."""
     os.setpgid(0, 0)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager sends it to all, and must not fail a job by that
+    # A service manager sends SIGTERM to every process of a server, and that must not count as a failed job.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_die_with_caller, args=[folder], daemon=True).start()
-    signal.alarm(min(math.ceil(within.seconds) + 5, 2**31 - 1))  # ends an orphan whose native code blocks that thread
+    # The alarm ends an orphan whose native code keeps that thread from running.
+    signal.alarm(min(math.ceil(within.seconds) + 5, 2**31 - 1))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if within.megabytes:
         with suppress(ValueError):  # a lower limit is in force already

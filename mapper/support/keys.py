@@ -14,14 +14,14 @@ def digest(content: bytes) -> str:
 
 
 def code_digest(package: Path, presets: Path) -> str:
-    """Of the code, the templates and the presets. It does not depend on where they are installed."""
+    """Give a digest of the code, the templates and the presets. It does not depend on where they are installed."""
     files = {path.relative_to(package).as_posix(): path for path in package.rglob("*") if path.suffix in _SOURCES}
     files |= {path.name: path for path in presets.glob("*.yaml")}
     return _of_json({name: digest(path.read_bytes()) for name, path in files.items() if path.is_file()})
 
 
 def cache_key(inputs: object) -> str:
-    """Equal for equal inputs to the same code."""
+    """Give a key that is the same whenever the same code is given equal inputs."""
     return _of_json([CODE, inputs])
 
 
@@ -29,4 +29,5 @@ def _of_json(value: object) -> str:
     return digest(json.dumps(value, sort_keys=True, default=str).encode())
 
 
-CODE = code_digest(Path(__file__).parent.parent, shipped("arch"))  # as it is imported, whatever is installed later
+# This is computed on import, so that it describes the running code even if another version is installed later.
+CODE = code_digest(Path(__file__).parent.parent, shipped("arch"))

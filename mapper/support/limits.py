@@ -26,5 +26,6 @@ COMPILED_BYTES = 64_000_000
 
 
 def enforce(what: str, amount: int, limit: int, line: int = 0) -> None:
+    """Raise an InputError that names the quantity `what` if its amount is over the limit."""
     if amount > limit:
         raise InputError(f"{what} is {amount}, over the limit of {limit}", line=line)

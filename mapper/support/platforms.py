@@ -1,4 +1,4 @@
-"""Where mapper runs. The package index has builds of all its native libraries for few platforms."""
+"""The platforms on which mapper runs. Its native libraries are all published for only a few."""
 
 import platform
 import sys
@@ -25,5 +25,5 @@ def require_supported_platform() -> None:
 
 
 def _is_installed(module: str) -> bool:
-    """Whether the module could be imported. It is not loaded, which would take time."""
+    """Say whether the module could be imported, without taking the time to import it."""
     return sys.modules.get(module) is not None or find_spec(module) is not None

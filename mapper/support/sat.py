@@ -19,6 +19,11 @@ TRUE, FALSE = 0, ~0
 
 @dataclass(frozen=True)
 class Assignment:
+    """The solver's answer.
+
+    It is true if there is a solution, and indexing it by a literal gives that literal's value.
+    """
+
     values: Sequence[int]  # by variable; empty if no solution was found
     refuted: bool  # whether it is proved that there is none
     objective: float = 0.0
@@ -32,15 +37,17 @@ class Assignment:
 
 
 def solve(model: cp.CpModelProto, clock: Clock, work: float, seed: int = 0, presolve: bool = False) -> Assignment:
-    """With one thread and a limit on steps, so that the outcome repeats."""
+    """Solve the model within so much work. One thread and a deterministic limit make the answer repeatable."""
     clock.spend(TUNING.modelling_work * (len(model.variables) + len(model.constraints)))
     parameters = cp.SatParameters()
     parameters.num_workers, parameters.random_seed, parameters.catch_sigint_signal = 1, seed % 2**31, False
     parameters.max_deterministic_time, parameters.hint_conflict_limit = work / TUNING.solver_work, 200
     parameters.linearization_level = parameters.cp_model_probing_level = 0
     parameters.cp_model_presolve = parameters.use_sat_inprocessing = presolve
-    parameters.symmetry_level, parameters.max_presolve_iterations = 2 * presolve, 1
-    parameters.use_phase_saving = not presolve  # it would keep the complete model's useless moves switched on
+    parameters.symmetry_level = 2 if presolve else 0
+    parameters.max_presolve_iterations = 1
+    # The complete model is presolved. Phase saving would keep its useless moves switched on.
+    parameters.use_phase_saving = not presolve
     solver, done = cp.SolveWrapper(), threading.Event()
     solver.set_parameters(parameters)
     threading.Thread(target=_stop_on_time, args=(solver, clock, done), daemon=True).start()
@@ -50,21 +57,24 @@ def solve(model: cp.CpModelProto, clock: Clock, work: float, seed: int = 0, pres
         done.set()
     assert response.status != cp.CpSolverStatus.MODEL_INVALID, response.solution_info
     clock.spend(TUNING.solver_work * response.deterministic_time)
-    refuted, is_best = (response.status == each for each in (cp.CpSolverStatus.INFEASIBLE, cp.CpSolverStatus.OPTIMAL))
+    refuted = response.status == cp.CpSolverStatus.INFEASIBLE
+    is_best = response.status == cp.CpSolverStatus.OPTIMAL
     is_solved = is_best or response.status == cp.CpSolverStatus.FEASIBLE
     return Assignment(list(response.solution) if is_solved else [], refuted, response.objective_value, is_best)
 
 
 def _stop_on_time(solver: cp.SolveWrapper, clock: Clock, done: threading.Event) -> None:
-    """CP-SAT can overrun a time limit of its own on a large model, so it is stopped from outside."""
+    """Stop the solver once the clock expires. On a large model, CP-SAT can overrun a time limit of its own."""
     while not done.wait(0.02):
         if clock.expired:
             solver.stop_search()
 
 
 class Model:
+    """A Boolean model, built up a variable and a constraint at a time."""
+
     def __init__(self, start: cp.CpModelProto | None = None) -> None:
-        """A model to `start` from is copied. Its first variable must be the constant 1."""
+        """Begin an empty model, or a copy of `start`, whose first variable must be the constant 1."""
         self._proto = cp.CpModelProto()
         if start is None:
             self._proto.variables.add().domain.extend((1, 1))
@@ -74,6 +84,7 @@ class Model:
         self._count = len(self._proto.variables)
 
     def literal(self, hint: bool = False) -> int:
+        """Add a variable. With `hint`, the solver first tries making it true."""
         self._new_variable().domain.extend((0, 1))
         if hint:
             self._proto.solution_hint.vars.append(self._count)
@@ -91,11 +102,11 @@ class Model:
         self._new_constraint().exactly_one.literals.extend(list(literals))
 
     def at_most(self, count: int, literals: list[int]) -> None:
-        """The literals must be variables, not negations."""
+        """Allow at most `count` of the literals to be true. They must be variables, not negations."""
         if count <= 0:
             for literal in literals:
                 self.clause(~literal)
-        elif count == 1 < len(literals):
+        elif count == 1 and len(literals) > 1:
             self._new_constraint().at_most_one.literals.extend(literals)
         elif count < len(literals):
             linear = self._new_constraint().linear
@@ -104,13 +115,14 @@ class Model:
             linear.domain.extend((0, count))
 
     def equal(self, weights: dict[int, int], total: int) -> None:
-        """The weighted sum of these variables is the total."""
+        """Require the weighted sum of these variables to equal the total."""
         linear = self._new_constraint().linear
         linear.vars.extend(list(weights))
         linear.coeffs.extend(list(weights.values()))
         linear.domain.extend((total, total))
 
     def maximise(self, literals: list[int]) -> None:
+        """Ask for as many of these variables to be true as possible."""
         self._proto.objective.vars.extend(literals)
         self._proto.objective.coeffs.extend([-1] * len(literals))
 

@@ -11,7 +11,7 @@ Keys = dict[tuple[str, ...], Any]
 
 
 def told_apart(arrays: Sequence[tuple[str, Architecture]]) -> list[str]:
-    """Different arrays of one name gain the keys in which they differ or, if that will not do, a number."""
+    """Name each array. Different arrays of one name gain the keys in which they differ or, failing that, a number."""
     described = [(name, dict(_keys(spec.model_dump(mode="json")))) for name, spec in arrays]
     namesakes: dict[str, list[Keys]] = {}
     for name, keys in described:
@@ -22,6 +22,7 @@ def told_apart(arrays: Sequence[tuple[str, Architecture]]) -> list[str]:
 
 
 def _tails(group: Sequence[Keys]) -> list[str]:
+    """Give the text to append to the name of each of these arrays, which share a name."""
     if len(group) == 1:
         return [""]
     paths = dict.fromkeys(path for keys in group for path in keys)
@@ -30,10 +31,11 @@ def _tails(group: Sequence[Keys]) -> list[str]:
     words = [", ".join(f"{_word(path)}={keys[path]}" for path in short if path in keys) for keys in group]
     if len(set(words)) < len(words) or len(short) > _MOST_KEYS:
         return [f" #{number}" for number in range(1, len(group) + 1)]
-    return [each and f" ({each})" for each in words]
+    return [f" ({each})" if each else "" for each in words]
 
 
 def _keys(section: Mapping[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield the path and the value of every key that is set, at any depth."""
     for key, value in section.items():
         if isinstance(value, Mapping):
             yield from _keys(value, (*above, key))
@@ -42,5 +44,5 @@ def _keys(section: Mapping[str, Any], above: tuple[str, ...] = ()) -> Iterator[t
 
 
 def _word(path: tuple[str, ...]) -> str:
-    """A key of one word, such as `latency`, says too little alone."""
+    """Name a key briefly. A key of one word, such as `latency`, says too little, so it keeps its section."""
     return path[-1] if "_" in path[-1] else ".".join(path[-2:])

@@ -29,7 +29,7 @@ _COLUMNS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """`table` has a row per result. A notebook shows it turned on its side, with the differences marked."""
+    """Several results, with a row for each in `table`. A notebook shows it transposed, with the differences marked."""
 
     table: DataFrame
     _results: tuple[Result, ...]
@@ -74,13 +74,13 @@ def _row(result: Result, array: str) -> dict[str, object]:
 
 
 def _cycles(count: CycleCount) -> dict[str, object]:
-    cycles = count.value if count.value < 2**63 else None  # which is all that the column holds
+    cycles = count.value if count.value < 2**63 else None  # the column holds 64-bit integers
     source = "counted" if count.is_exact else "estimated"
     return {"cycles": cycles, "cycles_from": source, "assuming": count.assumption or None, "useful": count.useful}
 
 
 def _costs(result: Result, mapping: Mapping) -> dict[str, object]:
-    """Each configuration's utilisation weighs as much as its cycles do."""
+    """Give the columns about resources. Each configuration's utilisation is weighted by its share of the cycles."""
     parts = usages(result)
     weighted = list(zip((part.shares() for part in parts), shares(result.configurations), strict=True))
     return {
@@ -94,4 +94,6 @@ def _costs(result: Result, mapping: Mapping) -> dict[str, object]:
 
 
 def _spelt(value: object) -> str:
-    return "-" if value is NA else percent(value) if isinstance(value, float) else str(value)
+    if value is NA:
+        return "-"
+    return percent(value) if isinstance(value, float) else str(value)

@@ -25,6 +25,8 @@ _TYPES = {
 
 
 def placements(result: Result) -> DataFrame:
+    """Give a row for each op, with its tile and its time."""
+
     def rows(usage: Usage) -> Rows:
         critical = {op.id for op in usage.explanation.cycle}
         for op in usage.graph.ops:
@@ -37,6 +39,8 @@ def placements(result: Result) -> DataFrame:
 
 
 def routes(result: Result) -> DataFrame:
+    """Give a row for each step of each route: a hop over a link, or a stay in a register."""
+
     def rows(usage: Usage) -> Rows:
         for route in usage.mapping.routes:
             names = [usage.graph.by_id[end].name or None for end in (route.source, route.target)]
@@ -53,6 +57,8 @@ def routes(result: Result) -> DataFrame:
 
 
 def lifetimes(result: Result) -> DataFrame:
+    """Give a row for each value that a register holds."""
+
     def rows(usage: Usage) -> Rows:
         for each in usage.mapping.lifetimes:
             where = *each.tile, each.register, each.register // BANK_SIZE
@@ -63,6 +69,7 @@ def lifetimes(result: Result) -> DataFrame:
 
 
 def _frame(result: Result, rows: Callable[[Usage], Rows], columns: str) -> DataFrame:
+    """Put the rows of every configuration into one frame, with the configuration's number as the last column."""
     types = {name: _TYPES.get(name, "int64") for name in (*columns.split(), "configuration")}
     listed = [(*row, number) for number, usage in enumerate(usages(result)) for row in rows(usage)]
     return DataFrame(listed, columns=list(types)).astype(types)

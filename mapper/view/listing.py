@@ -38,6 +38,7 @@ class Card:
 
 
 def listing(usage: Usage) -> dict[Tile, list[Line]]:
+    """Give each tile's instructions as lines."""
     writes, token_reads = _accesses(usage)
 
     def line(tile: Tile, slot: int, each: Instruction) -> Line:
@@ -53,10 +54,12 @@ def listing(usage: Usage) -> dict[Tile, list[Line]]:
 
 
 def cards(usage: Usage) -> dict[int, Card]:
+    """Give the card of each op, by its id."""
     instructions = {each.id: assembly(each) for _, each in usage.program.instructions()}
     incoming, outgoing = defaultdict(list), defaultdict(list)
     for route in usage.mapping.routes:
-        token, way = "token " * (route.operand is None), _way(usage, route)
+        token = "token " if route.operand is None else ""
+        way = _way(usage, route)
         incoming[route.target].append(Connection(f"{token}from", usage.graph.by_id[route.source], way))
         outgoing[route.source].append(Connection(f"{token}to", usage.graph.by_id[route.target], way))
     return {
@@ -66,6 +69,7 @@ def cards(usage: Usage) -> dict[int, Card]:
 
 
 def _way(usage: Usage, route: Route) -> str:
+    """Describe a route by the tiles and the registers that it passes through."""
     steps = (
         f" → {step.target}" if isinstance(step, Hop) else f" ${usage.register(route, step)}" for step in route.steps
     )
@@ -73,7 +77,10 @@ def _way(usage: Usage, route: Route) -> str:
 
 
 def _accesses(usage: Usage) -> tuple[dict[Access, set[int]], dict[Access, set[int]]]:
-    """The ends of the routes that each write serves, and of those whose token each read takes off a link."""
+    """Find the ops that each access serves, which are those at the ends of its routes.
+
+    Give them for each write, and for each read that takes an ordering token off a link.
+    """
     writes: dict[Access, set[int]] = defaultdict(set)
     token_reads: dict[Access, set[int]] = defaultdict(set)
     port = usage.array.port

@@ -45,11 +45,12 @@ class Picture:
 
 
 def names(result: Result) -> list[str]:
-    """The pictures that this result has."""
+    """Give the names of the pictures that this result has."""
     return list(_DRAWERS if result.mapping else _OF_ANY_RESULT)
 
 
 def picture(result: Result, name: str, slot: int | None = None) -> Picture:
+    """Draw the picture of this name. The picture `array` can be limited to one slot."""
     if name not in _DRAWERS:
         raise InputError(f"no picture is called '{name}'; the pictures are {', '.join(_DRAWERS)}")
     drawing = of_each(result, _DRAWERS[name]) if slot is None else _one_slot(result, name, slot)

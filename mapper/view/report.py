@@ -14,13 +14,17 @@ from mapper.view.usage import Usage
 
 
 def report_html(result: Result, summary: str = "", audit: Audit | None = None) -> str:
-    """`summary` is the relative URL of the page of a batch that the result belongs to. `audit` is of its folder."""
+    """Render a result as a page of its own.
+
+    `summary` is the relative URL of the page of the batch that the result belongs to, if any. `audit` is what a check
+    of the result's folder has found.
+    """
     own = {"fingerprint": fingerprint(to_json(result)), "summary": summary, "audit": audit or Audit()}
     return _page("document.html", result, folded=False, **own)
 
 
 def notebook_html(result: Result) -> str:
-    """With the lower sections folded, to leave room for the next cell."""
+    """Render a result for a notebook, with the lower sections folded to leave room for the next cell."""
     return _page("report.html", result, folded=True, summary="", audit=Audit())
 
 
@@ -32,6 +36,7 @@ def _page(template: str, result: Result, **values: object) -> str:
 
 
 def _view(result: Result) -> dict[str, object]:
+    """Gather what the templates show of one configuration."""
     drawings = {"bound": bars.bound(result), "graph": graph.bare_graph(result)}
     legends = {"graph": style.legend(graph.graph_keys(result))}
     view = {"result": result, "drawings": drawings, "legends": legends, "source": source_of(result), "cards": {}}

@@ -11,10 +11,10 @@ from mapper.result.result import Result
 
 @dataclass(frozen=True)
 class SourceLine:
-    key: str  # by which the page knows it
+    key: str  # identifies the line within the page
     number: int
     text: str
-    place: str  # in words
+    place: str  # where the line is, in words
     ops: list[Op]
     is_blocked: bool
 
@@ -26,7 +26,7 @@ class SourceFile:
 
 
 def source_of(result: Result) -> list[SourceFile]:
-    """The files that any op comes from. A result that was stored without its source has none."""
+    """Give the files that any op comes from. A result that was stored without its source has none."""
     ops, blocked = defaultdict(list), set(result.explanation.blocked)
     for op in result.graph.ops:
         for spot in op.spots:
@@ -36,8 +36,9 @@ def source_of(result: Result) -> list[SourceFile]:
         is_blocked = any(op.id in blocked for op in ops[spot])
         return SourceLine(f"{index}-{spot.line}", spot.line, text, place(result, spot), ops[spot], is_blocked)
 
-    files = (
-        SourceFile(quote.file, [line(n, Spot(quote.file * (n > 0), at), text) for at, text in quote.lines.items()])
-        for n, quote in enumerate(result.quotes)
-    )
+    files = []
+    for index, quote in enumerate(result.quotes):
+        name = quote.file if index > 0 else ""  # a spot in the kernel's own file, which is the first, has no name
+        lines = [line(index, Spot(name, number), text) for number, text in quote.lines.items()]
+        files.append(SourceFile(quote.file, lines))
     return [file for file in files if any(each.ops for each in file.lines)]

@@ -13,7 +13,7 @@ def render(template: str, **values: object) -> str:
 
 
 def theme() -> str:
-    """The style sheet that gives every page its colours, light and dark."""
+    """Give the style sheet that gives every page its colours, light and dark."""
     return render("theme.css")
 
 

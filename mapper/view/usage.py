@@ -18,9 +18,11 @@ Ends = tuple[Tile, Tile]
 
 @dataclass(frozen=True)
 class Work:
+    """An op's use of a function unit in one slot."""
+
     op: Op
     time: int
-    starts: bool  # as against a later cycle of an op that is not pipelined
+    starts: bool  # false in the later cycles of an op that is not pipelined
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Transfer:
 
 @dataclass(frozen=True)
 class Share:
+    """How many slots of a kind of resource are used, and how many the array has."""
+
     used: int
     available: int
 
@@ -48,10 +52,13 @@ def has_memory(array: Array, tile: Tile) -> bool:
 
 
 def origin(step: Step) -> Tile:
+    """Give the tile at which a step of a route begins."""
     return step.source if isinstance(step, Hop) else step.tile
 
 
 class Usage:
+    """The modulo reservation tables of one configuration: its function units, links and registers."""
+
     def __init__(self, result: Result) -> None:
         if result.mapping is None:
             raise InputError(f"there is no mapping to show, since the status is {result.status}", result.name)
@@ -61,7 +68,7 @@ class Usage:
 
     @cached_property
     def units(self) -> dict[tuple[Tile, int], Work]:
-        """By tile and slot."""
+        """The work of each busy function unit, by tile and slot."""
         units = {}
         for op in self.graph.ops:
             place = self.mapping.places[op.id]
@@ -71,7 +78,10 @@ class Usage:
 
     @cached_property
     def links(self) -> dict[tuple[Ends, int], Transfer]:
-        """By link and the slot of the send. A value comes last, so it stands for the tokens that it carries."""
+        """What each link carries, by link and the slot of the send.
+
+        Where a value and ordering tokens share a hop, the value is sorted last and so is the one that is kept.
+        """
         return {
             ((step.source, step.target), step.time % self.ii): Transfer(
                 step, self.graph.by_id[routes[0].source], routes[0].operand is None, _ends(routes)
@@ -82,7 +92,7 @@ class Usage:
 
     @cached_property
     def registers(self) -> dict[tuple[Tile, int], list[Lifetime]]:
-        """By tile and slot, the lifetimes that hold a register at the end of that slot."""
+        """The lifetimes that hold a register at the end of a slot, by tile and slot."""
         held = defaultdict(list)
         for each in sorted(self.mapping.lifetimes, key=lambda each: each.register):
             for time in range(each.written, each.reads[-1]):
@@ -93,12 +103,12 @@ class Usage:
         return self.mapping.register(route.source, stay)
 
     def served(self, lifetime: Lifetime) -> frozenset[int]:
-        """The op that makes the value, and those that get it through this register."""
+        """Give the op that makes the value, and those that get it through this register."""
         stays = (Stay(lifetime.tile, lifetime.written, read) for read in lifetime.reads)
         return _ends([route for stay in stays for route in self._sharing[stay] if route.source == lifetime.value])
 
     def shares(self) -> dict[str, Share]:
-        """For each kind of resource, the slots that are taken, of those that the array has."""
+        """Give the share that is used of each kind of resource."""
         tiles = self.array.tiles
         accesses = sum(is_access(work.op) for work in self.units.values())
         return {
@@ -123,6 +133,7 @@ class Usage:
 
     @cached_property
     def _sharing(self) -> dict[Step, list[Route]]:
+        """The routes that take each step."""
         sharing = defaultdict(list)
         for route, step in self.steps():
             sharing[step].append(route)
@@ -134,7 +145,7 @@ def _ends(routes: list[Route]) -> frozenset[int]:
 
 
 def usages(result: Result) -> list[Usage]:
-    """Of each configuration, once all have passed the checker. A result without a mapping has none."""
+    """Check a result, and give the usage of each configuration. A result without a mapping has none."""
     if result.mapping is None:
         return []
     checked_program(result)

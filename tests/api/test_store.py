@@ -7,7 +7,7 @@ import pytest
 
 from mapper import InputError, Options
 from mapper.api import tasks
-from mapper.api.admission import Order
+from mapper.api.admission import AdmittedRequest
 from mapper.api.models import MapRequest
 from mapper.api.store import FORMAT_VERSION, Store
 from tests.api.calls import ended, job
@@ -101,7 +101,7 @@ def test_every_file_of_a_stored_plan_is_served(tmp_path, start, monkeypatch):
     plan = planned()
     monkeypatch.setattr("mapper.map_kernel", lambda *_, **__: plan)
     with closing(Store(tmp_path / "jobs.sqlite")) as store:
-        answer = tasks.solve(Order("", "c", "4x4", Options(split=True)), "plan", print)
+        answer = tasks.solve(AdmittedRequest("", "c", "4x4", Options(split=True)), "plan", print)
         store.finish(MapRequest(source=""), answer, None)
     server = start()
     assert job(server, "plan")["result"]["cycles"]["value"] == 120

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 import pytest
 
 import mapper
-from mapper.batch.job import Figures, Outcome
-from mapper.batch.store import Store, open_store
+from mapper.batch.job import Figures, JobOutcome
+from mapper.batch.store import OutputStore, open_store
 from tests.batch.suite import GRAPH, SUM, invoke, statuses, table, write
 from tests.planned import planned
 
@@ -121,14 +121,14 @@ def resume():
 
 def test_a_version_1_record_answers_the_job_that_it_was_made_for(stored):
     record = json.loads(stored.read_text())
-    figures = Store(Path("saved")).recall("tiny/pair", SimpleNamespace(fingerprint=record["fingerprint"]))
+    figures = OutputStore(Path("saved")).recall("tiny/pair", SimpleNamespace(fingerprint=record["fingerprint"]))
     assert figures == Figures(**record["figures"])
 
 
 def test_a_row_of_the_release_opens_whole_and_its_cycles_were_simulated(stored):
     record = json.loads(Path("saved/add/pair/batch_record.json").read_text())
     job = SimpleNamespace(fingerprint=record["fingerprint"], mapper_version="0.1.0")
-    figures = Store(Path("saved")).recall("renamed/pair", job)
+    figures = OutputStore(Path("saved")).recall("renamed/pair", job)
     assert figures == Figures(**record["figures"], cycles_from="simulated")
     assert json.loads(Path("saved/renamed/pair/batch_record.json").read_text())["files"] == record["files"]
     run = mapper.load("saved/renamed/pair").run(20, 22, native=False)
@@ -178,12 +178,12 @@ def test_bad_input_is_refused_before_any_work(tmp_path, flags, message):
 
 def test_a_plan_is_recalled_only_while_all_its_files_are_whole(tmp_path):
     job, figures = SimpleNamespace(fingerprint="f", mapper_version="1"), Figures("optimal")
-    Store(tmp_path).save("old", job, Outcome(figures, planned().files))
-    assert Store(tmp_path).recall("new", job) == figures
+    OutputStore(tmp_path).save("old", job, JobOutcome(figures, planned().files))
+    assert OutputStore(tmp_path).recall("new", job) == figures
     assert {name: (tmp_path / "new" / name).read_text() for name in planned().files} == planned().files
     for folder in ("old", "new"):
         (tmp_path / folder / "1" / "dfg.yaml").write_text("edited")
-    assert Store(tmp_path).recall("new", job) is None
+    assert OutputStore(tmp_path).recall("new", job) is None
 
 
 @pytest.mark.long

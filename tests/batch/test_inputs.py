@@ -8,8 +8,8 @@ import pytest
 
 from mapper import InputError, Options
 from mapper.batch.arrays import load_arrays
-from mapper.batch.cflags import apart
-from mapper.batch.job import Job
+from mapper.batch.cflags import split_includes
+from mapper.batch.job import BatchJob
 from mapper.batch.kernels import find_kernels
 from mapper.batch.local import share_cores
 from mapper.batch.sources import copy_sources
@@ -81,7 +81,7 @@ def test_headers_are_found(text, define, wanted):
 def test_the_fingerprint_covers_what_matters_and_no_more():
     def job(home="here", define=()):
         sources = copy_sources(Path(home, "k.c"), [], define)
-        return Job(sources, load_arrays([f"{home}/a.yaml"], [])[0], Options(), "1")
+        return BatchJob(sources, load_arrays([f"{home}/a.yaml"], [])[0], Options(), "1")
 
     write(Path("here"), {"k.c": '#include "k.h"', "k.h": "", "a.yaml": "per_cgra_defaults: {rows: 2, columns: 3}"})
     shutil.copytree("here", "there")
@@ -106,7 +106,7 @@ def test_jobs_times_threads_stays_within_the_cores():
 
 
 def test_folders_in_the_compilers_flags_are_searched_for_headers():
-    flags, folders = apart("-I a '-Ib c' -DN='1 + 2' -include stdint.h", [Path("first")])
+    flags, folders = split_includes("-I a '-Ib c' -DN='1 + 2' -include stdint.h", [Path("first")])
     assert (flags, folders) == ("'-DN=1 + 2' -includestdint.h", [Path("first"), Path("a"), Path("b c")])
 
 
@@ -114,4 +114,4 @@ def test_folders_in_the_compilers_flags_are_searched_for_headers():
 def test_flags_that_read_files_behind_the_batchs_back_are_refused(flags):
     write(Path(), {"inc/own.h": ""})
     with pytest.raises(InputError, match="cflags"):
-        apart(flags, [])
+        split_includes(flags, [])

@@ -5,7 +5,7 @@ import pytest
 
 import mapper
 from mapper.batch.random_data import random_arguments
-from mapper.batch.suite import Settings, list_kernels
+from mapper.batch.suite import KernelSettings, list_kernels
 from tests.batch.suite import SUM, invoke, table, write
 
 BENCHMARK = """#include <sizes.h>
@@ -54,7 +54,7 @@ def test_a_suite_gives_each_kernel_its_function_flags_and_arguments():
 
 def entries(text, *paths, **settings):
     write(Path(), {"s/suite.yaml": text, "s/k.c": SUM})
-    given = Settings(mapper.Options(seed=1, typical={0: 1}), **settings)
+    given = KernelSettings(mapper.Options(seed=1, typical={0: 1}), **settings)
     return list_kernels(list(map(Path, paths)), Path("s/suite.yaml"), given, Path("out"), print)
 
 
@@ -68,7 +68,7 @@ def test_a_kernels_settings_lie_over_the_defaults_and_those_over_the_commands():
     found = entries(text, "s/k.c", define=["A"], include=[Path("top")])
     assert [(name, each.settings.options.seed) for name, each in found.items()] == [("k", 1), ("2", 2), ("a/b", 2)]
     options = mapper.Options(seed=2, typical={0: 1, 1: 5})
-    assert found["a/b"].settings == Settings(options, [Path("s/i"), Path("top")], ["A", "B"], "-O1", "2 [1,2]")
+    assert found["a/b"].settings == KernelSettings(options, [Path("s/i"), Path("top")], ["A", "B"], "-O1", "2 [1,2]")
 
 
 @pytest.mark.parametrize(

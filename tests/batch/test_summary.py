@@ -13,7 +13,7 @@ from mapper.batch.charts import WIDE, charts
 from mapper.batch.job import Figures, Row
 from mapper.batch.page import drawn, summary_html
 from mapper.batch.standings import Standings
-from mapper.batch.suite import Settings
+from mapper.batch.suite import KernelSettings
 from mapper.batch.table import table_csv
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -50,7 +50,7 @@ def test_the_means_are_over_the_kernels_that_every_array_runs(three):
     assert three.means == {"2x2": 40_000, "4x4": 60_000, "8x8": 20_000}
     assert three.basis == "geometric mean of cycles over the 2 of 4 kernels that have cycles on every array"
     assert three.trade_offs == ["2x2", "8x8"]
-    page = summary_html(three, Settings(Options()), [])
+    page = summary_html(three, KernelSettings(Options()), [])
     assert re.findall(r'\b(\d0,000)<span class="hurried">\*', page) == ["60,000"]  # gemm ran out of time on 4x4
 
 
@@ -58,13 +58,15 @@ def test_the_iis_of_different_graphs_name_no_best_array():
     row = [Figures("optimal", 18, recipe="unrolled 8 times"), Figures("optimal", 3, recipe="plain")]
     found = standings(["2x2", "4x4"], [], {"not simulated": row})
     assert not found.kernels["not simulated"].best and not found.means
-    assert ">II 18<" in summary_html(found, Settings(Options()), drawn(found))
+    assert ">II 18<" in summary_html(found, KernelSettings(Options()), drawn(found))
 
 
 def test_the_headline_says_when_it_rests_on_few_of_the_kernels():
     lost = [Figures("timed_out"), cycles(1)]
     found = standings(["2x2", "4x4"], [], {"a": [cycles(8), cycles(9)], "b": lost, "c": lost})
-    assert "<h1>2x2 takes the fewest cycles for 1 of the 3 kernels</h1>" in summary_html(found, Settings(Options()), [])
+    assert "<h1>2x2 takes the fewest cycles for 1 of the 3 kernels</h1>" in summary_html(
+        found, KernelSettings(Options()), []
+    )
 
 
 def test_arrays_that_tie_are_named_from_the_smallest():
@@ -80,7 +82,9 @@ def test_an_array_that_runs_nothing_leaves_the_others_their_means():
     found = standings(["1x1", "2x2"], [], {"a": [none, cycles(4)], "b": [none, guess]})
     assert found.means == {"2x2": 6} and found.basis.endswith("with estimates among them")
     found = standings(["1x1", "2x2"], [], {"a": [none, cycles(4)], "b": [guess, none]})
-    assert not found.means and "there are no geometric means" in summary_html(found, Settings(Options()), drawn(found))
+    assert not found.means and "there are no geometric means" in summary_html(
+        found, KernelSettings(Options()), drawn(found)
+    )
 
 
 def test_the_charts_show_cycles_and_mark_the_best_trade_offs(three):
@@ -104,7 +108,7 @@ def test_the_x_axis_is_what_was_swept():
 @pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
 def test_the_page_fits_a_phone_follows_the_theme_and_shows_the_best_at_once(three, tmp_path):
     file, requests = tmp_path / "summary.html", []
-    file.write_text(summary_html(three, Settings(Options(), define=["LONG" * 40]), drawn(three)))
+    file.write_text(summary_html(three, KernelSettings(Options(), define=["LONG" * 40]), drawn(three)))
     corner = """image => {
         const canvas = new OffscreenCanvas(1, 1).getContext("2d");
         canvas.drawImage(image, 0, 0);

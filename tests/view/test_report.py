@@ -25,6 +25,11 @@ def test_the_report_gives_the_reason_and_the_whole_program(mapped):
     assert all(words in text for words in (mapped.explanation.bound, *mapped.notes, *instructions))
 
 
+def test_the_report_shows_the_schedule_as_text_if_there_is_one(mapped):
+    assert "<b>Schedule:</b> <code>unroll(&lt;L1&gt;, 4)</code>" in replace(mapped, schedule="unroll(<L1>, 4)").report()
+    assert "Schedule:" not in replace(mapped, schedule="").report()
+
+
 def test_every_move_belongs_to_a_route(mapped):
     moves = [line for lines in listing(Usage(mapped)).values() for line in lines if line.op is None]
     assert all(line.ends for line in moves)

@@ -1,1 +1,5 @@
-"""One file per picture, and the SVG and the style that they share."""
+"""The pictures of a result, one to a file.
+
+Each is a function that gives a `Drawing`: SVG shapes with a size, which can be set in rows and columns. Read `svg.py`
+first. `style.py` has the colours and the legends, and `floor.py` the geometry of the array.
+"""

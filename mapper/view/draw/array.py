@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from mapper.ir.mapping import Lifetime, Tile
 from mapper.view.draw import style
-from mapper.view.draw.floor import Floor, memory_key
+from mapper.view.draw.floor import FloorPlan, memory_key
 from mapper.view.draw.style import MUTED, TOKEN, family
 from mapper.view.draw.svg import Drawing, arrowhead, box, circle, element, grid, line, text, text_width
 from mapper.view.usage import Ends, Transfer, Usage, Work
@@ -20,6 +20,7 @@ def array(usage: Usage, slot: int | None = None) -> Drawing:
 
 
 def panels(usage: Usage, slot: int | None = None) -> Drawing:
+    """Draw the array once for each slot, in a grid that is somewhat wider than tall, or for the given slot alone."""
     floor = _floor(usage)
     slots = range(usage.ii) if slot is None else [slot]
     drawings = [style.headed(f"slot {each}", floor.drawing(*_contents(usage, floor, each))) for each in slots]
@@ -28,7 +29,7 @@ def panels(usage: Usage, slot: int | None = None) -> Drawing:
 
 
 def layered(usage: Usage) -> Drawing:
-    """For the report: every slot on one array, with only the first one visible."""
+    """Draw every slot as a layer on one array, for the report to step through. Only the first is visible."""
     floor = _floor(usage)
     layers = (
         element("g", *_contents(usage, floor, slot), data_layer=slot, visibility="hidden" if slot else "visible")
@@ -38,6 +39,7 @@ def layered(usage: Usage) -> Drawing:
 
 
 def array_keys(usage: Usage) -> list[Drawing]:
+    """Give the entries of the legend that this mapping needs."""
     sample = line(6j, 17 + 6j, MUTED, 1.6), arrowhead(22 + 6j, 1, MUTED)
     keys = [memory_key(), style.key("value in a register", circle(3 + 6j, 2.6, fill=MUTED), width=6)]
     if usage.links:
@@ -49,12 +51,12 @@ def array_keys(usage: Usage) -> list[Drawing]:
     return keys
 
 
-def _floor(usage: Usage) -> Floor:
+def _floor(usage: Usage) -> FloorPlan:
     diagonals = any(source.x != target.x and source.y != target.y for source, target in usage.array.links)
-    return Floor(usage.array, _SIDE, 38 if diagonals else 24)
+    return FloorPlan(usage.array, _SIDE, 38 if diagonals else 24)
 
 
-def _contents(usage: Usage, floor: Floor, slot: int) -> Iterator[Element]:
+def _contents(usage: Usage, floor: FloorPlan, slot: int) -> Iterator[Element]:
     for tile in usage.array.tiles:
         if work := usage.units.get((tile, slot)):
             yield _op(floor, tile, work)
@@ -64,14 +66,17 @@ def _contents(usage: Usage, floor: Floor, slot: int) -> Iterator[Element]:
             yield _transfer(floor, ends, transfer)
 
 
-def _op(floor: Floor, tile: Tile, work: Work) -> Element:
+def _op(floor: FloorPlan, tile: Tile, work: Work) -> Element:
     op, centre = work.op, floor.centre(tile)
     lines = wrap(style.caption(op), 11) if op.name else op.opcode.split("_", 1)
     top = centre + 1j - 5.5j * (len(lines) - 1)
     ink, dashes = (None, None) if work.starts else (MUTED, "3 2")
+    hint = f"{op} on {tile} at time {work.time}"
+    if not work.starts:
+        hint += ", still running"
     return style.op_mark(
         op,
-        f"{op} on {tile} at time {work.time}" + ", still running" * (not work.starts),
+        hint,
         floor.square(tile, fill=family(op).light, stroke=family(op).dark, stroke_width=0.9, stroke_dasharray=dashes),
         text(centre - 23 - 18j, str(op.id), 10, "start", font_weight="bold", fill=family(op).dark),
         *(
@@ -85,10 +90,10 @@ def _registers(usage: Usage, centre: complex, held: list[Lifetime]) -> Iterator[
     for number, each in enumerate(held):
         pitch, op = min(7, (_SIDE - 10) / len(held)), usage.graph.by_id[each.value]
         dot = circle(centre + 20.5j + pitch * (number - (len(held) - 1) / 2), min(2.6, pitch / 2), fill=family(op).dark)
-        yield style.route_mark(op, usage.served(each), f"{style.name(op)} in ${each.register}", dot)
+        yield style.route_mark(op, usage.served(each), f"{op.label} in ${each.register}", dot)
 
 
-def _transfer(floor: Floor, ends: Ends, transfer: Transfer) -> Element:
+def _transfer(floor: FloorPlan, ends: Ends, transfer: Transfer) -> Element:
     op, parts = transfer.value, []
     for stroke in floor.strokes(ends):
         slant = abs(stroke.heading.real * stroke.heading.imag) > 0.1
@@ -96,5 +101,6 @@ def _transfer(floor: Floor, ends: Ends, transfer: Transfer) -> Element:
         offset = complex(aside.real * (text_width(words, 9) / 2 + 4), aside.imag * 8)
         parts += stroke.arrow(family(op).dark, 1.6, TOKEN if transfer.token else None)
         parts.append(text(stroke.along(0.22 if slant else 0.45) + offset, words, 9, fill=family(op).dark))
-    hint = f"{'the token of ' * transfer.token}{style.name(op)}, {ends[0]} → {ends[1]} at time {transfer.hop.time}"
+    sent = f"the token of {op.label}" if transfer.token else op.label
+    hint = f"{sent}, {ends[0]} → {ends[1]} at time {transfer.hop.time}"
     return style.route_mark(op, transfer.ops, hint, *parts)

@@ -1,4 +1,4 @@
-"""A small bar chart, and the II against its bounds as one."""
+"""A small bar chart, and the chart of the II beside its lower bounds."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

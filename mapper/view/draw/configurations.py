@@ -1,4 +1,4 @@
-"""One picture for each configuration of a plan, as one."""
+"""Stack the pictures of a plan's configurations into one."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ from mapper.view.draw.svg import Drawing, column
 
 
 def of_each(result: Result, draw: Callable[[Result], Drawing], slot: int = 0) -> Drawing:
-    """Of those that have this slot."""
+    """Draw each configuration whose II is large enough to have this slot, one below the other."""
     if not result.plan:
         return draw(result)
     checked_program(result)

@@ -40,7 +40,9 @@ class Stroke(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Floor:
+class FloorPlan:
+    """The floor plan of an array, with tiles of this side and this gap between them."""
+
     array: Array
     side: float
     gap: float
@@ -53,7 +55,7 @@ class Floor:
         return box(self.centre(tile) - (1 + 1j) * self.side / 2, self.side, self.side, rx=5, **style)
 
     def strokes(self, ends: Ends) -> list[Stroke]:
-        """A link that wraps around leaves by one edge of the picture, and comes back by the opposite one."""
+        """Give a link's curve. One that wraps around has two: out by one edge, and back in by the opposite one."""
         source, target = map(self.centre, ends)
         heading = (target - source) / abs(target - source)
         if self._wraps(ends):
@@ -65,13 +67,13 @@ class Floor:
         return [Stroke(start, (start + end) / 2 + bow, end)]
 
     def traffic(self, loads: Mapping[Ends, int], ii: int) -> Iterator[Element]:
-        """An arrow for each link that is used: the wider, the more of its slots are taken."""
+        """Yield an arrow for each link that is used. The more of its slots are taken, the wider it is."""
         for ends, busy in loads.items():
             arrows = (part for stroke in self.strokes(ends) for part in stroke.arrow(MUTED, 0.3 + 2.7 * busy / ii))
             yield element("g", element("title", words=f"{ends[0]} → {ends[1]}: {busy} of {ii}"), *arrows)
 
     def drawing(self, *layers: Element) -> Drawing:
-        """The idle array, with layers on top of it."""
+        """Draw the idle array, with the layers on top of it."""
         array = self.array
         links = [stroke.line(HAIRLINE, 1) for ends in array.links for stroke in self.strokes(ends)]
         tiles = [self.square(tile, fill=FAINT, stroke=RULE, stroke_width=0.7) for tile in array.tiles]
@@ -89,10 +91,14 @@ class Floor:
         return self.centre(tile) + (1 - 1j) * (self.side / 2 - 3) - 7
 
     def _exit(self, centre: complex, heading: complex, lane: int = 1) -> complex:
-        """Where a link crosses a tile's outline. Traffic keeps to the right."""
+        """Give the point where a link crosses a tile's outline. Traffic keeps to the right."""
         reach = self.side / 2 / max(abs(heading.real), abs(heading.imag))
-        diagonal = abs(heading.real * heading.imag) > 0.1
-        return centre + heading * (reach - 3 * diagonal + 1j * lane * (_LANE - 2 * diagonal))
+        offset = _LANE
+        is_diagonal = abs(heading.real * heading.imag) > 0.1
+        if is_diagonal:  # the tile's corners are rounded
+            reach -= 3
+            offset -= 2
+        return centre + heading * (reach + 1j * lane * offset)
 
     def _wraps(self, ends: Ends) -> bool:
         span = abs(ends[0].x - ends[1].x), abs(ends[0].y - ends[1].y)

@@ -34,6 +34,7 @@ def graph(result: Result) -> Drawing:
 
 
 def bare_graph(result: Result) -> Drawing:
+    """Draw the graph without its legend."""
     ops, edges = result.graph.ops, _edges(result)
     if not ops:
         return label("No graph was made.")
@@ -50,25 +51,29 @@ def bare_graph(result: Result) -> Drawing:
 
 
 def graph_keys(result: Result) -> list[Drawing]:
+    """Give the entries of the legend that this graph needs."""
     edges = _edges(result)
     blocked = box(0, 12, 12, rx=2, fill=BLOCKED, stroke=CRITICAL, stroke_width=2)
     keys = [
         (style.key("blocked", blocked), bool(result.explanation.blocked)),
         (style.line_key("critical cycle", CRITICAL, 2), any(edge.critical for edge in edges)),
-        (style.line_key("to a later pass", MUTED, 1, CARRIED), any(e.distance and not e.order for e in edges)),
+        (style.line_key("to a later iteration", MUTED, 1, CARRIED), any(e.distance and not e.order for e in edges)),
         (style.line_key("memory order", MUTED, 1.2, TOKEN), any(edge.order for edge in edges)),
     ]
     return [*style.family_keys(result.graph.ops), *(key for key, needed in keys if needed)]
 
 
 def _critical_cycle(result: Result) -> list[int]:
-    """The ops of the longest recurrence, if that is what sets the bound."""
+    """Give the ops of the longest recurrence, if that is what sets the minimum II."""
     why = result.explanation
     return [op.id for op in why.cycle] if why.rec_mii == result.lower_bound else []
 
 
 def _edges(result: Result) -> list[_Edge]:
-    """The critical ones come last, to be drawn on top. Of parallel edges, that of the least distance is critical."""
+    """Give the edges, with the critical ones last so that they are drawn on top.
+
+    Of parallel edges on the critical cycle, the one with the least distance is critical.
+    """
     cycle = _critical_cycle(result)
     arcs = {(ref.id, op.id, ref.distance, False) for op in result.graph.ops for ref in op.refs}
     arcs |= {(order.before, order.after, order.distance, True) for order in result.graph.orders}
@@ -78,7 +83,7 @@ def _edges(result: Result) -> list[_Edge]:
 
 
 def _best_layout(ops: Sequence[Op], edges: Sequence[_Edge]) -> AGraph:
-    """Top to bottom, unless that is too wide for a page, on which left to right would be printed larger."""
+    """Lay the graph out top to bottom, or left to right if it is too wide for a page and that makes it smaller."""
     downward = _layout(ops, edges, "TB")
     width, height = _extent(downward)
     if width <= max(height, _PAGE) or len(ops) > _MANY_OPS:
@@ -109,7 +114,10 @@ def _layout(ops: Sequence[Op], edges: Sequence[_Edge], rankdir: str) -> AGraph:
 
 
 def _is_reversed(edge: _Edge) -> bool:
-    """Ids follow the order of a pass, so edges from low to high ids leave the layout no cycle to break."""
+    """Say whether Graphviz gets this edge backwards.
+
+    Ids follow the order within an iteration. With every edge from a low id to a high one, it has no cycle to break.
+    """
     return edge.source > edge.target
 
 
@@ -141,22 +149,31 @@ def _node(op: Op, centre: complex, critical: bool, blocked: bool) -> Element:
     top = centre - 0.5j * _LEADING * (len(lines) - 1)
     return style.op_mark(
         op,
-        str(op) + " is blocked" * blocked,
+        f"{op} is blocked" if blocked else str(op),
         box(centre - complex(width, height) / 2, width, height, rx=4, data_blocked=blocked or None, **paint),
         *(text(top + 1j * _LEADING * number, each, _FONT) for number, each in enumerate(lines)),
     )
 
 
 def _arrow(result: Result, edge: _Edge, spline: str, height: float) -> Element:
-    """Graphviz spells a spline as the arrow's tip, and then the points of a chain of Bézier curves."""
+    """Draw an edge. Graphviz gives a spline as the arrow's tip, and then the points of a chain of Bézier curves."""
     tip, *points = (_point(each, height) for each in spline.split())
-    colour = CRITICAL if edge.critical else RULE if len(result.graph.ops) > _MANY_OPS else EDGE
-    dashes = TOKEN if edge.order else CARRIED if edge.distance else None
+    colour = RULE if len(result.graph.ops) > _MANY_OPS else EDGE
+    if edge.critical:
+        colour = CRITICAL
+    dashes = None
+    if edge.order:
+        dashes = TOKEN
+    elif edge.distance:
+        dashes = CARRIED
     source, target = result.graph.by_id[edge.source], result.graph.by_id[edge.target]
+    hint = f"{source.label} → {target.label}"
+    if edge.distance > 0:
+        hint += f", distance {edge.distance}"
     return style.route_mark(
         source,
         {edge.source, edge.target},
-        f"{style.name(source)} → {style.name(target)}" + f", distance {edge.distance}" * (edge.distance > 0),
+        hint,
         path(f"M{spelt(points[0])}C{spelt(*points[1:])}", colour, 2 if edge.critical else 0.9, dashes),
         arrowhead(tip, tip - points[0 if _is_reversed(edge) else -1], colour, 7.5 if edge.critical else 6),
     )

@@ -20,7 +20,7 @@ _NAME = 30  # the room for a register's name, between the end of its ring and th
 
 @dataclass(frozen=True)
 class _Ring:
-    """It begins at the top, and takes `sweep` of a turn for its `ii` slots."""
+    """The ring of one register. It begins at the top, and its `ii` slots take the fraction `sweep` of a turn."""
 
     centre: complex
     radius: float
@@ -35,10 +35,11 @@ class _Ring:
 
     @property
     def pixel(self) -> float:
-        """In slots."""
+        """The length of one pixel along the ring, in slots."""
         return self.ii / (2 * pi * self.radius * self.sweep)
 
     def way(self, first: float, last: float) -> str:
+        """Give the SVG path of the arc between two slots."""
         radius, is_long = f"{self.radius:.1f}", self.turns(last - first) > 0.5
         return f"M{spelt(self.at(first))}A{radius},{radius} 0 {is_long:d} 1 {spelt(self.at(last))}"
 
@@ -80,7 +81,7 @@ def _spokes(rim: _Ring, depth: float) -> Iterator[Element]:
 
 
 def _arc(usage: Usage, lifetime: Lifetime, ring: _Ring) -> Element:
-    """Its ends stop short of their spokes. It has two pieces if it runs past the last slot."""
+    """Draw a lifetime as an arc that stops just short of its spokes. It has two pieces if it passes the last slot."""
     op, ii, pixel = usage.graph.by_id[lifetime.value], usage.ii, ring.pixel
     start, *reads = (time - lifetime.written // ii * ii for time in (lifetime.written, *lifetime.reads))
     pieces = _pieces([start, reads[-1]], ii)
@@ -92,17 +93,19 @@ def _arc(usage: Usage, lifetime: Lifetime, ring: _Ring) -> Element:
         *(line(ring.at(tick, -5), ring.at(tick, 5), family(op).dark, 1.6) for tick in ticks),
         _number(op.id, ring, max(_pieces([start, *reads], ii), key=lambda span: span[1] - span[0])),
     ]
-    return style.route_mark(op, usage.served(lifetime), f"{style.name(op)} in ${lifetime.register}: {times}", *parts)
+    return style.route_mark(op, usage.served(lifetime), f"{op.label} in ${lifetime.register}: {times}", *parts)
 
 
 def _pieces(times: list[int], ii: int) -> list[tuple[int, int]]:
-    """The stretches between times of two turns, as slots. None runs past the last slot."""
-    cuts = sorted({*times, *[ii] * (times[-1] > ii)})
-    return [(first % ii, first % ii + last - first) for first, last in pairwise(cuts)]
+    """Give the stretches between these times, which lie within two turns, as slots. They are cut at the last slot."""
+    cuts = set(times)
+    if times[-1] > ii:
+        cuts.add(ii)
+    return [(first % ii, first % ii + last - first) for first, last in pairwise(sorted(cuts))]
 
 
 def _number(id: int, ring: _Ring, span: tuple[int, int]) -> Element:
-    """Along a stretch of the ring, and never upside down."""
+    """Write an op's id along a stretch of the ring, never upside down."""
     slot = sum(span) / 2 + 2 * ring.pixel
     at, degrees = ring.at(slot), (360 * ring.turns(slot) + 90) % 180 - 90
     return text(at, str(id), 8.5, transform=f"rotate({degrees:.0f},{spelt(at)})")

@@ -14,7 +14,7 @@ from mapper.view.source import source_of
 from mapper.view.usage import Usage
 
 _FEW_OPS = 60
-_LINES, _COLUMNS, _FONT = 24, 80, 12  # of the source
+_LINES, _COLUMNS, _FONT = 24, 80, 12  # the size of the excerpt of the source
 
 
 def overview(result: Result) -> Drawing:
@@ -29,7 +29,7 @@ def overview(result: Result) -> Drawing:
 
 
 def _source(result: Result) -> Drawing:
-    """From shortly before its first line that has ops."""
+    """Draw an excerpt of the source, which begins shortly before its first line that has ops."""
     lines = next((file.lines for file in source_of(result)), [])
     used = [index for index, line in enumerate(lines) if line.ops] or [0]
     first = max(min(used[0] - 2, len(lines) - _LINES), 0)

@@ -11,7 +11,7 @@ from mapper.view.usage import Usage, Work
 
 _WIDTH, _ROW = 1120, 18
 
-# From a row's number, a slot and the cell's top left corner.
+# Draws a cell from its row's number, its slot and its top left corner. It gives None for a free cell.
 Cell = Callable[[int, int, complex], Element | None]
 
 
@@ -40,7 +40,7 @@ def links(usage: Usage) -> Drawing:
             return None
         op = transfer.value
         parts = _filled(corner, width, f"({op.id})" if transfer.token else str(op.id), family(op).light, None)
-        return style.route_mark(op, transfer.ops, f"{style.name(op)}, sent at time {transfer.hop.time}", *parts)
+        return style.route_mark(op, transfer.ops, f"{op.label}, sent at time {transfer.hop.time}", *parts)
 
     table = _table([f"{source} → {target}" for source, target in used], usage.ii, width, cell)
     reading = label("n: the value of op n; (n): its token", 10, colour=MUTED)
@@ -52,7 +52,7 @@ def _words(work: Work) -> str:
 
 
 def _table(names: Sequence[str], ii: int, width: float, cell: Cell) -> Drawing:
-    """Cut into blocks: side by side if the table is tall, and one below the other if it is wide."""
+    """Draw a table in blocks: side by side if it is tall, and one below the other if it is wide."""
     margin = max(map(text_width, names)) + 8
     slots = _split(ii, ceil(ii * width / (_WIDTH - margin)))
     rows = _split(len(names), min(ceil(len(names) / 20), max(int(_WIDTH / (margin + ii * width + 20)), 1)))
@@ -85,5 +85,9 @@ def _filled(corner: complex, width: float, words: str, fill: str, ink: str | Non
 
 
 def _idle(every: Sized, used: Sized, noun: str) -> list[Drawing]:
+    """Give the legend's entry that counts the unused resources, if there are any."""
     idle = len(every) - len(used)
-    return [label(f"not shown: {idle} idle {noun}{'s' * (idle > 1)}", 10, colour=MUTED)] if idle else []
+    if not idle:
+        return []
+    nouns = noun if idle == 1 else f"{noun}s"
+    return [label(f"not shown: {idle} idle {nouns}", 10, colour=MUTED)]

@@ -15,6 +15,8 @@ CARRIED, TOKEN = "5 3", "1.5 2.5"  # dash patterns
 
 
 class Family(NamedTuple):
+    """A group of opcodes that share their colours."""
+
     name: str
     light: str
     dark: str
@@ -48,28 +50,26 @@ def family(op: Op) -> Family:
     return _FAMILIES.get(OPCODES[op.opcode].unit, _ARITHMETIC)
 
 
-def name(op: Op) -> str:
-    return op.label
-
-
 def caption(op: Op) -> str:
-    """Its own name, or else its opcode. A long name keeps both ends; the op's hint has all of it."""
-    return (op.name if len(op.name) <= 22 else f"{op.name[:12]}…{op.name[-9:]}") or op.opcode
+    """Give an op's own name, or else its opcode. A long name loses its middle; the op's tooltip has all of it."""
+    if len(op.name) > 22:
+        return f"{op.name[:12]}…{op.name[-9:]}"
+    return op.name or op.opcode
 
 
 def op_mark(op: Op, hint: str, *parts: Element) -> Element:
-    """Shapes that stand for an op."""
+    """Group the shapes that stand for an op, with `hint` as their tooltip."""
     return element("g", element("title", words=hint), *parts, data_op=op.id)
 
 
 def route_mark(value: Op, ops: Iterable[int], hint: str, *parts: Element) -> Element:
-    """Shapes that stand for a piece of the routes between `ops`."""
+    """Group the shapes that stand for a piece of the routes between `ops`, with `hint` as their tooltip."""
     ends = " ".join(map(str, sorted(ops)))
     return element("g", element("title", words=hint), *parts, data_value=value.id, data_ends=ends)
 
 
 def key(words: str, *sample: Element, width: float = 12) -> Drawing:
-    """An entry of a legend. The sample is 12 high."""
+    """Make an entry of a legend from its words and a sample that is 12 pixels high."""
     return row([Drawing(width, 12, sample), label(words, 10, colour=MUTED)], 5)
 
 

@@ -19,6 +19,8 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 @dataclass(frozen=True)
 class Drawing:
+    """SVG shapes, and the size of the box that holds them."""
+
     width: float
     height: float
     parts: Sequence[Element]
@@ -45,11 +47,12 @@ class Drawing:
 
 
 def printable(words: str) -> str:
-    """Without the characters that XML cannot hold, even escaped."""
+    """Replace the characters that XML cannot hold, even when escaped."""
     return _NOT_XML.sub("\ufffd", words)
 
 
 def element(tag: str, *children: Element, words: str | None = None, **attributes: object) -> Element:
+    """Make an SVG element. Underscores in attribute names become hyphens, and attributes that are None are left out."""
     given = {name.replace("_", "-"): _value(value) for name, value in attributes.items() if value is not None}
     made = Element(tag, given)
     made.text = words and printable(words)
@@ -58,6 +61,7 @@ def element(tag: str, *children: Element, words: str | None = None, **attributes
 
 
 def spelt(*points: complex) -> str:
+    """Write points as SVG coordinates."""
     return " ".join(f"{_value(point.real)},{_value(point.imag)}" for point in points)
 
 
@@ -83,12 +87,12 @@ def arrowhead(tip: complex, heading: complex, colour: str, size: float = 6) -> E
 
 
 def text(at: complex, words: str, size: float = 10, anchor: str = "middle", **style: object) -> Element:
-    """Centred vertically on `at`."""
+    """Make a text that is centred vertically on `at`."""
     return element("text", words=words, x=at.real, y=at.imag + 0.35 * size, font_size=size, text_anchor=anchor, **style)
 
 
 def text_width(words: str, size: float = 10) -> float:
-    """An estimate that does not depend on the fonts that are installed."""
+    """Estimate the width of a text, in a way that does not depend on the fonts that are installed."""
     return size * sum(map(_advance, words))
 
 
@@ -110,7 +114,7 @@ def column(drawings: Sequence[Drawing], gap: float) -> Drawing:
 
 
 def flow(drawings: Iterable[Drawing], width: float, gap: float, leading: float) -> Drawing:
-    """In rows, as words fill a paragraph."""
+    """Set drawings in rows of at most this width, as words fill a paragraph."""
     rows: list[list[Drawing]] = [[]]
     for each in drawings:
         if rows[-1] and sum(earlier.width + gap for earlier in rows[-1]) + each.width > width:
@@ -128,6 +132,7 @@ def _value(value: object) -> str:
 
 
 def _advance(character: str) -> float:
+    """Estimate a character's width, as a fraction of the font size."""
     if character in " .,:;()'fijlrt":
         return 0.31
     if character in "mwMW%→" or unicodedata.east_asian_width(character) in "WF":

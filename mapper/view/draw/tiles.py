@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from mapper.ir.mapping import Tile
 from mapper.view.draw import style
-from mapper.view.draw.floor import Floor, memory_key
+from mapper.view.draw.floor import FloorPlan, memory_key
 from mapper.view.draw.style import MUTED, PAPER, RULE, family
 from mapper.view.draw.svg import Drawing, box, label
 from mapper.view.usage import Usage
@@ -29,13 +29,14 @@ def tile_keys(usage: Usage) -> list[Drawing]:
 
 
 def bare_tiles(usage: Usage) -> Drawing:
+    """Draw the tiles without their legend."""
     side = min(max(340 / max(usage.array.rows, usage.array.columns), 48, 8 * sqrt(usage.ii)), 96)
-    floor = Floor(usage.array, side, 18)
+    floor = FloorPlan(usage.array, side, 18)
     cells = (cell for tile in usage.unit_load for cell in _cells(usage, floor, tile))
     return floor.drawing(*floor.traffic(usage.link_load, usage.ii), *cells)
 
 
-def _cells(usage: Usage, floor: Floor, tile: Tile) -> Iterator[Element]:
+def _cells(usage: Usage, floor: FloorPlan, tile: Tile) -> Iterator[Element]:
     across = min(range(ceil(sqrt(usage.ii)), ceil(1.5 * sqrt(usage.ii)) + 1), key=lambda count: -usage.ii % count)
     room, first = floor.side - 2 * _PADDING, floor.centre(tile) - (1 + 1j) * (floor.side / 2 - _PADDING - 0.5)
     width, height = room / across, (room - _BADGE) / ceil(usage.ii / across)

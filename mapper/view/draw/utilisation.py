@@ -6,7 +6,7 @@ from mapper.ir.mapping import Tile
 from mapper.result.phrases import percent
 from mapper.view.draw import style
 from mapper.view.draw.bars import Bar, chart
-from mapper.view.draw.floor import Floor, memory_key
+from mapper.view.draw.floor import FloorPlan, memory_key
 from mapper.view.draw.style import DEEP, MUTED, PAPER
 from mapper.view.draw.svg import Drawing, box, column, element, row, text
 from mapper.view.usage import Usage
@@ -28,12 +28,13 @@ def utilisation(usage: Usage) -> Drawing:
 
 
 def heat_map(usage: Usage) -> Drawing:
-    floor = Floor(usage.array, 42, 22)
+    """Draw the array with each tile shaded by how busy its function unit is."""
+    floor = FloorPlan(usage.array, 42, 22)
     parts = [_tile(floor, tile, busy, usage.ii) for tile, busy in usage.unit_load.items()]
     return floor.drawing(*parts, *floor.traffic(usage.link_load, usage.ii))
 
 
-def _tile(floor: Floor, tile: Tile, busy: int, ii: int) -> Element:
+def _tile(floor: FloorPlan, tile: Tile, busy: int, ii: int) -> Element:
     words = text(floor.centre(tile), f"{busy}/{ii}", fill=PAPER if busy / ii > 0.55 else None)
     return element("g", floor.square(tile, **_shade(busy / ii)), words)
 

@@ -1,4 +1,5 @@
-// One configuration's state is its choice (an op's id, a line's key or nothing) and its slot. All else follows.
+// Makes the report on one configuration interactive. Its state is the choice (an op's id, a line's key or nothing)
+// and the slot on show, from which all highlighting follows.
 const wireConfiguration = (root, onChange) => {
   const [menu] = all(root, "select.choice");
   const [slider] = all(root, "input.slot");
@@ -38,17 +39,19 @@ const wireConfiguration = (root, onChange) => {
     if (choice && !all(root, `[data-layer="${state.slot}"] .chosen`).length) showSlot(Number(cardOf(ops[0]).dataset.slot));
   };
 
-  // A box further down catches up when it comes into sight, so that a large report need not lay it out before.
+  // A box further down scrolls to the choice only when it comes into sight, which spares a large report its layout.
   const inSight = new Set();
   const watcher = new IntersectionObserver((entries) => {
     for (const { target, isIntersecting } of entries) {
       if (isIntersecting) revealChoice(target);
-      inSight[isIntersecting ? "add" : "delete"](target);
+      if (isIntersecting) inSight.add(target);
+      else inSight.delete(target);
     }
   });
   for (const box of all(root, "details:not(.configuration) > :is(.picture, .program)")) watcher.observe(box);
 
-  // The page moves only to show a pane that stands beside `origin`, or any pane if the choice came from the menu.
+  // Scrolls each box to the choice.
+  // The page itself moves only to show a pane that stands beside `origin`, or any pane if the choice came from the menu.
   const follow = (origin) => {
     if (!state.choice) return;
     [...all(root, ".pane .picture, .source"), ...inSight].forEach(revealChoice);

@@ -1,4 +1,5 @@
-// A page of its own keeps its state in its address, and takes keys wherever the focus is. A notebook's page is shared.
+// Makes a whole report interactive. On a page of its own, it keeps its state in the address and takes keys wherever
+// the focus is. In a notebook it does neither, since that page is shared.
 const wirePage = (page) => {
   const isOwn = document.documentElement.classList.contains("mapper-page");
   const sections = all(page, ".configuration");

@@ -1,5 +1,6 @@
 // A picture that zooms and pans inside its box.
-const [LEGIBLE, READABLE] = [0.65, 0.8]; // scales: the least that is worth it to show all ops, and the usual one if not
+const LEGIBLE = 0.65; // the smallest scale at which a picture is shrunk to show all of its ops
+const READABLE = 0.8; // the scale of a picture that is too large for that
 const all = (scope, selector) => [...scope.querySelectorAll(selector)];
 const rectOf = (element) => element.getBoundingClientRect();
 const middle = (rect) => [rect.left + rect.width / 2, rect.top + rect.height / 2];
@@ -19,7 +20,7 @@ const centre = (box, rect) => {
   box.scrollBy(x - wantedX, y - wantedY);
 };
 
-// Shows as many of the marks as fit, unless the box does already. It never scrolls the page.
+// Scrolls the box to show as many of the marks as fit, unless it does already. It never scrolls the page.
 const reveal = (box, marks) => {
   if (!marks.length) return;
   const [rects, room] = [marks.map(rectOf), inside(box)];
@@ -53,7 +54,7 @@ const wirePane = (pane, onSight) => {
     centre(box, new DOMRect(after.left + (x - before.left) * gain, after.top + (y - before.top) * gain));
   };
 
-  // On the ops, and not on the idle tiles around them.
+  // Zooms and centres on the ops, leaving out the idle tiles around them.
   const frame = () => {
     const ops = all(svg, "[data-op]");
     const used = around(ops.map(rectOf));
@@ -65,7 +66,7 @@ const wirePane = (pane, onSight) => {
     onSight(box);
   };
 
-  // Not before its section is unfolded.
+  // Frames the picture once its section is unfolded, and again whenever its width changes.
   let width = 0;
   const settle = () => {
     if (!box.checkVisibility() || !box.offsetWidth || box.offsetWidth === width) return;

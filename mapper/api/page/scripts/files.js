@@ -37,7 +37,7 @@ async function take(file, shelf) {
   if (shelf === kernel && /\.(cpp|cc|cxx)$/i.test(file.name)) choose(element("format"), "cpp"); // it may look like C
 }
 
-/** As if the user had. */
+/** Chooses from a menu, and fires the event that a user's choice would. */
 function choose(menu, value) {
   menu.value = value;
   menu.dispatchEvent(new Event("input", { bubbles: true }));

@@ -1,4 +1,4 @@
-// The whole input: as a request, from a request, and as it is kept for a reload.
+// The form as a whole. It can be read as a request, filled from a request, and kept for a reload.
 
 import { element } from "dom.js";
 import { readOptions, retypeOptions, showOptions, typedOptions } from "options.js";
@@ -40,7 +40,7 @@ export function baseOn(job, print = fingerprint()) {
 export const isBasedOn = (job) => basis.job === job;
 export const hasChanged = () => Boolean(basis.job) && basis.print !== fingerprint();
 
-/** FNV-1a of the input, so that no second copy of a large text is stored. */
+/** Gives an FNV-1a hash of the input, so that no second copy of a large text is stored. */
 export function fingerprint() {
   const input = JSON.stringify([readSource(), array.editor.text, typedOptions()]);
   let hash = 0x811c9dc5;
@@ -48,7 +48,7 @@ export function fingerprint() {
   return `${input.length}:${hash}`;
 }
 
-/** For this tab, and for the next one that is opened. */
+/** Stores the form for this tab, and for the next one that is opened. */
 export function keepForm() {
   const kept = { kernel: kernel.choice, array: array.choice, format: format.value, options: typedOptions(), basis };
   store("form", kept);

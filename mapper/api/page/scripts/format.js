@@ -10,7 +10,7 @@ const automatic = menu.options[0];
 const unknown = automatic.textContent;
 let asking = new AbortController();
 
-/** `onRefusal` hears of a format that this server does not take. */
+/** Asks for the format, and calls `onRefusal` if it is one that this server does not take. */
 export function recogniseFormat(onRefusal = () => {}) {
   asking.abort();
   const { signal } = (asking = new AbortController());

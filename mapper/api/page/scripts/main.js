@@ -42,7 +42,7 @@ async function cancel() {
   }
 }
 
-/** An error with a line stays while that line is being mended. */
+/** Handles a change to the form. An error that names a line stays on show while that line is being mended. */
 function edit({ target }) {
   if (["token", "file"].includes(target.id)) return;
   const isOfFormat = ["example", "source", "format"].includes(target.id);

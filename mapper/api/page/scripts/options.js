@@ -12,7 +12,7 @@ const defaults = new Map(controls.map((control) => [control, control.options ? c
 
 export const controlOf = (name) => controls.find((control) => control.dataset.option === name) ?? others;
 
-/** As they were typed, right or wrong. */
+/** Gives the controls' contents as they were typed, whether or not they are valid. */
 export function typedOptions() {
   return Object.fromEntries([...controls, others].map((control) => [control.id, control[property(control)]]));
 }
@@ -34,7 +34,7 @@ export function showOptions(options) {
   retypeOptions({ ...Object.fromEntries(typed), others: rest.length ? JSON.stringify(Object.fromEntries(rest)) : "" });
 }
 
-/** Numbers travel as text, which the service reads without loss, or refuses. */
+/** Gives a control's option. Numbers are sent as text, which the service reads without loss, or refuses. */
 function read(control) {
   const value = control.type === "checkbox" ? control.checked : control.value.trim();
   if (value === defaults.get(control)) return undefined;

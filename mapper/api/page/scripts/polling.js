@@ -1,4 +1,4 @@
-// Asking about a job until it has ended. A failed call is made again for as long as its cause may pass.
+// Asking about a job until it has ended. A failed call is made again for as long as its cause may be temporary.
 
 import { jobPath, json } from "service.js";
 
@@ -13,7 +13,7 @@ export async function persist(path, { signal, onTrouble }) {
     try {
       return await json("GET", path, { signal, patience: FIRST_PATIENCE_MS * (failures + 1) });
     } catch (problem) {
-      if (!problem.mayPass) throw problem;
+      if (!problem.isTemporary) throw problem;
       onTrouble(problem);
     }
     await sleep(Math.min(PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS));
@@ -29,7 +29,7 @@ export async function follow(id, { signal, onTrouble, onProgress }) {
   }
 }
 
-/** Null for a job whose request was not kept. */
+/** Gives the job's request, or null if it was not kept. */
 export async function requestOf(id, calling) {
   try {
     return await persist(jobPath(id, "/request"), calling);

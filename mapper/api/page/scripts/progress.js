@@ -4,7 +4,7 @@ import { element, say } from "dom.js";
 import { count } from "phrases.js";
 
 const [panel, button] = [element("progress"), element("cancel")];
-let hasMapped = false; // of several configurations, one at least
+let hasMapped = false; // whether at least one configuration has a mapping
 let isStopping = false;
 
 export function showProgress(job, timeLimit) {
@@ -33,7 +33,8 @@ export function setStopping(value) {
 function showButtons() {
   element("map").disabled = !panel.hidden;
   button.disabled = panel.hidden || isStopping;
-  button.textContent = isStopping ? "Stopping" : hasMapped ? "Stop, and keep the best" : "Cancel";
+  if (isStopping) button.textContent = "Stopping";
+  else button.textContent = hasMapped ? "Stop, and keep the best" : "Cancel";
 }
 
 function best({ state, best_cycles: cycles, best_ii: ii, configurations_left: left }) {

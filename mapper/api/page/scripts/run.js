@@ -32,6 +32,7 @@ export function offerRun(form, { request, result }) {
 function linesOf(run) {
   const value = run.value === null ? "" : ` and returned ${spelt(run.value)}`;
   const timed = run.zeonica_cycles === null ? "" : ` (${count(run.zeonica_cycles)} with Zeonica's timing)`;
+  // Only a native run is a run of the source itself, so the page always names what the program was compared with.
   const standard = run.compared_with === "native" ? "a run of the source" : "mapper's own reading of the source";
   const verdict = `It ${run.matches ? "agrees with" : "differs from"} ${standard}.`;
   const arrays = Object.entries(run.arrays).map(([position, items]) => `argument ${position}: ${listed(items)}`);

@@ -5,14 +5,14 @@ import { parse } from "json.js";
 
 const PATIENCE_MS = 90_000;
 
-/** With the fields of the service's error body. The status is 0 if there was no answer, and -1 if nothing was sent. */
+/** An error with the fields of the service's error body. Its status is 0 without an answer, and -1 if nothing was sent. */
 export class Problem extends Error {
   constructor({ detail, cause = detail, file, line, column }, status = -1) {
     super(detail);
     Object.assign(this, { cause, file, line, column, status });
   }
 
-  get mayPass() {
+  get isTemporary() {
     return [0, 408, 429].includes(this.status) || this.status >= 500;
   }
 }
@@ -46,7 +46,7 @@ export async function json(method, path, options) {
 
 const token = () => element("token").value.trim();
 
-/** A header cannot hold every character, and neither can the server's token. */
+/** Gives the header with the token. A token with characters that no header can hold must be wrong. */
 function authorization() {
   if (!/^[!-~]*$/.test(token())) throw tokenProblem();
   return token() ? { Authorization: `Bearer ${token()}` } : {};
@@ -62,7 +62,7 @@ function errorBody(content, status) {
     const body = JSON.parse(content);
     if (typeof body.detail === "string") return body;
   } catch {
-    // a proxy's own page
+    // The body is not JSON, as with a proxy's own error page.
   }
   return { detail: `The server answered with status ${status}.` };
 }

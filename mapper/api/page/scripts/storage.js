@@ -10,7 +10,7 @@ export function load(key, otherwise, where = "localStorage") {
   }
 }
 
-/** Tells whether the browser took it. */
+/** Stores a value, and says whether the browser accepted it. */
 export function store(key, value, where = "localStorage") {
   try {
     window[where].setItem(`mapper.${key}`, JSON.stringify(value));

@@ -12,7 +12,7 @@ export function watchToken({ onInput, onChange, onProblem }) {
   field.addEventListener("change", onChange);
   field.addEventListener("keydown", (event) => {
     if (event.key !== "Enter") return;
-    event.preventDefault(); // it would map the form, where a link's job is wanted
+    event.preventDefault(); // Enter would submit the form, but the user wants the job in the address
     field.blur();
   });
   element("docs").addEventListener("click", (event) => {
@@ -22,7 +22,7 @@ export function watchToken({ onInput, onChange, onProblem }) {
   });
 }
 
-/** The tab is opened first, since a browser allows that only just after a click. */
+/** Opens the API's page. The tab is opened before the fetch, since a browser allows that only just after a click. */
 async function openDocs() {
   const tab = window.open();
   try {

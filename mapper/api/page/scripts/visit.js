@@ -16,7 +16,7 @@ let shown = null; // the entry whose result is on show
 
 const showStatus = (text) => (element("status").textContent = text);
 
-/** Lets go of the job on show, which runs on. The signal tells when the next one is let go too. */
+/** Stops showing the current job, which keeps running. Gives a signal that aborts when the next job is left too. */
 export function leave() {
   shown = null;
   hideResults();
