@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.api.calls import COUNTER, TRIPLE, counter, job, mapped, submit, tangle
-from tests.support import DATA
+from tests.support import DATA, EXAMPLES
 
 CHROMIUM = shutil.which("chromium")
 MARKUP = "<img src=x id=intruder>"
@@ -80,6 +80,14 @@ def map_text(page, text):
 def job_of(page):
     page.wait_for_url(re.compile("job="))
     return re.search(r"job=(\w+)", page.url)[1]
+
+
+def test_a_run_without_a_native_one_is_not_said_to_agree_with_the_source(page, server):
+    answer = mapped(server, {"source": (EXAMPLES / "scale.mlir").read_text(), "options": {"opt_level": 0}})
+    page.goto(f"{server.url}/?job={answer['job']}")
+    page.fill(".run [name=args]", "2 [1,9] [0,0]")
+    page.click(".run button")
+    shows(page, ".outcome .right", "It agrees with mapper's own reading of the source.")
 
 
 def test_an_example_leads_with_its_cycles_and_runs_with_c_off(page, server):
