@@ -14,7 +14,7 @@ class Attributes:
         self._cycles: dict[str, tuple[int, int]] = {}  # by opcode, with the line that first gave them
         self._idle: dict[str, int] = {}
 
-    def pass_over(self, name: str, meant: Collection[str], line: int) -> None:
+    def note_unread(self, name: str, meant: Collection[str], line: int) -> None:
         """An attribute that is not read. It is an error if it looks like one of those that are `meant` there."""
         spellings = {each.lower(): each for each in meant}
         for near in get_close_matches(name.lower(), spellings, n=1, cutoff=0.8 if len(name) > 4 else 0.65):

@@ -1,6 +1,5 @@
 """Finding the back edges of a graph that does not mark them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -24,7 +23,7 @@ def with_back_edges(nodes: Sequence[Node], edges: Sequence[Edge], is_back: Calla
     """
     marked = [replace(edge, distance=1) if not edge.is_given and is_back(edge) else edge for edge in edges]
     cyclic = on_cycles(marked)
-    closing = set(_closing(nodes, [edge for edge in marked if edge in cyclic]))
+    closing = _closing(nodes, [edge for edge in marked if edge in cyclic])
     return [replace(edge, distance=1) if edge in closing and not edge.is_given else edge for edge in marked]
 
 
@@ -33,19 +32,10 @@ def back_edge_note(given: Sequence[Edge], marked: Sequence[Edge], rule: str) -> 
         yield f"The file does not mark these back edges, which get distance 1: {listed(inferred)}. {rule}"
 
 
-def _closing(nodes: Sequence[Node], edges: Sequence[Edge]) -> Iterator[Edge]:
-    """The edges by which a depth-first walk, from each node in turn, comes back to its own path."""
-    leaving: dict[str, list[Edge]] = defaultdict(list)
-    for edge in reversed(edges):
-        leaving[edge.source].append(edge)
-    is_open: dict[str, bool] = {}
-    for start in (node.name for node in nodes if node.name not in is_open):
-        path, is_open[start] = [start], True
-        while path:
-            if not leaving[path[-1]]:
-                is_open[path.pop()] = False
-            elif (edge := leaving[path[-1]].pop()).target not in is_open:
-                path.append(edge.target)
-                is_open[edge.target] = True
-            elif is_open[edge.target]:
-                yield edge
+def _closing(nodes: Sequence[Node], edges: Sequence[Edge]) -> set[Edge]:
+    """Find the edges by which a depth-first search, from each node in turn, comes back to its own path."""
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from(node.name for node in nodes)
+    graph.add_edges_from((edge.source, edge.target) for edge in edges)
+    finished = {name: time for time, name in enumerate(nx.dfs_postorder_nodes(graph))}
+    return {edge for edge in edges if finished[edge.target] >= finished[edge.source]}

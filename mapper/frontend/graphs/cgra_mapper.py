@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from mapper.frontend.attributes import Attributes
 from mapper.frontend.graphs.back_edges import back_edge_note, with_back_edges
-from mapper.frontend.graphs.dot_text import OF_EDGES, Drawing, Item
+from mapper.frontend.graphs.drawing import EDGE_KEYS, Drawing, Item
 from mapper.frontend.graphs.json_text import elements
 from mapper.frontend.graphs.numbered import End, numbered_nodes, paired, repeat_note
 from mapper.frontend.graphs.sketch import LAST, Edge, Node, Sketch, enforce_size
@@ -48,10 +48,10 @@ def is_cgra_mapper(drawing: Drawing) -> bool:
 
 def read_cgra_mapper_dot(drawing: Drawing, attributes: Attributes, name: str) -> Sketch:
     for item in drawing.nodes:
-        item.pass_over_the_rest(("latency",), attributes)
+        item.note_unread(("latency",), attributes)
     edges = []
-    for item in sorted(drawing.edges, key=lambda item: item.rank):
-        item.pass_over_the_rest(OF_EDGES, attributes)
+    for item in drawing.edges:
+        item.note_unread(EDGE_KEYS, attributes)
         position = LAST if item.settings.get("color") == "blue" else item.number("operand")
         distance = item.number("distance")
         edges.append(
@@ -94,7 +94,7 @@ def _entry(value: object, line: int, attributes: Attributes) -> _Entry:
             f"not a node of CGRA-Mapper's dfg.json: {spelt(key)}{': ' * bool(key)}{cause}", line=line
         ) from None
     for extra in (each for each in entry.model_extra or () if each not in ("fu", "JSON_opt", "in_const")):
-        attributes.pass_over(extra, (), line)
+        attributes.note_unread(extra, (), line)
     return entry
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from mapper.frontend.attributes import Attributes
 from mapper.frontend.graphs.back_edges import back_edge_note, on_cycles, with_back_edges
-from mapper.frontend.graphs.dot_text import OF_EDGES, OF_NODES, Drawing, Item
+from mapper.frontend.graphs.drawing import EDGE_KEYS, NODE_KEYS, Drawing, Item
 from mapper.frontend.graphs.sketch import LAST, Edge, Node, Sketch, listed, number_in
 from mapper.frontend.graphs.tables import CGRA_ME
 from mapper.support.errors import InputError
@@ -24,7 +24,7 @@ _POSITIONS = {
     "any3input": None,
 }
 _BY_LOWER_CASE = {tag.lower(): position for tag, position in _POSITIONS.items()}
-_OF_EDGES = (*OF_EDGES, "dist", "kind", "predicate")
+_EDGE_KEYS = (*EDGE_KEYS, "dist", "kind", "predicate")
 _VALUES = ("constVal", "const_value", "value", "float32", "int64", "memName", "data", "bitwidth", "datatype", "type")
 _RULE = "As in CGRA-ME, a back edge leads to its own source, or to a phi that its source depends on, or closes a cycle."
 
@@ -43,11 +43,11 @@ def is_cgra_me(drawing: Drawing, custom_ops: Collection[str]) -> bool:
 
 def read_cgra_me(drawing: Drawing, attributes: Attributes, name: str) -> Sketch:
     for item in drawing.nodes:
-        item.pass_over_the_rest(OF_NODES, attributes, _VALUES)
+        item.note_unread(NODE_KEYS, attributes, _VALUES)
     for item in drawing.edges:
-        item.pass_over_the_rest(_OF_EDGES, attributes, ("bitwidth",))
+        item.note_unread(_EDGE_KEYS, attributes, ("bitwidth",))
     nodes = [Node(item.ends[0], _spelt(item), item.line, number_in(item.ends[0])) for item in drawing.nodes]
-    given = [_edge(item) for item in sorted(drawing.edges, key=lambda item: item.rank)]
+    given = [_edge(item) for item in drawing.edges]
     phis, cyclic = {node.name for node in nodes if node.spelt.lower() == "phi"}, on_cycles(given)
     edges = with_back_edges(nodes, given, lambda edge: edge.target in phis and edge in cyclic)
     notes = (*back_edge_note(given, edges, _RULE), *_operand_notes(edges))

@@ -3,19 +3,21 @@
 from collections import defaultdict
 
 from mapper.frontend.attributes import Attributes
-from mapper.frontend.graphs.dot_text import OF_EDGES, OF_NODES, Drawing
+from mapper.frontend.graphs.drawing import EDGE_KEYS, NODE_KEYS, Drawing
 from mapper.frontend.graphs.sketch import Edge, Node, Sketch, number_in
 from mapper.ir.opcodes import OPCODES
 from mapper.support.errors import InputError
 
 
 def read_own(drawing: Drawing, attributes: Attributes) -> Sketch:
+    """Read the graph. Operands that have no number are taken in the order of the nodes that give them."""
     nodes, edges = [], []
     for item in drawing.nodes:
-        item.pass_over_the_rest(OF_NODES, attributes)
+        item.note_unread(NODE_KEYS, attributes)
         nodes.append(Node(item.ends[0], item.settings.get("opcode", ""), item.line, number_in(item.ends[0])))
-    for item in drawing.edges:
-        item.pass_over_the_rest(OF_EDGES, attributes)
+    rank = {node.name: position for position, node in enumerate(nodes)}
+    for item in sorted(drawing.edges, key=lambda edge: [rank[end] for end in edge.ends]):
+        item.note_unread(EDGE_KEYS, attributes)
         source, target = item.ends
         edges.append(Edge(source, target, item.line, item.number("operand"), item.number("distance") or 0))
     return Sketch(drawing.name or "kernel", nodes, edges)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mapper.frontend.attributes import Attributes
 from mapper.frontend.graphs.cgra_me import read_cgra_me
-from mapper.frontend.graphs.dot_text import Drawing, Item
+from mapper.frontend.graphs.drawing import Drawing, Item
 from mapper.frontend.graphs.sketch import Sketch
 from mapper.frontend.graphs.tables import LABELLED, known_opcodes
 

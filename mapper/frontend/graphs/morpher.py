@@ -31,7 +31,7 @@ def read_morpher(text: str, attributes: Attributes, name: str) -> Sketch:
     graph = _graph_in(whole)
     elements = graph.all("Node")
     enforce_size(len(elements), sum(len(_listed_in(each, "Output")) for each in elements))
-    _pass_over_the_rest(graph, attributes)
+    _note_unread(graph, attributes)
     if not elements or graph.number("count") not in (None, len(elements)):
         cause = f"this <DFG> has {len(elements)} nodes" + f", but its count is {graph.number('count')}" * bool(elements)
         raise InputError(cause, line=graph.line)
@@ -64,15 +64,15 @@ def _graph_in(whole: Element) -> Element:
     return graphs[0]
 
 
-def _pass_over_the_rest(element: Element, attributes: Attributes) -> None:
+def _note_unread(element: Element, attributes: Attributes) -> None:
     tags, keys = (words.split() for words in _FORMS[element.tag])
     for key in (key for key in element.attributes if key not in keys):
-        attributes.pass_over(key, keys, element.line)
+        attributes.note_unread(key, keys, element.line)
     for child in element.children:
         if child.tag not in tags:
-            attributes.pass_over(child.tag, tags, child.line)
+            attributes.note_unread(child.tag, tags, child.line)
         elif child.tag in _FORMS:
-            _pass_over_the_rest(child, attributes)
+            _note_unread(child, attributes)
 
 
 def _listed_in(node: Element, tag: str) -> list[Element]:

@@ -77,17 +77,17 @@ class GraphReader:
                 return
             case "neura.counter", _, [result]:
                 emit.add(Op(result.id, "counter", (const(self.levels[source], I32),), result.type, emit.line))
-                r.ops.pass_over(source, counters.ATTRIBUTES, emit.line)
+                r.ops.note_unread(source, counters.ATTRIBUTES, emit.line)
                 return
             case "llvm.mlir.addressof", [], [result]:
                 address = r.statics.address_of(text_of(source, "global_name"))
                 self.aliases[result.id] = emit("constant", address)
-                r.pass_over(source)
+                r.note_unread(source)
                 return
             case name, _, [result] if name in SCALARS:
                 value = scalar(emit, r.types, source, operands)
                 self.aliases[result.id] = value if isinstance(value, Ref) else emit("constant", value)
-                r.pass_over(source)
+                r.note_unread(source)
                 return
             case name, _, _ if not name.startswith("neura."):
                 raise InputError(f"'{name}' is not a Neura op, so it cannot stand in the dataflow form")
@@ -97,7 +97,7 @@ class GraphReader:
                     self.aliases[op.id] = value
                 self.returns += [[op.id]] * op.opcode.startswith("return")
                 return
-        r.ops.pass_over(source, (), emit.line)
+        r.ops.note_unread(source, (), emit.line)
 
     def _add(self, opcode: str, operands: Sequence[Operand], type: str) -> Op:
         self.emit.add(op := Op(self.emit.fresh_id(), opcode, tuple(operands), type, self.emit.line))

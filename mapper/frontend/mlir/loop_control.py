@@ -55,7 +55,7 @@ def bounds_of(op: Operation, routed: Sequence[Operand], ops: OpReader, emit: Bui
         raise InputError(f"the iterationType is '{direction}', not 'increment' or 'decrement'")
     if not all(is_integer(each.type) for each in (start, end, step)):
         raise InputError("a loop_control counts in integers")
-    ops.pass_over(op, (*_BOUNDS, "iterationType"), emit.line)
+    ops.note_unread(op, (*_BOUNDS, "iterationType"), emit.line)
     return Bounds(start, end, step, direction == "increment")
 
 

@@ -85,7 +85,7 @@ class OpReader:
             read.append("callee")
         if op.size:
             read += ["size", "align"]
-        self.pass_over(source, read, line)
+        self.note_unread(source, read, line)
         if "strides" in attributes:
             return replace(op, strides=_given_strides(op, attributes["strides"]))
         if opcode in ("load_indexed", "store_indexed"):
@@ -99,7 +99,7 @@ class OpReader:
             return op
         return replace(op, strides=self.statics.strides(base.symbol, len(op.operands) - 1))
 
-    def pass_over(self, source: Operation, read: Sequence[str], line: int) -> None:
+    def note_unread(self, source: Operation, read: Sequence[str], line: int) -> None:
         """Account for each attribute that is not among those `read`."""
         attributes = attributes_of(source)
         if whole(source, "predicate") == 0:
@@ -107,7 +107,7 @@ class OpReader:
         for key in attributes:
             is_default = key in _DEFAULTS and whole(source, key) == _DEFAULTS[key]
             if key not in read and key not in _INERT and not is_default:
-                self.attributes.pass_over(key, read, line)
+                self.attributes.note_unread(key, read, line)
 
     def constant(self, attribute: Attribute | None, type: Type) -> Operand:
         """`type` is the type that its user wants, if that is known."""

@@ -99,13 +99,13 @@ class Reader:
             if handler is None:
                 raise InputError(unknown_op(op.name, self.handlers))
             if not op.name.startswith("neura."):
-                self.pass_over(op)
+                self.note_unread(op)
             if (results := handler(self, op)) is not None:
                 self._give(op, results)
 
-    def pass_over(self, op: Operation) -> None:
+    def note_unread(self, op: Operation) -> None:
         for key in (key for key in attributes_of(op) if key not in _STANDARD):
-            self.ops.attributes.pass_over(key, (), self.module.lines.get(op, 0))
+            self.ops.attributes.note_unread(key, (), self.module.lines.get(op, 0))
 
     def region(self, region: Region, arguments: Sequence[Operand] = ()) -> Values:
         """Inline it. What it yields."""
@@ -185,14 +185,14 @@ class Reader:
     def _yielded(self, op: Operation) -> Values:
         """Neura gives a void return or yield a trigger, which only its dataflow form needs."""
         with self.at(op):
-            self.ops.pass_over(op, (), self.emit.line) if op.name.startswith("neura.") else self.pass_over(op)
+            self.ops.note_unread(op, (), self.emit.line) if op.name.startswith("neura.") else self.note_unread(op)
             if text_of(op, "yield_type") == "void":
                 return segments(op, self.operands(op), 2)[0]
             return [] if text_of(op, "return_type") == "void" else self.operands(op)
 
     def _branch(self, op: Operation, labels: dict[Block, int]) -> None:
         emit, operands = self.emit, self.operands(op)
-        self.ops.pass_over(op, (), emit.line) if op.name.startswith("neura.") else self.pass_over(op)
+        self.ops.note_unread(op, (), emit.line) if op.name.startswith("neura.") else self.note_unread(op)
         if any(successor not in labels for successor in op.successors):
             raise InputError("a branch must lead to a block of this function other than the first")
         match op.name.partition(".")[2] if op.name in _BRANCHES else "", [labels[each] for each in op.successors]:

@@ -144,7 +144,7 @@ def _hyperblock(r: Reader, op: Operation) -> Values:
 
 def _kernel(r: Reader, op: Operation) -> Values:
     inputs, starts = segments(op, list(op.operands), 2)
-    r.ops.pass_over(op, _OF_KERNELS, r.emit.line)
+    r.ops.note_unread(op, _OF_KERNELS, r.emit.line)
     if not is_dataflow(op):
         nests = counters.kernel_nests(op, body_of(op)[1])
         if nests[1:]:
@@ -170,7 +170,7 @@ def _counter(r: Reader, op: Operation) -> None:
     parent = op.parent_op()
     if parent is None or parent.name != "neura.kernel" or op.parent is not body_of(parent)[1]:
         raise InputError("a neura.counter belongs in the first block of a neura.kernel")
-    r.ops.pass_over(op, counters.ATTRIBUTES, r.emit.line)
+    r.ops.note_unread(op, counters.ATTRIBUTES, r.emit.line)
 
 
 HANDLERS: dict[str, Handler] = {
