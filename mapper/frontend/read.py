@@ -57,10 +57,10 @@ def read_kernel(
 
         return read_mlir(source.text, function, memory_base, keep_graph)
     from mapper.frontend.c.read import read_c
-    from mapper.frontend.llvm.selection import Wish, select
-    from mapper.frontend.llvm.translate import read_llvm
+    from mapper.frontend.llvm.selection import Request, select
+    from mapper.frontend.llvm.translate import translate
 
-    wish = Wish(function, loop)
+    request = Request(function, loop)
     if source.format in COMPILED:
-        return read_c(source, wish, memory_base, include, define, flags)
-    return read_llvm(select(source.text, wish), source.text, memory_base)
+        return read_c(source, request, memory_base, include, define, flags)
+    return translate(select(source.text, request), memory_base)

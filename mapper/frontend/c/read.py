@@ -11,14 +11,14 @@ from mapper.frontend.c.flags import Flag, parse_flags, spelt
 from mapper.frontend.c.pragmas import pragmas_in
 from mapper.frontend.c.texts import with_texts
 from mapper.frontend.kernel import Kernel, Source
-from mapper.frontend.llvm.selection import Wish, select
-from mapper.frontend.llvm.translate import read_llvm
+from mapper.frontend.llvm.selection import Request, select
+from mapper.frontend.llvm.translate import translate
 from mapper.ir.cfg import Function
 from mapper.support.errors import InputError
 
 
 def read_c(
-    source: Source, wish: Wish, memory_base: int, include: Sequence[Path], define: Sequence[str], flags: str
+    source: Source, request: Request, memory_base: int, include: Sequence[Path], define: Sequence[str], flags: str
 ) -> Kernel:
     passed, idle = parse_flags(flags)
     passed = [*(Flag("-I", str(path)) for path in include), *(Flag("-D", name) for name in define if name), *passed]
@@ -26,11 +26,12 @@ def read_c(
     ir, messages = clang.compile()
     pragmas = list(pragmas_in(clang.preprocess()))
     marked = sorted({each.loop for each in pragmas if each.chooses and each.loop})
-    selection = select(ir, replace(wish, file=file, marked=marked))
+    selection = select(ir, replace(request, file=file, marked=marked))
+    home = selection.routine.file or file  # a header, if that defines the kernel
     try:
-        kernel = read_llvm(selection, ir, memory_base)
+        kernel = translate(selection, memory_base)
     except InputError as error:
-        raise InputError(error.cause, selection.file * (selection.file != file), error.line) from None
+        raise InputError(error.cause, "" if home == file else home, error.line) from None
 
     def is_used(line: int) -> bool:
         return any(line in each for each in selection.used)
@@ -44,7 +45,7 @@ def read_c(
     notes += ["The file was preprocessed for a 64-bit machine, so `long` has 64 bits."] * (clang.target == WIDE)
     notes += [x.note(selection.loop, kernel.factors) for x in pragmas if x.chooses or is_used(x.loop or x.line)]
     assert isinstance(kernel.code, Function)
-    code, quotes = with_texts(kernel.code, source, clang.text, selection.file or file)
+    code, quotes = with_texts(kernel.code, source, clang.text, home)
     return replace(kernel, code=code, quotes=quotes, notes=(*filter(None, notes), *kernel.notes))
 
 

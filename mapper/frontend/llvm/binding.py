@@ -1,4 +1,4 @@
-"""What LLVM itself does for the front end: parsing, dropping what is unused, and inlining."""
+"""What LLVM itself does for the front end: it parses, drops what is unused, and inlines."""
 
 import re
 import threading
@@ -8,25 +8,27 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from mapper.frontend.brackets import depth_after
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
 
-_LLVM = threading.Lock()
+_LLVM = threading.RLock()
 
 
 def measure(text: str) -> None:
+    """Refuse a text that is too long or too deeply nested for LLVM's parser, which has no limits of its own."""
     limits.enforce("the number of instructions", len(re.findall(r"(?m)^[ \t]+[^\s#]", text)), limits.INSTRUCTIONS)
     depth = 0
     for found in re.finditer(r'"[^"]*"|;.*|[(\[{<>}\])]', text):
-        depth += (found[0] in "([{<") - (found[0] in ">}])" and depth > 0)
+        depth = depth_after(found[0], depth)
         if depth > limits.NESTING:
             limits.enforce("the nesting depth", depth, limits.NESTING, text.count("\n", 0, found.start()) + 1)
 
 
 @contextmanager
 def parsed(text: str) -> Iterator[Any]:
-    """The module is freed before its context. Left to the garbage collector, the other order would crash."""
+    """Parse and verify a module. It is freed before its context, since the other order would crash."""
     checkpoint()
     with _LLVM, ExitStack() as owned:
         context = owned.enter_context(llvm.create_context())
@@ -41,22 +43,18 @@ def parsed(text: str) -> Iterator[Any]:
         yield module
 
 
-def normalised(text: str) -> str:
-    with parsed(text) as module:
-        return str(module)
-
-
-def only(text: str, name: str) -> str:
-    """The module with this function, and what it needs."""
-    with parsed(re.sub(r"(?m)^@llvm\.(global_[cd]tors|(compiler\.)?used) = .*", "", text)) as module:
-        for value in (*module.functions, *module.global_variables):
-            if not value.is_declaration:
-                value.linkage = "external" if value.name == name else "internal"
-        _run(module, "global_dead_code_eliminate")
-        return str(module)
+def keep_only(module: Any, name: str) -> None:
+    """Drop all from the module but this function and what it needs."""
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration:
+            value.linkage = "external" if value.name == name else "internal"
+            if value.name.startswith("llvm."):  # a list such as llvm.global_ctors, which would keep its members alive
+                value.name = "mapper.unused"
+    _run(module, "global_dead_code_eliminate")
 
 
 def inline_and_promote(module: Any) -> None:
+    """Inline every call, and promote local variables from memory to SSA values."""
     for function in module.functions:
         if not function.is_declaration:
             function.add_function_attribute("alwaysinline")
@@ -64,16 +62,9 @@ def inline_and_promote(module: Any) -> None:
     _run(module, "always_inliner", "sroa", "sccp", "always_inliner", "simplify_cfg", "sroa", "dead_code_elimination")
 
 
-def value_types(text: str, name: str) -> list[str]:
-    """Of a function's arguments, and then of its instructions."""
-    with parsed(text) as module:
-        function = module.get_function(name)
-        values = [*function.arguments, *(each for block in function.blocks for each in block.instructions)]
-        types = []
-        for value in values:
-            checkpoint()
-            types.append(str(value.type))
-        return types
+def locals_of(function: Any) -> list[Any]:
+    """List a function's arguments, and then its instructions."""
+    return [*function.arguments, *(each for block in function.blocks for each in block.instructions)]
 
 
 def _run(module: Any, *names: str) -> None:
@@ -87,6 +78,6 @@ def _run(module: Any, *names: str) -> None:
 
 
 def _without_hindrances(text: str) -> str:
-    """Without the attributes that forbid inlining, or that name a processor which this LLVM may not have."""
+    """Replace the attributes that forbid inlining, or that name a processor which this LLVM may not have."""
     hindrance = r' (noinline|optnone)\b| "(target-cpu|target-features|tune-cpu)"="[^"]*"'
     return re.sub(r"(?m)^(attributes|define) .*", lambda line: re.sub(hindrance, " nounwind", line[0]), text)

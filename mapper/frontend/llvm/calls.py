@@ -6,7 +6,7 @@ from collections.abc import Callable
 from mapper.frontend.llvm.complex import complex_product
 from mapper.frontend.llvm.intrinsics import CONVERSIONS, IGNORED, INTRINSICS, LIBRARY_NAMES, OVERFLOWS, TRANSPARENT
 from mapper.frontend.llvm.mathematics import MATHEMATICS, ROUNDINGS, times_power_of_two
-from mapper.frontend.llvm.module import Instruction, Value
+from mapper.frontend.llvm.routine import Instruction, Value
 from mapper.frontend.llvm.types import scalar_type
 from mapper.ir.opcodes import CALL, FUNCTION_NAME
 from mapper.ir.ops import Operand

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.llvm.debug import unescaped
+from mapper.frontend.llvm.listing import Listing
 from mapper.frontend.llvm.types import DataLayout, Scalar, Shape, Tokens, member, scalars
 from mapper.ir.ops import Const, const
 from mapper.ir.original import Global
@@ -22,10 +23,13 @@ _VIRTUAL_TABLES = ("_ZTV", "_ZTI", "_ZTC", "vtable.")
 
 
 class Constants:
-    def __init__(self, module_text: str, layout: DataLayout, image: ImageBuilder) -> None:
+    def __init__(self, listing: Listing, layout: DataLayout, image: ImageBuilder) -> None:
         self.layout, self.image = layout, image
-        found = re.findall(r'(?m)^@("[^"]*"|\S+) = (.*?)\b(?:global|constant) (.*)$', module_text)
-        self._definitions = {unescaped(name.strip('"')): (linkage, rest) for name, linkage, rest in found}
+        self._definitions = {  # each global's linkage, and its type with its value
+            unescaped(symbol.strip('"')): (found[1], found[2])
+            for symbol, text in listing.variables.items()
+            if (found := re.match(r"(.*?)\b(?:global|constant) (.*)", text))
+        }
         self._placed: dict[str, Global] = {}
         self._unfilled: list[str] = []
         self._owner = ""  # the global whose first value is being read

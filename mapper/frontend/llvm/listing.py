@@ -7,6 +7,7 @@ from functools import cached_property
 
 import networkx as nx
 
+from mapper.frontend.brackets import depth_after
 from mapper.frontend.llvm.debug import Debug, unescaped
 from mapper.ir.loops import natural_loops
 from mapper.support.deadline import checkpoint
@@ -37,14 +38,8 @@ class Definition:
 
     @cached_property
     def parameters(self) -> list[str]:
-        """Each with its type and attributes, and its name last."""
-        listed, depth = [""], 0
-        for piece in re.findall(r'"[^"]*"|.', self.head.partition(f"@{self.symbol}(")[2]):
-            depth += (piece in "([{<") - (piece in ">}])")
-            if depth < 0:
-                break
-            listed[-1:] = [listed[-1], ""] if piece == "," and not depth else [listed[-1] + piece]
-        return [each.strip() for each in listed if each]
+        """The text of each parameter: its type, its attributes, and last its name."""
+        return arguments_in(self.head.partition(f"@{self.symbol}(")[2])
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -98,6 +93,24 @@ class Listing:
         file, tags = self.file(function), set(re.findall(r"!dbg (!\d+)", function.text))
         lines = [place.line for tag in tags if (place := self.debug.place(self.debug.node(tag), file))]
         return range(min(lines), max(lines) + 1) if lines else range(0)
+
+
+def arguments_in(text: str) -> list[str]:
+    """Split the list of a call or a `define` line at its own commas. The text begins after the opening bracket."""
+    arguments, start, depth = [], 0, 1
+    for found in re.finditer(r'"[^"]*"|[,(\[{<>}\])]', text):
+        depth = depth_after(found[0], depth)
+        if depth == 0 or (depth == 1 and found[0] == ","):
+            arguments.append(text[start : found.start()].strip())
+            start = found.end()
+        if depth == 0:
+            break
+    return [each for each in arguments if each]
+
+
+def result_of(instruction: str) -> str:
+    found = RESULT.match(instruction)
+    return found[1] if found else ""
 
 
 def successors(block: list[str]) -> list[str]:

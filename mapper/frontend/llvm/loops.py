@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mapper.frontend.llvm.debug import Debug
-from mapper.frontend.llvm.module import Routine
+from mapper.frontend.llvm.routine import Routine
 from mapper.ir.cfg import Function
 from mapper.ir.loops import natural_loops
 from mapper.support import limits
 
 
 class SourceLoops:
-    def __init__(self, routine: Routine, debug: Debug) -> None:
+    def __init__(self, routine: Routine) -> None:
+        debug = routine.listing.debug
         self.lines: dict[str, int] = {}  # by header
         self._asked: dict[int, set[int | None]] = defaultdict(set)
         found = natural_loops(routine.flow, next(iter(routine.blocks)))

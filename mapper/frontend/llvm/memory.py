@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.llvm.bulk import Bulk, Place
-from mapper.frontend.llvm.module import Instruction, Value
+from mapper.frontend.llvm.listing import arguments_in
+from mapper.frontend.llvm.routine import Instruction, Value
 from mapper.frontend.llvm.types import Array, DataLayout, Scalar, Shape, member, scalars
 from mapper.ir.cfg_builder import CfgBuilder
 from mapper.ir.ops import Const, Operand
@@ -32,7 +33,9 @@ class Memory:
         count = self.value(alloca.operands[0])
         if not isinstance(count, Const):
             raise InputError("a local array whose length is known only at run time cannot be mapped")
-        return self.image.reserve(f"local{alloca.name}", self._named_type(alloca).size * count.value, _align(alloca))
+        return self.image.reserve(
+            f"local{alloca.name}", self._named_type(alloca).size * count.value, _align(alloca.text)
+        )
 
     def element(self, gep: Instruction) -> Operand:
         pointer, *indices = map(self.value, gep.operands)
@@ -49,19 +52,21 @@ class Memory:
         """Give the scalars of the value, of which a struct has several."""
         pointer = self.value(load.operands[0])
         return tuple(
-            self._scalar(self.emit.element(pointer, offset), scalar, math.gcd(_align(load), offset))
+            self._scalar(self.emit.element(pointer, offset), scalar, math.gcd(_align(load.text), offset))
             for offset, scalar in scalars(self.layout.shape(load.type))
         )
 
     def store(self, store: Instruction, values: Sequence[Operand]) -> None:
         pointer, shape = self.value(store.operands[1]), self.layout.shape(store.operands[0].type)
         for value, (offset, scalar) in zip(values, scalars(shape), strict=True):
-            self.emit.store(value, self.emit.element(pointer, offset), scalar.stored, math.gcd(_align(store), offset))
+            self.emit.store(
+                value, self.emit.element(pointer, offset), scalar.stored, math.gcd(_align(store.text), offset)
+            )
 
     def bulk(self, call: Instruction) -> Operand:
         """Fill or copy memory. Like the C library's functions, this gives the target's address."""
         target, second, length = map(self.value, call.operands[:3])
-        target_align, source_align = _argument_aligns(call)
+        target_align, source_align = map(_align, arguments_in(call.text.partition(f"{call.callee}(")[2])[:2])
         bulk, place = Bulk(self.emit), Place(target, target_align)
         if "pattern" in call.callee:
             bulk.repeat(second, place, length, self.layout.shape(call.operands[1].type).size)
@@ -108,15 +113,7 @@ class Memory:
         return self.layout.shape(re.sub(r"^\w+( (inbounds|nuw|nusw|inalloca))*", "", instruction.text))
 
 
-def _align(instruction: Instruction) -> int:
-    stated = re.findall(r", align (\d+)", instruction.text)
+def _align(text: str) -> int:
+    """Give the alignment that an instruction or an argument of a call states."""
+    stated = re.findall(r" align (\d+)", text)
     return int(stated[-1]) if stated else 1
-
-
-def _argument_aligns(call: Instruction) -> tuple[int, int]:
-    """Give the alignments that a call states for its first two arguments."""
-    arguments = call.text.partition(f"{call.callee}(")[2]
-    while (flat := re.sub(r'"[^"]*"|\([^()]*\)', "", arguments)) != arguments:
-        arguments = flat
-    first, second = (re.search(r"\balign (\d+)", each) for each in arguments.split(",")[:2])
-    return int(first[1]) if first else 1, int(second[1]) if second else 1

@@ -1,7 +1,12 @@
-"""From a whole module to one that holds the kernel alone: a function, or a loop of one."""
+"""Cut a whole module down to the kernel: a function, or one loop of a function.
+
+The module is parsed once. llvmlite cannot add or change instructions, so outlining a loop and passing a struct by
+pointer work on the text, which is then parsed anew.
+"""
 
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 import networkx as nx
@@ -10,6 +15,7 @@ from mapper.frontend.llvm import binding, choice
 from mapper.frontend.llvm.listing import GLOBAL, NAME, Definition, Listing
 from mapper.frontend.llvm.outline.finding import SourceLoop, loop_at
 from mapper.frontend.llvm.outline.function import outlined
+from mapper.frontend.llvm.routine import Lines, Routine, read_routine
 from mapper.frontend.llvm.structs import by_pointer
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
@@ -17,7 +23,9 @@ from mapper.support.errors import InputError
 
 
 @dataclass(frozen=True)
-class Wish:
+class Request:
+    """What the user asks to have mapped."""
+
     function: str | None = None
     loop: int | None = None
     file: str = ""  # the C file that was compiled; empty if the IR is the user's own
@@ -26,73 +34,89 @@ class Wish:
 
 @dataclass(frozen=True)
 class Selection:
-    text: str
-    name: str
-    symbol: str  # what the name was in the whole module
-    file: str  # the C file that defines it; empty if the IR is the user's own
-    notes: tuple[str, ...] = ()
-    loop: int | None = None
-    used: tuple[range, ...] = ()  # the lines of the compiled file that are mapped
-    unused: tuple[range, ...] = ()  # and those of its other functions
+    routine: Routine
+    text: str  # the module of the kernel and what it needs, before anything is inlined
+    notes: tuple[str, ...]
+    loop: int | None  # the line of the loop, if only that is mapped
+    used: list[range]  # the lines of the compiled file that are mapped
+    unused: list[range]  # the lines of its other functions
 
 
-def select(text: str, wish: Wish) -> Selection:
-    if not wish.file:
-        binding.measure(text)
-    listing, ir = Listing(text if wish.file else binding.normalised(text)), None if wish.file else text
-    function, loop, notes = _chosen(listing, wish, ir)
-    own = Listing(binding.only(listing.text, function.name))
-    if loop:
-        loop = replace(loop, function=own.functions[function.symbol])
-        module, note = outlined(own, loop, bool(wish.file))
-        own, notes = Listing(binding.only(module, function.name)), [*notes, note]
-    file = wish.file and listing.file(function)
-    _check_calls(own, function.symbol, file, ir)
-    _refuse_constructed(listing, own, file)
-    module, passed = by_pointer(own, own.functions[function.symbol])
-    name = choice.plain_name(function)
-    if name == function.name or not name.isascii() or name in own.reached([function.symbol]):
-        name = function.name
+def select(text: str, request: Request) -> Selection:
+    ir = None if request.file else text
+    if ir is not None:
+        binding.measure(ir)
+    with ExitStack() as modules:
+        module = modules.enter_context(binding.parsed(_with_lasting_loops(text)))
+        whole = Listing(text if request.file else str(module))  # clang's own text is as LLVM prints it
+        function, loop, notes = _chosen(whole, request, ir)
+        symbol, file = function.symbol, request.file and whole.file(function)
+        binding.keep_only(module, function.name)
+        own = Listing(str(module))
+        if loop:
+            types = [str(value.type) for value in binding.locals_of(module.get_function(function.name))]
+            rewritten, note = outlined(own, replace(loop, function=own.functions[symbol]), types, bool(request.file))
+            module = modules.enter_context(binding.parsed(rewritten))
+            binding.keep_only(module, function.name)
+            own, notes = Listing(str(module)), [*notes, note]
+        _check_calls(own, symbol, file, ir)
+        _refuse_constructed(whole, own, file)
+        used, unused = _extents(whole, own, loop, request.file)
+        rewritten, on_structs = by_pointer(own, own.functions[symbol])
+        if on_structs:
+            module = modules.enter_context(binding.parsed(rewritten))
+        name = choice.plain_name(function)
+        if not name.isascii() or name in own.reached([symbol]):
+            name = function.name
+        if on_structs or name != function.name:
+            module.get_function(function.name).name = name
+            own = Listing(str(module))
+        routine = read_routine(module, own, name, Lines(file, text, symbol))
+    return Selection(routine, own.text, (*notes, *on_structs), loop.lines[0] if loop else None, used, unused)
+
+
+def _with_lasting_loops(text: str) -> str:
+    """Add a property to each loop's metadata, since LLVM drops metadata that tells only where a loop stands."""
+    tags = set(re.findall(r"!llvm\.loop (!\d+)", text))
+    node = r"(?m)^(!\d+) = distinct !\{![^;\n]*(?=\}\s*$)"
+    return re.sub(node, lambda found: found[0] + ', !{!"mapper.loop"}' if found[1] in tags else found[0], text)
+
+
+def _extents(whole: Listing, own: Listing, loop: SourceLoop | None, file: str) -> tuple[list[range], list[range]]:
+    """Give the lines of the compiled file that are mapped, and those of the functions that are not."""
+    used = [range(loop.lines[0], loop.extent[1].line + 1)] if loop and loop.extent else []
+    unused = []
+    for symbol, function in whole.functions.items():
+        if file and whole.file(function) == file:
+            if symbol in own.functions and not (loop and function == loop.function):
+                used.append(own.lines(own.functions[symbol]))
+            else:
+                unused.append(whole.lines(function))
+    return used, unused
+
+
+def _chosen(listing: Listing, request: Request, ir: str | None) -> tuple[Definition, SourceLoop | None, list[str]]:
+    """Give the function to map, the loop of it if one is asked for, and notes on the choice."""
+    if request.function is None:
+        own = choice.own_functions(listing, request.file)
+        among = [each for each in own if not request.file or listing.file(each) == request.file]
     else:
-        module = re.sub(rf"(?<=[@$]){re.escape(function.symbol)}(?![-\w.$])", name, module)
-    written = [each for each in listing.functions.values() if wish.file and listing.file(each) == wish.file]
-    used = [
-        own.lines(own.functions[each.symbol])
-        for each in written
-        if each.symbol in own.functions and not (loop and each == function)
-    ]
-    used += [range(loop.lines[0], loop.extent[1].line + 1)] if loop and loop.extent else []
-    unused = [
-        listing.lines(each) for each in written if each.symbol not in own.functions or (loop and each == function)
-    ]
-    line = loop.lines[0] if loop else None
-    return Selection(module, name, function.symbol, file, (*notes, *passed), line, tuple(used), tuple(unused))
-
-
-def _chosen(listing: Listing, wish: Wish, ir: str | None) -> tuple[Definition, SourceLoop | None, list[str]]:
-    if wish.function is None:
-        among = [
-            each
-            for each in choice.own_functions(listing, wish.file)
-            if not wish.file or listing.file(each) == wish.file
-        ]
-    else:
-        among = choice.named(listing, wish.file, wish.function)
-    marked = [line for line in wish.marked if any(line in listing.lines(each) for each in among)]
-    if wish.loop is None and len(marked) > 1:
+        among = choice.named(listing, request.file, request.function)
+    marked = [line for line in request.marked if any(line in listing.lines(each) for each in among)]
+    if request.loop is None and len(marked) > 1:
         cause = f"pragmas choose several loops (lines {', '.join(map(str, marked))}); choose one with --loop LINE"
         raise InputError(cause, line=marked[1])
-    if line := wish.loop or next(iter(marked), None):
+    if line := request.loop or next(iter(marked), None):
         loop = loop_at(listing, among, line, ir)
         return loop.function, loop, []
-    if wish.function is not None:
+    if request.function is not None:
         return choice.the_one(listing, among), None, []
-    function, notes = choice.the_kernel(listing, wish.file)
+    function, notes = choice.the_kernel(listing, request.file)
     return function, None, notes
 
 
 def _check_calls(listing: Listing, kernel: str, file: str, ir: str | None) -> None:
-    """Refuse recursion, and helpers that would inline to too much."""
+    """Refuse recursion, and helpers that would give too many instructions when they are inlined."""
     calls: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     calls.add_node(kernel)
     waiting = [kernel]
@@ -118,7 +142,7 @@ def _check_calls(listing: Listing, kernel: str, file: str, ir: str | None) -> No
 
 
 def _refuse_constructed(whole: Listing, own: Listing, file: str) -> None:
-    """C++ may compute a global's first value before `main`. The module then gives it zeros."""
+    """Refuse a global that C++ initialises by code before `main`. The module itself only gives it zeros."""
     for symbol in whole.reached(["llvm.global_ctors"]):
         if re.search(r"^(?!.*\bexternal\b).*\bglobal ", own.variables.get(symbol, "")):
             user = next((each for each in own.functions.values() if symbol in GLOBAL.findall(each.text)), None)
@@ -128,7 +152,7 @@ def _refuse_constructed(whole: Listing, own: Listing, file: str) -> None:
 
 
 def _line(listing: Listing, function: Definition, symbol: str, file: str, ir: str | None) -> int:
-    """Where a function first names a symbol."""
+    """Find the line on which a function first names a symbol."""
     if ir is not None:
         found = re.search(rf"define .*@{re.escape(function.symbol)}\((?s:.*?)@{re.escape(symbol)}\(", ir)
         return ir.count("\n", 0, found.end()) + 1 if found else 0

@@ -2,7 +2,7 @@
 
 import re
 
-from mapper.frontend.llvm.listing import LOCAL, RESULT, Definition, Listing
+from mapper.frontend.llvm.listing import LOCAL, Definition, Listing, result_of
 from mapper.frontend.llvm.types import DataLayout, is_aggregate
 
 GIVEN, RETURNED = '"mapper.given"', '"mapper.returned"'  # mark such parameters
@@ -39,20 +39,18 @@ def by_pointer(listing: Listing, function: Definition) -> tuple[str, list[str]]:
             prologue += f"  {copy} = alloca {in_memory[2]}\n"
             prologue += f"  call void @llvm.memcpy.p0.p0.i32(ptr {copy}, ptr {name}, i32 {size}, i1 false)\n"
             body = _renamed(body, name, copy)
-    if not notes:
-        return listing.text, notes
     body = re.sub(r"(?m)^(?=  )", lambda _: prologue, body, count=1)
     return listing.text.replace(function.text, head + body), notes
 
 
 def _may_change(function: Definition, pointer: str) -> bool:
+    """Say whether the function does more with the pointer than to load through it."""
     derived = {pointer}
     for each in function.instructions:
-        result = RESULT.match(each)
         if derived.intersection(LOCAL.findall(each)):
-            if result and each.startswith("getelementptr", result.end()):
-                derived.add(result[1])
-            elif not (result and each.startswith("load", result.end())):
+            if each.startswith(f"{result_of(each)} = getelementptr"):
+                derived.add(result_of(each))
+            elif not each.startswith(f"{result_of(each)} = load"):
                 return True
     return False
 

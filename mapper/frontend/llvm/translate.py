@@ -9,11 +9,10 @@ from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel
 from mapper.frontend.llvm.calls import Calls
 from mapper.frontend.llvm.constants import Constants
-from mapper.frontend.llvm.debug import Debug
 from mapper.frontend.llvm.interface import interface_of
 from mapper.frontend.llvm.loops import SourceLoops
 from mapper.frontend.llvm.memory import Memory, is_bulk
-from mapper.frontend.llvm.module import Instruction, Routine, Value, read_routine
+from mapper.frontend.llvm.routine import Instruction, Routine, Value
 from mapper.frontend.llvm.selection import Selection
 from mapper.frontend.llvm.types import DataLayout, is_aggregate, member, scalar_type, scalars
 from mapper.ir.cfg_builder import CfgBuilder, Jump
@@ -36,9 +35,8 @@ _OPCODES = {
 Scalars = tuple[Operand, ...]
 
 
-def read_llvm(selection: Selection, ir: str, memory_base: int) -> Kernel:
-    routine = read_routine(selection, ir)
-    translator = _Translator(routine, ImageBuilder(memory_base))
+def translate(selection: Selection, memory_base: int) -> Kernel:
+    translator = _Translator(selection.routine, ImageBuilder(memory_base))
     try:
         return translator.kernel(selection)
     except InputError as error:
@@ -76,22 +74,21 @@ class _Translator:
         self.values = {parameter.text: (Arg(n, parameters[n]),) for n, parameter in enumerate(routine.parameters)}
         result = scalar_type(routine.result)
         self.result = I32 if result and bits(result) < 32 else result
-        self.emit, self.layout = CfgBuilder(self.result), DataLayout(routine.module_text)
-        self.constants = Constants(routine.module_text, self.layout, self.image)
+        self.emit, self.layout = CfgBuilder(self.result), DataLayout(routine.listing.text)
+        self.constants = Constants(routine.listing, self.layout, self.image)
         self.memory = Memory(self.emit, self.layout, self.image, self._value)
         self.calls = Calls(self.emit, self._value)
         self._translate_blocks()
         self.line = routine.line
         variables = self.constants.finish()
         function = self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
-        debug = Debug(routine.module_text)
-        loops = SourceLoops(routine, debug)
+        loops = SourceLoops(routine)
         return Kernel(
             loops.marked(function, self.labels),
             (*selection.notes, *self._notes(selection, variables), *loops.notes()),
             factors=loops.factors,
             original=Original(_without_debug_info(selection.text), variables),
-            interface=interface_of(debug, routine.head, parameters, self.result),
+            interface=interface_of(routine.listing.debug, routine.head, parameters, self.result),
         )
 
     def _notes(self, selection: Selection, variables: Sequence[Global]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from xdsl.parser import AttrParser, ForwardDeclaredValue, Parser
 from xdsl.traits import OpTrait
 from xdsl.utils.exceptions import MultipleSpansParseError, ParseError
 
+from mapper.frontend.brackets import depth_after
 from mapper.frontend.mlir import control_syntax, neura_syntax, standard_syntax
 from mapper.frontend.mlir.affine_syntax import affine_map, affine_set
 from mapper.frontend.mlir.excerpt import (
@@ -242,7 +243,7 @@ def _measure(text: str) -> None:
     limits.enforce("the number of ops", len(re.findall(_OPS, text)), limits.OPS)
     depth = 0
     for found in re.finditer(rf'{STRING}|->|[<>]=|[(\[{{<>}}\])"]', text):
-        depth += (found[0] in "([{<") - (found[0] in ">}])" and depth > 0)
+        depth = depth_after(found[0], depth)
         if depth > limits.NESTING or found[0] == '"':
             line = text.count("\n", 0, found.start()) + 1
             limits.enforce("the nesting depth", depth, limits.NESTING, line)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mapper.frontend.llvm.debug import Debug, Node, unescaped
-from mapper.frontend.llvm.listing import NAME, Blocks, Definition, flow_of, successors
-from mapper.frontend.llvm.outline.overlap import Targets
-from mapper.frontend.llvm.outline.region import Region, Statement, operands_of, phis, result_of
+from mapper.frontend.llvm.listing import NAME, Blocks, Definition, flow_of, result_of, successors
+from mapper.frontend.llvm.outline.points_to import PointsTo
+from mapper.frontend.llvm.outline.region import Region, Statement, operands_of, phis
 from mapper.support.deadline import checkpoint
 
 _SCALAR = r"i\d+|float|double|ptr"
@@ -29,7 +29,7 @@ class Crossings:
         self.region, self.types, self.debug = region, types, statement.debug
         inside, rest = region.instructions, region.rest
         self.made = {result_of(each): each for each in (*rest, *inside)}
-        self.targets = Targets([*rest, *inside], types)
+        self.points_to = PointsTo([*rest, *inside], types)
         self.declarations = _declarations(function, self.debug)
         defined = {result_of(each) for each in inside}
         used_outside = {x for each in rest for x in operands_of(each)}
@@ -53,7 +53,7 @@ class Crossings:
         found = {
             x: type[1] for x in sorted(slots) if (type := re.search(rf"= alloca ({_SCALAR})(, align|$)", self.made[x]))
         }
-        pointed_to = {y for x in read for y in self.targets.held_by(x) | (self.targets.of(x) - {x})}
+        pointed_to = {y for x in read for y in self.points_to.held_by(x) | (self.points_to.of(x) - {x})}
         taken = _address_taken(self.region.instructions, found) | pointed_to
         return {x: type for x, type in found.items() if x not in taken}
 

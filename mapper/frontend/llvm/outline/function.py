@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from mapper.frontend.llvm.binding import value_types
 from mapper.frontend.llvm.debug import tag_of
-from mapper.frontend.llvm.listing import GLOBAL, LOCAL, NAME, Blocks, Listing, printed, successors
+from mapper.frontend.llvm.listing import GLOBAL, LOCAL, NAME, Blocks, Listing, printed, result_of, successors
 from mapper.frontend.llvm.outline.crossing import Crossings, Live
 from mapper.frontend.llvm.outline.finding import SourceLoop
-from mapper.frontend.llvm.outline.region import Statement, phis, region_of, result_of
+from mapper.frontend.llvm.outline.region import Statement, phis, region_of
 from mapper.frontend.llvm.types import scalar_type
 from mapper.support.errors import InputError
 
@@ -16,9 +15,12 @@ NUMBERED = "%mapper.number."  # LLVM wants numbered values in order, so they get
 _ENTRY, _END, _EXIT = "%mapper.entry", "%mapper.end", "%mapper.exit"
 
 
-def outlined(listing: Listing, loop: SourceLoop, from_c: bool) -> tuple[str, str]:
-    """The module with the loop in the place of its function, and a note that tells how to call it."""
-    outliner = _Outliner(listing, loop, from_c)
+def outlined(listing: Listing, loop: SourceLoop, types: list[str], from_c: bool) -> tuple[str, str]:
+    """Give the module with the loop in the place of its function, and a note that tells how to call it.
+
+    `types` are those of the function's arguments, and then of its instructions.
+    """
+    outliner = _Outliner(listing, loop, types, from_c)
     called = listing.reached({x for each in outliner.region.instructions for x in GLOBAL.findall(each)})
     if loop.function.symbol in called:
         raise InputError("recursion cannot be mapped: this loop calls its own function", line=loop.lines[0])
@@ -31,14 +33,14 @@ def _name_of(live: Live) -> str:
 
 
 class _Outliner:
-    def __init__(self, listing: Listing, loop: SourceLoop, from_c: bool) -> None:
+    def __init__(self, listing: Listing, loop: SourceLoop, types: list[str], from_c: bool) -> None:
         self.listing, self.loop, self.function = listing, loop, (function := loop.function)
         statement = Statement(listing.debug, listing.file(function), loop.extent if from_c else None)
         self.region = region = region_of(loop, statement)
         values = [LOCAL.findall(x)[-1] for x in function.parameters if x != "..."]
         values += map(result_of, function.instructions)
-        types = dict(zip(values, value_types(listing.text, function.name), strict=True))
-        self.crossings = Crossings(function, region, statement, {x: type for x, type in types.items() if x})
+        typed = {value: type for value, type in zip(values, types, strict=True) if value}
+        self.crossings = Crossings(function, region, statement, typed)
         self.entries = [
             x for x, block in region.blocks.items() if x not in region.inside and region.start in successors(block)
         ]

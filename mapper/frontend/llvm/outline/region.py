@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import networkx as nx
 
 from mapper.frontend.llvm.debug import Debug
-from mapper.frontend.llvm.listing import LOCAL, RESULT, Blocks, flow_of, successors
+from mapper.frontend.llvm.listing import LOCAL, RESULT, Blocks, flow_of, result_of, successors
 from mapper.frontend.llvm.outline.finding import Extent, SourceLoop
 from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
@@ -100,11 +100,6 @@ def phis(block: list[str]) -> list[str]:
     return [each for each in block if re.match(rf"{RESULT.pattern}phi ", each)]
 
 
-def result_of(instruction: str) -> str:
-    found = RESULT.match(instruction)
-    return found[1] if found else ""
-
-
 def operands_of(instruction: str) -> list[str]:
-    """Labels and the names of types are among them."""
-    return LOCAL.findall(instruction)[bool(result_of(instruction)) :]
+    """List the local names that an instruction uses. Labels and the names of types are among them."""
+    return LOCAL.findall(instruction.removeprefix(result_of(instruction)))

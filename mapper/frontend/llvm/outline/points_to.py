@@ -4,15 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mapper.frontend.llvm.listing import NAME
-from mapper.frontend.llvm.outline.region import result_of
+from mapper.frontend.llvm.listing import NAME, result_of
 from mapper.support.deadline import checkpoint
 
 _VALUE = re.compile(rf"[%@]{NAME}")
 _COPY = re.compile(r"@llvm\.mem(cpy|move)")
 
 
-class Targets:
+class PointsTo:
     """An array is named by its argument, global, `alloca` or call, or by the field from which its address is loaded."""
 
     def __init__(self, instructions: Sequence[str], types: dict[str, str]) -> None:
