@@ -30,53 +30,46 @@ def read_morpher(text: str, attributes: Attributes, name: str) -> Sketch:
     whole = parse_xml(text)
     graph = _graph_in(whole)
     elements = graph.all("Node")
-    enforce_size(len(elements), sum(len(_listed_in(each, "Output")) for each in elements))
+    enforce_size(len(elements), sum(len(each.all("Outputs/Output")) for each in elements))
     _note_unread(graph, attributes)
-    if not elements or graph.number("count") not in (None, len(elements)):
-        cause = f"this <DFG> has {len(elements)} nodes" + f", but its count is {graph.number('count')}" * bool(elements)
-        raise InputError(cause, line=graph.line)
+    if not elements:
+        raise InputError("this <DFG> has 0 nodes", line=graph.line)
+    if (count := graph.number("count")) not in (None, len(elements)):
+        raise InputError(f"this <DFG> has {len(elements)} nodes, but its count is {count}", line=graph.line)
     nodes = numbered_nodes([(_index(each), _opcode(each), each.line) for each in elements])
-    both = list(zip(nodes, elements, strict=True))
-    edges, notes = _edges(both)
-    orders = list(_orders(both))
+    described = list(zip(nodes, elements, strict=True))
+    edges, notes = _edges(described)
+    orders = list(_orders(described))
     if orders:
         notes.append(f"Each RecParent is an ordering of distance 1, from a store to a load: {listed(orders)}.")
     meeting = {(order.target, order.source) for order in orders}
     hints = {edge: None for edge in edges if edge.is_order and (edge.source, edge.target) not in meeting}
     if hints:
         notes.append(f"These pseudo edges (PS) only guide Morpher's search, and are left out: {listed(hints)}.")
-    if any(each.all("BB1") for each in _tops(whole, "MutexBB")):
+    if whole.all("MutexBB/BB1") or whole.all("*/MutexBB/BB1"):
         notes.append("Morpher lets blocks that exclude each other (MutexBB) share links; here no two values do.")
     return Sketch(name, nodes, [*(edge for edge in edges if edge not in hints), *orders], (*notes, *repeat_note(nodes)))
 
 
-def _tops(whole: Element, tag: str) -> list[Element]:
-    """Some files have been given a root, to make them well-formed."""
-    return [found for holder in (whole, *whole.children) for found in holder.all(tag)]
-
-
 def _graph_in(whole: Element) -> Element:
-    graphs = _tops(whole, "DFG")
+    graphs = whole.all("DFG") + whole.all("*/DFG")  # some files have been given a root, to make them well-formed
     if not graphs:
         raise InputError("it has no <DFG>, so it is not a graph in Morpher's XML", line=1)
-    if graphs[1:]:
+    if len(graphs) > 1:
         raise InputError("this is a second <DFG>; a file holds one kernel", line=graphs[1].line)
     return graphs[0]
 
 
 def _note_unread(element: Element, attributes: Attributes) -> None:
     tags, keys = (words.split() for words in _FORMS[element.tag])
-    for key in (key for key in element.attributes if key not in keys):
-        attributes.note_unread(key, keys, element.line)
-    for child in element.children:
+    for key in element.attrib:
+        if key not in keys:
+            attributes.note_unread(key, keys, element.line)
+    for child in element.all("*"):
         if child.tag not in tags:
             attributes.note_unread(child.tag, tags, child.line)
         elif child.tag in _FORMS:
             _note_unread(child, attributes)
-
-
-def _listed_in(node: Element, tag: str) -> list[Element]:
-    return [each for holder in node.all(f"{tag}s") for each in holder.all(tag)]
 
 
 def _index(element: Element) -> int:
@@ -87,20 +80,22 @@ def _index(element: Element) -> int:
 
 def _opcode(node: Element) -> str:
     ops = node.all("OP")
-    if ops[1:]:
+    if len(ops) > 1:
         raise InputError("this is a second <OP> in one node", line=ops[1].line)
-    return "".join(ops[0].texts).strip() if ops else ""
+    return node.findtext("OP", "").strip()
 
 
-def _edges(both: list[tuple[Node, Element]]) -> tuple[list[Edge], list[str]]:
-    """Every <Output>, with the pseudo edges as orderings; and notes on what they leave open."""
-    inputs = [End(node, _index(each), each.line) for node, element in both for each in _listed_in(element, "Input")]
-    outputs = [(node, each) for node, element in both for each in _listed_in(element, "Output")]
-    ends = paired([node for node, _ in both], [End(node, _index(each), each.line) for node, each in outputs], inputs)
-    elements = {node.name: element for node, element in both}
+def _edges(described: list[tuple[Node, Element]]) -> tuple[list[Edge], list[str]]:
+    """Give an edge for every <Output>, with the pseudo edges as orderings, and notes on what they leave open."""
+    inputs = [End(node, _index(each), each.line) for node, element in described for each in element.all("Inputs/Input")]
+    outputs = [(node, each) for node, element in described for each in element.all("Outputs/Output")]
+    ends = paired(
+        [node for node, _ in described], [End(node, _index(each), each.line) for node, each in outputs], inputs
+    )
+    elements = {node.name: element for node, element in described}
     given, edges = [], []
     for (node, output), end in zip(outputs, ends, strict=True):
-        distance, is_pseudo = output.number("nextiter"), output.attributes.get("type") == _PSEUDO
+        distance, is_pseudo = output.number("nextiter"), output.get("type") == _PSEUDO
         edge = Edge(node.name, inputs[end].node.name, output.line, _position(output), distance or 0, is_pseudo)
         is_back = distance is None and _does_not_rise(elements[edge.source], elements[edge.target])
         given.append(edge)
@@ -112,7 +107,7 @@ def _edges(both: list[tuple[Node, Element]]) -> tuple[list[Edge], list[str]]:
 
 
 def _position(output: Element) -> int | None:
-    type = output.attributes.get("type")
+    type = output.get("type")
     if type is not None and type not in _POSITIONS:
         hint = suggestion(type.upper(), _POSITIONS) or f"; use {', '.join(_POSITIONS)}"
         raise InputError(f"this <Output> has the unknown type '{type[:80]}'{hint}", line=output.line)
@@ -124,11 +119,11 @@ def _does_not_rise(source: Element, target: Element) -> bool:
     return first is not None and second is not None and second <= first
 
 
-def _orders(both: list[tuple[Node, Element]]) -> Iterator[Edge]:
-    """A node must be complete before its RecParent runs in the next pass."""
-    names = {node.name for node, _ in both}
-    for node, element in both:
-        for parent in _listed_in(element, "RecParent"):
+def _orders(described: list[tuple[Node, Element]]) -> Iterator[Edge]:
+    """Order each node before its RecParents of the next iteration."""
+    names = {node.name for node, _ in described}
+    for node, element in described:
+        for parent in element.all("RecParents/RecParent"):
             if (name := str(_index(parent))) not in names:
                 raise InputError(f"node {node.name} names node {name}, which is undefined", line=parent.line)
             yield Edge(node.name, name, parent.line, distance=1, is_order=True)

@@ -1,7 +1,8 @@
-"""Parsing Morpher's XML, once the three ways in which it is not well-formed are mended."""
+"""Parse Morpher's XML, after mending the three ways in which it is not well-formed."""
 
 import re
-from dataclasses import dataclass, field
+from typing import cast
+from xml.etree import ElementTree
 from xml.parsers import expat
 
 from mapper.frontend.graphs.sketch import whole_number
@@ -15,44 +16,37 @@ _UNFINISHED = re.compile(r"<Output\s[^<>]*+(?=<)")  # of an edge that has no typ
 _ROOT = "file"
 
 
-@dataclass
-class Element:
-    tag: str
-    attributes: dict[str, str]
-    line: int
-    children: list["Element"] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
+class Element(ElementTree.Element):
+    line = 1
 
-    def all(self, tag: str) -> list["Element"]:
-        return [child for child in self.children if child.tag == tag]
+    def all(self, path: str) -> list["Element"]:
+        return [each for each in self.iterfind(path) if isinstance(each, Element)]
 
     def number(self, key: str) -> int | None:
-        return whole_number(self.attributes.get(key, "").strip(), f"{key} of this <{self.tag}>", self.line)
+        return whole_number(self.get(key, "").strip(), f"{key} of this <{self.tag}>", self.line)
 
 
 def parse_xml(text: str) -> Element:
-    """An element that holds the whole file, which may have several at its top."""
-    parser, opened = expat.ParserCreate(), [Element("", {}, 1)]
+    """Give an element that holds the whole file, which may have several at its top."""
+    parser, builder, opened = expat.ParserCreate(), ElementTree.TreeBuilder(Element), list[Element]()
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        limits.enforce("the nesting depth", len(opened) - 1, limits.NESTING, parser.CurrentLineNumber)
-        element = Element(tag.rpartition(":")[2], attributes, parser.CurrentLineNumber)
-        opened[-1].children.append(element)
-        opened.append(element)
+        limits.enforce("the nesting depth", len(opened), limits.NESTING, parser.CurrentLineNumber)
+        opened.append(cast(Element, builder.start(tag.rpartition(":")[2], attributes)))
+        opened[-1].line = parser.CurrentLineNumber
 
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda _: opened.pop()
-    parser.CharacterDataHandler = lambda data: opened[-1].texts.append(data)
+    parser.StartElementHandler, parser.CharacterDataHandler = start, builder.data
+    parser.EndElementHandler = lambda _: builder.end(opened.pop().tag)
     try:
         parser.Parse(f"<{_ROOT}>{_mended(text)}", False)
-        if opened[2:]:
+        if len(opened) > 1:
             raise InputError(f"not valid XML: this <{opened[-1].tag[:80]}> is never closed", line=opened[-1].line)
         parser.Parse(f"</{_ROOT}>", True)
     except expat.ExpatError as error:
         is_declaring = "<!DOCTYPE" in text.split("\n")[min(error.lineno - 1, text.count("\n"))]
         cause = "a graph has no DOCTYPE" if is_declaring else expat.ErrorString(error.code)
         raise InputError(f"not valid XML: {cause}", line=error.lineno) from None
-    return opened[0].children[0]
+    return cast(Element, builder.close())
 
 
 def _mended(text: str) -> str:

@@ -91,7 +91,7 @@ class Calls:
         """The result of a standard function, if the call has both its name and its types."""
         types = [value.type for value in values]
         if name in _ABSOLUTE_VALUES and is_integer(type) and types == [type]:
-            return INTRINSICS["abs"](self.emit, values[0], None)
+            return INTRINSICS["abs"](self.emit, values[0])
         name, real = (name.removesuffix("f"), F32) if name.endswith("f") else (name, F64)
         if name in ROUNDINGS and is_integer(type) and types == [real]:
             return self.emit("cast_fptosi", ROUNDINGS[name](self.emit, *values), type=type)

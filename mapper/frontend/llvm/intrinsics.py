@@ -11,11 +11,11 @@ from mapper.ir.rewrite import Builder
 from mapper.ir.types import I1, I32, Type, bits, is_pointer
 
 
-def _extreme(test: str, emit: Builder, a: Operand, b: Operand) -> Operand:
+def extreme(test: str, emit: Builder, a: Operand, b: Operand) -> Operand:
     return emit("sel", emit(test, a, b), a, b)
 
 
-def _absolute(emit: Builder, a: Operand, _: Operand) -> Operand:
+def _absolute(emit: Builder, a: Operand, *_: Operand) -> Operand:
     return emit("sel", emit("icmp_sge", a, 0), a, emit("sub", 0, a))
 
 
@@ -56,13 +56,13 @@ def _ones(emit: Builder, a: Operand) -> Operand:
     return a
 
 
-def _leading_zeros(emit: Builder, a: Operand, _: Operand) -> Operand:
+def _leading_zeros(emit: Builder, a: Operand, *_: Operand) -> Operand:
     for size in _sizes(bits(a.type)):
         a = emit("or", a, emit("lshr", a, size))
     return _ones(emit, emit("xor", a, -1))
 
 
-def _trailing_zeros(emit: Builder, a: Operand, _: Operand) -> Operand:
+def _trailing_zeros(emit: Builder, a: Operand, *_: Operand) -> Operand:
     return _ones(emit, emit("and", emit("xor", a, -1), emit("sub", a, 1)))
 
 
@@ -78,8 +78,8 @@ def _saturating_signed(opcode: str, emit: Builder, a: Operand, b: Operand) -> Op
 
 
 def _saturating_sum(emit: Builder, a: Operand, b: Operand) -> Operand:
-    total = emit("add", a, b)
-    return emit("sel", emit("icmp_ult", total, a), -1, total)
+    total, overflows = with_overflow("add", False, emit, a, b)
+    return emit("sel", overflows, -1, total)
 
 
 def _saturating_shift(is_signed: bool, emit: Builder, a: Operand, amount: Operand) -> Operand:
@@ -113,10 +113,10 @@ TRANSPARENT = (
 # Each expansion takes the builder and the arguments.
 INTRINSICS: dict[str, Callable[..., Operand]] = {
     "abs": _absolute,
-    "smin": partial(_extreme, "icmp_slt"),
-    "smax": partial(_extreme, "icmp_sgt"),
-    "umin": partial(_extreme, "icmp_ult"),
-    "umax": partial(_extreme, "icmp_ugt"),
+    "smin": partial(extreme, "icmp_slt"),
+    "smax": partial(extreme, "icmp_sgt"),
+    "umin": partial(extreme, "icmp_ult"),
+    "umax": partial(extreme, "icmp_ugt"),
     "fshl": partial(_funnel, True),
     "fshr": partial(_funnel, False),
     "bswap": partial(_reversed, 8),

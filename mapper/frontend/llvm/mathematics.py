@@ -14,7 +14,7 @@ _FRACTION_BITS = {F32: 23, F64: 52}
 _LARGEST_EXPONENT = {F32: 127, F64: 1023}
 
 
-def _op(opcode: str, emit: Builder, *operands: Operand) -> Operand:
+def plain_op(opcode: str, emit: Builder, *operands: Operand) -> Operand:
     return emit(opcode, *operands)
 
 
@@ -141,7 +141,7 @@ ROUNDINGS = {"lround": _half_further, "llround": _half_further, "lrint": _neares
 
 # By the name of the function on doubles: the number of arguments, and the expansion.
 MATHEMATICS: dict[str, tuple[int | None, Callable[..., Operand]]] = {
-    **{name: (OPCODES[name].arity, partial(_op, name)) for name in (*LIBRARY, "fmin", "fmax")},
+    **{name: (OPCODES[name].arity, partial(plain_op, name)) for name in (*LIBRARY, "fmin", "fmax")},
     **dict.fromkeys(("rint", "nearbyint", "roundeven"), (1, _nearest)),
     "fabs": (1, _with_sign),
     "copysign": (2, _with_sign),

@@ -9,7 +9,7 @@ from xdsl.ir.affine import AffineBinaryOpExpr, AffineConstantExpr, AffineDimExpr
 from xdsl.ir.affine import AffineBinaryOpKind as Kind
 from xdsl.ir.affine.affine_set import AffineConstraintKind
 
-from mapper.frontend.mlir.arithmetic import extreme
+from mapper.frontend.llvm.intrinsics import extreme
 from mapper.frontend.mlir.flow import Flow, Values
 from mapper.frontend.mlir.intervals import Interval, whole_type
 from mapper.frontend.mlir.operations import attributes_of, counted

@@ -3,6 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from xdsl.dialects.arith import CMPF_COMPARISON_OPERATIONS, CMPI_COMPARISON_OPERATIONS
+
+from mapper.frontend.llvm.intrinsics import INTRINSICS, OVERFLOWS, extreme
+from mapper.frontend.llvm.mathematics import MATHEMATICS, number_like, plain_op, whole_power
 from mapper.ir.opcodes import CALL, FLOAT_TESTS, OPCODES
 from mapper.ir.ops import FALSE, TRUE, Const, Operand, const
 from mapper.ir.rewrite import Builder
@@ -11,68 +15,16 @@ from mapper.support.errors import InputError
 
 Expansion = Callable[..., Operand]  # takes the builder, then the operands
 
-# In the order of their numbers in the generic form.
-INTEGER_TESTS = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
-FLOAT_ORDER = [
-    "false",
-    "oeq",
-    "ogt",
-    "oge",
-    "olt",
-    "ole",
-    "one",
-    "ord",
-    "ueq",
-    "ugt",
-    "uge",
-    "ult",
-    "ule",
-    "une",
-    "uno",
-    "true",
-]
-
-
-def library(name: str) -> tuple[int | None, Expansion] | None:
-    """The arity and the expansion of a function of <math.h>, as C has it."""
-    from mapper.frontend.llvm.mathematics import MATHEMATICS  # slow to import
-
-    return MATHEMATICS.get(name)
-
-
-def _from_library(name: str, emit: Builder, *operands: Operand) -> Operand:
-    found = library(name)
-    assert found
-    return found[1](emit, *operands)
-
-
-def _intrinsic(name: str, flags: int, emit: Builder, *operands: Operand) -> Operand:
-    from mapper.frontend.llvm.intrinsics import INTRINSICS
-
-    return INTRINSICS[name](emit, *operands, *[FALSE] * flags)
-
-
-def _op(opcode: str, emit: Builder, *operands: Operand) -> Operand:
-    return emit(opcode, *operands)
-
 
 def _call(name: str, emit: Builder, *operands: Operand) -> Operand:
-    return emit(CALL + name + "f" * (operands[0].type == F32), *operands)
-
-
-def _number(number: float, like: Operand) -> Const:
-    return Const(from_float(number, like.type), like.type)
-
-
-def extreme(test: str, emit: Builder, a: Operand, b: Operand) -> Operand:
-    return emit("sel", emit(test, a, b), a, b)
+    return emit(f"{CALL}{name}f" if operands[0].type == F32 else CALL + name, *operands)
 
 
 def strict_extreme(is_maximum: bool, emit: Builder, a: Operand, b: Operand) -> Operand:
     """IEEE's maximum and minimum: a NaN wins, and -0 is below +0."""
     a, b = (b, a) if isinstance(a, Const) else (a, b)
     result = extreme("fcmp_ugt" if is_maximum else "fcmp_ult", emit, a, b)
-    wins_ties = _number(0.0 if is_maximum else -0.0, b)
+    wins_ties = number_like(b, 0.0 if is_maximum else -0.0)
     if isinstance(b, Const) and (abs(to_float(b.value, b.type)) > 0 or b == wins_ties):
         return result
     words = [emit("cast_bitcast", each, type=f"i{bits(a.type)}") for each in (a, b)]
@@ -92,23 +44,16 @@ def _unsigned_ceiling(emit: Builder, a: Operand, b: Operand) -> Operand:
     return emit("sel", emit("icmp_eq", a, 0), a, emit("add", emit("udiv", emit("sub", a, 1), b), 1))
 
 
-def whole_power(emit: Builder, a: Operand, exponent: Operand) -> Operand:
-    """By squaring, as LLVM's powi does."""
+def float_power(emit: Builder, a: Operand, exponent: Operand) -> Operand:
     if not isinstance(exponent, Const) or not is_integer(exponent.type) or not is_float(a.type):
         raise InputError("math.fpowi can be mapped only with a float and a constant integer")
-    result, left = None, abs(exponent.signed)
-    while left:
-        if left & 1:
-            result = emit("fmul", result, a) if result else a
-        a, left = emit("fmul", a, a) if left > 1 else a, left >> 1
-    result = result or _number(1, a)
-    return emit("fdiv", _number(1, a), result) if exponent.signed < 0 else result
+    return whole_power(emit, a, exponent)
 
 
 def _plain(dialect: str, pairs: str) -> dict[str, tuple[int, Expansion]]:
     """From "addi:add mul", where a name alone is its opcode too."""
     opcodes = {pair.split(":")[0]: pair.split(":")[-1] for pair in pairs.split()}
-    return {f"{dialect}.{name}": (OPCODES[op].arity or 0, partial(_op, op)) for name, op in opcodes.items()}
+    return {f"{dialect}.{name}": (OPCODES[op].arity or 0, partial(plain_op, op)) for name, op in opcodes.items()}
 
 
 # By an op's name: the number of its operands, which all have the type of its result, and its expansion.
@@ -116,15 +61,12 @@ _ON_INTEGERS: dict[str, tuple[int, Expansion]] = {
     **_plain("arith", "addi:add subi:sub muli:mul divsi:div divui:udiv remsi:rem remui:urem"),
     **_plain("arith", "andi:and ori:or xori:xor shli:shl shrsi:ashr shrui:lshr"),
     **_plain("llvm", "add sub mul sdiv:div udiv srem:rem urem and or xor shl ashr lshr"),
-    **{f"arith.max{sign}i": (2, partial(extreme, f"icmp_{sign}gt")) for sign in "su"},
-    **{f"arith.min{sign}i": (2, partial(extreme, f"icmp_{sign}lt")) for sign in "su"},
+    **{f"arith.{end}{sign}i": (2, INTRINSICS[sign + end]) for end in ("max", "min") for sign in "su"},
     "arith.floordivsi": (2, partial(_rounded_quotient, -1)),
     "arith.ceildivsi": (2, partial(_rounded_quotient, 1)),
     "arith.ceildivui": (2, _unsigned_ceiling),
-    "math.absi": (1, partial(_intrinsic, "abs", 1)),
-    "math.ctlz": (1, partial(_intrinsic, "ctlz", 1)),
-    "math.cttz": (1, partial(_intrinsic, "cttz", 1)),
-    "math.ctpop": (1, partial(_intrinsic, "ctpop", 0)),
+    "math.absi": (1, INTRINSICS["abs"]),
+    **{f"math.{name}": (1, INTRINSICS[name]) for name in ("ctlz", "cttz", "ctpop")},
 }
 _ON_FLOATS: dict[str, tuple[int, Expansion]] = {
     **_plain("arith", "addf:fadd subf:fsub mulf:fmul divf:fdiv negf:fneg maxnumf:fmax minnumf:fmin"),
@@ -132,11 +74,11 @@ _ON_FLOATS: dict[str, tuple[int, Expansion]] = {
     **_plain("math", "sqrt exp log powf:pow sin cos tanh"),
     **dict.fromkeys(("arith.maximumf", "arith.maxf"), (2, partial(strict_extreme, True))),
     **dict.fromkeys(("arith.minimumf", "arith.minf"), (2, partial(strict_extreme, False))),
-    **{f"math.{x}": (1, partial(_from_library, x)) for x in ("floor", "ceil", "trunc", "round", "roundeven")},
-    **dict.fromkeys(("math.absf", "math.abs"), (1, partial(_from_library, "fabs"))),
-    "math.copysign": (2, partial(_from_library, "copysign")),
-    "math.rsqrt": (1, lambda emit, a: emit("fdiv", _number(1, a), emit("sqrt", a))),
-    "math.exp2": (1, lambda emit, a: emit("pow", _number(2, a), a)),
+    **{f"math.{x}": (1, MATHEMATICS[x][1]) for x in ("floor", "ceil", "trunc", "round", "roundeven")},
+    **dict.fromkeys(("math.absf", "math.abs"), (1, MATHEMATICS["fabs"][1])),
+    "math.copysign": (2, MATHEMATICS["copysign"][1]),
+    "math.rsqrt": (1, lambda emit, a: emit("fdiv", number_like(a, 1), emit("sqrt", a))),
+    "math.exp2": (1, lambda emit, a: emit("pow", number_like(a, 2), a)),
 }
 # These have no exact expansion. Each is a call to this function of C's, for which an array may have an op.
 _UNARY = "acos acosh asin asinh atan atanh cbrt cosh erf erfc expm1 log10 log1p log2 sinh tan"
@@ -174,8 +116,7 @@ def extended(emit: Builder, name: str, a: Operand, b: Operand) -> tuple[Operand,
     if a.type != b.type or not is_integer(a.type):
         raise mismatch(name, [a, b], a.type)
     if name == "arith.addui_extended":
-        total = emit("add", a, b)
-        return total, emit("icmp_ult", total, a)
+        return OVERFLOWS["uadd.with.overflow"](emit, a, b)
     width, extension = bits(a.type), "sext" if name == "arith.mulsi_extended" else "zext"
     product = emit("mul", *(emit(extension, factor, type=f"i{2 * width}") for factor in (a, b)))
     return emit("cast_trunc", product, type=a.type), emit("cast_trunc", emit("lshr", product, width), type=a.type)
@@ -202,9 +143,12 @@ def resized(emit: Builder, value: Operand, type: Type, extension: str = "sext") 
     return emit(extension if bits(value.type) < bits(type) else "cast_trunc", value, type=type)
 
 
-def comparison(emit: Builder, name: str, test: str, a: Operand, b: Operand) -> Operand:
+def comparison(emit: Builder, name: str, predicate: str | int | None, a: Operand, b: Operand) -> Operand:
+    """Compare two values. The generic form gives the predicate by its number."""
     on_floats = name.endswith(("cmpf", "fcmp"))
-    if test not in (FLOAT_ORDER if on_floats else INTEGER_TESTS):
+    tests = CMPF_COMPARISON_OPERATIONS if on_floats else CMPI_COMPARISON_OPERATIONS
+    test = dict(enumerate(tests)).get(predicate, "") if isinstance(predicate, int) else predicate or ""
+    if test not in tests:
         raise InputError(f"{name} has no predicate '{test}'")
     if a.type != b.type or is_float(a.type) != on_floats:
         raise mismatch(name, [a, b], "i1")

@@ -4,8 +4,8 @@ from xdsl.dialects.builtin import AffineMapAttr, AffineSetAttr, ArrayAttr, Dense
 from xdsl.ir.affine import AffineExpr, AffineMap
 from xdsl.parser import Parser, UnresolvedOperand
 
-from mapper.frontend.mlir.affine_syntax import OfValues
-from mapper.frontend.mlir.standard_syntax import element_type
+from mapper.frontend.mlir.affine_syntax import InlineMap
+from mapper.frontend.mlir.standard_syntax import tensor_like
 from mapper.frontend.mlir.syntax import INDEX, Syntax, by_name, sink
 
 
@@ -84,7 +84,7 @@ def _affine_apply(s: Syntax) -> None:
 
 def _affine_element(s: Syntax) -> None:
     """%m[%i + 1, symbol(%n)] {..} : memref<..>"""
-    memref, subscripts = s.name(), OfValues(s)
+    memref, subscripts = s.name(), InlineMap(s)
     results = s.listed("[]", subscripts.expression)
     s.typed([memref])
     subscripts.finish("map", results)
@@ -92,19 +92,19 @@ def _affine_element(s: Syntax) -> None:
 
 def _affine_load(s: Syntax) -> None:
     _affine_element(s)
-    s.results.append(element_type(s, s.operands[0].type))
+    s.results.append(tensor_like(s, s.operands[0].type).element_type)
 
 
 def _affine_store(s: Syntax) -> None:
     value = s.name()
     s.then(",")
     _affine_element(s)
-    s.operands.insert(0, s.parser.resolve_operand(value, element_type(s, s.operands[0].type)))
+    s.operands.insert(0, s.parser.resolve_operand(value, tensor_like(s, s.operands[0].type).element_type))
 
 
 def _grouped_bounds(s: Syntax, key: str, extreme: str) -> None:
     """(0, max(%i, 4))"""
-    bounds = OfValues(s)
+    bounds = InlineMap(s)
 
     def group() -> list[AffineExpr]:
         return s.listed("()", bounds.expression) if s.has(extreme) else [bounds.expression()]
@@ -153,16 +153,14 @@ def _if(s: Syntax) -> None:
 def _while(s: Syntax) -> None:
     """(%a = %x) : (T) -> T { .. } do { .. } attributes {..}"""
     carried, starts = _assignments(s)
-    s.signature(starts)
-    s.region(carried, [value.type for value in s.operands])
+    s.then(":")
+    signature = s.parser.parse_function_type()
+    s.resolve(starts, signature.inputs.data)
+    s.results += signature.outputs.data
+    s.region(carried, signature.inputs.data)
     s.then("do")
     s.region()
     s.dictionary()
-
-
-def _condition(s: Syntax) -> None:
-    s.resolve(s.listed("()", s.name), [i1])
-    sink(s)
 
 
 def _parallel(s: Syntax) -> None:
@@ -182,9 +180,10 @@ def _reduce(s: Syntax) -> None:
     """(%a, %b : T, T) { .. }, { .. }, or in the older syntax (%a) : T { .. }"""
     if s.has("("):
         names = s.names()
-        is_older = s.has(")")
+        is_closed = s.has(")")
         s.typed(names)
-        s.then(*[")"] * (not is_older))
+        if not is_closed:
+            s.then(")")
         s.listed("", s.region)
     s.dictionary()
 
@@ -205,7 +204,7 @@ def _index_switch(s: Syntax) -> None:
 
 
 def _target(s: Syntax) -> int:
-    """^bb(%a : T). The number of operands."""
+    """Parse `^bb(%a : T)`, and give the number of operands."""
     s.successors.append(s.parser.parse_successor())
     if not s.has("("):
         return 0
@@ -214,22 +213,8 @@ def _target(s: Syntax) -> int:
     return count
 
 
-def _br(s: Syntax) -> None:
-    _target(s)
-    s.dictionary()
-
-
-def _cond_br(s: Syntax) -> None:
-    s.resolve([s.name()], [i1])
-    s.then(",")
-    taken = _target(s)
-    s.then(",")
-    s.segments(1, taken, _target(s))
-    s.dictionary()
-
-
 def _switch(s: Syntax) -> None:
-    """%a : T, [default: ^bb(%x : T), 4: ^bb]"""
+    """Parse `%a : T, [default: ^bb(%x : T), 4: ^bb]`."""
     name = s.name()
     s.then(":")
     s.resolve([name], [s.type()])
@@ -251,30 +236,11 @@ def _assert(s: Syntax) -> None:
     s.attributes["msg"] = s.parser.parse_attribute()
 
 
-_AFFINE = {
-    _affine_for: "for",
-    _affine_if: "if",
-    _affine_apply: "apply min max",
-    _affine_load: "load",
-    _affine_store: "store",
-    _affine_parallel: "parallel",
-    sink: "yield",
-}
-_SCF = {
-    _for: "for",
-    _if: "if",
-    _while: "while",
-    _condition: "condition",
-    _parallel: "parallel",
-    _reduce: "reduce",
-    _index_switch: "index_switch",
-    _branches: "execute_region",
-    sink: "yield reduce.return",
-}
 SYNTAX = {
-    **by_name("affine", {**_AFFINE}),
-    **by_name("scf", {**_SCF}),
-    **by_name("cf", {_br: "br", _cond_br: "cond_br", _switch: "switch", _assert: "assert"}),
-    **by_name("llvm", {_br: "br", _cond_br: "cond_br"}),
+    **by_name("affine", {_affine_for: "for", _affine_if: "if", _affine_parallel: "parallel", sink: "yield"}),
+    **by_name("affine", {_affine_apply: "apply min max", _affine_load: "load", _affine_store: "store"}),
+    **by_name("scf", {_for: "for", _while: "while", _parallel: "parallel", _reduce: "reduce", _if: "if"}),
+    **by_name("scf", {_index_switch: "index_switch", _branches: "execute_region", sink: "yield reduce.return"}),
     **by_name("memref", {_branches: "alloca_scope", sink: "alloca_scope.return"}),
+    **by_name("cf", {_switch: "switch", _assert: "assert"}),
 }

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import networkx as nx
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from mapper.frontend.mlir.counters import Nest
 from mapper.frontend.mlir.operations import attributes_of, counted, only_block
@@ -29,15 +30,10 @@ def take_apart(module: Module, root: Operation) -> bool:
             block = only_block(op)
             if not block.last_op or block.last_op.name != "neura.yield" or not op.parent:
                 raise InputError("the region of a fused_op ends with neura.yield")
-            *body, last = block.ops
-            inputs = counted(op, list(op.operands), len(block.args))
-            for argument, value in zip(block.args, inputs, strict=True):
-                argument.replace_all_uses_with(value)
-            outputs = counted(last, list(last.operands), len(op.results))
-            for result, value in zip(op.results, outputs, strict=True):
-                result.replace_all_uses_with(value)
-            op.parent.insert_ops_before([block.detach_op(each) for each in body], op)
-            op.parent.erase_op(op, safe_erase=False)
+            last = block.last_op
+            Rewriter.inline_block(block, InsertPoint.before(op), counted(op, op.operands, len(block.args)))
+            Rewriter.replace_op(op, [], counted(last, last.operands, len(op.results)), safe_erase=False)
+            Rewriter.erase_op(last)
     return bool(found)
 
 

@@ -8,7 +8,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from mapper.frontend.dataflow import in_dependence_order
 from mapper.frontend.mlir import counters, loop_control
 from mapper.frontend.mlir.neura_ops import added
-from mapper.frontend.mlir.operations import maker, text_of
+from mapper.frontend.mlir.operations import looked_up, maker, text_of
 from mapper.frontend.mlir.reader import Reader
 from mapper.frontend.mlir.scalars import SCALARS, scalar
 from mapper.ir.ops import Const, Op, Operand, Ref, const
@@ -49,14 +49,8 @@ class GraphReader:
         ops = [self._counting(op, levels) if op.opcode == "counter" else self._shaped(op) for op in ops]
         return Dataflow(in_dependence_order(ops), levels, self.returns)
 
-    def _operands(self, op: Operation, chosen: Sequence[SSAValue] | None = None) -> list[Operand]:
-        values = op.operands if chosen is None else chosen
-        if any(value not in self.values for value in values):
-            raise InputError(f"{op.name} uses a value that is undefined here")
-        return [self.values[value] for value in values]
-
     def _op(self, source: Operation) -> None:
-        r, emit, operands = self.r, self.emit, self._operands(source)
+        r, emit, operands = self.r, self.emit, looked_up(source, source.operands, self.values)
         results = [ref for value in source.results if isinstance(ref := self.values[value], Ref)]
         match source.name, operands, results:
             case "neura.yield", [_, *_], _:
@@ -109,7 +103,7 @@ class GraphReader:
             found = [
                 self.r.ops.constant(each, type)
                 if isinstance(each, Attribute)
-                else self._resolved(self._operands(counter, [each])[0], self.r.emit.line)
+                else self._resolved(looked_up(counter, [each], self.values)[0], self.r.emit.line)
                 for each in counters.bounds(counter)
             ]
             step = self._immediate(found[2])
@@ -156,7 +150,7 @@ class GraphReader:
         self.aliases[index.id] = current = emit("grant_predicate", counter, within)
         step = emit(bounds.advance, current, bounds.step)
         if (inner := self.inner.get(source)) and len(inner.results) == 2:
-            step = emit("sel", self._operands(inner, inner.results[1:])[0], current, step)
+            step = emit("sel", looked_up(inner, inner.results, self.values)[1], current, step)
         if outer == loop_control.NAME:
             start = bounds.start if isinstance(bounds.start, Ref) else emit("constant", bounds.start)
             step = emit("phi", step, emit("grant_predicate", start, emit("not", within)))

@@ -10,10 +10,10 @@ from xdsl.ir import Operation
 
 from mapper.frontend.mlir.affine import applied
 from mapper.frontend.mlir.flow import Range, Values
-from mapper.frontend.mlir.interface import declared_type
 from mapper.frontend.mlir.operations import attributes_of, counted, listed, only_result, text_of, wholes
 from mapper.frontend.mlir.reader import Handler, Reader
 from mapper.frontend.mlir.shapes import Shape, address, load, row_major, store, times
+from mapper.frontend.mlir.syntax import by_name
 from mapper.frontend.mlir.types import array_layout, layout_of
 from mapper.ir.ops import Const, Operand
 from mapper.support.errors import InputError
@@ -74,7 +74,7 @@ def _alloc(r: Reader, op: Operation) -> Values:
     sizes = [next(given) if size is None else r.shapes.number(size) for size in layout.sizes]
     if op.operands and layout.is_plain:
         meaning = f"room for {name}, a {type}"
-        pointer: Operand = r.parameters.further(r.types.of(type), declared_type(r.types, type), meaning)
+        pointer: Operand = r.parameters.further(r.types.of(type), r.types.declared(type), meaning)
     else:
         pointer = r.statics.array(name, type)
     return [r.shapes.dense(r.emit, pointer, sizes, is_reused=r.emit.loops > 0)]
@@ -240,28 +240,20 @@ def _subindex(r: Reader, op: Operation) -> Values:
     return [r.shapes.view(r.emit, start, replace(shape, sizes=sizes, strides=shape.strides[dropped:]))]
 
 
-def _table(table: dict[Handler, str]) -> dict[str, Handler]:
-    return {name: handler for handler, names in table.items() for name in names.split()}
-
-
-VIEWS = _table(
-    {
-        _global: "memref.get_global",
-        _same: "memref.cast tensor.cast bufferization.to_memref bufferization.to_buffer bufferization.to_tensor",
-        _dim: "memref.dim tensor.dim",
-        _subview: "memref.subview tensor.extract_slice",
-        _reinterpret: "memref.reinterpret_cast",
-        _collapse: "memref.collapse_shape tensor.collapse_shape",
-        _expand: "memref.expand_shape tensor.expand_shape",
-        _subindex: "polygeist.subindex",
-    }
-)
-HANDLERS = VIEWS | _table(
-    {
-        _load: "memref.load affine.load tensor.extract",
-        _store: "memref.store affine.store",
-        _alloc: "memref.alloc memref.alloca",
-        _copy: "memref.copy",
-        lambda _r, _op: []: "memref.dealloc",
-    }
-)
+VIEWS: dict[str, Handler] = {
+    "memref.get_global": _global,
+    "memref.reinterpret_cast": _reinterpret,
+    "polygeist.subindex": _subindex,
+    **by_name("memref", {_same: "cast", _dim: "dim", _subview: "subview"}),
+    **by_name("tensor", {_same: "cast", _dim: "dim", _subview: "extract_slice"}),
+    **by_name("memref", {_collapse: "collapse_shape", _expand: "expand_shape"}),
+    **by_name("tensor", {_collapse: "collapse_shape", _expand: "expand_shape"}),
+    **by_name("bufferization", {_same: "to_memref to_buffer to_tensor"}),
+}
+HANDLERS: dict[str, Handler] = {
+    **VIEWS,
+    **by_name("memref", {_load: "load", _store: "store", _alloc: "alloc alloca", _copy: "copy"}),
+    **by_name("affine", {_load: "load", _store: "store"}),
+    "tensor.extract": _load,
+    "memref.dealloc": lambda _reader, _op: [],
+}

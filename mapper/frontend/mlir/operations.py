@@ -1,12 +1,13 @@
 """Looking at a parsed op: its name, its attributes and its groups of operands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from mapper.ir.ops import Operand
 from mapper.support.errors import InputError
 
 Item = TypeVar("Item")
@@ -79,6 +80,17 @@ def only_result(op: Operation) -> SSAValue:
 def only_block(op: Operation) -> Block:
     blocks: list[Block] = [block for region in op.regions for block in region.blocks]
     return counted(op, blocks, 1, "blocks")[0]
+
+
+def arguments(op: Operation) -> list[SSAValue]:
+    """List the arguments of all the blocks in the op's regions."""
+    return [value for region in op.regions for block in region.blocks for value in block.args]
+
+
+def looked_up(op: Operation, used: Sequence[SSAValue], values: Mapping[SSAValue, Operand]) -> list[Operand]:
+    if any(value not in values for value in used):
+        raise InputError(f"{op.name} uses a value that is undefined here")
+    return [values[value] for value in used]
 
 
 def maker(value: SSAValue, *names: str) -> Operation | None:

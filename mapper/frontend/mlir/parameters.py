@@ -1,14 +1,15 @@
 """A kernel's arguments: those that it declares, and then those that stand for what the text leaves open."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+import networkx as nx
+
 from mapper.ir.cfg import Function
 from mapper.ir.declared import Declared, Interface
 from mapper.ir.graph import Graph
-from mapper.ir.ops import TRUE, Arg, Const, Op, Operand
+from mapper.ir.ops import TRUE, Arg, Const, Op, Operand, Ref
 from mapper.ir.rewrite import Builder, needed
 from mapper.ir.types import Type
 
@@ -71,14 +72,7 @@ class Parameters:
 
 
 def _dependents(ops: Iterable[Op], values: Iterable[Operand]) -> set[int]:
-    """The ids of the ops that are computed from any of these values."""
-    users: dict[Operand, list[Op]] = defaultdict(list)
-    for op in ops:
-        for operand in op.operands:
-            users[operand].append(op)
-    waiting, found = list(values), set[int]()
-    while waiting:
-        for op in users.pop(waiting.pop(), []):
-            found.add(op.id)
-            waiting.append(op.ref)
-    return found
+    """Give the ids of the ops that are computed from any of these values."""
+    uses: nx.DiGraph[Operand] = nx.DiGraph((operand, op.ref) for op in ops for operand in op.operands)
+    layers = nx.bfs_layers(uses, [value for value in values if value in uses])
+    return {value.id for layer in layers for value in layer if isinstance(value, Ref)}

@@ -10,11 +10,10 @@ from mapper.frontend.kernel import Kernel, choose_function
 from mapper.frontend.mlir import counters, fused, loop_control, memrefs, scalars, structured, tasks
 from mapper.frontend.mlir.flow import Values
 from mapper.frontend.mlir.graph import Dataflow, GraphReader
-from mapper.frontend.mlir.interface import declared_type
+from mapper.frontend.mlir.graph_loop import as_loop
 from mapper.frontend.mlir.neura_syntax import DataType
 from mapper.frontend.mlir.neura_types import is_unsigned
-from mapper.frontend.mlir.operations import segments, text_of
-from mapper.frontend.mlir.passes import as_loop
+from mapper.frontend.mlir.operations import arguments, segments, text_of
 from mapper.frontend.mlir.reader import Reader
 from mapper.frontend.mlir.refusals import refuse_modes
 from mapper.frontend.mlir.shapes import store
@@ -35,7 +34,7 @@ def read_mlir(text: str, wanted: str | None, memory_base: int, keep_graph: bool 
     module = parse_mlir(text, wanted)
     function, task = _chosen(module)
     module.refuse_twin(module.functions[function.sym_name.data])
-    refuse_modes(task or function, module.at)
+    refuse_modes(task or function, module.lines)
     was_fused = fused.take_apart(module, module.root)
     kept = _kept_kernel(module, task or function) if keep_graph else None
     with module.at(kept or task or function):
@@ -91,8 +90,7 @@ def _neura_meanings(function: Operation, types: Types) -> Iterator[str]:
         yield "Neura IR has no strides, so the index of a gep counts elements of one word each."
     if names & {"neura.div", "neura.rem"}:
         yield "Neura IR has no signedness, so div and rem are signed."
-    arguments = (value for region in function.regions for block in region.blocks for value in block.args)
-    elements = (layout.element for value in arguments if (layout := layout_of(value.type)))
+    elements = (layout.element for value in arguments(function) if (layout := layout_of(value.type)))
     if not types.counts_bytes and any(scalar(types.of(element)).size != WORD_BYTES for element in elements):
         yield "In Neura IR each element of a memref takes one word, whatever its type."
 
@@ -121,7 +119,7 @@ class _Entry:
         """Declared types count bytes, so a kernel that counts words has none."""
         if not self.r.types.counts_bytes:
             return None
-        return self.r.parameters.interface(declared_type(self.r.types, self.outputs[0]) if self.result else None)
+        return self.r.parameters.interface(self.r.types.declared(self.outputs[0]) if self.result else None)
 
     def function(self, keep_graph: bool) -> Function | Graph:
         r, block = self.r, self.source.body.blocks[0]
@@ -181,14 +179,12 @@ class _Entry:
         types, name = self.r.types, self.r.module.names.get(value, "")
         if name.removeprefix("arg").isdigit():
             name = ""
-        return self.r.parameters.declare(types.of(value.type), declared_type(types, value.type), name, meaning)
+        return self.r.parameters.declare(types.of(value.type), types.declared(value.type), name, meaning)
 
     def _place(self, n: int, type: Attribute) -> Arg:
         """The argument through which one of several results is stored."""
         types = self.r.types
-        return self.r.parameters.further(
-            types.pointer, Pointer(declared_type(types, type)), f"the address for result {n}"
-        )
+        return self.r.parameters.further(types.pointer, Pointer(types.declared(type)), f"the address for result {n}")
 
     def _refuse_layouts(self, values: Sequence[SSAValue]) -> None:
         for value in values:

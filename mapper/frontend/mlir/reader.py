@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from mapper.frontend.mlir.flow import Flow, Values
 from mapper.frontend.mlir.loop_control import Controlled, bounds_of, structured
 from mapper.frontend.mlir.neura_ops import OpReader
-from mapper.frontend.mlir.operations import attributes_of, listed, segments, split, text_of
+from mapper.frontend.mlir.operations import attributes_of, listed, looked_up, segments, split, text_of
 from mapper.frontend.mlir.parameters import Parameters
 from mapper.frontend.mlir.refusals import unknown_op
 from mapper.frontend.mlir.shapes import Shapes
@@ -77,10 +77,7 @@ class Reader:
         self.ops.named = outer
 
     def operands(self, op: Operation, chosen: Sequence[SSAValue] | None = None) -> Values:
-        values = op.operands if chosen is None else chosen
-        if any(value not in self.values for value in values):
-            raise InputError(f"{op.name} uses a value that is undefined here")
-        return [self.values[value] for value in values]
+        return looked_up(op, op.operands if chosen is None else chosen, self.values)
 
     def bind(self, names: Sequence[SSAValue], values: Sequence[Operand], what: str) -> None:
         wanted, given = [self.types.of(name.type) for name in names], [value.type for value in values]

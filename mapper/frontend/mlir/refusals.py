@@ -1,13 +1,13 @@
 """What is refused as a whole, by its own name."""
 
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Mapping
 
 from xdsl.dialects.builtin import MemRefType, VectorType
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Operation
 
-from mapper.frontend.mlir.neura_syntax import STEERING, DataType
-from mapper.frontend.mlir.operations import text_of
+from mapper.frontend.mlir.neura_syntax import STEERING
+from mapper.frontend.mlir.operations import arguments, text_of
+from mapper.frontend.mlir.types import payload
 from mapper.support.errors import InputError, suggestion
 
 _TO_LOOPS = "bufferize the module and lower it to loops, as --convert-linalg-to-affine-loops does"
@@ -28,22 +28,16 @@ def unknown_op(name: str, known: Iterable[str]) -> str:
     return f"the op '{name}' cannot be mapped" + (f"; {_ADVICE[dialect]}" if dialect in _ADVICE else near)
 
 
-def refuse_modes(root: Operation, at: Callable[[Operation], AbstractContextManager[int]]) -> None:
-    """Before any op is read, so that no op nearby gets the blame."""
+def refuse_modes(root: Operation, lines: Mapping[Operation, int]) -> None:
+    """Refuse Neura's steering mode and vectors before any op is read, so that no op nearby gets the blame."""
     ops = list(root.walk())
     steers = [op for op in ops if op.name in _STEERS] or [x for x in ops if "steer" in text_of(x, "dataflow_mode")]
-    for op in steers:
-        with at(op):
-            named = f" ({op.name})" if op.name in _STEERS else ""
-            raise InputError(f"steering mode{named} cannot be mapped; give the IR from before it was steered")
+    if steers:
+        named = f" ({steers[0].name})" if steers[0].name in _STEERS else ""
+        cause = f"steering mode{named} cannot be mapped; give the IR from before it was steered"
+        raise InputError(cause, line=lines.get(steers[0], 0))
     for op in ops:
-        arguments = [value for region in op.regions for block in region.blocks for value in block.args]
-        for type in (_scalar(value.type) for value in (*op.results, *arguments)):
-            if isinstance(type, VectorType):
-                with at(op):
-                    raise InputError(f"a vector ({type}) cannot be mapped")
-
-
-def _scalar(type: Attribute) -> Attribute:
-    type = type.payload if isinstance(type, DataType) else type
-    return type.element_type if isinstance(type, MemRefType) else type
+        for type in (payload(value.type) for value in (*op.results, *arguments(op))):
+            element = type.element_type if isinstance(type, MemRefType) else type
+            if isinstance(element, VectorType):
+                raise InputError(f"a vector ({element}) cannot be mapped", line=lines.get(op, 0))

@@ -7,6 +7,7 @@ from xdsl.dialects import builtin
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
+from mapper.frontend.llvm.mathematics import MATHEMATICS
 from mapper.frontend.mlir import arithmetic
 from mapper.frontend.mlir.flow import Flow, Values
 from mapper.frontend.mlir.neura_ops import added
@@ -46,7 +47,8 @@ def scalar(emit: Builder, types: Types, op: Operation, operands: Sequence[Operan
     if op.name in arithmetic.CASTS:
         return arithmetic.cast(emit, op.name, counted(op, operands, 1)[0], type)
     if op.name in _COMPARISONS:
-        return arithmetic.comparison(emit, op.name, _predicate(op), *counted(op, operands, 2))
+        predicate = text_of(op, "predicate").lstrip("_") or whole(op, "predicate")
+        return arithmetic.comparison(emit, op.name, predicate, *counted(op, operands, 2))
     if op.name in _SELECTS:
         if [each.type for each in operands] != [I1, type, type]:
             raise arithmetic.mismatch(op.name, operands, type)
@@ -56,7 +58,7 @@ def scalar(emit: Builder, types: Types, op: Operation, operands: Sequence[Operan
         if not isinstance(value, builtin.IntegerAttr | builtin.FloatAttr) or not (is_integer(type) or is_float(type)):
             raise InputError(f"{value} is not a number of the type {type}")
         return arithmetic.number(value.value.data, type)
-    return Const(0, type) if op.name in _UNDEFINED else arithmetic.whole_power(emit, *counted(op, operands, 2))
+    return Const(0, type) if op.name in _UNDEFINED else arithmetic.float_power(emit, *counted(op, operands, 2))
 
 
 def with_strides(emit: Flow, op: Op) -> Op:
@@ -67,11 +69,6 @@ def with_strides(emit: Flow, op: Op) -> Op:
         return op
     place = address(emit, op.operands[first], op.operands[first + 1 :], shape.strides, 0)
     return replace(op, opcode=op.opcode.removesuffix("_indexed")).reading((*op.operands[:first], place))
-
-
-def _predicate(op: Operation) -> str:
-    tests = arithmetic.FLOAT_ORDER if op.name.endswith(("cmpf", "fcmp")) else arithmetic.INTEGER_TESTS
-    return text_of(op, "predicate").lstrip("_") or dict(enumerate(tests)).get(whole(op, "predicate"), "")  # type: ignore[arg-type]
 
 
 def _scalar(r: Reader, op: Operation) -> Values:
@@ -119,7 +116,7 @@ def _call(r: Reader, op: Operation) -> Values:
     ):
         raise InputError(f"the function @{name} has no body here, so the call cannot be mapped")
     type = r.types.of(op.results[0].type)
-    known = arithmetic.library(name.removesuffix("f") if type == F32 else name) if is_float(type) else None
+    known = MATHEMATICS.get(name.removesuffix("f") if type == F32 else name) if is_float(type) else None
     if known and [each.type for each in operands] == [type] * (known[0] or 0):
         return [known[1](r.emit, *operands)]
     if name == "abs" and len(operands) == 1:

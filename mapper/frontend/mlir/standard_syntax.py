@@ -1,9 +1,11 @@
 """The syntax of arithmetic, and of the ops on memrefs and tensors."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import partial
 
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, MemRefType, StringAttr, TensorType, i1, i64
+from xdsl.dialects.utils import parse_dynamic_index_list_without_types
 from xdsl.ir import Attribute, TypedAttribute
 from xdsl.parser import UnresolvedOperand
 
@@ -13,11 +15,11 @@ from mapper.frontend.mlir.syntax import INDEX, Syntax, by_name, sink, source
 _ROUNDINGS = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 
 
-def element_type(s: Syntax, type: Attribute) -> Attribute:
+def tensor_like(s: Syntax, type: Attribute) -> TensorType[Attribute]:
+    """Give the type of a tensor that has this memref's shape and elements."""
     if not isinstance(type, MemRefType | TensorType):
         s.parser.raise_error(f"a memref of known rank is expected, not {type}")
-    element: Attribute = type.element_type
-    return element
+    return TensorType(type.element_type, type.get_shape())
 
 
 def _operands(s: Syntax) -> tuple[list[UnresolvedOperand], Attribute]:
@@ -38,24 +40,6 @@ def _alike(s: Syntax) -> None:
     names, type = _operands(s)
     s.resolve(names, [type] * len(names))
     s.results.append(type)
-
-
-def _mixed(s: Syntax) -> None:
-    """%a, %b : T, T"""
-    s.typed(s.names())
-    s.results += [value.type for value in s.operands[:1]]
-
-
-def _halves(s: Syntax) -> None:
-    """%a, %b : T, with two results of that type"""
-    _alike(s)
-    s.results *= 2
-
-
-def _carrying(s: Syntax) -> None:
-    """%a, %b : T, i1"""
-    _alike(s)
-    s.result(",")
 
 
 def _compare(s: Syntax) -> None:
@@ -89,19 +73,11 @@ def _constant(s: Syntax) -> None:
     s.results.append(value.get_type())
 
 
-def _llvm_constant(s: Syntax) -> None:
-    with s.parser.in_parens():
-        s.attributes["value"] = s.parser.parse_attribute()
+def _symbol(key: str, s: Syntax) -> None:
+    """Parse `@name : T {..}`."""
+    s.attributes[key] = s.parser.parse_attribute()
     s.result(":")
-
-
-def _symbol(key: str) -> Callable[[Syntax], None]:
-    def reading(s: Syntax) -> None:
-        s.attributes[key] = s.parser.parse_attribute()
-        s.result(":")
-        s.dictionary()
-
-    return reading
+    s.dictionary()
 
 
 def _global(s: Syntax) -> None:
@@ -112,9 +88,7 @@ def _global(s: Syntax) -> None:
     s.attributes["sym_name"] = s.parser.parse_symbol_name()
     s.then(":")
     s.attributes["type"] = type = s.type()
-    element = element_type(s, type)
-    assert isinstance(type, builtin.ShapedType)
-    tensor = TensorType(element, type.get_shape())
+    tensor = tensor_like(s, type)
     if s.has("=") and not s.has("uninitialized"):
         if s.has("dense_resource"):
             with s.parser.in_angle_brackets():
@@ -124,31 +98,6 @@ def _global(s: Syntax) -> None:
             s.then("dense")
             s.attributes["initial_value"] = s.parser.parse_dense_int_or_fp_elements_attr(tensor)  # type: ignore[arg-type]
     s.dictionary()
-
-
-def _alloc(s: Syntax) -> None:
-    """(%n) {..} : memref<..>"""
-    s.indices(s.listed("()", s.name))
-    s.result(":")
-
-
-def _element(s: Syntax) -> Attribute:
-    """%m[%i, %j] {..} : memref<..>"""
-    memref, indices = s.name(), s.listed("[]", s.name)
-    s.typed([memref])
-    s.indices(indices)
-    return element_type(s, s.operands[0].type)
-
-
-def _load(s: Syntax) -> None:
-    s.results.append(_element(s))
-
-
-def _store(s: Syntax) -> None:
-    value = s.name()
-    s.then(",")
-    element = _element(s)
-    s.operands.insert(0, s.parser.resolve_operand(value, element))
 
 
 def _dim(s: Syntax) -> None:
@@ -165,73 +114,46 @@ def _copy(s: Syntax) -> None:
     s.resolve(names, [type, s.type()])
 
 
-def _numbers_or_values(s: Syntax, key: str, names: list[UnresolvedOperand]) -> None:
-    """[%i, 4]"""
-
-    def item() -> int:
-        name = s.parser.parse_optional_unresolved_operand()
-        names.extend([name] if name else [])
-        return DYNAMIC_INDEX if name else s.parser.parse_integer()
-
-    s.attributes[key] = DenseArrayBase.from_list(i64, s.listed("[]", item))
-
-
-def _viewed(s: Syntax, names: list[UnresolvedOperand], word: str) -> None:
-    s.typed(names[:1])
-    s.indices(names[1:])
-    s.result(word)
-
-
-def _subview(s: Syntax) -> None:
-    """%m[%i, 0] [4, 4] [1, 1] : T to T, or with `to offset:`, `, sizes:` and `, strides:` before the lists"""
-    names = [s.name()]
-    is_labelled = s.has("to")
-    for key, label in (("offsets", "offset :"), ("sizes", ", sizes :"), ("strides", ", strides :")):
-        s.then(*label.split() * is_labelled)
-        _numbers_or_values(s, f"static_{key}", names)
-    _viewed(s, names, "to")
-
-
 def _reshape(s: Syntax) -> None:
-    """%m [[0, 1], [2]] output_shape [2, %n, 4] : T into T"""
-    names = [s.name()]
+    """Parse `%m [[0, 1], [2]] output_shape [2, %n, 4] : T into T`. The older syntax has no output shape."""
+    memref = s.name()
     s.attributes["reassociation"] = s.parser.parse_attribute()
+    routed: Sequence[UnresolvedOperand] = []
     if s.has("output_shape"):
-        _numbers_or_values(s, "static_output_shape", names)
-    _viewed(s, names, "into")
+        routed, sizes = parse_dynamic_index_list_without_types(s.parser, dynamic_index=DYNAMIC_INDEX)
+        s.attributes["static_output_shape"] = DenseArrayBase.from_list(i64, sizes)
+    s.typed([memref])
+    s.indices(routed)
+    s.result("into")
 
 
-def _bufferization(s: Syntax, gives_tensor: bool) -> None:
-    """%a restrict writable : T to T, or in the older syntax with the memref's type alone"""
+def _bufferization(gives_tensor: bool, s: Syntax) -> None:
+    """Parse `%a restrict writable : T to T`. The older syntax gives only the memref's type."""
     name = s.name()
     while s.has("restrict") or s.has("writable") or s.has("read_only"):
         pass
     s.then(":")
-    types = [s.type()]
+    first = s.type()
     if s.has("to"):
-        types.append(s.type())
+        taken, given = first, s.type()
+    elif gives_tensor:
+        taken, given = first, tensor_like(s, first)
     else:
-        element = element_type(s, types[0])
-        assert isinstance(types[0], builtin.ShapedType)
-        types.insert(gives_tensor, TensorType(element, types[0].get_shape()))
-    s.resolve([name], types[:1])
-    s.results.append(types[1])
+        taken, given = tensor_like(s, first), first
+    s.resolve([name], [taken])
+    s.results.append(given)
 
 
 SYNTAX = {
     **dict.fromkeys(OPERATIONS, _alike),
     **dict.fromkeys(CASTS, _cast),
     **by_name("arith", {_constant: "constant", _compare: "cmpi cmpf", _select: "select"}),
-    **by_name("arith", {_halves: "mulsi_extended mului_extended", _carrying: "addui_extended"}),
-    **by_name("math", {_mixed: "fpowi"}),
-    **by_name("llvm", {_llvm_constant: "mlir.constant", _compare: "icmp fcmp", _select: "select"}),
-    **by_name("llvm", {source: "mlir.undef mlir.poison mlir.zero", _symbol("global_name"): "mlir.addressof"}),
-    **by_name("ub", {source: "poison"}),
-    **by_name("memref", {_global: "global", _symbol("name"): "get_global", _alloc: "alloc alloca", sink: "dealloc"}),
-    **by_name("memref", {_load: "load", _store: "store", _dim: "dim", _copy: "copy", _cast: "cast"}),
-    **by_name("memref", {_subview: "subview reinterpret_cast", _reshape: "collapse_shape expand_shape"}),
-    **by_name("tensor", {_load: "extract", _dim: "dim", _cast: "cast", _subview: "extract_slice"}),
-    **by_name("tensor", {_reshape: "collapse_shape expand_shape"}),
-    **by_name("bufferization", {lambda s: _bufferization(s, False): "to_memref to_buffer"}),
-    **by_name("bufferization", {lambda s: _bufferization(s, True): "to_tensor"}),
+    **by_name("llvm", {_compare: "icmp fcmp", _select: "select", source: "mlir.undef mlir.poison mlir.zero"}),
+    **by_name("memref", {_dim: "dim", _cast: "cast", _reshape: "collapse_shape expand_shape"}),
+    **by_name("tensor", {_dim: "dim", _cast: "cast", _reshape: "collapse_shape expand_shape"}),
+    **by_name("memref", {_global: "global", partial(_symbol, "name"): "get_global", _copy: "copy", sink: "dealloc"}),
+    **by_name("bufferization", {partial(_bufferization, False): "to_memref to_buffer"}),
+    "bufferization.to_tensor": partial(_bufferization, True),
+    "llvm.mlir.addressof": partial(_symbol, "global_name"),
+    "ub.poison": source,
 }

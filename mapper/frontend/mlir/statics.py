@@ -11,7 +11,6 @@ from xdsl.ir import Attribute, Operation
 
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.mlir.arithmetic import number
-from mapper.frontend.mlir.interface import declared_type
 from mapper.frontend.mlir.operations import attributes_of, text_of
 from mapper.frontend.mlir.parameters import Parameters
 from mapper.frontend.mlir.text import Module
@@ -69,7 +68,7 @@ class Statics:
             raise InputError(f"the global @{symbol} is undefined")
         else:  # a function that was cut out of its module
             meaning = f"the address of @{symbol}, which the file does not declare"
-            declared = None if type is None else declared_type(self.types, type)
+            declared = None if type is None else self.types.declared(type)
             self._addresses[symbol] = self.parameters.further(self.types.pointer, declared, meaning)
         return self._addresses[symbol]
 
@@ -82,7 +81,7 @@ class Statics:
         size = math.prod(size or 0 for size in layout.sizes)
         if isinstance(value, builtin.DenseResourceAttr) and value.resource_handle.data not in self.module.resources:
             meaning = f"{name}, the {type} whose values the file leaves out"
-            return self.parameters.further(own, declared_type(self.types, type), meaning)
+            return self.parameters.further(own, self.types.declared(type), meaning)
         if name in self.image.addresses:
             name += f"#{len(self.image.addresses)}"
         words = self._words(name, element, value, layout.element == builtin.IndexType())

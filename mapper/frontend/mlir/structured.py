@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, IntegerAttr, StringA
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineExpr
 
+from mapper.frontend.llvm.intrinsics import extreme
 from mapper.frontend.mlir import arithmetic
 from mapper.frontend.mlir.affine import applied, holds, inputs_of, largest, smallest
 from mapper.frontend.mlir.flow import Arm, Range, Values
@@ -52,7 +53,7 @@ def _within_rows(r: Reader, span: Range, body: Region) -> Range:
         is_empty = emit("icmp_ule" if span.is_unsigned else "icmp_sle", span.upper, span.lower)
         stays = emit("and", emit("icmp_ult", span.lower, size), emit("icmp_ule", span.upper, size))
         emit("assert", emit("or", is_empty, stays))
-    last = arithmetic.extreme("icmp_ult", emit, emit("sub", span.upper, 1), const(size - 1, I32))
+    last = extreme("icmp_ult", emit, emit("sub", span.upper, 1), const(size - 1, I32))
     return replace(span, last=last, row=size)
 
 

@@ -85,13 +85,6 @@ class Syntax:
             several = self.parser.parse_optional_comma_separated_list(Parser.Delimiter.PAREN, self.type)
             self.results += [self.type()] if several is None else several
 
-    def signature(self, names: Sequence[UnresolvedOperand]) -> None:
-        """: (T, T) -> T"""
-        self.then(":")
-        type = self.parser.parse_function_type()
-        self.resolve(names, type.inputs.data)
-        self.results += type.outputs.data
-
     def argument(self) -> Parser.UnresolvedArgument:
         return self.parser.parse_argument(expect_type=False)
 
@@ -105,11 +98,9 @@ class Syntax:
         self.attributes["operandSegmentSizes"] = DenseArrayBase.from_list(i32, sizes)
 
 
-Reading = Callable[[Syntax], None]
-
-
-def by_name(dialect: str, table: dict[Reading, str]) -> dict[str, Reading]:
-    return {f"{dialect}.{name}": reading for reading, names in table.items() for name in names.split()}
+def by_name(dialect: str, table: dict[Item, str]) -> dict[str, Item]:
+    """Turn a table of functions, each with the short names of its ops, into one of functions by an op's full name."""
+    return {f"{dialect}.{name}": function for function, names in table.items() for name in names.split()}
 
 
 def conversion(s: Syntax) -> None:

@@ -9,8 +9,8 @@ from mapper.frontend.mlir import counters, fused, memrefs, structured
 from mapper.frontend.mlir.arithmetic import EXTENDED
 from mapper.frontend.mlir.flow import Range, Values
 from mapper.frontend.mlir.graph import Dataflow, GraphReader
+from mapper.frontend.mlir.graph_loop import as_loop
 from mapper.frontend.mlir.operations import counted, maker, segments, text_of
-from mapper.frontend.mlir.passes import as_loop
 from mapper.frontend.mlir.reader import Handler, Reader
 from mapper.frontend.mlir.scalars import DATAFLOW_ONLY, SCALARS
 from mapper.ir.opcodes import OPCODES

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import prod
-from typing import Any, Self
+from typing import Any
 
 from xdsl.context import Context
-from xdsl.dialects import builtin
+from xdsl.dialects import builtin, get_all_dialects
 from xdsl.dialects.func import Func, FuncOp
 from xdsl.ir import Dialect, Operation, SSAValue
 from xdsl.ir.affine import AffineMap, AffineSet
@@ -20,14 +20,8 @@ from xdsl.utils.exceptions import MultipleSpansParseError, ParseError
 
 from mapper.frontend.brackets import depth_after
 from mapper.frontend.mlir import control_syntax, neura_syntax, standard_syntax
-from mapper.frontend.mlir.affine_syntax import affine_map, affine_set
-from mapper.frontend.mlir.excerpt import (
-    STRING,
-    needed_part,
-    resources,
-    without_comments_and_locations,
-    without_idle_words,
-)
+from mapper.frontend.mlir.affine_syntax import VerbatimParser
+from mapper.frontend.mlir.excerpt import STRING, excerpt
 from mapper.frontend.mlir.operations import text_of
 from mapper.frontend.mlir.refusals import unknown_op
 from mapper.frontend.mlir.syntax import Syntax
@@ -36,6 +30,13 @@ from mapper.support.deadline import OutOfTime, checkpoint
 from mapper.support.errors import InputError
 
 _SYNTAX = neura_syntax.SYNTAX | standard_syntax.SYNTAX | control_syntax.SYNTAX
+# xDSL reads these ops as MLIR prints them. For the others it lacks the syntax, or one of its forms, so we have our own.
+_LEFT_TO_XDSL = {
+    *("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended", "math.fpowi"),
+    *("cf.br", "cf.cond_br", "llvm.br", "llvm.cond_br", "llvm.mlir.constant", "scf.condition"),
+    *("memref.alloc", "memref.alloca", "memref.load", "memref.store", "tensor.extract"),
+    *("memref.subview", "memref.reinterpret_cast", "tensor.extract_slice"),
+}
 _HEX = re.compile(r'<\s*+"0x([0-9A-Fa-f]*+)"\s*+>')
 _OPS = r"(?<![!#])\b(?:neura\.(?!data_mov)|(?:affine|scf|cf|arith|math|memref|tensor|taskflow|func)\.)\w"
 
@@ -79,10 +80,12 @@ class _Op(Operation):
     """Any op but those of xDSL's own dialects."""
 
     @classmethod
-    def parse(cls, parser: Parser) -> Self:
+    def parse(cls, parser: Parser) -> Any:
+        if cls.name in _LEFT_TO_XDSL:
+            return next(op for op in _dialect(cls.name).operations if op.name == cls.name).parse(parser)
         if cls.name not in _SYNTAX:
             start = max(parser.lexer.input.content.rfind(cls.name, 0, parser.pos), 0)
-            parser.raise_error(unknown_op(cls.name, _SYNTAX), start, start + 1)
+            parser.raise_error(unknown_op(cls.name, [*_SYNTAX, *_LEFT_TO_XDSL]), start, start + 1)
         _SYNTAX[cls.name](parts := Syntax(parser))
         return cls.create(
             operands=parts.operands,
@@ -135,10 +138,10 @@ class _Parser(Parser):
         return _op_class(name)
 
     def parse_affine_map(self) -> AffineMap:
-        return affine_map(Syntax(self))
+        return VerbatimParser(self._parser_state).parse_affine_map()
 
     def parse_affine_set(self) -> AffineSet:
-        return affine_set(Syntax(self))
+        return VerbatimParser(self._parser_state).parse_affine_set()
 
     def _parse_builtin_dense_resource_attr(self) -> builtin.DenseResourceAttr:
         """xDSL would keep the names for as long as the process lives."""
@@ -183,17 +186,13 @@ _XDSL_OPS = {"builtin.module", "func.func", "func.call", "func.return", "llvm.ml
 
 
 def parse_mlir(text: str, wanted: str | None) -> Module:
-    text, blobs = resources(without_comments_and_locations(text))
-    has_llvm_functions = "llvm.func" in text
-    text, wanted = needed_part(text, wanted)
-    if has_llvm_functions and "func.func" not in text:
-        raise InputError("has only llvm.func functions; lower one to the neura dialect, or give the C or LLVM IR")
-    _measure(text := without_idle_words(text))
+    text, blobs, wanted = excerpt(text, wanted)
+    _measure(text)
     context = Context(allow_unregistered=True)
     for dialect in (builtin.Builtin, Func, neura_syntax.NEURA):
         context.load_dialect(dialect)
     if "llvm.mlir.global" in text:
-        context.load_dialect(_llvm())
+        context.load_dialect(_dialect("llvm"))
     parser = None
     try:
         parser = _Parser(context, text)
@@ -224,6 +223,7 @@ def _whole(module: Module) -> Module:
 def _located(error: ParseError, text: str) -> InputError:
     span = error.refs[0][0] if isinstance(error, MultipleSpansParseError) and error.refs else error.span
     start, cause = min(span.start, len(text.rstrip())), error.msg.strip()
+    cause = re.sub(r"Identifier not in space (.*)", r"'\1' is no dimension or symbol here", cause)
     undefined = re.search(r"used but not defined.*?(%[\w$.-]+)", cause)  # noticed only at the end of the text
     if undefined and (use := re.search(re.escape(undefined[1]) + r"(?![\w$.-])", text)):
         start, cause = use.start(), f"the value {undefined[1]} is undefined"
@@ -232,10 +232,9 @@ def _located(error: ParseError, text: str) -> InputError:
     return InputError(cause, line=text.count("\n", 0, start) + 1, column=start - text.rfind("\n", 0, start))
 
 
-def _llvm() -> Dialect:
-    from xdsl.dialects.llvm import LLVM  # slow to import, and few inputs need it
-
-    return LLVM
+def _dialect(name: str) -> Dialect:
+    """Import xDSL's dialect of this name, or of the op with this name. Most inputs need only a few."""
+    return get_all_dialects()[name.partition(".")[0]]()
 
 
 def _measure(text: str) -> None:

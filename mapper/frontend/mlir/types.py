@@ -10,7 +10,8 @@ from xdsl.ir import Attribute, Operation
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineConstantExpr, AffineExpr, AffineMap
 
 from mapper.frontend.mlir.neura_syntax import DataType
-from mapper.ir.declared import scalar
+from mapper.frontend.mlir.operations import arguments
+from mapper.ir.declared import Declared, Pointer, scalar
 from mapper.ir.printer import PRINTED_BYTE_POINTER
 from mapper.ir.types import BYTE_POINTER, F32, F64, I32, I64, POINTER, VOID, Type
 from mapper.support.errors import InputError
@@ -81,7 +82,7 @@ def _index_constants(value: Any, resources: Mapping[str, str]) -> Iterator[int]:
 
 
 def _affine_constants(waiting: list[AffineExpr]) -> Iterator[int]:
-    while waiting:
+    while waiting:  # xDSL's own walk is recursive, and a long sum is deep
         form = waiting.pop()
         if isinstance(form, AffineBinaryOpExpr):
             waiting += [form.lhs, form.rhs]
@@ -93,8 +94,9 @@ def _counts_words(op: Operation) -> bool:
     """Whether the op belongs to a graph, or has one of LLVM's pointers, through which only Neura's ops read."""
     if op.name == "neura.kernel" and "dataflow_mode" in (*op.attributes, *op.properties):
         return True
-    values = [*op.results, *(value for region in op.regions for block in region.blocks for value in block.args)]
-    return any(isinstance(value.type, DataType) or POINTER in str(value.type) for value in values)
+    return any(
+        isinstance(value.type, DataType) or POINTER in str(value.type) for value in (*op.results, *arguments(op))
+    )
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,14 @@ class Types:
     def element_size(self, array: Attribute) -> int:
         return self.size(self.of(array_layout(array).element))
 
+    def declared(self, type: Attribute) -> Declared:
+        """Give the type by which a user spells an argument. An `i8` has no sign, so both -1 and 255 fit it."""
+        if layout := layout_of(type):
+            return Pointer(self.declared(layout.element))
+        if type == builtin.IndexType():
+            return scalar(self.index, signed=True)
+        return scalar(self.of(type), {"si": True, "ui": False}.get(str(type)[:2]))
+
     def of(self, attribute: Attribute) -> Type:
         if layout := layout_of(attribute):
             if self.counts_bytes:
@@ -144,10 +154,7 @@ class Types:
             return spelt
         if spelt.startswith("memref"):  # of unknown rank
             return BYTE_POINTER if self.counts_bytes else spelt
-        if known := {"index": self.index, POINTER: POINTER, PRINTED_BYTE_POINTER: BYTE_POINTER}.get(
-            spelt.split("<")[0]
-        ):
-            return known
-        if spelt == "!llvm.void":
-            return VOID
-        raise InputError(f"the type {spelt} cannot be mapped")
+        known = {"index": self.index, POINTER: POINTER, PRINTED_BYTE_POINTER: BYTE_POINTER, "!llvm.void": VOID}
+        if (name := spelt.split("<")[0]) not in known:
+            raise InputError(f"the type {spelt} cannot be mapped")
+        return known[name]
