@@ -214,7 +214,7 @@ MANY = [f"n{number}" for number in range(320)]
     ],
     ids=range(6),
 )
-def test_too_large_a_graph_never_reaches_graphviz(statements, message):
+def test_too_large_a_graph_is_refused_while_it_is_parsed(statements, message):
     with pytest.raises(mapper.InputError, match=message) as caught:
         read(f"digraph {{\n{statements}\n}}")
     assert caught.value.line == 2
