@@ -1,3 +1,5 @@
+"""Reading architecture files, and the arrays that they mean."""
+
 import json
 
 import jsonschema

@@ -39,7 +39,7 @@ def timed(result, *args, **more):
     return run
 
 
-def booked_graph(ops, edges, *reservations):
+def reserved_graph(ops, edges, *reservations):
     return replace(code_of(dot(ops, edges), "dot"), reservations=reservations)
 
 
@@ -52,7 +52,7 @@ def test_a_schedule_for_zeonica_takes_no_more_cycles_there(engine, latencies):
     assert run.zeonica_cycles <= run.cycles == result.cycles.value
 
 
-def test_a_schedule_with_room_for_the_latency_does_not_stall():
+def test_a_schedule_that_reserves_the_whole_latency_does_not_stall():
     result = mapped(COPY, banked(4096, 5, 3, 3), target="zeonica", unroll=1, time_limit=5)
     run = timed(result, NUMBERS, [0] * 64)
     assert (result.ii, result.graph.scheduled_latency) == (6, None)
@@ -60,7 +60,7 @@ def test_a_schedule_with_room_for_the_latency_does_not_stall():
 
 
 @pytest.mark.long
-def test_a_pass_too_large_for_the_control_memory_stalls_in_step():
+def test_an_iteration_too_large_for_the_control_memory_stalls_in_step():
     slow = banked(4, 5, depth=12)
     known, blind = (mapped(COPY, arch, target="zeonica", unroll=8, time_limit=10) for arch in (slow, array(depth=12)))
     cycles = timed(known, NUMBERS, [0] * 64).zeonica_cycles
@@ -70,7 +70,7 @@ def test_a_pass_too_large_for_the_control_memory_stalls_in_step():
     assert len({known.mapping.places[each.op].tile for each in known.graph.reservations}) == 4
 
 
-def test_the_room_is_stored_with_a_result(tmp_path):
+def test_the_scheduled_latency_is_stored_with_a_result(tmp_path):
     result = mapped(COPY, banked(2, 8, 3, 3, depth=8), target="zeonica", unroll=2, time_limit=5)
     result.save(tmp_path)
     assert result.graph.scheduled_latency and mapper.load(tmp_path).graph == result.graph
@@ -83,12 +83,12 @@ def test_on_slow_banks_a_word_that_a_loop_leaves_alone_is_loaded_once():
     assert (run.fired["load"], run.arrays[2]) == (65, [3 * n for n in NUMBERS])
 
 
-def test_an_ii_that_leaves_no_room_is_still_mapped_and_said_to_stall():
+def test_an_ii_too_small_for_reservations_is_still_mapped_and_said_to_stall():
     result = mapped(dot("load add", "0>1"), banked(64, 1, 2, 2), format="dot", ii=1)
     assert result.ii == 1 and any("stall" in note for note in result.notes)
 
 
-def test_a_bound_that_rests_on_bookings_says_so():
+def test_a_bound_that_rests_on_reservations_says_so():
     free, reserved = (mapped(dot("load add", "0>1"), arch, format="dot") for arch in (array(2, 2), banked(64, 1, 2, 2)))
     assert (free.ii, free.status, reserved.ii, reserved.status) == (1, "optimal", 2, "optimal")
     assert reserved.explanation.bound.startswith("for schedules in which no access stalls")
@@ -105,7 +105,7 @@ def test_a_bound_that_rests_on_bookings_says_so():
     ],
 )
 def test_the_bound_counts_the_banks(banks, offsets, step, ii, reason):
-    graph = booked_graph("load " * 4, "", *(Reservation(n, 0, offset, step) for n, offset in enumerate(offsets)))
+    graph = reserved_graph("load " * 4, "", *(Reservation(n, 0, offset, step) for n, offset in enumerate(offsets)))
     problem = Problem(graph, ResourceGraph(built(banked(banks, 3, 2, 2))))
     bound = lower_bound(problem)
     assert bound.ii == ii and bound.refutation(problem).reason.startswith(reason)
@@ -119,8 +119,8 @@ def test_the_bound_counts_the_banks(banks, offsets, step, ii, reason):
         ("", banked(1, 2, 2, 1), 3),  # alone on its tile, the load is in the last group
     ],
 )
-def test_the_complete_model_leaves_exactly_the_room_that_the_checker_asks_for(edges, arch, least):
-    graph, machine = booked_graph("load add", edges, Reservation(0, 0)), built(arch)
+def test_the_complete_model_reserves_exactly_the_slots_that_the_checker_asks_for(edges, arch, least):
+    graph, machine = reserved_graph("load add", edges, Reservation(0, 0)), built(arch)
     problem = Problem(graph, ResourceGraph(machine))
     below, at = (CpSat().decide(Question(problem, ii, 3, 1, 0), Clock()) for ii in (least - 1, least))
     assert isinstance(below, Refuted) and isinstance(at, Mapped)
@@ -135,7 +135,7 @@ def test_the_complete_model_leaves_exactly_the_room_that_the_checker_asks_for(ed
         ([(0, 0, 0, "$0"), (9, 0, 1, "$1")], "the next group comes after 1"),
         ([(0, 0, 4, "$0"), (9, 0, 0, "$1")], "last group"),
         ([(0, 0, 0, "$0"), (2, 1, 1, "$0")], "ops 0 and 2 need one bank in slot 1"),
-        ([(0, 0, 0, "$0"), (1, 1, 6, "$0")], "ops 0 and 1 need one bank in slot 0"),  # a pass and a word apart
+        ([(0, 0, 0, "$0"), (1, 1, 6, "$0")], "ops 0 and 1 need one bank in slot 0"),  # an iteration and a word apart
         ([(0, 0, 0, "$0"), (1, 1, 0, "$0"), (4, 2, 1, "$0")], "3 accesses are under way in slot 1"),
         ([(3, 0, 0, "$0"), (9, 0, 0, "EAST")], "leave for EAST too late"),
         ([(3, 0, 0, "$0"), (9, 0, 2, "$1")], "holds the tile for 3 cycles"),
@@ -144,7 +144,7 @@ def test_the_complete_model_leaves_exactly_the_room_that_the_checker_asks_for(ed
 def test_the_checker_refuses_a_program_that_would_stall(rows, fault):
     """Each row is an op's id, its column, its time and its target. Op 9 is a move."""
     reservations = (*(Reservation(n, 0, n, 1) for n in range(3)), Reservation(3, 3), Reservation(4, 4))
-    graph, tiles = booked_graph("load load load mul load", "", *reservations), {}
+    graph, tiles = reserved_graph("load load load mul load", "", *reservations), {}
     for id, x, time, target in rows:
         opcode = "DATA_MOV" if id == 9 else graph.by_id[id].opcode.upper()
         each = Instruction(opcode, id, time, time // 6, ("$2",), (target,))

@@ -6,12 +6,13 @@ import pytest
 
 import mapper
 from mapper.cpsat.occupancy import Occupancy
-from mapper.cpsat.placing import Domain, Placing
-from mapper.cpsat.routing import Routing
+from mapper.cpsat.placing import Domain, PlacementModel
+from mapper.cpsat.routing import RoutingModel
 from mapper.ir.graph import Order
-from mapper.ir.mapping import Mapping, Route, Stay, Tile
+from mapper.ir.mapping import Mapping
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
+from mapper.machine.solution import STAY, Leg, Placement, Solution
 from mapper.regalloc.allocate import allocate
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, watching
@@ -20,14 +21,14 @@ from tests.support import array, built, code_of, dot, example, link, mapped
 
 
 def solves(text, arch, ii, places, routed=True, **changes):
-    """Whether the model has a solution with each op on its (tile, time)."""
+    """Say whether the model has a solution with each op on its (tile, time)."""
     problem = Problem(replace(code_of(text, "dot"), **changes), ResourceGraph(built(arch)))
     domains = {op: Domain([tile], range(time, time + 1)) for op, (tile, time) in enumerate(places)}
-    placing = Placing(Model(), problem, ii, domains)
+    placing = PlacementModel(Model(), problem, ii, domains)
     placing.constrain(problem.edges)
     if routed:
         edges = list(range(len(problem.edges)))
-        Routing(placing, Occupancy(problem, ii, {}), edges, 4, edges).constrain()
+        RoutingModel(placing, Occupancy(problem, ii, {}), edges, 4, edges).constrain()
     answer = placing.model.solve(Clock(), 5)
     assert bool(answer) != answer.refuted
     return bool(answer)
@@ -99,9 +100,12 @@ def test_scarce_registers_are_counted():
 
 
 def registers(stays, count, ii=4):
-    graph = code_of(dot("add " * (len(stays) + 1), f"0>{len(stays)}"), "dot")
-    routes = tuple(Route(n, len(stays), 0, (Stay(Tile(0, 0), *stay),)) for n, stay in enumerate(stays))
-    outcome = allocate(graph, ResourceGraph(built(array(1, 1, registers=count))), Mapping(ii, {}, routes, ()), Clock())
+    """Give the registers of two values that stay on one tile over these cycles, or None if they do not fit."""
+    graph = code_of(TWO, "dot")
+    problem = Problem(graph, ResourceGraph(built(array(1, 1, registers=count))))
+    placement = Placement([0] * 4, [start for start, _ in stays] + [end for _, end in stays])
+    paths = {number: (Leg(0, STAY, start, end, group=0),) for number, (start, end) in enumerate(stays)}
+    outcome = allocate(Solution(problem, ii, placement, paths), Clock())
     return [lifetime.register for lifetime in outcome.lifetimes] if isinstance(outcome, Mapping) else None
 
 

@@ -1,4 +1,4 @@
-"""From a refutation to a small set of the things that conflict."""
+"""Shrinking a refutation to a small set of the things that conflict, which is called a core, and naming those."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -10,22 +10,26 @@ from mapper.support.clock import Clock
 
 Item = TypeVar("Item")
 
+CORE_WORK = 0.4  # Only this much work goes into a smaller core, since it does no more than improve a message.
 
-def shrunk(items: list[Item], is_refuted: Callable[[list[Item]], bool], clock: Clock, work: float) -> list[Item]:
+
+def shrunk(items: list[Item], is_refuted: Callable[[list[Item]], bool], clock: Clock) -> list[Item]:
     """Leave out ever smaller runs of the items while the rest are still refuted, until the work is spent."""
-    limit, size = clock.work + work, len(items)
-    while size > 1 or size == len(items):
+    limit, size = clock.work + CORE_WORK, len(items)
+    while True:
         size, start = (size + 1) // 2, 0
         while start < len(items) and clock.work < limit:
             rest = items[:start] + items[start + size :]
-            items, start = (rest, start) if is_refuted(rest) else (items, start + size)
+            if is_refuted(rest):
+                items = rest
+            else:
+                start += size
         if size <= 1:
-            break
-    return items
+            return items
 
 
 def part_of(problem: Problem, ids: Collection[int]) -> Problem:
-    """Only these ops, and the edges between them. Every program of the whole holds one of the part."""
+    """Give the problem with only these ops and the edges between them. If it has no program, the whole has none."""
     graph = problem.graph
     ops = (
         op.reading(Const(0, x.type) if isinstance(x, Ref) and x.id not in ids else x for x in op.operands)
@@ -37,8 +41,11 @@ def part_of(problem: Problem, ids: Collection[int]) -> Problem:
 
 
 def listed(names: list[str], most: int = 6) -> str:
+    """Join names as in "a, b and c", and cut a long list short."""
     shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
 def named_ops(problem: Problem, ids: list[int]) -> str:

@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from mapper.cpsat.complete.variables import Additions, Choices
 from mapper.cpsat.decomposition import Decomposition
-from mapper.cpsat.placing import Domain, Placing
-from mapper.cpsat.routing import Routing
+from mapper.cpsat.placing import Domain, PlacementModel
+from mapper.cpsat.routing import RoutingModel
 from mapper.ir.answer import Mapped, Unknown
 from mapper.ir.mapping import Mapping
-from mapper.machine.problem import Kind, Problem
+from mapper.machine.problem import Problem
 from mapper.machine.solution import STAY, Path, Placement, Solution
 from mapper.regalloc.allocate import allocate
 from mapper.support.clock import Clock
@@ -20,8 +20,12 @@ from mapper.support.deadline import OutOfTime
 from mapper.support.sat import FALSE, Model, solve
 from mapper.support.tuning import TUNING
 
+_IMPROVING_WORK = (
+    0.1  # Each step towards the objective gets this much. Many short steps gain more than a few long ones.
+)
 
-class CustomisedSteps(Decomposition):
+
+class CustomisedDecomposition(Decomposition):
     def __init__(self, problem: Problem, ii: int, effort: int, seed: int, clock: Clock, more: Additions) -> None:
         super().__init__(problem, ii, effort, seed, clock)
         self.choices = choices = Choices(problem, ii)
@@ -31,8 +35,9 @@ class CustomisedSteps(Decomposition):
         self.constraints.clear_objective()
 
     def find(self) -> Mapped | Unknown:
-        solution = (placed := self.place()) and self.repair(self.route(placed))
-        if not solution or solution.unrouted:
+        """Find a mapping that meets the constraints, and then improve its objective."""
+        solution = self.solve()
+        if solution is None:
             return Unknown()
         objective, mapping = self._objective(solution), self._allocated(solution)
         if objective is None or mapping is None:
@@ -46,16 +51,18 @@ class CustomisedSteps(Decomposition):
     def _improved(self, solution: Solution, objective: float, mapping: Mapping) -> tuple[float, Mapping]:
         """Free a few neighbouring ops at a time, and keep what is no worse."""
         problem, proto, failures = self.problem, self.choices.model.proto, 0
-        is_float = proto.has_floating_point_objective()
-        sense = (
-            -1 if (proto.floating_point_objective.maximize if is_float else proto.objective.scaling_factor < 0) else 1
-        )
-        limit, self.work = self.clock.work + TUNING.customised_work * 2**self.effort, TUNING.improving_work
+        if proto.has_floating_point_objective():
+            is_maximised = proto.floating_point_objective.maximize
+        else:
+            is_maximised = proto.objective.scaling_factor < 0
+        sense = -1 if is_maximised else 1
+        limit, self.work = self.clock.work + TUNING.customised_work * 2**self.effort, _IMPROVING_WORK
         with suppress(OutOfTime):
             while self.clock.work < limit and failures < len(problem.ops):
-                free = problem.around([self.random.choice(problem.ops)], TUNING.repair_ops + failures // 8)
+                free = problem.around([self.random.choice(problem.ops)], TUNING.repair_size + failures // 8)
                 loose = sorted({number for op in free for number in problem.edges_at[op]})
-                other, failures = self._solved(solution, free, loose, loose, 1 + failures % 2), failures + 1
+                other = self._solved(solution, free, loose, loose, 1 + failures % 2)
+                failures += 1
                 value = self._objective(other) if other and not other.unrouted else None
                 if other and value is not None and sense * value <= sense * objective:
                     solution = other
@@ -64,7 +71,7 @@ class CustomisedSteps(Decomposition):
         return objective, mapping
 
     def _nominal_times(self) -> list[int]:
-        """The schedule nearest to the usual one that the added constraints allow, if resources are ignored."""
+        """Give the schedule nearest to the usual one that the added constraints allow, if resources are ignored."""
         problem, times, usual = self.problem, self.choices.time, super()._nominal_times()
         model = self.constraints.clone()
         for edge in problem.edges:
@@ -79,18 +86,21 @@ class CustomisedSteps(Decomposition):
         found = solve(model.proto, self.clock, self.work, presolve=True)
         return [found.values[time.index] - self.origin for time in times] if found else usual
 
-    def _placing(self, domains: dict[int, Domain], hint: Placement | None, is_aiming: bool) -> Placing:
-        model = Model((self.choices.model if is_aiming else self.constraints).proto)
-        placing = Placing(model, self.problem, self.ii, domains, hint)
+    def _placing(self, domains: dict[int, Domain], hint: Placement | None, takes_objective: bool) -> PlacementModel:
+        model = Model((self.choices.model if takes_objective else self.constraints).proto)
+        placing = PlacementModel(model, self.problem, self.ii, domains, hint)
         for op in self.problem.ops:
             for tile, on in self.choices.on[op].items():
-                model.clause(~on.index, own := placing.on[op].get(tile, FALSE))
+                own = placing.on[op].get(tile, FALSE)
+                model.clause(~on.index, own)
                 model.clause(on.index, ~own)
             times = {at: -time for time, at in placing.at[op].items()}
             model.equal(times | {self.choices.time[op].index: 1}, self.origin)
         return placing
 
-    def _routing(self, placing: Placing, paths: dict[int, Path], loose: list[int], required: list[int]) -> Routing:
+    def _routing(
+        self, placing: PlacementModel, paths: dict[int, Path], loose: list[int], required: list[int]
+    ) -> RoutingModel:
         routing = super()._routing(placing, paths, loose, required)
         kept = self._hops(paths)
         sent = {
@@ -103,20 +113,23 @@ class CustomisedSteps(Decomposition):
         return routing
 
     def _hops(self, paths: dict[int, Path]) -> set[tuple[int, int, int]]:
+        """Give the link, the time and the op of each hop of a value."""
         edges = self.problem.edges
-        values = ((edges[n].source, path) for n, path in paths.items() if edges[n].kind is not Kind.TOKEN)
+        values = ((edges[n].source, path) for n, path in paths.items() if not edges[n].is_token)
         return {(leg.link, leg.start, source) for source, path in values for leg in path if leg.link != STAY}
 
     def _objective(self, solution: Solution) -> float | None:
-        """Of a whole solution. It is None if that breaks a constraint, as it may by hops that led nowhere."""
+        """Give the objective of a whole solution, or None if that breaks a constraint.
+
+        It may do so, because a step can count hops that lead to no reader.
+        """
         places = enumerate(zip(*solution.placement, strict=True))
-        model = self._placing(
-            {op: Domain([tile], range(time, time + 1)) for op, (tile, time) in places}, None, True
-        ).model
+        domains = {op: Domain([tile], range(time, time + 1)) for op, (tile, time) in places}
+        model = self._placing(domains, None, takes_objective=True).model
         model.equal({self.choices.hops.index: 1}, len(self._hops(solution.paths)))
         found = model.solve(self.clock, TUNING.step_work)
         return found.objective if found else None
 
     def _allocated(self, solution: Solution) -> Mapping | None:
-        outcome = allocate(self.problem.graph, self.problem.resources, solution.mapping(), self.clock)
+        outcome = allocate(solution, self.clock)
         return outcome if isinstance(outcome, Mapping) else None

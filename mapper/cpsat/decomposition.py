@@ -1,4 +1,4 @@
-"""CP-SAT alone, in steps: place and schedule, route what can be routed, and repair the rest with its neighbours.
+"""Mapping by CP-SAT alone, in steps: place the ops, route what can be routed, and repair the rest.
 
 Windows, detours and neighbourhoods cut solutions off, so a failure here proves nothing.
 """
@@ -6,15 +6,18 @@ Windows, detours and neighbourhoods cut solutions off, so a failure here proves 
 import random
 
 from mapper.cpsat.occupancy import Occupancy
-from mapper.cpsat.placing import Domain, Placing, allowed_times, domains_near
-from mapper.cpsat.routing import Routing
-from mapper.machine.problem import Kind, Problem
+from mapper.cpsat.placing import Domain, PlacementModel, allowed_times, domains_near
+from mapper.cpsat.routing import RoutingModel
+from mapper.machine.problem import Problem
 from mapper.machine.solution import Path, Placement, Solution
 from mapper.machine.timing import nominal_times
 from mapper.support import limits
 from mapper.support.clock import Clock
 from mapper.support.sat import Model
 from mapper.support.tuning import TUNING
+
+_FIRST_HOPS = 2  # A value may go so far in a first placement, which then nearly always routes.
+_FAILURES = 4  # After so many failed repairs in a row, a fresh placement is the better bet.
 
 
 class Decomposition:
@@ -25,49 +28,67 @@ class Decomposition:
         self.work = TUNING.step_work * 2**effort * max(len(problem.ops) / 50, 1)
 
     def place(self) -> Solution | None:
-        """Every op, in a window around its nominal time, with links taken to be unlimited."""
+        """Place every op, in a window around its nominal time, as if the links were unlimited."""
         problem, ii = self.problem, self.ii
         width = max(ii // 4, ii // len(problem.tiles) // 2) + 2 + self.effort
         if sum(map(len, problem.hosts)) * min(2 * width + 1, problem.resources.period(ii)) > limits.MODEL_SIZE:
-            return None  # it would take gigabytes, and not be solved
+            return None  # It would take gigabytes, and not be solved.
         windows = (range(time - width, time + width + 1) for time in self._nominal_times())
         domains = {op: Domain(problem.hosts[op], allowed_times(problem, op, each)) for op, each in enumerate(windows)}
-        placing = self._placing(domains, None, is_aiming=True)
+        placing = self._placing(domains, None, takes_objective=True)
         placing.constrain(problem.edges)
         for edge in problem.edges:
-            placing.stays_near(edge, TUNING.nearness + (self.effort + 1) // 2)
+            placing.stays_near(edge, _FIRST_HOPS + (self.effort + 1) // 2)
         found = placing.model.solve(self.clock, 4 * self.work, self._seed())
         return Solution(problem, ii, placing.read(found), {}) if found else None
 
     def route(self, solution: Solution) -> Solution:
-        """As many of the edges that lack a route as can have one, with every op where it is. Values go first."""
+        """Route as many of the unrouted edges as possible, with every op where it is. Values go before tokens."""
         for is_token in (False, True):
-            edges = [n for n in solution.unrouted if (self.problem.edges[n].kind is Kind.TOKEN) == is_token]
-            solution = (edges and self._solved(solution, [], edges, [], 0)) or solution
+            edges = [n for n in solution.unrouted if self.problem.edges[n].is_token == is_token]
+            if edges:
+                solution = self._solved(solution, free=[], loose=edges, required=[], reach=0) or solution
         return solution
 
     def repair(self, solution: Solution) -> Solution:
         """Free the ops around an edge that has no route, and place and route them together, for as long as it pays."""
         problem, failures = self.problem, 0
-        while (unrouted := solution.unrouted) and failures < TUNING.repair_failures + self.effort:
-            edge = problem.edges[number := self.random.choice(unrouted)]
-            free = problem.around([edge.source, edge.target], TUNING.repair_ops * (1 + failures))
+        while solution.unrouted and failures < _FAILURES + self.effort:
+            number = self.random.choice(solution.unrouted)
+            edge = problem.edges[number]
+            free = problem.around([edge.source, edge.target], TUNING.repair_size * (1 + failures))
             loose = sorted({number, *(n for op in free for n in problem.edges_at[op])})
             loose = [n for n in loose if n in solution.paths or n == number]
             repaired = self._solved(solution, free, loose, loose, 1 + failures // 2)
-            solution, failures = (repaired, 0) if repaired else (solution, failures + 1)
+            if repaired:
+                solution, failures = repaired, 0
+            else:
+                failures += 1
         return solution
+
+    def solve(self) -> Solution | None:
+        """Take all three steps, and give a solution only if every edge has a route."""
+        placed = self.place()
+        if placed is None:
+            return None
+        solution = self.repair(self.route(placed))
+        return None if solution.unrouted else solution
 
     def _solved(
         self, solution: Solution, free: list[int], loose: list[int], required: list[int], reach: int
     ) -> Solution | None:
+        """Solve one step, in which the `free` ops may move within `reach` and the `loose` edges are routed anew.
+
+        Give None unless all the `required` edges get a route.
+        """
         problem, placement = self.problem, solution.placement
         paths = {number: path for number, path in solution.paths.items() if number not in loose}
         placing = self._placing(domains_near(problem, placement, free, reach, reach), placement, bool(free))
         placing.constrain([problem.edges[n] for n in sorted({n for op in free for n in problem.edges_at[op]})])
         routing = self._routing(placing, paths, loose, required)
         routing.constrain()
-        if not (found := placing.model.solve(self.clock, self.work, self._seed())):
+        found = placing.model.solve(self.clock, self.work, self._seed())
+        if not found:
             return None
         placement = placing.read(found)
         return _with_sound_tokens(problem, self.ii, placement, paths | dict(routing.read(found, placement)))
@@ -77,25 +98,27 @@ class Decomposition:
         shift = max((time - times[op] for op, time in self.problem.pinned_times.items()), default=0)
         return [time + shift for time in times]
 
-    def _placing(self, domains: dict[int, Domain], hint: Placement | None, is_aiming: bool) -> Placing:
-        """A step `is_aiming` if it has no objective of its own, and so may take a user's."""
-        return Placing(Model(), self.problem, self.ii, domains, hint)
+    def _placing(self, domains: dict[int, Domain], hint: Placement | None, takes_objective: bool) -> PlacementModel:
+        """Make a step's placement model. A step that has no objective of its own `takes_objective` from the user."""
+        return PlacementModel(Model(), self.problem, self.ii, domains, hint)
 
-    def _routing(self, placing: Placing, paths: dict[int, Path], loose: list[int], required: list[int]) -> Routing:
-        return Routing(placing, Occupancy(self.problem, self.ii, paths), loose, TUNING.detour, set(required))
+    def _routing(
+        self, placing: PlacementModel, paths: dict[int, Path], loose: list[int], required: list[int]
+    ) -> RoutingModel:
+        return RoutingModel(placing, Occupancy(self.problem, self.ii, paths), loose, TUNING.detour, set(required))
 
     def _seed(self) -> int:
         return self.random.getrandbits(30)
 
 
 def _with_sound_tokens(problem: Problem, ii: int, placement: Placement, paths: dict[int, Path]) -> Solution:
-    """A token that rode on a value which has gone another way must be sent by its tile, and not every tile can."""
-    values = {number: path for number, path in paths.items() if problem.edges[number].kind is not Kind.TOKEN}
+    """Drop the route of each token that rode on a value which has gone another way, if its tile cannot send it."""
+    values = {number: path for number, path in paths.items() if not problem.edges[number].is_token}
     sent = {(leg.link, leg.start % ii) for path in values.values() for leg in path}
-    can_signal = problem.resources.can_signal
+    wires, can_signal = problem.resources.wires, problem.resources.can_signal
     sound = {
         number: path
         for number, path in paths.items()
-        if all(can_signal(leg.tile) or (leg.link, leg.start % ii) in sent for leg in path)
+        if all((leg.link, leg.start % ii) in sent or can_signal(wires[leg.link]) for leg in path)
     }
     return Solution(problem, ii, placement, sound)

@@ -1,32 +1,33 @@
-"""Routes, and the links, ports, registers and units that they take up modulo II."""
+"""The links, ports, registers and units of the MRRG that a set of routes takes up, slot by slot."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from mapper.machine.problem import Edge, Kind, Problem
+from mapper.machine.problem import Edge, EdgeKind, Problem
 from mapper.machine.resources import Resource
 from mapper.machine.solution import STAY, Path
 
-# What a slot is used for: a net, and the times that tell its passes and its registers apart. The routes of one
-# net share a slot when they use it for the same thing.
+# This says what a slot is used for: a net, and the times that tell its iterations and its registers apart. The routes
+# of one net share a slot when they use it for the same thing.
 Use = tuple[int, int, int]
 
 
 def net_of(edge: Edge) -> int:
-    """An op's value and its token are separate nets. A token's is negative."""
-    return ~edge.source if edge.kind is Kind.TOKEN else edge.source
+    """Give the number of an edge's net. An op's value and its token are separate nets, and a token's is negative."""
+    return ~edge.source if edge.is_token else edge.source
 
 
 class Occupancy:
-    """The paths of the edges that have one. Each slot of each resource has a number."""
+    """What the given paths take up. Each slot of each node has a number, which `slot` gives."""
 
     def __init__(self, problem: Problem, ii: int, paths: dict[int, Path]) -> None:
         resources = problem.resources
         self.problem, self.ii, self.period = problem, ii, resources.period(ii)
         self.capacity = [count for count in resources.all_capacities() for _ in range(self.period)]
-        # A bank takes one value per cycle, for at most II cycles, so its ports mostly run out first.
+        # A bank takes one value per cycle, for at most II cycles, so its ports run out before its registers do,
+        # unless it has fewer than II of those.
         self.counts_registers = [
-            any(len(bank) < ii for bank in banks) and not resources.is_spatial for banks in resources.banks
+            any(len(bank) < ii for bank in group.banks) and not resources.is_spatial for group in resources.groups
         ]
         self.uses: dict[int, Counter[Use]] = defaultdict(Counter)
         for number, path in paths.items():
@@ -36,13 +37,16 @@ class Occupancy:
     def slot(self, kind: Resource, number: int, time: int) -> int:
         return (self.problem.resources.first(kind) + number) * self.period + time % self.period
 
-    def room(self, slot: int) -> int:
-        """Tokens share a link with each other and with the value that carries them."""
+    def spare(self, slot: int) -> int:
+        """Give the capacity that a slot has left. Tokens share a link with each other and with the value on it."""
         uses = self.uses.get(slot, ())
-        return self.capacity[slot] - max(sum(use[0] >= 0 for use in uses), bool(uses))
+        if not uses:
+            return self.capacity[slot]
+        values = sum(net >= 0 for net, _, _ in uses)
+        return self.capacity[slot] - max(values, 1)
 
     def is_free_for(self, slot: int, net: int, time: int) -> bool:
-        """Whether a net's use of a slot costs nothing more. A value carries the tokens that start no earlier."""
+        """Say whether a net's use of a slot costs nothing more. A value carries the tokens that start no earlier."""
         uses = self.uses.get(slot, ())
         if net >= 0:
             return (net, time, 0) in uses
@@ -53,14 +57,15 @@ class Occupancy:
 
     def _needs(self, edge: Edge, path: Path) -> Iterator[tuple[int, Use]]:
         net = net_of(edge)
-        for index, (tile, link, start, end) in enumerate(path):
+        for index, (tile, link, start, end, group) in enumerate(path):
             if link != STAY:
                 yield self.slot(Resource.LINK, link, start), (net, start, 0)
                 continue
-            yield self.slot(Resource.WRITE, tile, start), (net, start, 0)
-            yield self.slot(Resource.READ, tile, end), (net, start, end)
+            yield self.slot(Resource.WRITE, group, start), (net, start, 0)
+            yield self.slot(Resource.READ, group, end), (net, start, end)
             if index and path[index - 1].link == STAY:
                 yield self.slot(Resource.UNIT, tile, start), (net, start, 0)
-            is_own = edge.kind is Kind.LANDED and index == len(path) - 1
-            for time in range(start, start + self.ii if is_own else end) if self.counts_registers[tile] else ():
-                yield self.slot(Resource.REGISTER, tile, time), (net, start, time)
+            if self.counts_registers[group]:
+                is_exclusive = edge.kind is EdgeKind.REGISTERED and index == len(path) - 1
+                for time in range(start, start + self.ii if is_exclusive else end):
+                    yield self.slot(Resource.REGISTER, group, time), (net, start, time)

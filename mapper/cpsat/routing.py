@@ -1,27 +1,37 @@
-"""The CP-SAT model of routes, over a model of places: together, the joint model.
+"""The CP-SAT model of routes through the MRRG. It builds on a model of the placement, in which ops may still move.
 
-Literals belong to a net, not to an edge, so that the readers of one value share what they can. At a tile and
-a time a net may be *made* by its op, *sent* on a link, *written* to a register or *read* from one. Every rule
-says what a true literal rests on, so a route is found by walking back from its reader.
+Literals belong to a *net*, which is all the edges from one op, so that the readers of one value share what they can.
+At a tile and a time a net may be *made* by its op, *sent* on a link, *written* to a bank group or *fetched* from one.
+Every rule says what a true literal rests on, so a route is found by walking back from its reader.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from mapper.cpsat.occupancy import Occupancy, net_of
-from mapper.cpsat.placing import Placing
-from mapper.machine.problem import Edge, Kind
-from mapper.machine.resources import Resource
+from mapper.cpsat.placing import PlacementModel
+from mapper.machine.problem import Edge
+from mapper.machine.resources import Node, Resource, Wire
 from mapper.machine.solution import STAY, Leg, Path, Placement
 from mapper.support.deadline import checkpoint
 from mapper.support.sat import FALSE, TRUE, Assignment
 
-Point = tuple[int, int]  # a tile and a time
+Point = tuple[int, int]  # It has a tile and a time.
+BankPoint = tuple[int, int]  # It has a bank group and a time.
 
 
-class Routing:
+class Source(NamedTuple):
+    """A node of the MRRG that has a net at some time, if the literal is true."""
+
+    literal: int
+    node: Node
+    time: int
+
+
+class RoutingModel:
     def __init__(
-        self, placing: Placing, kept: Occupancy, edges: list[int], detour: int, required: Collection[int]
+        self, placing: PlacementModel, kept: Occupancy, edges: list[int], detour: int, required: Collection[int]
     ) -> None:
         """Route `edges` over what the paths in `kept` leave, at most `detour` cycles off the direct way.
 
@@ -29,7 +39,7 @@ class Routing:
         """
         self.placing, self.kept, self.detour = placing, kept, detour
         self.model, self.problem = placing.model, placing.problem
-        self.users: dict[int, list[int]] = defaultdict(list)
+        self.users: dict[int, list[int]] = defaultdict(list)  # These literals would each take the slot.
         grouped: dict[int, list[int]] = defaultdict(list)
         for number in edges:
             grouped[net_of(self.problem.edges[number])].append(number)
@@ -46,42 +56,43 @@ class Routing:
             self.model.maximise(optional)
 
     def held_tiles_are_closed(self) -> None:
-        """Nothing leaves or reaches a tile while an op holds it, and nothing leaves in the group of a slow op."""
+        """Nothing leaves or reaches a tile while an op holds it, and nothing leaves in a slow op's first cycle."""
         resources = self.problem.resources
-        for (tile, time, is_own), holders in self.placing.holders.items():
+        for (tile, time, is_first_cycle), holders in self.placing.holders.items():
             slots = [self.kept.slot(Resource.LINK, wire.link, time) for wire in resources.exits[tile]]
-            entrances = () if is_own else resources.entrances[tile]
-            slots += [self.kept.slot(Resource.LINK, wire.link, time - wire.latency) for wire in entrances]
-            users = [
-                user for slot in slots for user in ([TRUE] if slot in self.kept.uses else self.users.get(slot, ()))
-            ]
+            if not is_first_cycle:
+                entrances = resources.entrances[tile]
+                slots += [self.kept.slot(Resource.LINK, wire.link, time - wire.latency) for wire in entrances]
             is_held = self.model.literal()
             for holder in holders:
                 self.model.clause(~holder, is_held)
-            for user in users:
-                self.model.clause(~is_held, ~user)
+            for slot in slots:
+                users = [TRUE] if slot in self.kept.uses else self.users.get(slot, [])
+                for user in users:
+                    self.model.clause(~is_held, ~user)
 
     def within_capacity(self) -> None:
         """In each slot a link carries one value, a bank is written once and read once, and registers suffice."""
         for (tile, slot), users in self.placing.unit_users.items():
             unit = self.kept.slot(Resource.UNIT, tile, slot)
-            if unit in self.users or not self.kept.room(unit):  # a move between registers wants it, or has it
+            if unit in self.users or not self.kept.spare(unit):  # A move between registers wants it, or has it.
                 self.users[unit] += users
         for slot, users in self.users.items():
-            self.model.at_most(self.kept.room(slot), users)
+            self.model.at_most(self.kept.spare(slot), users)
 
     def claim(self, kind: Resource, number: int, net: int, time: int) -> int:
-        """A literal for a net's use of a resource. What its kept paths use already costs nothing more."""
+        """Give a literal for a net's use of a node. What its kept paths use already costs nothing more."""
         slot = self.kept.slot(kind, number, time)
-        shared = kind in (Resource.LINK, Resource.WRITE) and self.kept.is_free_for(slot, net, time)
-        if not shared and self.kept.room(slot) <= 0:
+        is_shared = kind in (Resource.LINK, Resource.WRITE) and self.kept.is_free_for(slot, net, time)
+        if not is_shared and self.kept.spare(slot) <= 0:
             return FALSE
         literal = self.model.literal()
-        if not shared:
+        if not is_shared:
             self.users[slot].append(literal)
         return literal
 
     def read(self, answer: Assignment, placement: Placement) -> Iterator[tuple[int, Path]]:
+        """Give the number and the path of each edge that the answer routes."""
         for net in self.nets:
             for number in net.edges:
                 if answer[self.routed[number]]:
@@ -89,143 +100,190 @@ class Routing:
 
 
 class Net:
-    def __init__(self, routing: Routing, net: int, edges: list[int]) -> None:
+    """The literals and the rules for the edges from one op: those of its value, or those of its token.
+
+    A token waits in a tile's program order and needs no move. So it may pass between any two nodes of a tile, and its
+    stays, which are filed under the tile's first bank group, take nothing.
+    """
+
+    def __init__(self, routing: RoutingModel, net: int, edges: list[int]) -> None:
         self.routing, self.net, self.edges = routing, net, edges
         self.model, self.problem, self.placing = routing.model, routing.problem, routing.placing
-        self.ii, self.is_token = self.placing.ii, net < 0
+        self.resources, self.ii = self.problem.resources, self.placing.ii
         self.first = self.problem.edges[edges[0]]
+        self.is_token = self.first.is_token
         self.points = sorted({point for number in edges for point in self._corridor(self.problem.edges[number])})
         self.made = self._made()
-        self.sent: dict[tuple[Point, int], int] = {}  # by link
-        self.arrivals: dict[Point, list[tuple[int, Leg]]] = defaultdict(list)
-        self.written: dict[Point, int] = {}
-        self.fetched: dict[Point, int] = {}
+        self.sent: dict[tuple[Point, int], int] = {}  # The second key is the link.
+        self.arrivals: dict[Point, list[Source]] = defaultdict(list)
+        self.written: dict[BankPoint, int] = {}
+        self.fetched: dict[BankPoint, int] = {}
         self.copied: dict[Point, int] = {}
-        self._declare()
+        self._declare_links()
+        self._declare_registers()
 
     def constrain(self) -> None:
         self.sends_what_is_there()
-        self.writes_what_is_fresh()
+        self.writes_what_is_there()
         self.reads_what_was_written()
         self.holds_a_register_meanwhile()
         for number in self.edges:
             self.reaches(self.problem.edges[number], self.routing.routed[number])
 
     def sends_what_is_there(self) -> None:
-        """A value goes on a link as it arrives, from a register, or as it is made, unless its op is booked."""
-        for (point, _), sent in self.sent.items():
-            self.model.clause(~sent, *self._fresh(point)[self.first.is_stored :], self.fetched.get(point, FALSE))
+        """What is sent on a link comes from a node that feeds the link."""
+        for ((_, time), link), sent in self.sent.items():
+            sources = self._sources_of(Node(Resource.LINK, link), time)
+            self.model.clause(~sent, *(source.literal for source in sources))
 
-    def writes_what_is_fresh(self) -> None:
-        """A register is written by the op itself or from a link; or from another register, by the function unit."""
-        for point, written in self.written.items():
-            self.model.clause(~written, *self._fresh(point), self.copied.get(point, FALSE))
+    def writes_what_is_there(self) -> None:
+        """What is written comes from a node that feeds the bank. A copy of a register takes the function unit."""
+        for (group, time), written in self.written.items():
+            sources = self._sources_of(Node(Resource.WRITE, group), time)
+            literals = [source.literal for source in sources if source.node.kind is not Resource.READ]
+            if len(literals) < len(sources):
+                literals.append(self.copied.get((self.resources.groups[group].tile, time), FALSE))
+            self.model.clause(~written, *literals)
         for point, copied in self.copied.items():
-            self.model.clause(~copied, self.fetched[point])
+            self.model.clause(~copied, *(source.literal for source in self._in_registers(point)))
 
     def reads_what_was_written(self) -> None:
-        """A register is read at most II cycles after its write, since the next pass then overwrites it."""
-        for point, fetched in self.fetched.items():
-            self.model.clause(~fetched, *(self.written[earlier] for earlier in self._writes_before(point)))
+        """A register is read at most II cycles after its write, since the next iteration then overwrites it."""
+        for (group, time), fetched in self.fetched.items():
+            self.model.clause(~fetched, *(self.written[group, when] for when in self._writes_before(group, time)))
 
     def holds_a_register_meanwhile(self) -> None:
         """Where registers are scarce, a value takes one in each cycle from its write to its read."""
-        kept, held = self.routing.kept, {}
-        for tile, time in () if self.is_token else self.points:
-            if kept.counts_registers[tile]:
-                held[tile, time] = self.routing.claim(Resource.REGISTER, tile, self.net, time)
-                self.model.clause(
-                    ~held[tile, time], self.written.get((tile, time), FALSE), held.get((tile, time - 1), FALSE)
-                )
-                self.model.clause(~self.fetched.get((tile, time), FALSE), held.get((tile, time - 1), FALSE))
+        if self.is_token:
+            return
+        held: dict[BankPoint, int] = {}
+        for tile, time in self.points:
+            for group in self.resources.groups_of[tile]:
+                if self.routing.kept.counts_registers[group]:
+                    held[group, time] = self.routing.claim(Resource.REGISTER, group, self.net, time)
+                    held_before = held.get((group, time - 1), FALSE)
+                    self.model.clause(~held[group, time], self.written.get((group, time), FALSE), held_before)
+                    self.model.clause(~self.fetched.get((group, time), FALSE), held_before)
 
     def reaches(self, edge: Edge, routed: int) -> None:
-        """Wherever and whenever the reader runs, its operand is in a register or on a link there."""
+        """Wherever and whenever the reader runs, a node that feeds its operand has the value."""
         for tile, on in self.placing.on[edge.target].items():
             for time, at in self.placing.at[edge.target].items():
-                ways = self._deliveries(edge, (tile, time + edge.distance * self.ii))
-                self.model.clause(~routed, ~on, ~at, *(literal for literal, _ in ways))
+                sources = self._deliveries(edge, tile, time + edge.distance * self.ii)
+                self.model.clause(~routed, ~on, ~at, *(source.literal for source in sources))
 
     def path(self, edge: Edge, answer: Assignment, placement: Placement) -> Path:
-        due = placement.tile[edge.target], placement.time[edge.target] + edge.distance * self.ii
-        point = next(point for literal, point in self._deliveries(edge, due) if answer[literal])
-        legs: list[Leg] = []
-        from_register = edge.kind is Kind.LANDED or (not self.is_token and not self._arrived(point, answer))
+        """Walk back from the edge's reader to its source, along true literals."""
+        due = placement.time[edge.target] + edge.distance * self.ii
+        sources = self._deliveries(edge, placement.tile[edge.target], due)
+        legs = []
         while True:
-            if from_register:
-                written = next(p for p in self._writes_before(point) if answer[self.written[p]])
-                legs += [] if self.is_token else [Leg(point[0], STAY, written[1], point[1])]
-                point = written
-            if answer[self.made.get(point, FALSE)]:
+            _, node, end = next(source for source in sources if answer[source.literal])
+            if node.kind is Resource.UNIT:
                 return tuple(reversed(legs))
-            if arrived := self._arrived(point, answer):
-                legs.append(arrived[0])
-                point = legs[-1].tile, legs[-1].start
-            from_register = not any(answer[literal] for literal in self._fresh(point))
+            if node.kind is Resource.LINK:
+                wire = self.resources.wires[node.number]
+                legs.append(Leg(wire.source, wire.link, end - wire.latency, end))
+                sources = self._sources_of(node, end - wire.latency)
+            else:
+                group = node.number
+                start = next(time for time in self._writes_before(group, end) if answer[self.written[group, time]])
+                if not self.is_token:
+                    legs.append(Leg(self.resources.groups[group].tile, STAY, start, end, group))
+                sources = self._sources_of(Node(Resource.WRITE, group), start)
 
-    def _deliveries(self, edge: Edge, due: Point) -> list[tuple[int, Point]]:
+    def _sources_of(self, sink: Node, time: int) -> list[Source]:
+        """Give the nodes from which a link or a write port can take the net at this time."""
+        resources, is_link = self.resources, sink.kind is Resource.LINK
+        point = resources.wires[sink.number].source if is_link else resources.groups[sink.number].tile, time
+        sources = [*self._fresh(point), *self._in_registers(point)]
         if self.is_token:
-            early = [point for point in self.points if point[0] == due[0] and point[1] <= due[1]]
-            return [(literal, point) for point in early for literal in self._fresh(point)]
-        arrivals = [] if edge.kind is Kind.LANDED else [literal for literal, _ in self.arrivals.get(due, ())]
-        return [(literal, due) for literal in (*arrivals, self.fetched.get(due, FALSE))]
+            return sources
+        if is_link and self.first.starts_in_register:
+            sources = [source for source in sources if source.node.kind is not Resource.UNIT]
+        feeders = resources.arcs_into(sink)
+        return [source for source in sources if source.node in feeders]
 
-    def _arrived(self, point: Point, answer: Assignment) -> list[Leg]:
-        return [leg for literal, leg in self.arrivals.get(point, ()) if answer[literal]]
+    def _deliveries(self, edge: Edge, tile: int, due: int) -> list[Source]:
+        """Give the nodes from which a reader on this tile can take the edge. A token may come any time before."""
+        if self.is_token:
+            early = [point for point in self.points if point[0] == tile and point[1] <= due]
+            return [source for point in early for source in self._fresh(point)]
+        feeders = self.problem.last_sources(edge, tile)
+        sources = [*self.arrivals.get((tile, due), ()), *self._in_registers((tile, due))]
+        return [source for source in sources if source.node in feeders]
 
-    def _fresh(self, point: Point) -> list[int]:
-        return [self.made.get(point, FALSE), *(literal for literal, _ in self.arrivals.get(point, ()))]
+    def _fresh(self, point: Point) -> list[Source]:
+        """Give the unit and the links, which have the net for one cycle only."""
+        tile, time = point
+        return [Source(self.made.get(point, FALSE), Node(Resource.UNIT, tile), time), *self.arrivals.get(point, ())]
 
-    def _writes_before(self, point: Point) -> list[Point]:
-        earlier = ((point[0], point[1] - age) for age in range(1, self.problem.resources.longest_stay(self.ii) + 1))
-        return [candidate for candidate in earlier if candidate in self.written]
+    def _in_registers(self, point: Point) -> list[Source]:
+        tile, time = point
+        groups = self.resources.groups_of[tile]
+        return [Source(self.fetched.get((group, time), FALSE), Node(Resource.READ, group), time) for group in groups]
+
+    def _writes_before(self, group: int, time: int) -> list[int]:
+        """Give the times of the writes that a read at this time could find, latest first."""
+        earlier = range(time - 1, time - 1 - self.resources.longest_stay(self.ii), -1)
+        return [when for when in earlier if (group, when) in self.written]
 
     def _made(self) -> dict[Point, int]:
         made, points = {}, set(self.points)
         for tile, on in self.placing.on[self.first.source].items():
             for time, at in self.placing.at[self.first.source].items():
-                if (point := (tile, self.problem.departure(self.first, time))) in points:
+                point = tile, self.problem.departure(self.first, time)
+                if point in points:
                     made[point] = TRUE if on == at == TRUE else self.model.literal()
                     self.model.clause(~made[point], on)
                     self.model.clause(~made[point], at)
         return made
 
-    def _declare(self) -> None:
-        resources, points = self.problem.resources, set(self.points)
-        copies = bool(points) and max(time for _, time in points) - min(time for _, time in points) > self.ii
+    def _declare_links(self) -> None:
+        points = set(self.points)
         for tile, time in self.points:
-            for link, _, there, latency in resources.exits[tile]:
-                if (there, time + latency) in points and self._can_send(tile, link, time):
-                    self.sent[(tile, time), link] = sent = self.routing.claim(Resource.LINK, link, self.net, time)
-                    self.arrivals[there, time + latency].append((sent, Leg(tile, link, time, time + latency)))
+            for wire in self.resources.exits[tile]:
+                arrival = time + wire.latency
+                if (wire.target, arrival) in points and self._can_send(wire, time):
+                    sent = self.routing.claim(Resource.LINK, wire.link, self.net, time)
+                    self.sent[(tile, time), wire.link] = sent
+                    self.arrivals[wire.target, arrival].append(Source(sent, Node(Resource.LINK, wire.link), arrival))
+
+    def _declare_registers(self) -> None:
+        points, times = set(self.points), [time for _, time in self.points]
+        may_outstay = bool(times) and max(times) - min(times) > self.ii  # Only then is a copy of any use.
         for point in self.points:
             tile, time = point
-            if self.is_token:  # it waits in the tile's program order, for nothing
-                self.written[point], self.fetched[point] = self.model.literal(), self.model.literal()
+            groups = self.resources.groups_of[tile]
+            if self.is_token:
+                self.written[groups[0], time] = self.model.literal()
+                self.fetched[groups[0], time] = self.model.literal()
                 continue
-            if copies and (tile, time - 1) in points and (tile, time + 1) in points:
+            has_past, has_future = (tile, time - 1) in points, (tile, time + 1) in points
+            if may_outstay and has_past and has_future:
                 self.copied[point] = self.routing.claim(Resource.UNIT, tile, self.net, time)
-            if (tile, time + 1) in points and (point in self.made or point in self.arrivals or point in self.copied):
-                self.written[point] = self.routing.claim(Resource.WRITE, tile, self.net, time)
-            if (tile, time - 1) in points:
-                self.fetched[point] = self.routing.claim(Resource.READ, tile, self.net, time)
+            for group in groups:
+                if has_future and (point in self.made or point in self.arrivals or point in self.copied):
+                    self.written[group, time] = self.routing.claim(Resource.WRITE, group, self.net, time)
+                if has_past:
+                    self.fetched[group, time] = self.routing.claim(Resource.READ, group, self.net, time)
 
-    def _can_send(self, tile: int, link: int, time: int) -> bool:
-        """A tile without registers sends no token, but a value that leaves it can carry one."""
-        if not self.is_token or self.problem.resources.can_signal(tile):
+    def _can_send(self, wire: Wire, time: int) -> bool:
+        """Say whether the net may take a link. Where no register feeds that, a token can only ride on a value."""
+        if not self.is_token or self.resources.can_signal(wire):
             return True
-        return self.routing.kept.is_free_for(self.routing.kept.slot(Resource.LINK, link, time), self.net, time)
+        return self.routing.kept.is_free_for(self.routing.kept.slot(Resource.LINK, wire.link, time), self.net, time)
 
     def _corridor(self, edge: Edge) -> Iterator[Point]:
-        """The points that lie on some way from a place of the source to a place of the reader."""
+        """Give the points that lie on some way from a place of the source to a place of the reader."""
         source, target = self.placing.domains[edge.source], self.placing.domains[edge.target]
         start, due = self.problem.departure(edge, source.times[0]), target.times[-1] + edge.distance * self.ii
-        distance = self.problem.resources.distance
+        distance = self.resources.distance
         ways = [
             (min(distance[a][tile] for a in source.tiles), min(distance[tile][b] for b in target.tiles))
             for tile in self.problem.tiles
         ]
         longest = min(out + back for out, back in ways) + self.routing.detour
         for tile, (out, back) in enumerate(ways):
-            if out + back <= longest or not (out and back):
+            if out + back <= longest or out == 0 or back == 0:
                 yield from ((tile, time) for time in range(start + out, due - back + 1))

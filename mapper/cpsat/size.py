@@ -4,8 +4,9 @@ from mapper.machine.problem import Problem
 
 
 def complete_size(problem: Problem, ii: int) -> int:
-    """About the number of variables."""
+    """Estimate the number of the model's variables."""
     resources = problem.resources
-    places = sum(len(hosts) * (1 + problem.inputs(op)) for op, hosts in enumerate(problem.hosts))
-    ways = (len(banks) + len(exits) + 3 for banks, exits in zip(resources.banks, resources.exits, strict=True))
-    return ii * (places + sum(count**2 for count in ways) + ii * sum(map(len, resources.banks)))
+    places = sum(len(hosts) * (1 + problem.inputs(op).values) for op, hosts in enumerate(problem.hosts))
+    banks = [kind.banks for kind in resources.array.tiles.values()]
+    ports = (count + len(exits) + 3 for count, exits in zip(banks, resources.exits, strict=True))
+    return ii * (places + sum(count**2 for count in ports) + ii * sum(banks))

@@ -1,30 +1,38 @@
-"""What routes take of the links, ports, registers and units, and what each of those costs now."""
+"""What routes take of the MRRG's links, ports, registers and units, and PathFinder's price for each of those."""
 
-from mapper.heuristic.state import NONE, SHIFT, TOKEN, Layout, Routing
+from mapper.heuristic.state import NONE, SHIFT, TOKEN, Draft, RouterState
 from mapper.machine.solution import STAY
 from mapper.support.jit import Table, compiled, greater, inlined
 
 
 @inlined
 def slot_of(run: Table, resource: int, time: int) -> int:
-    """A division would take longer than all else here. `bias` makes every time positive."""
+    """Give the index in `slots` of a resource at a time, which is resource * period + time % period.
+
+    It multiplies by a reciprocal, since a division would take longer than all else here.
+    """
     number: int = (resource - ((time + run.bias) * run.reciprocal >> SHIFT)) * run.period + time + run.bias
     return number
 
 
 @inlined
 def reprice(run: Table, slot: Table) -> None:
-    """For one more user. What is full may still be taken, at a price that rises until those with a choice leave."""
+    """Set the price for one more user.
+
+    What is full may still be taken, at a price that rises until the users that have a choice leave.
+    """
     price = slot.base + slot.history
-    excess = slot.use + 1 - slot.capacity + (slot.closed > 0)
+    excess = slot.use + 1 - slot.capacity
+    if slot.closed > 0:
+        excess += 1
     slot.price = price + run.pressure * excess * (1 + price) if excess > 0 else price
 
 
 @inlined
-def take(layout: Layout, resource: int, time: int, amount: int) -> float:
-    """Add a user, or with an `amount` of -1 remove one. Gives what that user pays."""
-    run = layout.run[0]
-    slot = layout.slots[slot_of(run, resource, time)]
+def take(draft: Draft, resource: int, time: int, amount: int) -> float:
+    """Add a user, or with an `amount` of -1 remove one. Give what that user pays."""
+    run = draft.run[0]
+    slot = draft.slots[slot_of(run, resource, time)]
     before: float = slot.price
     slot.use += amount
     reprice(run, slot)
@@ -32,51 +40,57 @@ def take(layout: Layout, resource: int, time: int, amount: int) -> float:
 
 
 @compiled
-def claim(layout: Layout, routing: Routing, number: int, amount: int) -> float:
-    """Take or give back what a value's route uses and its siblings do not. Gives the price of that."""
-    run, edge, cost = layout.run[0], layout.edges[number], 0.0
-    source = layout.ops[edge.source]
+def claim(draft: Draft, routing: RouterState, number: int, amount: int) -> float:
+    """Take what a value's route uses and its siblings do not, or give it back with an `amount` of -1.
+
+    Give the price of that.
+    """
+    run, edge, cost = draft.run[0], draft.edges[number], 0.0
+    source = draft.ops[edge.source]
     for index in range(edge.legs):
         leg = routing.legs[number, index]
         is_shared, is_read, is_copied, kept = False, False, False, leg.start
         for sibling in range(source.net, source.net_end):
-            for position in range(layout.edges[sibling].legs if sibling != number else 0):
+            for position in range(draft.edges[sibling].legs if sibling != number else 0):
                 other = routing.legs[sibling, position]
                 if other.start >= leg.start:
-                    if other.start == leg.start and other.link == leg.link and other.tile == leg.tile:
+                    if other.start == leg.start and other.link == leg.link and other.group == leg.group:
                         is_shared, kept = True, greater(kept, other.keep)
-                        is_read, is_copied = is_read or other.end == leg.end, is_copied or other.copied != 0
+                        is_read |= other.end == leg.end
+                        is_copied |= other.copied != 0
                     break
         run.steps += 2 + source.net_end - source.net
         if not is_shared:
-            cost += take(layout, run.writes + leg.tile if leg.link == STAY else leg.link, leg.start, amount)
+            cost += take(draft, run.writes + leg.group if leg.link == STAY else leg.link, leg.start, amount)
         if leg.link == STAY:
-            cost += 0.0 if is_read else take(layout, run.reads + leg.tile, leg.end, amount)
-            cost += take(layout, run.units + leg.tile, leg.start, amount) if leg.copied and not is_copied else 0.0
+            if not is_read:
+                cost += take(draft, run.reads + leg.group, leg.end, amount)
+            if leg.copied and not is_copied:
+                cost += take(draft, run.units + leg.tile, leg.start, amount)
             for time in range(kept, leg.keep):
-                cost += take(layout, run.registers + leg.tile, time, amount)
+                cost += take(draft, run.registers + leg.group, time, amount)
     return cost
 
 
 @inlined
-def _is_overused(layout: Layout, resource: int, time: int) -> bool:
-    slot = layout.slots[slot_of(layout.run[0], resource, time)]
+def _is_overused(draft: Draft, resource: int, time: int) -> bool:
+    slot = draft.slots[slot_of(draft.run[0], resource, time)]
     return bool(slot.use > slot.capacity)
 
 
 @compiled
-def is_troubled(layout: Layout, routing: Routing, number: int) -> bool:
-    """Whether an edge has no route, or one that takes more than there is."""
-    run, edge = layout.run[0], layout.edges[number]
+def is_troubled(draft: Draft, routing: RouterState, number: int) -> bool:
+    """Say whether an edge has no route, or one that uses a resource beyond its capacity."""
+    run, edge = draft.run[0], draft.edges[number]
     found = bool(edge.legs == NONE)
     for index in range(edge.legs):
         leg = routing.legs[number, index]
         if leg.link != STAY:
-            found |= _is_overused(layout, leg.link, leg.start)
+            found |= _is_overused(draft, leg.link, leg.start)
         elif edge.kind != TOKEN:
-            found |= _is_overused(layout, run.writes + leg.tile, leg.start)
-            found |= _is_overused(layout, run.reads + leg.tile, leg.end)
-            found |= leg.copied != 0 and _is_overused(layout, run.units + leg.tile, leg.start)
+            found |= _is_overused(draft, run.writes + leg.group, leg.start)
+            found |= _is_overused(draft, run.reads + leg.group, leg.end)
+            found |= leg.copied != 0 and _is_overused(draft, run.units + leg.tile, leg.start)
             for time in range(leg.start, leg.keep):
-                found |= _is_overused(layout, run.registers + leg.tile, time)
+                found |= _is_overused(draft, run.registers + leg.group, time)
     return found

@@ -22,7 +22,7 @@ from numba.extending import NativeValue, lower_builtin, models, register_model, 
 from mapper.support.jit import Table
 
 _WORD = ir.IntType(64)
-_HEADER = 4  # words for each array: its address, and its extent along up to three axes
+_HEADER = 4  # Each array has so many words: its address, and its extent along up to three axes.
 
 
 class Flat:
@@ -48,12 +48,16 @@ class Flat:
 
 
 class _Set(types.Type):
+    """The numba type of a `Flat`."""
+
     def __init__(self, name: str, tables: dict[str, "_Table"]) -> None:
         self.tables = tables
         super().__init__(name)
 
 
 class _Table(types.Type):
+    """The numba type of one of its arrays."""
+
     def __init__(self, item: Any, axes: int) -> None:
         self.item, self.axes = item, axes
         super().__init__(f"Table({item}, {axes})")
@@ -62,6 +66,8 @@ class _Table(types.Type):
 @register_model(_Set)
 @register_model(_Table)
 class _PointsToHeaders(models.PrimitiveModel):
+    """Both types are held as a pointer to an array's header."""
+
     def __init__(self, manager: Any, type: Any) -> None:
         super().__init__(manager, type, _WORD.as_pointer())
 
@@ -121,6 +127,7 @@ def _assign(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 def _place(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Emit the code that computes the address of an item."""
     (table, kind), (header, index) = signature.args[:2], args[:2]
     indices = zip(cgutils.unpack_tuple(builder, index), kind, strict=True) if table.axes > 1 else [(index, kind)]
     offset = None
@@ -134,6 +141,7 @@ def _place(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 def _word(builder: Any, header: Any, number: int) -> Any:
+    """Emit a load of one word of a header, marked as constant so that LLVM hoists it out of loops."""
     word = builder.load(builder.gep(header, [_WORD(number)], inbounds=True))
     word.set_metadata("invariant.load", builder.module.add_metadata([]))
     return word

@@ -1,114 +1,116 @@
-"""The moves of the annealer: an op goes to another tile and time, and whatever was there takes its old slot."""
+"""The moves of simulated annealing: an op goes to another tile and time, and whatever was there takes its old slot."""
 
 from mapper.heuristic.claims import slot_of
-from mapper.heuristic.holds import book, set_time
-from mapper.heuristic.state import NEVER, NONE, Layout
+from mapper.heuristic.reservations import reserve, set_time
+from mapper.heuristic.state import NEVER, NONE, Draft
 from mapper.support.jit import Table, below, greater, inlined, lesser, uniform
 
-Move = tuple[int, int, int, int, int]  # the op's tile and time; then the displaced op, or NONE, with its own
+# It has the op's new tile and time, and then the op that it displaces (or NONE) with that op's new tile and time.
+Proposal = tuple[int, int, int, int, int]
 
 
 @inlined
 def unit(run: Table, tile: int, time: int) -> int:
+    """Give the index in `slots` of a tile's function unit at a time."""
     return slot_of(run, run.units + tile, time)
 
 
 @inlined
-def transit(edge: Table, distance: int) -> int:
-    cycles: int = distance - 1 + edge.stops if distance else 0
-    return cycles
-
-
-@inlined
-def spare(layout: Layout, edge: Table) -> int:
-    """The cycles that an edge has beyond those that it needs."""
-    source, target = layout.ops[edge.source], layout.ops[edge.target]
+def spare(draft: Draft, edge: Table) -> int:
+    """Give the cycles that an edge has beyond those that it needs. They are negative if it is late."""
+    source, target = draft.ops[edge.source], draft.ops[edge.target]
     cycles: int = target.time - source.time - source.wraps - edge.lag
-    cycles -= transit(edge, layout.distance[source.tile, target.tile])
+    cycles -= draft.transit[edge.transit, source.tile, target.tile]
     return cycles
 
 
 @inlined
-def window(layout: Layout, number: int, tile: int) -> tuple[int, int]:
-    """The times at which an op could run on a tile with no edge late. The first may be after the last."""
-    op, reach = layout.ops[number], layout.run[0].reach
+def window(draft: Draft, number: int, tile: int) -> tuple[int, int]:
+    """Give the first and the last time at which an op could run on a tile with no edge late. They may be reversed."""
+    op, reach = draft.ops[number], draft.run[0].reach
     first, last = op.time - reach, op.time + reach
     for index in range(op.first, op.last):
-        edge = layout.edges[layout.incident[index]]
+        edge = draft.edges[draft.incident[index]]
         if edge.source != number:
-            other = layout.ops[edge.source]
-            first = greater(
-                first, other.time + other.wraps + edge.lag + transit(edge, layout.distance[other.tile, tile])
-            )
+            other = draft.ops[edge.source]
+            first = greater(first, other.time + other.wraps + edge.lag + draft.transit[edge.transit, other.tile, tile])
         elif edge.target != number:
-            other = layout.ops[edge.target]
-            last = lesser(last, other.time - edge.lag - transit(edge, layout.distance[tile, other.tile]))
+            other = draft.ops[edge.target]
+            last = lesser(last, other.time - edge.lag - draft.transit[edge.transit, tile, other.tile])
     return first, last
 
 
 @inlined
-def propose(layout: Layout, number: int, span: int) -> Move:
-    """To one of the `span` tiles that are nearest to the op or to a neighbour of it. The tile is NONE if it fails."""
-    run, op = layout.run[0], layout.ops[number]
+def propose(draft: Draft, number: int, span: int) -> Proposal:
+    """Propose a random move of an op: in time, or to one of the `span` hosts nearest to it or to a neighbouring op.
+
+    The proposed tile is NONE if the op would stay where it is.
+    """
+    run, op = draft.run[0], draft.ops[number]
     tile, time, choice = op.tile, op.time, uniform(run)
     if choice < 0.7:
         if choice < 0.25 and op.last > op.first:
-            edge = layout.edges[layout.incident[op.first + below(run, op.last - op.first)]]
-            tile = layout.ops[edge.source + edge.target - number].tile
-        tile = layout.nearest[op.hosts, tile, below(run, lesser(span, layout.host_count[op.hosts]))]
+            edge = draft.edges[draft.incident[op.first + below(run, op.last - op.first)]]
+            tile = draft.ops[edge.source + edge.target - number].tile
+        tile = draft.nearest[op.hosts, tile, below(run, lesser(span, draft.host_count[op.hosts]))]
     if not op.is_fixed:
-        first, last = window(layout, number, tile)
+        first, last = window(draft, number, tile)
         slack = 1 if uniform(run) < 0.3 else 0
         first, last = lesser(first, last) - slack, greater(first, last) + slack
         time = greater(first + below(run, last - first + 1), run.earliest)
-    slot = layout.slots[unit(run, tile, time)]
+    slot = draft.slots[unit(run, tile, time)]
     if tile == op.tile and time == op.time:
         return NONE, 0, NONE, 0, 0
     if slot.use == 0 or slot.user == NONE or slot.user == number or uniform(run) < 0.1:
         return tile, time, NONE, 0, 0
-    other_tile, other_time = _displaced(layout, slot.user, op.tile, op.time)
+    other_tile, other_time = _displaced(draft, slot.user, op.tile, op.time)
     return (tile, time, NONE, 0, 0) if other_tile == NONE else (tile, time, slot.user, other_tile, other_time)
 
 
 @inlined
-def _displaced(layout: Layout, number: int, tile: int, time: int) -> tuple[int, int]:
-    """Into the slot that is given up, or else a free one of its own tile nearby."""
-    run, op = layout.run[0], layout.ops[number]
+def _displaced(draft: Draft, number: int, tile: int, time: int) -> tuple[int, int]:
+    """Find a place for an op that is displaced: the slot that is given up, or a free one nearby on its own tile.
+
+    The tile is NONE if there is no such place.
+    """
+    run, op = draft.run[0], draft.ops[number]
     if op.is_fixed:
         return NONE, 0
-    if layout.tile_cost[op.hosts, tile] >= NEVER or uniform(run) < 0.3:
+    if draft.tile_cost[op.hosts, tile] >= NEVER or uniform(run) < 0.3:
         step = (1 + below(run, 2)) * (1 if uniform(run) < 0.5 else -1)
-        if layout.slots[unit(run, op.tile, op.time + step)].use == 0 and op.time + step >= run.earliest:
+        if draft.slots[unit(run, op.tile, op.time + step)].use == 0 and op.time + step >= run.earliest:
             return op.tile, op.time + step
     later = op.time + slot_of(run, 0, time - op.time + run.period // 2) - run.period // 2
-    if layout.tile_cost[op.hosts, tile] >= NEVER or later < run.earliest:
+    if draft.tile_cost[op.hosts, tile] >= NEVER or later < run.earliest:
         return NONE, 0
     return tile, later
 
 
 @inlined
-def relocate(layout: Layout, number: int, tile: int, time: int) -> float:
+def relocate(draft: Draft, number: int, tile: int, time: int) -> float:
     """Move an op, and give the change in the cost of its tile and of the slots that hold several ops."""
-    run, op = layout.run[0], layout.ops[number]
-    change: float = layout.tile_cost[op.hosts, tile] - layout.tile_cost[op.hosts, op.tile]
-    old, new = layout.tiles[op.tile], layout.tiles[tile]
+    run, op = draft.run[0], draft.ops[number]
+    change: float = draft.tile_cost[op.hosts, tile] - draft.tile_cost[op.hosts, op.tile]
+    old, new = draft.tiles[op.tile], draft.tiles[tile]
     for offset in range(op.busy):
         old.load -= 1
-        change -= old.toll + layout.filling[old.load]
-        slot = layout.slots[unit(run, op.tile, op.time + offset)]
+        change -= old.toll + draft.filling[old.load]
+        slot = draft.slots[unit(run, op.tile, op.time + offset)]
         slot.use -= 1
         if slot.use > 0:
             change -= run.overlap + slot.history
         if slot.user == number:
             slot.user = NONE
-    change += book(layout, number, -1) if op.is_access else 0.0
+    if op.is_access:
+        change += reserve(draft, number, -1)
     op.tile = tile
     set_time(run, op, time)
-    change += book(layout, number, 1) if op.is_access else 0.0
+    if op.is_access:
+        change += reserve(draft, number, 1)
     for offset in range(op.busy):
-        change += new.toll + layout.filling[new.load]
+        change += new.toll + draft.filling[new.load]
         new.load += 1
-        slot = layout.slots[unit(run, tile, time + offset)]
+        slot = draft.slots[unit(run, tile, time + offset)]
         if slot.use > 0:
             change += run.overlap + slot.history
         if slot.user == NONE:

@@ -1,195 +1,207 @@
-"""Simulated annealing of tiles and times.
+"""The placer, which chooses each op's tile and time by simulated annealing.
 
-An edge costs if its value cannot arrive in time, and a little for each cycle that it waits. Each net is laid along
-shortest ways, without regard to time, and a link costs more with every net on it: so placement sees congestion.
-A slot may hold several ops for a while. Whatever stays in conflict costs more after each round.
+An edge costs much if its value cannot arrive in time, and a little for each cycle that the value waits. To let the
+placer see congestion, each net (the edges from one op) is laid along shortest ways, without regard to time, and a link
+costs more with every net on it. A slot may hold several ops for a while. Whatever stays in conflict costs more after
+each round.
 """
 
 import math
 
-from mapper.heuristic.holds import book, contends, set_time
 from mapper.heuristic.moves import propose, relocate, spare, unit
-from mapper.heuristic.state import NONE, TOKEN, Layout
+from mapper.heuristic.reservations import contends, reserve, set_time
+from mapper.heuristic.state import NONE, TOKEN, Draft
 from mapper.machine.resources import FAR
 from mapper.support.jit import Table, below, entry, greater, inlined, lesser, uniform
 
-_DOUBT = 1.0  # how much better than its estimate the true cost of a move's links may turn out
+_MARGIN = 1.0  # The true cost of a move's links may turn out so much lower than its estimate.
+_FADING = 0.02  # Past conflicts are forgotten at this share of the rate at which present ones get dearer.
 
 
 @inlined
-def _edge_cost(layout: Layout, edge: Table) -> tuple[float, float]:
-    """The cost of its timing, and an estimate of the cost of its links."""
-    run, cycles = layout.run[0], spare(layout, edge)
-    distance = layout.distance[layout.ops[edge.source].tile, layout.ops[edge.target].tile]
+def _edge_cost(draft: Draft, edge: Table) -> tuple[float, float]:
+    """Give the cost of an edge's timing, and an estimate of the cost of its links."""
+    run, cycles = draft.run[0], spare(draft, edge)
+    distance = draft.distance[draft.ops[edge.source].tile, draft.ops[edge.target].tile]
     length = 0.0 if edge.kind == TOKEN else distance * edge.share
     if cycles < 0:
-        return -cycles * (run.conflict + edge.lateness) * (1.0 if edge.on_cycle else run.urgency) + edge.haste, length
+        return -cycles * (run.lateness + edge.lateness) * (1.0 if edge.on_cycle else run.urgency) + edge.haste, length
     if edge.kind == TOKEN:
         return 0.1 * (distance + run.wait * cycles), length
     cost = run.wait * cycles * edge.share
-    if cycles == 0 and distance > 0:  # it has no choice of slots
+    if cycles == 0 and distance > 0:  # It has no choice of slots.
         cost += edge.haste * run.urgency
-    if cycles >= run.stay * greater(distance, 1):  # it outstays the registers on its way, and must make a detour
+    if cycles >= run.stay * greater(distance, 1):  # It outstays the registers on its way, and needs a detour.
         cost += (1 + cycles // run.stay - greater(distance, 1)) * 1.5
     return cost, length
 
 
 @inlined
-def _costs_around(layout: Layout, number: int, other: int) -> tuple[float, float]:
-    """Of the edges at one op, or at two."""
+def _costs_around(draft: Draft, number: int, other: int) -> tuple[float, float]:
+    """Sum `_edge_cost` over the edges at an op, and at the `other` op unless that is NONE."""
     timing, length = 0.0, 0.0
     for side in range(1 if other == NONE else 2):
-        op = layout.ops[other if side else number]
+        op = draft.ops[other if side else number]
         for index in range(op.first, op.last):
-            edge = layout.edges[layout.incident[index]]
+            edge = draft.edges[draft.incident[index]]
             if not side or (edge.source != number and edge.target != number):
-                own, links = _edge_cost(layout, edge)
+                own, links = _edge_cost(draft, edge)
                 timing, length = timing + own, length + links
     return timing, length
 
 
 @inlined
-def _lay(layout: Layout, net: int, tile: int, goal: int, amount: int) -> float:
-    """Add an edge to the links on its way, or with an `amount` of -1 take it off. Gives the change in cost."""
-    change, bend = 0.0, layout.ops[net].bend
-    while tile != goal and layout.distance[tile, goal] < FAR:
-        number = layout.next_wire[bend, goal, tile]
-        wire = layout.wires[number]
-        layout.crossings[net, number] += amount
-        if layout.crossings[net, number] == (1 if amount > 0 else 0):
+def _lay(draft: Draft, net: int, tile: int, goal: int, amount: int) -> float:
+    """Add an edge to the links on its way, or with an `amount` of -1 take it off. Give the change in cost."""
+    change, bend = 0.0, draft.ops[net].bend
+    while tile != goal and draft.distance[tile, goal] < FAR:
+        number = draft.next_wire[bend, goal, tile]
+        wire = draft.wires[number]
+        draft.crossings[net, number] += amount
+        if draft.crossings[net, number] == (1 if amount > 0 else 0):
             wire.load += amount
-            change += amount * (wire.toll + layout.crowding[wire.load - (1 if amount > 0 else 0)])
+            change += amount * draft.crowding[wire.load - (1 if amount > 0 else 0)]
         tile = wire.target
     return change
 
 
 @inlined
-def _relay(layout: Layout, number: int, other: int, old: int, new: int) -> float:
+def _tile_of(draft: Draft, op: int, number: int, here: int, other: int, there: int) -> int:
+    """Give the tile of `op`, supposing that op `number` is `here` and op `other` is `there`."""
+    if op == number:
+        return here
+    tile: int = there if op == other else draft.ops[op].tile
+    return tile
+
+
+@inlined
+def _lay_again(draft: Draft, number: int, other: int, old: int, new: int) -> float:
     """Lay again the edges of an op that has gone from tile `old` to `new`, and of one that has gone the other way."""
     change = 0.0
     for side in range(1 if other == NONE else 2):
-        op = layout.ops[other if side else number]
+        op = draft.ops[other if side else number]
         for index in range(op.first, op.last):
-            edge = layout.edges[layout.incident[index]]
+            edge = draft.edges[draft.incident[index]]
             if edge.kind == TOKEN or (side and (edge.source == number or edge.target == number)):
                 continue
             for amount in (-1, 1):
                 here, there = (old, new) if amount < 0 else (new, old)
-                source = here if edge.source == number else there if edge.source == other else NONE
-                target = here if edge.target == number else there if edge.target == other else NONE
-                source = layout.ops[edge.source].tile if source == NONE else source
-                target = layout.ops[edge.target].tile if target == NONE else target
-                change += _lay(layout, edge.source, source, target, amount)
+                source = _tile_of(draft, edge.source, number, here, other, there)
+                target = _tile_of(draft, edge.target, number, here, other, there)
+                change += _lay(draft, edge.source, source, target, amount)
     return change
 
 
 @inlined
 def _sits_out(run: Table, op: Table) -> bool:
-    """An op with many edges is dear to move, so it moves less often."""
+    """Decide at random whether an op is left alone this time. One with many edges is slow to move, so it often is."""
     return bool(op.last - op.first > run.hub and uniform(run) * (op.last - op.first) > run.hub)
 
 
 @inlined
-def _try_move(layout: Layout, number: int, span: int) -> bool:
-    run, op = layout.run[0], layout.ops[number]
+def _try_move(draft: Draft, number: int, span: int) -> bool:
+    """Make a random move of an op, keep it or undo it by the Metropolis rule, and say whether it was kept."""
+    run, op = draft.run[0], draft.ops[number]
     if _sits_out(run, op):
         return False
-    tile, time, other, other_tile, other_time = propose(layout, number, span)
-    if tile == NONE or (other != NONE and _sits_out(run, layout.ops[other])):
+    tile, time, other, other_tile, other_time = propose(draft, number, span)
+    if tile == NONE or (other != NONE and _sits_out(run, draft.ops[other])):
         return False
     allowed = -run.temperature * math.log(uniform(run))
-    old_tile, old_time, other_old_time = op.tile, op.time, layout.ops[greater(other, 0)].time
-    timing, length = _costs_around(layout, number, other)
-    change = relocate(layout, other, other_tile, other_time) if other != NONE else 0.0
-    change += relocate(layout, number, tile, time)
-    new_timing, new_length = _costs_around(layout, number, other)
+    old_tile, old_time, other_old_time = op.tile, op.time, draft.ops[greater(other, 0)].time
+    timing, length = _costs_around(draft, number, other)
+    change = relocate(draft, other, other_tile, other_time) if other != NONE else 0.0
+    change += relocate(draft, number, tile, time)
+    new_timing, new_length = _costs_around(draft, number, other)
     change += new_timing - timing
     run.steps += 4 + op.last - op.first
     is_accepted: bool = change < allowed
     if tile != old_tile:
         is_accepted = False
-        if change + new_length - length < allowed + _DOUBT:
+        if change + new_length - length < allowed + _MARGIN:
             swapped = other if other_tile != tile else NONE
             run.steps += 3 * (op.last - op.first)
-            for is_undoing in (False, True):
+            for is_undoing in (False, True):  # As a loop, it has only one copy of the inlined call to compile.
                 old, new = (tile, old_tile) if is_undoing else (old_tile, tile)
-                if change + _relay(layout, number, swapped, old, new) < allowed and not is_undoing:
+                if change + _lay_again(draft, number, swapped, old, new) < allowed and not is_undoing:
                     is_accepted = True
                     break
     if not is_accepted:
-        relocate(layout, number, old_tile, old_time)
+        relocate(draft, number, old_tile, old_time)
         if other != NONE:
-            relocate(layout, other, tile, other_old_time)
+            relocate(draft, other, tile, other_old_time)
     return is_accepted
 
 
 @inlined
-def _note_conflicts(layout: Layout, troubled: Table, step: float) -> int:
-    """List the ops in conflict, and make each conflict dearer and the past ones cheaper."""
-    run, count = layout.run[0], 0
-    for number in range(len(layout.edges)):
-        edge = layout.edges[number]
-        edge.lateness *= 1 - 0.02 * step
-        if spare(layout, edge) < 0:
+def _note_conflicts(draft: Draft, troubled: Table, step: float) -> int:
+    """List the ops in conflict and give their number. Make each conflict dearer by `step`, and past ones cheaper."""
+    run, count = draft.run[0], 0
+    for number in range(len(draft.edges)):
+        edge = draft.edges[number]
+        edge.lateness *= 1 - _FADING * step
+        if spare(draft, edge) < 0:
             edge.lateness += step
             troubled[count], troubled[count + 1] = edge.source, edge.target
             count += 2
     for number in range(run.units * run.period, run.writes * run.period):
-        slot = layout.slots[number]
-        slot.history = slot.history * (1 - 0.02 * step) + (step if slot.use > 1 else 0.0)
-    for number in range(len(layout.memory)):
-        slot = layout.memory[number]
-        slot.history = slot.history * (1 - 0.02 * step) + (step if slot.use > slot.capacity else 0.0)
-    for number in range(len(layout.tiles)):
-        tile = layout.tiles[number]
-        tile.toll = greater(tile.toll + run.toll_step * step * lesser(tile.load - run.period, 2), 0.0)
-    for number in range(len(layout.ops)):
-        op, is_crowded = layout.ops[number], False
+        slot = draft.slots[number]
+        slot.history = slot.history * (1 - _FADING * step) + (step if slot.use > 1 else 0.0)
+    for number in range(len(draft.memory)):
+        slot = draft.memory[number]
+        slot.history = slot.history * (1 - _FADING * step) + (step if slot.use > slot.capacity else 0.0)
+    for number in range(len(draft.tiles)):
+        tile = draft.tiles[number]
+        tile.toll = greater(tile.toll + run.history_step * step * lesser(tile.load - run.period, 2), 0.0)
+    for number in range(len(draft.ops)):
+        op, is_crowded = draft.ops[number], False
         for offset in range(op.busy):
-            slot = layout.slots[unit(run, op.tile, op.time + offset)]
+            slot = draft.slots[unit(run, op.tile, op.time + offset)]
             is_crowded |= slot.use > 1
             slot.user = number
         if op.is_access:
-            is_contending = contends(layout, number)
-            op.history = op.history * (1 - 0.02 * step) + step * is_contending
+            is_contending = contends(draft, number)
+            op.history = op.history * (1 - _FADING * step) + (step if is_contending else 0.0)
             is_crowded |= is_contending
         if is_crowded:
             troubled[count] = number
             count += 1
-    run.steps += len(layout.edges) // 2
+    run.steps += len(draft.edges) // 2
     return count
 
 
 @entry
-def lay_nets(layout: Layout) -> None:
+def count_loads(draft: Draft) -> None:
     """Count the ops on every tile and in every slot, and the nets on every link, to begin with."""
-    for number in range(len(layout.ops)):
-        run, op = layout.run[0], layout.ops[number]
+    for number in range(len(draft.ops)):
+        run, op = draft.run[0], draft.ops[number]
         set_time(run, op, op.time)
-        layout.tiles[op.tile].load += op.busy
+        draft.tiles[op.tile].load += op.busy
         for offset in range(op.busy):
-            layout.slots[unit(run, op.tile, op.time + offset)].use += 1
+            draft.slots[unit(run, op.tile, op.time + offset)].use += 1
         if op.is_access:
-            book(layout, number, 1)
-    for number in range(layout.run[0].values):
-        edge = layout.edges[number]
-        _lay(layout, edge.source, layout.ops[edge.source].tile, layout.ops[edge.target].tile, 1)
+            reserve(draft, number, 1)
+    for number in range(draft.run[0].values):
+        edge = draft.edges[number]
+        _lay(draft, edge.source, draft.ops[edge.source].tile, draft.ops[edge.target].tile, 1)
 
 
 @entry
-def anneal(layout: Layout, troubled: Table, rounds: int, span: int, step: float, focus: float) -> tuple[int, float]:
-    """A round is a move per op. With a `focus`, that share of them goes to the conflicts, and it ends without any.
+def anneal(draft: Draft, troubled: Table, rounds: int, span: int, step: float, focus: float) -> tuple[int, float]:
+    """Anneal at the present temperature for so many rounds, each of which tries as many moves as there are ops.
 
-    Gives the number of ops in conflict, and the share of the moves that were taken.
+    With a `focus`, up to that share of the moves goes to the ops in conflict, and it stops once there are none.
+    Give the number of ops in conflict, and the share of the moves that were kept.
     """
-    run, accepted = layout.run[0], 0
-    moves = len(layout.ops)
+    run, accepted = draft.run[0], 0
+    moves = len(draft.ops)
     for _ in range(rounds):
-        count = _note_conflicts(layout, troubled, step)
+        count = _note_conflicts(draft, troubled, step)
         if focus and not count:
             return 0, 0.0
         for _ in range(moves):
             is_focused = count > 0 and uniform(run) < lesser(focus, 20.0 * count / moves)
-            number = troubled[below(run, count)] if is_focused else below(run, len(layout.ops))
-            accepted += _try_move(layout, number, span)
-    return _note_conflicts(layout, troubled, 0.0), accepted / (rounds * moves)
+            number = troubled[below(run, count)] if is_focused else below(run, len(draft.ops))
+            if _try_move(draft, number, span):
+                accepted += 1
+    return _note_conflicts(draft, troubled, 0.0), accepted / (rounds * moves)

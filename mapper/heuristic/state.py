@@ -5,58 +5,160 @@ from dataclasses import dataclass
 import numpy as np
 
 from mapper.heuristic.flat import Flat
-from mapper.machine.problem import Kind
+from mapper.machine.problem import EdgeKind
 from mapper.support.jit import Table
 
-VALUE, LANDED, TOKEN = int(Kind.VALUE), int(Kind.LANDED), int(Kind.TOKEN)
+REGISTERED, TOKEN = int(EdgeKind.REGISTERED), int(EdgeKind.TOKEN)
 NONE = -1
-SHIFT = 38  # a product with `reciprocal`, shifted by this, is a quotient by `period`: exact up to 2^24
-NEVER = 1e9  # the cost of what cannot be done
+SHIFT = 38  # A product with `reciprocal`, shifted by this, is a quotient by `period`. It is exact up to 2^24.
+NEVER = 1e9  # This is the cost of what cannot be done.
+NEAR_TILES = 7  # An op that has nearly settled moves among so many tiles: its own, its neighbours and a few more.
+
+# The arcs into a node of the MRRG are kept as a bit mask, its *feeders*. The bit of the tile's bank group k is
+# FROM_BANK << k.
+FROM_UNIT, FROM_LINK, FROM_BANK = 1, 2, 4
+FRESH = -1  # Where a bank group is expected, this says that the value comes from the unit or off a link instead.
+
+_INT, _LONG, _REAL = np.int32, np.int64, np.float32
 
 
-def _record(whole: str, real: str = "", *more: tuple[str, type]) -> np.dtype[np.void]:
-    fields = [*more, *((name, np.int32) for name in whole.split()), *((name, np.float32) for name in real.split())]
-    return np.dtype(fields, align=True)
+def _record(**fields: type) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
 
 
-# One for the whole run. `units` to `registers` say where each kind of resource begins; the reals are from Tuning.
+# There is one of these for the whole run.
 RUN = _record(
-    "ii period stay values earliest reach units writes reads registers detour hub most_legs has_closed",
-    "temperature urgency pressure conflict overlap toll_step wait copy_cost history_step wrap chance company",
-    ("random", np.uint64),
-    ("steps", np.int64),
-    ("bias", np.int64),
-    ("reciprocal", np.int64),
-    ("span", np.int64),
-    ("interleave", np.int64),
+    random=np.uint64,  # the state of the random numbers
+    steps=_LONG,  # the work that has been done since it was last counted
+    bias=_LONG,  # a multiple of `period` that makes every time positive
+    reciprocal=_LONG,  # of `period`; see SHIFT
+    span=_LONG,  # the bytes of one round of the memory's banks
+    interleave=_LONG,  # the bytes that lie together in one bank
+    ii=_INT,
+    period=_INT,  # the number of slots
+    stay=_INT,  # the most cycles that a value can stay in one register
+    values=_INT,  # the number of edges that are values; the tokens follow them
+    earliest=_INT,  # the earliest time of any op
+    units=_INT,  # the number of the first unit among the MRRG's nodes
+    writes=_INT,  # that of the first write ports
+    reads=_INT,  # that of the first read ports
+    registers=_INT,  # that of the first registers
+    most_legs=_INT,  # of a route
+    has_closed=_INT,  # whether the links of held tiles have been closed
+    temperature=_REAL,
+    urgency=_REAL,  # how much lateness counts on an edge that is on no cycle
+    pressure=_REAL,  # PathFinder's factor for present congestion
+    chance=_REAL,  # what two accesses at once pay for the chance that they need one bank
+    # The rest are copies of tuning constants.
+    reach=_INT,
+    detour=_INT,
+    hub=_INT,
+    lateness=_REAL,
+    overlap=_REAL,
+    wait=_REAL,
+    copy_cost=_REAL,
+    history_step=_REAL,
+    wrap=_REAL,
 )
-# `hosts` is its row of tile costs. Its edges are `incident[first:last]`, and its net is `edges[net:net_end]`.
-# An access has `peers[peer:peer_end]` in its stream, and its `offset` and `step` in bytes.
 OP = _record(
-    "tile time latency busy hosts is_fixed first last net net_end bend "
-    "least_busy hold is_access wraps has_step peer peer_end",
-    "history",
-    ("offset", np.int64),
-    ("step", np.int64),
+    offset=_LONG,  # of an access within its stream, in bytes
+    step=_LONG,  # by which that offset grows in each iteration
+    tile=_INT,
+    time=_INT,
+    latency=_INT,
+    busy=_INT,  # the slots that it takes at its present time
+    least_busy=_INT,  # the slots that it takes unless it wraps
+    hold=_INT,  # the cycles for which it holds its whole tile
+    wraps=_INT,  # the cycle that an access adds as the last of its tile, or else 0
+    hosts=_INT,  # its row in `tile_cost`, `nearest` and `host_count`
+    is_fixed=_INT,  # whether its time is pinned
+    is_access=_INT,  # whether it is a memory access with a reservation
+    has_step=_INT,  # whether `step` is known
+    first=_INT,  # its edges are `incident[first:last]`
+    last=_INT,
+    net=_INT,  # its *net*, the edges that carry its result, is `edges[net:net_end]`
+    net_end=_INT,
+    peer=_INT,  # the other accesses of its stream are `peers[peer:peer_end]`
+    peer_end=_INT,
+    bend=_INT,  # which of two shortest ways the placer expects its net to take
+    history=_REAL,  # the cost of its past bank conflicts
 )
-# `delay` is its distance in cycles. `legs` counts those of its route, and is NONE if it has none.
-EDGE = _record("source target lag delay kind stops is_stored on_cycle legs failures", "lateness share haste")
-# Its exits are `wires[exit:exit_end]`, and `borders[border:border_end]` has its entrances too.
-TILE = _record("exit exit_end border border_end can_signal load", "toll")
-WIRE = _record("link source target latency load", "toll")
-# A resource in one slot. A unit has its `user`; a link has the time at which a value, or a `token`, is `sent`,
-# and is `closed` by so many ops that hold a tile at its ends.
-SLOT = _record("use capacity user sent token closed", "base history price")
-# As in `machine.solution`. The register is kept until `keep`, and `copied` says that it is written from another.
-LEG = _record("tile link start end keep copied")
-# The cheapest ways to have a value at one tile and time: fresh (made, or off `wire`), written, or read (written at
-# `since`). Each may begin with so many legs of a sibling, an edge of the same net.
-NODE = _record("wire since copied fresh_edge fresh_legs read_edge read_legs", "fresh written read held")
+EDGE = _record(
+    source=_INT,
+    target=_INT,
+    kind=_INT,
+    lag=_INT,
+    delay=_INT,  # its distance, in cycles
+    transit=_INT,  # its row in `transit`
+    operand=_INT,  # its row in `operand_feeders`
+    starts_in_register=_INT,
+    on_cycle=_INT,
+    legs=_INT,  # the number of legs of its route, or NONE if it has no route
+    failures=_INT,  # the rounds of routing in which it was in trouble
+    lateness=_REAL,  # the cost of its past lateness
+    share=_REAL,  # how much it counts, given that the edges of a net share their routes
+    haste=_REAL,  # what it pays if it has no cycle to spare
+)
+TILE = _record(
+    exit=_INT,  # the links that leave it are `wires[exit:exit_end]`
+    exit_end=_INT,
+    border=_INT,  # the links that leave or reach it are `borders[border:border_end]`
+    border_end=_INT,
+    group=_INT,  # the number of its first bank group
+    groups=_INT,  # how many of those it has, which is 0 without registers
+    load=_INT,  # the slots that its ops take
+    toll=_REAL,  # the cost of its past overload
+)
+WIRE = _record(
+    link=_INT,
+    source=_INT,
+    target=_INT,
+    latency=_INT,
+    feeders=_INT,
+    can_signal=_INT,  # whether its tile can send a token on it
+    load=_INT,  # the nets that the placer expects on it
+)
+# This is one node of the MRRG in one slot.
+SLOT = _record(
+    use=_INT,
+    capacity=_INT,
+    user=_INT,  # of a unit, one op that runs there; of a link, the number of claims by tokens
+    sent=_INT,  # the time at which a value is sent on a link
+    token=_INT,  # the time at which a token is sent on it
+    closed=_INT,  # the number of ops that hold a tile at one of the link's ends
+    base=_REAL,  # PathFinder's base cost
+    history=_REAL,  # PathFinder's cost of past congestion
+    price=_REAL,  # what one more user would pay
+)
+# This is a leg as in `machine.solution`. Its register is kept until `keep`, and is `copied` from another or not.
+LEG = _record(tile=_INT, link=_INT, start=_INT, end=_INT, group=_INT, keep=_INT, copied=_INT)
+
+# The search for a route fills in the next two, for each tile and cycle. A way may begin with the first legs of a
+# *sibling*, which is another edge of the same net.
+# This is the cheapest way to have the value fresh: out of the unit in the first cycle, or off a link in a later one.
+FRESH_WAY = _record(
+    cost=_REAL,
+    wire=_INT,  # on which it arrives
+    origin=_INT,  # the bank group from which it was sent, or FRESH
+    sibling=_INT,
+    shared_legs=_INT,
+)
+# These are the cheapest ways to write the value to one bank group, and to read it from there.
+BANK_WAY = _record(
+    written=_REAL,  # the cost up to a write, less `held`
+    origin=_INT,  # the bank group from which that write copies, or FRESH
+    held=_REAL,  # the cost of a register from the tile's first cycle to this one
+    read=_REAL,  # the cost up to a read
+    since=_INT,  # the step at which the value that is read was written
+    oldest=_INT,  # the step of the cheapest write that can still be read
+    sibling=_INT,
+    shared_legs=_INT,
+)
 
 
 @dataclass(frozen=True)
-class Layout(Flat):
-    """What the placer works on."""
+class Draft(Flat):
+    """The mapping in the making, with the tables that the placer and the router both use."""
 
     run: Table
     ops: Table
@@ -64,29 +166,32 @@ class Layout(Flat):
     incident: Table
     tiles: Table
     wires: Table
-    slots: Table
+    slots: Table  # by node and slot
     memory: Table  # by slot: the accesses that are under way
     peers: Table
     borders: Table
+    write_feeders: Table  # by bank group
+    operand_feeders: Table  # by an edge's row and its reader's tile
+    transit: Table  # by an edge's row and the tiles of its ends
     distance: Table  # by two tiles
-    nearest: Table  # for each row of hosts and each tile: the hosts, by their distance from it
-    host_count: Table
+    nearest: Table  # by row of hosts and tile: the hosts, sorted by their distance from that tile
+    host_count: Table  # by row of hosts
     tile_cost: Table  # by row of hosts and tile
-    next_wire: Table  # by bend and two tiles: the first wire of a shortest way
+    next_wire: Table  # by bend, goal and tile: the first wire of a shortest way
     crossings: Table  # by op and wire: how many edges of its net are expected there
     crowding: Table  # by a wire's load: the cost of one more net
     filling: Table  # by a tile's load: the cost of one more op
 
 
 @dataclass(frozen=True)
-class Routing(Flat):
-    """What the router needs besides."""
+class RouterState(Flat):
+    """The routes, and the router's working space."""
 
     legs: Table  # by edge
-    nodes: Table  # by step and tile of the corridor
-    corridor: Table
-    position: Table  # of each tile in the corridor
-    oldest: Table  # by tile of the corridor: the step of the cheapest write that can still be read
+    fresh: Table  # by step and position in the corridor
+    banks: Table  # by step, position in the corridor, and bank group of that tile
+    corridor: Table  # the tiles among which a route is sought
+    position: Table  # of each tile in the corridor, or NONE
     pending: Table  # the edges that a move has ripped up
-    saved: Table  # and their legs
+    saved: Table  # the legs that those had
     saved_counts: Table

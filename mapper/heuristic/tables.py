@@ -1,43 +1,43 @@
-"""From a problem to the flat arrays of the placer and the router."""
+"""Flattening a problem and its MRRG into the arrays of the placer and the router."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
 from mapper.heuristic import state
-from mapper.heuristic.state import NEVER, NONE, Layout, Routing
+from mapper.heuristic.state import FROM_BANK, FROM_LINK, FROM_UNIT, NEVER, NONE, Draft, RouterState
 from mapper.ir.types import WORD_BYTES
-from mapper.machine.problem import Kind, Problem
-from mapper.machine.resources import Resource, ResourceGraph, Wire
+from mapper.machine.problem import Problem
+from mapper.machine.resources import CONTENDED, Node, Resource, ResourceGraph, Wire
 from mapper.machine.timing import components, nominal_times
 from mapper.support.jit import Table
 from mapper.support.tuning import TUNING
 
 _UNBOUNDED = 1 << 20
+_FEW_BANKS = 64  # With more memory banks than this, the chance that two accesses meet in one is not worth counting.
 
 
 def wire_order(resources: ResourceGraph) -> list[Wire]:
-    """The heuristic numbers links by the tile that they leave."""
+    """Give the links in the order in which the heuristic numbers them, which is by the tile that they leave."""
     return [wire for exits in resources.exits for wire in exits]
 
 
-def layout_of(problem: Problem, ii: int, seed: int) -> Layout:
-    """With each op on a random host, at its nominal time."""
+def draft_of(problem: Problem, ii: int, seed: int) -> Draft:
+    """Make the first draft, which has each op on a random host at its nominal time."""
     resources, random = problem.resources, np.random.default_rng(seed)
     rows = {hosts: row for row, hosts in enumerate(dict.fromkeys(_senders_hosts(problem)))}
     run = _run(problem, ii, int(random.integers(2**63)))
     ops, incident = _ops(problem, ii, rows, random)
     memory, peers = _memory(problem, ii, run, ops)
-    wires = np.zeros(len(resources.wires), state.WIRE)
-    for field in Wire._fields:
-        wires[field] = [getattr(wire, field) for wire in wire_order(resources)]
-    wires["load"] = _closed_slots(problem, ii, wires)
+    edges, wires = _edges(problem, ii), _wires(problem, ii)
+    transit, operand_feeders = _transit(problem, edges), _operand_feeders(problem, edges)
     tiles, borders = _tiles(resources, wires)
     fullness = np.arange(1, sum(problem.busy) + len(problem.accesses) + ii + 2) / resources.period(ii)
-    return Layout(
+    return Draft(
         run,
         ops,
-        _edges(problem, ii),
+        edges,
         incident,
         tiles,
         wires,
@@ -45,6 +45,9 @@ def layout_of(problem: Problem, ii: int, seed: int) -> Layout:
         memory,
         peers,
         borders,
+        _write_feeders(resources),
+        operand_feeders,
+        transit,
         resources.distances,
         _nearest(resources, list(rows), random),
         np.array([len(hosts) for hosts in rows], np.int32),
@@ -56,22 +59,22 @@ def layout_of(problem: Problem, ii: int, seed: int) -> Layout:
     )
 
 
-def routing_of(layout: Layout, diameter: int) -> Routing:
-    """Sized for the placement as it is, with room for it to change."""
-    ops, edges, ii = layout.ops, layout.edges, int(layout.run["ii"][0])
+def router_state_of(draft: Draft, diameter: int) -> RouterState:
+    """Make the router's arrays, large enough for the placement as it is and for it to change somewhat."""
+    ops, edges, ii = draft.ops, draft.edges, int(draft.run["ii"][0])
     values = edges[edges["kind"] != state.TOKEN]
     spans = ops["time"][values["target"]] + values["delay"] - ops["time"][values["source"]]
     steps = int(spans.max(initial=0)) + 2 * ii + 2 * diameter + 8
     legs = min(steps, 2 * (diameter + steps // ii + TUNING.detour) + 4)
-    layout.run["most_legs"] = legs
+    draft.run["most_legs"] = legs
     degree = 2 * int((ops["last"] - ops["first"]).max()) + 1
-    tiles = np.zeros((3, len(layout.tiles)), np.int32)
-    return Routing(
+    tiles, groups = len(draft.tiles), max(int(draft.tiles["groups"].max()), 1)
+    return RouterState(
         np.zeros((len(edges), legs), state.LEG),
-        np.zeros((steps, len(layout.tiles)), state.NODE),
-        tiles[0],
-        tiles[1],
-        tiles[2],
+        np.zeros((steps, tiles), state.FRESH_WAY),
+        np.zeros((steps, tiles, groups), state.BANK_WAY),
+        np.zeros(tiles, np.int32),
+        np.zeros(tiles, np.int32),
         np.zeros(degree, np.int32),
         np.zeros((degree, legs), state.LEG),
         np.zeros(degree, np.int32),
@@ -87,7 +90,7 @@ def _run(problem: Problem, ii: int, seed: int) -> Table:
         "bias": 4 * _UNBOUNDED // resources.period(ii) * resources.period(ii),
         "reciprocal": (1 << state.SHIFT) // resources.period(ii) + 1,
         "stay": resources.longest_stay(ii),
-        "values": sum(edge.kind is not Kind.TOKEN for edge in problem.edges),
+        "values": sum(not edge.is_token for edge in problem.edges),
         "earliest": 0 if problem.pinned_times else -_UNBOUNDED,
         "reach": max(TUNING.reach, ii // len(problem.tiles) + 2),
         "units": resources.first(Resource.UNIT),
@@ -95,14 +98,14 @@ def _run(problem: Problem, ii: int, seed: int) -> Table:
         "reads": resources.first(Resource.READ),
         "registers": resources.first(Resource.REGISTER),
     }
-    tuned = ("detour", "hub", "conflict", "toll_step", "wait", "copy_cost", "history_step", "wrap")
+    tuned = ("detour", "hub", "lateness", "overlap", "wait", "copy_cost", "history_step", "wrap")
     for name, value in (settings | {name: getattr(TUNING, name) for name in tuned}).items():
         run[name] = value
     return run
 
 
 def _senders_hosts(problem: Problem) -> list[tuple[int, ...]]:
-    """An op with readers keeps off the tiles that no link leaves, if it can."""
+    """Give each op's hosts. An op with readers keeps off the tiles that no link leaves, if it can."""
     senders, exits = {edge.source for edge in problem.edges}, problem.resources.exits
     open_ended = {hosts: tuple(tile for tile in hosts if exits[tile]) or hosts for hosts in set(problem.hosts)}
     return [open_ended[hosts] if op in senders else hosts for op, hosts in enumerate(problem.hosts)]
@@ -111,6 +114,7 @@ def _senders_hosts(problem: Problem) -> list[tuple[int, ...]]:
 def _ops(
     problem: Problem, ii: int, rows: dict[tuple[int, ...], int], random: np.random.Generator
 ) -> tuple[Table, Table]:
+    """Give the table of ops, and the list of the edges at each."""
     ops, hosts = np.zeros(len(problem.ops), state.OP), _senders_hosts(problem)
     ops["tile"] = [each[int(chance * len(each))] for each, chance in zip(hosts, random.random(len(ops)), strict=True)]
     ops["time"] = _first_times(problem, ii)
@@ -119,7 +123,7 @@ def _ops(
     ops["least_busy"], ops["hold"] = problem.busy, problem.hold
     ops["last"] = np.cumsum([len(edges) for edges in problem.edges_at])
     ops["first"][1:] = ops["last"][:-1]
-    fan_out = Counter(edge.source for edge in problem.edges if edge.kind is not Kind.TOKEN)
+    fan_out = Counter(edge.source for edge in problem.edges if not edge.is_token)
     ops["net_end"] = np.cumsum([fan_out[op] for op in problem.ops])
     ops["net"][1:] = ops["net_end"][:-1]
     ops["bend"] = random.integers(2, size=len(ops))
@@ -127,9 +131,10 @@ def _ops(
 
 
 def _first_times(problem: Problem, ii: int) -> list[int]:
-    if len(problem.tiles) == 1 and not problem.pinned_times:  # one op after another is hard to come upon by chance
+    """Give the times from which annealing starts."""
+    if len(problem.tiles) == 1 and not problem.pinned_times:  # One op after another is hard to come upon by chance.
         return [0, *np.cumsum(np.maximum(problem.latency, problem.hold)[:-1]).tolist()]
-    times = nominal_times(problem, ii, 0 if problem.pinned_times else TUNING.travel)
+    times = nominal_times(problem, ii, travel=0 if problem.pinned_times else 1)  # Most edges end up a hop or two long.
     if problem.length:
         stretch = problem.length / (max(times[op] for op in problem.pinned_times) + 1)
         times = [int(time * stretch) for time in times]
@@ -138,33 +143,87 @@ def _first_times(problem: Problem, ii: int) -> list[int]:
 
 
 def _edges(problem: Problem, ii: int) -> Table:
-    """The edges of a net with many share their routes, so each counts for less."""
+    """Make the table of edges. The edges of a large net share their routes, so each counts for less."""
     edges, component = np.zeros(len(problem.edges), state.EDGE), components(problem)
-    fan_out = Counter(edge.source for edge in problem.edges if edge.kind is not Kind.TOKEN)
-    for field in ("source", "target", "kind", "stops", "is_stored"):
+    fan_out = Counter(edge.source for edge in problem.edges if not edge.is_token)
+    for field in ("source", "target", "kind", "starts_in_register"):
         edges[field] = [getattr(edge, field) for edge in problem.edges]
     edges["lag"] = [problem.lag(edge, ii) for edge in problem.edges]
     edges["delay"] = [edge.distance * ii for edge in problem.edges]
     edges["on_cycle"] = [component[edge.source] == component[edge.target] for edge in problem.edges]
-    edges["on_cycle"] |= bool(problem.pinned_times)  # no edge can then be sure of more time
+    if problem.pinned_times:  # No edge can then be sure of getting more time.
+        edges["on_cycle"] = True
     edges["share"] = [max(fan_out[edge.source], 1) ** -0.5 for edge in problem.edges]
     edges["haste"], edges["legs"] = TUNING.haste * edges["share"], NONE
     return edges
 
 
+def _transit(problem: Problem, edges: Table) -> Table:
+    """Give the different tables of transit times, and note in `edges` which is whose."""
+    delays = [problem.delays(edge) for edge in problem.edges]
+    rows = {each: row for row, each in enumerate(dict.fromkeys(delays))}
+    edges["transit"] = [rows[each] for each in delays]
+    tables = [problem.resources.transit(each) for each in rows]
+    return np.array(tables, np.int16).reshape(len(rows), len(problem.tiles), len(problem.tiles))
+
+
+def _feeders(resources: ResourceGraph, sources: Iterable[Node]) -> int:
+    """Give the bit mask that stands for these sources of the arcs into one node."""
+    mask = 0
+    for source in sources:
+        if source.kind is Resource.READ:
+            tile = resources.groups[source.number].tile
+            mask |= FROM_BANK << resources.groups_of[tile].index(source.number)
+        else:
+            mask |= FROM_UNIT if source.kind is Resource.UNIT else FROM_LINK
+    return mask
+
+
+def _write_feeders(resources: ResourceGraph) -> Table:
+    ports = (Node(Resource.WRITE, group) for group in range(len(resources.groups)))
+    return np.array([_feeders(resources, resources.arcs_into(port)) for port in ports], np.int32)
+
+
+def _operand_feeders(problem: Problem, edges: Table) -> Table:
+    """Give the feeders of each kind of operand on each tile, and note in `edges` which kind is whose."""
+    kinds = [(edge.operand, edge.kind, edge.ends_on_link) for edge in problem.edges]
+    examples = dict(zip(kinds, problem.edges, strict=True))
+    rows = {kind: row for row, kind in enumerate(examples)}
+    edges["operand"] = [rows[kind] for kind in kinds]
+    feeders = np.zeros((len(rows), len(problem.tiles)), np.int32)
+    for row, edge in enumerate(examples.values()):
+        if not edge.is_token:
+            feeders[row] = [_feeders(problem.resources, problem.last_sources(edge, tile)) for tile in problem.tiles]
+    return feeders
+
+
+def _wires(problem: Problem, ii: int) -> Table:
+    resources, order = problem.resources, wire_order(problem.resources)
+    wires = np.zeros(len(order), state.WIRE)
+    for field in Wire._fields:
+        wires[field] = [getattr(wire, field) for wire in order]
+    wires["feeders"] = [_feeders(resources, resources.arcs_into(Node(Resource.LINK, wire.link))) for wire in order]
+    wires["can_signal"] = [resources.can_signal(wire) for wire in order]
+    wires["load"] = _closed_slots(problem, ii, wires)
+    return wires
+
+
 def _memory(problem: Problem, ii: int, run: Table, ops: Table) -> tuple[Table, Table]:
-    """Its slots, and each access's peers. With few banks, accesses whose banks are not known pay for the chance."""
+    """Give the memory's slots, and for each access the others of its stream that matter to it.
+
+    With few banks, accesses whose banks are not known pay for the chance that they meet.
+    """
     memory = problem.resources.array.memory
     slots, peers = np.zeros(ii if problem.accesses else 0, state.SLOT), [list[int]() for _ in problem.ops]
     if memory:
         slots["capacity"], run["span"], run["interleave"] = memory.banks, memory.span, memory.interleave
-        run["chance"] = TUNING.collision / memory.banks / memory.latency * (memory.banks <= TUNING.few_banks)
-        run["company"] = run["chance"] * (1 + TUNING.company)
+        if memory.banks <= _FEW_BANKS:
+            run["chance"] = TUNING.overlap / memory.banks / memory.latency
         for op in problem.accesses:
             reservation, own = problem.reservations[op], ops[op]
             own["is_access"], own["has_step"] = True, reservation.step is not None
             own["offset"], own["step"] = reservation.offset * WORD_BYTES, (reservation.step or 0) * WORD_BYTES
-        for first, second in problem.peers if run["chance"] else problem.rivals:
+        for first, second in problem.stream_pairs if run["chance"] else problem.conflicting_pairs:
             peers[first].append(second)
             peers[second].append(first)
     ops["peer_end"] = np.cumsum([len(each) for each in peers])
@@ -173,7 +232,7 @@ def _memory(problem: Problem, ii: int, run: Table, ops: Table) -> tuple[Table, T
 
 
 def _closed_slots(problem: Problem, ii: int, wires: Table) -> Table:
-    """Of each link, if the ops that hold their tiles spread evenly over their hosts."""
+    """Estimate each link's closed slots, as if the ops that hold their tiles spread evenly over their hosts."""
     held = np.zeros(len(problem.tiles))
     for op in problem.reservations:
         held[list(problem.hosts[op])] += (problem.hold[op] - 1) / len(problem.hosts[op])
@@ -182,10 +241,12 @@ def _closed_slots(problem: Problem, ii: int, wires: Table) -> Table:
 
 
 def _tiles(resources: ResourceGraph, wires: Table) -> tuple[Table, Table]:
+    """Give the table of tiles, and the list of the links that leave or reach each."""
     tiles = np.zeros(len(resources.tiles), state.TILE)
     tiles["exit_end"] = np.cumsum([len(exits) for exits in resources.exits])
     tiles["exit"][1:] = tiles["exit_end"][:-1]
-    tiles["can_signal"] = [resources.can_signal(tile) for tile in range(len(tiles))]
+    tiles["group"] = [groups[0] for groups in resources.groups_of]
+    tiles["groups"] = [sum(1 for group in groups if resources.groups[group].banks) for groups in resources.groups_of]
     ends = np.concatenate([wires["source"], wires["target"]])
     tiles["border_end"] = np.cumsum(np.bincount(ends, minlength=len(tiles)))
     tiles["border"][1:] = tiles["border_end"][:-1]
@@ -193,19 +254,20 @@ def _tiles(resources: ResourceGraph, wires: Table) -> tuple[Table, Table]:
 
 
 def _slots(resources: ResourceGraph, ii: int) -> Table:
-    """In spatial-only mode a bank serves one register, so its ports stand for its registers too."""
+    """Unroll the MRRG's nodes over the slots."""
     period = resources.period(ii)
     costs = {Resource.LINK: 1.0, Resource.UNIT: 0.0, Resource.REGISTER: TUNING.register_cost}
-    bases = [costs.get(kind, TUNING.port_cost) for kind in Resource for _ in resources.capacities(kind)]
+    bases = [costs.get(kind, TUNING.port_cost) for kind in CONTENDED for _ in resources.capacities(kind)]
     slots = np.zeros(len(bases) * period, state.SLOT)
     slots["base"], slots["capacity"] = np.repeat(bases, period), np.repeat(list(resources.all_capacities()), period)
     slots["user"][resources.first(Resource.UNIT) * period :] = NONE
-    if resources.is_spatial:
+    if resources.is_spatial:  # A bank then serves one register, so its ports stand for its registers too.
         slots["capacity"][resources.first(Resource.REGISTER) :] = _UNBOUNDED
     return slots
 
 
 def _nearest(resources: ResourceGraph, rows: list[tuple[int, ...]], random: np.random.Generator) -> Table:
+    """Sort each row of hosts by the distance from each tile. Ties are broken at random."""
     nearest = np.zeros((len(rows), len(resources.tiles), len(resources.tiles)), np.int16)
     apart = np.minimum(resources.distances, resources.distances.T) + random.random(resources.distances.shape)
     for row, hosts in enumerate(rows):
@@ -214,7 +276,7 @@ def _nearest(resources: ResourceGraph, rows: list[tuple[int, ...]], random: np.r
 
 
 def _tile_costs(problem: Problem, ii: int, rows: list[tuple[int, ...]]) -> Table:
-    """An op pays for a tile that other ops need and cannot do without, as far as they fill it."""
+    """Make an op pay for a tile that ops with fewer hosts need, the more so the more they fill it."""
     costs, demand = np.full((len(rows), len(problem.tiles)), NEVER, np.float32), Counter(problem.hosts)
     for row, hosts in enumerate(rows):
         costs[row, list(hosts)] = 0
@@ -226,7 +288,7 @@ def _tile_costs(problem: Problem, ii: int, rows: list[tuple[int, ...]]) -> Table
 
 
 def _next_wires(resources: ResourceGraph, wires: Table) -> Table:
-    """Of the wires that begin a shortest way, one bend takes the first and the other the last."""
+    """Give the wire that begins a shortest way. Of several, bend 0 takes the last and bend 1 the first."""
     distances = resources.distances
     following = np.zeros((2, *distances.shape), np.int16)
     for bend, numbers in enumerate((range(len(wires)), reversed(range(len(wires))))):

@@ -1,119 +1,126 @@
-"""The routes of orderings. A token waits for nothing, and any value that crosses its link in its slot carries it,
-provided that the value's first pass is no later than the token's."""
+"""The routes of tokens, which keep two ops in order.
+
+A token needs no register to wait in. It can also *ride* on any value that crosses its link in its slot, provided that
+the value is first sent no later than the token.
+"""
 
 from mapper.heuristic.claims import slot_of, take
 from mapper.heuristic.paths import copy_leg, open_corridor, set_leg
-from mapper.heuristic.state import NEVER, NONE, Layout, Routing
+from mapper.heuristic.state import NEVER, NONE, Draft, RouterState
 from mapper.machine.solution import STAY
 from mapper.support.jit import compiled, inlined, lesser
 
-UNSENT = 1 << 30
+UNSENT = 1 << 30  # This is the time of a value or token that a slot does not have.
+_SHARED = 0.05  # A hop costs only this much if it takes no slot of its own.
 
 
 @inlined
-def _rides(layout: Layout, link: int, time: int) -> bool:
-    run = layout.run[0]
-    sent = layout.slots[slot_of(run, link, time)].sent
+def _rides(draft: Draft, link: int, time: int) -> bool:
+    run = draft.run[0]
+    sent = draft.slots[slot_of(run, link, time)].sent
     return bool(sent <= time and (time - sent) % run.ii == 0)
 
 
 @inlined
-def _hop_cost(layout: Layout, link: int, time: int) -> float:
-    run = layout.run[0]
-    slot = layout.slots[slot_of(run, link, time)]
-    if _rides(layout, link, time) and not slot.closed:
-        return 0.05
-    if not layout.tiles[layout.wires[link].source].can_signal:
+def _hop_cost(draft: Draft, link: int, time: int) -> float:
+    run = draft.run[0]
+    slot = draft.slots[slot_of(run, link, time)]
+    if _rides(draft, link, time) and not slot.closed:
+        return _SHARED
+    if not draft.wires[link].can_signal:
         return NEVER
     if slot.token != UNSENT and (time - slot.token) % run.ii == 0 and slot.use <= slot.capacity:
-        return 0.05
+        return _SHARED
     price: float = slot.price
     return price
 
 
 @inlined
-def _still_holds(layout: Layout, routing: Routing, number: int, start: int, due: int) -> bool:
-    edge = layout.edges[number]
-    tile, time, holds = layout.ops[edge.source].tile, start, bool(edge.legs != NONE)
+def _still_holds(draft: Draft, routing: RouterState, number: int, start: int, due: int) -> bool:
+    """Say whether a token's route still joins its ops in time, over links that are free or shared."""
+    edge = draft.edges[number]
+    tile, time, holds = draft.ops[edge.source].tile, start, bool(edge.legs != NONE)
     for index in range(edge.legs):
         leg = routing.legs[number, index]
-        slot = layout.slots[slot_of(layout.run[0], leg.link, leg.start)]
-        is_free, cost = slot.use < slot.capacity, _hop_cost(layout, leg.link, leg.start)
-        holds &= leg.tile == tile and leg.start >= time and (cost < 0.1 or (is_free and cost < NEVER))
-        tile, time = layout.wires[leg.link].target, leg.end
-    return holds and tile == layout.ops[edge.target].tile and time <= due
+        slot = draft.slots[slot_of(draft.run[0], leg.link, leg.start)]
+        is_free, cost = slot.use < slot.capacity, _hop_cost(draft, leg.link, leg.start)
+        holds &= leg.tile == tile and leg.start >= time and (cost < 2 * _SHARED or (is_free and cost < NEVER))
+        tile, time = draft.wires[leg.link].target, leg.end
+    return holds and tile == draft.ops[edge.target].tile and time <= due
 
 
 @inlined
-def _find(layout: Layout, routing: Routing, number: int, start: int, due: int) -> None:
-    edge, nodes = layout.edges[number], routing.nodes
-    source, goal = layout.ops[edge.source].tile, layout.ops[edge.target].tile
-    steps, edge.legs = lesser(due - start, len(nodes) - 1), NONE
-    if steps < layout.distance[source, goal]:
+def _find(draft: Draft, routing: RouterState, number: int, start: int, due: int) -> None:
+    """Give a token its cheapest route, if there is any, in the way that `paths.py` does for a value."""
+    edge, ways = draft.edges[number], routing.fresh
+    source, goal = draft.ops[edge.source].tile, draft.ops[edge.target].tile
+    steps, edge.legs = lesser(due - start, len(ways) - 1), NONE
+    if steps < draft.distance[source, goal]:
         return
-    count = open_corridor(layout, routing, source, goal, steps)
-    nodes[0, routing.position[source]].fresh = 0.0
+    count = open_corridor(draft, routing, source, goal, steps)
+    ways[0, routing.position[source]].cost = 0.0
     for step in range(steps + 1):
         for at in range(count):
-            tile, node = routing.corridor[at], nodes[step, at]
-            if not layout.distance[source, tile] <= step <= steps - layout.distance[tile, goal]:
+            tile, way = routing.corridor[at], ways[step, at]
+            if not draft.distance[source, tile] <= step <= steps - draft.distance[tile, goal]:
                 continue
-            if step > layout.distance[source, tile] and nodes[step - 1, at].fresh <= node.fresh:
-                node.fresh, node.wire = nodes[step - 1, at].fresh, NONE
-            for link in range(layout.tiles[tile].exit, layout.tiles[tile].exit_end):
-                wire = layout.wires[link]
+            if step > draft.distance[source, tile] and ways[step - 1, at].cost <= way.cost:
+                way.cost, way.wire = ways[step - 1, at].cost, NONE
+            for link in range(draft.tiles[tile].exit, draft.tiles[tile].exit_end):
+                wire = draft.wires[link]
                 there, arrival = routing.position[wire.target], step + wire.latency
-                if there != NONE and arrival + layout.distance[wire.target, goal] <= steps:
-                    cost = node.fresh + _hop_cost(layout, link, start + step)
-                    if cost < nodes[arrival, there].fresh:
-                        nodes[arrival, there].fresh, nodes[arrival, there].wire = cost, link
-    if nodes[steps, routing.position[goal]].fresh < NEVER / 2:
-        _trace(layout, routing, number, start, steps)
+                if there != NONE and arrival + draft.distance[wire.target, goal] <= steps:
+                    cost = way.cost + _hop_cost(draft, link, start + step)
+                    if cost < ways[arrival, there].cost:
+                        ways[arrival, there].cost, ways[arrival, there].wire = cost, link
+    if ways[steps, routing.position[goal]].cost < NEVER / 2:
+        _trace(draft, routing, number, start, steps)
 
 
 @inlined
-def _trace(layout: Layout, routing: Routing, number: int, start: int, step: int) -> None:
-    edge, legs = layout.edges[number], routing.legs
-    at, free = routing.position[layout.ops[edge.target].tile], layout.run[0].most_legs
+def _trace(draft: Draft, routing: RouterState, number: int, start: int, step: int) -> None:
+    """Walk back from the later op, filling the token's legs from their end, and then move them to the front."""
+    edge, legs = draft.edges[number], routing.legs
+    at, free = routing.position[draft.ops[edge.target].tile], draft.run[0].most_legs
     while step > 0:
-        link = routing.nodes[step, at].wire
+        link = routing.fresh[step, at].wire
         if link == NONE:
             step -= 1
         elif free == 0:
             return
         else:
-            wire, free = layout.wires[link], free - 1
-            set_leg(legs[number, free], wire.source, link, start + step - wire.latency, start + step, 0)
+            wire, free = draft.wires[link], free - 1
+            set_leg(legs[number, free], wire.source, link, start + step - wire.latency, start + step, NONE, 0)
             step, at = step - wire.latency, routing.position[wire.source]
-    edge.legs = layout.run[0].most_legs - free
+    edge.legs = draft.run[0].most_legs - free
     for index in range(edge.legs):
         copy_leg(legs[number, index], legs[number, free + index])
 
 
 @compiled
-def route_tokens(layout: Layout, routing: Routing) -> None:
-    """Around the values as they are now. The slots in which no value carries a token are claimed for it."""
-    run = layout.run[0]
+def route_tokens(draft: Draft, routing: RouterState) -> None:
+    """Route the tokens around the values as they are now, and claim the slots in which no value carries them."""
+    run = draft.run[0]
     for number in range(run.units * run.period):
-        slot = layout.slots[number]
-        for _ in range(slot.user):  # for a link, the number of claims that tokens have on it
-            take(layout, number // run.period, number % run.period, -1)
+        slot = draft.slots[number]
+        for _ in range(slot.user):  # Give back what the tokens have claimed.
+            take(draft, number // run.period, number % run.period, -1)
         slot.sent, slot.token, slot.user = UNSENT, UNSENT, 0
     for number in range(run.values):
-        for index in range(layout.edges[number].legs):
+        for index in range(draft.edges[number].legs):
             leg = routing.legs[number, index]
             if leg.link != STAY:
-                layout.slots[slot_of(run, leg.link, leg.start)].sent = leg.start
-    for number in range(run.values, len(layout.edges)):
-        edge = layout.edges[number]
-        source = layout.ops[edge.source]
-        start, due = source.time + source.latency, layout.ops[edge.target].time + edge.delay
-        if not _still_holds(layout, routing, number, start, due):
-            _find(layout, routing, number, start, due)
+                draft.slots[slot_of(run, leg.link, leg.start)].sent = leg.start
+    for number in range(run.values, len(draft.edges)):
+        edge = draft.edges[number]
+        source = draft.ops[edge.source]
+        start, due = source.time + source.latency, draft.ops[edge.target].time + edge.delay
+        if not _still_holds(draft, routing, number, start, due):
+            _find(draft, routing, number, start, due)
         for index in range(edge.legs):
             leg = routing.legs[number, index]
-            slot = layout.slots[slot_of(run, leg.link, leg.start)]
+            slot = draft.slots[slot_of(run, leg.link, leg.start)]
             is_sent = slot.token != UNSENT and (leg.start - slot.token) % run.ii == 0
-            if not is_sent and not _rides(layout, leg.link, leg.start):
+            if not is_sent and not _rides(draft, leg.link, leg.start):
                 slot.token, slot.user = leg.start, slot.user + 1
-                take(layout, leg.link, leg.start, 1)
+                take(draft, leg.link, leg.start, 1)

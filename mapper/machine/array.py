@@ -1,4 +1,4 @@
-"""An array, as the later stages see it."""
+"""An array of tiles with its links, op timings and memory, as the stages after reading see it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -11,10 +11,11 @@ from mapper.ir.opcodes import BY_SPELLING, OPCODES, spelling
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.template import STOCK_TILE, TileTemplate
 
-BANK_SIZE = 8
+BANK_SIZE = 8  # A bank has so many registers.
+SMALL_SIDE = 4  # An array of up to this many tiles squared is small: it is searched whole, and its links suffice.
 MOST_BANKS = 65_536
 
-# The two halves of the unit class `mem`, for a tile whose link to memory goes one way.
+# These are the two halves of the unit class `mem`, for a tile whose link to memory goes one way.
 LOADS, STORES = "mem_load", "mem_store"
 _HALF_OF_MEM = {"load": LOADS, "store": STORES, "memset": STORES}
 
@@ -33,6 +34,8 @@ _DIRECTION_OF = {step: name for name, step in DIRECTIONS.items()}
 
 @dataclass(frozen=True)
 class TileKind:
+    """The unit classes that a tile has, and the number of its registers."""
+
     classes: frozenset[str]
     registers: int
 
@@ -49,6 +52,8 @@ class Link:
 
 @dataclass(frozen=True)
 class Timing:
+    """How long an op takes, and whether its unit can start another meanwhile."""
+
     cycles: int = 1
     pipelined: bool = False
 
@@ -64,7 +69,7 @@ class Memory:
 
     banks: int
     latency: int
-    interleave: int = WORD_BYTES  # the bytes that lie together in one bank
+    interleave: int = WORD_BYTES  # So many bytes lie together in one bank.
 
     def bank(self, word: int) -> int:
         return word * WORD_BYTES // self.interleave % self.banks
@@ -80,7 +85,7 @@ class Memory:
         return self.span // gcd(self.span, WORD_BYTES)
 
 
-# What Zeonica is given if the architecture has no banks: so many that only accesses to one word meet.
+# This stands for a memory without banks: it has so many that only accesses to one word meet.
 IDEAL_MEMORY = Memory(banks=MOST_BANKS, latency=1)
 
 
@@ -92,21 +97,22 @@ class Array:
     max_ii: int
     tiles: dict[Tile, TileKind]
     links: dict[tuple[Tile, Tile], Link]
-    timings: dict[str, Timing] = field(default_factory=dict)  # by opcode
-    spatial: bool = False  # each unit, link and bank has one user for all time
-    custom: dict[str, str] = field(default_factory=dict)  # the unit class of each op of its own, by opcode
-    memory: Memory | None = None  # without, an access is an op like any other
-    template: TileTemplate = STOCK_TILE  # the moves that each tile can make
+    timings: dict[str, Timing] = field(default_factory=dict)  # The keys are opcodes.
+    spatial: bool = False  # In spatial-only mode, each unit, link and bank has one user for all time.
+    custom: dict[str, str] = field(default_factory=dict)  # It has the unit class of each of the array's own opcodes.
+    memory: Memory | None = None  # Without a memory, an access is an op like any other.
+    template: TileTemplate = STOCK_TILE  # It has the moves that each tile can make.
 
     def with_room(self, slots: int | None) -> Self:
-        """As a schedule sees it that gives each access so many slots, whatever the memory's latency."""
+        """Give the array as a schedule sees it whose scheduled latency is so many slots, whatever the memory's own."""
         return replace(self, memory=replace(self.memory, latency=slots)) if self.memory and slots else self
 
     def unit(self, opcode: str) -> str:
+        """Give the unit class that runs an opcode. It is empty if every tile does."""
         return self.custom.get(opcode) or OPCODES[opcode].unit
 
     def spelt(self, text: str) -> str | None:
-        """The opcode that a program for this array spells so."""
+        """Give the opcode that a program for this array spells so."""
         return BY_SPELLING.get(text) or next((opcode for opcode in self.custom if spelling(opcode) == text), None)
 
     def timing(self, opcode: str) -> Timing:
@@ -123,7 +129,7 @@ class Array:
         return tile.y * self.columns + tile.x
 
     def port(self, tile: Tile, other: Tile) -> str:
-        """What `tile` calls its link to or from `other`: a direction, or TILE_x_y if they are not neighbours."""
+        """Give `tile`'s name for its link to or from `other`: a direction, or TILE_x_y if they are not neighbours."""
         return _DIRECTION_OF.get((other.x - tile.x, other.y - tile.y)) or f"TILE_{other.x}_{other.y}"
 
     @cached_property
@@ -132,14 +138,14 @@ class Array:
         return [ends for ends in self.links if self.port(*ends) not in DIRECTIONS]
 
     def within(self, tiles: Collection[Tile]) -> Self:
-        """The part of the array that has only these tiles."""
+        """Give the part of the array that has only these tiles."""
         kept = {tile: kind for tile, kind in self.tiles.items() if tile in tiles}
         links = {ends: link for ends, link in self.links.items() if ends[0] in kept and ends[1] in kept}
         return replace(self, tiles=kept, links=links)
 
 
 def across(tile: Tile, port: str) -> Tile | None:
-    """The tile at the other end of a port, or None if the operand is not a port."""
+    """Give the tile at the other end of a port, or None if the operand is not a port."""
     if step := DIRECTIONS.get(port):
         return Tile(tile.x + step[0], tile.y + step[1])
     match port.split("_"):

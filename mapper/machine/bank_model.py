@@ -1,8 +1,9 @@
-"""The cycles from pass to pass on banked memory, and the room in the schedule that makes them fewest.
+"""The bank model: the *pace* on banked memory, which is the cycles from one iteration to the next with their stalls.
 
 Accesses run in *waves*: as many at once as there are banks, or memory tiles. A wave takes the memory's latency, and
-the schedule gives it `room` slots. With less room than that the array stalls for the rest, but a tile that stalls
-needs no control memory, so a pass can be larger and load less.
+the schedule reserves some slots for it, which are the *scheduled latency*. If those are fewer, the array stalls for the
+rest. But a tile that stalls needs no control memory, so an iteration can then hold more ops and reuse more loads.
+A wave whose accesses meet in a bank takes the latency several times, and each of those is a *turn*.
 """
 
 import math
@@ -23,35 +24,39 @@ class Stream(NamedTuple):
     """Accesses whose banks are known relative to each other."""
 
     accesses: int
-    rate: float = 1.0  # the share of the passes in which they run
-    excess: float = 0.0  # the turns that they are expected to take beyond their share
-    crowd: float = 0.0  # the accesses of a pass that their busiest bank gets, on average
+    rate: float = 1.0  # They run in this share of the iterations.
+    excess: float = 0.0  # They are expected to take so many turns beyond their share.
+    crowd: float = 0.0  # Their busiest bank gets so many accesses in an iteration, on average.
 
 
 class Pacing(NamedTuple):
-    room: int  # 0 if no access is booked
+    """A scheduled latency, with the II and the pace that are expected of it."""
+
+    scheduled_latency: int  # It is 0 if no access has a reservation.
     ii: int
     pace: float
 
 
 def is_steady(rate: float, highest: float) -> bool:
-    """Whether an access runs in so many of the passes that it pays to leave room for it in each."""
+    """Say whether an access runs in so many of the iterations that a reservation in each of them pays."""
     return rate >= TUNING.steady_share * highest
 
 
 @dataclass(frozen=True)
 class Banks:
+    """The bank model of one array."""
+
     memory: Memory
-    tiles: int  # that reach it
+    tiles: int  # So many tiles reach the memory.
     most_ii: int
 
     @cached_property
     def width(self) -> int:
-        """Of a wave."""
+        """The number of accesses that the banks serve at once."""
         return min(self.memory.banks, self.tiles)
 
     def stream(self, words: Sequence[int], step: int | None) -> Stream:
-        """Its words in one pass, and how far they move in the next."""
+        """Describe the stream that touches these words in one iteration, and words `step` further on in the next."""
         memory = self.memory
         most, share = max(Counter(map(memory.bank, words)).values()), len(words) / self.width
         excess = most - share if most > math.ceil(share) else -share % 1 * self.width / memory.banks
@@ -60,6 +65,7 @@ class Banks:
         return Stream(len(words), 1.0, excess, max(rounds.values()) / min(memory.period // grain, memory.banks))
 
     def traffic(self, reserved: Sequence[Stream], unreserved: Iterable[Stream], recurrence: int = 0) -> Traffic:
+        """Sum up what an iteration asks of the memory, given the streams with reservations and those without."""
         accesses, crowd = sum(each.accesses for each in reserved), max((each.crowd for each in reserved), default=0)
         waves = max(math.ceil(accesses / self.width), math.ceil(crowd))
         running, rest = (sum(each.rate * each.accesses for each in some) for some in (reserved, unreserved))
@@ -67,46 +73,52 @@ class Banks:
         turns = max([turns, waves * running / max(accesses, 1), *(each.rate * each.crowd for each in reserved)])
         return Traffic(accesses, waves, turns, running + rest, rest, recurrence)
 
-    def least_ii(self, traffic: Traffic, room: int) -> int:
-        """With the waves on the same tiles, whose last group cannot be an access."""
-        return traffic.waves * room + 1
+    def least_ii(self, traffic: Traffic, scheduled_latency: int) -> int:
+        """Give the least II with all waves on the same tiles, each of which needs a slot more after its last access."""
+        return traffic.waves * scheduled_latency + 1
 
-    def pace(self, ii: int, traffic: Traffic, room: int) -> float:
-        """A wave whose accesses meet in a bank takes several turns. Those that are not booked meet at random."""
+    def pace(self, ii: int, traffic: Traffic, scheduled_latency: int) -> float:
+        """Give the expected pace. Accesses without a reservation meet in the banks at random."""
         latency = self.memory.latency
-        reserved = ii + max(traffic.turns * latency - traffic.waves * room, 0)
-        waves = max(traffic.unreserved / self.width, not traffic.reserved)
+        reserved = ii + max(traffic.turns * latency - traffic.waves * scheduled_latency, 0)
+        waves = max(traffic.unreserved / self.width, 0 if traffic.reserved else 1)
         waiting = waves * max(latency - 1, TUNING.least_stall)
         return max(reserved + waiting, traffic.turns * latency + self.delay(traffic.unreserved), traffic.recurrence)
 
     def delay(self, accesses: float) -> float:
-        """What so many add to a pass, if they have no room and come together."""
-        return accesses * self.memory.latency / self._busy(max(self.width, TUNING.asking * self.tiles))
+        """Give the cycles that so many accesses add to an iteration, if they have no reservation and come together."""
+        return accesses * self.memory.latency / self._busy(max(self.width, TUNING.waiting_share * self.tiles))
 
     def pacings(self, streams: Sequence[Stream], ii_at: Callable[[int, int], int], recurrence: int = 0) -> list[Pacing]:
-        """With each room that may be best. `ii_at` gives the II that all else asks for, by accesses and their room."""
+        """Give a pacing for each scheduled latency that may be best, and last the one without reservations.
+
+        `ii_at` gives the II that all else asks for, from the number of reservations and their scheduled latency.
+        """
         highest, latency = max((each.rate for each in streams), default=0), self.memory.latency
         steady = [each for each in streams if is_steady(each.rate, highest)]
         traffic = self.traffic(steady, [each for each in streams if not is_steady(each.rate, highest)], recurrence)
         plain = ii_at(0, 1)
 
-        def ii_with(room: int) -> int:
-            return max(ii_at(traffic.reserved, room), self.least_ii(traffic, room))
+        def ii_with(scheduled_latency: int) -> int:
+            return max(ii_at(traffic.reserved, scheduled_latency), self.least_ii(traffic, scheduled_latency))
 
-        free = (plain - 1) // max(traffic.waves, 1)  # up to which the waves do not lengthen the schedule
-        most = bisect_right(range(1, latency + 1), self.most_ii, key=ii_with) if streams else 0
-        rooms = dict.fromkeys(max(min(each, most), 1) for each in (most, free + 1, free, most - 1) if streams)
-        found = [
-            Pacing(room, ii, self.pace(ii, traffic, room)) for room, ii in zip(rooms, map(ii_with, rooms), strict=True)
-        ]
+        found = []
+        if streams:
+            free = (plain - 1) // max(traffic.waves, 1)  # Up to this scheduled latency, the waves do not raise II.
+            most = bisect_right(range(1, latency + 1), self.most_ii, key=ii_with)  # The control memory holds no more.
+            for scheduled_latency in dict.fromkeys(
+                max(min(each, most), 1) for each in (most, free + 1, free, most - 1)
+            ):
+                ii = ii_with(scheduled_latency)
+                found.append(Pacing(scheduled_latency, ii, self.pace(ii, traffic, scheduled_latency)))
         return [*found, Pacing(0, plain, self.pace(plain, self.traffic((), streams, recurrence), 0))]
 
     def _busy(self, accesses: float) -> float:
-        """The banks that so many reach, if each takes one at random."""
+        """Give the number of banks that so many accesses reach, if each takes one at random."""
         return max(self.memory.banks * (1 - math.pow(1 - 1 / self.memory.banks, accesses)), 1)
 
 
 def slow_banks(array: Array) -> Banks | None:
-    """None if every memory tile could start an access in every cycle."""
+    """Give the array's bank model, or None if every memory tile could start an access in every cycle."""
     memory, tiles = array.memory, max(sum(array.runs(tile, "load") for tile in array.tiles), 1)
     return Banks(memory, tiles, array.max_ii) if memory and (memory.latency > 1 or memory.banks < tiles) else None

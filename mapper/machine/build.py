@@ -14,7 +14,7 @@ def build_array(name: str, spec: Architecture) -> Array:
     grid = spec.per_cgra_defaults
     tiles = _tiles(spec)
     latencies = [(key, op.latency) for key, op in spec.custom_ops.items() if op.latency]
-    latencies += sorted(spec.op_latency.items(), key=lambda item: op_name(item[0]))  # `icmp_eq` after `icmp`
+    latencies += sorted(spec.op_latency.items(), key=lambda item: op_name(item[0]))  # `icmp_eq` overrides `icmp`.
     timings = {opcode: Timing(each.cycles, each.pipelined) for key, each in latencies for opcode in spec.timed_by(key)}
     spatial = grid.mapping_mode == "spatial-only"
     links, custom, memory = _links(spec, tiles), spec.custom_units(), _memory(spec.simulator.device)
@@ -22,7 +22,7 @@ def build_array(name: str, spec: Architecture) -> Array:
 
 
 def remarks(spec: Architecture) -> Iterator[str]:
-    """What the file asks for in vain, and where Neura would read it otherwise."""
+    """Give a note for each thing that the file asks for in vain, or that Neura would read otherwise."""
     multi = spec.multi_cgra_defaults
     if multi and multi.rows * multi.columns > 1:
         yield (
@@ -34,25 +34,33 @@ def remarks(spec: Architecture) -> Iterator[str]:
     if any(value for override in overrides for key, value in override.items() if "cgra_" in key):
         yield "cgra_x and cgra_y have no effect: as in Neura, every override applies to the one array."
     yield from _vain_overrides(spec)
-    idle = [spelt(key) for key, _ in unknown_keys(spec) if key[0] != "simulator"]
-    idle += ["extensions"] * bool(spec.extensions)
-    idle += _idle_simulator(spec.simulator)
-    idle += ["per_cgra_defaults.memory"] * bool(spec.per_cgra_defaults.memory)
-    idle += ["multi_cgra_defaults.memory"] * bool(multi and multi.memory)
-    if any("bandwidth" in section.model_fields_set for section in (spec.link_defaults, *spec.link_overrides)):
-        idle.append("bandwidth")
-    if idle:
+    if idle := list(_idle_keys(spec)):
         yield f"These keys of the architecture have no effect: {', '.join(idle)}."
     if not cgra_mapper.is_origin_of(spec):
         yield from neura_reading.differences(spec, {tile: kind.registers for tile, kind in _tiles(spec).items()})
 
 
-def _idle_simulator(simulator: Simulator) -> list[str]:
+def _idle_keys(spec: Architecture) -> Iterator[str]:
+    """Give the keys of the file that have no effect."""
+    yield from (spelt(key) for key, _ in unknown_keys(spec) if key[0] != "simulator")
+    if spec.extensions:
+        yield "extensions"
+    yield from _idle_simulator(spec.simulator)
+    if spec.per_cgra_defaults.memory:
+        yield "per_cgra_defaults.memory"
+    if spec.multi_cgra_defaults and spec.multi_cgra_defaults.memory:
+        yield "multi_cgra_defaults.memory"
+    if any("bandwidth" in section.model_fields_set for section in (spec.link_defaults, *spec.link_overrides)):
+        yield "bandwidth"
+
+
+def _idle_simulator(simulator: Simulator) -> Iterator[str]:
     device = simulator.device
-    if not device.is_banked:
-        return ["simulator"] * bool(simulator.model_fields_set)
     is_private = str(device.memory_mode or "shared").strip().lower() != "shared"
-    return ["simulator, but for the banks"] * bool(simulator.model_extra or device.model_extra or is_private)
+    if not device.is_banked and simulator.model_fields_set:
+        yield "simulator"
+    elif device.is_banked and (simulator.model_extra or device.model_extra or is_private):
+        yield "simulator, but for the banks"
 
 
 def _memory(device: Device) -> Memory | None:
@@ -64,6 +72,7 @@ def _memory(device: Device) -> Memory | None:
 
 
 def _vain_overrides(spec: Architecture) -> Iterator[str]:
+    """Give a note for each override that has no effect, or another than in Neura."""
     grid, tiles = spec.per_cgra_defaults, _tiles(spec)
     outside = f"is outside the array of {grid.columns} columns and {grid.rows} rows"
     for n, size in enumerate(spec.cgra_overrides):
@@ -88,7 +97,8 @@ def _vain_overrides(spec: Architecture) -> Iterator[str]:
             if link.latency is not None:
                 yield f"The latency of link_overrides[{n}] has no effect: op_latency gives that of an access."
         elif not all(end in tiles for end in link.ends):
-            yield from [f"{vain}: one of its tiles is removed."] * link.existence
+            if link.existence:
+                yield f"{vain}: one of its tiles is removed."
         elif link.existence:
             known.add(link.ends)
             if link.joins_cgras:
@@ -130,7 +140,7 @@ def _with_memory_links(kind: TileKind, from_memory: bool, to_memory: bool) -> Ti
 
 
 def _links(spec: Architecture, tiles: dict[Tile, TileKind]) -> dict[tuple[Tile, Tile], Link]:
-    """Numbered as Neura numbers them, since its code generator reads the ids in the mapped IR."""
+    """Give the links, numbered as Neura numbers them, since its code generator reads the ids in the mapped IR."""
     latency = spec.link_defaults.latency
     pairs = dict.fromkeys(
         (tile, other)

@@ -9,5 +9,5 @@ def preset_texts() -> dict[str, str]:
 
 
 def description(text: str) -> str:
-    """A preset's file opens with a comment that describes it."""
+    """Give a preset's description, which is the comment that its file opens with."""
     return text.splitlines()[0].removeprefix("# ")

@@ -13,7 +13,7 @@ from mapper.machine.spec import Architecture, Coordinate, Cycles, Depth, Key, Re
 _TOOL = "CGRA-Mapper"
 _MEMORY = {"mem", "mem_indexed"}
 _DIVIDER = {"div", "fdiv"}
-_ON_EVERY_TILE = {"type_conv", "constant", "alloca"}  # CGRA-Mapper has no unit for these
+_ON_EVERY_TILE = {"type_conv", "constant", "alloca"}  # CGRA-Mapper has no unit for these.
 _STANDARD = set(UNIT_CLASSES) - _MEMORY - set(LIBRARY)
 _UNITS = {
     "Add": {"add", "fadd", "fadd_fadd"},
@@ -30,9 +30,9 @@ _UNITS = {
     "Shift": {"shift"},
     "St": {STORES},
 }
-# The keys of `additionalFunc` that mapper has unit classes for.
+# These are the keys of `additionalFunc` that mapper has unit classes for.
 _FUNCTIONS = {"load": {LOADS}, "store": {STORES}, "div": _DIVIDER} | {f"call-{name}": {name} for name in LIBRARY}
-# The ops that LLVM, and so `optLatency`, calls otherwise.
+# These are the ops that LLVM, and so `optLatency`, calls otherwise.
 _OPCODES = {"getelementptr": "gep", "sdiv": "div", "srem": "rem", "select": "sel", "br": "grant_predicate"}
 
 
@@ -60,7 +60,7 @@ class Parameters(Section):
     optLatency: dict[str, Cycles] = Field({})
     optPipelined: list[str] = Field([])
     multiCycleStrategy: Literal["exclusive", "distributed", "inclusive"] = "exclusive"
-    parameterizableCGRA: bool = False  # whether `tiles` and `links` describe the array
+    parameterizableCGRA: bool = False  # If so, `tiles` and `links` describe the array.
     tiles: dict[int, _Tile] = Field({})
     links: list[_Link] = Field([])
 
@@ -78,12 +78,12 @@ def is_param_json(data: Mapping[str, Any]) -> bool:
 
 
 def is_origin_of(spec: Architecture) -> bool:
-    """Whether the architecture was made of a `param.json`."""
+    """Say whether the architecture was made of a `param.json`."""
     return spec.architecture.get("origin") == _TOOL
 
 
 def faults(file: Parameters) -> Iterator[tuple[Key, str]]:
-    """What is wrong with the tiles and the links of a parameterizable array."""
+    """Give each fault in the tiles and the links of a parameterizable array, after its key."""
     if not file.parameterizableCGRA:
         return
     for number in file.numbers:
@@ -95,7 +95,7 @@ def faults(file: Parameters) -> Iterator[tuple[Key, str]]:
 
 
 def as_architecture(file: Parameters) -> dict[str, Any]:
-    """What has no effect is kept under its own name, so that a note lists it."""
+    """Give the keys of an architecture file. What has no effect keeps its own name, so that a note lists it."""
     grid = {
         "rows": file.row,
         "columns": file.column,
@@ -148,7 +148,7 @@ def _stock_units(file: Parameters, number: int) -> set[str]:
 
 
 def _link_overrides(file: Parameters) -> Iterator[dict[str, Any]]:
-    """The differences between a mesh and the links that the file lists."""
+    """Give the differences between a mesh and the links that the file lists."""
     if not file.parameterizableCGRA:
         return
     listed = {(file.tile(link.srcTile), file.tile(link.dstTile)) for link in file.links}

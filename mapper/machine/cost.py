@@ -8,28 +8,28 @@ from mapper.ir.cycles import Arc, critical_cycle, least_ii
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Op
-from mapper.machine.array import Array
+from mapper.machine.array import SMALL_SIDE, Array
 from mapper.machine.target import Target
 from mapper.support.tuning import TUNING
 
 
-def cycles(passes: float, ii: float, length: float) -> float:
-    """Each pass starts II cycles after the one before, and the last runs for `length` cycles, up to its return."""
-    return max(passes - 1, 0) * ii + length
+def cycles(iterations: float, ii: float, length: float) -> float:
+    """Give a loop's cycles. Each iteration starts II cycles after the one before, and the last takes `length`."""
+    return max(iterations - 1, 0) * ii + length
 
 
-def paced(passes: float, ii: int, pace: float, length: float) -> float:
-    """Likewise, where stalls stretch II slots to `pace` cycles."""
-    return cycles(passes, pace, length * pace / ii)
+def paced(iterations: float, ii: int, pace: float, length: float) -> float:
+    """Give a loop's cycles where stalls stretch II slots to `pace` cycles."""
+    return cycles(iterations, pace, length * pace / ii)
 
 
 def pass_length(longest_path: float, ii: int) -> float:
-    """As expected of a mapping. Ops that want the same slot spread over the II."""
+    """Give the expected length of a mapped iteration. Ops that want the same slot spread over the II."""
     return TUNING.stretch * longest_path + TUNING.spread * ii
 
 
 def loading(ops: float, ii: int, tiles: int) -> float:
-    """The cycles that a launch is expected to take to load its program, one for each group that is not empty."""
+    """Estimate the cycles that a launch takes to load its program, which is one for each group that is not empty."""
     return min(TUNING.groups_per_op * ops, ii * tiles)
 
 
@@ -39,7 +39,7 @@ class Capacity:
 
     tiles: int
     memory_tiles: int
-    memory_links: int  # those that lead to the memory tiles from the others
+    memory_links: int  # So many links lead to the memory tiles from the others.
     registers: int
     is_spatial: bool
 
@@ -51,10 +51,14 @@ class Capacity:
         return cls(max(len(array.tiles), 1), max(len(memory), 1), inward, registers, array.spatial)
 
     def demands(self, ops: float, loads: float, stores: float, carried: float = 0) -> dict[str, float]:
-        """The II that each resource is expected to ask for. Every access needs an address, and a store a value."""
+        """Give the II that each resource is expected to ask for. `carried` values live from one iteration to the next.
+
+        Every access needs an address, and a store a value too. Where no II would do, the square of the ops stands for
+        it, so that smaller graphs still rank better.
+        """
         if self.is_spatial:
             return {"the tiles": 1 if ops <= self.tiles else ops * ops}
-        fill = TUNING.fill if self.tiles <= TUNING.least_side**2 else TUNING.large_fill
+        fill = TUNING.fill if self.tiles <= SMALL_SIDE**2 else TUNING.large_fill
         around = (2 * loads + 3 * stores) / (self.memory_tiles + self.memory_links) / fill
         return {
             "the tiles' slots": ops / (self.tiles * fill if self.tiles > 1 else 1),
@@ -68,30 +72,37 @@ class Capacity:
 
 
 def latency(op: Op, array: Array, target: Target, waiting: int = 1) -> int:
-    """`waiting` is the least that an access takes."""
-    return 0 if op.opcode in target.free else max(array.timing(op.opcode).cycles, waiting * is_access(op))
+    """Give the cycles that an op takes. An access takes at least `waiting`."""
+    if op.opcode in target.free:
+        return 0
+    cycles = array.timing(op.opcode).cycles
+    return max(cycles, waiting) if is_access(op) else cycles
 
 
 def slots(op: Op, array: Array, target: Target) -> int:
-    timing, holds = array.timing(op.opcode), target.slow_ops_hold and not is_access(op)
-    return 0 if op.opcode in target.free else timing.cycles if holds else timing.busy
+    """Give the number of slots for which an op takes its function unit."""
+    if op.opcode in target.free:
+        return 0
+    timing = array.timing(op.opcode)
+    return timing.cycles if target.slow_ops_hold and not is_access(op) else timing.busy
 
 
 def arcs_of(graph: Graph, array: Array, target: Target, waiting: int = 1) -> list[Arc]:
+    """Give the graph's values and orderings as arcs with latencies, for finding its recurrences."""
     values = [(ref.id, op.id, ref.distance) for op in graph.ops for ref in op.refs]
     orders = [(order.before, order.after, order.distance) for order in graph.orders]
     return [Arc(a, b, latency(graph.by_id[a], array, target, waiting), distance) for a, b, distance in values + orders]
 
 
 def size_of(graph: Graph, array: Array, target: Target) -> tuple[int, int, int]:
-    """Its slots, its loads and its stores."""
+    """Give the numbers of a graph's slots, loads and stores."""
     kinds = [OPCODES[op.opcode] for op in graph.ops if op.opcode in OPCODES]
     taken = sum(1 if array.spatial else slots(op, array, target) for op in graph.ops)
     return taken, sum(kind.reads for kind in kinds), sum(kind.writes for kind in kinds)
 
 
 def resource_ii(graph: Graph, array: Array, target: Target) -> int:
-    """The II at which the ops are expected to fit, before any engine has tried."""
+    """Give the II at which the ops are expected to fit, before any engine has tried."""
     return Capacity.of(array).ii(*size_of(graph, array, target))
 
 
@@ -100,5 +111,5 @@ def recurrence_ii(graph: Graph, array: Array, target: Target, waiting: int = 1) 
 
 
 def likely_ii(graph: Graph, array: Array, target: Target) -> int:
-    """Without room for the memory's latency, which no program needs in order to be right."""
+    """Give the II that is expected without reservations for the memory, which no program needs in order to be right."""
     return max(recurrence_ii(graph, array, target), resource_ii(graph, array, target))

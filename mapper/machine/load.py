@@ -26,12 +26,12 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def presets() -> list[str]:
-    """The names of the arrays that come with mapper."""
+    """Give the names of the arrays that come with mapper."""
     return sorted(path.stem for path in shipped("arch").glob("*.yaml"))
 
 
 def load_architecture(source: ArchSource) -> tuple[str, Architecture]:
-    """The name and the contents of an architecture. A string is never taken for a path."""
+    """Give the name and the contents of an architecture. A string is never taken for a path."""
     if isinstance(source, Mapping):
         return _named(_parse(json.dumps(dict(source), indent=1, default=str), "arch"))
     if isinstance(source, os.PathLike):
@@ -45,13 +45,13 @@ def load_architecture(source: ArchSource) -> tuple[str, Architecture]:
 
 
 def preset_or_file(name: str) -> str | Path:
-    """What a command line means by an architecture."""
+    """Decide whether an architecture on the command line is a preset or a file."""
     looks_like_file = Path(name).suffix or os.sep in name or Path(name).is_file()
     return Path(name) if looks_like_file else name
 
 
 def amended(spec: Architecture, latencies: Mapping[str, Any], spatial_only: bool) -> Architecture:
-    """With op latencies from a file of their own, or in spatial-only mode."""
+    """Give the architecture with these op latencies added, and in spatial-only mode if that is asked for."""
     if not latencies and not spatial_only:
         return spec
     data = spec.model_dump(exclude_unset=True)
@@ -67,7 +67,7 @@ def amended(spec: Architecture, latencies: Mapping[str, Any], spatial_only: bool
 
 
 def with_memory(spec: Architecture, memory: Memory | None) -> Architecture:
-    """With this memory, unless it has banks of its own."""
+    """Give the architecture with this memory, unless it has banks of its own."""
     if memory is None or spec.simulator.device.is_banked:
         return spec
     device = dict(zip(MEMORY_KEYS, (memory.banks, memory.latency, memory.interleave), strict=True))
@@ -75,17 +75,17 @@ def with_memory(spec: Architecture, memory: Memory | None) -> Architecture:
 
 
 def read_latencies(path: Path) -> dict[str, Any]:
-    """Neura's latency file, a flat map from an op's name to its cycles; or Zeonica's, which has that as `opcodes`."""
+    """Read Neura's latency file, a map from an op's name to its cycles, or Zeonica's, which has that as `opcodes`."""
     text = read_text(path)
     with reading(str(path), text):
         latencies = parse_yaml(text)
         if isinstance(latencies, dict) and latencies.keys() & {"opcodes", "default_latency"}:
-            latencies = _of_zeonica(latencies)
+            latencies = _zeonica_latencies(latencies)
         _validate({"per_cgra_defaults": {}, "op_latency": latencies}, "", is_whole=False)
         return dict(latencies or {})
 
 
-def _of_zeonica(file: dict[str, Any]) -> Any:
+def _zeonica_latencies(file: dict[str, Any]) -> Any:
     if file.get("default_latency") not in (None, 0, 1):
         raise InputError("default_latency: it would slow the moves too, which cannot be scheduled; list the opcodes")
     opcodes = file.get("opcodes") or {}
@@ -95,7 +95,7 @@ def _of_zeonica(file: dict[str, Any]) -> Any:
 
 
 def _named(spec: Architecture) -> tuple[str, Architecture]:
-    """One that has no file goes by its own name, or else by its size."""
+    """Name an architecture that has no file: by the name that it gives itself, or else by its size."""
     grid = spec.per_cgra_defaults
     return str(spec.architecture.get("name") or f"{grid.columns}x{grid.rows} {grid.base_topology}")[:80], spec
 
@@ -115,7 +115,7 @@ def _validate(data: object, text: str, is_whole: bool = True) -> Architecture:
         _refuse_first(cgra_mapper.faults(parameters), text)
         data = cgra_mapper.as_architecture(parameters)
     spec = _as_model(Architecture, data, text)
-    _refuse_first(chain(_misspelt_keys(spec), _loops(spec), _unknown_names(spec, is_whole)), text)
+    _refuse_first(chain(_misspelt_keys(spec), _self_links(spec), _unknown_names(spec, is_whole)), text)
     return _with_own_grid(spec)
 
 
@@ -140,7 +140,7 @@ def _refusal(key: Key, cause: str, text: str) -> InputError:
 
 
 def _with_own_grid(spec: Architecture) -> Architecture:
-    """With all that is said of CGRA (0,0) in Neura's keys of the grid, which is where results and sweeps look."""
+    """Move all that the file says of CGRA (0,0) into Neura's keys of the grid, where results and sweeps look."""
     grid = spec.per_cgra_defaults
     own = [change for change in spec.cgra_overrides if change.is_of_first]
     if not own and grid.configMemSize is None:
@@ -156,16 +156,17 @@ def _with_own_grid(spec: Architecture) -> Architecture:
 
 
 def _misspelt_keys(spec: Architecture) -> Iterator[tuple[Key, str]]:
-    if cgra_mapper.is_origin_of(spec):  # its other keys are its own, whatever they look like
+    if cgra_mapper.is_origin_of(spec):  # Its other keys are CGRA-Mapper's own, whatever they look like.
         return
     for key, known in unknown_keys(spec):
         is_zeonicas = key[0] == "simulator" and not str(key[-1]).startswith("shared")
-        if not is_zeonicas and (near := suggestion(str(key[-1]), known)):
+        near = suggestion(str(key[-1]), known)
+        if near and not is_zeonicas:
             yield key, f"unknown key{near}"
 
 
 def unknown_keys(section: object, key: Key = ()) -> Iterator[tuple[Key, list[str]]]:
-    """Each key that the format lacks, with the keys that could stand there."""
+    """Give each key that the format lacks, with the keys that could stand there."""
     if isinstance(section, BaseModel):
         fields = list(type(section).model_fields)
         yield from (((*key, name), fields) for name in section.model_extra or ())
@@ -190,7 +191,7 @@ def _unknown_names(spec: Architecture, is_whole: bool) -> Iterator[tuple[Key, st
                 yield (*key, "fu_types", index), f"unknown unit class '{name}'{suggestion(name, classes)}"
 
 
-def _loops(spec: Architecture) -> Iterator[tuple[Key, str]]:
+def _self_links(spec: Architecture) -> Iterator[tuple[Key, str]]:
     for n, link in enumerate(spec.link_overrides):
         if link.ends[0] == link.ends[1] and not link.joins_cgras:
             yield ("link_overrides", n), "a link joins two different tiles"

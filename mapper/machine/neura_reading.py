@@ -6,16 +6,16 @@ from mapper.ir.mapping import Tile
 from mapper.machine.array import BANK_SIZE
 from mapper.machine.spec import Architecture, Grid
 
-_LISTED = 4
+_LISTED = 4  # A note names at most so many tiles.
 
 
 def differences(spec: Architecture, registers: dict[Tile, int]) -> Iterator[str]:
-    """A note for each. `registers` are those that mapper gives each tile."""
-    yield from _of_registers(spec, registers)
-    yield from _of_ring(spec.per_cgra_defaults)
+    """Give a note for each difference. `registers` are those that mapper gives each tile."""
+    yield from _register_differences(spec, registers)
+    yield from _ring_differences(spec.per_cgra_defaults)
 
 
-def _of_registers(spec: Architecture, registers: dict[Tile, int]) -> Iterator[str]:
+def _register_differences(spec: Architecture, registers: dict[Tile, int]) -> Iterator[str]:
     uneven = sorted({count for count in registers.values() if count % BANK_SIZE})
     if uneven:
         rounded = ", ".join(f"{count} to {count - count % BANK_SIZE}" for count in uneven)
@@ -32,7 +32,7 @@ def _of_registers(spec: Architecture, registers: dict[Tile, int]) -> Iterator[st
         yield f"Neura would ignore 'num_registers: 0' in the overrides of {_tiles(emptied)}."
 
 
-def _of_ring(grid: Grid) -> Iterator[str]:
+def _ring_differences(grid: Grid) -> Iterator[str]:
     """Neura tests x against the number of rows, and y against the number of columns."""
     if grid.base_topology != "ring":
         return

@@ -1,4 +1,4 @@
-"""Places, times and routes in a problem's own numbers. A partial solution lacks the routes of some edges."""
+"""An engine's tiles, times and routes, in the problem's own numbers. A partial solution lacks some routes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mapper.ir.mapping import Hop, Mapping, Place, Route, Stay, Step
 from mapper.machine.problem import Problem
 
-STAY = -1
+STAY = -1  # This stands for the link of a leg that stays in a register.
 
 
 class Leg(NamedTuple):
@@ -20,13 +20,14 @@ class Leg(NamedTuple):
     link: int
     start: int
     end: int
+    group: int = -1  # A stay is in a register of this bank group.
 
 
 Path = tuple[Leg, ...]
 
 
 class Placement(NamedTuple):
-    """By op."""
+    """The tile and the time of each op."""
 
     tile: list[int]
     time: list[int]
@@ -37,7 +38,7 @@ class Solution:
     problem: Problem
     ii: int
     placement: Placement
-    paths: dict[int, Path]  # by edge
+    paths: dict[int, Path]  # The routes, by the numbers of their edges.
 
     @property
     def unrouted(self) -> list[int]:
@@ -45,32 +46,37 @@ class Solution:
 
     @cached_property
     def shift(self) -> int:
-        """What is added to every time, so that the first op runs in cycle 0, or as soon after as stalls nothing."""
+        """The cycles added to every time, so that the first op runs in cycle 0, or as soon after as stalls nothing."""
         problem, ii, first = self.problem, self.ii, min(self.placement.time)
-        if problem.times or not problem.accesses:
-            return 0 if problem.times else -first
+        if problem.times:
+            return 0
+        if not problem.accesses:
+            return -first
         tiles, times = self.placement
         taken = {(tile, time % ii) for tile, time in zip(tiles, times, strict=True)}
-        for tile, link, start, end in (leg for path in self.paths.values() for leg in path):
+        for tile, link, start, end, _ in (leg for path in self.paths.values() for leg in path):
             there = tile if link == STAY else problem.resources.wires[link].target
             taken |= {(tile, start % ii), (there, end % ii)}
+        # An access that is followed at once by something else on its tile has no cycle to spare for wrapping.
         followed = [times[op] for op in problem.accesses if (tiles[op], (times[op] + problem.hold[op]) % ii) in taken]
         shifts = range(-first, -first + ii)
-        return next(n for n in shifts if not n % ii or not any(problem.resources.wraps(t + n, ii) for t in followed))
+        wraps = problem.resources.wraps
+        return next(shift for shift in shifts if shift % ii == 0 or not any(wraps(t + shift, ii) for t in followed))
+
+    def step(self, leg: Leg) -> Step:
+        """Give a leg as a mapping has it."""
+        resources, start, end = self.problem.resources, leg.start + self.shift, leg.end + self.shift
+        if leg.link == STAY:
+            return Stay(resources.tiles[leg.tile], start, end)
+        return Hop(resources.tiles[leg.tile], resources.tiles[resources.wires[leg.link].target], start, end)
 
     def mapping(self) -> Mapping:
-        """Without lifetimes, which are for the register allocator to add."""
+        """Give the mapping, as yet without lifetimes. Register allocation adds those."""
         problem, shift = self.problem, self.shift
-        tiles, ops, links = problem.resources.tiles, problem.graph.ops, list(problem.resources.array.links)
-
-        def step(leg: Leg) -> Step:
-            if leg.link == STAY:
-                return Stay(tiles[leg.tile], leg.start + shift, leg.end + shift)
-            return Hop(*links[leg.link], leg.start + shift, leg.end + shift)
-
+        tiles, ops = problem.resources.tiles, problem.graph.ops
         places = {op.id: Place(tiles[tile], time + shift) for op, tile, time in zip(ops, *self.placement, strict=True)}
         routes = (
-            Route(ops[edge.source].id, ops[edge.target].id, edge.operand, tuple(map(step, self.paths[number])))
+            Route(ops[edge.source].id, ops[edge.target].id, edge.operand, tuple(map(self.step, self.paths[number])))
             for number, edge in enumerate(problem.edges)
         )
         return Mapping(self.ii, places, tuple(routes), ())

@@ -17,9 +17,9 @@ from mapper.support.errors import suggestion
 
 TOPOLOGIES = ("mesh", "king_mesh", "ring", "torus")
 MEMORY_KEYS = ("shared_memory_banks", "shared_memory_base_latency", "shared_memory_bank_interleave_bytes")
-MEMORY_END = Tile(-1, -1)  # where a link has the data memory at its end
+MEMORY_END = Tile(-1, -1)  # This tile stands for the data memory at the end of a link.
 
-Key = tuple[str | int, ...]  # the path to a value in the file
+Key = tuple[str | int, ...]  # It is the path to a value in the file.
 
 
 def op_name(key: str) -> str:
@@ -27,7 +27,7 @@ def op_name(key: str) -> str:
 
 
 def opcodes_named(name: str) -> list[str]:
-    """The opcodes that a latency key stands for: `icmp` is every `icmp_*`."""
+    """Give the opcodes that a latency key stands for: `icmp` is every `icmp_*`."""
     name = op_name(name)
     family = name in ("icmp", "fcmp", "cast")
     return [opcode for opcode in OPCODES if opcode == name or (family and opcode.startswith(f"{name}_"))]
@@ -227,20 +227,20 @@ class Architecture(Section):
     simulator: Simulator = Field(default_factory=lambda: Simulator.model_validate({}))
 
     def custom_units(self) -> dict[str, str]:
-        """The unit class of each of the array's own ops, by opcode."""
+        """Give the unit class of each of the array's own ops, by opcode."""
         return {CALL + name: op.unit or name for name, op in self.custom_ops.items()}
 
     def unit_classes(self) -> list[str]:
         return sorted({*UNIT_CLASSES, *self.custom_units().values()})
 
     def timed_by(self, key: str) -> list[str]:
-        """The opcodes that a key of `op_latency` stands for."""
+        """Give the opcodes that a key of `op_latency` stands for."""
         custom = [CALL + name for name in self.custom_ops if op_name(key) in (name.lower(), CALL + name.lower())]
         return opcodes_named(key) or custom
 
 
 def json_schema() -> dict[str, Any]:
-    """The schema, with what the reader accepts beyond the model: a blank section, and the grid's older name."""
+    """Give the schema, with what the reader accepts beyond the model: a blank section, and the grid's older name."""
     schema = Architecture.model_json_schema()
     sections = {key: {"anyOf": [value, {"type": "null"}]} for key, value in schema["properties"].items()}
     sections["cgra_defaults"] = sections["per_cgra_defaults"]

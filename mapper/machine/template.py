@@ -1,7 +1,13 @@
 """The template of a tile: its parts, and which of them may feed which.
 
-A tile has one function unit with numbered operand inputs, a port for each link, and numbered banks of registers.
-`ResourceGraph` stamps the template out for every tile of an array.
+A tile has one function unit with numbered operand inputs, an input and an output port for each of its links, and
+numbered banks of registers. `ResourceGraph` stamps the template out for every tile of an array. How many links and
+banks a tile has is for the architecture file to say.
+
+This is the stock tile, except that bank i feeds only operand i of the function unit:
+
+    lanes = (Move(Part.BANK, Part.UNIT, bank=i, operand=i) for i in range(4))
+    template = STOCK_TILE.without(Part.BANK, Part.UNIT).adding(*lanes)
 """
 
 from dataclasses import dataclass, replace
@@ -12,30 +18,56 @@ from typing import Self
 class Part(Enum):
     """A part of a tile. Each can be the source of a move, or its sink."""
 
-    UNIT = "the function unit"  # its result is a source, and each of its operand inputs is a sink
-    LINK = "a link"  # an input port is a source, and an output port is a sink
-    BANK = "a register bank"  # its read port is a source, and its write port is a sink
+    UNIT = "the function unit"  # Its result is a source, and each of its operand inputs is a sink.
+    LINK = "a link"  # An input port is a source, and an output port is a sink.
+    BANK = "a register bank"  # Its read port is a source, and its write port is a sink.
 
 
 @dataclass(frozen=True)
 class Move:
-    """A connection within a tile, which a value crosses within one cycle."""
+    """A connection within a tile, which a value crosses without losing a cycle."""
 
     source: Part
     sink: Part
-    bank: int | None = None  # the one bank that may feed an operand by this move; None allows every bank
-    operand: int | None = None  # the one operand input that this move feeds; None allows every operand
+    bank: int | None = None  # A move from a bank to the unit may be limited to one bank.
+    operand: int | None = None  # A move to the unit may be limited to one operand input.
+
+    def __post_init__(self) -> None:
+        if self.source is Part.UNIT and self.sink is Part.UNIT:
+            raise ValueError("a result cannot be an operand in the cycle in which it is made")
+        if self.operand is not None and self.sink is not Part.UNIT:
+            raise ValueError("only a move to the function unit can name an operand")
+        if self.bank is not None and (self.source, self.sink) != (Part.BANK, Part.UNIT):
+            raise ValueError("only a move from a bank to the function unit can name a bank")
 
 
 @dataclass(frozen=True)
 class TileTemplate:
-    """The moves that every tile of an array can make."""
+    """The moves that every tile of an array can make. A move from bank to bank takes the function unit's slot."""
 
     moves: tuple[Move, ...]
 
     def without(self, source: Part, sink: Part) -> Self:
         """Give this template less every move from `source` to `sink`."""
         return replace(self, moves=tuple(move for move in self.moves if (move.source, move.sink) != (source, sink)))
+
+    def adding(self, *moves: Move) -> Self:
+        """Give this template with these moves as well."""
+        return replace(self, moves=(*self.moves, *moves))
+
+    def allows(self, source: Part, sink: Part, bank: int | None = None, operand: int | None = None) -> bool:
+        """Say whether a move leads from `source` to `sink`. Where no bank or operand is given, any will do."""
+        moves = (move for move in self.moves if move.source is source and move.sink is sink)
+        return any(_agree(move.bank, bank) and _agree(move.operand, operand) for move in moves)
+
+    def operands_of(self, bank: int) -> frozenset[int | None]:
+        """Give the operand inputs that a bank feeds. None among them stands for every operand."""
+        reads = (move for move in self.moves if move.source is Part.BANK and move.sink is Part.UNIT)
+        return frozenset(move.operand for move in reads if _agree(move.bank, bank))
+
+
+def _agree(one: int | None, other: int | None) -> bool:
+    return one is None or other is None or one == other
 
 
 # The tile of Neura and Zeonica has a full crossbar, except that a result reaches the unit only through a register.

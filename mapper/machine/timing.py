@@ -1,15 +1,18 @@
-"""Longest paths through the graph at a given II, which must be at least RecMII."""
+"""Longest paths through the dataflow graph at a given II, which must be no less than its recurrences need (RecMII)."""
 
 from collections.abc import Sequence
 
-from mapper.machine.problem import Kind, Problem
+from mapper.machine.problem import Problem
 from mapper.support.deadline import checkpoint
 
 
 def longest_paths(
     problem: Problem, lags: Sequence[int], starts: dict[int, int], backward: bool = False
 ) -> dict[int, int]:
-    """From the starts to each op that they reach, or from each op to them. `lags` are the edges' lengths."""
+    """Give the longest path from the `starts` to each op that they reach, or `backward` from each op to them.
+
+    `lags` are the edges' lengths, and `starts` has the length with which a path begins at each of them.
+    """
     arcs = sorted((edge.source, edge.target, lag) for edge, lag in zip(problem.edges, lags, strict=True))
     if backward:
         arcs = [(target, source, lag) for source, target, lag in reversed(arcs)]
@@ -30,17 +33,22 @@ def least_lags(problem: Problem, ii: int) -> list[int]:
 
 
 def nominal_times(problem: Problem, ii: int, travel: int = 0) -> list[int]:
-    """A schedule that ignores resources, in which values wait little. Edges on no cycle get `travel` more cycles."""
+    """Give a schedule that ignores resources, and in which values wait little.
+
+    Every op runs as soon as possible, and those with readers are then moved as late as possible. An edge that is on no
+    cycle gets `travel` more cycles.
+    """
     component = components(problem)
-    lags = [
-        problem.lag(edge, ii) + travel * (component[edge.source] != component[edge.target]) for edge in problem.edges
-    ]
+    lags = least_lags(problem, ii)
+    for number, edge in enumerate(problem.edges):
+        if component[edge.source] != component[edge.target]:
+            lags[number] += travel
     earliest = longest_paths(problem, lags, dict.fromkeys(problem.ops, 0))
     times = [earliest[op] for op in problem.ops]
     outgoing: list[list[tuple[int, int, bool]]] = [[] for _ in problem.ops]
     for edge, lag in zip(problem.edges, lags, strict=True):
         if edge.source != edge.target:
-            outgoing[edge.source].append((edge.target, lag, edge.kind is not Kind.TOKEN))
+            outgoing[edge.source].append((edge.target, lag, not edge.is_token))
     makers = [op for op in reversed(problem.ops) if any(is_value for _, _, is_value in outgoing[op])]
     for _ in range(ii + 4):
         before = list(times)
@@ -52,9 +60,9 @@ def nominal_times(problem: Problem, ii: int, travel: int = 0) -> list[int]:
 
 
 def components(problem: Problem, both_ways: bool = False) -> list[int]:
-    """For each op, a number that it shares with the ops on its cycles, by Kosaraju's method.
+    """Give each op the number of its strongly connected component, by Kosaraju's algorithm.
 
-    With edges that lead `both_ways`, those are all the ops that it is connected with.
+    If the edges lead `both_ways`, these are the connected components.
     """
     following: list[list[int]] = [[] for _ in problem.ops]
     preceding: list[list[int]] = [[] for _ in problem.ops]
@@ -65,7 +73,8 @@ def components(problem: Problem, both_ways: bool = False) -> list[int]:
         following = preceding = [[*after, *before] for after, before in zip(following, preceding, strict=True)]
     finished, seen, waiting = [], set(), list(problem.ops)
     while waiting:
-        if (op := waiting.pop()) < 0:
+        op = waiting.pop()
+        if op < 0:  # ~op marks the end of the visit to op.
             finished.append(~op)
         elif op not in seen:
             seen.add(op)
@@ -74,7 +83,8 @@ def components(problem: Problem, both_ways: bool = False) -> list[int]:
     for root in reversed(finished):
         waiting = [root]
         while waiting:
-            if component[op := waiting.pop()] < 0:
+            op = waiting.pop()
+            if component[op] < 0:
                 component[op] = root
                 waiting += preceding[op]
     return component

@@ -1,71 +1,110 @@
-"""Register allocation by CP-SAT, one tile at a time. Registers do not rotate, so lifetimes are arcs on a circle."""
+"""Register allocation by CP-SAT, for one bank group of the MRRG at a time.
+
+The router has chosen a group for each stay. All the banks of a group have the same arcs, so any of them will do.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from mapper.ir.graph import Graph
-from mapper.ir.mapping import Lifetime, Mapping, Stay, Tile
-from mapper.machine.resources import ResourceGraph
+from mapper.ir.mapping import Lifetime, Mapping, Stay
+from mapper.machine.problem import EdgeKind
+from mapper.machine.resources import Node, Resource
+from mapper.machine.solution import STAY, Leg, Solution
 from mapper.support.clock import Clock
 from mapper.support.sat import Model
-from mapper.support.tuning import TUNING
+
+_WORK = 0.2  # This is the limit for one group. An allocation that exists is found at once.
 
 
-def allocate(graph: Graph, resources: ResourceGraph, mapping: Mapping, clock: Clock) -> Mapping | list[int]:
-    """The mapping with its lifetimes, or the numbers of the tiles on which they do not fit."""
-    pristine = _read_before_written(graph, mapping)
-    period = resources.period(mapping.ii)
+def allocate(solution: Solution, clock: Clock) -> Mapping | list[int]:
+    """Give the solution's mapping with its lifetimes, or else the numbers of the bank groups that they do not fit."""
+    resources = solution.problem.resources
+    groups = _groups_of_stays(solution)
+    exclusive = _read_before_written(solution, groups)
     allocated: list[Lifetime] = []
     crowded = []
-    for tile, lifetimes in _lifetimes(mapping).items():
-        alone = [(each.value, tile, each.written) in pristine for each in lifetimes]
-        number = resources.tiles.index(tile)
-        found = _TileModel(lifetimes, alone, resources.banks[number], period).solve(clock)
+    for group, lifetimes in _lifetimes(groups).items():
+        alone = [(group, each.value, each.written) in exclusive for each in lifetimes]
+        found = _GroupModel(lifetimes, alone, resources.groups[group].banks, resources.period(solution.ii)).solve(clock)
         allocated += found
-        crowded += [] if found else [number]
-    return crowded or replace(mapping, lifetimes=tuple(allocated))
+        if not found:
+            crowded.append(group)
+    return crowded or replace(solution.mapping(), lifetimes=tuple(allocated))
 
 
-def _lifetimes(mapping: Mapping) -> dict[Tile, list[Lifetime]]:
-    reads: dict[tuple[Tile, int, int], set[int]] = defaultdict(set)
-    for route in mapping.routes:
-        for step in route.steps:
-            if isinstance(step, Stay):
-                reads[step.tile, step.time, route.source].add(step.until)
-    by_tile: dict[Tile, list[Lifetime]] = defaultdict(list)
-    for (tile, written, value), times in sorted(reads.items()):
-        by_tile[tile].append(Lifetime(value, tile, written, tuple(sorted(times)), -1))
-    return by_tile
+def _stay(solution: Solution, source: int, leg: Leg) -> tuple[int, Stay]:
+    """Give the id of a leg's value and its stay, by which a mapping looks up the register."""
+    step = solution.step(leg)
+    assert isinstance(step, Stay)
+    return solution.problem.graph.ops[source].id, step
 
 
-def _read_before_written(graph: Graph, mapping: Mapping) -> set[tuple[int, Tile, int]]:
-    """The lifetimes that an op reads in its first pass, when their register must still be false."""
+def _groups_of_stays(solution: Solution) -> dict[tuple[int, Stay], int]:
+    """Give the bank group of each stay.
+
+    Where two routes have the same stay in different groups, one register serves both. It is that of the route which
+    ends there, since a bank may feed only some operands.
+    """
+    problem = solution.problem
+    passing, ending = {}, {}
+    for number, path in solution.paths.items():
+        edge = problem.edges[number]
+        for leg in path:
+            if leg.link == STAY:
+                passing[_stay(solution, edge.source, leg)] = leg.group
+        if path and path[-1].link == STAY:
+            operand = Node(Resource.OPERAND, path[-1].tile, edge.operand or 0)
+            group = ending.setdefault(_stay(solution, edge.source, path[-1]), path[-1].group)
+            assert problem.resources.feeds(Node(Resource.READ, group), operand), (
+                "a route takes an arc that the MRRG lacks"
+            )
+    return passing | ending
+
+
+def _lifetimes(groups: dict[tuple[int, Stay], int]) -> dict[int, list[Lifetime]]:
+    """Join the stays that share a write into lifetimes, and give those of each group. They have no registers yet."""
+    reads = defaultdict(set)
+    for (value, stay), group in groups.items():
+        reads[stay.tile, group, stay.time, value].add(stay.until)
+    by_group = defaultdict(list)
+    for (tile, group, written, value), times in sorted(reads.items()):
+        by_group[group].append(Lifetime(value, tile, written, tuple(sorted(times)), -1))
+    return by_group
+
+
+def _read_before_written(solution: Solution, groups: dict[tuple[int, Stay], int]) -> set[tuple[int, int, int]]:
+    """Give the group, the value and the write of each lifetime that an op reads in the first iteration.
+
+    Its register must still be false then, so no other lifetime may have it.
+    """
     found = set()
-    for route in mapping.routes:
-        reader = graph.by_id[route.target]
-        if route.operand is not None and graph.reads_unsent(reader, route.operand):
-            last = route.steps[-1]
-            assert isinstance(last, Stay)
-            found.add((route.source, last.tile, last.time))
+    for number, edge in enumerate(solution.problem.edges):
+        if edge.kind is EdgeKind.REGISTERED:
+            value, stay = _stay(solution, edge.source, solution.paths[number][-1])
+            found.add((groups[value, stay], value, stay.time))
     return found
 
 
-class _TileModel:
-    def __init__(self, lifetimes: list[Lifetime], alone: list[bool], banks: list[range], period: int) -> None:
+class _GroupModel:
+    """The model for one bank group. A lifetime that is `alone` has its register in every slot."""
+
+    def __init__(self, lifetimes: list[Lifetime], alone: list[bool], banks: tuple[range, ...], period: int) -> None:
         self.lifetimes, self.alone, self.period = lifetimes, alone, period
         self.model = Model()
-        count = len(lifetimes)  # no more banks, and no more registers of a bank, can be of use
+        count = len(lifetimes)  # No more banks than this, and no more registers of a bank, can be of use.
         self.banks = [bank[:count] for bank in banks[:count]]
         self.registers = [register for bank in self.banks for register in bank]
         self.takes = [{register: self.model.literal() for register in self.registers} for _ in lifetimes]
 
     def solve(self, clock: Clock) -> list[Lifetime]:
+        """Give the lifetimes with their registers, or none at all if they do not fit."""
         self.one_register_each()
         self.no_overlap()
         self.one_access_per_port([[lifetime.written] for lifetime in self.lifetimes])
         self.one_access_per_port([lifetime.reads for lifetime in self.lifetimes])
-        if not (answer := self.model.solve(clock, TUNING.allocation_work)):
+        answer = self.model.solve(clock, _WORK)
+        if not answer:
             return []
         return [
             replace(lifetime, register=next(register for register, literal in takes.items() if answer[literal]))
@@ -83,20 +122,21 @@ class _TileModel:
             range(self.period) if alone else range(lifetime.written, lifetime.reads[-1])
             for lifetime, alone in zip(self.lifetimes, self.alone, strict=True)
         ]
-        for rivals in self._by_slot(arcs):
+        for together in self._by_slot(arcs):
             for register in self.registers:
-                self.model.at_most(1, [takes[register] for takes in rivals])
+                self.model.at_most(1, [takes[register] for takes in together])
 
     def one_access_per_port(self, times: Iterable[Iterable[int]]) -> None:
         """In each slot, one register of a bank is written; likewise, one is read."""
-        for rivals in self._by_slot(times):
+        for together in self._by_slot(times):
             for bank in self.banks:
-                self.model.at_most(1, [takes[r] for takes in rivals for r in bank])
+                self.model.at_most(1, [takes[register] for takes in together for register in bank])
 
     def _by_slot(self, times: Iterable[Iterable[int]]) -> list[list[dict[int, int]]]:
-        """The sets of lifetimes that meet in some slot."""
+        """Given some times for each lifetime, give the literals of each set of lifetimes that meet in a slot."""
         meeting: dict[int, list[int]] = defaultdict(list)
         for number, own in enumerate(times):
             for slot in {time % self.period for time in own}:
                 meeting[slot].append(number)
-        return [[self.takes[n] for n in group] for group in sorted({tuple(g) for g in meeting.values() if g[1:]})]
+        sets = {tuple(numbers) for numbers in meeting.values() if len(numbers) > 1}
+        return [[self.takes[number] for number in numbers] for numbers in sorted(sets)]

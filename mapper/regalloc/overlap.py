@@ -1,4 +1,4 @@
-"""Non-overlap modulo II, for lifetimes that a model has yet to choose: one may begin in each slot of a bank."""
+"""The rule that lifetimes in one register do not overlap modulo II, for a model that has yet to choose them."""
 
 from itertools import pairwise, permutations
 
@@ -6,6 +6,8 @@ from ortools.sat.python.cp_model import CpModel, IntVar
 
 
 class Lifetimes:
+    """The lifetimes of one bank. It has one write port, so at most one of them begins in each slot."""
+
     def __init__(self, model: CpModel, registers: range, writes: list[tuple[str, IntVar]]) -> None:
         """`writes` has, for each slot, a name and whether the bank is written then."""
         self.model, self.ii, self.size = model, len(writes), len(registers)
@@ -22,10 +24,11 @@ class Lifetimes:
             self.fit_in_each_slot()
 
     def lasts(self, slot: int, cycles: int) -> IntVar:
-        """Whether the lifetime that begins in a slot is at least that long."""
+        """Give the variable that says whether the lifetime that begins in a slot is at least so long."""
         return self._lasts[slot][cycles - 1]
 
     def are_unbroken(self) -> None:
+        """A lifetime that lasts some cycles lasts every smaller number of them too."""
         for lasts in self._lasts:
             for shorter, longer in pairwise(lasts):
                 self.model.add_implication(longer, shorter)

@@ -1,1 +1,9 @@
-"""The bounds on II, and which engine to ask about which II of which graph."""
+"""The search for the mapping that takes the fewest cycles, over candidate graphs and initiation intervals (IIs).
+
+Each candidate graph first gets its `obstacles.py`, which rule out every II, and its `bounds.py` on II. A
+`CandidateState` holds those and every later answer. `choice.py` picks the graph and the II to try next, and one of the
+`engines.py` tries it, often on only a part of the array (`window.py`, `memory_tiles.py`). On slow memory,
+`stall_simulation.py` says how fast a mapping really is.
+
+Read `search.py` first.
+"""

@@ -1,4 +1,8 @@
-"""Lower bounds on II by counting. Each rests on rules that every program must obey, and so is a proof."""
+"""Lower bounds on the initiation interval (II), by counting.
+
+RecMII comes from the graph's recurrences, ResMII from the tiles' slots, the cut bound from the links around a region,
+and the memory bound from the banks. Each rests on rules that every program must obey, and so is a proof.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,20 +11,21 @@ from itertools import combinations
 
 from mapper.ir.answer import Refuted
 from mapper.ir.cycles import Arc, critical_cycle, least_ii
-from mapper.machine.problem import Kind, Problem
-from mapper.search.memory import Traffic, heaviest_traffic
-from mapper.support.tuning import TUNING
+from mapper.machine.problem import Problem
+from mapper.search.memory_bound import MemoryBound, counted, memory_bound
+
+_MOST_HOST_SETS = 10  # Up to so many different sets of hosts, every union of them is tried as a region.
 
 
 @dataclass(frozen=True)
 class Scarcity:
-    """`slots` of work that only `tiles` tiles can do."""
+    """Some ops take so many `slots`, and only so many `tiles` can run them."""
 
-    classes: tuple[str, ...]  # empty if it is the work of the whole graph
-    ids: tuple[int, ...]  # of the ops
+    classes: tuple[str, ...]  # These are the ops' unit classes. There are none if it is the whole graph.
+    ids: tuple[int, ...]  # These are the ids of the ops.
     slots: int
     tiles: int
-    must_send: bool = False  # one of the slots is for its result to be sent or read
+    must_send: bool = False  # One of the slots is for the op's result to be sent or read.
 
     @property
     def ops(self) -> int:
@@ -32,9 +37,9 @@ class Scarcity:
 
     def __str__(self) -> str:
         kind = f" of class {', '.join(self.classes)}" if self.classes else ""
-        sending = ", one of them to pass its result on" * self.must_send
+        sending = ", one of them to pass its result on" if self.must_send else ""
         slots = f", taking {self.slots} slots{sending}," if self.slots != self.ops else ""
-        return f"{_counted(self.ops, 'op')}{kind}{slots} on {_counted(self.tiles, 'tile')}"
+        return f"{counted(self.ops, 'op')}{kind}{slots} on {counted(self.tiles, 'tile')}"
 
 
 @dataclass(frozen=True)
@@ -59,17 +64,19 @@ class Cut:
     def __str__(self) -> str:
         verb, way = ("read", "in") if self.is_inward else ("make", "out")
         return (
-            f"{self.confined} {verb} {_counted(self.values, 'value')}, which need the slots that are left there "
-            f"or the {_counted(len(self.links), 'link')} leading {way}"
+            f"{self.confined} {verb} {counted(self.values, 'value')}, which need the slots that are left there "
+            f"or the {counted(len(self.links), 'link')} leading {way}"
         )
 
 
 @dataclass(frozen=True)
 class Bound:
+    """The strongest bound of each kind. `cycle` is the recurrence that sets RecMII, and `scarcity` sets ResMII."""
+
     cycle: tuple[Arc, ...]
     scarcity: Scarcity
     cut: Cut | None
-    traffic: Traffic | None
+    traffic: MemoryBound | None
 
     @property
     def rec_mii(self) -> int:
@@ -80,7 +87,7 @@ class Bound:
         return max(self.rec_mii, self.scarcity.ii, *(each.ii for each in (self.cut, self.traffic) if each))
 
     def refutation(self, problem: Problem) -> Refuted:
-        """Of every smaller II."""
+        """Give the reason why every smaller II is impossible."""
         if self.cycle and self.rec_mii == self.ii:
             ids = tuple(problem.graph.ops[arc.source].id for arc in self.cycle)
             return Refuted(_recurrence(problem, self.cycle), "RecMII", ids)
@@ -93,20 +100,32 @@ class Bound:
 
 
 def lower_bound(problem: Problem) -> Bound:
-    arcs = [Arc(e.source, e.target, problem.lag(e, 0), e.distance) for e in problem.edges]
-    if problem.resources.is_spatial:  # an op has a tile to itself, but may have to wait for its own last pass
+    """Give the bounds for a problem that has no obstacles."""
+    transits = _least_transits(problem)
+    arcs = [
+        Arc(edge.source, edge.target, problem.lag(edge, 0) + transit, edge.distance)
+        for edge, transit in zip(problem.edges, transits, strict=True)
+    ]
+    if problem.resources.is_spatial:  # An op has a tile to itself, but may have to wait for its own last iteration.
         spacings = (problem.resources.spacing(op.opcode) for op in problem.graph.ops)
         arcs += [Arc(op, op, cycles, 1) for op, cycles in enumerate(spacings) if cycles > 1]
     cuts = (cut for tiles in _regions(problem) for cut in _cuts(problem, tiles))
     cut = max(cuts, key=lambda each: each.ii, default=None)
-    return Bound(tuple(critical_cycle(sorted(arcs))), scarcest(problem), cut, heaviest_traffic(problem))
+    return Bound(tuple(critical_cycle(sorted(arcs))), scarcest(problem), cut, memory_bound(problem))
+
+
+def _least_transits(problem: Problem) -> list[int]:
+    """Give the cycles that each edge's shortest route in the MRRG adds to its lag. On a stock tile it adds none."""
+    delays = [problem.delays(problem.relaxed(edge)) for edge in problem.edges]
+    least = {each: int(problem.resources.transit(each).min()) for each in set(delays)}
+    return [least[each] for each in delays]
 
 
 def scarcest(problem: Problem) -> Scarcity:
-    """ResMII, by Hall's condition: the ops that are confined to some tiles must fit in those tiles' slots."""
+    """Find ResMII, by Hall's condition: the ops that are confined to some tiles must fit in those tiles' slots."""
     work: Counter[frozenset[int]] = Counter()
-    for hosts, slots in Counter(zip(problem.hosts, problem.busy, strict=True)).items():
-        work[frozenset(hosts[0])] += hosts[1] * slots
+    for (hosts, slots), count in Counter(zip(problem.hosts, problem.busy, strict=True)).items():
+        work[frozenset(hosts)] += slots * count
     tiles = max(_regions(problem), key=lambda union: sum(work[each] for each in work if each <= union) / len(union))
     shared = _scarcity(problem, _confined(problem, tiles), len(tiles))
     slowest = _scarcity(problem, [max(problem.ops, key=problem.busy.__getitem__)], 1)
@@ -114,34 +133,37 @@ def scarcest(problem: Problem) -> Scarcity:
 
 
 def _senders(problem: Problem) -> Iterator[Scarcity]:
-    """A booked slow op's group sends nothing, so its tile needs another: to send the result, or to read it."""
-    read = {edge.source for edge in problem.edges if edge.kind is not Kind.TOKEN and edge.source != edge.target}
+    """A slow op with a reservation sends nothing while it runs, so its tile needs a slot more to pass the result on."""
+    read = {edge.source for edge in problem.edges if not edge.is_token and edge.source != edge.target}
     for op in sorted(read & (problem.reservations.keys() - problem.accesses.keys())):
         yield replace(_scarcity(problem, [op], 1), slots=problem.hold[op] + 1, must_send=True)
 
 
 def _regions(problem: Problem) -> list[frozenset[int]]:
+    """Give the sets of tiles that are worth counting for, which are unions of ops' hosts."""
     sets = [frozenset(hosts) for hosts in dict.fromkeys(problem.hosts)]
-    sizes = range(1, len(sets) + 1) if len(sets) <= TUNING.all_unions else (1, len(sets))
+    sizes = range(1, len(sets) + 1) if len(sets) <= _MOST_HOST_SETS else (1, len(sets))
     return list(dict.fromkeys(frozenset[int]().union(*some) for size in sizes for some in combinations(sets, size)))
 
 
 def _confined(problem: Problem, tiles: frozenset[int]) -> list[int]:
+    """Give the ops that can run only on these tiles."""
     inside = {hosts: tiles.issuperset(hosts) for hosts in set(problem.hosts)}
     return [op for op in problem.ops if inside[problem.hosts[op]]]
 
 
 def _cuts(problem: Problem, tiles: frozenset[int]) -> Iterator[Cut]:
+    """Give the cuts for the values that enter a region and for those that leave it."""
     confined = _confined(problem, tiles)
     inside, need = set(confined), _scarcity(problem, confined, len(tiles))
     if len(inside) == len(problem.ops):
         return
     entering: set[int] = set()
-    leaving: dict[int, set[int]] = defaultdict(set)  # by reader
+    leaving: dict[int, set[int]] = defaultdict(set)  # The keys are the readers.
     for edge in problem.edges:
-        if edge.kind is not Kind.TOKEN and edge.target in inside and edge.source not in inside:
+        if not edge.is_token and edge.target in inside and edge.source not in inside:
             entering.add(edge.source)
-        elif edge.kind is not Kind.TOKEN and edge.source in inside and edge.target not in inside:
+        elif not edge.is_token and edge.source in inside and edge.target not in inside:
             leaving[edge.target].add(edge.source)
     links: dict[tuple[bool, bool], list[str]] = defaultdict(list)
     for wire, (source, target) in zip(problem.resources.wires, problem.resources.array.links, strict=True):
@@ -159,18 +181,16 @@ def _scarcity(problem: Problem, ops: list[int], tiles: int) -> Scarcity:
 
 
 def _recurrence(problem: Problem, arcs: tuple[Arc, ...]) -> str:
+    """Describe a recurrence to the user."""
     cycle, orders = [problem.graph.ops[arc.source] for arc in arcs], {(o.before, o.after) for o in problem.graph.orders}
     steps = ""
     for op, following in zip(cycle, (*cycle[1:], cycle[0]), strict=True):
         steps += f"{op.label} {'=>' if (op.id, following.id) in orders else '->'} "
     lines = sorted({op.line for op in cycle} - {0})
-    where = f" (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))})" if lines else ""
-    passes = sum(arc.distance for arc in arcs)
-    span = "per pass" if passes == 1 else f"per {passes} passes"
+    noun = "lines" if len(lines) > 1 else "line"
+    where = f" ({noun} {', '.join(map(str, lines))})" if lines else ""
+    iterations = sum(arc.distance for arc in arcs)
+    span = "per iteration" if iterations == 1 else f"per {iterations} iterations"
     memory = "; => is memory order" if "=>" in steps else ""
     cycles = sum(arc.latency for arc in arcs)
     return f"a recurrence of {cycles} cycles {span}{where}: {steps}{cycle[0].label}{memory}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

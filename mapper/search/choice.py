@@ -7,44 +7,50 @@ from mapper.ir.answer import Unknown
 from mapper.search.candidate_state import CandidateState
 from mapper.support.tuning import TUNING
 
-_QUICK_OPS = 400  # a larger graph takes seconds to make and map, so it must promise a gain
+_QUICK_OPS = 400  # A larger graph takes seconds to make and map, and could use up all the time.
+_LAST_IN_LINE = 1e-6  # So until some graph is mapped, a trial of such a graph counts for only this much.
+_MOST_EFFORT = 9  # Further doubling would leave time for too few seeds.
+_STALLING_IIS = 2  # A mapping on slow memory leaves so many IIs open, from its own up, for one that stalls less.
 
 
 class Trial(NamedTuple):
-    graph: int  # its standing's index
+    graph: int  # This is the index of its candidate state.
     ii: int
     effort: int
     turn: int
-    length: int | None = None  # for a shorter pass at an II that has a mapping
+    length: int | None = None  # This asks for a shorter iteration at an II that has a mapping.
 
 
 def best_of(states: Sequence[CandidateState]) -> int | None:
-    """The index of the one whose mapping takes the fewest cycles."""
+    """Give the index of the candidate whose mapping takes the fewest cycles, or None if none is mapped."""
     mapped = [(each.rank(), n) for n, each in enumerate(states) if each.mapped]
     return min(mapped)[1] if mapped else None
 
 
 def trials(states: Sequence[CandidateState], pace: float, least_return: float) -> Iterator[Trial]:
-    """In the order in which they are to be made for as long as they all fail.
+    """Give the trials in the order in which they are to be made, for as long as they all fail.
 
-    Once there is a mapping, it ends where a unit of work is not expected to save `least_return` of its cycles.
+    Once there is a mapping, they end where a unit of work is not expected to save `least_return` of its cycles.
     """
     states, best = list(states), best_of(states)
     options = [_best_trial(states, n, best, pace) for n in range(len(states))]
-    while (choice := max(options))[0] > (0 if best is None else least_return):
-        trial = choice[1]
+    least_worth = 0 if best is None else least_return
+    while True:
+        worth, trial = max(options)
+        if worth <= least_worth:
+            return
         yield trial
-        states[trial.graph] = states[trial.graph].told(trial.ii, Unknown())
+        states[trial.graph] = states[trial.graph].with_answer(trial.ii, Unknown())
         options[trial.graph] = _best_trial(states, trial.graph, best, pace)
 
 
 def _best_trial(states: Sequence[CandidateState], number: int, best: int | None, pace: float) -> tuple[float, Trial]:
+    """Give a candidate's best trial, after its worth: the gain times the chance of success, per unit of work."""
     state, options = states[number], [(0.0, Trial(number, 0, 0, 0))]
     size = max(len(state.problem.ops), len(state.problem.edges) / 2)
-    limit = state.mapped.mapping.ii + TUNING.calmer_iis * bool(state.rehearsal) if state.mapped else None
-    for ii in _spread(state.open_iis, limit):
+    for ii in _spread(_promising_iis(state)):
         failures = sum(failed >= ii for failed in state.failures)
-        effort = min(failures, TUNING.most_effort)
+        effort = min(failures, _MOST_EFFORT)
         work = pace * (TUNING.least_work + TUNING.attempt_work * size**1.5 * 2**effort)
         worth = _gain(states, number, ii, best) * _chance(state, ii, failures) / work
         options.append((worth, Trial(number, ii, effort, state.failures.count(ii))))
@@ -52,23 +58,35 @@ def _best_trial(states: Sequence[CandidateState], number: int, best: int | None,
 
 
 def _gain(states: Sequence[CandidateState], number: int, ii: int, best: int | None) -> float:
+    """Give the share of the best cycles that a mapping would save. Without any yet, fewer cycles count for more."""
     cycles = states[number].rank(ii)
     if best is None:
         is_large = len(states[number].problem.ops) > _QUICK_OPS
-        return cycles**-2 * (TUNING.large_first if is_large else 1)
+        return cycles**-2 * (_LAST_IN_LINE if is_large else 1)
     return (1 if number == best else TUNING.worthwhile) - cycles / states[best].rank()
 
 
 def _chance(state: CandidateState, ii: int, failures: int) -> float:
+    """Estimate the chance that a trial maps, after so many failures at this II or above."""
     near = sum(failed < ii <= max(failed * TUNING.near, failed + 1) for failed in state.failures)
     chance = (1 - TUNING.doubt * (state.minimum_ii / ii) ** 8) * TUNING.near_discouragement**near
     return max(chance * TUNING.discouragement**failures, 1e-9 / (1 + failures))
 
 
-def _spread(iis: list[int], mapped: int | None) -> list[int]:
-    """Some of the IIs that would be better: all the lowest, and ever fewer up to the highest."""
-    better = [ii for ii in iis if mapped is None or ii < mapped]
-    chosen = better[:1]
-    for ii in better:
-        chosen += [ii] if ii >= chosen[-1] * TUNING.near or (ii <= better[0] + 3 and ii > chosen[-1]) else []
-    return list(dict.fromkeys((*chosen, *better[-1:])))
+def _promising_iis(state: CandidateState) -> list[int]:
+    """Give the open IIs at which a mapping could be better than the one that the candidate has."""
+    if state.mapped is None:
+        return state.open_iis
+    limit = state.mapped.mapping.ii
+    if state.rehearsal:
+        limit += _STALLING_IIS
+    return [ii for ii in state.open_iis if ii < limit]
+
+
+def _spread(iis: list[int]) -> list[int]:
+    """Choose some of these IIs: all the lowest, and ever fewer up to the highest."""
+    chosen: list[int] = []
+    for ii in iis:
+        if ii <= iis[0] + 3 or ii >= chosen[-1] * TUNING.near or ii == iis[-1]:
+            chosen.append(ii)
+    return chosen

@@ -9,7 +9,7 @@ from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.mapping import Mapping
 from mapper.machine.problem import Problem
 from mapper.machine.solution import Solution
-from mapper.search.crew import crewed
+from mapper.search.memory_tiles import on_memory_tiles
 from mapper.search.window import window
 from mapper.support import limits
 from mapper.support.clock import Clock
@@ -18,19 +18,26 @@ from mapper.support.tuning import TUNING
 if TYPE_CHECKING:
     from mapper.cpsat.complete.variables import Additions
 
+_ALLOCATION_TRIES = (
+    6  # The heuristic routes so often for register allocation to succeed. It nearly always does at once.
+)
+_FEW_OPS = 8  # Up to so many ops, the complete model finds the best for a user's objective and proves it.
+
 
 @dataclass(frozen=True)
 class Question:
+    """The question whether a problem can be mapped at an II."""
+
     problem: Problem
     ii: int
-    effort: int  # each step, from 0 up, about doubles the work
-    turn: int  # how often it was asked before
+    effort: int  # Each step, from 0 up, about doubles the work.
+    turn: int  # It has been asked so often before.
     seed: int
-    anchor: int | None = None  # an op of the critical cycle
+    anchor: int | None = None  # This is an op of the recurrence that sets RecMII.
 
     def narrowed(self) -> Problem:
-        """To the tiles on which a mapping is likeliest to be found, and to run well."""
-        return crewed(window(self.problem, self.ii, self.turn), self.ii, self.turn)
+        """Give the problem narrowed to the tiles on which a mapping is likeliest to be found, and to run well."""
+        return on_memory_tiles(window(self.problem, self.ii, self.turn), self.ii, self.turn)
 
 
 class Engine(Protocol):
@@ -39,16 +46,18 @@ class Engine(Protocol):
         """The work of its least effort, as a multiple of the heuristic's."""
 
     def prepare(self, announce: Callable[[str], None]) -> None:
-        """Whatever must be done once. It does not count towards the time limit."""
+        """Do whatever must be done once. That does not count towards the time limit."""
 
     def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
         """Look for a mapping, by means that may miss one."""
 
     def decide(self, question: Question, clock: Clock) -> Answer:
-        """After that has failed: try means that can also refute."""
+        """Try means that can also refute the II, after `find` has failed."""
 
 
 class Heuristic:
+    """Simulated annealing places the ops, and PathFinder routes them. It never refutes an II."""
+
     pace = 1.0
 
     def prepare(self, announce: Callable[[str], None]) -> None:
@@ -63,10 +72,11 @@ class Heuristic:
         attempt = Attempt(problem, question.ii, question.effort, question.seed, clock)
         if not attempt.place():
             return Unknown()
-        for _ in range(TUNING.evictions):
+        for _ in range(_ALLOCATION_TRIES):
             if not attempt.route():
-                return self._repaired(attempt.solution(), question, clock) if attempt.is_near else Unknown()
-            if isinstance(outcome := _allocated(attempt.solution(), clock), Mapping):
+                return self._repaired(attempt.solution(), question, clock) if attempt.is_nearly_routed else Unknown()
+            outcome = _allocated(attempt.solution(), clock)
+            if isinstance(outcome, Mapping):
                 return Mapped(outcome, "heuristic", "the heuristic placed and routed it; CP-SAT gave out the registers")
             attempt.evict(outcome)
         return Unknown()
@@ -79,6 +89,8 @@ class Heuristic:
 
 
 class CpSat:
+    """CP-SAT finds mappings with the decomposition, and decides an II with the complete model."""
+
     pace = 30.0
 
     def prepare(self, announce: Callable[[str], None]) -> None:
@@ -88,9 +100,9 @@ class CpSat:
         from mapper.cpsat.decomposition import Decomposition
 
         problem = question.narrowed()
-        steps = Decomposition(problem, question.ii, question.effort, question.seed, clock)
-        solution = (placed := steps.place()) and steps.repair(steps.route(placed))
-        if solution and not solution.unrouted and isinstance(outcome := _allocated(solution, clock), Mapping):
+        solution = Decomposition(problem, question.ii, question.effort, question.seed, clock).solve()
+        outcome = _allocated(solution, clock) if solution else None
+        if isinstance(outcome, Mapping):
             return Mapped(outcome, "cpsat", "CP-SAT placed it, routed it and gave out the registers, in steps")
         return Unknown()
 
@@ -110,7 +122,8 @@ class Auto(Heuristic):
         if question.effort:
             steps = Decomposition(solution.problem, question.ii, 0, question.seed, clock)
             solution = steps.repair(steps.route(solution))
-        if not solution.unrouted and isinstance(outcome := _allocated(solution, clock), Mapping):
+        outcome = None if solution.unrouted else _allocated(solution, clock)
+        if isinstance(outcome, Mapping):
             method = "the heuristic placed and routed most of it; CP-SAT repaired the rest and gave out the registers"
             return Mapped(outcome, "heuristic+cpsat", method)
         return Unknown()
@@ -127,19 +140,20 @@ class Customised:
         pass
 
     def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
-        from mapper.cpsat.customised import CustomisedSteps
+        from mapper.cpsat.customised import CustomisedDecomposition
 
         problem, ii = question.problem, question.ii
-        if problem.length or (len(problem.ops) <= TUNING.few_ops and not question.turn):
+        if problem.length or (len(problem.ops) <= _FEW_OPS and not question.turn):
             return Unknown()
-        return CustomisedSteps(problem, ii, question.effort, question.seed, clock, self.additions).find()
+        return CustomisedDecomposition(problem, ii, question.effort, question.seed, clock, self.additions).find()
 
     def decide(self, question: Question, clock: Clock) -> Answer:
         from mapper.cpsat.complete.solving import decide, refute_placing
 
         problem, ii, size = question.problem, question.ii, complete_size(question.problem, question.ii)
         work = TUNING.least_proof_work * 2**question.effort
-        work += TUNING.customised_work * (len(problem.ops) <= TUNING.few_ops)
+        if len(problem.ops) <= _FEW_OPS:
+            work += TUNING.customised_work
         if size > limits.MODEL_SIZE:
             return Unknown()
         if refuted := refute_placing(problem, ii, clock, work, self.additions):
@@ -152,22 +166,22 @@ ENGINES: dict[str, Engine] = {"auto": Auto(), "cpsat": CpSat(), "heuristic": Heu
 
 
 def _allocated(solution: Solution, clock: Clock) -> Mapping | list[int]:
-    """The mapping with its registers, or the tiles on which they do not fit."""
+    """Give the mapping with its registers, or else the bank groups that they do not fit."""
     from mapper.regalloc.allocate import allocate
 
-    problem = solution.problem
-    return allocate(problem.graph, problem.resources, solution.mapping(), clock)
+    return allocate(solution, clock)
 
 
 def _decided(question: Question, clock: Clock, pace: float) -> Answer:
-    """A cycle first, which is quick; then the complete model, once the effort pays for building it."""
+    """Try to refute the II by a recurrence, which is quick. Then ask the complete model, if the effort allows."""
     from mapper.cpsat.recurrences import refute_cycle
 
     problem, ii = question.problem, question.ii
     work = max(TUNING.proof_work * 2**question.effort * pace**0.5, TUNING.least_proof_work)
-    has_cycle = question.anchor is not None and question.turn % 4 == 0
-    if has_cycle and (refuted := refute_cycle(problem, question.anchor or 0, ii, clock, work)):
-        return refuted
+    if question.anchor is not None and question.turn % 4 == 0:
+        refuted = refute_cycle(problem, question.anchor, ii, clock, work)
+        if refuted:
+            return refuted
     if complete_size(problem, ii) > min(TUNING.model_size * work, limits.MODEL_SIZE):
         return Unknown()
     from mapper.cpsat.complete.solving import decide

@@ -8,12 +8,12 @@ from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
 from mapper.ir.ops import Op
 from mapper.machine.array import BANK_SIZE, Array
-from mapper.machine.problem import Kind, Problem
-from mapper.machine.resources import FAR
+from mapper.machine.problem import Edge, Problem
+from mapper.machine.resources import FAR, NO_ROUTE
 
 
 def obstacles(problem: Problem, array: Array, constraints: Constraints) -> list[Refuted]:
-    """`array` still has the tiles that are to be kept free."""
+    """Give the obstacles to a problem. Unlike the problem's array, `array` has the tiles that are to be kept free."""
     return [*_missing_units(problem.graph, array), *_conflicts(problem.graph, array, constraints)] or [*lacks(problem)]
 
 
@@ -26,13 +26,13 @@ def _missing_units(graph: Graph, array: Array) -> Iterator[Refuted]:
     units = sorted({array.unit(opcode) for opcode in lacking})
     for unit in units:
         ops = [op for op in graph.ops if op.opcode in lacking and array.unit(op.opcode) == unit]
-        which = f"{len(ops)} ops, such as " * (len(ops) > 1) + str(ops[0])
+        which = f"{len(ops)} ops, such as {ops[0]}" if len(ops) > 1 else str(ops[0])
         remedy = f"add {', '.join(units)} to fu_types, in tile_defaults or in tile_overrides"
         yield _obstacle(f"no tile can run {which}: none has the unit class '{unit}'", ops, remedy)
 
 
 def _conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator[Refuted]:
-    """Constraints that contradict each other or the array."""
+    """Give the user's constraints that contradict each other or the array."""
     repin = "move or drop the pins that are named"
     for id, tile in constraints.pins.items():
         op = graph.by_id[id]
@@ -67,59 +67,73 @@ def _conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator
 
 
 def lacks(problem: Problem) -> Iterator[Refuted]:
-    """What the array lacks for this graph."""
-    ops, pins, resources = problem.graph.ops, problem.pins, problem.resources
+    """Give what the array lacks for this graph: unit classes, ports for an op's operands, or a route for an edge."""
     homeless = [op for op in problem.ops if not problem.hosts[op]]
-    if missing := list(_missing_units(problem.graph, resources.array)):
+    if missing := list(_missing_units(problem.graph, problem.resources.array)):
         yield from missing
     elif homeless:
-        op = homeless[0]
-        able = (tile for tile in problem.tiles if resources.can_run(tile, ops[op].opcode, problem.inputs(op), 0))
-        if any(pins.get(ops[op].id) in (None, resources.tiles[tile]) for tile in able):
-            reason = (
-                f"{ops[op]} reads a back edge in its first pass too, so each of those needs a bank of registers, "
-                f"and no tile that may run it has {problem.landed_inputs(op)}"
-            )
-        else:
-            reason = (
-                f"{ops[op]} reads {problem.inputs(op)} values at once, and no tile that may run it has that many "
-                "register banks and incoming links together"
-            )
-        enough = BANK_SIZE * max(map(problem.inputs, homeless))
-        yield _obstacle(reason, (ops[op] for op in homeless), f"raise num_registers; {enough} give each input a bank")
+        yield _too_few_ports(problem, homeless)
     else:
         yield from _cut_off(problem)
 
 
+def _too_few_ports(problem: Problem, homeless: list[int]) -> Refuted:
+    """Explain why no tile can deliver the operands of the first of these ops."""
+    op, inputs = problem.graph.ops[homeless[0]], problem.inputs(homeless[0])
+    tiles = problem.tiles_that_run(op.opcode, problem.pins.get(op.id))
+    if problem.tiles_that_deliver(tiles, inputs, counts_links=True):
+        reason = (
+            f"{op} reads a back edge in its first iteration too, so each of those needs a bank of registers, "
+            f"and no tile that may run it has {problem.inputs(homeless[0], only_registered=True).values}"
+        )
+    else:
+        reason = (
+            f"{op} reads {inputs.values} values at once, and no tile that may run it has that many "
+            "register banks and incoming links together"
+        )
+    enough = BANK_SIZE * max(problem.inputs(each).values for each in homeless)
+    ops = (problem.graph.ops[each] for each in homeless)
+    return _obstacle(reason, ops, f"raise num_registers; {enough} give each input a bank")
+
+
 def _cut_off(problem: Problem) -> Iterator[Refuted]:
-    """Strike from each op the tiles that its neighbours cannot reach, until none is left or nothing changes."""
+    """Strike from each op the tiles that the MRRG does not join to its neighbours', until none is left or all stay."""
     resources = problem.resources
-    if resources.distances.max() < FAR and all(resources.banks):
+    delays = [problem.delays(problem.relaxed(edge)) for edge in problem.edges]
+    joined = {each: resources.transit(each) < NO_ROUTE for each in set(delays)}
+    if all(pairs.all() for pairs in joined.values()) and all(resources.registers):
         return
-    reached = [frozenset(b for b, cycles in enumerate(row) if cycles < FAR) for row in resources.distance]
+    reached = {each: [frozenset(row.nonzero()[0].tolist()) for row in pairs] for each, pairs in joined.items()}
     hosts = [set(tiles) for tiles in problem.hosts]
     changed = True
     while changed:
         changed = False
-        for edge in problem.edges:
+        for edge, own in zip(problem.edges, delays, strict=True):
             sources, targets = hosts[edge.source], hosts[edge.target]
-            if edge.kind is not Kind.TOKEN:  # a value needs a register or a link to go to
-                sources = {a for a in sources if resources.banks[a] or resources.exits[a]}
-            targets = targets & frozenset[int]().union(*{reached[a] for a in sources})
-            sources = {a for a in sources if not reached[a].isdisjoint(targets)}
+            if not edge.is_token:  # A value needs a register or a link to go to.
+                sources = {a for a in sources if resources.registers[a] or resources.exits[a]}
+            targets = targets & frozenset[int]().union(*{reached[own][a] for a in sources})
+            sources = {a for a in sources if not reached[own][a].isdisjoint(targets)}
             if not targets:
-                source, target = (
-                    f"{problem.graph.ops[op]} on {_listed(problem, hosts[op])}" for op in (edge.source, edge.target)
-                )
-                yield _obstacle(
-                    f"the tiles cannot reach each other: no links lead from {source} to {target}",
-                    (problem.graph.ops[op] for op in (edge.source, edge.target)),
-                    "join those tiles in link_overrides, or give one of them the unit classes of both ops",
-                )
+                yield _no_route(problem, edge, hosts)
                 return
             changed |= (len(sources), len(targets)) != (len(hosts[edge.source]), len(hosts[edge.target]))
             hosts[edge.source] &= sources
             hosts[edge.target] &= targets
+
+
+def _no_route(problem: Problem, edge: Edge, hosts: list[set[int]]) -> Refuted:
+    """Explain why no route joins the tiles that are left to the ends of an edge."""
+    ends, distance = (edge.source, edge.target), problem.resources.distance
+    ops = [problem.graph.ops[op] for op in ends]
+    source, target = (f"{problem.graph.ops[op]} on {_listed(problem, hosts[op])}" for op in ends)
+    if any(0 < distance[a][b] < FAR for a in hosts[edge.source] for b in hosts[edge.target]):
+        reason = f"the moves that the target's tiles can make do not lead from {source} to {target}"
+        return _obstacle(reason, ops, "link those tiles directly in link_overrides, or choose another target")
+    reason = f"the tiles cannot reach each other: no links lead from {source} to {target}"
+    return _obstacle(
+        reason, ops, "join those tiles in link_overrides, or give one of them the unit classes of both ops"
+    )
 
 
 def _listed(problem: Problem, tiles: set[int]) -> str:

@@ -1,4 +1,4 @@
-"""The search over graphs and IIs: some mapping early, then ones that take fewer cycles, then a shorter pass.
+"""The search over graphs and IIs: some mapping early, then ones that take fewer cycles, then a shorter iteration.
 
 The trials form a sequence that depends on the input and the seed alone. Workers make the next ones side by side,
 and their answers are taken in order, so the result is the same for any number of them.
@@ -25,6 +25,10 @@ from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, watching
 from mapper.support.tuning import TUNING
 
+_LONE_WORK = 0.5  # Until so much work is spent, a first trial runs alone, since on small graphs it mostly succeeds.
+_SHORTENINGS = 6  # There are so many attempts at a shorter iteration. Each halves what there is to gain.
+_SIMULATION_WORK = 2e-4  # A stall simulation takes this much work per op.
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -33,8 +37,8 @@ class Progress:
     message: str
     best_ii: int | None = None
     lower_bound: int | None = None
-    cycles: int | None = None  # of the best mapping, as the cost model expects
-    configurations_left: int = 0  # whose search has yet to begin
+    cycles: int | None = None  # The cost model expects so many of the best mapping.
+    configurations_left: int = 0  # The search for so many has yet to begin.
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,10 @@ class Settings:
     engine: Engine
     seed: int = 0
     workers: int = 1
-    seconds: float = 60  # the time limit, by which the work on improving a mapping is scaled
+    seconds: float = 60  # The work on improving a mapping is scaled by this time limit.
     report: Callable[[Progress], None] = lambda _: None
-    settle_by: float = math.inf  # by time.monotonic: when a mapping is no longer improved, so that others get time
-    stop: Callable[[], bool] = lambda: False  # once it says so, the search ends as soon as it has a mapping
+    settle_by: float = math.inf  # From this time.monotonic on, a mapping is not improved, so that others get time.
+    stop: Callable[[], bool] = lambda: False  # Once this says so, the search ends as soon as it has a mapping.
 
 
 @dataclass(frozen=True)
@@ -63,24 +67,25 @@ class SearchOutcome:
 
 
 def states_of(candidates: Sequence[Candidate], array: Array, constraints: Constraints) -> list[CandidateState]:
+    """Give each candidate's state before any trial. Those with one scheduled latency share an MRRG."""
     usable = array.within(array.tiles.keys() - constraints.free)
-    resources = {
-        room: ResourceGraph(usable.with_room(room)) for room in {each.graph.scheduled_latency for each in candidates}
-    }
+    latencies = {each.graph.scheduled_latency for each in candidates}
+    resources = {latency: ResourceGraph(usable.with_room(latency)) for latency in latencies}
     return [CandidateState.of(each, array, resources[each.graph.scheduled_latency], constraints) for each in candidates]
 
 
 def search(states: Sequence[CandidateState], settings: Settings, clock: Clock) -> SearchOutcome:
-    state = _Search(list(states), settings, clock)
+    """Search until nothing more is worth trying, or the time runs out."""
+    running = _Search(list(states), settings, clock)
     try:
-        state.run()
+        running.run()
     except OutOfTime:
-        return SearchOutcome(tuple(state.states), out_of_time=True)
-    return SearchOutcome(tuple(state.states))
+        return SearchOutcome(tuple(running.states), out_of_time=True)
+    return SearchOutcome(tuple(running.states))
 
 
 def returns_after(state: CandidateState) -> int:
-    """The cycles from the start of a pass to its return, in the standing's mapping."""
+    """Give the cycles from the start of an iteration to its return, in the candidate's mapping."""
     assert state.mapped is not None
     places = state.mapped.mapping.places
     return max((places[op.id].time + 1 for op in state.problem.graph.ops if op.opcode in RETURNS), default=0)
@@ -93,32 +98,33 @@ class _Search:
 
     def run(self) -> None:
         least_return = TUNING.least_return * 60 / self.settings.seconds
-        while self._first_news(trials(self.states, self.settings.engine.pace, least_return)):
+        while self._run_until_news(trials(self.states, self.settings.engine.pace, least_return)):
             pass
-        if (best := best_of(self.states)) is not None and not self.states[best].problem.times:
+        best = best_of(self.states)
+        if best is not None and not self.states[best].problem.times:
             self.enough = self.clock.work + self.settings.seconds * TUNING.shortening_share
             self._shorten(best)
 
     def _shorten(self, best: int) -> None:
-        """By bisection, between the longest path and the length that the mapping has."""
+        """Shorten the best mapping's iteration by bisection, down to the graph's longest path at most."""
         state = self.states[best]
         assert state.mapped is not None
         ii, too_short = state.mapped.mapping.ii, state.least_length - 1
-        for turn in range(TUNING.shortenings):
+        for turn in range(_SHORTENINGS):
             length = returns_after(self.states[best])
             goal = (too_short + length) // 2 if length > too_short + 1 else length - 1
             saved = (length - goal) * state.pace(ii) / ii
             if goal < state.least_length or saved < TUNING.least_shortening * state.cycles(ii):
                 return
-            if not self._first_news(iter([Trial(best, ii, 1, turn, goal)])):
+            if not self._run_until_news(iter([Trial(best, ii, 1, turn, goal)])):
                 too_short = goal
 
-    def _first_news(self, waiting: Iterator[Trial]) -> bool:
-        """Make the trials until one maps or refutes, or the work is spent."""
+    def _run_until_news(self, waiting: Iterator[Trial]) -> bool:
+        """Make the trials until one maps or refutes, or the work is spent. Say whether one did."""
         running: deque[tuple[Trial, Clock, Future[Answer]]] = deque()
         with ThreadPoolExecutor(self.settings.workers) as pool:
             try:
-                most = self.settings.workers if self.clock.work > TUNING.lone_work else 1
+                most = self.settings.workers if self.clock.work > _LONE_WORK else 1
                 while self._has_time() or best_of(self.states) is None:
                     for trial in islice(waiting, most - len(running)):
                         clock = Clock(self.clock.deadline)
@@ -128,7 +134,8 @@ class _Search:
                     if not isinstance(self._await(*running[0]), Unknown):
                         return True
                     running.popleft()
-                    most = self.settings.workers + (self.settings.workers > 1)  # one more, so that none stands idle
+                    if self.settings.workers > 1:  # One more trial waits, so that no worker stands idle.
+                        most = self.settings.workers + 1
             finally:
                 for _, clock, _ in running:
                     clock.cancel()
@@ -152,21 +159,23 @@ class _Search:
             return found if isinstance(found, Mapped) or trial.length else engine.decide(question, clock)
 
     def _await(self, trial: Trial, clock: Clock, future: Future[Answer]) -> Answer:
+        """Wait for a trial's answer and record it. A mapping that stalls more than the last counts as a failure."""
         state = self.states[trial.graph]
-        self._say(
-            f"{'shortening the pass at' if trial.length else 'trying'} II {trial.ii} ({len(state.problem.ops)} ops)"
-        )
+        doing = "shortening the iteration at" if trial.length else "trying"
+        self._say(f"{doing} II {trial.ii} ({len(state.problem.ops)} ops)")
         while not self._is_stopped() and wait([future], 0.1).not_done:
             self.clock.spend()
         if self._is_stopped():
             raise OutOfTime
-        told = state.told(trial.ii, answer := future.result())
-        if isinstance(answer, Mapped) and told.rehearsal:
-            clock.work += TUNING.rehearsal_work * len(state.problem.ops)
-            if state.mapped and told.achieved >= state.achieved:
-                told = state.told(trial.ii, answer := Unknown())
+        answer = future.result()
+        after = state.with_answer(trial.ii, answer)
+        if isinstance(answer, Mapped) and after.rehearsal:
+            clock.work += _SIMULATION_WORK * len(state.problem.ops)
+            if state.mapped and after.achieved >= state.achieved:
+                answer = Unknown()
+                after = state.with_answer(trial.ii, answer)
         if isinstance(answer, Mapped) or not trial.length:
-            self.states[trial.graph] = told
+            self.states[trial.graph] = after
         if isinstance(answer, Mapped):
             self._say(f"mapped at II {trial.ii}")
         self.clock.spend(clock.work)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mapper.ir.mapping import Tile
-from mapper.machine.array import Array
+from mapper.machine.array import SMALL_SIDE, Array
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.search.bounds import scarcest
@@ -13,14 +13,20 @@ from mapper.support.tuning import TUNING
 
 
 def window(problem: Problem, ii: int, turn: int) -> Problem:
-    """The problem on the smallest square, in a corner or in the middle, that has room at this II."""
+    """Give the problem on the smallest square of tiles, in a corner or in the middle, that is large enough."""
     array = problem.resources.array
-    room = TUNING.rooms[turn % len(TUNING.rooms)] * problem.resources.period(ii)  # for ops on a tile
-    longest = max(array.columns, array.rows) if len(array.tiles) > TUNING.least_side**2 else 0
-    for side in range(TUNING.least_side, longest):
-        for tiles in _squares(array, side) if sum(problem.busy) <= room * side**2 else ():
+    if len(array.tiles) <= SMALL_SIDE**2:
+        return problem
+    slots_per_tile = TUNING.window_fills[turn % len(TUNING.window_fills)] * problem.resources.period(ii)
+    for side in range(SMALL_SIDE, max(array.columns, array.rows)):
+        if sum(problem.busy) > slots_per_tile * side**2:
+            continue
+        for tiles in _squares(array, side):
             part = replace(problem, resources=ResourceGraph(array.within(tiles)))
-            if all(part.hosts) and (need := scarcest(part)).slots <= room * need.tiles and not any(lacks(part)):
+            if not all(part.hosts):
+                continue
+            need = scarcest(part)
+            if need.slots <= slots_per_tile * need.tiles and not any(lacks(part)):
                 return part
     return problem
 

@@ -1,119 +1,168 @@
-"""Every constant that trades time for quality. None decides whether a program is right or a proof holds."""
+"""The constants by which the cost model and the search trade time for quality.
+
+None of them decides whether a program is right or a proof holds. *Work* is counted in steps and not in seconds, so
+that runs repeat; a unit of it takes about a second.
+"""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Tuning:
-    # The cost model.
-    followed_launches: int = 2_000  # that a count of cycles follows one by one; past that it estimates
-    fill: float = 0.99  # the share of a small array's slots that a graph can be expected to use
-    large_fill: float = 0.86  # and of a large one's, where links run short first
-    register_share: float = 0.5  # that values may hold from pass to pass; routes need the rest
-    stretch: float = 1.2  # a pass as mapped, over its longest path
-    spread: float = 0.4  # and what each cycle of II adds to that
-    steady_share: float = 0.3  # of the runs of the most frequent access, from which another gets room in every pass
-    unevenness: float = 0.75  # the turns that uneven streams add, over the root of the squares of their excesses
-    asking: float = 0.6  # of the memory tiles, that wait for a bank at one time if no access is booked
-    least_stall: float = 0.5  # cycles that an access without room costs on average, even at a latency of 1
-    busy_banks: float = 0.6  # of the time, from which the summary names memory as the limit
-    groups_per_op: float = 1.4  # in a program with room: its own, and some for moves
+    # ---- The cost model.
 
-    # The search.
-    all_unions: int = 10  # sets of hosts, up to which the bound tries every union of them
-    last_resort: float = 10.0  # times its cycles: what a graph counts for that stalls where it need not
-    stalling: float = 1.05  # and one that stalls on slow memory, so that full room wins where it is about as fast
-    crews: tuple[str, ...] = ("by bank", "by bank", "any", "by bank", "any", "none")  # by turns, on slow memory
-    rehearsed_passes: int = 16  # of a mapping on slow memory; its rhythm has mostly settled by then
-    calmer_iis: int = 2  # from that of such a mapping up, at which another is sought that stalls less
-    layouts: int = 3  # of the arrays, in which it is rehearsed
-    rehearsal_work: float = 2e-4  # per op
-    doubt: float = 0.4  # the chance that a first attempt at the bound fails; it fades quickly above the bound
-    discouragement: float = 0.5  # what a failure leaves of the chance at its II, and at every smaller one
-    near_discouragement: float = 0.75  # and of the chance at the IIs just above it
-    near: float = 1.12  # how far above
-    large_first: float = 1e-6  # the worth of a large graph's trial while nothing is mapped: it may take all the time
-    attempt_work: float = 3e-5  # of the heuristic's least effort, per op to the power of 1.5
-    lone_work: float = 0.5  # until so much is spent, a first trial runs alone: on small graphs it mostly succeeds
-    least_work: float = 0.01  # of any attempt, for building its tables
-    most_effort: int = 9  # further doubling would leave time for too few seeds
-    least_return: float = 4e-4  # the share of the cycles that a second must be expected to save, under a limit of 60 s
-    work_share: float = 1.7  # of the time limit that may be spent in all; two cores then finish in time
-    worthwhile: float = 0.98  # another graph must promise this share of the best one's cycles, or less
-    shortenings: int = 6  # attempts at a shorter pass once II is settled; each halves what there is to gain
-    shortening_share: float = 0.1  # of the time limit, for those
-    least_shortening: float = 0.004  # of the cycles, below which a shorter pass is not worth an attempt
-    rooms: tuple[float, ...] = (0.6, 0.35, 0.0)  # by turns, how full a window of a large array may be; 0 takes it all
-    least_side: int = 4  # of a window; every smaller array is searched quickly anyway
-    least_share: float = 0.02  # of the time, for a configuration that takes hardly any cycles
-    workers: int = 4  # by default; the trials that further ones would make are seldom needed
-    start_up: float = 3.0  # seconds that reading and plain lowering get under any limit, for they load libraries
-    finishing: float = 0.003  # seconds per op that are kept back from the search, to emit and check the program
+    # A count of cycles follows so many launches one by one. Past that it estimates.
+    followed_launches: int = 2_000
+    # A graph can be expected to use this share of a small array's slots.
+    fill: float = 0.99
+    # It uses less of a large array's, because the links run short first.
+    large_fill: float = 0.86
+    # Values that live from one iteration to the next may hold this share of the registers. Routes need the rest.
+    register_share: float = 0.5
+    # A mapped iteration is about so many times as long as its longest path.
+    stretch: float = 1.2
+    # Each cycle of II makes it this much longer again, because ops that want the same slot spread out.
+    spread: float = 0.4
+    # A program has about so many instruction groups per op: the op's own, and some for moves.
+    groups_per_op: float = 1.4
 
-    # The heuristic's placer. A cost of 1 is that of one empty link.
-    hot: float = 3.0  # the first temperature, at which an op crosses the array freely
-    cold: float = 0.15  # the last, at which hardly any longer edge is accepted
-    temperatures: int = 40  # enough that the range of moves can follow the cooling
-    rounds: int = 12  # moves per op and temperature at the least effort; a small graph then maps in 20 ms
-    least_span: int = 7  # tiles among which an op moves when it is cold: its own, its neighbours and a few more
-    reach: int = 4  # cycles that one move may go; further ones are nearly always refused
-    hub: int = 12  # edges, above which an op is moved that much less often, since each move of it is dear
-    travel: int = 1  # cycles that each edge gets to begin with, since most end up a hop or two long
-    conflict: float = 2.0  # per cycle that a value is late; more would freeze the ops
-    conflict_step: float = 3.0  # added to a lasting conflict at each temperature, so that few are left at the end
-    first_urgency: float = 0.1  # edges on no cycle can be given time later, so lateness counts little while it is hot
-    wait: float = 0.1  # per cycle in a register, which is far cheaper than a link
-    haste: float = 0.4  # for an edge with no cycle to spare, which has no way round a taken slot
-    crowding: float = 6.0  # more for a link whose slots are all taken; it grows with the cube of the load
-    overlap: float = 8.0  # per op too many in a slot; with less, overlaps get trapped where every tile is full
-    filling: float = 2.0  # for the last slot of a tile, so that free slots stay scattered
-    wrap: float = 2.0  # for an access in its tile's last group, which closes the tile's links for a cycle more
-    collision: float = 8.0  # for two accesses side by side, times the chance that they share a bank
-    company: float = 1.0  # of that, what two accesses gain side by side if they are known to need different banks
-    few_banks: int = 64  # with more, that chance is not worth counting
-    toll_step: float = 0.3  # how fast a tile with too many ops gets dearer
-    trespass: float = 3.0  # for a tile that ops with few hosts would fill
-    settling: float = 0.25  # the temperature at which the last conflicts are worked off
-    settling_step: float = 0.3  # added to each in every round then
-    moves_at_once: int = 100_000  # between two looks at the clock: some 20 ms
+    # ---- The bank model.
 
-    # The heuristic's router.
-    port_cost: float = 0.25  # a tile has as many ports as links, but they are seldom all wanted
-    register_cost: float = 0.03  # per cycle; registers are plentiful until the negotiation says otherwise
-    copy_cost: float = 1.0  # for a move between registers, beside its slot of the unit
-    detour: int = 2  # hops beyond the direct way; wider corridors cost time and found nothing more
-    first_pressure: float = 0.5  # low, so that the first routes show where the demand is
-    most_pressure: float = 3.0  # higher would stop routes from pushing each other aside
-    history_step: float = 0.3  # added to a resource in each round in which it is overused
-    routing_temperature: float = 0.3  # lets an op move at a small loss
-    routing_moves: int = 2  # tried per troubled edge and round
-    routing_share: float = 1.5  # of the placer's work, after which routing is given up unless it is gaining
-    evictions: int = 6  # tries at routes whose registers can be given out; the first nearly always does
-    near_edges: int = 6  # in trouble after routing, up to which CP-SAT is asked to repair them
+    # An access is worth a reservation if it runs at least this often, relative to the most frequent one.
+    steady_share: float = 0.3
+    # Uneven streams add so many turns, times the root of the sum of the squares of their excesses.
+    unevenness: float = 0.75
+    # If no access has a reservation, this share of the memory tiles waits for a bank at one time.
+    waiting_share: float = 0.6
+    # An access without a reservation stalls for so many cycles on average, even at a latency of 1.
+    least_stall: float = 0.5
+    # The summary names memory as the limit if the banks are busy for this share of the time.
+    busy_banks: float = 0.6
 
-    # CP-SAT.
-    proof_work: float = 0.02  # for a proof beside the heuristic's least effort, so that both get like shares
-    least_proof_work: float = 0.3  # enough to decide a graph of a few ops at once
-    model_size: int = 8_000  # variables of the complete model per unit of work; it decides little that is larger
-    customised_work: float = 10.0  # for a user's own objective at one II, at first
-    improving_work: float = 0.1  # for each step towards it; many short steps gain more than a few long ones
-    few_ops: int = 8  # up to which the complete model finds and proves the best for a user's objective
-    step_work: float = 0.5  # for one solve of the decomposition, per 50 ops; most take a tenth of it
-    nearness: int = 2  # hops that a value may go in a first placement, which then nearly always routes
-    repair_ops: int = 6  # freed around an edge without a route, and as many more after each failure
-    repair_failures: int = 4  # in a row, after which a fresh placement is the better bet
-    refuted_ops: int = 60  # around a cycle; ops further out have wide windows, and add nothing to a proof
-    refuted_size: int = 1_000_000  # those ops times the square of the tiles, which keeps that model small
-    rival_passes: int = 32  # that may lie between two accesses of one bank, in a program from the complete model
-    core_work: float = 0.4  # on making a conflict smaller, which only improves a message
-    allocation_work: float = 0.2  # for the registers of one tile; an allocation that exists is found at once
+    # ---- The search.
 
-    # Work is counted in steps, so that runs repeat. These make a unit of it about a second.
-    solver_work: float = 2.0  # per unit of CP-SAT's deterministic time
-    modelling_work: float = 8e-6  # per variable and constraint
-    setup_work: float = 3e-5  # per op
+    # A graph that stalls on slow memory counts for so many times its cycles, so that one which does not wins a tie.
+    stalling: float = 1.05
+    # Another graph is tried only if it promises this share of the best one's cycles, or less.
+    worthwhile: float = 0.98
+    # A first attempt at the minimum II fails with this chance, which fades quickly at larger IIs.
+    doubt: float = 0.4
+    # A failure leaves this share of the chance at its II, and at every smaller one.
+    discouragement: float = 0.5
+    # It leaves this share of the chance at the IIs just above it.
+    near_discouragement: float = 0.75
+    # IIs within this factor count as near each other, and so only one of them is tried at first.
+    near: float = 1.12
+    # Under a limit of 60 s, a unit of work must be expected to save this share of the cycles.
+    least_return: float = 4e-4
+    # The work may be so many times the time limit in all. Two cores then finish in time.
+    work_share: float = 1.7
+    # Once II is settled, this share of the time limit goes into shortening the iteration.
+    shortening_share: float = 0.1
+    # A shorter iteration is worth an attempt only if it saves this share of the cycles.
+    least_shortening: float = 0.004
+    # Attempts on a large array take by turns a window that may be this full. With 0 they take the whole array.
+    window_fills: tuple[float, ...] = (0.6, 0.35, 0.0)
+    # A configuration gets this share of the time even if it takes hardly any cycles.
+    least_share: float = 0.02
+    # There are at most so many workers by default, since the trials that further ones would make are seldom needed.
+    workers: int = 4
+    # Reading and plain lowering get so many seconds under any limit, because they load libraries.
+    start_up: float = 3.0
+    # So many seconds per op are kept back from the search, to emit and check the program.
+    finishing: float = 0.003
+
+    # ---- Simulated annealing. A cost of 1 is that of one empty link.
+
+    # At this first temperature, an op crosses the array freely.
+    hot: float = 3.0
+    # At this last one, hardly any move that lengthens an edge is accepted.
+    cold: float = 0.15
+    # At this temperature the last conflicts are worked off. It lets an op move at a small loss.
+    settling: float = 0.25
+    # With so many temperatures, the range of the moves can follow the cooling.
+    temperatures: int = 40
+    # Each op gets so many moves per temperature at the least effort. A small graph then maps in 20 ms.
+    rounds: int = 12
+    # A move may shift an op by so many cycles. Longer shifts are nearly always refused.
+    reach: int = 4
+    # An op with more edges than this is moved that much less often, since each move of it is slow.
+    hub: int = 12
+    # Each cycle that a value is late costs this much. More would freeze the ops.
+    lateness: float = 2.0
+    # A lasting conflict gets this much dearer at each temperature, so that few are left at the end.
+    lateness_step: float = 3.0
+    # An edge on no cycle can be given time later, so at first its lateness counts only this much.
+    first_urgency: float = 0.1
+    # A cycle in a register costs this much, which is far less than a link.
+    wait: float = 0.1
+    # An edge with no cycle to spare costs this much, since it has no way round a slot that is taken.
+    haste: float = 0.4
+    # A link whose slots are all taken costs this much more. The cost grows with the cube of the load.
+    crowding: float = 6.0
+    # Two ops in one slot, or two accesses in one bank, cost this much. With less, they get trapped in full arrays.
+    overlap: float = 8.0
+    # The last slot of a tile costs this much, so that the free slots stay scattered.
+    filling: float = 2.0
+    # An access that is the last thing on its tile costs this much, since it closes the links for a cycle more.
+    wrap: float = 2.0
+    # A tile costs this much if the ops that have few other hosts would fill it.
+    trespass: float = 3.0
+
+    # ---- PathFinder.
+
+    # A port of a bank costs this much, since a tile has as many ports as links but seldom wants them all.
+    port_cost: float = 0.25
+    # A cycle in a register costs this much. Registers are plentiful until congestion says otherwise.
+    register_cost: float = 0.03
+    # A move between registers costs this much, besides its slot of the unit.
+    copy_cost: float = 1.0
+    # A route may take so many hops more than the direct way. Wider corridors cost time and found nothing more.
+    detour: int = 2
+    # Present congestion counts only this much at first, so that the first routes show where the demand is.
+    first_pressure: float = 0.5
+    # It never counts more than this, or routes would stop pushing each other aside.
+    most_pressure: float = 3.0
+    # A resource gets this much dearer in each round in which it is overused. The placer's tiles and slots do too.
+    history_step: float = 0.3
+    # At this temperature the router lets an op move at a small loss.
+    routing_temperature: float = 0.3
+    # So many moves of an op are tried for each troubled edge in a round.
+    routing_moves: int = 2
+    # Routing is given up after so many times the placer's work, unless it is gaining.
+    routing_share: float = 1.5
+
+    # ---- CP-SAT.
+
+    # A repair is tried for up to so many troubled edges. It frees as many ops, and as many more after each failure.
+    repair_size: int = 6
+    # A proof gets this much work beside the heuristic's least effort, so that both get like shares.
+    proof_work: float = 0.02
+    # It never gets less than this, which decides a graph of a few ops at once.
+    least_proof_work: float = 0.3
+    # The complete model may have so many variables per unit of work. It decides little that is larger.
+    model_size: int = 8_000
+    # A user's own objective gets this much work at one II, at first.
+    customised_work: float = 10.0
+    # One solve of the decomposition gets this much work per 50 ops. Most take a tenth of it.
+    step_work: float = 0.5
+
+    # ---- The measured work of single steps.
+
+    # Any attempt takes this much to build its tables.
+    least_work: float = 0.01
+    # Each op adds this much to that.
+    setup_work: float = 3e-5
+    # The heuristic's least effort takes this much, times the ops to the power of 1.5.
+    attempt_work: float = 3e-5
+    # A step of the placer takes this much.
     placing_step_work: float = 4e-8
+    # A step of the router takes this much.
     routing_step_work: float = 2e-8
+    # A unit of CP-SAT's deterministic time takes this much.
+    solver_work: float = 2.0
+    # Building a variable or a constraint for CP-SAT takes this much.
+    modelling_work: float = 8e-6
 
 
 TUNING = Tuning()

@@ -9,6 +9,7 @@ from itertools import count
 
 from mapper.ir.opcodes import spelling
 from mapper.ir.program import Group, Instruction, Program
+from mapper.machine.template import Part
 
 
 class TooLong(Exception):
@@ -16,7 +17,7 @@ class TooLong(Exception):
 
 
 def find_program(graph, array, ii, steps):
-    """A program at this II, or None if there is none. Raises TooLong after so many steps."""
+    """Give a program at this II, or None if there is none. Raise TooLong after so many steps."""
     search = _Search(graph, array, ii, steps)
     edges = [(ref.id, op.id, n, ref.distance) for op in graph.ops for n, ref in enumerate(op.operands)]
     return next((search.program() for _ in search.complete(edges)), None)
@@ -43,11 +44,20 @@ class _Search:
     def slot(self, time):
         return 0 if self.array.spatial else time % self.ii
 
+    def can_move(self, source, sink, operand=None):
+        """Say whether the template has a move. Each end is a register, a link, or None for the function unit."""
+        parts = [Part.UNIT if end is None else Part.BANK if end[0] == "$" else Part.LINK for end in (source, sink)]
+        bank = int(source[1:]) // 8 if parts[0] is Part.BANK else None
+        return any(
+            [move.source, move.sink] == parts and move.bank in (None, bank) and move.operand in (None, operand)
+            for move in self.array.template.moves
+        )
+
     def timing(self, op):
         return self.array.timing(self.graph.by_id[op].opcode)
 
     def made(self, op):
-        """When its result is there, if it has been placed."""
+        """Give the cycle of an op's result, or None if it has not been placed."""
         return self.facts["op", op][1] + self.timing(op).cycles - 1 if ("op", op) in self.facts else None
 
     def place(self, op, tile, time):
@@ -62,6 +72,8 @@ class _Search:
             source, target, position, distance = edge
             tile, time = self.facts["op", target]
             for port in self.supply(source, tile, time + distance * self.ii):
+                if not self.can_move(port, None, position):
+                    continue
                 for _ in self.assume((("operand", target, position), port)):
                     yield from self.complete([other for other in edges if other != edge])
             return
@@ -79,7 +91,7 @@ class _Search:
                     yield from self.complete(edges)
 
     def supply(self, value, tile, time):
-        """Yields the link or the register from which a tile reads the value."""
+        """Yield the link or the register from which a tile reads the value."""
         if self.made(value) is not None and time <= self.made(value):
             return
         for (other, end), link in self.array.links.items():
@@ -96,7 +108,7 @@ class _Search:
                         yield name
 
     def registers(self, tile):
-        """Those of a bank that are not in use yet are all alike."""
+        """Give the registers that are worth trying. The unused ones of a bank are all alike."""
         used = {key[2] for key in self.facts if key[:2] == ("held", tile)}
         return [n for n in range(self.array.tiles[tile].registers) if n % 8 == 0 or n - 1 in used]
 
@@ -106,11 +118,15 @@ class _Search:
             if is_done:
                 yield
                 continue
-            for _ in self.place(value, tile, time - self.timing(value).cycles + 1):
-                yield from self.assume((("move", tile, time, target), value))
+            if self.can_move(None, target):
+                for _ in self.place(value, tile, time - self.timing(value).cycles + 1):
+                    yield from self.assume((("move", tile, time, target), value))
             for source in self.supply(value, tile, time):
-                copy = [(("unit", tile, self.slot(time)), (source, time))] * (source[0] == target[0] == "$")
-                yield from self.assume((("move", tile, time, target), source), *copy)
+                facts = [(("move", tile, time, target), source)]
+                if source[0] == target[0] == "$":
+                    facts.append((("unit", tile, self.slot(time)), (source, time)))
+                if self.can_move(source, target):
+                    yield from self.assume(*facts)
 
     def program(self):
         targets, ids = defaultdict(list), count(100)

@@ -10,12 +10,12 @@ from mapper.search.search import states_of
 from mapper.stages.reading import open_source
 
 
-def chain(ops, passes):
+def chain(ops, iterations):
     text = "digraph { node [opcode=add]; " + " ".join(f"{n} -> {n + 1};" for n in range(ops - 1)) + " }"
-    return Candidate(read_kernel(open_source(text, "dot"), None, 512, (), ()).code, iterations=passes, recipe="")
+    return Candidate(read_kernel(open_source(text, "dot"), None, 512, (), ()).code, iterations=iterations, recipe="")
 
 
 def test_a_small_graph_is_mapped_before_a_large_one_is_tried():
     array = build_array(*load_architecture(preset_or_file("8x8")))
-    states = states_of([chain(600, passes=100), chain(60, passes=30_000)], array, Constraints())
+    states = states_of([chain(600, iterations=100), chain(60, iterations=30_000)], array, Constraints())
     assert next(trials(states, 1, 0)).graph == 1

@@ -22,7 +22,7 @@ def has_solution(problem, ii, hops=None, for_a_program=False):
     rules.add_placing(v)
     lifetimes = rules.add_routing(v)
     if for_a_program:
-        rules.first_pass_finds_false(v, lifetimes)
+        rules.first_iteration_finds_false(v, lifetimes)
     if hops is not None:
         v.model.add(v.hops == hops)
     answer = solve(v.model.proto, Clock(), 60, presolve=True)
@@ -31,7 +31,7 @@ def has_solution(problem, ii, hops=None, for_a_program=False):
 
 
 def solves(text, arch, ii, places=(), hops=None, for_a_program=False, **changes):
-    """With each op on its (tile, time), if those are given."""
+    """Say whether the model has a solution, with each op on its (tile, time) if those are given."""
     resources = ResourceGraph(built(arch))
     pins = {op: resources.tiles[tile] for op, (tile, _) in enumerate(places)}
     times = {op: time for op, (_, time) in enumerate(places)}
@@ -145,12 +145,12 @@ def test_hops_are_counted_and_lead_to_a_reader():
 
 
 @pytest.mark.parametrize(("opcode", "possible"), [("phi_start", True), ("phi", False)])
-def test_a_landed_value_comes_from_a_register(opcode, possible):
+def test_a_back_edge_that_is_read_in_the_first_iteration_comes_from_a_register(opcode, possible):
     text = dot(f"grant_once {opcode} add", "0>1 2>1@1 1>2")
     assert solves(text, ROW, 2, [(0, 0), (1, 1), (2, 2)], bare=False) == possible
 
 
-def test_only_a_program_needs_a_register_of_its_own_for_a_landed_value():
+def test_only_a_program_needs_a_register_of_its_own_for_such_a_back_edge():
     text, places = dot("phi add", "1>0@1 0>1"), [(0, 0), (0, 1)]
     assert solves(text, array(1, 1, registers=1), 2, places, bare=False)
     assert not solves(text, array(1, 1, registers=1), 2, places, for_a_program=True, bare=False)

@@ -43,7 +43,7 @@ def test_a_plain_phi_needs_a_register(engine):
     text = "int sum(int n) { int s = 0; for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) s += j; return s; }"
     result = mapped(text, array(registers=0), engine=engine, opt_level=0)
     assert result.status == "infeasible"
-    assert "reads a back edge in its first pass too" in result.summary()
+    assert "reads a back edge in its first iteration too" in result.summary()
 
 
 @pytest.mark.parametrize("engine", ENGINES)

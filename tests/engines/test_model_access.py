@@ -51,7 +51,7 @@ def test_stock_or_tools_gives_the_same_verdict(text, arch, options, why, tmp_pat
 
 @pytest.mark.parametrize(("name", "level"), [("lagged_sum", 0), ("histogram", 1)])
 def test_a_known_mapping_is_a_whole_and_valid_hint(name, level):
-    """So the model admits these programs, which have orderings and plain phis."""
+    """This also shows that the model admits these programs, which have orderings and plain phis."""
     arch = array(2, 2, registers=12, op_latency={"add": {"cycles": 2, "pipelined": True}})
     result = example(name, arch, opt_level=level, unroll=1, ii=10)
     model = complete_model(Problem(result.graph, ResourceGraph(result.array)), 10, hint=result.mapping)

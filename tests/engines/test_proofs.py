@@ -3,6 +3,7 @@
 import csv
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -14,6 +15,7 @@ from mapper.ir.answer import Mapped, Refuted
 from mapper.ir.constraints import Constraints
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
+from mapper.machine.template import STOCK_TILE, Move, Part
 from mapper.search.bounds import lower_bound
 from mapper.search.obstacles import lacks
 from mapper.support.clock import Clock
@@ -47,9 +49,20 @@ def random_case(seed):
     return code_of(text, "dot"), built(arch), -(-size // (columns * rows)) + pick([0, 0, 1, 1, 2])
 
 
-def compared(seed, steps):
-    """Whether the case has a program, or None if it is too large to tell."""
+def random_template(seed):
+    """Give a template that lacks one or two moves, and may tie each bank to an operand."""
+    generator, template = random.Random(seed), STOCK_TILE
+    for move in generator.sample(STOCK_TILE.moves, generator.choice([1, 1, 2])):
+        template = template.without(move.source, move.sink)
+    if generator.random() < 0.3:
+        template = template.without(Part.BANK, Part.UNIT).adding(*(Move(Part.BANK, Part.UNIT, n, n) for n in range(2)))
+    return template
+
+
+def compared(seed, steps, template):
+    """Say whether the case has a program, or give None if it is too large to tell."""
     graph, tiles, ii = random_case(seed)
+    tiles = replace(tiles, template=template)
     problem, target = Problem(graph, ResourceGraph(tiles)), TARGETS["neura"]
     try:
         program = find_program(graph, tiles, ii, steps)
@@ -63,14 +76,18 @@ def compared(seed, steps):
     assert lower_bound(problem).ii <= ii, seed
     assert not any(refute_cycle(problem, op, ii, Clock(), 1) for op in problem.ops), seed
     answer = decide(problem, ii, Clock(), 60, seed)
+    if any(edge.ends_on_link for edge in problem.edges) and not isinstance(answer, Mapped):
+        assert not isinstance(answer, Refuted), seed  # The engines never put one stay in two banks, but a program may.
+        return True
     assert isinstance(answer, Mapped), seed
     assert violations(emit(graph, tiles, answer.mapping, target.spell), graph, tiles, target, Constraints()) == []
     return True
 
 
-def test_the_complete_model_agrees_with_a_brute_force_search(pytestconfig):
+@pytest.mark.parametrize("template_of", [lambda _: STOCK_TILE, random_template], ids=["stock", "reduced"])
+def test_the_complete_model_agrees_with_a_brute_force_search(pytestconfig, template_of):
     count = 150 if pytestconfig.getoption("long") else 50
-    outcomes = Counter(compared(seed, 10_000) for seed in range(count))
+    outcomes = Counter(compared(seed, 10_000, template_of(seed)) for seed in range(count))
     assert min(outcomes[True], outcomes[False]) >= count // 5
 
 

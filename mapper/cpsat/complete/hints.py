@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ortools.sat.python.cp_model import CpModel
 
-from mapper.cpsat.complete.variables import Node, Variables
+from mapper.cpsat.complete.variables import SlotNode, Variables
 from mapper.ir.mapping import Hop, Mapping, Tile
 from mapper.support.clock import Clock
 from mapper.support.sat import Assignment, solve
@@ -12,7 +12,7 @@ from mapper.support.tuning import TUNING
 
 
 def hinted(model: CpModel, start: Assignment) -> CpModel:
-    """A copy. `start` may be a solution of the model with more rules, or with fewer."""
+    """Give a copy of the model with `start` as its hint. That may solve the model with more rules, or with fewer."""
     model, values = model.clone(), start.values[: len(model.proto.variables)]
     if values:
         model.clear_hints()
@@ -22,12 +22,13 @@ def hinted(model: CpModel, start: Assignment) -> CpModel:
 
 
 def assignment_of(v: Variables, mapping: Mapping, clock: Clock) -> Assignment:
-    """The mapping fixes the ops and what each link and port carries. The solver fills in the rest."""
+    """Give the variables' values for a mapping. That fixes the ops, links and ports, and the solver does the rest."""
     problem, model = v.problem, v.model.clone()
     model.clear_objective()
     places = [mapping.places[op.id] for op in problem.graph.ops]
     shift = 0 if problem.pinned_times else v.middle - places[0].time
-    shift += places[0].time % v.ii if problem.accesses and not problem.pinned_times else 0
+    if problem.accesses and not problem.pinned_times:  # Every op must then keep its slot.
+        shift += places[0].time % v.ii
     for op, place in enumerate(places):
         model.add(v.time[op] == place.time + shift)
         model.add(v.on[op][problem.resources.tiles.index(place.tile)] == 1)
@@ -42,13 +43,13 @@ def assignment_of(v: Variables, mapping: Mapping, clock: Clock) -> Assignment:
     return solve(model.proto, clock, TUNING.customised_work)
 
 
-def _uses(v: Variables, mapping: Mapping) -> Iterator[tuple[list[Node], int, int]]:
-    """A link or a port in all its slots, the id of a value, and the time at which that is there."""
+def _uses(v: Variables, mapping: Mapping) -> Iterator[tuple[list[SlotNode], int, int]]:
+    """Give each use of a link or a port: its copies for all the slots, the id of the value, and the time."""
     resources = v.problem.resources
     links = {ends: v.links[n * v.ii : (n + 1) * v.ii] for n, ends in enumerate(resources.array.links)}
     for route in (route for route in mapping.routes if route.operand is not None):
         yield from ((links[s.source, s.target], route.source, s.time) for s in route.steps if isinstance(s, Hop))
-    banks: dict[tuple[Tile, int], tuple[list[Node], list[Node]]] = {
+    banks: dict[tuple[Tile, int], tuple[list[SlotNode], list[SlotNode]]] = {
         (resources.tiles[bank.writes[0].tile], register): (bank.writes, bank.reads)
         for bank in v.banks
         for register in bank.registers

@@ -5,12 +5,13 @@ from collections.abc import Collection
 
 from ortools.sat.python.cp_model import Domain, IntVar, LinearExpr
 
-from mapper.cpsat.complete.variables import Bank, Node, Variables
-from mapper.machine.problem import Edge, Kind
-from mapper.machine.resources import FAR, Port
+from mapper.cpsat.complete.variables import BankPorts, SlotNode, Variables
+from mapper.machine.problem import Edge, EdgeKind
+from mapper.machine.resources import NO_ROUTE, Resource
 from mapper.regalloc.overlap import Lifetimes
 from mapper.support.deadline import checkpoint
-from mapper.support.tuning import TUNING
+
+_MOST_ITERATIONS_APART = 32  # In a program from this model, no more lie between the accesses of a conflicting pair.
 
 
 def each_op_runs_once(v: Variables) -> None:
@@ -27,17 +28,18 @@ def each_op_runs_once(v: Variables) -> None:
 
 
 def ii_is_allowed(v: Variables) -> None:
-    """The control memory holds II groups, and a unit that is not pipelined is done before its op's next pass."""
+    """The control memory holds II slots, and a unit that is not pipelined is done before its op's next iteration."""
     resources = v.problem.resources
     v.model.add(max(resources.spacing(op.opcode) for op in v.problem.graph.ops) <= v.ii <= resources.array.max_ii)
 
 
 def times_are_anchored(v: Variables) -> None:
-    """Pinned times hold. Without any, the first op is fixed; only its round, if accesses tell the slots apart."""
+    """Pinned times hold. Without any, the first op's time is fixed, or only its round if accesses tell slots apart."""
     for op, time in v.problem.pinned_times.items():
         v.model.add(v.time[op] == time)
     if not v.problem.pinned_times:
-        v.model.add_linear_constraint(v.time[0], v.middle, v.middle + (v.ii - 1) * bool(v.problem.accesses))
+        latest = v.middle + v.ii - 1 if v.problem.accesses else v.middle
+        v.model.add_linear_constraint(v.time[0], v.middle, latest)
 
 
 def one_user_per_unit(v: Variables) -> None:
@@ -49,12 +51,13 @@ def one_user_per_unit(v: Variables) -> None:
             for cycle in range(slot, max(slot + v.problem.busy[op], v.problem.held(op, slot, v.ii).stop)):
                 users[tile, cycle % period].append(at)
     for read in (node for bank in v.banks for node in bank.reads):
-        users[read.tile, read.slot % period].append(copies := v.model.new_bool_var(f"copies[{read.name}]"))
+        copies = v.model.new_bool_var(f"copies[{read.name}]")
+        users[read.tile, read.slot % period].append(copies)
         for move in read.outputs:
             if move.takes_unit:
                 v.model.add_implication(move.chosen, copies)
-    for rivals in users.values():
-        v.model.add_at_most_one(rivals)
+    for literals in users.values():
+        v.model.add_at_most_one(literals)
 
 
 def banks_suffice(v: Variables) -> None:
@@ -66,29 +69,30 @@ def banks_suffice(v: Variables) -> None:
             v.model.add(LinearExpr.sum(under_way) <= memory.banks)
 
 
-def booked_ops_hold_their_tile(v: Variables) -> None:
-    """A booked op's result goes to registers only, and nothing leaves or reaches its tile until it is done.
+def reserved_ops_hold_their_tile(v: Variables) -> None:
+    """A reserved op's result goes to registers only, and nothing leaves or reaches its tile until it is done.
 
     Unless it is an access, nothing leaves in its own slot either.
     """
     crossing: dict[tuple[int, int], list[IntVar]] = defaultdict(list)
     leaving: dict[tuple[int, int], list[IntVar]] = defaultdict(list)
-    for node in v.links if v.problem.reservations else ():
-        assert node.wire is not None
+    for node in v.links:
+        wire = v.problem.resources.wires[node.origin.number]
         leaving[node.tile, node.slot].append(node.used)
         crossing[node.tile, node.slot].append(node.used)
-        crossing[node.wire.target, (node.slot + node.wire.latency) % v.ii].append(node.used)
+        crossing[wire.target, (node.slot + wire.latency) % v.ii].append(node.used)
     for op in v.problem.reservations:
         for (tile, slot), at in v.at[op].items():
             barred = [used for cycle in v.problem.held(op, slot, v.ii) for used in crossing[tile, cycle % v.ii]]
-            barred += leaving[tile, slot] if op not in v.problem.accesses else []
+            if op not in v.problem.accesses:
+                barred += leaving[tile, slot]
             if result := v.results.get((tile, slot, v.problem.latency[op])):
-                barred += [move.chosen for move in result.outputs if move.sink.port is Port.LINK]
+                barred += [move.chosen for move in result.outputs if move.sink.kind is Resource.LINK]
             v.model.add_bool_and([~each for each in barred]).only_enforce_if(at)
 
 
 def operands_have_their_age(v: Variables) -> None:
-    """A reader at distance d takes the value of d passes before, which is d times II cycles older."""
+    """A reader at distance d takes the value of d iterations before, which is d times II cycles older."""
     for number, age in v.age.items():
         edge = v.problem.edges[number]
         v.model.add(
@@ -97,14 +101,14 @@ def operands_have_their_age(v: Variables) -> None:
 
 
 def edges_arrive_in_time(v: Variables) -> None:
-    """Each cycle of distance takes one of time. For an ordering this is all that a proof may ask."""
+    """An edge has at least the time of the shortest route between its tiles. Of a token, a proof may ask no more."""
     for edge in v.problem.edges:
-        _arrives_in_time(v, v.problem.loosest(edge))
+        _arrives_in_time(v, v.problem.relaxed(edge))
 
 
 def results_are_fresh(v: Variables) -> None:
     """A unit's result is that of the op which runs there, at age 0."""
-    makers = {edge.source for edge in v.problem.edges if edge.kind is not Kind.TOKEN}
+    makers = {edge.source for edge in v.problem.edges if not edge.is_token}
     for (tile, slot, latency), node in v.results.items():
         ops = [op for op in sorted(makers) if v.problem.latency[op] == latency and tile in v.on[op]]
         v.model.add(node.age == 0)
@@ -126,15 +130,14 @@ def operands_are_delivered(v: Variables) -> None:
 
 
 def operands_have_a_reader(v: Variables) -> None:
-    """Nothing is delivered where no op runs. A landed value comes from a register, since no token is sent for it
-    in the first pass."""
-    readers: dict[Node, list[IntVar]] = defaultdict(list)
+    """Nothing is delivered where no op runs, and a value that must come from a register does not come off a link."""
+    readers: dict[SlotNode, list[IntVar]] = defaultdict(list)
     for edge in (v.problem.edges[number] for number in v.age):
         for (tile, slot), at in v.at[edge.target].items():
-            readers[node := v.operands[tile, slot, edge.operand or 0]].append(at)
-            for move in node.inputs if edge.kind is Kind.LANDED else ():
-                if move.source.port is Port.LINK:
-                    v.model.add_implication(at, ~move.chosen)
+            node = v.operands[tile, slot, edge.operand or 0]
+            readers[node].append(at)
+            if edge.kind is EdgeKind.REGISTERED:
+                _bar_sources(v, node, Resource.LINK, at)
     for node, ops in readers.items():
         v.model.add_bool_or(~node.used, *ops)
 
@@ -145,7 +148,7 @@ def nodes_have_one_source(v: Variables, unlimited: Collection[str]) -> None:
     for node in v.nodes:
         if node not in results and node.resource not in unlimited:
             v.model.add_exactly_one(~node.used, *(move.chosen for move in node.inputs))
-        if node.port is not Port.UNIT:
+        if node.kind not in (Resource.UNIT, Resource.OPERAND):
             v.model.add_bool_or(~node.used, *(move.chosen for move in node.outputs))
 
 
@@ -153,7 +156,9 @@ def moves_keep_their_value(v: Variables, unlimited: Collection[str]) -> None:
     """A move hands on its source's value, older by the cycles on the link or in the register."""
     for node in v.nodes:
         checkpoint()
-        for move in () if node.resource in unlimited else node.outputs:
+        if node.resource in unlimited:
+            continue
+        for move in node.outputs:
             v.model.add_implication(move.chosen, node.used)
             v.model.add(move.sink.value == node.value).only_enforce_if(move.chosen)
             v.model.add(move.sink.age == node.age + move.cycles).only_enforce_if(move.chosen)
@@ -176,11 +181,11 @@ def spatial_resources_have_one_user(v: Variables) -> None:
 
 
 def hops_are_counted(v: Variables) -> None:
-    """For users' constraints and objectives."""
+    """`hops` is the number of the links' slots that are used. Only users' constraints and objectives read it."""
     v.model.add(v.hops == LinearExpr.sum([node.used for node in v.links]))
 
 
-def lifetimes_do_not_overlap(v: Variables, bank: Bank) -> Lifetimes:
+def lifetimes_do_not_overlap(v: Variables, bank: BankPorts) -> Lifetimes:
     """A value keeps one register from its write to its last read, and no other has that register meanwhile."""
     lifetimes = Lifetimes(v.model, bank.registers, [(write.name, write.used) for write in bank.writes])
     for write in bank.writes:
@@ -189,51 +194,72 @@ def lifetimes_do_not_overlap(v: Variables, bank: Bank) -> Lifetimes:
     return lifetimes
 
 
-def first_pass_finds_false(v: Variables, lifetimes: list[Lifetimes]) -> None:
-    """Enough for a program, though not needed for one: a landed value has a register to itself, and a token waits
-    for its op to be complete."""
-    landed: dict[tuple[int, int, int], list[IntVar]] = defaultdict(list)
+def first_iteration_finds_false(v: Variables, lifetimes: list[Lifetimes]) -> None:
+    """A value that must come from a register has that register to itself, and a token waits for its op to be complete.
+
+    That is enough for a program but not needed for one, so it is no part of a proof.
+    """
+    registered: dict[tuple[int, int, int], list[IntVar]] = defaultdict(list)
     for edge in v.problem.edges:
-        if edge.kind is Kind.TOKEN and v.problem.loosest(edge) != edge:
+        if edge.is_token and v.problem.relaxed(edge) != edge:
             _arrives_in_time(v, edge)
-        for (tile, slot), at in v.at[edge.target].items() if edge.kind is Kind.LANDED else ():
-            landed[tile, slot, edge.operand or 0].append(at)
+        if edge.kind is EdgeKind.REGISTERED:
+            for (tile, slot), at in v.at[edge.target].items():
+                registered[tile, slot, edge.operand or 0].append(at)
     owner = {write: own for bank, own in zip(v.banks, lifetimes, strict=True) for write in bank.writes}
-    for key, readers in landed.items():
-        is_landed = v.model.new_bool_var(f"landed[{v.operands[key].name}]")
-        v.model.add_bool_and([~at for at in readers]).only_enforce_if(~is_landed)
-        for move in v.operands[key].inputs:
-            for stay in move.source.inputs if move.source.port is Port.REGISTER else ():
-                v.model.add_bool_or(
-                    ~is_landed, ~move.chosen, ~stay.chosen, owner[stay.source].lasts(stay.source.slot, v.ii)
-                )
+    for key, readers in registered.items():
+        is_registered = v.model.new_bool_var(f"registered[{v.operands[key].name}]")
+        v.model.add_bool_and([~at for at in readers]).only_enforce_if(~is_registered)
+        for read in (move for move in v.operands[key].inputs if move.source.kind is Resource.READ):
+            for stay in read.source.inputs:
+                is_exclusive = owner[stay.source].lasts(stay.source.slot, v.ii)
+                v.model.add_bool_or(~is_registered, ~read.chosen, ~stay.chosen, is_exclusive)
 
 
-def rivals_keep_apart(v: Variables) -> None:
-    """Accesses that are known to need one bank are not under way together. The horizon does not allow for this, so it
-    is no part of a proof."""
-    for first, second in v.problem.rivals:
+def repeated_operands_come_off_links(v: Variables) -> None:
+    """An operand that would need a second register for the same stay comes off a link. This is no part of a proof."""
+    for edge in v.problem.edges:
+        if edge.ends_on_link:
+            for (tile, slot), at in v.at[edge.target].items():
+                _bar_sources(v, v.operands[tile, slot, edge.operand or 0], Resource.READ, at)
+
+
+def conflicting_pairs_keep_apart(v: Variables) -> None:
+    """Accesses that are known to need one bank are not under way together.
+
+    The horizon does not allow for this, so it is no part of a proof.
+    """
+    for first, second in v.problem.conflicting_pairs:
         checkpoint()
-        reach = min(v.middle, TUNING.rival_passes * v.ii)
+        reach = min(v.middle, _MOST_ITERATIONS_APART * v.ii)
         gaps = [gap for gap in range(-reach, reach + 1) if not v.problem.collide(first, second, gap, v.ii)]
         v.model.add_linear_expression_in_domain(v.time[first] - v.time[second], Domain.from_values(gaps))
 
 
+def _bar_sources(v: Variables, operand: SlotNode, kind: Resource, condition: IntVar) -> None:
+    """If the condition holds, the operand takes nothing from a node of this kind."""
+    for move in operand.inputs:
+        if move.source.kind is kind:
+            v.model.add_implication(condition, ~move.chosen)
+
+
 def _arrives_in_time(v: Variables, edge: Edge) -> None:
     checkpoint()
-    distance, sources, targets = v.problem.resources.distance, v.on[edge.source], v.on[edge.target]
+    sources, targets = v.on[edge.source], v.on[edge.target]
     gap = v.time[edge.target] - v.time[edge.source] - v.problem.lag(edge, v.ii)
     v.model.add(gap >= 0)
-    transit = {(a, b): edge.transit(distance[a][b]) for a in sources for b in targets}
-    for cycles in sorted(set(transit.values()) - {0}) if edge.source != edge.target else ():
+    if edge.source == edge.target:
+        return
+    transit = v.problem.transits_between(edge, list(sources), list(targets))
+    for cycles in sorted(set(transit.values()) - {0}):
         that_far = v.model.new_bool_var(f"far[{v.names[edge.source]}->{v.names[edge.target]},{cycles}]")
-        v.model.add(gap >= cycles if cycles < FAR - 1 else False).only_enforce_if(that_far)
+        v.model.add(gap >= cycles if cycles < NO_ROUTE else False).only_enforce_if(that_far)
         for a, on in sources.items():
             v.model.add_bool_or(~on, that_far, *(near for b, near in targets.items() if transit[a, b] < cycles))
 
 
 def add_placing(v: Variables) -> None:
-    """These alone are a relaxation, in which links and registers are unlimited."""
+    """Add the rules of placement. These alone are a relaxation, in which links and registers are unlimited."""
     ii_is_allowed(v)
     each_op_runs_once(v)
     times_are_anchored(v)
@@ -244,9 +270,12 @@ def add_placing(v: Variables) -> None:
 
 
 def add_routing(v: Variables, unlimited: Collection[str] = ()) -> list[Lifetimes]:
-    """An `unlimited` resource delivers whatever is asked of it, which shows whether it has a part in a conflict."""
+    """Add the rules of routes and registers, and give each bank's lifetimes.
+
+    An `unlimited` resource delivers whatever is asked of it, which shows whether it has a part in a conflict.
+    """
     results_are_fresh(v)
-    booked_ops_hold_their_tile(v)
+    reserved_ops_hold_their_tile(v)
     operands_are_delivered(v)
     operands_have_a_reader(v)
     nodes_have_one_source(v, unlimited)
