@@ -26,9 +26,8 @@ if TYPE_CHECKING:
     from mapper.cpsat.complete.view import Customiser
     from mapper.frontend.read import Format
     from mapper.run.running import Run
-    from mapper.run.timing import TimingName
     from mapper.search.search import Progress
-    from mapper.targets.zeonica.reading import Source
+    from mapper.targets.backend import Source
     from mapper.view.pictures import Picture
 
 _NO_NATIVE = "native=False was given"
@@ -93,7 +92,7 @@ class Result(PlainResult):
         stalls: int | None = None,
         max_cycles: int | None = None,
         native: bool = True,
-        timing: "TimingName | None" = None,
+        timing: str | None = None,
         arch_spec: "Source | None" = None,
         op_latency: "Source | None" = None,
         named: Mapping[str, Any] | None = None,

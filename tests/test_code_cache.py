@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from mapper.heuristic.cache import HEURISTIC
-from mapper.sim.loops.cache import LOOPS, TIMED_LOOPS
+from mapper.sim.loops.cache import LOOPS
+from mapper.targets.zeonica.timing.cache import TIMED_LOOPS
 from tests.support import ROOT, long
 
 PROGRAM = """

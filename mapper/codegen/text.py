@@ -10,6 +10,13 @@ from mapper.ir.ops import Image
 from mapper.ir.program import MOVES, Instruction, Program
 from mapper.machine.array import across
 
+PROGRAM = "instructions.yaml"
+
+
+def program_names(count: int, is_plan: bool) -> list[str]:
+    """Name the instruction file of each of so many programs. Those of a plan lie in folders that have their numbers."""
+    return [f"{number}/{PROGRAM}" for number in range(count)] if is_plan else [PROGRAM]
+
 
 def instructions_yaml(program: Program, graph: Graph | None = None) -> str:
     """Neura's format has no key for the names of the graph's ops, so they stand in comments."""

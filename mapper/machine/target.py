@@ -1,5 +1,10 @@
-"""What the other stages may ask of a target."""
+"""What the compiler asks of a target, which is the machine that will run the program.
 
+An architecture file says how large an array is and what each tile offers. A target says what the instructions mean.
+Each target is a folder in `mapper.targets`, whose docstring says how to add one.
+"""
+
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -11,9 +16,12 @@ from mapper.ir.ops import Arg, Const, Op
 from mapper.ir.rewrite import Code
 from mapper.ir.types import I1, Type, is_float, is_pointer, to_float
 from mapper.machine.array import Memory
+from mapper.machine.template import STOCK_TILE, TileTemplate
 
 
 class Preparation(Protocol):
+    """A rewrite that gives a function for a function, and a graph for a graph."""
+
     def __call__(self, code: Code, /) -> Code: ...
 
 
@@ -23,31 +31,68 @@ def unchanged(code: Code) -> Code:
 
 @dataclass(frozen=True)
 class Target:
+    """The facts about a target, and the three rewrites that keep a graph within them.
+
+    Only the first four fields are required. The defaults describe a machine with typed values, a full crossbar in
+    each tile, and memory that never stalls. The rewrites run in the order `prepare`, `expand`, `finish`, and
+    `mapper.legalise` has parts from which to build them. The checker refuses a program in which they have left an
+    op that the target lacks.
+    """
+
+    # What `--target` takes, in lower case.
     name: str
+    # The opcodes that it executes, named as in `mapper.ir.opcodes`.
     opcodes: frozenset[str]
-    folds: Callable[[Op, int], bool]  # whether this operand may be an immediate
-    fire: Firing  # for the simulator
-    word: Type = ""  # the one type that it has, if it has only one
+    # Whether the operand at this position may be an immediate. Any other constant gets an op of its own.
+    folds: Callable[[Op, int], bool]
+    # What an op does, for the simulator. `mapper.ir.meaning.fire` gives every op its usual meaning. Any other function
+    # works too, and runs at compiled speed if it is wrapped in `mapper.sim.firing_rules.FiringRules`.
+    fire: Firing
+
+    # The moves that a tile can make between its function unit, its links and its registers.
+    tile: TileTemplate = STOCK_TILE
+    # The one type that all its values have, or "" if values keep their own types.
+    word: Type = ""
+    # Whether a float immediate is written as its bits, and not as a decimal number.
     floats_as_bits: bool = False
-    far_links: bool = True  # whether it can name a link between tiles that are not neighbours
-    extensible: bool = False  # whether it runs the ops that an array declares
-    memory: Memory | None = None  # what it has, unless the architecture gives banks
-    slow_ops_hold: bool = False  # whether an op of several cycles holds up its whole tile
-    phis_are_exclusive: bool = False  # whether a phi with two true inputs stops it
-    free: frozenset[str] = frozenset()  # the opcodes that `finish` removes
-    prepare: Preparation = unchanged  # before anything else: types, and what it must refuse
-    expand: Callable[[Graph], Graph] = unchanged  # the ops that it lacks, into ops that it has
-    finish: Callable[[Graph], Graph] = unchanged  # after the last rewrite that needs types
+    # Whether it can name a link between tiles that are not neighbours. If it cannot, such links are left unused.
+    far_links: bool = True
+    # Whether it runs the custom ops that an architecture declares.
+    extensible: bool = False
+    # Its memory where the architecture gives no banks. With None, an access is an op like any other.
+    memory: Memory | None = None
+    # Whether an op of several cycles holds up its whole tile.
+    slow_ops_hold: bool = False
+    # Whether a phi with two true inputs is a fault.
+    phis_are_exclusive: bool = False
+    # The opcodes that `finish` removes, which therefore cost nothing.
+    free: frozenset[str] = frozenset()
+
+    # Runs on the kernel before anything else. It changes types, and raises `InputError` for what cannot be compiled.
+    prepare: Preparation = unchanged
+    # Runs on each dataflow graph. It replaces the ops that the target lacks by ops that it has.
+    expand: Callable[[Graph], Graph] = unchanged
+    # Runs after the last rewrite that needs types.
+    finish: Callable[[Graph], Graph] = unchanged
+
+    @property
+    def title(self) -> str:
+        """The name as a sentence spells it."""
+        return self.name.capitalize()
 
     def executes(self, op: Op) -> bool:
         return op.opcode in self.opcodes or (self.extensible and bool(callee(op.opcode)))
 
     def spell(self, immediate: Const | Arg) -> str:
+        """Write an immediate as an operand of an instruction. A float is written so that it reads back exactly."""
         if isinstance(immediate, Arg):
             return f"arg{immediate.index}"
+        if immediate.type == I1 or is_pointer(immediate.type):
+            return f"#{immediate.value}"
         if not is_float(immediate.type):
-            return f"#{immediate.value if immediate.type == I1 or is_pointer(immediate.type) else immediate.signed}"
+            return f"#{immediate.signed}"
         number = to_float(immediate.value, immediate.type)
-        if self.floats_as_bits or number - number != 0:
+        if self.floats_as_bits or not math.isfinite(number):
             return f"#0x{immediate.value:08X}"
-        return f"#{number:.6f}" if float(f"{number:.6f}") == number else f"#{number:.16e}"
+        short = f"{number:.6f}"
+        return f"#{short}" if float(short) == number else f"#{number:.16e}"

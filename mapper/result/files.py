@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Iterable
 
+from mapper.codegen import text
 from mapper.codegen.mapped_ir import mapped_ir
-from mapper.codegen.text import dfg_yaml, instructions_asm, instructions_yaml, launches_json, memory_json
 from mapper.result.checking import checked_program
 from mapper.result.result import Result
 from mapper.result.storage.document import to_json
-from mapper.targets.zeonica.describing import LATENCIES, SPEC, device_of, latencies_yaml, spec_yaml
+from mapper.targets import BACKENDS
 
-DOCUMENT, PROGRAM, LAUNCHES, MEMORY = "mapping.json", "instructions.yaml", "launches.json", "memory.json"
+DOCUMENT, PROGRAM, LAUNCHES, MEMORY = "mapping.json", text.PROGRAM, "launches.json", "memory.json"
 REPORT = "report.html"  # written on request, and so none of the result's own files
 
-SHARED = (DOCUMENT, SPEC, LATENCIES, MEMORY)
+OF_A_TARGET = tuple(dict.fromkeys(name for backend in BACKENDS.values() for name in backend.file_names))
+SHARED = (DOCUMENT, *OF_A_TARGET, MEMORY)
 OF_A_PROGRAM = ("mapped.mlir", "dfg.yaml", "instructions.asm", PROGRAM)
 FILES = (*SHARED, *OF_A_PROGRAM, LAUNCHES)  # all that can lie at the top of a folder
 
@@ -33,7 +34,7 @@ def names_of(result: Result) -> list[str]:
 
 def program_names(result: Result) -> list[str]:
     """Where the instructions of each configuration lie."""
-    return [f"{number}/{PROGRAM}" for number in range(len(result.plan.parts))] if result.plan else [PROGRAM]
+    return text.program_names(len(result.configurations), is_plan=result.plan is not None)
 
 
 def in_order(names: Iterable[str]) -> list[str]:
@@ -45,17 +46,19 @@ def in_order(names: Iterable[str]) -> list[str]:
 def _writers(result: Result) -> Writers:
     writers, image = _of_program(result), result.graph.signature.image
     if plan := result.plan:
-        writers = {LAUNCHES: lambda: launches_json(program_names(result), plan.result_word)}
+        writers = {LAUNCHES: lambda: text.launches_json(program_names(result), plan.result_word)}
         for number, part in enumerate(plan.parts):
             writers |= {f"{number}/{name}": write for name, write in _of_program(part).items()}
     if result.mapping and (image.words or plan):
-        writers[MEMORY] = lambda: memory_json(image)
-    if result.mapping and result.options.target == "zeonica":
-        device = device_of(result)
-        writers[SPEC] = lambda: spec_yaml(result.array, device)
-        if device.latencies:
-            writers[LATENCIES] = lambda: latencies_yaml(device.latencies)
+        writers[MEMORY] = lambda: text.memory_json(image)
+    if result.mapping:
+        for name, content in BACKENDS[result.options.target].files(result.mapped_kernel).items():
+            writers[name] = _already_written(content)
     return writers | {DOCUMENT: lambda: to_json(result)}
+
+
+def _already_written(content: str) -> Callable[[], str]:
+    return lambda: content
 
 
 def _of_program(result: Result) -> Writers:
@@ -63,9 +66,9 @@ def _of_program(result: Result) -> Writers:
     if mapping is None:
         return {}
     writers: Writers = {
-        PROGRAM: lambda: instructions_yaml(checked_program(result), graph),
-        "instructions.asm": lambda: instructions_asm(checked_program(result), graph),
-        "dfg.yaml": lambda: dfg_yaml(checked_program(result), mapping, graph),
+        PROGRAM: lambda: text.instructions_yaml(checked_program(result), graph),
+        "instructions.asm": lambda: text.instructions_asm(checked_program(result), graph),
+        "dfg.yaml": lambda: text.dfg_yaml(checked_program(result), mapping, graph),
     }
     if not graph.bare:
         writers["mapped.mlir"] = lambda: mapped_ir(

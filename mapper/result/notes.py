@@ -6,8 +6,8 @@ from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.machine.array import Array
 from mapper.result.options import Options
-from mapper.targets import TARGETS
-from mapper.targets.zeonica.describing import latencies_of
+from mapper.targets import BACKENDS, TARGETS
+from mapper.targets.backend import MappedKernel
 
 
 def notes_on(graph: Graph, array: Array, options: Options) -> Iterator[str]:
@@ -17,11 +17,10 @@ def notes_on(graph: Graph, array: Array, options: Options) -> Iterator[str]:
     if array.far_links:
         outcome = "their ports are written TILE_x_y" if target.far_links else "they are left unused"
         yield (
-            "Neura's and Zeonica's YAML cannot spell links between tiles that are not neighbours, "
+            "The instruction YAML cannot spell links between tiles that are not neighbours, "
             f"such as those that close a torus or a ring, so {outcome}."
         )
-    if target.word and latencies_of(array, graph.ops):
-        yield "Zeonica's op latencies are in op_latency.yaml, which it reads from $ZEONICA_OPERATION_LATENCY_FILE."
+    yield from BACKENDS[target.name].notes(MappedKernel(array, (graph,)))
     yield from _stalls(graph, array)
 
 

@@ -13,7 +13,7 @@ from mapper.ir.mapping import Tile
 from mapper.ir.requirements import Fact
 from mapper.support import limits
 from mapper.support.errors import InputError, first_problem, suggestion
-from mapper.targets import TARGETS
+from mapper.targets import DEFAULT_TARGET, TARGETS
 
 Pinned = TypeVar("Pinned")
 Finite = Annotated[float, Field(allow_inf_nan=False)]
@@ -33,7 +33,9 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     function: str | None = Field(None, description="The function to map, or a pattern such as 'kernel_*'.")
-    target: str = Field("neura", description="What will run the program.", json_schema_extra={"enum": [*TARGETS]})
+    target: str = Field(
+        DEFAULT_TARGET, description="What will run the program.", json_schema_extra={"enum": [*TARGETS]}
+    )
     opt_level: Literal[0, 1] = Field(1, description="0 gives the plain transform.")
     unroll: int | None = Field(None, ge=1, le=limits.UNROLL, description="Unroll innermost loops by this factor.")
     factors: dict[int, Factor] = Field({}, description="By a loop's line: unroll it, or unroll and jam it, by this.")

@@ -1,6 +1,6 @@
 """What mapping a kernel gives: all that is needed to explain it, emit it, check it and run it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,8 @@ from mapper.machine.build import build_array
 from mapper.machine.load import load_architecture
 from mapper.result.explain import Explanation, Status
 from mapper.result.options import Options
+from mapper.targets import TARGETS
+from mapper.targets.backend import MappedKernel
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,14 @@ class Result:
 
     @cached_property
     def array(self) -> Array:
-        return build_array(self.arch_name, load_architecture(self.architecture)[1])
+        """The array that the architecture describes, with the tiles of the target."""
+        array = build_array(self.arch_name, load_architecture(self.architecture)[1])
+        return replace(array, template=TARGETS[self.options.target].tile)
+
+    @property
+    def mapped_kernel(self) -> MappedKernel:
+        """What the target's backend is told of this result."""
+        return MappedKernel(self.array, tuple(part.graph for part in self.configurations))
 
 
 @dataclass(frozen=True)

@@ -30,17 +30,15 @@ from mapper.run.comparing import (
 )
 from mapper.run.fallback import note_on, refusal, version_without
 from mapper.run.files import find_program
-from mapper.run.timing import LOCKSTEP, TimingChoice, TimingName
-from mapper.sim.device import BUILT_IN
+from mapper.run.timing import LOCKSTEP, TimingChoice
 from mapper.sim.interpret import Watch, run_reference
 from mapper.sim.layout import Layout, Words, places_of
 from mapper.sim.overrun import overruns, refuse_overlap
 from mapper.sim.requirements import failures, probes_for
 from mapper.sim.simulate import Launches, Outcome, StallSite, programs_of, simulate
-from mapper.sim.timed import simulate_timed
 from mapper.support.errors import InputError, SimulationError, reading
-from mapper.targets import TARGETS
-from mapper.targets.zeonica.reading import Source
+from mapper.targets import DEFAULT_TARGET, TARGETS
+from mapper.targets.backend import Source
 
 MAX_CYCLES = 200_000_000
 _BLOCKS_PER_CYCLE = 64  # an unrolled program does the work of several of the source's blocks in a cycle
@@ -62,7 +60,7 @@ class Run:
     launches: int = 1
     fired: dict[str, int] = field(default_factory=dict)  # the ops that fired with a true predicate, by opcode
     stalls: dict[str, int] = field(default_factory=dict)  # the cycles that the tiles lost in all, by cause
-    timing: TimingName = "lockstep"  # with "both", `cycles` are those in lock-step and the stalls are Zeonica's
+    timing: str = "lockstep"  # with "both", `cycles` are those in lock-step and the stalls are Zeonica's
     zeonica_cycles: int | None = None
     stall_sites: tuple[StallSite, ...] = ()  # on Zeonica, the worst first
     sent: dict[str, list[int]] = field(default_factory=dict)  # the words that have left the array, by port
@@ -164,9 +162,9 @@ def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Wat
     def in_lockstep(memory: Memory) -> Outcome:
         return decoded(simulate(program, target, trial.symbols, memory, limit, stalls, result.array, graphs, watch))
 
-    def on_zeonica(memory: Memory, lockstep: int | None) -> Outcome:
-        device = timing.device_for(result)
-        return decoded(simulate_timed(program, device, trial.symbols, memory, limit, timing.fed(), watch, lockstep))
+    def under_model(memory: Memory, lockstep: int | None) -> Outcome:
+        simulator = timing.device_for(result)
+        return decoded(simulator(program, trial.symbols, memory, limit, timing.fed(), watch, lockstep))
 
     def decoded(outcome: Outcome) -> Outcome:
         if result.source.signature.result == BYTE_POINTER and outcome.word is not None:
@@ -174,7 +172,7 @@ def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Wat
         return outcome
 
     name = timing.chosen(program, target.name, stalls)
-    outcome, run = _timed(name, in_lockstep, on_zeonica, inputs)
+    outcome, run = _timed(name, target.title, in_lockstep, under_model, inputs)
     comparison = compare(result, trial.expected, Ending(outcome.word, inputs.memory))
     late = [f"{outcome.late_stores} stores land after the return"] if outcome.late_stores else []
     differences, notes = (*comparison.differences, *late, *run.differences), (*run.notes, *comparison.notes)
@@ -195,7 +193,7 @@ def run_program(
     target: str | None = None,
     stalls: int | None = None,
     max_cycles: int | None = None,
-    timing: TimingName | None = None,
+    timing: str | None = None,
     arch_spec: Source | None = None,
     op_latency: Source | None = None,
     feeds: Mapping[str, Sequence[int]] | None = None,
@@ -217,43 +215,47 @@ def run_bare(
     watch: Watch = lambda _: None,
     timing: TimingChoice = LOCKSTEP,
 ) -> Run:
-    """Without a `target`, Zeonica's rules go with its timing, and Neura's with lock-step."""
+    """Run a program that comes without a result, and so has no source to be compared with.
+
+    If no `target` is given, it is the default one in lock-step, and otherwise the one whose timing model runs.
+    """
     bound, cycles = bind_bare(programs_of(program), args, memory, image or Image()), limit or MAX_CYCLES
-    target = target and parse_options({"target": target}).target
-    name = timing.chosen(program, target or "zeonica", stalls)
-    rules = TARGETS[target or ("neura" if name == "lockstep" else "zeonica")]
+    target = parse_options({"target": target}).target if target else None
+    name = timing.chosen(program, target, stalls)
+    if target is None:
+        target = DEFAULT_TARGET if name == "lockstep" else timing.timed_target(None)
+    rules = TARGETS[target]
 
     def in_lockstep(memory: Memory) -> Outcome:
         return simulate(program, rules, bound.symbols, memory, cycles, stalls, watch=watch)
 
-    def on_zeonica(memory: Memory, lockstep: int | None) -> Outcome:
-        return simulate_timed(
-            program, timing.device(BUILT_IN), bound.symbols, memory, cycles, timing.fed(), watch, lockstep
-        )
+    def under_model(memory: Memory, lockstep: int | None) -> Outcome:
+        simulator = timing.simulator(rules.name, None)
+        return simulator(program, bound.symbols, memory, cycles, timing.fed(), watch, lockstep)
 
-    run = _timed(name, in_lockstep, on_zeonica, bound.inputs)[1]
+    run = _timed(name, rules.title, in_lockstep, under_model, bound.inputs)[1]
     run = replace(run, notes=(*bound.notes, *run.notes))
     return replace(run, matches=False) if run.differences else run
 
 
 def _timed(
-    name: TimingName, in_lockstep: Simulation, on_zeonica: TimedSimulation, inputs: Layout
+    name: str, title: str, in_lockstep: Simulation, under_model: TimedSimulation, inputs: Layout
 ) -> tuple[Outcome, Run]:
     """The run's differences are those between the two timings."""
     if name != "both":
-        outcome = in_lockstep(inputs.memory) if name == "lockstep" else on_zeonica(inputs.memory, None)
+        outcome = in_lockstep(inputs.memory) if name == "lockstep" else under_model(inputs.memory, None)
         run = _run_of(outcome, inputs)
         return outcome, run if name == "lockstep" else replace(run, timing=name, zeonica_cycles=outcome.cycles)
     memory = dict(inputs.memory)
     outcome = in_lockstep(inputs.memory)
     run = replace(_run_of(outcome, inputs), timing=name)
     try:
-        timed = on_zeonica(memory, outcome.cycles)
+        timed = under_model(memory, outcome.cycles)
     except SimulationError as error:
-        return outcome, replace(run, differences=(f"with Zeonica's timing it fails: {error}",))
+        return outcome, replace(run, differences=(f"with {title}'s timing it fails: {error}",))
     run = replace(run, zeonica_cycles=timed.cycles, stalls=timed.stalls, stall_sites=timed.stall_sites)
     if (timed.word, memory) != (outcome.word, inputs.memory):
-        run = replace(run, differences=("with Zeonica's timing its value or its memory is not as in lock-step",))
+        run = replace(run, differences=(f"with {title}'s timing its value or its memory is not as in lock-step",))
     return outcome, run
 
 

@@ -8,69 +8,16 @@ from collections.abc import Sequence
 from typing import cast
 
 from mapper.ir.meaning import Firing, Memory, Value
-from mapper.ir.opcodes import FLOAT_TESTS, address_terms
+from mapper.ir.opcodes import address_terms
 from mapper.ir.ops import Op
 from mapper.ir.types import bits, is_float, is_pointer, wrap
-from mapper.sim.loops.records import CELL, FALSE_CELL, NEVER, OP, OUTCOMES, TERM, Code, Datapath, Kind, table
+from mapper.sim.firing_rules import CODES, rules_of
+from mapper.sim.loops.kinds import OUTCOMES, Code, Kind
+from mapper.sim.loops.records import CELL, FALSE_CELL, NEVER, OP, TERM, Datapath, table
 from mapper.sim.memory import FlatMemory, halves, whole
-from mapper.targets.neura.ops import NEURA
-from mapper.targets.zeonica.ops import ZEONICA
 
-_NAMED_OTHERWISE = {
-    Code.COPY: "constant mov zext cast cast_trunc cast_extui cast_i64_to_i32 cast_index_to_int cast_bitcast",
-    Code.SEXT: "cast_i32_to_i64 cast_int_to_index",
-    Code.FCOPY: "cast_extf cast_truncf",
-    Code.FPTOI: "cast_fptosi cast_fptoui",
-    Code.SITOFP: "cast_sitofp",
-    Code.UITOFP: "cast_uitofp",
-}
-_ORDERINGS = {"lt": "l", "le": "le", "gt": "g", "ge": "ge"}
-
-# Each pure opcode's code, and for a comparison the outcomes that make it true.
-_CODES = (
-    {code.name.lower(): (code, "") for code in Code}
-    | {name: (code, "") for code, names in _NAMED_OTHERWISE.items() for name in names.split()}
-    | {"icmp_eq": (Code.UCMP, "e"), "icmp_ne": (Code.UCMP, "lg")}
-    | {f"icmp_s{name}": (Code.SCMP, outcomes) for name, outcomes in _ORDERINGS.items()}
-    | {f"icmp_u{name}": (Code.UCMP, outcomes) for name, outcomes in _ORDERINGS.items()}
-    | {f"fcmp_{name}": (Code.FCMP, outcomes) for name, outcomes in FLOAT_TESTS.items()}
-)
-_KINDS = dict.fromkeys(_CODES, Kind.PURE) | {
-    "sel": Kind.SELECT,
-    "gep": Kind.ADDRESS,
-    "load": Kind.LOAD,
-    "load_indexed": Kind.LOAD,
-    "store": Kind.STORE,
-    "store_indexed": Kind.STORE,
-    "phi": Kind.PHI,
-    "phi_start": Kind.PHI,
-    "grant_once": Kind.GRANT_ONCE,
-    "grant_always": Kind.GRANT_ALWAYS,
-    "grant_predicate": Kind.GRANT_PREDICATE,
-    "return_value": Kind.RETURN,
-    "return_void": Kind.RETURN,
-    "assert": Kind.ASSERT,
-}
 _IN_BYTES = {Kind.LOAD: Kind.LOAD_BYTES, Kind.STORE: Kind.STORE_BYTES}
-
-_ZEONICA_MEANS = {"icmp_slt": "icmp_ult", "icmp_sgt": "icmp_ugt", "sext": "mov", "zext": "mov", "gep": "add"}
-_ZEONICA_KINDS = {
-    name: Kind.EAGER if kind == Kind.PURE else kind for name, kind in _KINDS.items() if name in ZEONICA.opcodes
-} | {
-    "icmp_ugt": Kind.EAGER,
-    "icmp_eq": Kind.EAGER_EQUAL,
-    "mul_add": Kind.EAGER_MUL_ADD,
-    "sel": Kind.EAGER_SELECT,
-    "phi": Kind.STRICT_PHI,
-    "phi_start": Kind.STRICT_PHI_START,
-}
 _CARRYING = {Kind.PHI, Kind.SELECT, Kind.GRANT_ONCE, Kind.GRANT_ALWAYS, Kind.GRANT_PREDICATE, Kind.RETURN}  # any width
-
-# By a target's `fire`: the opcodes that it takes for others, and the kind of each.
-_RULES: dict[Firing, tuple[dict[str, str], dict[str, Kind]]] = {
-    NEURA.fire: ({}, _KINDS),
-    ZEONICA.fire: (_ZEONICA_MEANS, _ZEONICA_KINDS),
-}
 
 
 class Encoder:
@@ -84,7 +31,7 @@ class Encoder:
         self._terms: list[dict[str, int]] = []
         self._cells: list[dict[str, int]] = [{"valid": 1}, {}]
         self._constants: dict[int, int] = {}
-        self._means, self._kinds = _RULES.get(fire, ({}, {}))
+        self._rules = rules_of(fire)
 
     def cells(self, count: int = 1) -> int:
         """The first of so many new ones, which are false."""
@@ -110,8 +57,8 @@ class Encoder:
     ) -> None:
         """`offset` is added to an address."""
         self.origins[len(self.rows)] = op, sources
-        opcode = self._means.get(op.opcode, op.opcode)
-        kind, type = self._kinds.get(opcode, Kind.UNCOMPILED), op.operands[0].type if op.operands else ""
+        opcode = self._rules.aliases.get(op.opcode, op.opcode)
+        kind, type = self._rules.kinds.get(opcode, Kind.UNCOMPILED), op.operands[0].type if op.operands else ""
         terms = _terms(op, kind, sources)
         if op.size and kind in _IN_BYTES:
             kind = _IN_BYTES[kind]
@@ -119,7 +66,7 @@ class Encoder:
             kind = Kind.UNCOMPILED
         elif self.keeps_origins and opcode in ("constant", "mov") and is_pointer(type) and is_pointer(op.type):
             kind, terms = Kind.PHI, [{"cell": sources[0]}]  # a phi copies both halves of a cell
-        code, outcomes = _CODES.get(opcode, (Code.COPY, ""))
+        code, outcomes = CODES.get(opcode, (Code.COPY, ""))
         row = {"kind": kind, "code": code, "outcomes": sum(1 << OUTCOMES.index(each) for each in outcomes)}
         row |= {"width": min(bits(type), 64), "to": bits(op.type), "float_bits": bits(type) * is_float(type)}
         row |= {"result": result, "since": since, "until": until, "gives_value": opcode == "return_value"}

@@ -14,7 +14,8 @@ from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Arg, Const, Op
 from mapper.ir.types import WORD_BYTES, bits, is_pointer, wrap
 from mapper.sim.encode import Encoder, address_rows
-from mapper.sim.loops.records import MARK, NEVER, ORIGIN, Code, Datapath, Footprints, Kind, table
+from mapper.sim.loops.kinds import Code, Kind
+from mapper.sim.loops.records import MARK, NEVER, ORIGIN, Datapath, Footprints, table
 
 OWN = -1  # stands for the kernel's own objects, where other numbers are the positions of arguments
 

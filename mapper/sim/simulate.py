@@ -26,7 +26,7 @@ from mapper.sim.loops.records import CLOCK, NONE, Stall, Stop, table
 from mapper.sim.wiring import Wiring
 from mapper.support.errors import SimulationError
 
-_DRAIN = 100  # cycles for which Zeonica runs on after a void return
+_DRAIN = 100  # the cycles for which an array runs on after a void return
 _BURST = 2**22  # cycles of single tiles, after which Python sees an interrupt
 
 

@@ -18,7 +18,7 @@ from mapper.sim.decode import Action, Link
 from mapper.sim.encode import Encoder
 from mapper.sim.loops.records import CONFIGURATION, CORE, FALSE_CELL, GROUP, LINK, NEVER, ROW, TOKEN, Fabric, table
 
-_LINK_ROOM = 18  # tokens, as in Zeonica's sample arrays
+_LINK_ROOM = 18  # the tokens that a link's buffers hold, as in common arrays
 
 Slots = list[list[Action]]
 

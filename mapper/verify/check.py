@@ -16,6 +16,7 @@ from mapper.ir.types import I32
 from mapper.machine.array import DIRECTIONS, Array, across
 from mapper.machine.target import Target
 from mapper.verify.flow import is_move, misdeliveries
+from mapper.verify.moves import missing_moves
 from mapper.verify.reader import immediate_of, register_of
 from mapper.verify.rules import IDLE, broken_rules
 from mapper.verify.stalls import stalls
@@ -25,6 +26,7 @@ def violations(program: Program, graph: Graph, array: Array, target: Target, con
     """What is wrong with the program. The later checks rest on the earlier ones, so they wait for those to pass."""
     faults = [
         *broken_rules(program, array),
+        *missing_moves(program, graph, array),
         *_unfaithful(program, graph, target),
         *_ignored(program, graph, constraints),
     ]

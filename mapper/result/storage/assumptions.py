@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from mapper.targets import TARGETS
+
 Json = dict[str, Any]
 
 _STORES = ("store", "store_indexed", "memset")
@@ -18,7 +20,8 @@ def assumed_by_2(document: Json) -> Iterator[Json]:
     may_depend = len(pointers) > 1 or (pointers and signature["image"]["words"])
     if may_depend and not options.get("may_alias") and any(op["opcode"] in _STORES for op in ops):
         yield {"kind": "apart", "arguments": pointers}
-    if options.get("target") != "zeonica":
+    target = TARGETS.get(options.get("target"))
+    if target is None or not target.word:
         return
     arguments, is_loaded = _wide_sizes(ops)
     if unbound := sorted(index for index in arguments if str(index) not in options.get("args", {})):
@@ -30,7 +33,7 @@ def assumed_by_2(document: Json) -> Iterator[Json]:
 def _wide_sizes(ops: list[Json]) -> tuple[set[int], bool]:
     """Find the 64-bit arguments that reach an address or a comparison, and say whether a loaded value does.
 
-    On Zeonica those were taken for signed words. Of any other, a program read only the low half.
+    A target with one type of word took those for signed words. Of any other it read only the low half.
     """
     by_id, arguments, is_loaded, seen = {op["id"]: op for op in ops}, set[int](), False, set[int]()
     users = (op for op in ops if op["opcode"].startswith(("gep", "icmp", "load", "store")))

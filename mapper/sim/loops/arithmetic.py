@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mapper.sim.loops.records import Code
+from mapper.sim.loops.kinds import Code
 from mapper.support.jit import compiled, inlined
 
 Word = Any

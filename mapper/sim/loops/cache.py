@@ -1,5 +1,6 @@
 """The loops, compiled on first use and kept."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,8 @@ def _entries() -> tuple[Any, ...]:
     return tick, walk
 
 
-def _timed_entries() -> tuple[Any, ...]:
-    from mapper.sim.loops.stepping import step
-
-    return (step,)
-
-
-def _empty() -> tuple[Any, ...]:
-    """A datapath, a fabric and a clock."""
+def empty_tables() -> tuple[Any, ...]:
+    """Give a datapath, a fabric and a clock that hold nothing, on which a loop can be compiled."""
     from mapper.sim.loops import records as of
     from mapper.sim.loops.records import Datapath, Fabric, table
 
@@ -30,22 +25,22 @@ def _empty() -> tuple[Any, ...]:
     return path, fabric, table([{}], of.CLOCK)
 
 
-def _exercise_timed() -> None:
-    from mapper.sim.loops.records import MESH, Mesh, table
-
-    _timed_entries()[0](*_empty(), Mesh(*(table([], record) for record in MESH)), 0)
-
-
 def _exercise() -> None:
     from mapper.sim.loops import records as of
     from mapper.sim.loops.records import NONE, Footprints, table
 
-    (tick, walk), (path, fabric, clocks) = _entries(), _empty()
+    (tick, walk), (path, fabric, clocks) = _entries(), empty_tables()
     tick(path, fabric, clocks, 0)
     footprints = Footprints(table([], of.ORIGIN), table([], of.MARK))
     walk(path, table([{"steps": 1}], of.BLOCK), table([{"op": NONE}], of.WALK), footprints, 0)
 
 
-_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-LOOPS = CodeCache("the simulator", "some seconds", _SOURCES, _entries, _exercise, WORD_BYTES)
-TIMED_LOOPS = CodeCache("Zeonica's timing", "some seconds", _SOURCES, _timed_entries, _exercise_timed, WORD_BYTES)
+SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+LOOPS = CodeCache("the simulator", "some seconds", SOURCES, _entries, _exercise, WORD_BYTES)
+
+
+def __getattr__(name: str) -> Any:
+    """Serve `api.server` and `batch.attempt` until they fill the caches through `targets.BACKENDS`."""
+    if name != "TIMED_LOOPS":
+        raise AttributeError(name)
+    return import_module("mapper.targets.zeonica.timing.cache").TIMED_LOOPS

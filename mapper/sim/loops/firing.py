@@ -1,7 +1,8 @@
 """What an op does with predicated values and with memory: each target's `fire`, compiled."""
 
 from mapper.sim.loops.arithmetic import extended, on_floats, on_integers, wrapped
-from mapper.sim.loops.records import FALSE_CELL, NONE, Code, Datapath, Kind
+from mapper.sim.loops.kinds import Code, Kind
+from mapper.sim.loops.records import FALSE_CELL, NONE, Datapath
 from mapper.support.jit import Table, inlined
 
 

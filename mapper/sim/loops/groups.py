@@ -1,7 +1,8 @@
 """What a group does when it fires, and what it waits for. When a tile tries that is up to a timing model."""
 
 from mapper.sim.loops.firing import fire
-from mapper.sim.loops.records import NONE, Datapath, Fabric, Kind, Stall
+from mapper.sim.loops.kinds import Kind
+from mapper.sim.loops.records import NONE, Datapath, Fabric, Stall
 from mapper.support.jit import Table, inlined
 
 

@@ -3,7 +3,8 @@
 from mapper.ir.types import WORD_BYTES
 from mapper.sim.loops.arithmetic import Word, extended
 from mapper.sim.loops.firing import address, row_of
-from mapper.sim.loops.records import NONE, Code, Datapath, Footprints, Kind
+from mapper.sim.loops.kinds import Code, Kind
+from mapper.sim.loops.records import NONE, Datapath, Footprints
 from mapper.support.jit import Table, greater, inlined, lesser
 
 

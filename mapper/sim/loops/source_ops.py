@@ -3,7 +3,8 @@
 from mapper.ir.types import WORD_BYTES
 from mapper.sim.loops.arithmetic import Word, wrapped
 from mapper.sim.loops.firing import address, row_of
-from mapper.sim.loops.records import NONE, Datapath, Kind
+from mapper.sim.loops.kinds import Kind
+from mapper.sim.loops.records import NONE, Datapath
 from mapper.support.jit import Table, inlined, lesser
 
 

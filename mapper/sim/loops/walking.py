@@ -1,8 +1,9 @@
 """The inner loop of a reference run: blocks of ops, each of which chooses the next."""
 
 from mapper.sim.loops.firing import fire
+from mapper.sim.loops.kinds import Kind
 from mapper.sim.loops.probing import probe
-from mapper.sim.loops.records import NONE, Datapath, Footprints, Kind, Stop
+from mapper.sim.loops.records import NONE, Datapath, Footprints, Stop
 from mapper.sim.loops.source_ops import fire_source_op
 from mapper.support.jit import Table, entry
 

@@ -1,15 +1,21 @@
-"""Neura's own machine: typed values, and every op that mapper knows."""
+"""What the compiler asks of Neura's machine."""
 
 from mapper.ir.meaning import fire
 from mapper.ir.opcodes import BY_SPELLING, OPCODES
 from mapper.ir.ops import Op
 from mapper.machine.target import Target
+from mapper.machine.template import STOCK_TILE
 
 
 def _folds(op: Op, position: int) -> bool:
-    """The places that Neura's code generator reads back: `lhs_value`, `rhs_value` and `constant_value`."""
-    if op.opcode in ("gep", "load_indexed", "store_indexed"):
-        return position == (op.opcode == "store_indexed")
+    """Say whether this operand may be an immediate.
+
+    Neura's code generator reads back only the attributes `lhs_value`, `rhs_value` and `constant_value`.
+    """
+    if op.opcode in ("gep", "load_indexed"):
+        return position == 0
+    if op.opcode == "store_indexed":
+        return position == 1
     if op.opcode in ("grant_once", "grant_always"):
         return True
     if op.opcode in ("fmax", "fmin"):
@@ -17,4 +23,4 @@ def _folds(op: Op, position: int) -> bool:
     return OPCODES[op.opcode].arity == 2 and not op.opcode.startswith(("fcmp", "phi", "grant"))
 
 
-NEURA = Target("neura", frozenset(BY_SPELLING.values()), _folds, fire, extensible=True)
+NEURA = Target("neura", frozenset(BY_SPELLING.values()), _folds, fire, tile=STOCK_TILE, extensible=True)

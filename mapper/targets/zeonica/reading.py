@@ -10,12 +10,11 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, Valid
 
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.array import MOST_BANKS, Memory
-from mapper.sim.device import DRAM, Device, Latencies
 from mapper.support import limits
 from mapper.support.errors import InputError, first_problem, reading, spelt, suggestion
 from mapper.support.files import parse_yaml, read_text, yaml_line
-
-Source = str | os.PathLike[str] | Mapping[str, Any]  # a file, or what it would hold
+from mapper.targets.backend import Source
+from mapper.targets.zeonica.device import DRAM, Device, Latencies
 
 _DEPTH = 4_096
 _LATENCY = 5  # of the banks

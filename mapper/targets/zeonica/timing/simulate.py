@@ -7,28 +7,29 @@ from typing import Any
 from mapper.ir.meaning import Memory
 from mapper.ir.program import MOVES, Group, Program
 from mapper.sim.decode import Link
-from mapper.sim.device import Device
 from mapper.sim.encode import Encoder
 from mapper.sim.interpret import Watch
-from mapper.sim.listing import grid_of, listed, private_words, schedule_of
-from mapper.sim.loops.cache import TIMED_LOOPS
 from mapper.sim.loops.records import NONE, Stall, Stop
-from mapper.sim.mesh import COLLECTED, HOST, Feeds, mesh_of, port_name
 from mapper.sim.simulate import Launches, Machine, Outcome, StallSite, load_cycles, naming, programs_of
 from mapper.sim.wiring import Wiring
 from mapper.support.errors import InputError, SimulationError
+from mapper.targets.backend import Feeds
+from mapper.targets.zeonica.device import Device
 from mapper.targets.zeonica.ops import ZEONICA
+from mapper.targets.zeonica.timing.cache import TIMED_LOOPS
+from mapper.targets.zeonica.timing.listing import grid_of, listed, private_words, schedule_of
+from mapper.targets.zeonica.timing.mesh import COLLECTED, HOST, mesh_of, port_name
 
 
 def simulate_timed(
-    program: Program | Launches,
     device: Device,
+    program: Program | Launches,
     arguments: Sequence[int],
     memory: Memory,
     limit: int,
-    feeds: Feeds | None = None,
-    watch: Watch = lambda _: None,
-    lockstep: int | None = None,
+    feeds: Feeds,
+    watch: Watch,
+    lockstep_cycles: int | None,
 ) -> Outcome:
     """It changes `memory`, which is as Zeonica leaves it. A program with no return ends when nothing can move.
 
@@ -36,13 +37,13 @@ def simulate_timed(
     """
     plan = program if isinstance(program, Launches) else None
     programs = programs_of(program)
-    fed, grid = feeds or {}, set.intersection(*(set(grid_of(each)) for each in programs))
+    grid = set.intersection(*(set(grid_of(each)) for each in programs))
 
-    if lockstep is not None:
-        limit = min(limit, lockstep * device.slowest_cycle(max(len(each.tiles) for each in programs)))
+    if lockstep_cycles is not None:
+        limit = min(limit, lockstep_cycles * device.slowest_cycle(max(len(each.tiles) for each in programs)))
 
     def room(link: Link) -> int:
-        return device.incoming + device.outgoing + 1 + len(fed.get(link, ())) + COLLECTED * (link[1] not in grid)
+        return device.incoming + device.outgoing + 1 + len(feeds.get(link, ())) + COLLECTED * (link[1] not in grid)
 
     is_shared = device.memory is not None
     words = memory | dict.fromkeys((place for each in programs for place in private_words(each, is_shared)), 0)
@@ -50,10 +51,10 @@ def simulate_timed(
     for number, each in enumerate(programs):
         with naming(number, plan):
             wiring.add(listed(each, arguments, is_shared) | {HOST: []}, 1, load_cycles(each))
-    for source, target in fed:
+    for source, target in feeds:
         if source in grid or not any((source, target) in links for links in wiring.links):
             raise InputError(f"{port_name(target, source)} is not a port on the array's edge that the program reads")
-    machine = _Zeonica(wiring, plan, programs, device, fed, watch)
+    machine = _Zeonica(wiring, plan, programs, device, feeds, watch)
     TIMED_LOOPS.load(watch)
     try:
         return replace(machine.run(limit), late_stores=0)
@@ -76,7 +77,7 @@ class _Zeonica(Machine):
         self.must_return = plan is not None or bool(self.fabric.cores["returns"].any())
 
     def _tick(self, until: int) -> int:
-        from mapper.sim.loops.stepping import step
+        from mapper.targets.zeonica.timing.stepping import step
 
         return step(self.path, self.fabric, self.clocks, self.mesh, until)
 

@@ -5,8 +5,9 @@ nothing. An origin is a group and a cause, as one number. A tile keeps that of i
 tokens, so a tile that waits on a link inherits the origin from the other end.
 """
 
-from mapper.sim.loops.records import NONE, Fabric, Mesh, Stall
+from mapper.sim.loops.records import NONE, Fabric, Stall
 from mapper.support.jit import Table, compiled, inlined, lesser
+from mapper.targets.zeonica.timing.records import Mesh
 
 _CAUSES = len(Stall)
 

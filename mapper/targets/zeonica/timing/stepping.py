@@ -1,13 +1,14 @@
 """Zeonica's timing model: a tile goes round its own groups, and an access or a slow op holds the whole tile."""
 
 from mapper.ir.types import WORD_BYTES
-from mapper.sim.loops.blaming import blame, hand_on
-from mapper.sim.loops.events import is_due, pop, push, receive, send, transfer, unsent, wake
 from mapper.sim.loops.firing import address
 from mapper.sim.loops.groups import compute, deliver, take
 from mapper.sim.loops.launching import end_cycle, launch
-from mapper.sim.loops.records import NONE, TRIP, Datapath, Fabric, Mesh, Stall, Stop
+from mapper.sim.loops.records import NONE, Datapath, Fabric, Stall, Stop
 from mapper.support.jit import Table, compiled, entry, greater, inlined
+from mapper.targets.zeonica.timing.events import is_due, pop, push, receive, send, transfer, unsent, wake
+from mapper.targets.zeonica.timing.records import ROUND_TRIP, Mesh
+from mapper.targets.zeonica.timing.stall_attribution import blame, hand_on
 
 
 @inlined
@@ -74,7 +75,7 @@ def _book(mesh: Mesh, clock: Table, node: Table, step: Table, word: int) -> None
     bank = mesh.banks[word * WORD_BYTES // banking.interleave % len(mesh.banks)]
     node.bank_wait = greater(bank.free - clock.cycle, 0) if bank.launch == clock.launches else 0
     bank.free = clock.cycle + node.bank_wait + banking.busy
-    node.held_until = clock.cycle + node.bank_wait + banking.latency + TRIP * (banking.is_ideal | step.is_split)
+    node.held_until = clock.cycle + node.bank_wait + banking.latency + ROUND_TRIP * (banking.is_ideal | step.is_split)
     node.is_direct = step.is_split or not banking.is_ideal
     node.is_access, bank.launch = 1, clock.launches
 

@@ -4,8 +4,9 @@ A tile or a connection that gets nothing done sleeps until a neighbour wakes it.
 a binary heap in no fixed order, and that order decides which of two tiles gets a bank first. So the heap is kept too.
 """
 
-from mapper.sim.loops.records import NONE, Fabric, Mesh
+from mapper.sim.loops.records import NONE, Fabric
 from mapper.support.jit import Table, compiled, inlined, lesser
+from mapper.targets.zeonica.timing.records import Mesh
 
 
 @compiled

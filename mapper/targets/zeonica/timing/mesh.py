@@ -1,6 +1,6 @@
 """The tables that Zeonica's timing adds to a wiring. The host is one more node, at the far end of every edge's link."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,17 +8,17 @@ from mapper.ir.mapping import Tile
 from mapper.ir.program import Program
 from mapper.machine.array import DIRECTIONS
 from mapper.sim.decode import Link
-from mapper.sim.device import DRAM, UNDELAYED, Device
-from mapper.sim.listing import ROUTER, is_split, schedule_of
-from mapper.sim.loops import records as of
-from mapper.sim.loops.records import NONE, TRIP, Fabric, Mesh, table
+from mapper.sim.loops.records import NONE, Fabric, table
 from mapper.sim.wiring import Wiring
 from mapper.support.errors import SimulationError
+from mapper.targets.backend import Feeds
+from mapper.targets.zeonica.device import DRAM, UNDELAYED, Device
+from mapper.targets.zeonica.timing import records
+from mapper.targets.zeonica.timing.listing import ROUTER, is_split, schedule_of
+from mapper.targets.zeonica.timing.records import ROUND_TRIP, Mesh
 
 HOST = Tile(-2, -2)
 COLLECTED = 65_000  # the tokens that the host takes from one link; then that link fills
-
-Feeds = Mapping[Link, Sequence[int]]  # the words that the host sends
 
 _SIDES = ("NORTH", "EAST", "SOUTH", "WEST", "NORTHEAST", "NORTHWEST", "SOUTHEAST", "SOUTHWEST")  # as a tile serves them
 _STRAIGHT = 4
@@ -46,15 +46,15 @@ def mesh_of(wiring: Wiring, fabric: Fabric, programs: Sequence[Program], device:
         times = {"latency": memory.latency, "busy": 1 if device.is_ideal else memory.latency}
         banking.append(times | {"interleave": memory.interleave, "is_ideal": device.is_ideal})
     return Mesh(
-        table(rows.nodes, of.NODE),
-        table(rows.wires, of.WIRE),
-        table(rows.steps, of.STEP),
-        table(rows.delays, of.DELAY),
-        table(rows.ports, of.PORT),
-        np.zeros(2 * len(rows.nodes) + 1, of.EVENT),  # each may be due in this cycle and in the next
-        np.zeros(2 * len(rows.wires) + 1, of.EVENT),
-        np.zeros(memory.banks if memory else 0, of.BANK),
-        table(banking, of.BANKING),
+        table(rows.nodes, records.NODE),
+        table(rows.wires, records.WIRE),
+        table(rows.steps, records.STEP),
+        table(rows.delays, records.DELAY),
+        table(rows.ports, records.PORT),
+        np.zeros(2 * len(rows.nodes) + 1, records.EVENT),  # each may be due in this cycle and in the next
+        np.zeros(2 * len(rows.wires) + 1, records.EVENT),
+        np.zeros(memory.banks if memory else 0, records.BANK),
+        table(banking, records.BANKING),
     )
 
 
@@ -109,7 +109,7 @@ class _Rows:
             ]
             if is_split(group) and not self.device.memory:
                 since = min(each.skip for each in group.instructions if ROUTER in each.targets)
-                delays = [{"since": since, "cycles": DRAM.latency + TRIP}]
+                delays = [{"since": since, "cycles": DRAM.latency + ROUND_TRIP}]
             start = len(self.delays)
             self.delays += delays if any(each["cycles"] > 1 for each in delays) else []
             self.steps[number] = {
