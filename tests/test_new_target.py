@@ -112,15 +112,19 @@ def test_a_target_in_one_folder_maps_checks_runs_and_exports(python, tmp_path):
     assert "SUB" in instructions and "XOR" not in instructions
     assert (tmp_path / "out" / "toy.txt").read_text() == "4 columns"
 
-    run = json.loads(python("-m", "mapper", "run", "out", "--args", "3 [5,6,7]", "--timing", "toy", "--json"))
+    briefly = ["--max-cycles", "5000", "--json"]
+    run = json.loads(python("-m", "mapper", "run", "out", "--args", "3 [5,6,7]", "--timing", "toy", *briefly))
     assert (run["value"], run["matches"], run["timing"]) == (5 + (6 ^ 1) + (7 ^ 2), True, "toy")
+
+    stalled = json.loads(python("-m", "mapper", "run", "out", "--args", "3 [5,6,7]", "--stalls", "1", *briefly))
+    assert stalled["matches"]
 
     script = """
 import mapper
 from mapper.targets import TARGETS
 result = mapper.load("out")
 assert result.array.template == TARGETS["toy"].tile != TARGETS["neura"].tile
-print(result.export("exported", 3, [5, 6, 7]).cycles)
+print(result.export("exported", 3, [5, 6, 7], max_cycles=5000).cycles)
 """
     assert 2 * int(python("-c", script)) == run["cycles"]
     assert (tmp_path / "exported" / "expected.txt").read_text() == f"17 after {run['cycles']}"

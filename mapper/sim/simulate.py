@@ -13,6 +13,7 @@ from typing import Any, TypedDict
 
 from mapper.ir.graph import Graph
 from mapper.ir.meaning import Memory
+from mapper.ir.opcodes import RETURNS
 from mapper.ir.program import Program
 from mapper.ir.types import signed
 from mapper.machine.array import Array
@@ -166,7 +167,15 @@ class Machine:
             except SimulationError as error:
                 tile = self.wiring.tiles[clock["core"]][0]
                 raise SimulationError(f"cycle {clock['cycle']}, tile {tile}: {error}") from None
+            self._notice_return(int(clock["op"]))
             clock["op"] += 1
+
+    def _notice_return(self, row: int) -> None:
+        """End the launch if the op that Python has just fired is a true return, as the compiled loop would."""
+        op, _ = self.code.origins[row]
+        _, is_true = self.code.value(int(self.path.ops[row]["result"]))
+        if op.opcode in RETURNS and is_true and self.clock["returner"] == NONE:
+            self.clock["returner"] = row
 
     def _value(self) -> int | None:
         op = self.code.origins[int(self.clock["returner"])][0]
