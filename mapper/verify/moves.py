@@ -27,10 +27,10 @@ def _moves_of(tile: Tile, instruction: Instruction, graph: Graph) -> Iterator[Mo
         part, register = _part_of(tile, source), register_of(source)
         if part is None:
             continue
-        bank = None if register is None else register // BANK_SIZE
         if bypasses_unit:
-            yield from (Move(part, sink, bank) for sink in sinks)
+            yield from (Move(part, sink) for sink in sinks)
         else:
+            bank = None if register is None else register // BANK_SIZE
             yield Move(part, Part.UNIT, bank, position)
     if not bypasses_unit:
         yield from (Move(Part.UNIT, sink) for sink in sinks)
