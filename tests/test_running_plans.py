@@ -85,7 +85,7 @@ def test_a_folder_runs_as_it_lies(cli, tmp_path):  # noqa: F811
     command = "run", "out", "--args", "0", "--memory", "words.json"
     code, text = cli(*command, "--no-native")
     assert code == 0 and "returned 30" in text and "in 2 launches" in text and "no tile stalled" in text
-    assert "compared with mapper's own reading of the source\nnote: there was no native run: --no-native" in text
+    assert "of the source; the source itself was not run\nnote: there was no native run: --no-native" in text
     first = tmp_path / "out/0/instructions.yaml"
     first.write_text(first.read_text().replace('"MUL"', '"ADD"'))
     code, text = cli(*command)

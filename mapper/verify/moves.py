@@ -15,7 +15,7 @@ def missing_moves(program: Program, graph: Graph, array: Array) -> Iterator[str]
     """Give a fault for each move within a tile that the program makes and the tile lacks."""
     for tile, instruction in program.instructions():
         for made in _moves_of(tile, instruction, graph):
-            if not any(_allows(offered, made) for offered in array.template.moves):
+            if not array.template.allows(made.source, made.sink, made.bank, made.operand):
                 yield f"tile {tile}: {instruction.opcode} {instruction.id} needs {_in_words(made)}, which it lacks"
 
 
@@ -41,11 +41,6 @@ def _part_of(tile: Tile, operand: str) -> Part | None:
     if across(tile, operand):
         return Part.LINK
     return None if register_of(operand) is None else Part.BANK
-
-
-def _allows(offered: Move, made: Move) -> bool:
-    same_ends = (offered.source, offered.sink) == (made.source, made.sink)
-    return same_ends and offered.bank in (None, made.bank) and offered.operand in (None, made.operand)
 
 
 def _in_words(move: Move) -> str:
