@@ -10,6 +10,8 @@ from mapper.optimiser.tuning import TUNING
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(50_000)
 
+os.environ["MAPPER_VERIFY"] = "1"
+
 LARGE = dict(vars(TUNING))
 SMALL = {"ops_per_second": 0, "least_ops": 80}  # the optimiser unrolls to 80 ops, which maps several times faster
 

@@ -11,7 +11,7 @@ _HEAD = re.compile(r'nest (".*")\((.*)\)(?: -> (\S+))? \{')
 _OP = re.compile(
     r"(?:%(\d+): (\S+) = )?(\w+)(?: (.*?))??(?: strides (\[.*\]))?(?: size (\d+) align (\d+))?(?: if (.*))?"
 )
-_LOOP = re.compile(r"loop trips (\S+)(?: if (.*))? \{")
+_LOOP = re.compile(r"loop(?: L(\d+))? trips (\S+)(?: if (.*))? \{")
 _OPERAND = re.compile(r'([^:@]+)(?::([^@]+))?(?:@(".*"))?')
 
 
@@ -21,6 +21,12 @@ def parse_nest(text):
     types = tuple(_type(each.partition(": ")[2]) for each in _split(parameters))
     signature = Signature(json.loads(name), types, _type(result or ""))
     return Nest(signature, _Parser(signature, lines).block()[0])
+
+
+def arguments_for(code, number):
+    """Each integer is this number, and the arrays lie 100 words apart."""
+    addresses = iter(range(0, 1000, 100))
+    return [next(addresses) if type == POINTER else number for type in code.signature.parameters]
 
 
 class _Parser:
@@ -36,10 +42,10 @@ class _Parser:
             items.append(self.loop(*found.groups()) if (found := _LOOP.fullmatch(line)) else self.op(line))
         return tuple(items), self.operands(line.partition("while ")[2])
 
-    def loop(self, trips, guard):
+    def loop(self, label, trips, guard):
         items, again = self.block()
         phis = tuple(item.op for item in items if isinstance(item, Guarded) and item.op.opcode == "phi")
-        return Loop(self.operands(guard), phis, items[len(phis) :], again, float(trips))
+        return Loop(self.operands(guard), phis, items[len(phis) :], again, float(trips), label=int(label or 0))
 
     def op(self, line):
         id, type, opcode, operands, strides, size, align, guard = _OP.fullmatch(line).groups()

@@ -6,8 +6,8 @@ from itertools import product
 import networkx as nx
 import pytest
 
-from mapper.analysis.addresses import WORDS, Sum
 from mapper.analysis.overlap import meeting
+from mapper.analysis.polynomial import MODULUS, Polynomial
 from mapper.dfg.graph.ordering import missing_orders
 from mapper.dfg.if_conversion.steps import plain_graph
 from mapper.dfg.prepare import prepared_function
@@ -48,13 +48,13 @@ def test_narrow_offsets_do_not_wrap_when_they_are_joined():
 
 def test_sums_meet_exactly_when_they_can_be_equal():
     """Everything is a multiple of 2**29, so that all values of the unknowns can be tried."""
-    draw, unit = random.Random(0), WORDS // 8
+    draw, unit, x, y = random.Random(0), MODULUS // 8, (0,), (1,)
+    factors = (0, 0, 1, 2, 3, 4, 6)
     sums = [
-        Sum(draw.randrange(8) * unit, {u: f * unit for u in "xy" if (f := draw.choice((0, 0, 1, 2, 3, 4, 6)))})
-        for _ in range(40)
+        Polynomial({(): draw.randrange(8), x: draw.choice(factors), y: draw.choice(factors)}) * unit for _ in range(40)
     ]
     values = [
-        [(s.constant + s.terms.get("x", 0) * x + s.terms.get("y", 0) * y) % WORDS for x in range(8) for y in range(8)]
+        [(s.constant + s.terms.get(x, 0) * i + s.terms.get(y, 0) * j) % MODULUS for i in range(8) for j in range(8)]
         for s in sums
     ]
     for (n, meets), m in product(enumerate(meeting(sums)), range(len(sums))):
@@ -85,7 +85,7 @@ def test_accesses_that_meet_in_a_run_are_ordered(seed):
     edges = [(o.before, o.after, o.distance) for o in missing_orders(graph)] + [(id, id, 1) for id in ids]
     waits = nx.transitive_closure_dag(nx.DiGraph(((p, a), (p + d, b)) for a, b, d in edges for p in range(passes)))
     run = [
-        ((p, id), is_store, (factor * p + offset) % WORDS)
+        ((p, id), is_store, (factor * p + offset) % MODULUS)
         for p in range(passes)
         for id, (is_store, factor, offset) in zip(ids, accesses, strict=True)
     ]

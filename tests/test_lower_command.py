@@ -6,6 +6,7 @@ import pytest
 
 from mapper import InputError
 from mapper.cli.lower import lower_command
+from mapper.loops.notation import kinds
 from tests.support import EXAMPLES, ROOT
 
 
@@ -20,8 +21,9 @@ def lower(capsys):
 
 def test_the_manual_and_the_help_name_every_step(lower):
     steps = re.findall(r"^// after ([a-z-]+)$", lower("fir", after="all", unroll=2), re.MULTILINE)
-    sources = "".join(file.read_text() for file in (ROOT / "mapper" / "dfg").rglob("*.py"))
+    sources = "".join(file.read_text() for file in (ROOT / "mapper").rglob("*.py"))
     steps += re.findall(r'\.then\(\s*"([a-z-]+)"', sources)
+    steps += [kind.step or kind.name for kind in kinds().values()]
     manual = (ROOT / "docs" / "command-line.md").read_text()
     assert {"fold-again", "unroll", "jam", "fusion", "order"} < set(steps)
     assert [step for step in steps if f"`{step}`" not in manual or step not in lower_command.__doc__] == []
@@ -46,3 +48,13 @@ def test_the_last_step_shows_the_orderings(lower):
 def test_an_unknown_name_is_told_the_known_ones(lower, flags, message):
     with pytest.raises(InputError, match=message):
         lower("fir", **flags)
+
+
+def test_the_schedules_are_listed_with_the_labels_that_they_use(lower):
+    lines = lower("bicg", schedules=True).splitlines()
+    assert [line.split(":")[0] for line in lines[:2]] == ["L1", "  L2"]
+    assert lines[lines.index("flattened, updates kept in registers") + 1] == "    promote(L2)"
+
+
+def test_a_schedule_is_followed_to_the_last_step(lower):
+    assert lower("fir", schedule="unroll(L1, 3)").count("neura.load") == 6

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import mapper
-from mapper.analysis.trips import count_passes
+from mapper.analysis.trips import count_iterations
 from mapper.ir.opcodes import is_access
 from mapper.optimiser.planning import Planner
 from mapper.stages.lowering import lower
@@ -38,7 +38,9 @@ def lowered(text, arch="4x4", **options):
 
 def count(loops, **typical):
     text = f"void kernel(int n, int m, int *a) {{ {loops} a[0] += a[a[0] & 7]; }}"
-    return count_passes(lowered(text, unroll=1).source, {"nm".index(name): value for name, value in typical.items()})
+    return count_iterations(
+        lowered(text, unroll=1).source, {"nm".index(name): value for name, value in typical.items()}
+    )
 
 
 @pytest.mark.parametrize(

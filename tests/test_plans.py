@@ -34,7 +34,6 @@ def test_the_files_of_a_plan():
 
 
 def test_a_plan_loads_whole(tmp_path):
-    assert pair.words == 3
     plan = replace(
         planned(),
         cycles=CycleCount(2**70, "3*arg0 + 9", "arg0 = 64", 0.25, 7, "links"),

@@ -69,7 +69,7 @@ def least_for_example(result, source):
     args = parse_values(example_arguments(source.read_text(encoding="utf-8"))[0])
     sizes = {index: value for index, value in enumerate(args) if isinstance(value, int)}
     context = TargetContext(TARGETS[result.options.target], result.array)
-    nest = first_variant(prepared_function(result.source, context.target), context, Request(typical=sizes)).nest
+    nest = first_variant(prepared_function(result.source, context.target), Request(typical=sizes)).nest
     return -(-round(arithmetic_of(nest, context)) // len(result.array.tiles))
 
 

@@ -1,38 +1,40 @@
-"""What is known of the bank that each access of a graph uses, and of how often it runs."""
+"""What is known of the memory bank that each access of a graph uses, and of how often the access runs."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from math import prod
 from typing import NamedTuple
 
-from mapper.analysis.addresses import WORDS, Addresses
-from mapper.analysis.evolution import PASS, Evolution
-from mapper.analysis.polynomials import Polynomials, constant_of, slope
+from mapper.analysis.context import analyses_of
+from mapper.analysis.evolution import Evolution
+from mapper.analysis.nest_values import NestValues
+from mapper.analysis.polynomial import Polynomial
 from mapper.ir.graph import Candidate, Reservation, Use
-from mapper.ir.nest import loops_of
 from mapper.ir.opcodes import is_access
-from mapper.ir.ops import Const, Op
+from mapper.ir.ops import Op
 from mapper.machine.array import Memory
 
 
 class _Word(NamedTuple):
+    """An access touches word `offset + step * iteration`, counted from a base that its stream shares."""
+
     stream: Hashable
     offset: int = 0
     step: int | None = None
 
 
 def uses_of(candidate: Candidate, memory: Memory) -> list[Use]:
-    """A term of an address that is a whole number of rounds of the banks makes no difference, and is left out."""
     graph, period = candidate.graph, memory.period
     accesses = [op for op in graph.ops if is_access(op)]
-    words, rates = {op.id: _Word(op.id) for op in accesses}, dict.fromkeys((op.id for op in accesses), 1.0)
+    words, rates = {op.id: _Word(op.id) for op in accesses}, {op.id: 1.0 for op in accesses}
     if candidate.nest and accesses:
-        values = Polynomials(candidate.nest)
-        for op in (op for op in accesses if op.origin in values.places):
-            words[op.id] = _in_nest(values, candidate.nest.by_id[op.origin], period) or words[op.id]
-            runs = prod(loop.trips for loop in values.places[op.origin].loops)
+        values = analyses_of(candidate.nest).closed_forms
+        for op in (op for op in accesses if op.origin in values.positions):
+            original = candidate.nest.by_id[op.origin]
+            words[op.id] = _in_nest(values, original, period) or words[op.id]
+            runs = prod(loop.trips for loop in values.loops_around(original))
             rates[op.id] = min(runs / max(candidate.iterations, 1), 1)
     elif accesses and not graph.bare:
-        evolution = Evolution(graph, Addresses(graph))
+        evolution = Evolution(graph)
         words = {op.id: _in_graph(evolution, op, period) for op in accesses}
     firsts: dict[Hashable, int] = {}
     return [
@@ -41,33 +43,27 @@ def uses_of(candidate: Candidate, memory: Memory) -> list[Use]:
     ]
 
 
-def _in_nest(values: Polynomials, access: Op, period: int) -> _Word | None:
-    """Each trip of an innermost loop is a pass. A jammed copy repeats another too seldom to count."""
-    place = values.places[access.id]
+def _in_nest(values: NestValues, access: Op, period: int) -> _Word | None:
+    """An unrolled copy is taken to have its own address, since it repeats the first copy too seldom to count."""
+    position = values.positions[access.id]
     if (address := values.address(access, tuple(values.selectors))) is None:
         return None
-    offset, moving = 0, {}
-    for monomial, factor in address.items():
-        known = [thing.value for atom in monomial if isinstance(thing := values.atoms[atom], Const)]
-        if len(known) == len(monomial):
-            offset += factor * prod(known)
-        elif factor % period:
-            moving[monomial] = factor % period
-    if not place.loops:
-        return _Word((place.path[:-1], frozenset(moving.items())), offset)
-    loop, trip = place.loops[-1], values.atom(place.loops[-1])
-    others = {atom for monomial in moving for atom in monomial} - {trip}
-    is_steady = all(len(values.home(atom)) < len(place.loops) for atom in others) and not any(loops_of(loop.body))
-    step = constant_of(slope(moving, trip)) if is_steady else None
-    return _Word((loop.identity, frozenset(moving.items())), offset, step)
+    address = values.numbered(address)
+    moving = _modulo(address.moving, period)
+    if not position.loops:
+        return _Word((position.path[:-1], moving), address.constant)
+    loop = position.loops[-1]
+    is_steady = loop.is_innermost and not values.changes_within(moving, loop)
+    step = moving.slope(values.atom(loop)).as_number if is_steady else None
+    return _Word((loop.identity, moving), address.constant, step)
 
 
 def _in_graph(evolution: Evolution, access: Op, period: int) -> _Word:
     address = evolution.address(access)
-    moving: Mapping[Hashable, int] = {u: _signed(f) % period for u, f in address.terms.items() if _signed(f) % period}
-    is_steady = all(unknown == PASS or evolution.is_fixed(unknown) for unknown in moving)
-    return _Word(frozenset(moving.items()), _signed(address.constant), moving.get(PASS, 0) if is_steady else None)
+    moving = _modulo(address.moving, period)
+    return _Word(moving, address.constant, evolution.step(moving))
 
 
-def _signed(word: int) -> int:
-    return word - WORDS * (word >= WORDS // 2)
+def _modulo(address: Polynomial, period: int) -> Polynomial:
+    """Whole rounds of the banks make no difference to an address."""
+    return Polynomial({monomial: factor % period for monomial, factor in address.terms.items()})

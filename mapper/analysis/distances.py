@@ -1,140 +1,166 @@
-"""The fewest passes between two accesses of a nest that touch one word, once the nest is flattened.
+"""The dependence distance between two accesses of a nest, in iterations of the one loop that flattening makes of it.
 
-Each trip of an innermost loop is a pass. So the distance is at least the passes that are left of the loops which
-the first access is in, plus those that are over of the second's, plus those of the trips between.
+Each iteration of an innermost loop becomes one iteration of that flat loop. So the distance is at least what is left
+of the loops around the first access, plus what is over of those around the second, plus all that lies between.
+
+An unrolled nest has too many pairs to test each. Accesses whose addresses differ by constants form a *stream*, and pairs
+from the same two streams share their answers as far as they can.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cache, partial
+from typing import NamedTuple
 
+from mapper.analysis.context import analyses_of
 from mapper.analysis.instances import Instance
-from mapper.analysis.polyhedra import ALONE, Polyhedra, Scope, anyhow
-from mapper.analysis.polynomials import Polynomials, depth_shared
+from mapper.analysis.nest_values import NestValues, depth_shared
+from mapper.analysis.relation import MOST_QUESTIONS, ONE_PAIR, Generality, any_direction
 from mapper.ir.nest import Item, Loop, Nest
 from mapper.ir.opcodes import is_access
-from mapper.ir.ops import Const
+from mapper.ir.ops import Const, Op
 
-_STREAM_PAIRS = 100  # of two streams, past which they are tested as wholes
+_MOST_PAIRS = 100  # two streams of different loops that have more pairs than this are tested as wholes
 
-_TESTED_PAIRS = 8000  # questions about one graph; each takes a millisecond, and the rest are taken to meet
+
+class _Member(NamedTuple):
+    stream: int  # the id of its stream's first access
+    offset: int
 
 
 class Distances:
     def __init__(self, nest: Nest) -> None:
-        self.ops, self.test = nest.by_id, Polyhedra(nest)
-        self._streams: dict[int, tuple[int, int]] = {}  # by access: the first of its stream, and its offset
-        self._members: dict[int, list[int]] = {}
-        self._known: dict[Hashable, int | None] = {}
-        self._reached: set[Hashable] = set()  # copies that are as near with their guards as without
-        self._needs_guard, self._row_of = cache(self._is_kept_by_guard), cache(self._row)
+        self.ops, self.relation = nest.by_id, analyses_of(nest).dependences
+        self.values = self.relation.values
+        self._members: dict[int, _Member] = {}  # by an access's id
+        self._offsets: dict[int, list[int]] = defaultdict(list)  # by stream
+        self._answers: dict[Hashable, int | None] = {}
+        self._guards_gain_nothing: set[Hashable] = set()
+        self._guard_may_help = cache(self._is_bounded_by_guard)
+        self._row_length = cache(lambda access: self.relation.row_length(self.ops[access]))
         firsts: dict[Hashable, int] = {}
         for op in filter(is_access, self.ops.values()):
-            place = self.test.values.places[op.id]
-            address = self.test.values.address(op, place.guard)
-            things = (self.test.values.atoms[atom] for monomial in address or () for atom in monomial)
-            is_plain = address is not None and not any(isinstance(thing, Const) for thing in things)
-            moving = frozenset((m, f) for m, f in (address or {}).items() if m) if is_plain else op.id
-            first = firsts.setdefault((moving, op.opcode, place.loops and place.loops[-1].identity), op.id)
-            self._streams[op.id] = first, (address or {}).get((), 0)
-            self._members.setdefault(first, []).append(self._streams[op.id][1])
+            key, offset = self._stream_of(op)
+            self._members[op.id] = member = _Member(firsts.setdefault(key, op.id), offset)
+            self._offsets[member.stream].append(offset)
 
     def between(self, first: int, second: int) -> int | None:
-        """From a run of one access to a later run of another, by their ids. None if they never meet so.
-
-        Long streams of different loops are tested as wholes, since they have too many pairs. Pairs that differ only in
-        their guards share a test without those, and are tested alone only while that gains something.
-        """
-        (ours, here), (theirs, there) = self._streams[first], self._streams[second]
-        places = self.test.values.places[first], self.test.values.places[second]
-        if not depth_shared(places[0].loops, places[1].loops) and places[0].path > places[1].path:
+        """Give the distance from an execution of one access to a later one of another, or None if they never meet."""
+        ours, theirs = self._members[first], self._members[second]
+        here, there = self.values.positions[first], self.values.positions[second]
+        shared = depth_shared(here.loops, there.loops)
+        if not shared and here.path > there.path:
             return None
-        if not places[0].loops and not places[1].loops:  # the test on the graph knows as much
+        if not here.loops and not there.loops:  # the test on the graph knows as much
             return 0
-        is_apart = depth_shared(places[0].loops, places[1].loops) < min(len(place.loops) for place in places)
-        heres, theres = self._members[ours], self._members[theirs]
-        if is_apart and len(heres) * len(theres) > _STREAM_PAIRS:
-            offsets = range(min(heres) - max(theres), max(heres) - min(theres) + 1)
-            return self._least(first, second, (ours, theirs), Scope(offsets, guarded=False))
-        row = self._row_of(first) if self._row_of(first) == self._row_of(second) else None
-        return self._least(first, second, (ours, theirs, here - there, row), Scope(guarded=False, row=row))
+        our_offsets, their_offsets = self._offsets[ours.stream], self._offsets[theirs.stream]
+        are_in_different_loops = shared < min(len(here.loops), len(there.loops))
+        if are_in_different_loops and len(our_offsets) * len(their_offsets) > _MOST_PAIRS:
+            offsets = range(min(our_offsets) - max(their_offsets), max(our_offsets) - min(their_offsets) + 1)
+            return self._least(first, second, (ours.stream, theirs.stream), Generality(offsets, ignores_guards=True))
+        row = self._row_length(first) if self._row_length(first) == self._row_length(second) else None
+        kind = ours.stream, theirs.stream, ours.offset - theirs.offset, row
+        return self._least(first, second, kind, Generality(ignores_guards=True, row=row))
 
-    def _row(self, access: int) -> int | None:
-        return self.test.row_length(self.ops[access])
+    def _stream_of(self, access: Op) -> tuple[Hashable, int]:
+        """Give what an access shares with the others of its stream, and its offset. One in a table stays alone."""
+        position = self.values.positions[access.id]
+        address = self.values.address(access, position.guard)
+        if address is None:
+            return access.id, 0
+        if any(isinstance(self.values.things[atom], Const) for atom in address.atoms):
+            return access.id, address.constant
+        return (
+            address.moving,
+            access.opcode,
+            position.loops[-1].identity if position.loops else None,
+        ), address.constant
 
-    def _is_kept_by_guard(self, access: int) -> bool:
+    def _is_bounded_by_guard(self, access: int) -> bool:
         """A guard keeps an access within its row, which helps only where the loops' bounds do that too."""
-        place = self.test.values.places[access]
-        address = self.test.values.address(self.ops[access], place.guard)
-        return self._is_bounded(place.loops) or any(monomial[1:] for monomial in address or ())
+        position = self.values.positions[access]
+        address = self.values.address(self.ops[access], position.guard)
+        return self._have_known_lengths(position.loops) or (address is not None and address.degree > 1)
 
-    def _is_bounded(self, loops: tuple[Loop, ...]) -> bool:
-        """Whether their lengths follow from constants and counters alone."""
-        values = self.test.values
-        extents = (values.extent(loop) for loop in loops)
-        return all(
-            each and all(isinstance(values.atoms[a], Loop) or values.nest.ranges for m in each.left for a in m)
-            for each in extents
-        )
+    def _have_known_lengths(self, loops: tuple[Loop, ...]) -> bool:
+        """Say whether the trip counts follow from constants and outer counters alone."""
+        values = self.values
+        for extent in map(values.extent, loops):
+            if extent is None:
+                return False
+            if not values.nest.ranges and not all(isinstance(values.things[atom], Loop) for atom in extent.left.atoms):
+                return False
+        return True
 
-    def _least(self, first: int, second: int, alike: Hashable, scope: Scope) -> int | None:
-        """From the innermost loop outwards, until nothing nearer can come."""
-        ours, theirs = self.test.values.places[first], self.test.values.places[second]
-        if self._asked(first, second, None, alike, scope) is None:
+    def _least(self, first: int, second: int, kind: Hashable, generality: Generality) -> int | None:
+        """Try each loop that could carry the dependence, from the innermost outwards, until nothing nearer can come."""
+        if self._answer(first, second, None, kind, generality) is None:
             return None
-        needs_guards = not scope.offsets and self._needs_guard(first) and self._needs_guard(second)
-        shared, least = depth_shared(ours.loops, theirs.loops), None
-        for depth in reversed(range(shared + (ours.path < theirs.path))):
-            found = loose = self._asked(first, second, depth, alike, scope)
-            if loose is None or (least is not None and loose >= least):
+        here, there = self.values.positions[first], self.values.positions[second]
+        tries_guards = not generality.offsets and self._guard_may_help(first) and self._guard_may_help(second)
+        shared, least = depth_shared(here.loops, there.loops), None
+        deepest = shared if here.path < there.path else shared - 1
+        for depth in range(deepest, -1, -1):
+            found = unguarded = self._answer(first, second, depth, kind, generality)
+            if unguarded is None or (least is not None and unguarded >= least):
                 continue
-            if needs_guards and (alike, depth) not in self._reached:
-                found = self._asked(first, second, depth, (alike, ours.guard, theirs.guard), ALONE)
-                self._reached.update([(alike, depth)] * (found == loose))
+            if tries_guards and (kind, depth) not in self._guards_gain_nothing:
+                found = self._answer(first, second, depth, (kind, here.guard, there.guard), ONE_PAIR)
+                if found == unguarded:
+                    self._guards_gain_nothing.add((kind, depth))
             if found is not None:
-                found = max(found, depth < shared)
+                found = max(found, 1) if depth < shared else found
                 least = found if least is None else min(least, found)
             if least is not None and least <= 1:
                 break
         return least
 
-    def _asked(self, first: int, second: int, depth: int | None, key: Hashable, scope: Scope) -> int | None:
-        """In the same trips down to `depth`, or else in any."""
-        if (key, depth) not in self._known:
-            if len(self._known) >= _TESTED_PAIRS:
+    def _answer(self, first: int, second: int, depth: int | None, kind: Hashable, generality: Generality) -> int | None:
+        """Give the distance of a dependence that the loop at `depth` carries. Without a depth, 0 says that one exists."""
+        if (kind, depth) not in self._answers:
+            if len(self._answers) >= MOST_QUESTIONS:
                 return 0
-            relation = anyhow if depth is None else partial(self._relation, depth)
-            self._known[key, depth] = self.test.least(self.ops[first], self.ops[second], depth or 0, relation, scope)
-        return self._known[key, depth]
+            direction = any_direction if depth is None else partial(self._carried_at, depth)
+            pair = self.ops[first], self.ops[second]
+            self._answers[kind, depth] = self.relation.distance(*pair, depth or 0, direction, generality)
+        return self._answers[kind, depth]
 
-    def _relation(self, depth: int, a: Instance, b: Instance) -> list[str]:
-        """In the same trips down to this depth, and the second later."""
-        values, ours, theirs = self.test.values, a.place.loops, b.place.loops
+    def _carried_at(self, depth: int, first: Instance, second: Instance) -> list[str]:
+        """Say that the second instance is the later one, and define `d` as the flat iterations between the two."""
+        ours, theirs = first.position.loops, second.position.loops
         if depth == depth_shared(ours, theirs):
-            return [_apart(values, a, b, depth, str(int(bool(ours[depth:] and theirs[depth:]))))]
-        later = f"{b.trip(ours[depth])} > {a.trip(ours[depth])}"
-        if not self._is_bounded((*ours[depth + 1 :], *theirs[depth + 1 :])):  # they may take a single pass
-            return [later]
-        between = f"{_fewest(values, ours[depth].body)} * ({b.trip(ours[depth])} - {a.trip(ours[depth])} - 1) + 1"
-        return [f"{later} and {_apart(values, a, b, depth + 1, between)}"]
+            between = "1" if len(ours) > depth and len(theirs) > depth else "0"
+            return [_distance(self.values, first, second, depth, between)]
+        loop = ours[depth]
+        is_later = f"{second.iteration(loop)} > {first.iteration(loop)}"
+        if not self._have_known_lengths((*ours[depth + 1 :], *theirs[depth + 1 :])):  # they may take one iteration
+            return [is_later]
+        skipped = f"({second.iteration(loop)} - {first.iteration(loop)} - 1)"
+        between = f"{_fewest_iterations(self.values, loop.body)} * {skipped} + 1"
+        return [f"{is_later} and {_distance(self.values, first, second, depth + 1, between)}"]
 
 
-def _apart(values: Polynomials, a: Instance, b: Instance, depth: int, between: str) -> str:
+def _distance(values: NestValues, first: Instance, second: Instance, depth: int, between: str) -> str:
     facts, terms = [], [between]
-    for loop in a.place.loops[depth:]:
-        if (extent := values.extent(loop)) and (left := a.text(extent.left)):
-            rest = f"ar{values.atom(loop)}"
+    for loop in first.position.loops[depth:]:
+        if (extent := values.extent(loop)) and (left := first.text(extent.left)):
+            rest = f"ar{values.atom(loop)}"  # the iterations that the loop has yet to make
             facts.append(f"{extent.stride} * {rest} <= {left} < {extent.stride} * {rest} + {extent.stride}")
-            terms.append(f"{_fewest(values, loop.body)} * {rest}")
-    terms += [f"{_fewest(values, loop.body)} * {b.trip(loop)}" for loop in b.place.loops[depth:]]
+            terms.append(f"{_fewest_iterations(values, loop.body)} * {rest}")
+    for loop in second.position.loops[depth:]:
+        terms.append(f"{_fewest_iterations(values, loop.body)} * {second.iteration(loop)}")
     return " and ".join([*facts, f"d = {' + '.join(terms)}"])
 
 
-def _fewest(values: Polynomials, items: Iterable[Item]) -> int:
-    """The passes that one trip is sure to take."""
+def _fewest_iterations(values: NestValues, body: Iterable[Item]) -> int:
+    """Count the flat iterations that one run of a body is sure to take. A loop that is skipped takes one."""
     total = 0
-    for loop in (item for item in items if isinstance(item, Loop)):
-        extent = None if loop.guard else values.extent(loop)
-        is_constant = extent is not None and set(extent.left) <= {(), (values.atom(loop),)}
-        trips = max(extent.left.get((), 0), 0) // extent.stride + 1 if extent and is_constant else 1
-        total += 1 if loop.guard else trips * _fewest(values, loop.body)
+    for loop in (item for item in body if isinstance(item, Loop)):
+        if loop.guard:
+            total += 1
+            continue
+        extent = values.extent(loop)
+        length = extent.left.without(values.atom(loop)).as_number if extent else None
+        trips = max(length, 0) // extent.stride + 1 if extent and length is not None else 1
+        total += trips * _fewest_iterations(values, loop.body)
     return total or 1

@@ -1,94 +1,107 @@
-"""What is known of one run of an access, as text for isl."""
+"""One execution of an access, in some iteration of each loop around it, and what is known of it in isl's syntax."""
 
 from collections.abc import Iterator
 
-from mapper.analysis.polynomials import TRIPS, Place, Polynomial, Polynomials, depth_shared, slope
+from mapper.analysis.integer_sets import spelt
+from mapper.analysis.nest_values import MOST_TRIPS, NestValues, Position, depth_shared
+from mapper.analysis.polynomial import Atom, Polynomial
 from mapper.analysis.thresholds import threshold
 from mapper.ir.nest import Guard, Loop
 from mapper.ir.ops import Op, Operand, Ref
+from mapper.ir.types import I32
 
-_ARRAY_WORDS = 2**30
-
-# The largest multiple of a counter, in a loop's bound or times the length of a row, that the test reasons about.
-STEEPEST = 2**10
+LARGEST_FACTOR = 2**10  # of a counter in a loop's bound or times the length of a row, that the test reasons about
+_LARGEST_ARRAY = 2**30  # in words, and also in bytes
+_FEW = 64  # the iterations at the ends of a loop that an access may skip, and still be said to run throughout
 
 
 class Instance:
-    """One run of an access, with a variable for each atom. Those of the loops down to `same` deep are shared."""
+    """The test compares two instances. Each atom has a variable, which they share unless it differs between them."""
 
-    def __init__(self, values: Polynomials, access: Op, side: str, same: int, other: Place) -> None:
-        self.values, self.access, self.side, self.same, self.other = values, access, side, same, other
-        self.place = values.places[access.id]
+    def __init__(self, values: NestValues, access: Op, side: str, shared_depth: int, other: Op) -> None:
+        """`side` is "a" or "b". The two instances are in the same iterations of the outer `shared_depth` loops."""
+        self.values, self.access, self.side, self.shared_depth = values, access, side, shared_depth
+        self.position: Position = values.positions[access.id]
+        self._other_loops = values.loops_around(other)
 
-    def name(self, atom: int) -> str:
+    def name(self, atom: Atom) -> str:
         home = self.values.home(atom)
-        depth = max(depth_shared(home, self.place.loops), depth_shared(home, self.other.loops))
-        return f"{'s' if depth <= self.same else self.side}{atom}"
+        depth = max(depth_shared(home, self.position.loops), depth_shared(home, self._other_loops))
+        return f"{'s' if depth <= self.shared_depth else self.side}{atom}"
 
-    def trip(self, loop: Loop) -> str:
+    def iteration(self, loop: Loop) -> str:
+        """Give the variable that numbers the iterations of a loop, from 0."""
         return self.name(self.values.atom(loop))
 
     def text(self, polynomial: Polynomial) -> str | None:
-        """None unless it is linear, and cannot have wrapped: its one atom without a range is taken as it is.
+        """Spell a polynomial as a true integer, or give None if it is not linear or might have wrapped.
 
-        The rest must start far from 2**31, where two polynomials could disagree about the sign of that atom.
+        One atom without a range is taken as it is. The rest must then start far from 2**31, where two polynomials
+        could disagree about the sign of that atom.
         """
-        terms = [(factor, self.values.span(m[0])) for m, factor in polynomial.items() if m]
-        free = [abs(factor) for factor, span in terms if span is None]
-        start = abs(polynomial.get((), 0)) + sum(abs(factor * span.start) for factor, span in terms if span)
-        is_tame = all(len(m) < 2 and (not m or abs(factor) <= STEEPEST) for m, factor in polynomial.items())
-        if not is_tame or sum(free) > 1 or start >= 2**29:
+        if polynomial.degree > 1:
             return None
-        return spelt({tuple(map(self.name, m)): factor for m, factor in polynomial.items()})
+        start, unbounded = abs(polynomial.constant), 0
+        for (atom,), factor in polynomial.moving.terms.items():
+            if abs(factor) > LARGEST_FACTOR:
+                return None
+            if known := self.values.atom_range(atom):
+                start += abs(factor * known.least)
+            else:
+                unbounded += abs(factor)
+        if unbounded > 1 or start >= 2**29:
+            return None
+        return spelt({tuple(map(self.name, monomial)): factor for monomial, factor in polynomial.terms.items()})
 
-    def domain(self, address: Polynomial, guard: Guard, is_steady: bool) -> Iterator[str]:
-        """What is known of the trips in which the access runs. Unless `is_steady`, it stands for others too."""
-        loops, known = self.place.loops, list(address)
-        lefts = [extent.left for extent in map(self.values.extent, loops) if extent]
-        bounds = [(left, 0) for left in lefts]
-        for condition in (*guard, *(c for loop in loops for c in loop.guard)):
-            if (test := self._threshold(condition)) and (test[0] in lefts or self._never_falls(test[0])):
-                bounds.append(test)
+    def domain(self, address: Polynomial | None, guard: Guard, stays_in_array: bool) -> Iterator[str]:
+        """Give what is known of the iterations in which the access runs.
+
+        With `stays_in_array`, the size of an array bounds the trip count of a loop that steps through it.
+        """
+        values, loops = self.values, self.position.loops
+        atoms = address.atoms if address else set()
+        bounds = [(left, 0) for left in self._lefts()]
+        bounds += filter(None, map(self._counting_test, (*guard, *(each for loop in loops for each in loop.guard))))
         for polynomial, least in bounds:
-            known += polynomial
+            atoms |= polynomial.atoms
             if text := self.text(polynomial):
                 yield f"{text} >= {least}"
         for depth, loop in enumerate(loops):
-            rate = slope(address, self.values.atom(loop))
-            step, longest = abs(rate.get((), 0)), STEEPEST if any(rate) else _ARRAY_WORDS - 1  # an unknown may undo it
-            is_bounded = is_steady and 0 < step <= longest and self.runs_throughout(depth)
-            most = _ARRAY_WORDS // step + 64 if is_bounded else TRIPS
-            yield f"0 <= {self.trip(loop)} < {min(most, self.values.most_trips(loop))}"
-        for atom in sorted({atom for monomial in known for atom in monomial}):
-            if not isinstance(self.values.atoms[atom], Loop) and (span := self.values.span(atom)):
-                yield f"{span.start} <= {self.name(atom)} < {span.stop}"
+            trips = self._trips_within_array(address, depth) if address and stays_in_array else MOST_TRIPS
+            yield f"0 <= {self.iteration(loop)} < {min(trips, values.most_trips(loop))}"
+        for atom in sorted(atoms):
+            if not isinstance(values.things[atom], Loop) and (known := values.atom_range(atom)):
+                yield f"{known.least} <= {self.name(atom)} <= {known.most}"
 
     @property
     def is_steady(self) -> bool:
-        return all(map(self.runs_throughout, range(len(self.place.loops))))
+        """Whether the access runs throughout every loop around it."""
+        return all(map(self._runs_throughout, range(len(self.position.loops))))
 
-    def runs_throughout(self, depth: int) -> bool:
-        """Whether it runs in all trips of a loop but a few at the ends. It then steps through one array."""
-        loops = self.place.loops
-        conditions = (*self.place.guard, *(c for inner in loops[depth + 1 :] for c in inner.guard))
-        lefts = [extent.left for extent in map(self.values.extent, loops) if extent]
-        tests = (self._threshold(c) for c in conditions if loops[depth].varies(c))
-        return all(test and test[1] <= 64 and (test[0] in lefts or self._never_falls(test[0])) for test in tests)
+    def _trips_within_array(self, address: Polynomial, depth: int) -> int:
+        slope = address.slope(self.values.atom(self.position.loops[depth]))
+        longest_step = LARGEST_FACTOR if slope.atoms else _LARGEST_ARRAY - 1  # an unknown could undo a long step
+        if 0 < abs(slope.constant) <= longest_step and self._runs_throughout(depth):
+            return _LARGEST_ARRAY // abs(slope.constant) + _FEW
+        return MOST_TRIPS
 
-    def _threshold(self, condition: Operand) -> tuple[Polynomial, int] | None:
-        test = threshold(self.values.nest.by_id[condition.id]) if isinstance(condition, Ref) else None
-        is_word = test is not None and test.value.type == "i32"
-        return (self.values.value(test.value, self.place.loops), test.least) if test and is_word else None
+    def _runs_throughout(self, depth: int) -> bool:
+        """Say whether the access runs in all iterations of the loop at this depth, but for a few at its ends."""
+        loops = self.position.loops
+        conditions = (*self.position.guard, *(each for inner in loops[depth + 1 :] for each in inner.guard))
+        tests = (self._counting_test(each) for each in conditions if loops[depth].varies(each))
+        return all(test is not None and test[1] <= _FEW for test in tests)
 
-    def _never_falls(self, polynomial: Polynomial) -> bool:
-        """Whether it only counts trips."""
-        return all(f > 0 and all(isinstance(self.values.atoms[a], Loop) for a in m) for m, f in polynomial.items())
+    def _lefts(self) -> list[Polynomial]:
+        return [extent.left for extent in map(self.values.extent, self.position.loops) if extent]
 
-    def size(self, atom: int) -> int | None:
-        """A number that its magnitude stays below."""
-        span = self.values.span(atom)
-        return None if span is None else max(abs(span.start), abs(span.stop)) + 1
-
-
-def spelt(linear: dict[tuple[str, ...], int]) -> str:
-    return "0" + "".join(f" {'-' if f < 0 else '+'} {' * '.join((str(abs(f)), *names))}" for names, f in linear.items())
+    def _counting_test(self, condition: Operand) -> tuple[Polynomial, int] | None:
+        """Read a condition that asks for at least so many iterations to be left, or to be over."""
+        values = self.values
+        test = threshold(values.nest.by_id[condition.id]) if isinstance(condition, Ref) else None
+        if test is None or test.value.type != I32:
+            return None
+        count = values.value(test.value, self.position.loops)
+        has_only_loops = all(isinstance(values.things[atom], Loop) for atom in count.atoms)
+        only_grows = has_only_loops and all(factor > 0 for factor in count.terms.values())
+        return (count, test.least) if only_grows or count in self._lefts() else None

@@ -10,17 +10,24 @@ from mapper.cli import flags
 from mapper.support.errors import InputError, reading
 
 if TYPE_CHECKING:
-    from mapper.optimiser.trace import Form
+    from mapper.optimiser.trace import Form, Trace
 
 _ALL = "all"
 
 
 def lower_command(
     file: Annotated[Path, Argument(help="The kernel: C, C++, LLVM IR or MLIR.", show_default=False)],
-    after: Annotated[str, Option(metavar="STEP", help="The step to show, or all.")] = "fold-again",
+    after: Annotated[
+        str | None,
+        Option(metavar="STEP", help="The step to show, or all. [default: fold-again; with --schedule, order]"),
+    ] = None,
     recipe: Annotated[
         str | None, Option(metavar="TEXT", help="The recipe to follow. [default: the first that has the step]")
     ] = None,
+    schedules: Annotated[
+        bool, Option("--schedules", help="List the loops' labels, and each recipe with its schedule.")
+    ] = False,
+    schedule: flags.Schedule = None,
     target: flags.Target = "neura",
     arch: flags.Arch = "4x4",
     unroll: flags.Unroll = None,
@@ -34,14 +41,15 @@ def lower_command(
     ] = None,
     loop: Annotated[int | None, Option(metavar="LINE", help="Only the loop that begins on this line.")] = None,
 ) -> None:
-    """Print a kernel after a step of the plain transform or of the optimiser.
+    """Print a kernel after a step of plain if-conversion or of the optimiser.
 
-    Both start with input, words, casts, headers, phis and target. The plain transform goes on with accesses,
-    constants, fold, live-ins, predicate and fold-again.
+    Both start with input, words, casts, headers, phis and target. If-conversion goes on with accesses, constants,
+    fold, live-ins, predicate and fold-again.
 
-    The optimiser's steps are structure, speculate, certain, offsets, hoist, forward, rotate, counters,
-    single-trips, distribute, interchange, fusion, carry, promote, unroll-away, jam, unroll, pointers, slide,
-    coalesce, repeat, regroup, flatten, expand, shorten, fuse, immediates, clone and order.
+    The optimiser makes a loop nest with structure, speculate, certain, offsets, hoist, forward, rotate, counters,
+    single-trips and labels. The steps of a schedule are distribute, interchange, fusion, carry, promote, chain,
+    unroll-away, jam, unroll and slide. Then come pointers, coalesce, repeat, regroup, flatten, expand, shorten, fuse,
+    immediates, clone and order.
     """
     from mapper.dfg.graph.finish import TargetContext
     from mapper.ir.cfg import Function
@@ -50,11 +58,12 @@ def lower_command(
     from mapper.machine.load import load_architecture, preset_or_file
     from mapper.optimiser.trace import traces
     from mapper.result.options import parse_options
+    from mapper.stages.lowering import request_of
     from mapper.stages.reading import Compiler, open_source, read
     from mapper.targets import TARGETS
 
     options = parse_options(
-        {"target": target, "unroll": unroll, "function": function, "loop": loop, "may_alias": may_alias}
+        {"target": target, "unroll": unroll, "schedule": schedule, "function": function, "loop": loop}
     )
     name, spec = load_architecture(preset_or_file(arch))
     context = TargetContext(TARGETS[options.target], build_array(name, spec))
@@ -64,15 +73,34 @@ def lower_command(
         if not isinstance(code, Function):
             raise InputError("is a dataflow graph already")
         code = relaxing(code, "apart") if may_alias else code
-        forms = _chosen(traces(code, context, options.unroll), after, recipe)
+        found = traces(code, context, request_of(options, is_exhaustive=True))
+        if schedules:
+            print(_listed(list(found)))
+            return
+        after = after or ("fold-again" if schedule is None else "order")
+        forms = _chosen(found, after, recipe)
     for name, form in forms.items():
         print(f"// after {name}\n{_text(form)}\n" if after == _ALL else _text(form), end="")
 
 
-def _chosen(traces: Iterable[tuple[str, dict[str, "Form"]]], after: str, wanted: str | None) -> dict[str, "Form"]:
+def _listed(traces: list["Trace"]) -> str:
+    from mapper.ir.nest import Nest, loops_of
+
+    nest = traces[-1].forms["labels"]
+    assert isinstance(nest, Nest)
+    lines = [f"{'  ' * nest.depth_of(loop)}L{loop.label}: the loop on line {loop.line}" for loop in loops_of(nest.body)]
+    lines.append("")
+    for trace in traces:
+        if trace.schedule:
+            lines += [trace.recipe, f"    {trace.schedule}"]
+    return "\n".join(lines)
+
+
+def _chosen(traces: Iterable["Trace"], after: str, wanted: str | None) -> dict[str, "Form"]:
+    """Give the forms to print, from the first recipe that is wanted and has the step."""
     recipes: list[str] = []
     steps: dict[str, Form] = {}
-    for recipe, forms in traces:
+    for recipe, _, forms in traces:
         recipes.append(recipe)
         if wanted in (None, recipe):
             steps = steps | {name: form for name, form in forms.items() if name not in steps}

@@ -13,6 +13,7 @@ from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.ops import FALSE, Arg
 from mapper.ir.types import I32
+from mapper.ir.verifier import verified
 from mapper.legalise.calls import refuse_unused_calls
 from mapper.legalise.pointers import in_word_pointers
 from mapper.legalise.units import in_single_precision
@@ -24,8 +25,8 @@ Form = TypeVar("Form", Function, Graph)
 def first_steps(function: Function, target: Target) -> Iterator[tuple[str, Function]]:
     """Give each step's name and its result."""
     for name, function in _common_steps(function, target):  # noqa: B020
-        yield name, function
-    yield "target", _with_symbols(target.prepare(function).without_dead_ops())
+        yield name, verified(name, function)
+    yield "target", verified("target", _with_symbols(target.prepare(function).without_dead_ops()))
 
 
 def before_target(code: Function | Graph, target: Target) -> Function | Graph:

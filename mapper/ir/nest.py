@@ -5,10 +5,9 @@ loops obey their guards: a pure op may be computed at any time, and its guard sa
 A `sel` needs only the operand that it chooses to be defined.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
 from typing import Self
 
 from mapper.ir.opcodes import is_pure
@@ -28,7 +27,7 @@ class Guarded:
 
 @dataclass(frozen=True)
 class Loop:
-    """If `guard` holds: run `body`, and again for as long as `again` holds. The last trip's values outlive it."""
+    """If `guard` holds: run `body`, and again for as long as `again` holds. The last iteration's values outlive it."""
 
     guard: Guard
     phis: tuple[Op, ...]  # each has its first value and its next
@@ -36,15 +35,23 @@ class Loop:
     again: Guard
     trips: float  # an estimate, unless the loop is counted between constants
     line: int = 0
-    label: int = field(default=0, compare=False)  # by which a tiling names it; the same after any transform
-    identity: object = field(default_factory=object, compare=False)  # the same after `replace`
+    label: int = field(
+        default=0, compare=False
+    )  # a schedule calls it `L1`, `L2`, ...; copies of a loop share its label
+    identity: object = field(default_factory=object, compare=False)  # tells it from the others, and survives `replace`
 
     @property
     def is_innermost(self) -> bool:
         return not any(isinstance(item, Loop) for item in self.body)
 
+    @property
+    def ops(self) -> list[Guarded]:
+        """The items of the body that are no loops."""
+        return [item for item in self.body if isinstance(item, Guarded)]
+
     @cached_property
     def defined(self) -> dict[int, Op]:
+        """Every op and phi in the loop, at any depth, by its id."""
         return {op.id: op for op in ops_of([self])}
 
     def varies(self, operand: Operand) -> bool:
@@ -64,7 +71,7 @@ def ops_of(items: Iterable[Item]) -> Iterator[Op]:
 
 
 def loops_of(items: Iterable[Item]) -> Iterator[Loop]:
-    """Outer ones first."""
+    """Give the loops in program order, each before those inside it."""
     for item in items:
         if isinstance(item, Loop):
             yield item
@@ -72,13 +79,28 @@ def loops_of(items: Iterable[Item]) -> Iterator[Loop]:
 
 
 def reads_of(items: Iterable[Item]) -> Iterator[Operand]:
-    """Every operand, and every condition that is obeyed."""
+    """Give every operand, and every condition that is obeyed."""
     for item in items:
         if isinstance(item, Loop):
             yield from (*item.guard, *item.again, *(x for phi in item.phis for x in phi.operands))
             yield from reads_of(item.body)
         else:
             yield from item.op.operands if is_pure(item.op) else (*item.op.operands, *item.guard)
+
+
+def conditions_of(items: Sequence[Item]) -> Iterator[Operand]:
+    """Give the conditions of every guard, whether they are obeyed or not."""
+    for body in (items, *(loop.body for loop in loops_of(items))):
+        for item in body:
+            yield from item.guard
+
+
+def all_hold(emit: Builder, conditions: Iterable[Operand]) -> Operand:
+    """Emit one truth value for a guard. Selects are used, since a condition is undefined if one before it fails."""
+    holds: Operand = TRUE
+    for condition in conditions:
+        holds = emit("sel", holds, condition, FALSE)
+    return holds
 
 
 def guard_of(conditions: Iterable[Operand]) -> Guard:
@@ -100,7 +122,7 @@ def substituted(items: Iterable[Item], new: Callable[[Operand], Operand]) -> tup
 
 @dataclass(frozen=True)
 class Nest:
-    """The last item is the return."""
+    """A kernel as a list of items, of which the last is the return."""
 
     signature: Signature
     body: tuple[Item, ...]
@@ -111,7 +133,7 @@ class Nest:
         return {op.id: op for op in ops_of(self.body)}
 
     def outliving(self, loop: Loop) -> set[int]:
-        """The ids of the loop's values that are read after it. The loop may have had its body changed."""
+        """Give the ids of the loop's values that are read after it. The loop may have had its body changed."""
 
         def outside(items: Iterable[Item]) -> Iterator[Operand]:
             for item in items:
@@ -123,17 +145,31 @@ class Nest:
         return {operand.id for operand in outside(self.body) if isinstance(operand, Ref)} & loop.defined.keys()
 
     def labelled(self) -> Self:
-        labels = count(1)
-        return self.with_loops(lambda loop, _: [replace(loop, label=next(labels))])
+        """Number the loops from 1, in program order."""
+        labels = {loop.identity: label for label, loop in enumerate(loops_of(self.body), 1)}
+        return self.with_loops(lambda loop, _: [replace(loop, label=labels[loop.identity])])
+
+    def loops_labelled(self, label: int) -> list[Loop]:
+        return [loop for loop in loops_of(self.body) if loop.label == label]
+
+    def depth_of(self, loop: Loop) -> int:
+        """Count the loops around a loop."""
+        return sum(
+            any(each.identity is loop.identity for each in loops_of(outer.body)) for outer in loops_of(self.body)
+        )
+
+    def replacing(self, loop: Loop, items: Iterable[Item]) -> Self:
+        """Give the nest with these items in a loop's place."""
+        return self.with_loops(lambda each, _: items if each.identity is loop.identity else [each])
 
     def builder(self) -> Builder:
-        """One that knows every op, and gives ids that no op has."""
+        """Give a builder that knows every op, and hands out ids that no op has."""
         emit = Builder(max(self.by_id) + 1)
         emit.known.update(self.by_id)
         return emit
 
     def rewritten(self, rule: Rule) -> Self:
-        """Whatever turns out never to run goes as well."""
+        """Apply a rule to every op. Whatever then turns out never to run is removed."""
         rewriter = Rewriter(self.by_id.values(), rule)
 
         def run(items: Iterable[Item]) -> Iterator[Item]:
@@ -160,7 +196,7 @@ class Nest:
         return replace(self, body=tuple(run(self.body, 0)))
 
     def without_dead_ops(self) -> Self:
-        """A loop without effects or wanted values goes whole: as in C, it is taken to end."""
+        """Remove what no effect needs. A loop without effects or wanted values goes whole: as in C, it is taken to end."""
         # Conditions are added to the operands, so that an op needs those that it obeys.
         needs: dict[int, Op] = {}
 
@@ -186,7 +222,7 @@ class Nest:
 
 
 class Copier:
-    """Copies items with fresh ids. What `names` has stands in for the original."""
+    """A copier gives items fresh ids. Call it with a value to get the copy's. `names` says what stands in for some ids."""
 
     def __init__(self, emit: Builder, names: dict[int, Operand]) -> None:
         self.emit, self.names = emit, dict(names)
@@ -212,7 +248,7 @@ class Copier:
 
 
 def drained(emit: Builder, guard: Guard) -> list[Item]:
-    """The ops that have been emitted since the last call."""
+    """Take the ops that have been emitted since the last call, as items with this guard."""
     items: list[Item] = [Guarded(op, guard) for op in emit.made]
     emit.made = []
     return items

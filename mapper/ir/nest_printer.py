@@ -2,7 +2,7 @@
 
     nest "kernel"(%arg0: i32, %arg1: ptr) {
       %0: i1 = icmp_slt 0, %arg0
-      loop trips 64 if %0 {
+      loop L1 trips 64 if %0 {
         %1: i32 = phi 0, %3
         %2: ptr = gep %arg1, %1
         store 1.5:f32, %2
@@ -12,7 +12,7 @@
       return
     }
 
-Values are numbered as they appear. A constant is an i32 unless it says otherwise. A `ptr` counts words, and a pointer
+`L1` is the label by which a schedule names the loop. Values are numbered as they appear. A constant is an i32 unless it says otherwise. A `ptr` counts words, and a pointer
 of the type `bytes` counts bytes. An access through the latter gives its width, as in `load %3 size 1 align 1`.
 """
 
@@ -43,7 +43,8 @@ class _Printer:
             if isinstance(item, Guarded):
                 yield indent + self._op(item.op) + self._conditions("if", item.guard)
                 continue
-            yield f"{indent}loop trips {item.trips:g}{self._conditions('if', item.guard)} {{"
+            label = f" L{item.label}" if item.label else ""
+            yield f"{indent}loop{label} trips {item.trips:g}{self._conditions('if', item.guard)} {{"
             yield from (f"{indent}  {self._op(phi)}" for phi in item.phis)
             yield from self.items(item.body, indent + "  ")
             yield f"{indent}}}{self._conditions('while', item.again)}"

@@ -12,22 +12,20 @@ loaded, and holds its stores back until another access may touch their bytes, or
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import groupby
 
-from mapper.analysis.addresses import Addresses
-from mapper.analysis.polyhedra import Polyhedra, placed
-from mapper.analysis.polynomials import Polynomial, Polynomials
+from mapper.analysis.context import analyses_of
+from mapper.analysis.polynomial import Polynomial
+from mapper.analysis.relation import MOST_QUESTIONS
 from mapper.analysis.thresholds import implies
-from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, drained, named
+from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, drained, named
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, const
 from mapper.ir.types import I32, POINTER, WORD_BYTES
 from mapper.legalise.accesses import ByteAddress, byte_mask, load_bytes, store_bytes, whole_word, without_wide_accesses
 from mapper.legalise.word_index import WordIndices
 from mapper.support.deadline import checkpoint
-
-_TESTED_PAIRS = 8000  # questions about one graph; each takes a millisecond, and the rest are taken to meet
 
 
 def coalesce(nest: Nest) -> Nest:
@@ -70,9 +68,10 @@ class _Loaded:
 class _Coalescer:
     def __init__(self, nest: Nest) -> None:
         self.nest, self.emit = nest, nest.builder()
-        self.values, self.addresses = Polynomials(nest, kept=nest.by_id), Addresses(nest)
+        self.analyses = analyses_of(nest)
+        self.values, self.arrays = self.analyses.values, self.analyses.arrays
         self.indices = WordIndices(self.values, self.emit)
-        self.tests = 0
+        self.questions = 0
 
     def body(self, items: Iterable[Item]) -> tuple[Item, ...]:
         result: list[Item] = []
@@ -87,30 +86,22 @@ class _Coalescer:
 
     def locate(self, item: Guarded) -> _Access:
         """Find a sized access's place in its stream."""
-        op, loops = item.op, self.values.places[item.op.id].loops
+        op, loops = item.op, self.values.loops_around(item.op)
         word, offset = ByteAddress.of(self.emit, op)
-        words = placed(self.values, self.values.value(word, loops, item.guard))
+        words = self.values.numbered(self.values.value(word, loops, item.guard))
         bytes = self.values.value(offset, loops, item.guard)
-        moving = {monomial: factor for monomial, factor in bytes.items() if monomial}
-        stream = frozenset((m, f) for m, f in words.items() if m), frozenset(moving.items()), self.addresses.arrays(op)
-        word_start, remainder = WORD_BYTES * words.get((), 0), self.indices.remainder(bytes)
-        start = word_start + (bytes.get((), 0) if remainder is None else remainder)
-        return _Access(op, item.guard, stream, start, remainder is not None, word, word_start, moving)
-
-    def shares_array(self, first: Op, second: Op) -> bool:
-        return self.addresses.can_touch(first, self.addresses.arrays(second))
+        stream = words.moving, bytes.moving, self.arrays.of(op)
+        word_start, remainder = WORD_BYTES * words.constant, self.indices.remainder(bytes)
+        start = word_start + (bytes.constant if remainder is None else remainder)
+        return _Access(op, item.guard, stream, start, remainder is not None, word, word_start, bytes.moving)
 
     def may_overlap(self, first: Op, second: Op) -> bool:
-        """Say whether two accesses of one trip may touch the same byte."""
-        if not self.shares_array(first, second):
+        """Say whether two accesses of one iteration may touch the same byte."""
+        if not self.arrays.may_share(first, second):
             return False
-        self.tests += 1
-        depth = len(self.values.places[first.id].loops)
-        return self.tests > _TESTED_PAIRS or self._test.may_depend(first, second, depth)
-
-    @cached_property
-    def _test(self) -> Polyhedra:
-        return Polyhedra(self.nest)
+        self.questions += 1
+        depth = len(self.values.loops_around(first))
+        return self.questions > MOST_QUESTIONS or self.analyses.dependences.may_depend(first, second, depth)
 
 
 class _Run:
@@ -131,7 +122,7 @@ class _Run:
             if op.opcode == "return":
                 self._release_all()
             elif is_access(op):
-                self._release_rivals(op, access)
+                self._release_conflicting(op, access)
             self.emit.follow(op.line, op.also)
             if access is None:
                 self.result.append(item)
@@ -177,7 +168,7 @@ class _Run:
         return value
 
     def _is_stored(self, access: _Access) -> bool:
-        return any(self.whole.shares_array(access.op, store) for store in self.stores)
+        return any(self.whole.arrays.may_share(access.op, store) for store in self.stores)
 
     def _word_address(self, access: _Access, start: int) -> Operand:
         pointer = self.emit("gep", access.word, self.whole.indices.quotient(access.moving), type=POINTER)
@@ -186,7 +177,7 @@ class _Run:
     def _byte_address(self, access: _Access) -> ByteAddress:
         """Places that are a word apart share the ops that find the word and the shift."""
         emit, (words, lane) = self.emit, divmod(access.start - access.word_start, WORD_BYTES)
-        terms = (self.whole.indices.product(*term) for term in sorted(access.moving.items()))
+        terms = (self.whole.indices.product(*term) for term in sorted(access.moving.terms.items()))
         offset = emit("add", reduce(lambda a, b: emit("add", a, b), terms), lane)
         return ByteAddress(whole_word(emit, access.word, words), offset)
 
@@ -201,14 +192,14 @@ class _Run:
         self.loaded[access.stream].append(loaded := _Loaded(access, access.start, size, value, access.guard))
         return loaded
 
-    def _release_rivals(self, op: Op, access: _Access | None) -> None:
+    def _release_conflicting(self, op: Op, access: _Access | None) -> None:
         """Emit the held stores that may touch the bytes of this access."""
         for stream, stores in list(self.held.items()):
             if access and access.stream == stream:
-                is_rival = any(map(access.overlaps, stores))
+                conflicts = any(map(access.overlaps, stores))
             else:
-                is_rival = any(self.whole.may_overlap(store.op, op) for store in stores)
-            if is_rival:
+                conflicts = any(self.whole.may_overlap(store.op, op) for store in stores)
+            if conflicts:
                 self._release(stream)
 
     def _release_all(self) -> None:
@@ -232,7 +223,7 @@ class _Run:
         """After a store, drop the loaded words that it may have changed."""
         if OPCODES[op.opcode].writes:
             for loaded in self.loaded.values():
-                loaded[:] = [each for each in loaded if not self.whole.shares_array(each.access.op, op)]
+                loaded[:] = [each for each in loaded if not self.whole.arrays.may_share(each.access.op, op)]
 
     def _store_span(self, span: Sequence[_Access]) -> None:
         emit, first = self.emit, span[0]
@@ -266,7 +257,7 @@ class _Run:
 
     def _where(self, store: _Access, given: Guard, new: Operand, old: Operand, lane: int, mask: int) -> Operand:
         """Emit the bytes in their place in the word: the new ones if the store runs, and else the old."""
-        emit, runs = self.emit, self._all([each for each in store.guard if each not in given])
+        emit, runs = self.emit, all_hold(self.emit, (each for each in store.guard if each not in given))
         return emit("sel", runs, emit("shl", new, 8 * lane), emit("and", old, mask))
 
     def _stored(self, store: _Access) -> Operand:
@@ -280,16 +271,13 @@ class _Run:
         shared = tuple(condition for condition in stores[0].guard if all(condition in x.guard for x in stores))
         runs, word = FALSE, stores[0].word
         for store in stores:
-            own = self._all([each for each in store.guard if each not in shared])
+            own = all_hold(self.emit, (each for each in store.guard if each not in shared))
             runs = self.emit("sel", own, TRUE, runs)
             if store.word != stores[0].word:
                 own_word = whole_word(self.emit, store.word, (stores[0].word_start - store.word_start) // WORD_BYTES)
                 word = self.emit("sel", own, own_word, word)
         self._put(shared)
         return (*shared, runs), replace(stores[0], word=word)
-
-    def _all(self, conditions: Sequence[Operand]) -> Operand:
-        return reduce(lambda so_far, condition: self.emit("sel", so_far, condition, FALSE), conditions, TRUE)
 
 
 def _moved(mask: int, lane: int) -> int:

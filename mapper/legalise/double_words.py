@@ -6,10 +6,11 @@ The halves hold the value with its sign extended to 128 bits. A high half that n
 from dataclasses import replace
 from typing import cast
 
-from mapper.analysis.spans import SIGN_EXTENSIONS, Span, Spans, every
+from mapper.analysis.wide_ranges import WideRanges
 from mapper.ir.cfg import Function
 from mapper.ir.opcodes import COPIES, RESIZES, is_access
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref, const
+from mapper.ir.ranges import SIGN_EXTENSIONS, Range, every
 from mapper.ir.rewrite import Builder, Code
 from mapper.ir.types import F32, I64, Type, bits, from_float, is_integer
 from mapper.legalise import pairs
@@ -18,8 +19,8 @@ from mapper.support.errors import InputError
 
 _ZERO = Const(0, I64)
 _MISSING = Arg(-1, I64)  # stands for the high half of an argument or of a loaded value, which does not exist
-_SIGNED_HALF, _UNSIGNED_HALF = every(I64), Span(0, 2**64 - 1)
-_SMALL_DIVISORS = Span(-(2**32) + 1, 2**32 - 1)
+_SIGNED_HALF, _UNSIGNED_HALF = every(I64), Range(0, 2**64 - 1)
+_SMALL_DIVISORS = Range(-(2**32) + 1, 2**32 - 1)
 
 
 def in_halves(code: Code) -> Code:
@@ -50,7 +51,7 @@ class _Splitter:
         # What is assumed of a value that comes from outside cannot be tested on its high half.
         outside = [x for op in function.ops for x in op.operands if isinstance(x, Arg)]
         outside_types = [x.type for x in outside] + [op.type for op in function.ops if is_access(op)]
-        self.spans = None if any(map(_is_double, outside_types)) else Spans(function)
+        self.ranges = None if any(map(_is_double, outside_types)) else WideRanges(function)
 
     def split(self, op: Op, emit: Builder) -> Operand | None:
         """`op` has the new operands, but only the original tells which of them were double words."""
@@ -84,13 +85,13 @@ class _Splitter:
             return Pair(Arg(value.index, I64), _MISSING)
         return Pair(const(value.value, I64), const(value.signed >> 64, I64))
 
-    def _span(self, value: Operand) -> Span:
+    def _range(self, value: Operand) -> Range:
         if isinstance(value, Const):
-            return Span(value.signed, value.signed)
-        return self.spans.of(value, self.original) if self.spans else every(value.type)
+            return Range(value.signed, value.signed)
+        return self.ranges.of(value, self.original) if self.ranges else every(value.type)
 
-    def _fit(self, span: Span, *values: Operand) -> bool:
-        return all(self._span(value).within(span) for value in values)
+    def _fit(self, bounds: Range, *values: Operand) -> bool:
+        return all(self._range(value).within(bounds) for value in values)
 
     def _shortened(self, pair: Pair, value: Operand) -> Pair:
         """With the high half made from the low one, if the value fits in that."""
@@ -185,7 +186,7 @@ class _Splitter:
     def _size_and_sign(self, value: Operand, is_signed: bool) -> tuple[Pair, Operand]:
         """The absolute value, and -1 or 0."""
         pair = self._read(value, is_signed)
-        if not is_signed or self._span(value).least >= 0:
+        if not is_signed or self._range(value).least >= 0:
             return pair, _ZERO
         sign = pairs.sign_of(self.emit, pair.high)
         size = pairs.with_sign(self.emit, pair, sign)
@@ -203,7 +204,7 @@ class _Splitter:
         if constant.bit_count() == 1:
             quotient = pairs.shift(emit, "lshr", dividend, Const(constant.bit_length() - 1, I64))
             rest = pairs.bitwise(emit, "and", dividend, self._pair(Const(constant - 1, "i128")))
-        elif self._fit(_SMALL_DIVISORS, b) and (is_signed or self._span(b).least >= 0):
+        elif self._fit(_SMALL_DIVISORS, b) and (is_signed or self._range(b).least >= 0):
             quotient, rest = _by_word(emit, dividend, divisor.low)
         else:
             raise self._refusal(a.type, "divide by a power of two, or by a value of at most 32 bits")

@@ -10,25 +10,24 @@ this for arrays of words, by the copies' counters. Sized accesses need their tru
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mapper.analysis.addresses import Addresses
+from mapper.analysis.context import analyses_of
 from mapper.analysis.thresholds import threshold
 from mapper.ir.nest import Guarded, Item, Loop, Nest, drained
-from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Operand
 from mapper.loops.counters import step_of
 
 
 def repeat_loads(nest: Nest) -> Nest:
-    addresses, emit = Addresses(nest), nest.builder()
+    arrays, emit = analyses_of(nest).arrays, nest.builder()
 
     def repeating(loop: Loop) -> Iterator[Item]:
-        stored = addresses.arrays_of(op for op in loop.defined.values() if OPCODES[op.opcode].writes)
+        stored = arrays.written_by(loop.defined.values())
         firsts: dict[frozenset[str], Operand] = {}  # by array, an address that every trip loads from
         for item in loop.body:
-            if isinstance(item, Loop) or item.op.opcode != "load" or addresses.can_touch(item.op, stored):
+            if isinstance(item, Loop) or item.op.opcode != "load" or arrays.can_touch(item.op, stored):
                 yield item
                 continue
-            load, array = item.op, addresses.arrays(item.op)
+            load, array = item.op, arrays.of(item.op)
             if not item.guard:
                 firsts.setdefault(array, load.operands[0])
             if array in firsts and len(item.guard) == 1 and threshold(emit.source(item.guard[0])):

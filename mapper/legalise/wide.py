@@ -7,10 +7,11 @@ An argument's high word is a further symbol. A result is one word, and so is a s
 from dataclasses import replace
 
 from mapper.analysis.indices import CHOICES, is_wide, values_of
-from mapper.analysis.spans import SIGN_EXTENSIONS, SIGNED, UNSIGNED, Span, Spans
+from mapper.analysis.wide_ranges import WideRanges
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, PHIS, callee, is_access
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref, const
+from mapper.ir.ranges import SIGN_EXTENSIONS, SIGNED_WORD, UNSIGNED_WORD, Range
 from mapper.ir.rewrite import Builder, Code, Rewritable, needed
 from mapper.ir.symbols import further_symbol
 from mapper.ir.types import I32, bits, is_float, is_integer, is_pointer
@@ -35,7 +36,7 @@ def in_words(code: Code) -> Code:
 
 class _Splitter:
     def __init__(self, code: Rewritable) -> None:
-        self.originals, self.spans, self.is_graph = code.by_id, Spans(code), isinstance(code, Graph)
+        self.originals, self.ranges, self.is_graph = code.by_id, WideRanges(code), isinstance(code, Graph)
         self.signature = code.signature
         self.highs: dict[Ref | Arg, Operand] = {}
         self.missing: dict[int, str] = {}  # the ops that stand for a high word that does not exist
@@ -44,7 +45,7 @@ class _Splitter:
     def split(self, op: Op, emit: Builder) -> Operand | None:
         self.emit, original = emit, self.originals[op.id]
         for argument in (x for x in self._arguments if is_wide(x.type)):  # in front of all that may read them
-            high = self._extension(Arg(argument.index, I32), self.spans.of(argument))
+            high = self._extension(Arg(argument.index, I32), self.ranges.of(argument))
             high = high or further_symbol(self.signature, argument.index)
             self.highs[argument] = wide_ops.sign_extended(emit, high, argument.type)
         self._arguments.clear()
@@ -53,7 +54,7 @@ class _Splitter:
         op = replace(op, type=I32 if is_wide(op.type) else op.type).reading(map(_low, op.operands))
         low, high = self._halves(op, original)
         if is_wide(original.type):
-            derived = None if op.opcode in PHIS else self._extension(low, self.spans.of(original.ref))
+            derived = None if op.opcode in PHIS else self._extension(low, self.ranges.of(original.ref))
             self.highs[original.ref] = derived or wide_ops.sign_extended(emit, high or ZERO, original.type)
         return low
 
@@ -107,11 +108,11 @@ class _Splitter:
         return low, None
 
     def _read(self, value: Operand, low: Operand, user: Op) -> Wide:
-        span = self.spans.of(value, user)
+        bounds = self.ranges.of(value, user)
         if not is_wide(value.type):
-            return Wide(Pair(low, self._zero(low)), span, value.type)
-        high = None if isinstance(value, Const) else self._extension(low, span)
-        return Wide(Pair(low, high or self._high(value)), span, value.type)
+            return Wide(Pair(low, self._zero(low)), bounds, value.type)
+        high = None if isinstance(value, Const) else self._extension(low, bounds)
+        return Wide(Pair(low, high or self._high(value)), bounds, value.type)
 
     def _high(self, value: Operand) -> Operand:
         if isinstance(value, Const):
@@ -122,18 +123,18 @@ class _Splitter:
             return Ref(~value.id, I32, value.distance)  # until `joined`
         return self.highs[value]
 
-    def _extension(self, low: Operand, span: Span) -> Operand | None:
+    def _extension(self, low: Operand, bounds: Range) -> Operand | None:
         """The high word of a value that fits in the low one."""
-        if span.within(UNSIGNED):
+        if bounds.within(UNSIGNED_WORD):
             return self._zero(low)
-        return pairs.sign_of(self.emit, low) if span.within(SIGNED) else None
+        return pairs.sign_of(self.emit, low) if bounds.within(SIGNED_WORD) else None
 
     def _zero(self, low: Operand) -> Operand:
         """In a graph, the high word is true in the same passes as the low one."""
         return self.emit("and", low, 0) if self.is_graph and is_integer(low.type) else ZERO
 
     def _of_loaded(self, word: Operand, value: Operand) -> Operand:
-        if high := self._extension(word, self.spans.of(value)):
+        if high := self._extension(word, self.ranges.of(value)):
             return high
         stand_in = Op(self.emit.fresh_id(), "mov", (word,), I32)
         self.missing[stand_in.id] = f"a loaded value ({value.type})"

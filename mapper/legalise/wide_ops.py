@@ -1,9 +1,9 @@
-"""One op on wide integers: on their low words alone where the spans allow that, and else on pairs."""
+"""One op on wide integers: on their low words alone where the ranges allow that, and else on pairs."""
 
 from dataclasses import dataclass, replace
 
-from mapper.analysis.spans import SIGNED, UNSIGNED, Span, every
 from mapper.ir.ops import Const, Op, Operand
+from mapper.ir.ranges import SIGNED_WORD, UNSIGNED_WORD, Range, every
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, I64, Type, bits
 from mapper.legalise import long_division, pairs
@@ -17,20 +17,20 @@ _SHIFTS = ("lshr", "ashr")
 @dataclass(frozen=True)
 class Wide:
     pair: Pair
-    span: Span
+    bounds: Range
     type: Type
 
     def unsigned(self, emit: Builder) -> Pair:
-        if self.span.least >= 0 or bits(self.type) >= 64:
+        if self.bounds.least >= 0 or bits(self.type) >= 64:
             return self.pair
         return Pair(self.pair.low, emit("and", self.pair.high, (1 << bits(self.type) - 32) - 1))
 
     def sign(self, emit: Builder) -> Operand:
-        return ZERO if self.span.least >= 0 else pairs.sign_of(emit, self.pair.high)
+        return ZERO if self.bounds.least >= 0 else pairs.sign_of(emit, self.pair.high)
 
     def size(self, emit: Builder) -> Pair:
-        size = self.pair if self.span.least >= 0 else pairs.with_sign(emit, self.pair, self.sign(emit))
-        return Pair(size.low, ZERO) if self.span.within(SIGNED) else size
+        size = self.pair if self.bounds.least >= 0 else pairs.with_sign(emit, self.pair, self.sign(emit))
+        return Pair(size.low, ZERO) if self.bounds.within(SIGNED_WORD) else size
 
 
 def refusal(op: Op, cause: str, advice: str) -> InputError:
@@ -40,7 +40,7 @@ def refusal(op: Op, cause: str, advice: str) -> InputError:
 def check_word(op: Op, value: Wide) -> None:
     """A result is read as a signed word, and a word in memory as an unsigned one."""
     is_store = op.opcode.startswith("store")
-    if bits(value.type) > 32 and not value.span.within(UNSIGNED if is_store else SIGNED):
+    if bits(value.type) > 32 and not value.bounds.within(UNSIGNED_WORD if is_store else SIGNED_WORD):
         cause = f"this {'store' if is_store else 'return'} needs true {bits(value.type)}-bit data ({value.type})"
         raise refusal(op, cause, "cast it to a 32-bit type, or pass its halves one by one")
 
@@ -54,7 +54,11 @@ def sign_extended(emit: Builder, high: Operand, type: Type) -> Operand:
 
 def condition(emit: Builder, op: Op, value: Wide) -> Operand:
     _check_width(op, [value], is_signed=True)
-    return value.pair.low if _all_within([value], SIGNED) or _all_within([value], UNSIGNED) else emit("or", *value.pair)
+    return (
+        value.pair.low
+        if _all_within([value], SIGNED_WORD) or _all_within([value], UNSIGNED_WORD)
+        else emit("or", *value.pair)
+    )
 
 
 def computed(emit: Builder, op: Op, original: Op, inputs: list[Wide]) -> tuple[Operand, Operand | None]:
@@ -72,10 +76,10 @@ def computed(emit: Builder, op: Op, original: Op, inputs: list[Wide]) -> tuple[O
         return emit.add(op), _high_word(emit, opcode, a, b)
     is_signed, data = opcode in _UNSIGNED_TWINS, inputs[:1] if opcode in _SHIFTS else inputs
     _check_width(original, data, is_signed)
-    if _all_within(data, UNSIGNED):
-        is_small = _all_within(data, SIGNED) and opcode != "ashr"
+    if _all_within(data, UNSIGNED_WORD):
+        is_small = _all_within(data, SIGNED_WORD) and opcode != "ashr"
         return emit.add(op if is_small else replace(op, opcode=_UNSIGNED_TWINS.get(opcode, opcode))), None
-    if is_signed and _all_within(data, SIGNED) and (opcode != "ashr" or b.span.within(Span(0, 31))):
+    if is_signed and _all_within(data, SIGNED_WORD) and (opcode != "ashr" or b.bounds.within(Range(0, 31))):
         low = emit.add(op)  # it can be too large for a signed word only as the quotient of -2**31 and -1
         signs = emit("and", low, emit("xor", a.pair.low, b.pair.low)) if opcode == "div" else None
         return low, signs and pairs.sign_of(emit, signs)
@@ -86,13 +90,13 @@ def computed(emit: Builder, op: Op, original: Op, inputs: list[Wide]) -> tuple[O
     return _divided(emit, opcode, a, b)
 
 
-def _all_within(values: list[Wide], span: Span) -> bool:
-    return all(value.span.within(span) for value in values)
+def _all_within(values: list[Wide], bounds: Range) -> bool:
+    return all(value.bounds.within(bounds) for value in values)
 
 
 def _check_width(op: Op, values: list[Wide], is_signed: bool) -> None:
     for value in values:
-        if bits(value.type) > 64 and not value.span.within(every(I64) if is_signed else Span(0, every(I64).most)):
+        if bits(value.type) > 64 and not value.bounds.within(every(I64) if is_signed else Range(0, every(I64).most)):
             cause = f"this {op.opcode} needs true {bits(value.type)}-bit data ({value.type})"
             raise InputError(f"the target computes with at most 64 bits, and {cause}", line=op.line)
 
@@ -103,7 +107,7 @@ def _high_word(emit: Builder, opcode: str, a: Wide, b: Wide) -> Operand:
             return pairs.add(emit, a.pair, b.pair).high
         case "sub":
             return pairs.subtract(emit, a.pair, b.pair).high
-        case "mul" if all(each.span.within(SIGNED) and each.span.least < 0 for each in (a, b)):
+        case "mul" if all(each.bounds.within(SIGNED_WORD) and each.bounds.least < 0 for each in (a, b)):
             return pairs.multiply_signed_words(emit, a.pair.low, b.pair.low).high
         case "mul":
             return pairs.multiply(emit, a.pair, b.pair).high
@@ -112,13 +116,13 @@ def _high_word(emit: Builder, opcode: str, a: Wide, b: Wide) -> Operand:
 
 def _compared(emit: Builder, op: Op, a: Wide, b: Wide) -> Operand:
     opcode, unsigned = op.opcode, op.opcode.replace("icmp_s", "icmp_u")
-    are_near = max(a.span.most - b.span.least, b.span.most - a.span.least) < 2**32
-    if _all_within([a, b], SIGNED) or (opcode in ("icmp_eq", "icmp_ne") and are_near):
+    are_near = max(a.bounds.most - b.bounds.least, b.bounds.most - a.bounds.least) < 2**32
+    if _all_within([a, b], SIGNED_WORD) or (opcode in ("icmp_eq", "icmp_ne") and are_near):
         return emit.add(op)
-    if _all_within([a, b], UNSIGNED):
+    if _all_within([a, b], UNSIGNED_WORD):
         return emit.add(replace(op, opcode=unsigned))
     for word, other, is_first in ((a, b, True), (b, a, False)) if opcode.startswith("icmp_s") else ():
-        if word.span.within(SIGNED) and other.span.within(UNSIGNED):
+        if word.bounds.within(SIGNED_WORD) and other.bounds.within(UNSIGNED_WORD):
             join, test = ("or", "icmp_slt") if ("l" in opcode) == is_first else ("and", "icmp_sge")
             return emit(join, emit(unsigned, *op.operands), emit(test, word.pair.low, 0))
     return pairs.compare(emit, opcode, a.pair, b.pair)

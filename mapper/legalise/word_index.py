@@ -5,30 +5,28 @@ address is as plain to the dependence test as that of any array of words.
 """
 
 from collections import defaultdict
-from functools import reduce
 from typing import NamedTuple
 
-from mapper.analysis.polynomials import Monomial, Polynomial, Polynomials, add, constant_of
-from mapper.ir.nest import Item, Loop, drained
+from mapper.analysis.nest_values import NestValues
+from mapper.analysis.polynomial import Monomial, Polynomial
+from mapper.ir.nest import Item, drained
 from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, WORD_BYTES
 
 
 class WordIndices:
-    def __init__(self, values: Polynomials, emit: Builder) -> None:
+    def __init__(self, values: NestValues, emit: Builder) -> None:
         """`values` keep each phi as an atom."""
         self.values, self.emit = values, emit
-        self.can_divide = "no_overflow" not in values.nest.signature.relaxed  # a sum that wraps has no exact quotient
+        self.can_divide = values.assumes_no_overflow  # a sum that wraps has no exact quotient
         self._twins: dict[tuple[int, int], Operand] = {}  # by a counter's id and its factor
         self.additions: dict[object, Additions] = defaultdict(lambda: Additions([], [], []))  # by a loop's identity
 
     def remainder(self, offset: Polynomial) -> int | None:
         """Give what is left of the offset beside the words of `quotient`, if that is a constant."""
-        total = offset.get((), 0)
-        for monomial, factor in offset.items():
-            if not monomial:
-                continue
+        total = offset.constant
+        for monomial, factor in offset.moving.terms.items():
             if not self.can_divide:
                 return None
             if factor % WORD_BYTES:
@@ -41,26 +39,27 @@ class WordIndices:
     def quotient(self, offset: Polynomial) -> Operand:
         """Emit the whole words of an offset that has a `remainder`."""
         total: Operand = Const(0, I32)
-        for monomial, factor in sorted(offset.items()):
-            if monomial and factor % WORD_BYTES:
+        for monomial, factor in sorted(offset.moving.terms.items()):
+            if factor % WORD_BYTES:
                 total = self.emit("add", total, self._twin(monomial, factor))
-            elif monomial:
+            else:
                 total = self.emit("add", total, self.product(monomial, factor // WORD_BYTES))
         return total
 
     def product(self, monomial: Monomial, factor: int) -> Operand:
-        things = (self.values.atoms[atom] for atom in monomial)
-        words = (self.emit.convert(thing, I32) for thing in things if not isinstance(thing, Loop))
-        return reduce(lambda a, b: self.emit("mul", b, a), words, const(factor, I32))
+        product: Operand = const(factor, I32)
+        for operand in self.values.operands(monomial):
+            product = self.emit("mul", self.emit.convert(operand, I32), product)
+        return product
 
     def _counter(self, monomial: Monomial) -> Op | None:
-        thing = self.values.atoms[monomial[0]]
+        thing = self.values.things[monomial[0]]
         op = self.values.nest.by_id[thing.id] if isinstance(thing, Ref) and len(monomial) == 1 else None
         return op if op and op.opcode == "phi" else None
 
     def _step(self, phi: Op) -> int | None:
         step = self.values.step(phi)
-        return None if step is None else constant_of(step)
+        return None if step is None else step.as_number
 
     def _start(self, monomial: Monomial, factor: int) -> Polynomial | None:
         """Give the first value of a term, if it is a multiple of a counter and steps by whole words."""
@@ -68,17 +67,17 @@ class WordIndices:
         step = self._step(phi) if phi else None
         if phi is None or step is None or step * factor % WORD_BYTES or not self._is_running(phi):
             return None
-        return add({}, self.values.value(phi.operands[0], self.values.places[phi.id].loops[:-1]), factor)
+        return self.values.value(phi.operands[0], self.values.loops_around(phi)[:-1]) * factor
 
     def _is_running(self, phi: Op) -> bool:
         """A counter that is read after its loop gets no twin."""
-        return phi.id not in self.values.nest.outliving(self.values.places[phi.id].loops[-1])
+        return phi.id not in self.values.nest.outliving(self.values.loops_around(phi)[-1])
 
     def _twin(self, monomial: Monomial, factor: int) -> Operand:
         emit, phi, start = self.emit, self._counter(monomial), self._start(monomial, factor)
         assert phi is not None and start is not None
         if (phi.id, factor) not in self._twins:
-            loop, waiting = self.values.places[phi.id].loops[-1], emit.made
+            loop, waiting = self.values.loops_around(phi)[-1], emit.made
             additions, twin, emit.made = self.additions[loop.identity], Ref(emit.fresh_id(), I32), []
             first = self.quotient(start)
             additions.before.extend(drained(emit, loop.guard))

@@ -28,7 +28,12 @@ class Around:
     pieces: tuple["Piece", ...]
 
 
-Piece = tuple[Item, ...] | Around
+Run = tuple[Item, ...]  # items in a row, which become one configuration
+Piece = Run | Around
+
+
+def is_whole(pieces: Sequence[Piece]) -> bool:
+    return len(pieces) < 2 and not any(isinstance(piece, Around) for piece in pieces)
 
 
 @dataclass(frozen=True)

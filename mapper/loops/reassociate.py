@@ -35,7 +35,7 @@ def identity(opcode: str, type: Type) -> Const:
     return const(IDENTITIES[opcode] if opcode in IDENTITIES else from_float(_FLOAT_IDENTITIES[opcode], type), type)
 
 
-def regroup(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
+def reassociate(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
     """A phi among the terms is taken last, since it may be on a cycle. The others go in the order of their making."""
     reads = Counter(reads_of(nest.body))
     inner = {

@@ -1,48 +1,60 @@
-"""Whether dependences let an outer loop be jammed, and by how much its copies must be skewed for that."""
+"""Whether the dependences let an outer loop be jammed, and by how much its copies must be skewed for that.
 
+Jamming runs the copies side by side. So no later copy may depend on what an earlier one does in a later iteration of any
+inner loop, or in a later part of the body. Since that holds for each inner loop alone, those may be jammed as well.
+"""
+
+from mapper.analysis.context import analyses_of
 from mapper.analysis.instances import Instance
-from mapper.analysis.polyhedra import Polyhedra
-from mapper.analysis.polynomials import Place, depth_shared
+from mapper.analysis.integer_sets import ALWAYS
+from mapper.analysis.nest_values import Position, depth_shared
+from mapper.analysis.polynomial import variable
 from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.loops.counters import canonical_count
-from mapper.loops.primitives.jam import shape_of
+from mapper.loops.jam_shape import shape_of
+from mapper.loops.primitive import reversal
 
-_SKEWS = (0, 1, 2)  # that are tried; a stencil needs its radius
-
-
-def least_skew(loop: Loop, nest: Nest, test: Polyhedra, factor: int) -> int | None:
-    """None if none will do. Only a loop around one innermost loop is skewed.
-
-    No later copy may depend on an earlier one from an earlier trip of any inner loop, or from an earlier part of
-    the body. So the inner loops may then be jammed as well.
-    """
-    for skew in _SKEWS if len(list(loops_of(loop.body))) == 1 else _SKEWS[:1]:
-        if shape_of(loop, nest, skew) and not _is_reversed(loop, nest, test, factor, skew):
-            return skew
-    return None
+_SKEWS = (0, 1, 2)  # those that the optimiser tries; a stencil needs its radius
 
 
-def _is_reversed(loop: Loop, nest: Nest, test: Polyhedra, factor: int, skew: int) -> bool:
-    values, emit = test.values, nest.builder()
-    depth = len(values.loop_places[loop.identity].loops)
+def least_skew(loop: Loop, nest: Nest, factor: int) -> int | None:
+    """Give the least skew with which the loop can be jammed, or None if none will do."""
+    return next((skew for skew in _SKEWS if obstacle_to_jamming(loop, nest, factor, skew) is None), None)
 
-    def relation(a: Instance, b: Instance) -> list[str]:
-        ahead = f"({b.trip(loop)} - {a.trip(loop)})"
-        shared = depth_shared(a.place.loops, b.place.loops)
-        ways = ["0 = 0"] if _part(b.place, shared) < _part(a.place, shared) else []
-        for level in range(depth + 1, shared):
-            count = canonical_count(a.place.loops[level], emit)
-            assert count is not None
-            counter = values.value(count.phi.ref, a.place.loops)
-            moving = {m: f for m, f in counter.items() if any(len(values.home(atom)) > depth for atom in m)}
-            ours, theirs, sign = a.text(moving), b.text(moving), 1 if count.step > 0 else -1
-            is_known = ours and theirs and moving != {(values.atom(count.phi.ref),): 1}
-            ways.append(f"{sign} * (({theirs}) - ({ours})) + {skew} * {ahead} < 0" if is_known else "0 = 0")
-        return [f"0 < {ahead} < {factor} and {way}" for way in ways]
 
-    def _part(place: Place, shared: int) -> int:
-        """Which loop, or which run of ops between loops, it is in."""
-        body, index = place.loops[shared - 1].body, place.path[shared]
-        return 2 * sum(isinstance(item, Loop) for item in body[:index]) + isinstance(body[index], Loop)
+def obstacle_to_jamming(loop: Loop, nest: Nest, factor: int, skew: int) -> str | None:
+    if skew and len(list(loops_of(loop.body))) != 1:
+        return "only a loop around one innermost loop can be skewed"
+    if isinstance(cause := shape_of(loop, nest, skew), str):
+        return cause
+    relation, emit, depth = analyses_of(nest).dependences, nest.builder(), nest.depth_of(loop)
+    values = relation.values
 
-    return any(test.may_depend(first, second, depth, relation) for first, second in test.rivals([loop], [loop]))
+    def overtakes_in(inner: Loop, earlier: Instance, later: Instance, copies_ahead: str) -> str:
+        """The copies of an inner loop are lined up by the value of its counter, less their skew."""
+        count = canonical_count(inner, emit)
+        assert count is not None
+        counter = values.value(count.phi.ref, earlier.position.loops)
+        moving = counter.where(lambda monomial: any(len(values.home(atom)) > depth for atom in monomial))
+        ours, theirs = earlier.text(moving), later.text(moving)
+        if not ours or not theirs or moving == variable(values.atom(count.phi.ref)):
+            return ALWAYS
+        return f"{count.direction} * (({theirs}) - ({ours})) + {skew} * {copies_ahead} < 0"
+
+    def is_reversed(earlier: Instance, later: Instance) -> list[str]:
+        copies_ahead = f"({later.iteration(loop)} - {earlier.iteration(loop)})"
+        shared = depth_shared(earlier.position.loops, later.position.loops)
+        ways = [ALWAYS] if _part(later.position, shared) < _part(earlier.position, shared) else []
+        ways += [
+            overtakes_in(each, earlier, later, copies_ahead) for each in earlier.position.loops[depth + 1 : shared]
+        ]
+        return [f"0 < {copies_ahead} < {factor} and {way}" for way in ways]
+
+    return reversal(relation.find([loop], [loop], depth, is_reversed))
+
+
+def _part(position: Position, depth: int) -> int:
+    """Number the parts of a body, which are its loops and the runs of ops between them, and give a position's."""
+    body, index = position.loops[depth - 1].body, position.path[depth]
+    loops_before = sum(isinstance(item, Loop) for item in body[:index])
+    return 2 * loops_before + 1 if isinstance(body[index], Loop) else 2 * loops_before

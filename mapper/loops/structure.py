@@ -1,28 +1,32 @@
 """From blocks and branches to guards: each join's phi becomes a select, and each loop an item of its own."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from mapper.ir.cfg import Block, Function
 from mapper.ir.loops import SINK, Region, loop_tree, twins
-from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, drained, guard_of, named
+from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, drained, guard_of, named
 from mapper.ir.ops import FALSE, TRUE, Operand
 from mapper.ir.rewrite import Builder
 
-_KERNEL_TRIPS = (64, 12)  # guessed for a loop that stands alone, and for one in a nest
 Edge = tuple[int, int]
 
 
-def structure(function: Function, trips: tuple[float, float] = _KERNEL_TRIPS) -> Nest:
-    """The function's headers must have one entry and one latch each.
+class TripGuesses(NamedTuple):
+    """The trip counts that are assumed where nothing better is known."""
 
-    `trips` are guessed for a loop that stands alone, and for one in a nest.
-    """
+    alone: float  # for a loop that has none around it and none inside
+    nested: float
+
+
+def structure(function: Function, trips: TripGuesses) -> Nest:
+    """The header of each of the function's loops must have one entry and one latch."""
     items, _ = _Structurer(function, trips).region(loop_tree(function), depth=0)
     return Nest(function.signature, tuple(items))
 
 
 class _Structurer:
-    def __init__(self, function: Function, trips: tuple[float, float]) -> None:
+    def __init__(self, function: Function, trips: TripGuesses) -> None:
         self.trips = trips
         self.emit = Builder(max(function.by_id) + 1)
         self.opposite: dict[Operand, Operand] = {}
@@ -55,7 +59,8 @@ class _Structurer:
         body, exits = self.region(region, depth + 1)
         again = exits.pop((header.predecessors[1], header.label))
         is_nested = depth > 0 or any(isinstance(item, Loop) for item in body)
-        return Loop(guard, header.phis, tuple(body), again, self.trips[is_nested], header.terminator.line), exits
+        trips = self.trips.nested if is_nested else self.trips.alone
+        return Loop(guard, header.phis, tuple(body), again, trips, header.terminator.line), exits
 
     def _block(self, block: Block, guard: Guard, incoming: dict[int, Guard]) -> Iterator[Item]:
         for phi in block.phis if incoming else ():
@@ -87,14 +92,8 @@ class _Structurer:
         shared = _shared(guards)
         result: Operand = FALSE
         for guard in reversed(guards):
-            result = self.emit("sel", self._all(guard[len(shared) :]), TRUE, result)
+            result = self.emit("sel", all_hold(self.emit, guard[len(shared) :]), TRUE, result)
         return (*shared, result)
-
-    def _all(self, conditions: Guard) -> Operand:
-        result: Operand = TRUE
-        for condition in conditions:
-            result = self.emit("sel", result, condition, FALSE)
-        return result
 
     def _choose(self, choices: list[tuple[Guard, Operand]], given: Guard, items: list[Item]) -> Operand:
         """The value of the one choice whose guard holds."""
@@ -113,7 +112,7 @@ class _Structurer:
             taken, other = (self._choose(side, given, items) for side in sides)
         else:
             taken, other = choices[0][1], self._choose(choices[1:], given, items)
-            tested = self._all(choices[0][0])
+            tested = all_hold(self.emit, choices[0][0])
         result = self.emit("sel", tested, taken, other)
         items += drained(self.emit, given)
         return result

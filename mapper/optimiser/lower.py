@@ -12,15 +12,16 @@ from mapper.ir.graph import Candidate, Graph
 from mapper.ir.opcodes import has_effect
 from mapper.optimiser.lowered import Lowered
 from mapper.optimiser.request import Request
-from mapper.optimiser.tuning import TUNING
 from mapper.support.deadline import OutOfTime, until
 from mapper.support.errors import InputError
 
 UNFINISHED = "The optimiser did not finish in half of the time limit."
 
+_MOST_OPS = 3000  # a larger function is only if-converted, since the optimiser would take minutes
+
 
 def lowered(code: Function | Graph, context: TargetContext, request: Request | None, deadline: float) -> Lowered:
-    """Without a request, by the plain transform alone. The optimiser's graphs are those that it has by the deadline."""
+    """Without a request, a function is only if-converted. The optimiser gives the graphs that it has by the deadline."""
     if not any(map(has_effect, code.ops)):
         raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
     if isinstance(code, Graph):
@@ -29,11 +30,15 @@ def lowered(code: Function | Graph, context: TargetContext, request: Request | N
     from mapper.dfg.if_conversion.steps import plain_graph  # with networkx, which a given graph need not wait for
 
     code = prepared_function(code, context.target)
+    if request and request.schedule is not None:
+        from mapper.optimiser.configurations import as_scheduled
+
+        return as_scheduled(code, context, request)
     plain = Candidate(_finished(plain_graph(code, context.target), context), recipe="plain")
     if request is None:
         return Lowered(((plain,),))
-    if len(code.by_id) > TUNING.optimised_ops and not request.split:
-        return Lowered(((plain,),), (f"The optimiser leaves a function of over {TUNING.optimised_ops} ops as it is.",))
+    if len(code.by_id) > _MOST_OPS and not request.split:
+        return Lowered(((plain,),), (f"The optimiser leaves a function of over {_MOST_OPS} ops as it is.",))
     from mapper.optimiser.configurations import configurations
 
     found = Lowered(((plain,),))
@@ -45,13 +50,13 @@ def lowered(code: Function | Graph, context: TargetContext, request: Request | N
 
 
 def as_given(graph: Graph, context: TargetContext) -> tuple[Candidate, list[str]]:
-    """The graph with no op changed, and a warning if memory order is missing from it."""
+    """Give the graph with no op changed, and a warning if memory order is missing from it."""
     warnings = []
     if not graph.bare:
         _refuse_foreign_ops(graph, context)
         if missing := missing_orders(graph):
             pairs = [f"{graph.by_id[order.after]} may overtake {graph.by_id[order.before]}" for order in missing]
-            more = f"; and {len(pairs) - 3} more" if pairs[3:] else ""
+            more = f"; and {len(pairs) - 3} more" if len(pairs) > 3 else ""
             warnings.append(f"Warning: the graph is kept without memory ordering, so {'; '.join(pairs[:3])}{more}.")
     return Candidate(graph), warnings
 

@@ -1,41 +1,55 @@
-"""The graphs of one configuration: a safe one, some to fall back on and learn from, and the most promising."""
+"""The graphs of one configuration: a safe one, some smaller ones to fall back on, and the most promising.
+
+Each graph that is made corrects the estimates by which the next is chosen.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from mapper.analysis.distances import Distances
-from mapper.analysis.trips import count_passes
-from mapper.dfg.flattening.flatten import flatten
-from mapper.dfg.graph.clone import clone_sources
-from mapper.dfg.graph.finish import TargetContext, expanded, legal, ordered
-from mapper.dfg.graph.fuse import fuse
-from mapper.dfg.graph.shorten import shorten
-from mapper.ir.graph import Candidate, Graph
-from mapper.ir.nest import Nest, loops_of
-from mapper.ir.opcodes import is_access
-from mapper.loops.primitives.slide import slide
-from mapper.loops.reassociate import Grouping, regroup
-from mapper.machine import cost
+from mapper.dfg.graph.finish import TargetContext
+from mapper.ir.graph import Graph
+from mapper.ir.nest import Nest
+from mapper.loops.primitives.slide import Slide, paying_slides
+from mapper.loops.variant import Variant
 from mapper.machine.bank_model import slow_banks
+from mapper.optimiser.graphs import Made, made_from
 from mapper.optimiser.request import Request
-from mapper.optimiser.tiling.apply import tiled
+from mapper.optimiser.tiling.primitives import tiled
 from mapper.optimiser.tiling.profile import Profile
-from mapper.optimiser.tiling.ranking import Forecast, Key, Ranking
+from mapper.optimiser.tiling.ranking import Factors, Forecast, Ranking
 from mapper.optimiser.tiling.space import TilingSpace
 from mapper.optimiser.tuning import TUNING
-from mapper.optimiser.variants import Steps, Variant, in_words
-
-Made = tuple[Candidate, Steps]
 
 
 @dataclass
 class _Family:
-    """A variant, and its tilings."""
+    """A variant, its tilings, and those of them whose graphs have been made."""
 
     variant: Variant
     ranking: Ranking
-    made: set[Key] = field(default_factory=set)
+    made: set[Factors] = field(default_factory=set)
+
+
+class _Choice(NamedTuple):
+    family: _Family
+    forecast: Forecast
+
+    @property
+    def is_made(self) -> bool:
+        return self.forecast.factors in self.family.made
+
+
+def optimised(
+    variants: Sequence[Variant], context: TargetContext, request: Request, share: float = 1, is_loaded: bool = False
+) -> Iterator[Made]:
+    """`share` is this configuration's part of the kernel's cycles. The first graph is the first variant, untiled."""
+    families = [_Family(each, ranking_of(each.nest, context, request, share, is_loaded)) for each in variants]
+    for family in families if request.unroll or request.is_exhaustive else families[:1]:
+        yield from _graphs(family, family.ranking.least, context)
+    yield from _fallbacks(families, context)
+    yield from _most_promising(families, context, TUNING.graphs_per_share * most_ops(request, share))
 
 
 def ranking_of(
@@ -51,95 +65,71 @@ def ranking_of(
 
 
 def most_ops(request: Request, share: float) -> float:
-    """Of one graph: what can be made and mapped in its share of the time."""
-    return max(TUNING.ops_per_second * request.seconds * share**0.5, TUNING.least_ops)
-
-
-def optimised(
-    variants: Sequence[Variant], context: TargetContext, request: Request, share: float = 1, is_loaded: bool = False
-) -> Iterator[Made]:
-    """`share` is this configuration's part of the kernel's cycles. The first graph is the first variant, untiled."""
-    families = [_Family(each, ranking_of(each.nest, context, request, share, is_loaded)) for each in variants]
-    for each in families if request.unroll or request.is_exhaustive else families[:1]:
-        yield from _made(each, each.ranking.least, context, request)
-    _, first = _best(families, math.inf)
-    sizes = (first.ops * TUNING.fallback**step for step in (3, 2, 1)) if first else ()
-    for most in (size for size in sizes if size > TUNING.least_fallback):
-        family, forecast = _best(families, most, again=True)
-        if family and forecast and forecast.key not in family.made:
-            yield from _made(family, forecast.key, context, request)
-    budget = TUNING.graphs_per_share * most_ops(request, share)
-    for _ in range(TUNING.best_tilings):
-        family, forecast = _best(families, budget)
-        done = min(each.ranking.forecast(key) for each in families for key in each.made)
-        if family is None or forecast is None:
-            return
-        margin = TUNING.doubted if forecast.ops < TUNING.quick_ops else TUNING.worthwhile
-        if (forecast.excess, forecast.cycles) > (done.excess, done.cycles * margin):
-            return
-        for made in _made(family, forecast.key, context, request):
-            yield made
-            budget -= len(made[0].graph.ops)
+    """Give the size of the largest graph that can be made and mapped in this share of the time."""
+    return max(TUNING.ops_per_second * request.seconds * math.sqrt(share), TUNING.least_ops)
 
 
 def untiled(variant: Variant, context: TargetContext, request: Request) -> Graph:
-    """The first graph that `optimised` would give."""
+    """Give the first graph that `optimised` would."""
     family = _Family(variant, ranking_of(variant.nest, context, request, beam=0))
-    return next(_made(family, family.ranking.least, context, request))[0].graph
+    return next(_graphs(family, family.ranking.least, context)).candidate.graph
 
 
-def _best(families: list[_Family], most: float, again: bool = False) -> tuple[_Family | None, Forecast | None]:
-    options = (
-        (forecast, number)
-        for number, family in enumerate(families)
-        for forecast in map(family.ranking.forecast, family.ranking.sizes)
-        if forecast.ops <= most and (again or forecast.key not in family.made)
-    )
-    forecast, number = min(options, default=(None, 0))
-    return (families[number], forecast) if forecast else (None, None)
+def _fallbacks(families: list[_Family], context: TargetContext) -> Iterator[Made]:
+    """Make the best tilings of some smaller sizes, the smallest first, in case the best of all does not map."""
+    best = _best([each for each in _choices(families) if not each.is_made])
+    sizes = [best.forecast.ops * TUNING.fallback**step for step in (3, 2, 1)] if best else []
+    for size in (each for each in sizes if each > TUNING.least_fallback):
+        choice = _best([each for each in _choices(families) if each.forecast.ops <= size])
+        if choice and not choice.is_made:
+            yield from _graphs(choice.family, choice.forecast.factors, context)
 
 
-def _made(family: _Family, key: Key, context: TargetContext, request: Request) -> Iterator[Made]:
-    """Long chains save ops and take cycles, so they pay in a long run."""
+def _most_promising(families: list[_Family], context: TargetContext, budget: float) -> Iterator[Made]:
+    """Make tilings for as long as they promise to beat those that are made. `budget` is their ops in all."""
+    for _ in range(TUNING.best_tilings):
+        choices = _choices(families)
+        choice = _best([each for each in choices if not each.is_made and each.forecast.ops <= budget])
+        if choice is None:
+            return
+        forecast, so_far = choice.forecast, min(each.forecast for each in choices if each.is_made)
+        margin = TUNING.small_graph_margin if forecast.ops < TUNING.small_graph else TUNING.large_graph_margin
+        if (forecast.excess, forecast.cycles) > (so_far.excess, so_far.cycles * margin):
+            return
+        for made in _graphs(choice.family, forecast.factors, context):
+            yield made
+            budget -= len(made.candidate.graph.ops)
+
+
+def _choices(families: list[_Family]) -> list[_Choice]:
+    return [_Choice(family, forecast) for family in families for forecast in family.ranking.forecasts()]
+
+
+def _best(choices: list[_Choice]) -> _Choice | None:
+    return min(choices, key=lambda choice: choice.forecast, default=None)
+
+
+def _graphs(family: _Family, factors: Factors, context: TargetContext) -> Iterator[Made]:
+    """Make a tiling's graph, and a second one with sliding windows if those promise a gain."""
     ranking = family.ranking
-    forecast = ranking.forecast(key)
-    chain = int(TUNING.chain * forecast.cycles**0.5)
-    chain = min(chain, forecast.ii - TUNING.chain_room) if ranking.sizes[key].carried else chain
-    grouping = Grouping(request.fast_math, max(chain, 1))
-    variant = tiled(family.variant, ranking.space, ranking.tiling(key), grouping)
-    candidate, steps = _candidate(variant, grouping, context, request, ranking.is_loaded)
-    family.made.add(key)
-    ranking.learn(key, candidate.graph)
-    yield candidate, steps
+    variant = tiled(family.variant, ranking.space, ranking.tiling(factors), _chain(ranking, factors))
+    made = made_from(variant, context, ranking.is_loaded)
+    family.made.add(factors)
+    ranking.calibrate(factors, made.candidate.graph)
+    yield made
+    if ranking.space.request.unroll:
+        return
     banks = slow_banks(context.array)
-    toll = banks.delay(1) * len(context.array.tiles) if banks else 0
-    slid = (
-        variant
-        if request.unroll
-        else variant.then("slide", lambda nest: slide(nest, toll), "windows kept in registers")
-    )
+    access_toll = banks.delay(1) * len(context.array.tiles) if banks else 0
+    slid = variant.where_legal(Slide, paying_slides(variant.nest, access_toll))
     if slid.nest is not variant.nest:
-        yield _candidate(slid, grouping, context, request, ranking.is_loaded)
+        yield made_from(slid, context, ranking.is_loaded)
 
 
-def _candidate(variant: Variant, grouping: Grouping, context: TargetContext, request: Request, is_loaded: bool) -> Made:
-    variant = in_words(variant).then("regroup", lambda nest: regroup(nest, grouping))
-    steps = dict(_graph_steps(variant.nest, context))
-    count = count_passes(variant.nest, request.typical)
-    candidate = Candidate(steps["order"], count.iterations, ", ".join(variant.recipe), count, variant.nest, is_loaded)
-    return candidate, (*variant.steps, *steps.items())
-
-
-def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Graph]]:
-    target, array = context.target, context.array
-    loops = list(loops_of(nest.body))
-    is_one_loop = len(loops) == 1 and all(op.id in loops[0].defined for op in nest.by_id.values() if is_access(op))
-    distances = None if is_one_loop and not nest.ranges else Distances(nest)
-    yield "flatten", (graph := flatten(nest, reloads=slow_banks(array) is None))
-    yield "expand", (graph := expanded(graph, context))
-    yield "shorten", (graph := shorten(graph, array, target, cost.resource_ii(graph, array, target)))
-    yield "fuse", (graph := fuse(graph, target, array))
-    yield "immediates", (graph := legal(graph, context))
-    ii = cost.likely_ii(ordered(graph, context, distances), array, target)
-    yield "clone", (graph := clone_sources(graph, int(TUNING.clone_fill * ii * len(array.tiles)) - len(graph.ops)))
-    yield "order", ordered(graph, context, distances)
+def _chain(ranking: Ranking, factors: Factors) -> int:
+    """Choose the length of a chain of sums. A long one saves ops and takes cycles, so it pays in a long run."""
+    forecast = ranking.forecast(factors)
+    terms = int(TUNING.chain * math.sqrt(forecast.cycles))
+    if ranking.sizes[factors].carried:
+        terms = min(terms, forecast.ii - TUNING.chain_room)
+    return max(terms, 1)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from mapper.analysis.addresses import ANYWHERE, Addresses
+from mapper.analysis.arrays import ANYWHERE
+from mapper.analysis.context import analyses_of
 from mapper.analysis.indices import Indices, is_wide
 from mapper.dfg.graph.finish import TargetContext
 from mapper.dfg.prepare import before_target
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
-from mapper.ir.opcodes import OPCODES, PHIS, is_access
+from mapper.ir.opcodes import PHIS, is_access
 from mapper.ir.ops import TRUE, Arg, Const
 from mapper.ir.requirements import Requirement
 from mapper.ir.types import BYTE_POINTER
@@ -23,9 +24,9 @@ def requirements_of(code: Function | Graph, context: TargetContext) -> tuple[Req
 
 
 def _of_memory(code: Function | Graph) -> Iterator[Requirement]:
-    addresses, accesses = Addresses(code), [op for op in code.ops if is_access(op)]
-    reached = addresses.arrays_of(accesses) - {ANYWHERE}
-    written = addresses.arrays_of(op for op in accesses if OPCODES[op.opcode].writes) - {ANYWHERE}
+    arrays = analyses_of(code).arrays
+    reached = arrays.of_all(filter(is_access, code.ops)) - {ANYWHERE}
+    written = arrays.written_by(code.ops) - {ANYWHERE}
     arguments = tuple(index for index in range(len(code.signature.parameters)) if f"%arg{index}" in reached)
     if arguments and written and len(reached) > 1:
         yield Requirement("apart", arguments)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import prod
 
+from mapper.analysis.context import analyses_of
 from mapper.analysis.trips import TripCounter, usual_trips, with_true_trips
 from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.cycle_count import CycleCount
@@ -78,8 +79,8 @@ def _followed(
     tallies, words = [TripCounter(nest, typical) for nest in nests if nest], dict[int, int | None]()
     launches, passes, at = [0.0] * len(nests), [0.0] * len(nests), 0
     for _ in range(TUNING.followed_launches):
-        tallies[at].words = words
-        launches[at], passes[at] = launches[at] + 1, passes[at] + tallies[at].passes()
+        tallies[at].spilled = words
+        launches[at], passes[at] = launches[at] + 1, passes[at] + tallies[at].iterations()
         if (following := tallies[at].finish()) is None:
             return None
         if (at := signed(following, I32)) < 0:
@@ -103,8 +104,8 @@ def _formula(state: CandidateState) -> str:
 
 def _accesses(nest: Nest, typical: Mapping[int, int]) -> float:
     nest = with_true_trips(nest, typical)
-    places = TripCounter(nest, {}).values.places
-    return sum(prod(loop.trips for loop in places[op.id].loops) for op in nest.by_id.values() if is_access(op))
+    values = analyses_of(nest).values
+    return sum(prod(loop.trips for loop in values.loops_around(op)) for op in nest.by_id.values() if is_access(op))
 
 
 def arithmetic_of(nest: Nest, context: TargetContext) -> float:
@@ -112,7 +113,7 @@ def arithmetic_of(nest: Nest, context: TargetContext) -> float:
     profile = Profile(TilingSpace(nest, Request()), context)
     ops = (nest.by_id[id] for id in profile.data - profile.fused)
     counted = (op for op in ops if op.opcode != "phi" and op.opcode not in context.target.free)
-    return sum(prod(loop.trips for loop in profile.values.places[op.id].loops) for op in counted)
+    return sum(prod(loop.trips for loop in profile.values.loops_around(op)) for op in counted)
 
 
 def _limit(outcome: SearchOutcome, running: float, cycles: float) -> str:

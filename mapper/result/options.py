@@ -71,6 +71,16 @@ class Options(BaseModel):
             )
         return name
 
+    @field_validator("schedule")
+    @classmethod
+    def _is_a_schedule(cls, text: str | None) -> str | None:
+        """It is stored as it is printed."""
+        if text is None:
+            return None
+        from mapper.loops.notation import parsed, spelt
+
+        return spelt(parsed(text))
+
     @property
     def unpinned(self) -> Constraints:
         return Constraints({}, frozenset(Tile(*tile) for tile in self.free_tiles), self.ii)
@@ -94,9 +104,12 @@ def _by_id(pins: Mapping[int | str, Pinned], graph: Graph, option: str) -> dict[
 
 def parse_options(values: Mapping[str, Any]) -> Options:
     try:
-        return Options.model_validate(values)
+        options = Options.model_validate(values)
     except ValidationError as error:
         (name, *_), cause = first_problem(error)
         if name not in Options.model_fields:
             cause = f"unknown option{suggestion(str(name), Options.model_fields)}"
         raise InputError(f"{name}: {cause}", "options") from None
+    if options.schedule is not None and (options.unroll or options.factors or options.split):
+        raise InputError("it names every transform itself, so leave out unroll, factors and split", "schedule")
+    return options

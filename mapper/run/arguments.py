@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
-from mapper.analysis.addresses import Addresses
+from mapper.analysis.context import analyses_of
 from mapper.ir.declared import Complex, Integer, Interface, Pieces
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Image
@@ -154,10 +154,10 @@ def _miscounted(
 
 def _accessed(result: Result) -> dict[int, Type]:
     """Give the type that the kernel reaches through each pointer argument, where it uses only one."""
-    addresses = Addresses(result.source)
+    arrays = analyses_of(result.source).arrays
     types: dict[str, set[Type]] = {}
     for op in filter(is_access, result.source.ops):
-        for array in addresses.arrays(op):
+        for array in arrays.of(op):
             types.setdefault(array, set()).add(_stored_type(op.type or op.operands[0].type, op.size))
     kinds = {n: types.get(f"%arg{n}", set()) for n in range(len(result.source.signature.parameters))}
     return {

@@ -25,32 +25,50 @@ def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, 
     """The optimiser gets at most half of the time."""
     array = usable(array, options)
     context = TargetContext(TARGETS[options.target], array.within(array.tiles.keys() - options.unpinned.free))
-    parameters = code.signature.parameters
-    for verb, given in (("bind", options.args), ("give a typical value", options.typical)):
-        for index in (each for each in given if not 0 <= each < len(parameters)):
-            raise InputError(f"there is no argument {index} to {verb}: '{code.signature.name}' has {len(parameters)}")
-    code = bind_arguments(code, {n: scalar_word(value, parameters[n], n) for n, value in options.args.items()})
-    code = relaxing(code, *options.relax)
-    has_bound_arrays = sum(is_pointer(parameters[index]) for index in options.args) > 1
-    if options.may_alias or (isinstance(code, Function) and has_bound_arrays and _known_to_overlap(code, context)):
-        code = relaxing(code, "apart")
+    code = _with_assumptions(_with_arguments(code, options), options, context)
     optimises = isinstance(code, Function) and options.opt_level > 0
-    notes = tuple(_idle(options, isinstance(code, Function), optimises))
+    notes = tuple(_notes(options, isinstance(code, Function), optimises))
     if isinstance(code, Graph) and (code.bare or options.keep_graph):
         candidate, warnings = as_given(code, context)
         return Lowered(((candidate,),), (*warnings, *notes))
-    request = Request(
-        options.unroll,
-        options.factors,
-        options.typical,
-        options.fast_math,
-        options.split,
-        options.ii,
-        options.time_limit,
-        is_exhaustive,
-    )
-    found = lowered(code, context, request if optimises else None, clock.deadline - options.time_limit / 2)
+    request = request_of(options, is_exhaustive) if optimises else None
+    found = lowered(code, context, request, clock.deadline - options.time_limit / 2)
     return replace(found, notes=(*notes, *found.notes), requirements=requirements_of(code, context))
+
+
+def request_of(options: Options, is_exhaustive: bool) -> Request:
+    return Request(
+        unroll=options.unroll,
+        factors=options.factors,
+        schedule=options.schedule,
+        typical=options.typical,
+        fast_math=options.fast_math,
+        split=options.split,
+        ii=options.ii,
+        seconds=options.time_limit,
+        is_exhaustive=is_exhaustive,
+    )
+
+
+def _with_arguments(code: Function | Graph, options: Options) -> Function | Graph:
+    """Make constants of the arguments that the options bind."""
+    parameters = code.signature.parameters
+    for verb, given in (("bind", options.args), ("give a typical value", options.typical)):
+        for index in given:
+            if not 0 <= index < len(parameters):
+                raise InputError(
+                    f"there is no argument {index} to {verb}: '{code.signature.name}' has {len(parameters)}"
+                )
+    return bind_arguments(code, {n: scalar_word(value, parameters[n], n) for n, value in options.args.items()})
+
+
+def _with_assumptions(code: Function | Graph, options: Options, context: TargetContext) -> Function | Graph:
+    """Note in the code's signature what may not be assumed of its arguments."""
+    code = relaxing(code, *options.relax)
+    has_bound_arrays = sum(is_pointer(code.signature.parameters[index]) for index in options.args) > 1
+    if options.may_alias or (isinstance(code, Function) and has_bound_arrays and _known_to_overlap(code, context)):
+        return relaxing(code, "apart")
+    return code
 
 
 def _known_to_overlap(function: Function, context: TargetContext) -> bool:
@@ -59,18 +77,25 @@ def _known_to_overlap(function: Function, context: TargetContext) -> bool:
     return known_to_overlap(function, context)
 
 
-def _idle(options: Options, has_branches: bool, optimises: bool) -> Iterator[str]:
+def _notes(options: Options, has_branches: bool, optimises: bool) -> Iterator[str]:
     if options.keep_graph and has_branches:
         yield "--keep-graph has no effect on a kernel with branches."
-    asked = {"--unroll": options.unroll, "A loop's factor": options.factors, "--split": options.split}
-    for name in () if optimises else (name for name, value in asked.items() if value):
-        yield f"{name} has no effect with -O0, or on a dataflow graph."
+    asked = {
+        "--unroll": options.unroll,
+        "A loop's factor": options.factors,
+        "--split": options.split,
+        "--schedule": options.schedule is not None,
+    }
+    if not optimises:
+        yield from (f"{name} has no effect with -O0, or on a dataflow graph." for name in asked if asked[name])
+    elif options.schedule is not None and options.factors:
+        yield "The schedule takes the place of the source's unroll pragmas."
     if options.fast_math and optimises:
         yield "With --fast-math, sums and products of floats may be regrouped, so results can differ slightly."
 
 
 def usable(array: Array, options: Options) -> Array:
-    """Without the links that the target cannot name."""
+    """Give the array without the links that the target cannot name."""
     if TARGETS[options.target].far_links or not array.far_links:
         return array
     return replace(array, links={ends: link for ends, link in array.links.items() if ends not in array.far_links})

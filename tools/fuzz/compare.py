@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 import mapper
-from mapper.analysis.trips import count_passes
+from mapper.analysis.trips import count_iterations
 from mapper.ir.symbols import symbol_words
 from mapper.ir.types import BYTE_POINTER, I32, signed
 from mapper.sim.interpret import run_graph
@@ -79,7 +79,7 @@ def _check_trace(candidate, sample, memory, fire):
     for pair in unordered(candidate.graph, passes, trace):
         raise Mismatch(pair)
     values = {index: signed(symbol, I32) for index, symbol in enumerate(sample.symbols)}
-    count = count_passes(candidate.nest, values) if candidate.nest else None
+    count = count_iterations(candidate.nest, values) if candidate.nest else None
     if count and _are_arguments(count.assumptions) and round(count.iterations) != passes:
         raise Mismatch(f"it takes {passes} passes, and {count.iterations} were counted")
 

@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from mapper.analysis.addresses import Addresses
+from mapper.analysis.arrays import Arrays
+from mapper.analysis.context import analyses_of
 from mapper.analysis.invariants import invariants
 from mapper.dfg.flattening.gates import NONE, Conditions, Gates
 from mapper.ir.graph import Graph
@@ -30,7 +31,7 @@ def flatten(nest: Nest, reloads: bool = True) -> Graph:
     With `reloads`, a word that a loop leaves alone is loaded in each of its passes: that takes fewer ops.
     """
     fixed = invariants(nest.by_id.values(), are_safe=True)
-    shared = _Shared(Addresses(nest), fixed, _branching(nest), reloads)
+    shared = _Shared(analyses_of(nest).arrays, fixed, _branching(nest), reloads)
     while True:
         known = shared.learnt
         gates = Gates()
@@ -54,7 +55,7 @@ def _branching(nest: Nest) -> set[int]:
 
 @dataclass
 class _Shared:
-    addresses: Addresses
+    arrays: Arrays
     invariants: set[int]
     branching: set[int]
     reloads: bool
@@ -207,7 +208,7 @@ class _Scope:
     def _can_repeat(self, op: Op, index: int) -> bool:
         """Whether a load gives the same word in every pass of the trip, so that it need not be held."""
         is_load = OPCODES[op.opcode].reads and self.shared.reloads
-        return is_load and not self.shared.addresses.can_touch(op, self._stored_from[index])
+        return is_load and not self.shared.arrays.can_touch(op, self._stored_from[index])
 
     @cached_property
     def _stored_from(self) -> dict[int, frozenset[str]]:
@@ -215,8 +216,7 @@ class _Scope:
         last = max(index for index, item in enumerate(self.items) if isinstance(item, Loop))
         stored = {last + 1: frozenset[str]()}
         for index in range(last, -1, -1):
-            stores = (op for op in ops_of([self.items[index]]) if OPCODES[op.opcode].writes)
-            stored[index] = stored[index + 1] | self.shared.addresses.arrays_of(stores)
+            stored[index] = stored[index + 1] | self.shared.arrays.written_by(ops_of([self.items[index]]))
         return stored
 
     def _loop(self, loop: Loop, number: int, phase: tuple[Operand, ...]) -> Operand:

@@ -1,7 +1,7 @@
 """The orderings that memory needs: between accesses that can meet, and from every store to the return."""
 
-from mapper.analysis.dependences import FARTHEST, Dependences
 from mapper.analysis.distances import Distances
+from mapper.analysis.graph_dependences import FARTHEST, GraphDependences
 from mapper.ir.graph import Graph, Order
 from mapper.ir.opcodes import RETURNS
 from mapper.ir.ops import Op
@@ -14,7 +14,7 @@ _HUB_DISTANCE = 3  # passes back from which accesses may be awaited through the 
 
 def missing_orders(graph: Graph, distances: Distances | None = None) -> tuple[Order, ...]:
     """Those that the flow of values, or other orderings, do not imply already. The shortest are taken first."""
-    dependences = Dependences(graph, distances)
+    dependences = GraphDependences(graph, distances)
     precedence = _Precedence(graph, dependences)
     wanted = {op.id: dependences.sources(place, FARTHEST) for place, op in enumerate(dependences.accesses)}
     for distance in range(FARTHEST + 1):
@@ -27,7 +27,7 @@ def missing_orders(graph: Graph, distances: Distances | None = None) -> tuple[Or
 class _Precedence:
     """Which accesses each op waits for, as sets in the sense of `overlap`."""
 
-    def __init__(self, graph: Graph, dependences: Dependences) -> None:
+    def __init__(self, graph: Graph, dependences: GraphDependences) -> None:
         self.ops = sorted(graph.ops, key=lambda op: op.opcode in RETURNS)
         self.dependences = dependences
         self.place = {op.id: place for place, op in enumerate(dependences.accesses)}

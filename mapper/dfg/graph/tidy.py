@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
-from mapper.ir.bounds import largest
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import NEGATED, is_pure
 from mapper.ir.ops import Const, Op, Operand, Ref, const
+from mapper.ir.ranges import largest
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I1, I32
 from mapper.machine.target import Target

@@ -8,18 +8,24 @@ from mapper.dfg.if_conversion.live_ins import thread_live_ins
 from mapper.dfg.if_conversion.predicate import predicate
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
+from mapper.ir.verifier import verified
 from mapper.legalise.accesses import in_whole_words
 from mapper.machine.target import Target
 
 
 def plain_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:
     """Each step's name and what it gives, for a function that is prepared."""
-    yield "accesses", (function := in_whole_words(function))
-    yield "constants", (function := promote_constants(function))
-    yield "fold", (function := fold_constants(function, target))
-    yield "live-ins", (function := thread_live_ins(function))
-    yield "predicate", (graph := predicate(function))
-    yield "fold-again", fold_constants(graph, target)
+    for name, step in (
+        ("accesses", in_whole_words),
+        ("constants", promote_constants),
+        ("fold", lambda function: fold_constants(function, target)),
+        ("live-ins", thread_live_ins),
+    ):
+        function = verified(name, step(function))
+        yield name, function
+    graph = verified("predicate", predicate(function))
+    yield "predicate", graph
+    yield "fold-again", verified("fold-again", fold_constants(graph, target))
 
 
 def plain_graph(function: Function, target: Target) -> Graph:

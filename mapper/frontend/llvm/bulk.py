@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from mapper.ir.bounds import low_zeros
 from mapper.ir.cfg_builder import CfgBuilder
 from mapper.ir.ops import Const, Operand
+from mapper.ir.ranges import low_zeros
 from mapper.ir.types import I32, WORD_BYTES, Type
 
 _IN_LINE = 32  # the most bytes that are filled or copied without a loop

@@ -1,8 +1,8 @@
 """Identities and strength reduction. Nothing here touches a float's value."""
 
-from mapper.ir.bounds import largest
 from mapper.ir.opcodes import MIRRORED, NEGATED, OPCODES
 from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref, const
+from mapper.ir.ranges import largest
 from mapper.ir.rewrite import Builder, folded
 from mapper.ir.types import I1, bits, is_integer
 

@@ -1,104 +1,117 @@
-"""A load of a word that was just loaded or stored takes that value, and a store that is overwritten unseen goes."""
+"""Store-to-load forwarding, and the removal of dead stores.
 
-from collections.abc import Hashable, Iterable
-from dataclasses import replace
-from functools import cached_property
+A load of a word that was just loaded or stored takes that value. A store goes if it is overwritten before it can be read.
+"""
 
-from mapper.analysis.addresses import Addresses
-from mapper.analysis.overlap import alike, members, overlapping, sharing_an_array
-from mapper.analysis.polyhedra import Polyhedra
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from mapper.analysis.context import analyses_of
+from mapper.analysis.overlap import members, overlapping, same_word, sharing_an_array
+from mapper.analysis.relation import MOST_QUESTIONS
 from mapper.analysis.thresholds import implies
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Op, Operand
 from mapper.support.deadline import checkpoint
 
-_TESTED_PAIRS = 8000  # questions about one graph; each takes a millisecond, and the rest are taken to meet
-
 
 def forward(nest: Nest) -> Nest:
-    return replace(nest, body=_Forwarder(nest).run(nest.body))
+    return replace(nest, body=_Forwarder(nest).body(nest.body))
+
+
+@dataclass
+class _History:
+    """What has happened so far in one body. Sets of accesses are as in `overlap.py`."""
+
+    current: int = 0  # accesses whose word has not changed since
+    doubtful: int = 0  # those whose word a store has changed since, unless the loops' bounds rule that out
+    stores: int = 0
+    unread: int = 0  # stores whose word has not been read since
+    dead: set[int] = field(default_factory=set)  # the ids of the stores that can go
 
 
 class _Forwarder:
-    """Sets of accesses are as in `overlap`."""
-
     def __init__(self, nest: Nest) -> None:
-        self.ops, addresses = nest.by_id, Addresses(nest)
+        self.ops, self.analyses = nest.by_id, analyses_of(nest)
         accesses = [op for op in self.ops.values() if is_access(op)]
-        self.place = {op.id: place for place, op in enumerate(accesses)}
-        self.sharing = sharing_an_array(accesses, addresses)
-        self.meeting = overlapping(accesses, addresses)
-        self.same = alike([word_of(addresses, op) for op in accesses])
-        self.nest, self.tests = nest, 0
-        self.items: dict[int, Guarded] = {}  # by place
+        self.index = {op.id: index for index, op in enumerate(accesses)}
+        self.sharing = sharing_an_array(accesses, self.analyses.arrays)
+        self.overlapping = overlapping(accesses, self.analyses.values)
+        self.same = same_word(accesses, self.analyses.values)
+        self.items: dict[int, Guarded] = {}  # by index, the accesses that have been passed
+        self.questions = 0
 
-    def run(self, items: Iterable[Item]) -> tuple[Item, ...]:
-        result: list[Item] = []
-        known = 0  # accesses whose word has not changed since
-        unseen = 0  # stores whose word has not been read since
-        doubted = stores = 0  # those that a store may have changed since, and the stores so far
-        dead: set[int] = set()
+    def body(self, items: Iterable[Item]) -> tuple[Item, ...]:
+        history, result = _History(), list[Item]()
         for item in items:
             checkpoint()
             if isinstance(item, Loop):
-                for op in filter(is_access, item.defined.values()):
-                    unseen &= ~self.sharing[self.place[op.id]]
-                    known &= ~self.sharing[self.place[op.id]] if _writes(op) else known
-                    doubted &= ~self.sharing[self.place[op.id]] if _writes(op) else doubted
-                item = replace(item, body=self.run(item.body))
-            elif (place := self.place.get(item.op.id)) is not None:
-                self.items[place] = item
-                meets, same = self.meeting[place] & self.sharing[place], self.same[place] & self.sharing[place]
-                if _writes(item.op):
-                    for earlier in members(unseen & same):
-                        if implies(self.ops, self.items[earlier].guard, item.guard):
-                            dead.add(self.items[earlier].op.id)
-                            unseen ^= 1 << earlier
-                    doubted, stores = doubted | known & meets, stores | 1 << place
-                    known, unseen = known & ~meets | 1 << place, unseen | 1 << place
-                elif value := self._value_among(
-                    known & same or self._untouched(doubted & same, stores & meets, place), item.guard
-                ):
-                    item = Guarded(Op(item.op.id, "mov", (value,), item.op.type, item.op.line), item.guard)
-                else:
-                    known, unseen = known | 1 << place, unseen & ~meets
+                self._pass_loop(item, history)
+                item = replace(item, body=self.body(item.body))
+            elif is_access(item.op):
+                self.items[self.index[item.op.id]] = item
+                item = self._store(item, history) if _writes(item.op) else self._load(item, history)
             result.append(item)
-        return tuple(item for item in result if isinstance(item, Loop) or item.op.id not in dead)
+        return tuple(item for item in result if isinstance(item, Loop) or item.op.id not in history.dead)
 
-    def _untouched(self, accesses: int, stores: int, place: int) -> int:
-        """Those of the accesses since which, by the loops' bounds, none of the stores can have hit this load's word."""
-        load = self.items[place].op
-        for store in sorted(members(stores & (-(accesses & -accesses) << 1)), reverse=True) if accesses else ():
-            self.tests += 1
-            if self.tests > _TESTED_PAIRS or self._can_hit(self.items[store].op, load):
-                return accesses >> store << store
+    def _pass_loop(self, loop: Loop, history: _History) -> None:
+        for op in filter(is_access, loop.defined.values()):
+            untouched = ~self.sharing[self.index[op.id]]
+            history.unread &= untouched
+            if _writes(op):
+                history.current &= untouched
+                history.doubtful &= untouched
+
+    def _store(self, store: Guarded, history: _History) -> Guarded:
+        index = self.index[store.op.id]
+        met, same = self._met_and_same(index)
+        for earlier in members(history.unread & same):
+            if implies(self.ops, self.items[earlier].guard, store.guard):
+                history.dead.add(self.items[earlier].op.id)
+                history.unread &= ~(1 << earlier)
+        history.doubtful |= history.current & met
+        history.current = (history.current & ~met) | 1 << index
+        history.stores |= 1 << index
+        history.unread |= 1 << index
+        return store
+
+    def _load(self, load: Guarded, history: _History) -> Guarded:
+        index = self.index[load.op.id]
+        met, same = self._met_and_same(index)
+        sources = history.current & same or self._still_current(history.doubtful & same, history.stores & met, load.op)
+        if value := self._value_among(sources, load.guard):
+            return Guarded(Op(load.op.id, "mov", (value,), load.op.type, load.op.line), load.guard)
+        history.current |= 1 << index
+        history.unread &= ~met
+        return load
+
+    def _met_and_same(self, index: int) -> tuple[int, int]:
+        """Give the accesses that may touch a byte of this one, and those that are sure to touch the same bytes."""
+        return self.overlapping[index] & self.sharing[index], self.same[index] & self.sharing[index]
+
+    def _still_current(self, accesses: int, stores: int, load: Op) -> int:
+        """Give those of the accesses since which, by the loops' bounds, none of the stores can have hit the load's word."""
+        if not accesses:
+            return 0
+        first = next(members(accesses))
+        for store in sorted((each for each in members(stores) if each > first), reverse=True):
+            self.questions += 1
+            if self.questions > MOST_QUESTIONS or self._can_hit(self.items[store].op, load):
+                return accesses >> store << store  # those from this store on
         return accesses
 
     def _can_hit(self, store: Op, load: Op) -> bool:
-        depth = len(self._test.values.places[load.id].loops)
-        return not self._test.lie_apart(store, load) and self._test.may_depend(store, load, depth)
-
-    @cached_property
-    def _test(self) -> Polyhedra:
-        return Polyhedra(self.nest)
+        relation = self.analyses.dependences
+        depth = len(relation.values.loops_around(load))
+        return not relation.lie_apart(store, load) and relation.may_depend(store, load, depth)
 
     def _value_among(self, accesses: int, guard: Guard) -> Operand | None:
-        """That of the first access that is sure to have run if the guard holds."""
-        earlier = (self.items[place] for place in members(accesses))
-        return next((_value(item.op) for item in earlier if implies(self.ops, guard, item.guard)), None)
-
-
-def word_of(addresses: Addresses, access: Op) -> Hashable:
-    """Equal for accesses of one array that always touch the same word, with values of the same type."""
-    if access.opcode == "memset":
-        return access.id
-    address = addresses.address(access)
-    return _value(access).type, access.size, address.constant, frozenset(address.terms.items())
-
-
-def _value(access: Op) -> Operand:
-    return access.operands[0] if _writes(access) else access.ref
+        """Give the value of the first access that is sure to have run if the guard holds."""
+        for item in (self.items[index] for index in members(accesses)):
+            if implies(self.ops, guard, item.guard):
+                return item.op.operands[0] if _writes(item.op) else item.op.ref
+        return None
 
 
 def _writes(op: Op) -> bool:

@@ -1,32 +1,31 @@
-"""What does not change in a loop is moved in front of it, where the other transforms can see that."""
+"""Loop-invariant code motion: what does not change in a loop is moved in front of it, where other transforms can see that."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mapper.analysis.addresses import Addresses
+from mapper.analysis.context import analyses_of
 from mapper.ir.nest import Guarded, Item, Loop, Nest
 from mapper.ir.opcodes import OPCODES, is_pure
 from mapper.ir.ops import Ref
 
 
 def hoist(nest: Nest) -> Nest:
-    addresses = Addresses(nest)
+    arrays = analyses_of(nest).arrays
 
     def change(loop: Loop, _: int) -> Iterator[Item]:
-        varying = set(loop.defined)
-        stored = addresses.arrays_of(op for op in loop.defined.values() if OPCODES[op.opcode].writes)
+        varying, written = set(loop.defined), arrays.written_by(loop.defined.values())
         body = []
         for item in loop.body:
-            if isinstance(item, Guarded) and not any(ref.id in varying for ref in item.op.refs):
-                fixed = tuple(x for x in item.guard if not isinstance(x, Ref) or x.id not in varying)
-                is_steady_load = (
-                    OPCODES[item.op.opcode].reads and fixed == item.guard and not addresses.can_touch(item.op, stored)
-                )
-                if is_pure(item.op) or is_steady_load:
-                    varying.remove(item.op.id)
-                    yield Guarded(item.op, (*loop.guard, *fixed))
-                    continue
-            body.append(item)
+            if isinstance(item, Loop) or any(ref.id in varying for ref in item.op.refs):
+                body.append(item)
+                continue
+            fixed_guard = tuple(each for each in item.guard if not isinstance(each, Ref) or each.id not in varying)
+            is_load = OPCODES[item.op.opcode].reads
+            if is_pure(item.op) or (is_load and fixed_guard == item.guard and not arrays.can_touch(item.op, written)):
+                varying.remove(item.op.id)
+                yield Guarded(item.op, (*loop.guard, *fixed_guard))
+            else:
+                body.append(item)
         yield replace(loop, body=tuple(body))
 
     return nest.with_loops(change)

@@ -1,4 +1,10 @@
-"""A loop that tests at the top tests at the bottom instead, which saves the pass in which the test fails."""
+"""Loop rotation: a loop that tests at the top tests at the bottom instead. That saves the iteration in which the test fails.
+
+    while test(i):   ->   if test(i):
+      body                  do body while test(i)
+
+The ops that lead up to the test are its *head*. They run once before the loop, and again at the end of each iteration.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,15 +13,15 @@ from mapper.ir.nest import Copier, Guarded, Item, Loop, Nest, drained, guard_of,
 from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import TRUE, Operand, Ref
 from mapper.ir.rewrite import Builder
-from mapper.loops.counters import counted_test
+from mapper.loops.counters import counted_test, counting_ops
 
 
 def rotate(nest: Nest) -> Nest:
-    """An outermost loop that is not counted stays: one pass is all that it could save."""
+    """An outermost loop that is not counted stays as it is, since one iteration is all that it could save."""
     emit = nest.builder()
 
     def change(loop: Loop, depth: int) -> Iterator[Item]:
-        head = _head(loop)
+        head = counting_ops(loop)
         if _tests_at_the_top(loop, head, nest.outliving(loop)) and (depth or counted_test(loop, emit)):
             yield from _rotated(loop, head, emit)
         else:
@@ -24,19 +30,8 @@ def rotate(nest: Nest) -> Nest:
     return nest.with_loops(change)
 
 
-def _head(loop: Loop) -> list[Guarded]:
-    """The ops that follow from the phis alone."""
-    known, head = {phi.id for phi in loop.phis}, []
-    for item in loop.body:
-        if isinstance(item, Loop) or not is_pure(item.op):
-            continue
-        if all(ref.id in known or not loop.varies(ref) for ref in item.op.refs):
-            known.add(item.op.id)
-            head.append(Guarded(item.op, ()))
-    return head
-
-
 def _tests_at_the_top(loop: Loop, head: list[Guarded], outliving: set[int]) -> bool:
+    """Say whether the test is in the head and guards all the rest, and only the head's values are used afterwards."""
     early = {phi.id for phi in loop.phis} | {item.op.id for item in head}
     match loop.again:
         case [Ref(id) as test] if id in early and outliving <= early:

@@ -1,64 +1,84 @@
-"""Distribution: a loop around several loops becomes a loop around each."""
+"""`distribute(L, k)`: a loop around several loops is cut in two, after the first k of those. The second gets a new label.
+
+    for i:              ->   for i:
+      for j: first             for j: first
+      for k: second          for i:
+                               for k: second
+
+It is legal if only counters cross the cut, and the first part never touches what the second did in an earlier iteration.
+"""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
-from mapper.analysis.polyhedra import Polyhedra
-from mapper.ir.nest import Copier, Guarded, Item, Loop, Nest, loops_of, ops_of, reads_of
-from mapper.ir.opcodes import is_pure
+from mapper.analysis.context import analyses_of
+from mapper.analysis.instances import Instance
+from mapper.ir.nest import Copier, Item, Loop, Nest, conditions_of, loops_of, ops_of, reads_of
 from mapper.ir.ops import Ref
-from mapper.loops.counters import canonical_count, step_of
+from mapper.loops.counters import counting_ops, why_not_plainly_counted
+from mapper.loops.primitive import LoopPrimitive, reversal
+from mapper.loops.variant import Variant
 
 
-def distribute(nest: Nest) -> Nest:
-    while True:
-        test, loops = Polyhedra(nest), reversed(list(loops_of(nest.body)))
-        if (cut := next(((loop, at) for loop in loops for at in _cuts(loop, nest, test)), None)) is None:
-            return nest
-        nest = _cut(nest, *cut)
+@dataclass(frozen=True)
+class Distribute(LoopPrimitive):
+    after: int
+
+    name = "distribute"
+    saying = "loops distributed"
+    enables_more = True
+
+    @classmethod
+    def choices(cls, nest: Nest) -> Iterator[Self]:
+        for loop in reversed(list(loops_of(nest.body))):
+            yield from (cls(loop.label, after) for after in range(1, len(_loop_indices(loop))))
+
+    def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
+        if not 0 < self.after < len(_loop_indices(loop)):
+            return f"the number of loops directly inside it is {len(_loop_indices(loop))}, and each part needs one"
+        if cause := why_not_plainly_counted(loop, variant.nest):
+            return cause
+        obstacles = [_obstacle_to_cut(loop, variant.nest, index) for index in self._cuts(loop)]
+        return None if None in obstacles else obstacles[-1]
+
+    def rewrite(self, loop: Loop, variant: Variant) -> Iterator[Item]:
+        nest, counting = variant.nest, counting_ops(loop)
+        cut = next(index for index in self._cuts(loop) if _obstacle_to_cut(loop, nest, index) is None)
+        repeated = {item.op.id for item in counting}
+
+        def around(part: tuple[Item, ...]) -> Loop:
+            own = (item for item in part if isinstance(item, Loop) or item.op.id not in repeated)
+            return replace(loop, body=(*counting, *own))
+
+        yield around(loop.body[:cut])
+        second = replace(around(loop.body[cut:]), label=1 + max(each.label for each in loops_of(nest.body)))
+        yield from Copier(nest.builder(), {}).copy([second])
+
+    def transform(self, variant: Variant) -> Nest:
+        return super().transform(variant).without_dead_ops()
+
+    @classmethod
+    def tidied(cls, variant: Variant) -> Variant:
+        return variant.cleaned_up().recounted()
+
+    def _cuts(self, loop: Loop) -> range:
+        """Give the indices of the items at which the second part could begin."""
+        indices = _loop_indices(loop)
+        return range(indices[self.after - 1] + 1, indices[self.after] + 1)
 
 
-def _cuts(loop: Loop, nest: Nest, test: Polyhedra) -> Iterator[int]:
-    """The places between two inner loops which only counters cross, and no dependence crosses backwards."""
-    emit = nest.builder()
-    inner = [index for index, item in enumerate(loop.body) if isinstance(item, Loop)]
-    if not inner[1:] or not canonical_count(loop, emit) or nest.outliving(loop):
-        return
-    if any(step_of(phi, emit) is None for phi in loop.phis):
-        return
-    depth, repeated = len(test.values.loop_places[loop.identity].loops), {item.op.id for item in _counting(loop)}
-    for at in range(inner[0] + 1, inner[-1] + 1):
-        first, second = loop.body[:at], loop.body[at:]
-        own = {op.id for op in ops_of(first)} - repeated
-        if not any(isinstance(x, Ref) and x.id in own for x in (*reads_of(second), *_guards(second))) and not any(
-            test.may_depend(later, earlier, depth, lambda a, b: [f"{a.trip(loop)} < {b.trip(loop)}"])
-            for later, earlier in test.rivals(second, first)
-        ):
-            yield at
+def _loop_indices(loop: Loop) -> list[int]:
+    return [index for index, item in enumerate(loop.body) if isinstance(item, Loop)]
 
 
-def _guards(items: tuple[Item, ...]) -> list[object]:
-    bodies = (items, *(loop.body for loop in loops_of(items)))
-    return [condition for body in bodies for item in body for condition in item.guard]
+def _obstacle_to_cut(loop: Loop, nest: Nest, index: int) -> str | None:
+    first, second = loop.body[:index], loop.body[index:]
+    own = {op.id for op in ops_of(first)} - {item.op.id for item in counting_ops(loop)}
+    if any(isinstance(read, Ref) and read.id in own for read in (*reads_of(second), *conditions_of(second))):
+        return "the second part uses a value that the first computes"
 
+    def is_earlier(in_second: Instance, in_first: Instance) -> list[str]:
+        return [f"{in_second.iteration(loop)} < {in_first.iteration(loop)}"]
 
-def _counting(loop: Loop) -> list[Guarded]:
-    """The ops of the body that follow from the counters alone."""
-    known, found = {phi.id for phi in loop.phis}, []
-    for item in loop.body:
-        op = item.op if isinstance(item, Guarded) else None
-        if op and is_pure(op) and all(ref.id in known or not loop.varies(ref) for ref in op.refs):
-            known.add(op.id)
-            found.append(Guarded(op, ()))
-    return found
-
-
-def _cut(nest: Nest, loop: Loop, at: int) -> Nest:
-    counting = _counting(loop)
-    ids = {item.op.id for item in counting}
-    first, second = (
-        replace(loop, body=(*counting, *(x for x in part if isinstance(x, Loop) or x.op.id not in ids)))
-        for part in (loop.body[:at], loop.body[at:])
-    )
-    halves = [first, *Copier(nest.builder(), {}).copy([second])]
-    return nest.with_loops(lambda each, _: halves if each.identity is loop.identity else [each]).without_dead_ops()
+    return reversal(analyses_of(nest).dependences.find(second, first, nest.depth_of(loop), is_earlier))

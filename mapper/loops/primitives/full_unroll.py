@@ -1,30 +1,40 @@
-"""Unrolling loops away altogether."""
+"""`full_unroll(L)`: a loop of constant length becomes straight code.
 
-from collections.abc import Collection, Iterator
+for i in 0..2:   ->   a[0] = 0
+  a[i] = 0            a[1] = 0
+"""
 
-from mapper.ir.nest import Copier, Item, Loop, Nest, drained, named
-from mapper.ir.ops import FALSE
-from mapper.loops.counters import canonical_count
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mapper.ir.nest import Item, Loop, Nest
+from mapper.loops.cleanup.single_trips import straight_code
+from mapper.loops.counters import canonical_counts, constant_trips
+from mapper.loops.primitive import LoopPrimitive
+from mapper.loops.variant import Variant
 
 
-def unroll_away(nest: Nest, labels: Collection[int] = ()) -> Nest:
-    """Loops of one trip become straight code, and so do those with these labels, whose length must be known."""
-    emit = nest.builder()
+@dataclass(frozen=True)
+class FullUnroll(LoopPrimitive):
+    name = "full_unroll"
+    step = "unroll-away"
+    saying = "short loops unrolled away"
+    is_tiling = True
 
-    def change(loop: Loop, _: int) -> Iterator[Item]:
-        count = canonical_count(loop, emit)
-        trips = 1 if FALSE in loop.again else count.trips if count else None
-        if not trips or (trips > 1 and loop.label not in labels):
-            yield loop
-            return
-        values = {phi.id: phi.operands[0] for phi in loop.phis}
-        for _ in range(trips):
-            copier = Copier(emit, values)
-            yield from copier.copy(loop.body, loop.guard)
-            values = {phi.id: copier(phi.operands[1]) for phi in loop.phis}
-        for op in loop.defined.values():
-            if op.type:
-                named(emit, op, copier(op.ref))
-        yield from drained(emit, loop.guard)
+    def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
+        return None if constant_trips(loop, variant.nest.builder()) else "its trip count is not a constant"
 
-    return nest.with_loops(change)
+    def rewrite(self, loop: Loop, variant: Variant) -> Iterator[Item]:
+        emit = variant.nest.builder()
+        return straight_code(loop, constant_trips(loop, emit) or 1, emit)
+
+    def added_ops(self, nest: Nest) -> int:
+        emit = nest.builder()
+        return sum(
+            ((constant_trips(loop, emit) or 1) - 1) * len(loop.defined) for loop in nest.loops_labelled(self.loop)
+        )
+
+    @classmethod
+    def tidied(cls, variant: Variant) -> Variant:
+        """The bounds of the loops inside may have become constants."""
+        return variant.cleaned_up().then("counters", canonical_counts).cleaned_up()

@@ -1,55 +1,99 @@
-"""Fusion: two loops in a row with the same trips become one."""
+"""`fuse(L, M)`: two neighbouring loops with the same bounds become one, which keeps the first label.
+
+    for i in 0..n: first      ->   for i in 0..n:
+    for j in 0..n: second            first
+                                     second
+
+It is legal if the second loop never touches what the first does in a later iteration. Ops between the two go before both.
+"""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple, Self
 
-from mapper.analysis.polyhedra import Polyhedra
-from mapper.ir.nest import Guarded, Item, Loop, Nest, loops_of, reads_of
+from mapper.analysis.context import analyses_of
+from mapper.analysis.instances import Instance
+from mapper.ir.nest import Guarded, Item, Loop, Nest, conditions_of, loops_of, reads_of
 from mapper.ir.ops import Op
 from mapper.loops.cleanup.subexpressions import cleaned
 from mapper.loops.counters import canonical_count
-
-Body = tuple[Item, ...]
-
-
-def fuse_loops(nest: Nest) -> Nest:
-    while fused := next(_fusions(nest, Polyhedra(nest)), None):
-        nest = cleaned(fused)
-    return nest
+from mapper.loops.primitive import Label, Primitive, reversal
+from mapper.loops.variant import Variant
 
 
-def _fusions(nest: Nest, test: Polyhedra) -> Iterator[Nest]:
-    for outer in (None, *loops_of(nest.body)):
-        body = outer.body if outer else nest.body
-        for at, to in pairwise(index for index, item in enumerate(body) if isinstance(item, Loop)):
-            if joined := _joined(body[at : to + 1], nest, test):
-                changed = (*body[:at], *joined, *body[to + 1 :])
-                yield _with_body(nest, outer, changed) if outer else replace(nest, body=changed)
+class _Neighbours(NamedTuple):
+    first: Loop
+    between: tuple[Item, ...]
+    second: Loop
 
 
-def _with_body(nest: Nest, outer: Loop, body: Body) -> Nest:
-    return nest.with_loops(lambda each, _: [replace(each, body=body) if each.identity is outer.identity else each])
+@dataclass(frozen=True)
+class Fuse(Primitive):
+    first: Label
+    second: Label
+
+    name = "fuse"
+    step = "fusion"
+    saying = "loops fused"
+    enables_more = True
+
+    @classmethod
+    def choices(cls, nest: Nest) -> Iterator[Self]:
+        return (cls(pair.first.label, pair.second.label) for pair in _all_neighbours(nest))
+
+    def obstacle(self, variant: Variant) -> str | None:
+        pair = self._find(variant.nest)
+        if pair is None:
+            return f"there is no loop L{self.first} that has L{self.second} as the next loop beside it"
+        return _obstacle(pair, variant.nest)
+
+    def transform(self, variant: Variant) -> Nest:
+        nest, pair = variant.nest, self._find(variant.nest)
+        assert pair is not None
+        first, _, second = pair
+        ours, theirs = (canonical_count(loop, nest.builder()) for loop in (first, second))
+        assert ours is not None and theirs is not None
+        same_counter = Guarded(Op(theirs.phi.id, "mov", (ours.phi.ref,), theirs.phi.type, second.line), ())
+        phis = (*first.phis, *(phi for phi in second.phis if phi is not theirs.phi))
+        fused = replace(first, phis=phis, body=(*first.body, same_counter, *second.body))
+        return cleaned(nest.replacing(first, []).replacing(second, [fused]))
+
+    @classmethod
+    def tidied(cls, variant: Variant) -> Variant:
+        return variant.cleaned_up().recounted()
+
+    def _find(self, nest: Nest) -> _Neighbours | None:
+        wanted = self.first, self.second
+        return next((pair for pair in _all_neighbours(nest) if (pair.first.label, pair.second.label) == wanted), None)
 
 
-def _joined(items: Body, nest: Nest, test: Polyhedra) -> Body | None:
-    """What stands between the two loops goes before both."""
-    first, *between, second = items
-    assert isinstance(first, Loop) and isinstance(second, Loop)
-    emit, depth = nest.builder(), len(test.values.loop_places[first.identity].loops)
+def _all_neighbours(nest: Nest) -> Iterator[_Neighbours]:
+    for body in (nest.body, *(loop.body for loop in loops_of(nest.body))):
+        loops = [(index, item) for index, item in enumerate(body) if isinstance(item, Loop)]
+        for (start, first), (end, second) in pairwise(loops):
+            yield _Neighbours(first, body[start + 1 : end], second)
+
+
+def _obstacle(pair: _Neighbours, nest: Nest) -> str | None:
+    first, between, second = pair
+    emit = nest.builder()
     ours, theirs = canonical_count(first, emit), canonical_count(second, emit)
-    if not ours or not theirs or first.guard != second.guard:
-        return None
-    if (ours.phi.operands[0], ours.step, ours.bound) != (theirs.phi.operands[0], theirs.step, theirs.bound):
-        return None
-    guards = (c for body in (items[1:], *(each.body for each in loops_of([second]))) for x in body for c in x.guard)
-    if any(map(first.varies, (*reads_of(items[1:]), *guards))):
-        return None
-    if any(test.may_depend(a, b, depth) for a, b in test.rivals([first], between)) or any(
-        test.may_depend(earlier, later, depth, lambda a, b: [f"{b.trip(second)} < {a.trip(first)}"])
-        for earlier, later in test.rivals([first], [second])
-    ):
-        return None
-    counter = Guarded(Op(theirs.phi.id, "mov", (ours.phi.ref,), theirs.phi.type, second.line), ())
-    phis = (*first.phis, *(phi for phi in second.phis if phi is not theirs.phi))
-    return (*between, replace(first, phis=phis, body=(*first.body, counter, *second.body)))
+    if ours is None or theirs is None:
+        return "both loops must be counted"
+    have_same_bounds = (ours.phi.operands[0], ours.step, ours.bound) == (
+        theirs.phi.operands[0],
+        theirs.step,
+        theirs.bound,
+    )
+    if not have_same_bounds or first.guard != second.guard:
+        return "the loops do not have the same bounds"
+    rest = (*between, second)
+    if any(map(first.varies, (*reads_of(rest), *conditions_of(rest)))):
+        return "a value that the first loop computes is used before the second has ended"
+
+    def is_later(in_first: Instance, in_second: Instance) -> list[str]:
+        return [f"{in_second.iteration(second)} < {in_first.iteration(first)}"]
+
+    relation, depth = analyses_of(nest).dependences, nest.depth_of(first)
+    return reversal(relation.find([first], between, depth) or relation.find([first], [second], depth, is_later))

@@ -1,54 +1,76 @@
-"""A word that a loop updates in every trip is carried round it instead, and stored once at the end."""
+"""`promote(L)`: a word that every iteration updates is kept in a register. This is also called scalar replacement.
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import cache
+for j in 0..n:        ->   x = s[i]
+  s[i] += a[j]             for j in 0..n:
+                             x += a[j]
+                           s[i] = x
+"""
 
-from mapper.analysis.addresses import Addresses
-from mapper.analysis.overlap import alike, members, sharing_an_array
-from mapper.analysis.polyhedra import Polyhedra
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+from mapper.analysis.context import analyses_of
+from mapper.analysis.overlap import members, same_word, sharing_an_array
 from mapper.ir.nest import Guarded, Item, Loop, Nest, drained, named
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.rewrite import Builder
-from mapper.loops.cleanup.forward import word_of
+from mapper.loops.primitive import LoopPrimitive, innermost_labels
+from mapper.loops.variant import Variant
 from mapper.support.deadline import checkpoint
 
 
-def promote(nest: Nest) -> Nest:
-    addresses, emit = Addresses(nest), nest.builder()
-    test = cache(lambda: Polyhedra(nest))
+@dataclass(frozen=True)
+class Promote(LoopPrimitive):
+    name = "promote"
+    saying = "updates kept in registers"
 
-    def change(loop: Loop, depth: int) -> Iterator[Item]:
-        after: list[Item] = []
-        for store, accesses in (
-            list(_updates(loop, addresses, lambda a, b: test().may_depend(a, b, depth))) if loop.is_innermost else ()
-        ):
+    @classmethod
+    def choices(cls, nest: Nest) -> Iterator[Self]:
+        return map(cls, innermost_labels(nest))
+
+    def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
+        if not loop.is_innermost:
+            return "it is not an innermost loop"
+        if not any(_updates(loop, variant.nest)):
+            return "it has no store to a fixed word that every iteration makes, and that no other address may touch"
+        return None
+
+    def rewrite(self, loop: Loop, variant: Variant) -> Iterator[Item]:
+        emit, stores = variant.nest.builder(), []
+        for store, accesses in list(_updates(loop, variant.nest)):
             checkpoint()
-            first, loop, last = _carried(loop, store, accesses, emit)
-            yield first
-            after.append(last)
+            load_before, loop, store_after = _in_register(loop, store, accesses, emit)
+            yield load_before
+            stores.append(store_after)
         yield loop
-        yield from after
-
-    return nest.with_loops(change)
+        yield from stores
 
 
-def _updates(loop: Loop, addresses: Addresses, may_depend: Callable[[Op, Op], bool]) -> Iterator[tuple[Op, set[int]]]:
-    """Each store to a fixed word that the loop touches by no other address, and that word's accesses."""
-    items = [item for item in loop.body if isinstance(item, Guarded) and is_access(item.op)]
-    accesses = [item.op for item in items]
-    same, taken = alike([word_of(addresses, op) for op in accesses]), 0
-    for item, rivals, twins in zip(items, sharing_an_array(accesses, addresses), same, strict=True):
-        is_steady = item.op.opcode == "store" and not item.guard and not loop.varies(item.op.operands[1])
-        others = (accesses[place] for place in members(rivals & ~twins))
-        if is_steady and not rivals & twins & taken and not any(may_depend(item.op, other) for other in others):
-            taken |= rivals & twins
-            yield item.op, {accesses[place].id for place in members(rivals & twins)}
+def _updates(loop: Loop, nest: Nest) -> Iterator[tuple[Op, set[int]]]:
+    """Give a store to each fixed word that the loop touches by no other address, with the ids of that word's accesses."""
+    items = [item for item in loop.ops if is_access(item.op)]
+    fixed_stores = [
+        index
+        for index, item in enumerate(items)
+        if item.op.opcode == "store" and not item.guard and not loop.varies(item.op.operands[1])
+    ]
+    if not fixed_stores:
+        return
+    analyses, accesses, depth = analyses_of(nest), [item.op for item in items], nest.depth_of(loop)
+    sharing, same = sharing_an_array(accesses, analyses.arrays), same_word(accesses, analyses.values)
+    promoted = 0  # sets of accesses are as in `overlap.py`
+    for index in fixed_stores:
+        store, own = accesses[index], sharing[index] & same[index]
+        others = (accesses[other] for other in members(sharing[index] & ~own))
+        if not own & promoted and not any(analyses.dependences.may_depend(store, other, depth) for other in others):
+            promoted |= own
+            yield store, {accesses[each].id for each in members(own)}
 
 
-def _carried(loop: Loop, store: Op, accesses: set[int], emit: Builder) -> tuple[Item, Loop, Item]:
-    """The load before the loop, the loop without those accesses, and the store after it."""
+def _in_register(loop: Loop, store: Op, accesses: set[int], emit: Builder) -> tuple[Item, Loop, Item]:
+    """Give the load before the loop, the loop without those accesses, and the store after it."""
     stored, address = store.operands
     emit.follow(store.line, store.also)
     first = emit.load(address, stored.type, store.size, store.align)
@@ -56,8 +78,8 @@ def _carried(loop: Loop, store: Op, accesses: set[int], emit: Builder) -> tuple[
     phi = Ref(emit.fresh_id(), stored.type)
     current: Operand = phi
     body: list[Item] = []
-    for item in loop.body:
-        if isinstance(item, Loop) or item.op.id not in accesses:
+    for item in loop.ops:
+        if item.op.id not in accesses:
             body.append(item)
         elif item.op.type:
             named(emit, item.op, current)

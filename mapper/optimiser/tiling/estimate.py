@@ -1,9 +1,13 @@
-"""The size and the speed of a tiling, without making its graph."""
+"""The size and the speed of a tiling, without making its graph.
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+The numbers of ops here are those that unrolling and flattening typically spend. They need not be exact, since
+`ranking.py` corrects the estimates by each graph that is made.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from math import prod
+from math import ceil, prod
 
 from mapper.ir.nest import Item, Loop, loops_of, ops_of
 from mapper.ir.opcodes import OPCODES, is_access
@@ -12,60 +16,31 @@ from mapper.ir.types import WORD_BYTES
 from mapper.machine.bank_model import Banks, Stream, slow_banks
 from mapper.optimiser.tiling.profile import UNKNOWN_STRIDE, Labels, Profile
 from mapper.optimiser.tiling.space import Tiling
-from mapper.optimiser.tuning import TUNING
+from mapper.optimiser.tiling.streams import TiledStream
 
-
-@dataclass(frozen=True)
-class Size:
-    ops: float
-    loads: int
-    stores: int
-    carried: int  # the values that wait in registers for the next pass
-    recurrence: int
-    depth: float  # its longest path
-    iterations: float
-    loops: Labels  # those that are left
-    streams: tuple[Stream, ...]  # on memory that is not prompt
-    unplaced: int  # the streams of sized accesses that lie elsewhere in their words from pass to pass
+_FRAME_OPS, _FRAME_DEPTH = (
+    6,
+    4,
+)  # the ops that start and end any graph, and the cycles that they add to its longest path
+_LOOP_OPS = 7  # these steer each loop but the first
+_GUARD_OPS = 3  # these decide whether a copy runs
+_HOLDING_OPS = 5  # these keep a word from an outer loop's load for the iterations of an inner loop
+_UNPLACED_OPS = 4  # these find the word and the shift of a byte whose place in its word is unknown
+_MERGE_CYCLES = 4  # from loading a word to storing it again, with some bytes changed
 
 
 @dataclass
-class _Stream:
-    """Accesses whose addresses differ by constants."""
-
-    strides: dict[int, int]  # by label
-    loops: list[int]
-    is_store: bool
-    size: int  # of a sized access, whose strides and offsets count bytes; else 0
-    offsets: set[int] = field(default_factory=set)
-    touched: dict[tuple[tuple[int, ...], Labels], set[int]] = field(default_factory=dict)
-    banked: dict[Hashable, list[Stream]] = field(default_factory=dict)
-
-    def words(self, tiling: Tiling, repeating: Labels) -> set[int]:
-        """That a tile touches. Copies that may repeat the first have their own counters."""
-        factors = tuple(tiling.get(label, 1) for label in self.strides)
-        if (factors, repeating) not in self.touched:
-            words = self.offsets
-            for (label, known), factor in zip(self.strides.items(), factors, strict=True):
-                stride = UNKNOWN_STRIDE**label if label in repeating else known
-                words = {word + stride * n for word in words for n in range(factor)} if len(words) < 4096 else words
-            self.touched[factors, repeating] = words
-        return self.touched[factors, repeating]
-
-    def is_placed(self, tiling: Tiling, live: Collection[int]) -> bool:
-        """Say whether each pass finds these bytes at the same places in their words."""
-        steps = (stride * tiling[label] for label, stride in self.strides.items() if label in live)
-        return all(step % WORD_BYTES == 0 and abs(step) < UNKNOWN_STRIDE // 2 for step in steps)
-
-    def in_banks(self, words: set[int], step: int, banks: Banks) -> list[Stream]:
-        """Rows that lie an unknown way apart are streams of their own."""
-        if (key := (id(words), step)) not in self.banked:
-            rows = defaultdict(list)
-            for word in words:
-                rows[(word + UNKNOWN_STRIDE // 2) // UNKNOWN_STRIDE].append(word)
-            known = step if abs(step) < UNKNOWN_STRIDE // 2 else None
-            self.banked[key] = [banks.stream(row, known) for row in rows.values()]
-        return self.banked[key]
+class Size:
+    remaining: Labels  # the loops that are not unrolled away
+    iterations: float
+    ops: float
+    recurrence: int
+    depth: float  # its longest path
+    loads: int = 0
+    stores: int = 0
+    carried: int = 0  # the values that wait in registers for the next iteration
+    streams: list[Stream] = field(default_factory=list)  # as the banks see them, if the memory is slow
+    unplaced: int = 0  # the streams of sized accesses whose places in their words change between iterations
 
 
 @dataclass(frozen=True)
@@ -74,130 +49,168 @@ class _Carried:
 
     loop: int
     varies: Labels
-    cycle: int
+    cycle: int  # the latency from the phi to its next value
     can_regroup: bool
     is_nested: bool
 
 
-def _sized_ops(stream: _Stream, is_placed: bool, is_ragged: bool) -> int:
-    """Count the ops that bring one element out of its word, or into it."""
-    if stream.size >= WORD_BYTES and is_placed:
-        return 0
-    shifts = 3 if stream.is_store and is_ragged else 1
-    return shifts if is_placed else shifts + TUNING.unplaced_ops
+@dataclass(frozen=True)
+class _TiledLoops:
+    """What a tiling makes of the loops."""
+
+    factors: Tiling
+    remaining: Labels
+    widening: Counter[int]  # by label, one more than the iterations that jamming adds to a loop
+    ragged: Labels  # the loops in which some copies are guarded
+    repeating: Labels  # those of them whose spare copies repeat loads
+
+    def copies(self, labels: Iterable[int]) -> int:
+        return prod(self.factors[label] for label in labels)
 
 
 class Estimator:
-    """For some items of a nest, as a configuration of their own."""
+    """It estimates some items of a nest as a configuration of their own."""
 
     def __init__(self, profile: Profile, items: Sequence[Item]) -> None:
         self.profile, self.space, self.items = profile, profile.space, items
         self.loops = {loop.label: loop for loop in loops_of(items)}
+        self.banks = slow_banks(profile.context.array)
         self.work: Counter[Labels] = Counter()  # the slots of the ops that have a copy for each of these loops
         self.carried: list[_Carried] = []
-        streams: dict[Hashable, _Stream] = {}
-        own = list(ops_of(items))
-        for op in own:
-            varies = profile.varies[op.id] & self.loops.keys()
+        self.streams: dict[Hashable, TiledStream] = {}
+        ops = list(ops_of(items))
+        for op in ops:
+            varies = profile.varies[op.id].intersection(self.loops)
             if is_access(op):
-                key, strides, offset = profile.stream_of(op)
-                around = [label for label in profile.labels(op) if label in self.loops]
-                stream = _Stream(strides, around, OPCODES[op.opcode].writes, op.size)
-                streams.setdefault((key, stream.is_store, op.size, *around), stream).offsets.add(offset)
-            elif op.opcode == "phi" and op.id in profile.data:
-                self.carried.append(self._carried(op, frozenset(varies)))
+                self._note_access(op)
+            elif op.id not in profile.data:  # the copies share what counts and makes addresses
+                self.work[frozenset()] += profile.cost(op).slots
+            elif op.opcode == "phi":
+                self.carried.append(self._carried(op, varies))
             else:
-                self.work[frozenset(varies if op.id in profile.data else ())] += profile.weight(op)[0]
-        self.streams = list(streams.values())
-        self.banks = slow_banks(profile.context.array)
-        self.depth = max(profile.longest(own).values(), default=0)
+                self.work[varies] += profile.cost(op).slots
+        self.depth = max(profile.longest(ops).values(), default=0)
 
     def size(self, tiling: Tiling) -> Size:
-        space = self.space
-        live = {label for label in self.loops if tiling[label] != space.known.get(label)}
-        widths: Counter[int] = Counter()
-        for label in (each for each in self.loops if tiling[each] > 1 and not space.is_innermost(each, tiling)):
-            widths.update({n: 1 + by * (tiling[label] - 1) for n, by in space.drifts(label, tiling[label]).items()})
-        ragged = {n for n in live if n in widths or (tiling[n] > 1 and (space.known.get(n) or -1) % tiling[n])}
-
-        summing = {phi.loop for phi in self.carried if phi.loop in live}
-        repeating = frozenset(n for n in ragged if n in summing or not summing.isdisjoint(space.inside[n]))
-
-        def copies(labels: Iterable[int]) -> int:
-            return prod(tiling[label] for label in labels)
-
-        ops: float = TUNING.frame_ops + TUNING.loop_ops * max(len(live) - 1, 0) + 3 * sum(tiling[n] for n in ragged)
-        ops += sum(slots * copies(labels) for labels, slots in self.work.items())
-        accesses, streams, passes = [0, 0], list[Stream](), self._passes(self.items, tiling, widths)
-        held = 0  # words that are loaded outside a loop, and kept for it
-        merging = unplaced = 0
-        for stream in self.streams:
-            words = stream.words(tiling, frozenset() if stream.size else repeating)
-            if stream.size:
-                is_placed, elements = stream.is_placed(tiling, live), len(words)
-                words = {(byte + end) // WORD_BYTES for byte in words for end in (0, stream.size - 1)}
-                is_ragged = not ragged.isdisjoint(stream.loops)
-                ops += elements * _sized_ops(stream, is_placed, is_ragged)
-                unplaced += not is_placed
-                if stream.is_store and not is_placed:  # each merge must wait for the one before
-                    merging += TUNING.merge_cycles * (elements if is_ragged else len(words))
-            accesses[stream.is_store] += (count := len(words))
-            if self.banks:
-                rate = min(prod(max(self.loops[n].trips / tiling[n], 1) for n in stream.loops) / passes, 1)
-                steps = [stream.strides.get(n, 0) * tiling[n] for n in stream.loops if n in live] or [0]
-                steps = [step // WORD_BYTES for step in steps] if stream.size else steps
-                usual = words if stream.size else stream.words(tiling, frozenset())
-                words = usual if len(usual) == count else words
-                streams += (each._replace(rate=rate) for each in stream.in_banks(words, steps[-1], self.banks))
-                around = live.intersection(stream.loops)
-                if not stream.is_store and any(
-                    n in live for n in (space.inside[stream.loops[-1]] if stream.loops else live)
-                ):
-                    held, ops = held + count, ops + count * (TUNING.holding_ops if around else 1)
-            guards = sum(label in ragged for label in stream.loops)
-            ops += count * (2 + (guards > 1) * (0.5 if not self.carried or stream.is_store else 0))
-            ops += sum(
-                tiling[n]
-                for n, stride in stream.strides.items()
-                if n in tiling and (abs(stride) >= UNKNOWN_STRIDE or n in ragged)
-            )
-        carried, recurrence, chain = held, max(2 + 2 * (len(live) > 1), merging), 0.0
-        for phi in self.carried:
-            count, factor = copies(phi.varies - {phi.loop}), tiling[phi.loop]
-            serial = phi.cycle * (min(factor, 2) if phi.can_regroup else factor)
-            chain = max(chain, serial - phi.cycle + phi.can_regroup * factor.bit_length())
-            if phi.loop in live:
-                carried, recurrence = carried + count, max(recurrence, serial - phi.can_regroup + 1 + phi.is_nested)
-                ops += count * (1 + phi.is_nested * (1 + bool(self.loops[phi.loop].guard) * 2 + 2 * bool(widths)))
-                ops += count * factor * (0.3 if phi.can_regroup else 1) * (phi.loop in ragged)
-        return Size(
-            ops,
-            accesses[0],
-            accesses[1],
-            carried,
-            recurrence,
-            self.depth + chain + TUNING.frame_depth,
-            passes,
-            frozenset(live),
-            tuple(streams),
-            unplaced,
+        loops = self._tiled_loops(tiling)
+        steering = _LOOP_OPS * max(len(loops.remaining) - 1, 0) + _GUARD_OPS * sum(tiling[n] for n in loops.ragged)
+        work = sum(slots * loops.copies(labels) for labels, slots in self.work.items())
+        size = Size(
+            loops.remaining,
+            self._iterations(self.items, loops),
+            ops=_FRAME_OPS + steering + work,
+            recurrence=4 if len(loops.remaining) > 1 else 2,  # that of the counters
+            depth=self.depth + _FRAME_DEPTH,
         )
+        merging = sum(self._add_stream(stream, loops, size) for stream in self.streams.values())
+        size.recurrence = max(size.recurrence, merging)
+        size.depth += max((self._add_carried(phi, loops, size) for phi in self.carried), default=0)
+        return size
 
-    def _passes(self, items: Iterable[Item], tiling: Tiling, widths: Counter[int]) -> float:
+    def _tiled_loops(self, tiling: Tiling) -> _TiledLoops:
+        space = self.space
+        remaining = frozenset(label for label in self.loops if tiling[label] != space.known.get(label))
+        widening: Counter[int] = Counter()
+        for outer in self.loops:
+            if tiling[outer] > 1 and not space.is_innermost(outer, tiling):
+                for inner, iterations in space.widening(outer, tiling[outer]).items():
+                    widening[inner] += 1 + iterations * (tiling[outer] - 1)
+
+        def leaves_remainder(label: int) -> bool:
+            return tiling[label] > 1 and (label not in space.known or space.known[label] % tiling[label] != 0)
+
+        ragged = frozenset(label for label in remaining if label in widening or leaves_remainder(label))
+        summing = {phi.loop for phi in self.carried} & remaining
+        repeating = frozenset(label for label in ragged if summing.intersection([label, *space.inside[label]]))
+        return _TiledLoops(tiling, remaining, widening, ragged, repeating)
+
+    def _add_stream(self, stream: TiledStream, loops: _TiledLoops, size: Size) -> int:
+        """Add a stream's accesses, with the ops that make and guard their addresses. Give the cycles of its merges."""
+        words, merging = stream.touched(loops.factors, frozenset() if stream.size else loops.repeating), 0
+        if stream.size:
+            words, merging = self._add_sized(stream, words, loops, size)
+        if stream.is_store:
+            size.stores += len(words)
+        else:
+            size.loads += len(words)
+        if self.banks:
+            self._add_to_banks(stream, words, loops, size, self.banks)
+        has_two_guards = len(loops.ragged.intersection(stream.loops)) > 1
+        size.ops += len(words) * (2.5 if has_two_guards and (stream.is_store or not self.carried) else 2)
+        for label, stride in stream.strides.items():
+            if label in loops.factors and (abs(stride) >= UNKNOWN_STRIDE or label in loops.ragged):
+                size.ops += loops.factors[label]  # each copy needs a pointer of its own
+        return merging
+
+    def _add_sized(self, stream: TiledStream, starts: set[int], loops: _TiledLoops, size: Size) -> tuple[set[int], int]:
+        """Add the ops that bring elements out of their words, or into them. Give the words, and the cycles of merges."""
+        words = {byte // WORD_BYTES for start in starts for byte in (start, start + stream.size - 1)}
+        is_ragged = not loops.ragged.isdisjoint(stream.loops)
+        shifts = 3 if stream.is_store and is_ragged else 1
+        if stream.is_placed(loops.factors, loops.remaining):
+            if stream.size < WORD_BYTES:
+                size.ops += len(starts) * shifts
+            return words, 0
+        size.ops += len(starts) * (shifts + _UNPLACED_OPS)
+        size.unplaced += 1
+        merges = len(starts if is_ragged else words) if stream.is_store else 0  # each must wait for the one before
+        return words, _MERGE_CYCLES * merges
+
+    def _add_to_banks(self, stream: TiledStream, words: set[int], loops: _TiledLoops, size: Size, banks: Banks) -> None:
+        tiling, around = loops.factors, [label for label in stream.loops if label in loops.remaining]
+        runs = prod(max(self.loops[label].trips / tiling[label], 1) for label in stream.loops)
+        step = stream.strides.get(around[-1], 0) * tiling[around[-1]] if around else 0
+        if stream.size:
+            step //= WORD_BYTES
+        elif len(usual := stream.touched(tiling)) == len(words):  # a spare copy is too rare to count
+            words = usual
+        rate = min(runs / size.iterations, 1)
+        size.streams += [each._replace(rate=rate) for each in stream.in_banks(words, step, banks)]
+        later_loops = self.space.inside[stream.loops[-1]] if stream.loops else loops.remaining
+        if not stream.is_store and loops.remaining.intersection(later_loops):  # on slow memory it is held, not reloaded
+            size.carried += len(words)
+            size.ops += len(words) * (_HOLDING_OPS if around else 1)
+
+    def _add_carried(self, phi: _Carried, loops: _TiledLoops, size: Size) -> int:
+        """Add a phi's copies and their recurrence. Give the cycles that unrolling adds to the path through it."""
+        copies, factor = loops.copies(phi.varies - {phi.loop}), loops.factors[phi.loop]
+        in_a_row = phi.cycle * (min(factor, 2) if phi.can_regroup else factor)
+        if phi.loop in loops.remaining:
+            size.carried += copies
+            steering_cycles = (0 if phi.can_regroup else 1) + (1 if phi.is_nested else 0)
+            size.recurrence = max(size.recurrence, in_a_row + steering_cycles)
+            size.ops += copies * self._phi_ops(phi, loops)
+            if phi.loop in loops.ragged:  # the terms of spare copies are kept out by selects
+                size.ops += copies * factor * (0.3 if phi.can_regroup else 1)
+        tree_depth = factor.bit_length() if phi.can_regroup else 0
+        return in_a_row - phi.cycle + tree_depth
+
+    def _phi_ops(self, phi: _Carried, loops: _TiledLoops) -> int:
+        """An inner loop's phi must be reset. It takes more if the loop can be skipped, or its copies can pause."""
+        if not phi.is_nested:
+            return 1
+        return 2 + (2 if self.loops[phi.loop].guard else 0) + (2 if loops.widening else 0)
+
+    def _iterations(self, items: Iterable[Item], loops: _TiledLoops) -> float:
         total = 0.0
         for loop in (item for item in items if isinstance(item, Loop)):
-            factor, trips = tiling[loop.label], loop.trips + max(widths[loop.label] - 1, 0)
-            if not self.space.is_gone(loop.label, tiling):
-                strips = -(-trips // factor) if loop.label in self.space.known else (trips + (factor - 1) / 2) / factor
-                total += max(strips, 1) * self._passes(loop.body, tiling, widths)
+            if self.space.is_gone(loop.label, loops.factors):
+                continue
+            factor, trips = loops.factors[loop.label], loop.trips + max(loops.widening[loop.label] - 1, 0)
+            own = ceil(trips / factor) if loop.label in self.space.known else (trips + (factor - 1) / 2) / factor
+            total += max(own, 1) * self._iterations(loop.body, loops)
         return total or 1
+
+    def _note_access(self, access: Op) -> None:
+        walk, is_store = self.profile.walk_of(access), OPCODES[access.opcode].writes
+        around = [label for label in self.profile.labels(access) if label in self.loops]
+        key = walk.stream, is_store, access.size, *around
+        self.streams.setdefault(key, TiledStream(walk.strides, around, is_store, access.size)).offsets.add(walk.offset)
 
     def _carried(self, phi: Op, varies: Labels) -> _Carried:
         profile = self.profile
         *outer, label = (each for each in profile.labels(phi) if each in self.loops)
         update = profile.ops[phi.operands[1].id] if isinstance(phi.operands[1], Ref) else phi
         cycle = profile.longest(self.loops[label].defined.values(), phi).get(update.id, 0)
-        can_regroup = (
-            update.opcode in profile.regroupable and phi.ref in update.operands and profile.readers[phi.ref] == 1
-        )
-        return _Carried(label, varies, cycle, can_regroup, bool(outer))
+        only_gathers = phi.ref in update.operands and profile.readers[phi.ref] == 1
+        return _Carried(label, varies, cycle, only_gathers and update.opcode in profile.regroupable, bool(outer))

@@ -1,9 +1,10 @@
-"""What each op of a nest costs, and with which loops it varies."""
+"""What each op of a nest costs, and with which loops it varies. This holds for any part of the nest and any tiling."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
-from mapper.analysis.polynomials import Polynomials, slope
+from mapper.analysis.context import analyses_of
 from mapper.analysis.useful import data_ops
 from mapper.dfg.graph.finish import TargetContext, expanded
 from mapper.ir.graph import Graph
@@ -16,80 +17,99 @@ from mapper.optimiser.tiling.space import TilingSpace
 
 Labels = frozenset[int]
 
-UNKNOWN_STRIDE = 1 << 40  # its powers stand for strides that meet no other
-_FUSED = {"add": ("mul", "mul_add"), "fadd": ("fmul", "fmul_fadd")}
+UNKNOWN_STRIDE = 1 << 40  # its powers stand for strides that are unknown, so that no two of those ever meet
+
+_FUSED = {"add": ("mul", "mul_add"), "fadd": ("fmul", "fmul_fadd")}  # by a sum: its product, and the op that does both
+
+
+class Cost(NamedTuple):
+    slots: int
+    latency: int
+
+
+class Walk(NamedTuple):
+    """How an access goes through memory."""
+
+    stream: Hashable  # the same for accesses whose addresses differ by a constant
+    strides: dict[int, int]  # by label
+    offset: int
 
 
 class Profile:
-    """What is known of each op of a nest, for any part of it and any tiling."""
-
     def __init__(self, space: TilingSpace, context: TargetContext) -> None:
         nest = space.nest
         self.space, self.context, self.ops = space, context, nest.by_id
-        self.values = Polynomials(nest, kept=nest.by_id)
-        self.data, self.readers = data_ops(nest, self.values), Counter(reads_of(nest.body))
+        self.values = analyses_of(nest).values
+        self.data, self.readers = data_ops(nest), Counter(reads_of(nest.body))
         self.regroupable = Grouping(space.request.fast_math).opcodes
-        self._weights: dict[Hashable, tuple[int, int]] = {}
-        self.fused = {id for op in self.ops.values() for id in self._products(op)[:1]}
-        self.varies: dict[int, Labels] = defaultdict(frozenset)
-        for _ in range(2):
-            for op in self.ops.values():
-                is_phi, around = op.opcode == "phi", self.labels(op)
-                inputs = op.refs if not is_phi or op.id in self.data else []
-                self.varies[op.id] = frozenset(around[-1:] * is_phi).union(*(self.varies[r.id] for r in inputs)) & {
-                    *around
-                }
+        self.fused = {product for op in self.ops.values() if (product := self._fused_product(op)) is not None}
+        self.varies = self._find_variation()
+        self._costs: dict[Hashable, Cost] = {}
 
     def labels(self, op: Op) -> list[int]:
-        return [loop.label for loop in self.values.places[op.id].loops]
+        """Give the loops around an op, the outermost first."""
+        return [loop.label for loop in self.values.loops_around(op)]
 
-    def weight(self, op: Op) -> tuple[int, int]:
-        """Its slots and its latency, in the target's own ops."""
-        if op.id in self.fused or not is_pure(op):
-            return (0, 0) if op.id in self.fused else (1, self.context.array.timing(op.opcode).cycles)
+    def cost(self, op: Op) -> Cost:
+        """Give what an op costs once it is spelt in the target's own ops."""
+        if op.id in self.fused:
+            return Cost(0, 0)
+        if not is_pure(op):
+            return Cost(1, self.context.array.timing(op.opcode).cycles)
         operands = tuple(x if isinstance(x, Const) else Arg(n, x.type) for n, x in enumerate(op.operands))
-        key = (
-            op.opcode,
-            op.type,
-            tuple(x.type if "div" not in op.opcode and "rem" not in op.opcode else x for x in operands),
-        )
-        if key not in self._weights:
-            array, target = self.context.array, self.context.target
-            alone = Op(0, op.opcode, operands, op.type), Op(1, "return_value", (Ref(0, op.type),), "")
-            depth: dict[int, int] = {}
-            ops = expanded(Graph(Signature(""), alone), self.context).ops[:-1]
-            for each in ops:
-                depth[each.id] = cost.latency(each, array, target) + max((depth[r.id] for r in each.refs), default=0)
-            self._weights[key] = sum(cost.slots(each, array, target) for each in ops), max(depth.values(), default=0)
-        return self._weights[key]
+        constants_matter = "div" in op.opcode or "rem" in op.opcode
+        key = op.opcode, op.type, operands if constants_matter else tuple(x.type for x in operands)
+        if key not in self._costs:
+            self._costs[key] = self._cost_alone(Op(0, op.opcode, operands, op.type))
+        return self._costs[key]
 
     def longest(self, ops: Iterable[Op], start: Op | None = None) -> dict[int, int]:
-        """The latency up to each op, from a phi or from anywhere."""
+        """Give the latency of the longest path up to each op, from the phi `start` or else from anywhere."""
         depth = {start.id: 0} if start else {}
         for op in (op for op in ops if op.opcode != "phi"):
             before = [depth[ref.id] for ref in op.refs if ref.id in depth]
             if before or not start:
-                depth[op.id] = max(before, default=0) + self.weight(op)[1]
+                depth[op.id] = max(before, default=0) + self.cost(op).latency
         return depth
 
-    def stream_of(self, access: Op) -> tuple[Hashable, dict[int, int], int]:
-        """What it shares with the other accesses of its stream; its stride in each loop; and its offset."""
+    def walk_of(self, access: Op) -> Walk:
         address = self.values.address(access)
-        strides: Counter[int] = Counter()
-        for atom in {atom for monomial in address or () for atom in monomial}:
-            thing = self.values.atoms[atom]
-            op = self.ops[thing.id] if isinstance(thing, Ref) else None
-            step = self.values.step(op) if op and op.opcode == "phi" else None
-            rate = slope(address or {}, atom)
-            for label in self.varies[op.id] if op else ():
-                is_known = step is not None and not any(step) and not any(rate)
-                strides[label] += (step or {}).get((), 0) * rate[()] if is_known else UNKNOWN_STRIDE**label
         if address is None:
-            return access.id, {label: UNKNOWN_STRIDE**label for label in self.labels(access)}, 0
-        return frozenset((m, f) for m, f in address.items() if m), dict(strides), address.get((), 0)
+            return Walk(access.id, {label: UNKNOWN_STRIDE**label for label in self.labels(access)}, 0)
+        strides: Counter[int] = Counter()
+        for atom in address.atoms:
+            if not isinstance(thing := self.values.things[atom], Ref):
+                continue
+            op = self.ops[thing.id]
+            step = self.values.step(op) if op.opcode == "phi" else None
+            stride = None if step is None else (step * address.slope(atom)).as_number
+            for label in self.varies[op.id]:
+                strides[label] += UNKNOWN_STRIDE**label if stride is None else stride
+        return Walk(address.moving, dict(strides), address.constant)
 
-    def _products(self, op: Op) -> list[int]:
-        """The operands that could become one op with this sum."""
+    def _find_variation(self) -> dict[int, Labels]:
+        """For each op, find the loops of which each unrolled copy needs a copy of the op."""
+        varies: dict[int, Labels] = defaultdict(frozenset)
+        for _ in range(2):  # the second round sees what comes over the back edges
+            for op in self.ops.values():
+                around = self.labels(op)
+                found = {around[-1]} if op.opcode == "phi" else set()
+                if op.opcode != "phi" or op.id in self.data:  # a counter varies with its own loop alone
+                    found.update(*(varies[ref.id] for ref in op.refs))
+                varies[op.id] = frozenset(found.intersection(around))
+        return varies
+
+    def _cost_alone(self, op: Op) -> Cost:
+        array, target = self.context.array, self.context.target
+        graph = Graph(Signature(""), (op, Op(1, "return_value", (op.ref,), "")))
+        ops, depth = expanded(graph, self.context).ops[:-1], dict[int, int]()
+        for each in ops:
+            depth[each.id] = cost.latency(each, array, target) + max((depth[ref.id] for ref in each.refs), default=0)
+        return Cost(sum(cost.slots(each, array, target) for each in ops), max(depth.values(), default=0))
+
+    def _fused_product(self, op: Op) -> int | None:
+        """Give the id of a product that will become one op with this sum."""
         product, fused = _FUSED.get(op.opcode, ("", ""))
-        is_offered = fused in self.context.target.opcodes and self.context.array.offers(fused)
-        return [r.id for r in op.refs if is_offered and self.ops[r.id].opcode == product and self.readers[r] == 1]
+        if fused not in self.context.target.opcodes or not self.context.array.offers(fused):
+            return None
+        return next((ref.id for ref in op.refs if self.ops[ref.id].opcode == product and self.readers[ref] == 1), None)

@@ -2,39 +2,39 @@
 
 from collections.abc import Iterator
 
-from mapper.analysis.polynomials import constant_of, slope
-from mapper.ir.nest import Loop, ops_of
+from mapper.analysis.context import analyses_of
+from mapper.ir.nest import Loop, Nest, ops_of
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Arg
-from mapper.loops.primitives.jam import shape_of
+from mapper.loops.jam_shape import Shape, shape_of
 from mapper.optimiser.tiling.space import TilingSpace
 
 
 def advice_on_rows(space: TilingSpace) -> Iterator[str]:
     if "apart" in space.nest.signature.relaxed or space.request.unroll:
         return
-    lengths = {
-        index
-        for label, loop in space.loops.items()
-        if (own := set(_row_lengths(loop, space))) and shape_of(loop, space.nest) and space.skew(label, 2) is None
-        for index in own
-    }
-    if lengths:
-        flags = " ".join(f"--arg {index}=VALUE" for index in sorted(lengths))
+    arguments: set[int] = set()
+    for label, loop in space.loops.items():
+        lengths = set(_row_lengths(loop, space.nest))
+        if lengths and isinstance(shape_of(loop, space.nest), Shape) and space.skew(label, 2) is None:
+            arguments |= lengths
+    if arguments:
+        flags = " ".join(f"--arg {index}=VALUE" for index in sorted(arguments))
         yield (
             "An argument says how far a loop goes along rows of a fixed length. The rows might then overlap, so the "
             f"loop around it is not jammed. With {flags} the length is known, and the kernel may be much faster."
         )
 
 
-def _row_lengths(outer: Loop, space: TilingSpace) -> Iterator[int]:
-    """The arguments that bound `j` in a store to `a[i * N + j]`, where this loop counts `i`."""
-    values = space.test.values
+def _row_lengths(outer: Loop, nest: Nest) -> Iterator[int]:
+    """Give the arguments that bound `j` in a store to `a[i * N + j]`, where this loop counts `i`."""
+    values = analyses_of(nest).closed_forms
     for store in (op for op in ops_of([outer]) if OPCODES[op.opcode].writes):
-        address, loops = values.address(store) or {}, values.places[store.id].loops
-        down = constant_of(slope(address, values.atom(outer)))
-        for inner in loops[len(values.loop_places[outer.identity].loops) + 1 :]:
-            across, extent = constant_of(slope(address, values.atom(inner))), values.extent(inner)
+        if (address := values.address(store)) is None:
+            continue
+        down = address.slope(values.atom(outer)).as_number
+        for inner in values.loops_around(store)[len(values.loops_around(outer)) + 1 :]:
+            across, extent = address.slope(values.atom(inner)).as_number, values.extent(inner)
             if down and across and extent and abs(down) > abs(across):
-                things = (values.atoms[atom] for monomial in extent.left for atom in monomial)
+                things = (values.things[atom] for atom in extent.left.atoms)
                 yield from (thing.index for thing in things if isinstance(thing, Arg))

@@ -1,35 +1,37 @@
-"""The factors that each loop of a nest may be given."""
+"""The factors that each loop of a nest may be given. Loops are known by their labels."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from mapper.analysis.polyhedra import Polyhedra
 from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.ir.types import bits
 from mapper.loops.counters import canonical_count
-from mapper.loops.primitives.jam import shape_of
+from mapper.loops.jam_shape import shape_of
 from mapper.loops.skew import least_skew
 from mapper.optimiser.request import Request
-from mapper.optimiser.tuning import TUNING
 
-Tiling = Mapping[int, int]  # a factor for the label of each loop
+Tiling = Mapping[int, int]  # a factor for each loop
+
+_FACTORS = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32)  # these are tried beside the divisors of a known length
+_LONGEST_WHOLE = 256  # a longer loop is never unrolled away, since it would fit no array
+_TESTED_FACTORS = (2, 4, 8, 64)  # what is legal for a factor is so for the smaller ones, so only these are tested
 
 
 class TilingSpace:
     def __init__(self, nest: Nest, request: Request) -> None:
-        self.nest, self.request, self.test = nest, request, Polyhedra(nest)
+        self.nest, self.request = nest, request
         self.loops = {loop.label: loop for loop in loops_of(nest.body)}
         self.inside = {label: [each.label for each in loops_of(loop.body)] for label, loop in self.loops.items()}
         emit = nest.builder()
         counts = {label: canonical_count(loop, emit) for label, loop in self.loops.items()}
         self.counted = {label for label, count in counts.items() if count and bits(count.phi.type) >= 32}
-        self.known = {label: count.trips for label, count in counts.items() if count and count.trips}
+        self.known = {label: count.trips for label, count in counts.items() if count and count.trips}  # trip counts
         self._skews: dict[tuple[int, int], int | None] = {}
-        self._drifts: dict[tuple[int, int], dict[int, int]] = {}
+        self._widenings: dict[tuple[int, int], dict[int, int]] = {}
 
     @cached_property
     def forced(self) -> dict[int, int]:
-        """What the user or the source asks for, as far as it can be done."""
+        """The factors that the user or the source asks for. One that cannot be had becomes 1."""
         asked = {label: self._asked(loop) for label, loop in self.loops.items()}
         tiling = {label: factor or 1 for label, factor in asked.items()}
         return {
@@ -39,6 +41,7 @@ class TilingSpace:
         }
 
     def refusals(self) -> Iterator[str]:
+        """Give a note for each factor that was asked for and cannot be had."""
         lines = {loop.line for loop in self.loops.values()}
         for line in sorted(self.request.factors.keys() - lines):
             yield f"No loop that is left to unroll begins on line {line}, so its factor has no effect."
@@ -49,46 +52,58 @@ class TilingSpace:
                 yield f"The loop on line {loop.line} is not unrolled: its dependences or its shape forbid jamming it."
 
     def options(self, label: int) -> list[int]:
+        """Give the factors that are worth trying for a loop, in ascending order."""
         if label in self.forced:
             return [self.forced[label]]
-        trips = self.known.get(label)
-        whole = [trips] if trips and trips <= TUNING.whole_trips else []
-        exact = [n for n in range(2, min(trips, TUNING.factors[-1]) + 1) if trips % n == 0] if trips else []
-        others = [n for n in TUNING.factors if n <= self.loops[label].trips]
-        return sorted({1, *whole, *([*exact, *others] if label in self.counted else ())})
+        options, trips = {1}, self.known.get(label)
+        if trips and trips <= _LONGEST_WHOLE:
+            options.add(trips)
+        if label in self.counted:
+            options.update(factor for factor in _FACTORS if factor <= self.loops[label].trips)
+            if trips:
+                options.update(factor for factor in range(2, min(trips, _FACTORS[-1]) + 1) if trips % factor == 0)
+        return sorted(options)
 
     def is_gone(self, label: int, tiling: Tiling) -> bool:
-        """Whether the loop and all in it are unrolled away."""
+        """Say whether the loop and all in it are unrolled away."""
         return tiling[label] == self.known.get(label) and self.is_innermost(label, tiling)
 
     def is_innermost(self, label: int, tiling: Tiling) -> bool:
+        """Say whether all loops inside this one are unrolled away."""
         return all(tiling[each] == self.known.get(each) for each in self.inside[label])
 
     def is_allowed(self, label: int, tiling: Tiling) -> bool:
         if tiling[label] == 1 or self.is_innermost(label, tiling):
             return True
-        widened = self.drifts(label, tiling[label]) if self.skew(label, tiling[label]) is not None else None
-        return widened is not None and not any(self.is_gone(each, tiling) for each in widened)
+        if self.skew(label, tiling[label]) is None:
+            return False
+        return not any(self.is_gone(each, tiling) for each in self.widening(label, tiling[label]))
 
     def skew(self, label: int, factor: int) -> int | None:
-        """What holds for a factor holds for the smaller ones, so few are tested."""
-        tested = next((each for each in (2, 4, 8, 64) if each >= factor), factor)
+        """Give the skew with which a loop can be jammed by this factor, or None if it cannot be."""
+        tested = next((each for each in _TESTED_FACTORS if each >= factor), factor)
         if (label, tested) not in self._skews:
-            self._skews[label, tested] = least_skew(self.loops[label], self.nest, self.test, tested)
+            self._skews[label, tested] = least_skew(self.loops[label], self.nest, tested)
         return self._skews[label, tested]
 
-    def drifts(self, label: int, factor: int) -> dict[int, int]:
-        """For the loops that jamming widens: by how many trips, for each copy."""
+    def widening(self, label: int, factor: int) -> dict[int, int]:
+        """For each inner loop that jamming this one widens, give the iterations that each further copy adds."""
         skew = self.skew(label, factor) or 0
-        if (label, skew) not in self._drifts:
+        if (label, skew) not in self._widenings:
             shape = shape_of(self.loops[label], self.nest, skew)
-            drifts = {each: shape.drifts.get(self.loops[each].identity) for each in self.inside[label]} if shape else {}
-            self._drifts[label, skew] = {n: max(-d.first, 0) + max(d.last, 0) for n, d in drifts.items() if d}
-        return self._drifts[label, skew]
+            drifts = {} if isinstance(shape, str) else shape.drifts
+            self._widenings[label, skew] = {
+                each: max(-drift.first, 0) + max(drift.last, 0)
+                for each in self.inside[label]
+                if (drift := drifts.get(self.loops[each].identity))
+            }
+        return self._widenings[label, skew]
 
     def _asked(self, loop: Loop) -> int | None:
         factor = self.request.factors.get(loop.line)
         if factor is None and self.request.unroll:
             factor = self.request.unroll if loop.is_innermost else 1
         trips = self.known.get(loop.label)
-        return factor if factor is None else min(factor or trips or 1, trips or factor or 1)
+        if factor == 0:
+            return trips or 1
+        return min(factor, trips) if factor and trips else factor

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mapper.ir.mapping import Mapping, Stay
 from mapper.ir.ops import Ref, is_name
-from mapper.ir.wellformed import malformations
+from mapper.ir.verifier import malformations
 from mapper.result.checking import plan_faults
 from mapper.result.result import Result
 from mapper.support import limits

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 
-from mapper.ir.bounds import largest
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import FLOAT_TESTS, LIBRARY, MIRRORED, NEGATED, address_terms
 from mapper.ir.ops import FALSE, Const, Op, Operand, Ref
+from mapper.ir.ranges import largest
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, POINTER
 from mapper.legalise import floats, quotients

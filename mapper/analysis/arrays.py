@@ -1,0 +1,79 @@
+"""Which arrays a pointer can lead into. An array is named by its argument, such as `%arg1`, or by its table."""
+
+from collections.abc import Iterable
+
+from mapper.ir.opcodes import COPIES, OPCODES, PHIS, address_terms
+from mapper.ir.ops import Arg, Const, Op, Operand, Ref
+from mapper.ir.rewrite import Rewritable
+from mapper.ir.types import is_pointer
+from mapper.support.deadline import checkpoint
+
+ANYWHERE = "?"  # stands for a pointer that was loaded or made from an integer
+
+
+class Arrays:
+    """Different arrays share no word, by the requirement `apart`. Without it, an argument can point anywhere."""
+
+    def __init__(self, code: Rewritable) -> None:
+        self.ops = code.by_id
+        self._arguments_are_apart = "apart" not in code.signature.relaxed
+        self._found: dict[Operand, frozenset[str]] = {}
+
+    def of(self, access: Op) -> frozenset[str]:
+        pointer = address_terms(access)[0][0]
+        if pointer not in self._found:
+            self._found[pointer] = frozenset(self._origins(pointer))
+        return self._found[pointer] or frozenset({ANYWHERE})
+
+    def of_all(self, accesses: Iterable[Op]) -> frozenset[str]:
+        return frozenset[str]().union(*map(self.of, accesses))
+
+    def written_by(self, ops: Iterable[Op]) -> frozenset[str]:
+        return self.of_all(op for op in ops if OPCODES[op.opcode].writes)
+
+    def can_touch(self, access: Op, arrays: frozenset[str]) -> bool:
+        ours = self.of(access)
+        return bool(arrays) and (ANYWHERE in ours or ANYWHERE in arrays or not ours.isdisjoint(arrays))
+
+    def may_share(self, first: Op, second: Op) -> bool:
+        """Say whether two accesses may be in the same array."""
+        return self.can_touch(first, self.of(second))
+
+    def _origins(self, pointer: Operand) -> set[str]:
+        checkpoint()
+        origins, waiting, seen = set[str](), [pointer], set()
+        while waiting:
+            operand = waiting.pop()
+            if operand in self._found:
+                origins |= self._found[operand]
+            elif not isinstance(operand, Ref):
+                origins.add(self._name(operand))
+            elif operand.id not in seen:
+                seen.add(operand.id)
+                op = self.ops[operand.id]
+                if (sources := _pointers_behind(op)) is not None:
+                    waiting += sources
+                else:
+                    origins.add(f"alloca {op.id}" if op.opcode == "alloca" else ANYWHERE)
+        return origins
+
+    def _name(self, pointer: Arg | Const) -> str:
+        name = f"%arg{pointer.index}" if isinstance(pointer, Arg) else pointer.symbol
+        if name.startswith("%arg") and not self._arguments_are_apart:
+            return ANYWHERE
+        return name or ANYWHERE
+
+
+def _pointers_behind(op: Op) -> list[Operand] | None:
+    """Give the pointers from which an op derives its own, or None if it makes a new one. Null leads nowhere."""
+    if op.opcode in PHIS:
+        passed = op.operands
+    elif op.opcode == "sel":
+        passed = op.operands[1:]
+    elif op.opcode not in (*COPIES, "gep", "byte_address") or not is_pointer(op.operands[0].type):
+        return None
+    elif op.opcode in COPIES:
+        passed = op.operands[:1]
+    else:
+        return [op.operands[0]]
+    return [pointer for pointer in passed if pointer != Const(0, pointer.type)]

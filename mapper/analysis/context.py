@@ -1,0 +1,60 @@
+"""The analyses of one piece of code. Each is made when it is first needed, and then kept."""
+
+from functools import cached_property, lru_cache
+
+from mapper.analysis.arrays import Arrays
+from mapper.analysis.nest_values import NestValues
+from mapper.analysis.relation import DependenceRelation
+from mapper.analysis.values import GraphValues
+from mapper.ir.graph import Graph
+from mapper.ir.nest import Nest
+from mapper.ir.rewrite import Rewritable
+
+
+class Analyses:
+    """What may be assumed of the arguments stands in the code's signature, so no analysis takes an option."""
+
+    def __init__(self, code: Rewritable) -> None:
+        self.code = code
+
+    def __eq__(self, other: object) -> bool:
+        """Analyses are equal if they are of the very same object. Comparing code by its content would be slow."""
+        return isinstance(other, Analyses) and other.code is self.code
+
+    def __hash__(self) -> int:
+        return id(self.code)
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        return Arrays(self.code)
+
+    @cached_property
+    def graph_values(self) -> GraphValues:
+        assert isinstance(self.code, Graph)
+        return GraphValues(self.code)
+
+    @cached_property
+    def values(self) -> NestValues:
+        """A nest's values in terms of its phis. These polynomials can be turned back into ops."""
+        assert isinstance(self.code, Nest)
+        return NestValues(self.code, kept=self.code.by_id)
+
+    @cached_property
+    def closed_forms(self) -> NestValues:
+        """A nest's values in terms of its loops' iteration numbers: a counter is `first + step * iteration`."""
+        assert isinstance(self.code, Nest)
+        return NestValues(self.code)
+
+    @cached_property
+    def dependences(self) -> DependenceRelation:
+        return DependenceRelation(self.closed_forms, self.arrays)
+
+
+def analyses_of(code: Rewritable) -> Analyses:
+    return _shared(Analyses(code))
+
+
+@lru_cache(maxsize=48)
+def _shared(analyses: Analyses) -> Analyses:
+    """Give the first of several equal objects, which holds what has been computed so far."""
+    return analyses

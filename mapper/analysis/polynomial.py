@@ -1,0 +1,106 @@
+"""Polynomials with integer factors, modulo 2**32, which is how the machine's integers and addresses wrap."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+Atom = int  # the number of an unknown; see `values.Values.atom`
+Monomial = tuple[Atom, ...]  # a product of atoms, in ascending order. The empty product is 1
+
+MODULUS = 2**32
+
+
+def signed_word(number: int) -> int:
+    return (number + MODULUS // 2) % MODULUS - MODULUS // 2
+
+
+class Polynomial:
+    """An immutable sum of monomials. `terms` gives the factor of each as a signed word, and holds no zeros."""
+
+    __slots__ = ("terms",)
+
+    def __init__(self, terms: Mapping[Monomial, int]) -> None:
+        self.terms = {monomial: signed_word(factor) for monomial, factor in terms.items() if factor % MODULUS}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Polynomial) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.terms.items()))
+
+    def __repr__(self) -> str:
+        return f"Polynomial({self.terms})"
+
+    def __add__(self, other: "Polynomial | int") -> "Polynomial":
+        total = dict(self.terms)
+        for monomial, factor in _terms_of(other).items():
+            total[monomial] = total.get(monomial, 0) + factor
+        return Polynomial(total)
+
+    def __sub__(self, other: "Polynomial | int") -> "Polynomial":
+        return self + other * -1
+
+    def __mul__(self, other: "Polynomial | int") -> "Polynomial":
+        total: dict[Monomial, int] = {}
+        for theirs, their_factor in _terms_of(other).items():
+            for ours, our_factor in self.terms.items():
+                monomial = tuple(sorted(ours + theirs)) if theirs else ours
+                total[monomial] = total.get(monomial, 0) + our_factor * their_factor
+        return Polynomial(total)
+
+    @property
+    def constant(self) -> int:
+        """The term that has no atom."""
+        return self.terms.get((), 0)
+
+    @property
+    def moving(self) -> "Polynomial":
+        """All terms but the constant."""
+        return self.where(bool)
+
+    @property
+    def as_number(self) -> int | None:
+        """Its value, if it has no atoms."""
+        return None if any(self.terms) else self.constant
+
+    @property
+    def atoms(self) -> set[Atom]:
+        return {atom for monomial in self.terms for atom in monomial}
+
+    @property
+    def degree(self) -> int:
+        return max(map(len, self.terms), default=0)
+
+    def where(self, keeps: Callable[[Monomial], bool]) -> "Polynomial":
+        return Polynomial({monomial: factor for monomial, factor in self.terms.items() if keeps(monomial)})
+
+    def without(self, atom: Atom) -> "Polynomial":
+        """Give the polynomial without the term that is a multiple of this atom alone."""
+        return self.where(lambda monomial: monomial != (atom,))
+
+    def slope(self, atom: Atom) -> "Polynomial":
+        """Give the amount by which it grows with an atom."""
+        having = ((monomial, monomial.index(atom)) for monomial in self.terms if atom in monomial)
+        return Polynomial({monomial[:at] + monomial[at + 1 :]: self.terms[monomial] for monomial, at in having})
+
+    def substituted(self, value_of: Callable[[Atom], "Polynomial"]) -> "Polynomial":
+        products = []
+        for monomial, factor in self.terms.items():
+            products.append(number(factor))
+            for atom in monomial:
+                products[-1] *= value_of(atom)
+        return total_of(products)
+
+
+def number(value: int) -> Polynomial:
+    return Polynomial({(): value})
+
+
+def variable(atom: Atom) -> Polynomial:
+    return Polynomial({(atom,): 1})
+
+
+def total_of(polynomials: Iterable[Polynomial]) -> Polynomial:
+    return sum(polynomials, number(0))
+
+
+def _terms_of(value: Polynomial | int) -> Mapping[Monomial, int]:
+    return {(): value} if isinstance(value, int) else value.terms

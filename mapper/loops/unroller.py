@@ -1,0 +1,182 @@
+"""The rewrite behind `unroll` and `jam`: a loop gets several copies of its body.
+
+The factor need not divide the trip count. A copy that the last iteration lacks is *spare*. It is guarded, or else it
+repeats the loads of the first copy and its results are dropped. Repeating is cheaper where the loop has sums, since a
+guarded load gives a false value, and it takes several ops to keep that out of a sum.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from math import ceil
+
+from mapper.analysis.context import analyses_of
+from mapper.ir.nest import Guard, Item, Loop, Nest, all_hold, drained, guard_of, loops_of, named, reads_of
+from mapper.ir.ops import Op, Operand, Ref
+from mapper.loops.copies import Copy, repeatable_loads
+from mapper.loops.counters import Count, canonical_count, constant_trips, plus, step_of
+from mapper.loops.reassociate import Grouping, identity
+
+
+def copies_of(loop: Loop, nest: Nest, factor: int) -> int:
+    """A loop gets no more copies than it has iterations."""
+    return min(factor, constant_trips(loop, nest.builder()) or factor)
+
+
+def has_sums(loop: Loop, nest: Nest) -> bool:
+    """Say whether the loop, or one inside it, carries a value that is no counter."""
+    emit = nest.builder()
+    return any(step_of(phi, emit) is None for each in loops_of([loop]) for phi in each.phis)
+
+
+class Unroller:
+    def __init__(self, loop: Loop, nest: Nest, factor: int, grouping: Grouping, repeats_loads: bool) -> None:
+        self.loop, self.nest, self.factor, self.grouping = loop, nest, factor, grouping
+        self.emit = emit = nest.builder()
+        self.outliving = nest.outliving(loop)
+        self.count = count = canonical_count(loop, emit)
+        self.divides = bool(count and count.trips and count.trips % factor == 0)
+        self.repeatable: set[int] = set()
+        if repeats_loads and count and not self.divides:
+            self.repeatable = repeatable_loads(loop, analyses_of(nest).arrays, emit)
+        self.phis = {phi.id: replace(phi, id=emit.fresh_id()) for phi in loop.phis}  # the new ones, by the old ids
+        self.steps = {phi.id: step for phi in loop.phis if (step := step_of(phi, emit))}  # of the counters
+        self.before: list[Item] = []
+        self.body: list[Item] = []
+        self.extra_phis: list[Op] = []
+        emit.line = loop.line
+
+    def items(self) -> Iterator[Item]:
+        """Give the items that take the loop's place."""
+        loop, emit = self.loop, self.emit
+        tests = self._counted_tests(self.count) if self.count else []
+        copies = [self._first_copy()]
+        for number in range(1, self.factor):
+            exists = tests[number - 1] if tests else self._goes_on_after(copies[-1])
+            copies.append(self._further_copy(number, copies[-1], exists))
+        self.body += self.bodies(copies)
+        reductions = list(self._reductions())
+        totals = {update.id: self._total(phi, update, copies) for phi, update in reductions}
+        following = {phi.id: copies[-1](phi.operands[1]) for phi in loop.phis}
+        following |= {phi.id: totals[update.id] for phi, update in reductions}
+        following |= {id: plus(emit, self.phis[id].ref, step * self.factor) for id, step in self.steps.items()}
+        phis = [phi.reading((phi.operands[0], following[id])) for id, phi in self.phis.items()]
+        again = tests[-1] if tests else self._goes_on_after(copies[-1])
+        yield from self.before
+        body = (*self.body, *drained(emit, ()))
+        yield replace(loop, phis=(*phis, *self.extra_phis), body=body, again=again, trips=self._trips())
+        for id in sorted(self.outliving):
+            op = loop.defined[id]
+            named(emit, op, totals.get(id) or self._latest(op.ref, copies))
+        yield from drained(emit, loop.guard)
+
+    def bodies(self, copies: list[Copy]) -> list[Item]:
+        """Give the items of all copies, one copy after another."""
+        return [item for copy in copies for item in copy.items(self.loop.ops)]
+
+    def _trips(self) -> float:
+        """Where the trip count is only an estimate, the last iteration is half full on average."""
+        if self.count and self.count.trips:
+            return ceil(self.loop.trips / self.factor)
+        return max(1, (self.loop.trips + (self.factor - 1) / 2) / self.factor)
+
+    def _first_copy(self) -> Copy:
+        copy = Copy(self.loop, self.emit, None, self.repeatable)
+        copy.names |= {id: phi.ref for id, phi in self.phis.items()}
+        return copy
+
+    def _further_copy(self, number: int, previous: Copy, exists: Guard) -> Copy:
+        copy = Copy(self.loop, self.emit, previous, self.repeatable)
+        copy.exists = exists
+        for id, step in self.steps.items():
+            counter = self.phis[id].ref
+            copy.names[id] = plus(self.emit, counter, step * number)
+            if self.repeatable:  # a spare copy takes the first copy's counters
+                for condition in exists:
+                    copy.names[id] = self.emit("sel", condition, copy.names[id], counter)
+        self.body += drained(self.emit, ())
+        return copy
+
+    def _goes_on_after(self, copy: Copy) -> Guard:
+        """In a loop that is not counted, each copy waits for the test of the one before."""
+        return guard_of((*copy.exists, *map(copy, self.loop.again)))
+
+    def _counted_tests(self, count: Count) -> list[Guard]:
+        """For each copy, give the condition that the source has an iteration after it. All follow from the counter."""
+        emit, tests = self.emit, list[Guard]()
+        if self.divides:
+            last = plus(emit, count.bound, -count.step * (self.factor - 1))
+            tests = [*[()] * (self.factor - 1), (emit("icmp_ne", self.phis[count.phi.id].ref, last),)]
+        else:
+            left = self._left(count)
+            always_there = (
+                count.trips % self.factor if count.trips else 0
+            )  # the copies that even the last iteration has
+            for copies in range(1, self.factor + 1):
+                tests.append(() if copies < always_there else (emit("icmp_ule", abs(count.step) * copies, left),))
+        self.body += drained(emit, ())
+        return tests
+
+    def _left(self, count: Count) -> Operand:
+        """Emit the distance from the counter to its last value.
+
+        An inner loop's test decides when the loop starts again. A counter that counts down keeps that recurrence short.
+        """
+        emit = self.emit
+        if not self.nest.depth_of(self.loop):
+            return count.distance(emit, self.phis[count.phi.id].ref, count.bound)
+        length = count.distance(emit, count.phi.operands[0], count.bound)
+        self.before += drained(emit, self.loop.guard)
+        left = Ref(emit.fresh_id(), length.type)
+        following = emit("add", left, -abs(count.step) * self.factor)
+        self.extra_phis.append(Op(left.id, "phi", (length, following), left.type, self.loop.line))
+        return left
+
+    def _reductions(self) -> Iterator[tuple[Op, Op]]:
+        """Give the phis that only gather a total, each with the op that updates it. A short chain may stay as it is."""
+        if self.divides and self.factor <= self.grouping.chain:
+            return
+        for phi in self.loop.phis:
+            update = self.emit.source(phi.operands[1], *self.grouping.opcodes)
+            if update is None or phi.ref not in update.operands or phi.id in self.steps:
+                continue
+            if self._readers[phi.ref] == self._readers[update.ref] == 1 and phi.id not in self.outliving:
+                yield phi, update
+
+    def _total(self, phi: Op, update: Op, copies: list[Copy]) -> Operand:
+        """Emit a reduction's next value. The copies' terms are combined first, so the recurrence stays one op long."""
+        term = update.operands[1] if update.operands[0] == phi.ref else update.operands[0]
+        terms = [self._term(update, term, copy) for copy in copies]
+        if len(terms) > self.grouping.chain:
+            terms = [self.grouping.tree(self.emit, update.opcode, terms)]
+        total: Operand = self.phis[phi.id].ref
+        for each in terms:
+            total = self.emit(update.opcode, total, each)
+        self.body += drained(self.emit, ())
+        return total
+
+    def _term(self, update: Op, term: Operand, copy: Copy) -> Operand:
+        """Emit a copy's term, which is neutral if the copy is spare. A product is cleared through one of its factors."""
+        exists, neutral = all_hold(self.emit, copy.exists), identity(update.opcode, update.type)
+        product = self.emit.source(term, "mul") if update.opcode == "add" and self.repeatable else None
+        if product is None or not all(ref.id in self.repeatable for ref in product.refs):
+            return self.emit("sel", exists, copy(term), neutral)
+        cleared, other = sorted(product.operands, key=self._order_of_clearing)
+        return self.emit("mul", self.emit("sel", exists, copy(cleared), neutral), copy(other))
+
+    def _order_of_clearing(self, factor: Operand) -> tuple[int, list[str]]:
+        """Prefer the factor with most readers, and treat those of one array alike. Then products can share a select."""
+        load = self.emit.source(factor)
+        return -self._readers[factor], sorted(analyses_of(self.nest).arrays.of(load)) if load else []
+
+    @cached_property
+    def _readers(self) -> Counter[Operand]:
+        return Counter(reads_of([self.loop]))
+
+    def _latest(self, value: Operand, copies: list[Copy]) -> Operand:
+        """Emit a value as the last copy that ran has it."""
+        latest = copies[0](value)
+        for copy in copies[1:]:
+            latest = self.emit("sel", all_hold(self.emit, copy.exists), copy(value), latest)
+        return latest

@@ -1,0 +1,104 @@
+"""A nest together with the schedule that has led to it, and the ways to take that schedule further."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from mapper.analysis.trips import with_true_trips
+from mapper.ir.graph import Graph
+from mapper.ir.nest import Nest
+from mapper.ir.verifier import verified
+from mapper.loops.cleanup.comparisons import fold_comparisons
+from mapper.loops.cleanup.forward import forward
+from mapper.loops.cleanup.hoist import hoist
+from mapper.loops.cleanup.offsets import split_offsets
+from mapper.loops.cleanup.subexpressions import cleaned
+from mapper.loops.notation import spelt
+from mapper.loops.primitive import Primitive
+from mapper.loops.reassociate import Grouping
+from mapper.support import limits
+from mapper.support.errors import InputError
+
+Steps = tuple[tuple[str, Nest | Graph], ...]  # each step's name and what it gave
+Kind = TypeVar("Kind", bound=Primitive)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Primitives of one kind that stand in a row make one *step*. The nest is cleaned up after each step."""
+
+    nest: Nest
+    schedule: tuple[Primitive, ...] = ()
+    recipe: tuple[str, ...] = ("flattened",)  # the schedule in words
+    steps: Steps = ()
+    grouping: Grouping = field(default_factory=Grouping)  # how the sums of an unrolled loop may be regrouped
+    typical: dict[int, int] = field(default_factory=dict)  # values of arguments, from which trip counts are estimated
+    # The nest before its loops were unrolled or jammed. It has the same dependences, in far fewer pairs of accesses.
+    untiled: Nest | None = None
+
+    def following(self, schedule: Iterable[Primitive]) -> "Variant":
+        """Apply a user's schedule, and refuse it at the first primitive that is not legal."""
+        before = variant = self
+        for primitive in schedule:
+            if variant is not before and not variant._continues_step(primitive):
+                before = variant = variant._ending_step(type(variant.schedule[-1]), before)
+            if obstacle := primitive.obstacle(variant):
+                raise InputError(f"{spelt([primitive])} cannot be applied: {obstacle}", "schedule")
+            size = len(variant.nest.by_id) + primitive.added_ops(variant.nest)
+            limits.enforce(f"the number of ops after {spelt([primitive])}", size, limits.OPS)
+            variant = variant._applying(primitive)
+        return variant if variant is before else variant._ending_step(type(variant.schedule[-1]), before)
+
+    def where_legal(self, kind: type[Kind], primitives: Iterable[Kind]) -> "Variant":
+        """Apply those of the primitives that are legal, as one step."""
+        variant = self
+        for primitive in primitives:
+            if primitive.obstacle(variant) is None:
+                variant = variant._applying(primitive)
+        return variant._ending_step(kind, self)
+
+    def everywhere(self, kind: type[Primitive]) -> "Variant":
+        """Apply a kind of primitive wherever it is legal, as one step."""
+        if not kind.enables_more:
+            return self.where_legal(kind, kind.choices(self.nest))
+        variant = self
+        while found := next((each for each in kind.choices(variant.nest) if each.obstacle(variant) is None), None):
+            variant = variant._applying(found)
+        return variant._ending_step(kind, self)
+
+    def then(self, step: str, transform: Callable[[Nest], Nest]) -> "Variant":
+        """Run a step that is no part of the schedule."""
+        return self._after(step, transform(self.nest))
+
+    def cleaned_up(self) -> "Variant":
+        """Give the variant with nothing computed or loaded more often than it must be."""
+        variant = self.then("certain", fold_comparisons).then("offsets", split_offsets)
+        return variant.then("hoist", hoist).then("forward", forward)
+
+    def recounted(self) -> "Variant":
+        """Estimate the trip counts anew, as is needed when the loops have been rearranged."""
+        return replace(self, nest=with_true_trips(self.nest, self.typical))
+
+    def _applying(self, primitive: Primitive) -> "Variant":
+        untiled = (self.untiled or self.nest) if primitive.is_tiling else None
+        return replace(primitive.applied(self), schedule=(*self.schedule, primitive), untiled=untiled)
+
+    def _continues_step(self, primitive: Primitive) -> bool:
+        is_alike = type(primitive) is type(self.schedule[-1]) and not primitive.stands_alone
+        return is_alike and primitive.obstacle(self) is None
+
+    def _ending_step(self, kind: type[Primitive], before: "Variant") -> "Variant":
+        primitives: Sequence[Primitive] = self.schedule[len(before.schedule) :]
+        variant = replace(self, nest=before.nest)._after(kind.step or kind.name, self.nest)
+        if variant.nest is before.nest:
+            return variant
+        saying = kind.said(primitives, before.nest) or spelt(primitives)
+        return kind.tidied(replace(variant, recipe=(*variant.recipe, saying)))
+
+    def _after(self, step: str, nest: Nest) -> "Variant":
+        """Record what a step gave. If that is no change, the nest stays the very same object, and keeps its analyses."""
+        if nest.body == self.nest.body:
+            nest = self.nest
+        else:
+            nest = verified(f"the clean-up after {step}", cleaned(verified(step, nest)))
+        return replace(self, nest=nest, steps=(*self.steps, (step, nest)))

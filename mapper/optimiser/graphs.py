@@ -1,0 +1,76 @@
+"""From a nest whose schedule is complete to a graph that is ready to be mapped."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mapper.analysis.distances import Distances
+from mapper.analysis.trips import count_iterations
+from mapper.dfg.flattening.flatten import flatten
+from mapper.dfg.graph.clone import clone_sources
+from mapper.dfg.graph.finish import TargetContext, expanded, legal, ordered
+from mapper.dfg.graph.fuse import fuse
+from mapper.dfg.graph.shorten import shorten
+from mapper.ir.graph import Candidate, Graph
+from mapper.ir.nest import Nest, loops_of
+from mapper.ir.opcodes import is_access
+from mapper.ir.verifier import verified
+from mapper.legalise.coalesce import coalesce
+from mapper.legalise.repeat import repeat_loads
+from mapper.loops.cleanup.pointers import share_pointers
+from mapper.loops.cleanup.single_trips import without_single_trips
+from mapper.loops.notation import spelt
+from mapper.loops.reassociate import reassociate
+from mapper.loops.variant import Steps, Variant
+from mapper.machine import cost
+from mapper.machine.bank_model import slow_banks
+
+_CLONING_FILL = 0.8  # the share of the slots up to which ops without inputs are repeated near their readers
+
+
+class Made(NamedTuple):
+    candidate: Candidate
+    steps: Steps  # all that led to it
+
+
+def made_from(variant: Variant, context: TargetContext, is_loaded: bool = False) -> Made:
+    """`is_loaded` says that each launch pays for loading the program."""
+    variant = variant.then("single-trips", without_single_trips).then("pointers", share_pointers)
+    if any(op.size for op in variant.nest.by_id.values()):
+        variant = variant.then("coalesce", coalesce).cleaned_up()
+        variant = variant.then("pointers", share_pointers).then("repeat", repeat_loads)
+    grouping = variant.grouping
+    variant = variant.then("regroup", lambda nest: reassociate(nest, grouping))
+    graphs = {name: verified(name, graph) for name, graph in _graph_steps(variant.nest, context)}
+    count = count_iterations(variant.nest, variant.typical)
+    candidate = Candidate(
+        graphs["order"],
+        count.iterations,
+        ", ".join(variant.recipe),
+        count,
+        variant.nest,
+        is_loaded,
+        schedule=spelt(variant.schedule),
+    )
+    return Made(candidate, (*variant.steps, *graphs.items()))
+
+
+def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Graph]]:
+    target, array = context.target, context.array
+    yield "flatten", (graph := flatten(nest, reloads=slow_banks(array) is None))
+    yield "expand", (graph := expanded(graph, context))
+    yield "shorten", (graph := shorten(graph, array, target, cost.resource_ii(graph, array, target)))
+    yield "fuse", (graph := fuse(graph, target, array))
+    yield "immediates", (graph := legal(graph, context))
+    distances = Distances(nest) if _knows_more_than_its_graph(nest) else None
+    ii = cost.likely_ii(ordered(graph, context, distances), array, target)
+    spare_slots = int(_CLONING_FILL * ii * len(array.tiles)) - len(graph.ops)
+    yield "clone", (graph := clone_sources(graph, spare_slots))
+    yield "order", ordered(graph, context, distances)
+
+
+def _knows_more_than_its_graph(nest: Nest) -> bool:
+    """Where all accesses are in one loop, the dependence test on the graph sees as much as that on the nest."""
+    loops = list(loops_of(nest.body))
+    if len(loops) != 1 or nest.ranges:
+        return True
+    return any(is_access(op) and op.id not in loops[0].defined for op in nest.by_id.values())
