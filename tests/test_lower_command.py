@@ -21,7 +21,9 @@ def lower(capsys):
 
 def test_the_manual_and_the_help_name_every_step(lower):
     steps = re.findall(r"^// after ([a-z-]+)$", lower("fir", after="all", unroll=2), re.MULTILINE)
-    sources = "".join(file.read_text() for file in (ROOT / "mapper").rglob("*.py"))
+    sources = "".join(
+        file.read_text() for name in ("loops", "optimiser") for file in (ROOT / "mapper" / name).rglob("*.py")
+    )
     steps += re.findall(r'\.then\(\s*"([a-z-]+)"', sources)
     steps += [kind.step or kind.name for kind in kinds().values()]
     manual = (ROOT / "docs" / "command-line.md").read_text()
@@ -52,8 +54,8 @@ def test_an_unknown_name_is_told_the_known_ones(lower, flags, message):
 
 def test_the_schedules_are_listed_with_the_labels_that_they_use(lower):
     lines = lower("bicg", schedules=True).splitlines()
-    assert [line.split(":")[0] for line in lines[:2]] == ["L1", "  L2"]
-    assert lines[lines.index("flattened, updates kept in registers") + 1] == "    promote(L2)"
+    assert [line.split(":")[0] for line in lines[:3]] == ["L1", "L2", "  L3"]
+    assert lines[lines.index("flattened, updates kept in registers") + 1] == "    promote(L3)"
 
 
 def test_a_schedule_is_followed_to_the_last_step(lower):
