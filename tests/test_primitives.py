@@ -1,7 +1,7 @@
 """The scheduling primitives, text in, text out.
 
-A file in data/primitives holds a nest, a line such as `// unroll(L1, 2) gives`, and the nest that results. If the line ends
-in `is refused`, the nest's dependences forbid the primitive.
+A file in data/primitives holds a nest, a line such as `// unroll(L1, 2) gives`, and the nest that results. If the line
+ends in `is refused`, the nest's dependences forbid the primitive.
 """
 
 import re

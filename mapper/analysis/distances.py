@@ -3,8 +3,8 @@
 Each iteration of an innermost loop becomes one iteration of that flat loop. So the distance is at least what is left
 of the loops around the first access, plus what is over of those around the second, plus all that lies between.
 
-An unrolled nest has too many pairs to test each. Accesses whose addresses differ by constants form a *stream*, and pairs
-from the same two streams share their answers as far as they can.
+An unrolled nest has too many pairs to test each. Accesses whose addresses differ by constants form a *stream*, and
+pairs from the same two streams share their answers as far as they can.
 """
 
 from collections import defaultdict
@@ -116,7 +116,10 @@ class Distances:
         return least
 
     def _answer(self, first: int, second: int, depth: int | None, kind: Hashable, generality: Generality) -> int | None:
-        """Give the distance of a dependence that the loop at `depth` carries. Without a depth, 0 says that one exists."""
+        """Give the distance of a dependence that the loop at `depth` carries.
+
+        Without a depth, 0 says that one exists.
+        """
         if (kind, depth) not in self._answers:
             if len(self._answers) >= MOST_QUESTIONS:
                 return 0

@@ -1,8 +1,8 @@
 """The dependence relation of a loop nest: in which iterations two accesses can touch the same byte.
 
 A transform is legal if it reverses the order of no such pair, of which one is a store. It describes the pairs that it
-would reverse, and isl decides whether any exists within the loops' bounds. What cannot be decided counts as a dependence.
-The answers rest on the requirement `no_overflow`, under which indices and bounds are true integers.
+would reverse, and isl decides whether any exists within the loops' bounds. What cannot be decided counts as a
+dependence. The answers rest on the requirement `no_overflow`, under which indices and bounds are true integers.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -90,7 +90,9 @@ class DependenceRelation:
         return least_distance(" and ".join(dict.fromkeys(facts)))
 
     def lie_apart(self, first: Op, second: Op) -> bool:
-        """Say whether their addresses differ, in one iteration, by a value that the second's guards show to be positive."""
+        """Say whether their addresses differ, in one iteration, by a value that the second's guards show to be
+        positive.
+        """
         values, position = self.values, self.values.positions[second.id]
         ours, theirs = values.address(first), values.address(second)
         if ours is None or theirs is None or first.size != second.size or first.size > 1:

@@ -1,4 +1,7 @@
-"""The integers and addresses of some code as polynomials. Whatever is no sum or product becomes an unknown, an *atom*."""
+"""The integers and addresses of some code as polynomials.
+
+Whatever is no sum or product becomes an unknown, an *atom*.
+"""
 
 from collections.abc import Callable, Hashable
 
@@ -41,7 +44,10 @@ class Values:
         return operands
 
     def numbered(self, address: Polynomial) -> Polynomial:
-        """Put in the numbers of those pointers that are constants. Elsewhere they are atoms, which name their arrays."""
+        """Put in the numbers of those pointers that are constants.
+
+        Elsewhere they are atoms, which name their arrays.
+        """
         known = {atom: thing for atom in address.atoms if isinstance(thing := self.things[atom], Const)}
         if not known:
             return address

@@ -196,7 +196,10 @@ class Nest:
         return replace(self, body=tuple(run(self.body, 0)))
 
     def without_dead_ops(self) -> Self:
-        """Remove what no effect needs. A loop without effects or wanted values goes whole: as in C, it is taken to end."""
+        """Remove what no effect needs.
+
+        A loop without effects or wanted values goes whole: as in C, it is taken to end.
+        """
         # Conditions are added to the operands, so that an op needs those that it obeys.
         needs: dict[int, Op] = {}
 
@@ -222,7 +225,10 @@ class Nest:
 
 
 class Copier:
-    """A copier gives items fresh ids. Call it with a value to get the copy's. `names` says what stands in for some ids."""
+    """A copier gives items fresh ids.
+
+    Call it with a value to get the copy's. `names` says what stands in for some ids.
+    """
 
     def __init__(self, emit: Builder, names: dict[int, Operand]) -> None:
         self.emit, self.names = emit, dict(names)

@@ -12,8 +12,9 @@
       return
     }
 
-`L1` is the label by which a schedule names the loop. Values are numbered as they appear. A constant is an i32 unless it says otherwise. A `ptr` counts words, and a pointer
-of the type `bytes` counts bytes. An access through the latter gives its width, as in `load %3 size 1 align 1`.
+`L1` is the label by which a schedule names the loop. Values are numbered as they appear. A constant is an i32 unless it
+says otherwise. A `ptr` counts words, and a pointer of the type `bytes` counts bytes. An access through the latter gives
+its width, as in `load %3 size 1 align 1`.
 """
 
 import json

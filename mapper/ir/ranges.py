@@ -1,7 +1,8 @@
 """Interval arithmetic: the least and the greatest value that an op's result can have, as a signed integer.
 
-`result_range` is the one rule for each op. `local_range` applies it to the few ops behind a value, which is cheap enough
-for any rewrite. `analysis/wide_ranges.py` applies it round loops, and `analysis/nest_values.py` adds the counters.
+`result_range` is the one rule for each op. `local_range` applies it to the few ops behind a value, which is cheap
+enough for any rewrite. `analysis/wide_ranges.py` applies it round loops, and `analysis/nest_values.py` adds the
+counters.
 """
 
 import operator

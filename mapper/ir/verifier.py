@@ -1,7 +1,7 @@
 """The verifiers: what every stage takes for granted about a function, a nest or a graph.
 
-Code from a saved file is always verified. With `MAPPER_VERIFY=1` in the environment, as in the tests, so is the result of
-every step of the compiler.
+Code from a saved file is always verified. With `MAPPER_VERIFY=1` in the environment, as in the tests, so is the result
+of every step of the compiler.
 """
 
 import os

@@ -269,7 +269,8 @@ class _Run:
             if all(implies(self.ops, each.guard, lead.guard) for each in stores):
                 return lead.guard, lead
         shared = tuple(condition for condition in stores[0].guard if all(condition in x.guard for x in stores))
-        runs, word = FALSE, stores[0].word
+        runs: Operand = FALSE
+        word = stores[0].word
         for store in stores:
             own = all_hold(self.emit, (each for each in store.guard if each not in shared))
             runs = self.emit("sel", own, TRUE, runs)

@@ -65,7 +65,10 @@ def _differing(loop: Loop, shared: set[int]) -> set[int]:
 
 
 def _can_be_widened(loop: Loop, count: Count, nest: Nest) -> bool:
-    """A widened loop runs on after some copies have ended. Of their last values, it keeps only those that its phis carry."""
+    """A widened loop runs on after some copies have ended.
+
+    Of their last values, it keeps only those that its phis carry.
+    """
     carried = {phi.operands[1] for phi in loop.phis if phi is not count.phi}
     keeps_its_results = all(loop.defined[id].ref in carried for id in nest.outliving(loop))
     return abs(count.step) == 1 and count.phi.type == I32 and keeps_its_results

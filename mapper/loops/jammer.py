@@ -1,7 +1,7 @@
 """The rewrite behind `jam`: the copies of an outer loop's body are joined, part by part.
 
-Where the bounds of an inner loop move with the outer counter, or the copies are skewed, the joined loop is *widened*. It
-covers the ranges of all copies, and each copy is guarded by its own.
+Where the bounds of an inner loop move with the outer counter, or the copies are skewed, the joined loop is *widened*.
+It covers the ranges of all copies, and each copy is guarded by its own.
 """
 
 from collections.abc import Sequence
@@ -78,7 +78,10 @@ class Jammer(Unroller):
         return [*before, Loop(guard, tuple(phis), (*body, *drained(emit, ())), again, trips, loop.line, loop.label)]
 
     def _pausing_phis(self, loop: Loop, count: Count, copy: Copy, active: Guard) -> list[Op]:
-        """Give a copy's phis in a widened loop. Each keeps its value in the iterations in which the copy is not active."""
+        """Give a copy's phis in a widened loop.
+
+        Each keeps its value in the iterations in which the copy is not active.
+        """
         phis = []
         for original, phi in [(each, copy.op(each)) for each in loop.phis if each is not count.phi]:
             following = self.emit("sel", all_hold(self.emit, (*copy.exists, *active)), phi.operands[1], phi.ref)

@@ -58,7 +58,10 @@ class Primitive(ABC):
 
 @dataclass(frozen=True)
 class LoopPrimitive(Primitive):
-    """A primitive that replaces one loop. Where full unrolling has copied that loop, it replaces each copy that it can."""
+    """A primitive that replaces one loop.
+
+    Where full unrolling has copied that loop, it replaces each copy that it can.
+    """
 
     loop: Label
 

@@ -1,7 +1,7 @@
 """Whether the dependences let an outer loop be jammed, and by how much its copies must be skewed for that.
 
-Jamming runs the copies side by side. So no later copy may depend on what an earlier one does in a later iteration of any
-inner loop, or in a later part of the body. Since that holds for each inner loop alone, those may be jammed as well.
+Jamming runs the copies side by side. So no later copy may depend on what an earlier one does in a later iteration of
+any inner loop, or in a later part of the body. Since that holds for each inner loop alone, those may be jammed as well.
 """
 
 from mapper.analysis.context import analyses_of

@@ -157,7 +157,10 @@ class Unroller:
         return total
 
     def _term(self, update: Op, term: Operand, copy: Copy) -> Operand:
-        """Emit a copy's term, which is neutral if the copy is spare. A product is cleared through one of its factors."""
+        """Emit a copy's term, which is neutral if the copy is spare.
+
+        A product is cleared through one of its factors.
+        """
         exists, neutral = all_hold(self.emit, copy.exists), identity(update.opcode, update.type)
         product = self.emit.source(term, "mul") if update.opcode == "add" and self.repeatable else None
         if product is None or not all(ref.id in self.repeatable for ref in product.refs):

@@ -96,7 +96,10 @@ class Variant:
         return kind.tidied(replace(variant, recipe=(*variant.recipe, saying)))
 
     def _after(self, step: str, nest: Nest) -> "Variant":
-        """Record what a step gave. If that is no change, the nest stays the very same object, and keeps its analyses."""
+        """Record what a step gave.
+
+        If that is no change, the nest stays the very same object, and keeps its analyses.
+        """
         if nest.body == self.nest.body:
             nest = self.nest
         else:

@@ -27,7 +27,10 @@ def as_scheduled(function: Function, context: TargetContext, request: Request) -
 
 
 def configurations(function: Function, plain: Candidate, context: TargetContext, request: Request) -> Iterator[Lowered]:
-    """Give ever more complete answers, so that the work can be stopped at any time. `plain` is the if-converted graph."""
+    """Give ever more complete answers, so that the work can be stopped at any time.
+
+    `plain` is the if-converted graph.
+    """
     first = first_variant(function, request)
     plain = _with_its_count(plain, first.nest, request)
     space = TilingSpace(first.nest, request)

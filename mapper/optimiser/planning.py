@@ -1,7 +1,8 @@
 """Where to cut a nest into configurations: wherever that saves cycles, launches included, or makes it fit.
 
-A body is divided into *units*, each a loop with the ops that belong to it. Dynamic programming then finds the best way to
-group neighbouring units. A unit's loop may also be *opened*: it then stands around launches, and its body is divided in turn.
+A body is divided into *units*, each a loop with the ops that belong to it. Dynamic programming then finds the best way
+to group neighbouring units. A unit's loop may also be *opened*: it then stands around launches, and its body is divided
+in turn.
 """
 
 from collections.abc import Collection, Iterator
@@ -89,7 +90,10 @@ class Planner:
                 yield replace(body, cycles=cycles, pieces=tuple(piece for piece in pieces if piece))
 
     def _units(self, items: Run) -> Iterator[Run]:
-        """Give each loop with the ops that lead up to it and those that take its results. Long runs of ops are divided."""
+        """Give each loop with the ops that lead up to it and those that take its results.
+
+        Long runs of ops are divided.
+        """
         unit: list[Item] = []
         results: set[int] = set()  # the values of the unit's loop, and those that follow from them
         tied = 0  # so many of the unit's items stay with its loop

@@ -26,7 +26,7 @@ class Trace(NamedTuple):
 
 
 def traces(function: Function, context: TargetContext, request: Request) -> Iterator[Trace]:
-    """Give the trace of the request's own schedule, or else that of plain if-conversion and of each of the optimiser's."""
+    """Give the trace of the request's own schedule, or else that of if-conversion and each of the optimiser's."""
     start = {"input": function, **dict(first_steps(function, context.target))}
     if request.schedule is not None:
         variant = first_variant(start["target"], request).following(parsed(request.schedule))

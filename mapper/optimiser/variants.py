@@ -1,4 +1,4 @@
-"""The variants of a nest from which tiling starts: its loops in each legal order, with words kept in registers or not."""
+"""The variants of a nest from which tiling starts: its loops in each legal order, with or without promotion."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""A comparison of counters that comes out the same in every iteration becomes a constant. The guard that it was goes."""
+"""A comparison of counters that comes out the same in every iteration becomes a constant.
+
+The guard that it was goes.
+"""
 
 from mapper.analysis.context import analyses_of
 from mapper.ir.nest import Nest

@@ -1,6 +1,7 @@
 """Store-to-load forwarding, and the removal of dead stores.
 
-A load of a word that was just loaded or stored takes that value. A store goes if it is overwritten before it can be read.
+A load of a word that was just loaded or stored takes that value. A store goes if it is overwritten before it can be
+read.
 """
 
 from collections.abc import Iterable
@@ -91,7 +92,9 @@ class _Forwarder:
         return self.overlapping[index] & self.sharing[index], self.same[index] & self.sharing[index]
 
     def _still_current(self, accesses: int, stores: int, load: Op) -> int:
-        """Give those of the accesses since which, by the loops' bounds, none of the stores can have hit the load's word."""
+        """Give those of the accesses since which, by the loops' bounds, none of the stores can have hit the load's
+        word.
+        """
         if not accesses:
             return 0
         first = next(members(accesses))

@@ -1,4 +1,6 @@
-"""Loop-invariant code motion: what does not change in a loop is moved in front of it, where other transforms can see that."""
+"""Loop-invariant code motion: what does not change in a loop is moved in front of it, where other transforms can see
+that.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Each address is built anew from its polynomial, outer loops first, so that accesses share all the ops that they can."""
+"""Each address is built anew from its polynomial, outer loops first, so that accesses share all that they can."""
 
 from functools import reduce
 from math import inf

@@ -1,4 +1,6 @@
-"""Loop rotation: a loop that tests at the top tests at the bottom instead. That saves the iteration in which the test fails.
+"""Loop rotation: a loop that tests at the top tests at the bottom instead.
+
+That saves the iteration in which the test fails.
 
     while test(i):   ->   if test(i):
       body                  do body while test(i)

@@ -1,4 +1,6 @@
-"""`chain(n)`: from here on, up to n terms of a sum are added one after another. A longer sum becomes a tree of such chains.
+"""`chain(n)`: from here on, up to n terms of a sum are added one after another.
+
+A longer sum becomes a tree of such chains.
 
     chain(1):  (a*w + b*x) + (c*y + d*z)          chain(4):  ((a*w + b*x) + c*y) + d*z
 

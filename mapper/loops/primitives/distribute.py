@@ -1,11 +1,14 @@
-"""`distribute(L, k)`: a loop around several loops is cut in two, after the first k of those. The second gets a new label.
+"""`distribute(L, k)`: a loop around several loops is cut in two, after the first k of those.
+
+The second gets a new label.
 
     for i:              ->   for i:
       for j: first             for j: first
       for k: second          for i:
                                for k: second
 
-It is legal if only counters cross the cut, and the first part never touches what the second did in an earlier iteration.
+It is legal if only counters cross the cut, and the first part never touches what the second did in an earlier
+iteration.
 """
 
 from collections.abc import Iterator

@@ -4,7 +4,8 @@
     for j in 0..n: second            first
                                      second
 
-It is legal if the second loop never touches what the first does in a later iteration. Ops between the two go before both.
+It is legal if the second loop never touches what the first does in a later iteration. Ops between the two go before
+both.
 """
 
 from collections.abc import Iterator

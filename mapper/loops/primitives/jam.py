@@ -1,12 +1,14 @@
-"""`jam(L, factor, skew=0)`: an outer loop is unrolled, and the copies of each loop inside it become one. This is unroll-and-jam.
+"""`jam(L, factor, skew=0)`: an outer loop is unrolled, and the copies of each loop inside it become one.
+
+This is unroll-and-jam.
 
     for i:                       ->   for i step 2:
       for j:                            for j:
         y[i] += a[i][j] * x[j]            y[i] += a[i][j] * x[j]
                                           y[i + 1] += a[i + 1][j] * x[j]
 
-Each copy runs `skew` inner iterations behind the one before. `loops/skew.py` decides what is legal, and `loops/jammer.py`
-does the work.
+Each copy runs `skew` inner iterations behind the one before. `loops/skew.py` decides what is legal, and
+`loops/jammer.py` does the work.
 """
 
 from collections.abc import Iterable, Sequence

@@ -49,7 +49,7 @@ class Promote(LoopPrimitive):
 
 
 def _updates(loop: Loop, nest: Nest) -> Iterator[tuple[Op, set[int]]]:
-    """Give a store to each fixed word that the loop touches by no other address, with the ids of that word's accesses."""
+    """Give a store to each fixed word that the loop touches by no other address, and the ids of its accesses."""
     items = [item for item in loop.ops if is_access(item.op)]
     fixed_stores = [
         index

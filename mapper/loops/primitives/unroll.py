@@ -59,7 +59,10 @@ class Unroll(LoopPrimitive):
 
 
 def _walks_bytes(loop: Loop, nest: Nest) -> bool:
-    """Say whether neighbouring iterations may touch one word. Their copies then keep their true addresses, to share it."""
+    """Say whether neighbouring iterations may touch one word.
+
+    Their copies then keep their true addresses, to share it.
+    """
     for access in (op for op in loop.defined.values() if op.size):
         values = analyses_of(nest).closed_forms
         address = values.address(access)

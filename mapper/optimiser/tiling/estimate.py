@@ -143,7 +143,10 @@ class Estimator:
         return merging
 
     def _add_sized(self, stream: TiledStream, starts: set[int], loops: _TiledLoops, size: Size) -> tuple[set[int], int]:
-        """Add the ops that bring elements out of their words, or into them. Give the words, and the cycles of merges."""
+        """Add the ops that bring elements out of their words, or into them.
+
+        Give the words, and the cycles of merges.
+        """
         words = {byte // WORD_BYTES for start in starts for byte in (start, start + stream.size - 1)}
         is_ragged = not loops.ragged.isdisjoint(stream.loops)
         shifts = 3 if stream.is_store and is_ragged else 1

@@ -1,4 +1,6 @@
-"""A tiling as primitives: short loops are unrolled away, outer ones are jammed from the outside in, and inner ones unrolled."""
+"""A tiling as primitives: short loops are unrolled away, outer ones are jammed from the outside in, and inner ones
+unrolled.
+"""
 
 from collections.abc import Iterable, Iterator
 

@@ -115,9 +115,9 @@ class Ranking:
         """No recurrence is shorter than one that a smaller tiling has shown."""
         longest = self.sizes[factors].recurrence
         for each in self._smaller(factors):
-            growth = (
-                self._innermost_factor(factors) / self._innermost_factor(each.factors) if each.is_through_memory else 1
-            )
+            growth = 1.0
+            if each.is_through_memory:
+                growth = self._innermost_factor(factors) / self._innermost_factor(each.factors)
             longest = max(longest, round(each.recurrence * growth**_RECURRENCE_GROWTH))
         return longest
 

@@ -14,7 +14,10 @@ _MOST_OFFSETS = 4096  # a tiling with more fits no array, so counting stops ther
 
 @dataclass
 class TiledStream:
-    """Accesses whose addresses differ by constants. Strides and offsets count bytes if they are sized, and else words."""
+    """Accesses whose addresses differ by constants.
+
+    Strides and offsets count bytes if they are sized, and else words.
+    """
 
     strides: dict[int, int]  # by label
     loops: list[int]  # those around them
@@ -25,7 +28,10 @@ class TiledStream:
     _banked: dict[Hashable, list[Stream]] = field(default_factory=dict)
 
     def touched(self, tiling: Tiling, repeating: Labels = frozenset()) -> set[int]:
-        """Give the offsets of all copies. In the `repeating` loops, each copy has a counter and so an address of its own."""
+        """Give the offsets of all copies.
+
+        In the `repeating` loops, each copy has a counter and so an address of its own.
+        """
         factors = tuple(tiling.get(label, 1) for label in self.strides)
         if (factors, repeating) not in self._touched:
             offsets = self.offsets
