@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 import mapper
-from mapper.cli import main
+from mapper.cli import flags, main
+from mapper.targets import DEFAULT_TARGET
 from tests.planned import planned
 from tests.support import DATA, EXAMPLES, ROOT
 
@@ -40,6 +41,10 @@ def test_map_check_and_run(cli, tmp_path):
     assert (code, "has #6 as operand 0" in said) == (1, True)
     code, said = cli("run", "out", "--arg", "0=1", "--arg", "1=[1]", "--arg", "2=[0]")
     assert (code, "word 2 is 5, not 4" in said) == (1, True)
+
+
+def test_the_default_target_is_the_librarys():
+    assert flags.DEFAULT_TARGET == DEFAULT_TARGET
 
 
 def test_the_three_spellings_list_the_same_instructions(cli, tmp_path):

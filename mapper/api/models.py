@@ -9,7 +9,9 @@ from mapper.frontend.kernel import Format
 from mapper.machine.load import DEFAULT
 from mapper.result.explain import Status
 from mapper.result.options import Options, parse_options
+from mapper.run.timing import TIMINGS
 from mapper.support.errors import InputError
+from mapper.targets import DEFAULT_TARGET
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 TEXT_FORMATS: dict[str, Format] = {name: name for name in get_args(Format) if name != "bc"}
@@ -68,8 +70,10 @@ class RunRequest(_Request):
     stalls: int | None = Field(
         default=None, ge=0, description="A seed for random stalls. Without it, tiles run in lock-step."
     )
-    timing: Literal["lockstep", "zeonica", "both"] = Field(
-        default="lockstep", description="Zeonica's timing, with its buffers and banks, needs a program for that target."
+    timing: Literal[TIMINGS] = Field(  # type: ignore[valid-type]
+        default="lockstep",
+        description="A target's name stands for its own timing, with its buffers and banks. That needs a program for "
+        "the target, and so does `both`.",
     )
     max_cycles: int = Field(default=MAX_CYCLES, ge=1, le=MAX_CYCLES, description="Give up after this many cycles.")
 
@@ -79,7 +83,7 @@ class SimulateRequest(RunRequest):
         description="`instructions.yaml`, or `launches.json` and its programs; and `mapping.json` to compare the run "
         "with the source kernel."
     )
-    target: str = Field(default="neura", description="Whose rules apply if there is no `mapping.json`.")
+    target: str = Field(default=DEFAULT_TARGET, description="Whose rules apply if there is no `mapping.json`.")
 
 
 class Problem(BaseModel):
@@ -180,7 +184,7 @@ class Simulated(BaseModel):
     value: Any = Field(description="What the kernel returned: a number, or an object for a struct; null if it is void.")
     cycles: int = Field(description="The cycles from the start to the return, with the cost of launches.")
     zeonica_cycles: int | None = Field(
-        description="The cycles with Zeonica's timing. Under `both`, `cycles` are in lock-step."
+        description="The cycles with the target's own timing. Under `both`, `cycles` are in lock-step."
     )
     arrays: dict[int, Any] = Field(description="Each array or struct afterwards, by position, in the form given.")
     memory: dict[int, int] = Field(description="Every word afterwards, by address, as a signed number.")

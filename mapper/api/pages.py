@@ -13,8 +13,10 @@ from mapper.api.settings import Settings
 from mapper.frontend.read import COMPILED
 from mapper.machine.load import DEFAULT
 from mapper.result.options import Options
+from mapper.run.timing import TIMED_TARGETS
 from mapper.support import limits
 from mapper.support.files import read_text
+from mapper.targets import DEFAULT_TARGET, TARGETS
 from mapper.view.templating import theme
 
 _FOLDER = Path(__file__).with_name("page")
@@ -55,6 +57,7 @@ def front(settings: Settings) -> str:
         formats={name: _FORMAT_NAMES[name] for name in TEXT_FORMATS},
         refused=() if settings.allow_c else COMPILED,
         options=Options.model_json_schema()["properties"],
+        targets={"default": DEFAULT_TARGET, "timed": {name: TARGETS[name].title for name in TIMED_TARGETS}},
         needs_token=bool(settings.token),
         most_bytes=limits.FILE_BYTES,
         max_time_limit=settings.max_time_limit,

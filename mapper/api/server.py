@@ -14,10 +14,11 @@ from mapper.api.settings import Settings, cores, is_loopback
 from mapper.api.store import Store
 from mapper.heuristic.cache import HEURISTIC
 from mapper.library import SLOW_IMPORTS
-from mapper.sim.loops.cache import LOOPS, TIMED_LOOPS
+from mapper.sim.loops.cache import LOOPS
 from mapper.support import limits
 from mapper.support.errors import InputError, reading
 from mapper.support.isolation import preload
+from mapper.targets import BACKENDS
 
 _LONGEST_SOLVE = 7 * 24 * 3600
 
@@ -28,13 +29,25 @@ def serve(host: str, port: int, store_path: Path | None, settings: Settings) -> 
         port = listener.getsockname()[1]
         store_path = store_path or _default_store(port)
         app = create_app(Jobs(Store(store_path), settings))
-        for fill_cache in (HEURISTIC.fill, LOOPS.fill, TIMED_LOOPS.fill):
-            fill_cache(lambda message: print(message, file=sys.stderr))
+        _fill_code_caches()
         preload(["mapper.api.tasks", *SLOW_IMPORTS])
         address = f"[{host}]" if ":" in host else host
         print(f"serving on http://{address}:{port} with jobs in {store_path}", file=sys.stderr)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
         uvicorn.Server(config).run([listener])
+
+
+def _fill_code_caches() -> None:
+    """Compile the inner loops now, so that no request spends its time limit on that."""
+
+    def announce(message: str) -> None:
+        print(message, file=sys.stderr)
+
+    HEURISTIC.fill(announce)
+    LOOPS.fill(announce)
+    for backend in BACKENDS.values():
+        if backend.timing:
+            backend.timing.fill_cache(announce)
 
 
 def _refuse_unsound(host: str, settings: Settings) -> None:

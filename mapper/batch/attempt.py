@@ -18,9 +18,10 @@ from mapper.result.checking import checked_program
 from mapper.result.files import DOCUMENT
 from mapper.result.storage.document import from_json
 from mapper.sim.inputs import parse_arguments
-from mapper.sim.loops.cache import LOOPS, TIMED_LOOPS
+from mapper.sim.loops.cache import LOOPS
 from mapper.support.errors import InputError, MapperError, SimulationError
 from mapper.support.isolation import Bug, Confinement, Died, Overdue, Tell, isolated, preload
+from mapper.targets import BACKENDS, TARGETS
 
 _MOST_CYCLES = 2**63  # a data frame holds only counts below this
 
@@ -55,11 +56,20 @@ def attempt(job: BatchJob, threads: int, kill_after: float | None, is_abandoned:
     preload([__name__, *SLOW_IMPORTS])
     outcome = step("mapping", partial(_map, job, threads), JobOutcome(Figures("pending")))
     if outcome.figures.is_mapped and (job.run is not None or job.random_data):
-        (TIMED_LOOPS if job.times_banks else LOOPS).fill()
+        _compile_simulator(job)
         outcome = step("simulation", partial(_simulate, outcome, job), outcome)
     if outcome.figures.is_answer:
         outcome = step("report", partial(_report, outcome), outcome)
     return outcome
+
+
+def _compile_simulator(job: BatchJob) -> None:
+    """Fill the cache of the simulator that the job needs, so that compiling does not count towards its time limit."""
+    model = BACKENDS[job.options.target].timing
+    if model is not None and job.times_banks:
+        model.fill_cache()
+    else:
+        LOOPS.fill()
 
 
 def _guarded(work: Callable[[], JobOutcome], so_far: JobOutcome, _: Tell) -> JobOutcome:
@@ -134,7 +144,7 @@ def _simulate(mapped: JobOutcome, job: BatchJob) -> JobOutcome:
     from mapper.run.timing import TimingChoice
 
     result, given = from_json(mapped.files[DOCUMENT]), job.run
-    timing = TimingChoice("zeonica" if job.times_banks else "lockstep")
+    timing = TimingChoice(job.options.target if job.times_banks else "lockstep")
     sizes = "".join(f", arg{n} = {value}" for n, value in (result.options.typical | result.options.args).items())
     if given is None:
         data = f"random data{sizes}"
@@ -158,7 +168,7 @@ def _simulate(mapped: JobOutcome, job: BatchJob) -> JobOutcome:
         cycles = round(run.cycles * count.value / max(count.value - count.stalls, 1))
         assuming = f"{data}, with the share of stalls that the banks are expected to cause"
         return _amended(mapped, cycles=cycles, cycles_from="estimated", assuming=assuming)
-    assuming = data + ", with Zeonica's timing" * job.times_banks
+    assuming = f"{data}, with {TARGETS[job.options.target].title}'s timing" if job.times_banks else data
     return _amended(mapped, cycles=run.cycles, cycles_from="simulated", assuming=assuming)
 
 

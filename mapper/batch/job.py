@@ -10,6 +10,7 @@ from mapper.batch.arrays import ArrayVariant
 from mapper.batch.sources import Sources
 from mapper.result.options import Options
 from mapper.support.keys import CODE, cache_key, digest
+from mapper.targets import BACKENDS
 
 Status = Literal["optimal", "feasible", "infeasible", "timed_out", "error", "hung", "crashed", "pending"]
 CyclesFrom = Literal["", "simulated", "counted", "estimated"]
@@ -76,8 +77,8 @@ class BatchJob:
 
     @property
     def times_banks(self) -> bool:
-        """Whether it is simulated with Zeonica's timing. In lock-step, no access waits for a bank."""
-        return self.array.has_banks and self.options.target == "zeonica"
+        """Say whether the target's timing model simulates it. In lock-step, no access would wait for a bank."""
+        return self.array.has_banks and BACKENDS[self.options.target].timing is not None
 
     @property
     def fingerprint(self) -> str:

@@ -50,7 +50,7 @@ def batch_command(
     workers: Workers = None,
     scheduler: Scheduler = None,
     kill_after: KillAfter = None,
-    target: flags.Target = "neura",
+    target: flags.Target = flags.DEFAULT_TARGET,
     function: flags.Function = None,
     level: flags.Level = 1,
     unroll: flags.Unroll = None,

@@ -21,7 +21,7 @@ def map_command(
     file: Annotated[Path, Argument(help="The kernel: C, C++, LLVM IR, MLIR or a bare graph.", show_default=False)],
     arch: flags.Arch = "4x4",
     out: Annotated[Path, Option(metavar="DIR", help="Where the result goes.")] = Path("out"),
-    target: flags.Target = "neura",
+    target: flags.Target = flags.DEFAULT_TARGET,
     format: Annotated[
         str | None, Option(metavar="NAME", help="The kernel's format, such as c or ll, if its suffix does not tell.")
     ] = None,

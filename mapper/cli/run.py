@@ -1,4 +1,4 @@
-"""`mapper run`."""
+"""The commands `mapper run` and `mapper export`, which both run a program on the user's arguments."""
 
 import json
 import random
@@ -17,9 +17,11 @@ from mapper.cli import flags
 from mapper.support.errors import InputError, SimulationError, reading
 
 if TYPE_CHECKING:
+    from mapper.ir.program import Program
     from mapper.result.result import Result
     from mapper.run.running import Run
     from mapper.run.timing import TimingChoice
+    from mapper.sim.simulate import Launches
 
 _LOG_SECONDS = 5
 _NO_NATIVE = "--no-native was given"
@@ -30,8 +32,8 @@ Args = Annotated[
 Arg = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="One argument, by name or by position.")]
 MemoryFile = Annotated[Path | None, Option(metavar="FILE", help="JSON: a list of words, or {base, words}.")]
 Seed = Annotated[int, Option(metavar="N", help="For random arrays such as int[64].")]
-ArchSpec = Annotated[Path | None, Option(metavar="FILE", help="Zeonica's arch_spec.yaml: its memory and buffers.")]
-OpLatency = Annotated[Path | None, Option(metavar="FILE", help="Zeonica's op-latency file.")]
+ArchSpec = Annotated[Path | None, Option(metavar="FILE", help="The target's arch_spec.yaml: its memory and buffers.")]
+OpLatency = Annotated[Path | None, Option(metavar="FILE", help="The target's op-latency file.")]
 MaxCycles = Annotated[int | None, Option(metavar="N", min=1, help="Give up after this many cycles.")]
 NoNative = Annotated[
     bool, Option("--no-native", help="Compare with mapper's own reading alone, and do not run the source.")
@@ -52,7 +54,11 @@ def run_command(
         str | None, Option(metavar="NAME", help="Whose rules apply to a YAML without a result. In lock-step, neura.")
     ] = None,
     timing: Annotated[
-        str | None, Option(metavar="NAME", help="lockstep, zeonica or both. For a result for Zeonica, both.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="lockstep, a target with a timing model (such as zeonica), or both, the default for such a result.",
+        ),
     ] = None,
     arch_spec: ArchSpec = None,
     op_latency: OpLatency = None,
@@ -71,6 +77,7 @@ def run_command(
     from mapper.run.running import run_bare, run_result
     from mapper.run.timing import TimingChoice
     from mapper.sim.layout import places_of
+    from mapper.targets import TARGETS
 
     found = find_program(path)
     result = mapper.load(found.folder) if found.has_result else None
@@ -80,8 +87,8 @@ def run_command(
     choice = TimingChoice(timing, arch_spec, op_latency, _feeds(feed, seed), found.folder)
     with _progress() as watch:
         if result:
-            is_plain = timing is None and stalls is None and choice.chosen(found.program, "zeonica", None) == "lockstep"
-            choice = _both(choice, result) if is_plain else choice
+            if timing is None and stalls is None:
+                choice = _default_timing(choice, result, found.program)
             refusal = _NO_NATIVE if no_native else ""
             run = run_result(
                 result, found.program, given, words, stalls, max_cycles, refusal, watch, choice, named=named
@@ -90,15 +97,18 @@ def run_command(
             given = bare_order(given, named)
             with _naming_the_plan(found.folder):
                 run = run_bare(found.program, given, words, target, stalls, max_cycles, found.image(), watch, choice)
-    _report(run, as_json, run_summary(run, places_of(added)))
+    timed = TARGETS[choice.timed_target(result.options.target if result else target)]
+    _report(run, as_json, run_summary(run, places_of(added), timed.title))
 
 
 def export_command(
-    path: Annotated[Path, Argument(help="The folder of a result for --target zeonica.", show_default=False)],
+    path: Annotated[Path, Argument(help="The folder of a result, for a target such as zeonica.", show_default=False)],
     args: Args = "",
     arg: Arg = None,
     memory: MemoryFile = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="By default, `zeonica` in the result's folder.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="By default, the target's name in the result's folder.")
+    ] = None,
     seed: Seed = 0,
     arch_spec: ArchSpec = None,
     op_latency: OpLatency = None,
@@ -106,14 +116,15 @@ def export_command(
     no_native: NoNative = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a folder that runs a result on Zeonica with one command, compares, and prints the cycles."""
+    """Write a folder that runs a result on its target with one command, compares, and prints the cycles."""
     from mapper.cli.run_summary import export_summary
     from mapper.ir.ops import Image
     from mapper.result.files import DOCUMENT
-    from mapper.run.exporting import MAIN, export
+    from mapper.run.exporting import export, exporter_of
     from mapper.run.files import find_program, read_words
     from mapper.run.timing import TimingChoice
     from mapper.sim.layout import places_of
+    from mapper.targets import TARGETS
 
     home = path if path.is_dir() else path.parent
     result = mapper.load(home / DOCUMENT if path.exists() else path)
@@ -121,18 +132,28 @@ def export_command(
     given, named = _arguments(args, arg, seed, result)
     added = read_words(memory) if memory else Image()
     words, choice = dict(enumerate(added.words, added.base)), TimingChoice(None, arch_spec, op_latency, folder=home)
-    out = out or home / "zeonica"
+    target = TARGETS[result.options.target]
+    out = out or home / target.name
     with _progress() as watch:
         refusal = _NO_NATIVE if no_native else ""
         run = export(result, program, out, given, words, choice, max_cycles, refusal, watch, named=named)
-    command = shlex.join(["go", "run", str(out.resolve() / MAIN)])
-    lines = [*export_summary(run, places_of(added)), f"wrote {out}. In a checkout of Zeonica, run:", f"  {command}"]
+    lines = [
+        *export_summary(run, places_of(added), target.title),
+        f"wrote {out}. In a checkout of {target.title}, run:",
+        f"  {shlex.join(exporter_of(result).command(out.resolve()))}",
+    ]
     _report(run, as_json, lines)
 
 
-def _both(choice: "TimingChoice", result: "Result") -> "TimingChoice":
-    """For a result for Zeonica, unless its folder describes a device that cannot be simulated."""
-    if result.options.target != "zeonica":
+def _default_timing(choice: "TimingChoice", result: "Result", program: "Program | Launches") -> "TimingChoice":
+    """Choose both timings if the result's target has a timing model, and its device can be simulated.
+
+    If the user's files or feeds call for the timing model alone, the choice stays as it is.
+    """
+    from mapper.targets import BACKENDS
+
+    target = result.options.target
+    if BACKENDS[target].timing is None or choice.chosen(program, target, None) != "lockstep":
         return choice
     try:
         choice.device_for(result)
@@ -143,12 +164,14 @@ def _both(choice: "TimingChoice", result: "Result") -> "TimingChoice":
 
 
 def _report(run: "Run", as_json: bool, lines: Iterable[str]) -> None:
+    """Print a run, and exit with 1 if it differs from what it was compared with."""
     print(json.dumps(vars(run)) if as_json else "\n".join(lines))
     if run.matches is False:
         raise Exit(1)
 
 
 def _feeds(texts: list[str] | None, seed: int) -> dict[str, Any]:
+    """Parse each `--feed` into the words for its port."""
     from mapper.sim.inputs import parse_value
 
     generator, feeds = random.Random(seed), {}
@@ -181,7 +204,7 @@ def _arguments(
 
 @contextmanager
 def _naming_the_plan(folder: Path) -> Iterator[None]:
-    """A program of a plan seldom runs alone, since it needs the words that earlier launches leave."""
+    """If the program fails and is part of a plan, say so. It probably needs the words that earlier launches leave."""
     from mapper.result.files import LAUNCHES
 
     try:
@@ -195,7 +218,7 @@ def _naming_the_plan(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[str], None]]:
-    """A spinner on a terminal. Elsewhere, a line every few seconds."""
+    """Give a function that shows progress: as a spinner on a terminal, and elsewhere as a line every few seconds."""
     if sys.stderr.isatty():
         from rich.console import Console
 

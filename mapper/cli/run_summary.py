@@ -1,4 +1,4 @@
-"""A run in a few lines."""
+"""Describe a run in a few lines of text."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,9 +21,13 @@ _CAUSES = {
 }
 
 
-def run_summary(run: Run, given: range) -> Iterator[str]:
-    """`given` are the words of `--memory`."""
-    yield from _cycles(run)
+def run_summary(run: Run, given: range, target: str) -> Iterator[str]:
+    """Yield the lines that `mapper run` prints.
+
+    `given` are the addresses of the words of `--memory`. `target` is the title of the target whose timing model ran, if
+    any did.
+    """
+    yield from _cycles(run, target)
     yield from (f"  arg{index} = {_shown(array)}" for index, array in run.arrays.items())
     if given:
         yield f"  memory from word {given[0]} = {_shown([run.memory[place] for place in given])}"
@@ -33,37 +37,41 @@ def run_summary(run: Run, given: range) -> Iterator[str]:
         yield f"  its own data in words {first} to {last} = {own}"
     yield from (f"  sent from {port} = {_shown(words)}" for port, words in run.sent.items())
     fired = [f"{count} {opcode}" for opcode, count in run.fired.items()]
-    listed = ", ".join(fired[:_OPCODES_SHOWN]) + (", ..." if fired[_OPCODES_SHOWN:] else "")
+    listed = ", ".join(fired[:_OPCODES_SHOWN])
+    if len(fired) > _OPCODES_SHOWN:
+        listed += ", ..."
     yield f"{sum(run.fired.values())} ops fired with a true predicate: {listed}"
-    yield from _stalls(run)
+    yield from _stalls(run, target)
     yield from _verdict(run)
 
 
-def export_summary(run: Run, given: range) -> Iterator[str]:
-    yield from _cycles(run)
+def export_summary(run: Run, given: range, target: str) -> Iterator[str]:
+    """Yield the lines that `mapper export` prints about its run. The arguments are as for `run_summary`."""
+    yield from _cycles(run, target)
     ranges = ({"the memory given": (given[0], given[-1])} if given else {}) | run.words
     for name, (first, last) in sorted(ranges.items(), key=lambda item: item[1]):
         yield f"  words {first} to {last}: {'its own data' if name == 'own' else name}"
     yield from _verdict(run)
 
 
-def _cycles(run: Run) -> Iterator[str]:
+def _cycles(run: Run, target: str) -> Iterator[str]:
     launches = f" in {run.launches} launches" if run.launches > 1 else ""
     value = _shown(run.value) if isinstance(run.value, dict | list) else run.value
     ending = f"returned {'nothing' if value is None else value} after {run.cycles} cycles{launches}"
-    yield ending + " with Zeonica's timing" * (run.timing == "zeonica")
+    yield ending if run.timing in ("lockstep", "both") else f"{ending} with {target}'s timing"
     if run.timing == "both" and run.zeonica_cycles:
-        yield f"  that is in lock-step; with Zeonica's timing it takes {run.zeonica_cycles} cycles"
+        yield f"  that is in lock-step; with {target}'s timing it takes {run.zeonica_cycles} cycles"
 
 
-def _stalls(run: Run) -> Iterator[str]:
+def _stalls(run: Run, target: str) -> Iterator[str]:
     lost = ", ".join(f"{count} {_CAUSES[cause]}" for cause, count in run.stalls.items())
-    where = " on Zeonica" * bool(run.zeonica_cycles)
+    where = f" on {target}" if run.zeonica_cycles else ""
     total = sum(run.stalls.values())
     yield f"the tiles stalled for {total} cycles in all{where}: {lost}" if lost else f"no tile stalled{where}"
     for site in run.stall_sites[:_SITES_SHOWN]:
-        (x, y), op = site["tile"], f", {site['op']}" * bool(site["op"])
-        part = f"configuration {site['configuration']}, " * (run.launches > 1)
+        x, y = site["tile"]
+        op = f", {site['op']}" if site["op"] else ""
+        part = f"configuration {site['configuration']}, " if run.launches > 1 else ""
         yield f"  {site['cycles']} began at {part}tile ({x}, {y}), slot {site['slot']}{op}, {_CAUSES[site['cause']]}"
     if more := len(run.stall_sites[_SITES_SHOWN:]):
         yield f"  and {more} more places, which --json lists"

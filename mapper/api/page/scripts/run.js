@@ -1,13 +1,16 @@
 // Running a result's program on the user's arguments.
 
-import { make } from "dom.js";
+import { element, make } from "dom.js";
 import { count } from "phrases.js";
 import { jobPath, json } from "service.js";
 
 const MOST_ITEMS = 64;
+// The default target's name, and the title of each target that has a timing model.
+const TARGETS = JSON.parse(element("targets").textContent);
 
 export function offerRun(form, { request, result }) {
-  const timing = request?.options?.target === "zeonica" ? "both" : "lockstep";
+  const timedTarget = TARGETS.timed[request?.options?.target ?? TARGETS.default];
+  const timing = timedTarget ? "both" : "lockstep";
   const { args, stalls } = form.elements;
   const [outcome, button] = [form.querySelector(".outcome"), form.querySelector("button")];
   form.hidden = !result.ii || result.is_bare;
@@ -21,7 +24,7 @@ export function offerRun(form, { request, result }) {
     outcome.replaceChildren("Running");
     try {
       const body = { args: args.value, stalls: stalls.value.trim() || null, timing };
-      outcome.replaceChildren(...linesOf(await json("POST", jobPath(result.job, "/simulate"), { body })));
+      outcome.replaceChildren(...linesOf(await json("POST", jobPath(result.job, "/simulate"), { body }), timedTarget));
     } catch (problem) {
       outcome.replaceChildren(make("pre", { className: "problem" }, problem.message));
     }
@@ -29,9 +32,9 @@ export function offerRun(form, { request, result }) {
   });
 }
 
-function linesOf(run) {
+function linesOf(run, timedTarget) {
   const value = run.value === null ? "" : ` and returned ${spelt(run.value)}`;
-  const timed = run.zeonica_cycles === null ? "" : ` (${count(run.zeonica_cycles)} with Zeonica's timing)`;
+  const timed = run.zeonica_cycles === null ? "" : ` (${count(run.zeonica_cycles)} with ${timedTarget}'s timing)`;
   // Only a native run is a run of the source itself, so the page always names what the program was compared with.
   const standard = run.compared_with === "native" ? "a run of the source" : "mapper's own reading of the source";
   const verdict = `It ${run.matches ? "agrees with" : "differs from"} ${standard}.`;
