@@ -68,7 +68,11 @@ def test_a_right_program_passes():
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
     [
-        ("STORE 2 $8,$0", "STORE 2 $0,$8", "reads op 1 of pass 0 from $0, but its operand 0 is op 0 of pass 0"),
+        (
+            "STORE 2 $8,$0",
+            "STORE 2 $0,$8",
+            "reads op 1 of iteration 0 from $0, but its operand 0 is op 0 of iteration 0",
+        ),
         ("#7", "#8", "has #8 as operand 0"),
         ("#7", "#7.000000", "has #7.000000 as operand 0"),
         ("arg0", "arg1", "has arg1 as operand 0"),
@@ -91,8 +95,8 @@ def test_a_right_program_passes():
         ("1 6 DATA_MOV 12 WEST -\n", "", "nothing reads the token from (0,0) to (1,0)"),
         ("0 5 DATA_MOV 10 $0 EAST\n", "", "waits for a token from (0,0) that was not sent"),
         ("0 5 DATA_MOV", "0 11 DATA_MOV", "waits for a token"),
-        ("1 6 LOAD", "1 9 LOAD", "reads op 1 of pass 1 from $0, but its operand 0 is op 1 of pass 0"),
-        ("1 6 LOAD", "1 5 LOAD", "nothing makes op 3 (load) of pass 0 wait for op 2 (store) of pass 0"),
+        ("1 6 LOAD", "1 9 LOAD", "reads op 1 of iteration 1 from $0, but its operand 0 is op 1 of iteration 0"),
+        ("1 6 LOAD", "1 5 LOAD", "nothing makes op 3 (load) of iteration 0 wait for op 2 (store) of iteration 0"),
         ("DATA_MOV 10 $0", "DATA_MOV 10 arg7", "reads arg7, which has no value"),
         ("DATA_MOV 10 $0", "DATA_MOV 10 #1.5", "reads #1.5, which has no value"),
         ("1 6 LOAD", "2 6 LOAD", "tile (2,0) does not exist"),
@@ -108,7 +112,7 @@ def test_a_value_that_wanders_through_registers_onto_a_link_destroys_another():
     start = "0 0 CONSTANT 0 #7 $8\n0 1 CONSTANT 1 arg0 $0\n0 5 LOAD 3 $0 -\n1 5 NOT 2 WEST -\n"
     wander = "0 2 DATA_MOV 10 $8 $1\n0 3 DATA_MOV 11 $1 {0}\n0 4 DATA_MOV 12 {0} EAST"
     assert faults(start + wander.format("$2"), graph) == ""
-    assert "op 3 (load) reads op 0 of pass 0 from $0" in faults(start + wander.format("$0"), graph)
+    assert "op 3 (load) reads op 0 of iteration 0 from $0" in faults(start + wander.format("$0"), graph)
 
 
 def test_neither_a_gap_nor_a_token_from_the_stores_own_group_orders_two_tiles():
@@ -118,9 +122,9 @@ def test_neither_a_gap_nor_a_token_from_the_stores_own_group_orders_two_tiles():
     assert "nothing makes op 3" in faults(too_soon)
 
 
-def test_an_ordering_across_passes_needs_a_token_back():
+def test_an_ordering_across_iterations_needs_a_token_back():
     graph = replace(GRAPH, orders=(*GRAPH.orders, Order(3, 2, 1)))
-    assert "nothing makes op 2 (store) of pass 1 wait for op 3 (load) of pass 0" in faults(graph=graph)
+    assert "nothing makes op 2 (store) of iteration 1 wait for op 3 (load) of iteration 0" in faults(graph=graph)
     assert faults(RIGHT + "1 7 DATA_MOV 13 $0 WEST\n0 8 DATA_MOV 14 EAST -", graph) == ""
 
 
@@ -132,7 +136,7 @@ def test_a_plain_phi_must_find_its_back_edge_false_in_the_first_pass():
     assert faults(text.format("$0"), graph) == ""
     assert "where it must find false" in faults(text.format("$0,$8"), graph)
     moved = "0 0 GRANT_ONCE 0 #1 $0\n0 2 PHI 1 $0,$8 $16\n0 3 NOT 2 $16 $8\n0 1 DATA_MOV 9 #5 $8"
-    assert "reads the immediate #5 from $8 in pass 0" in faults(moved, graph)
+    assert "reads the immediate #5 from $8 in iteration 0" in faults(moved, graph)
 
 
 def test_an_immediate_that_comes_over_a_link_is_not_false_either():

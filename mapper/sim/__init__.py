@@ -1,1 +1,12 @@
-"""The simulator and the reference runs. They share no logic with what made the program."""
+"""The simulator, and the two runs of the source that it is compared with. None shares logic with the compiler.
+
+- `simulate` runs an emitted program, cycle by cycle. Read it first. `decode` and `wiring` turn the program into flat
+  tables, on which the compiled code in `loops/` runs.
+- `interpret` makes a reference run, of the kernel as mapper has read it. `probes` watch that run to test the program's
+  `requirements`.
+- `native` runs the original source in a WebAssembly sandbox, which checks mapper's reading too.
+- `inputs` parses a user's arguments, and `layout` places them in memory with the help of `arguments/`.
+
+A group is the instructions of one tile in one slot. A round is one turn of a tile through all its slots, so an
+instruction that skips s rounds works on iteration r - s in round r.
+"""

@@ -11,7 +11,10 @@ from mapper.support.errors import SimulationError
 
 
 def refuse_deadlock(wiring: Wiring, fabric: Fabric, number: int) -> None:
-    """Of this configuration. A tile is stuck if it waits for one that is stuck, or that never serves that link."""
+    """Raise a SimulationError if every tile of this configuration that could return is stuck.
+
+    A tile is stuck if it waits on a link whose other end is stuck, or never uses that link.
+    """
     span = slice(fabric.configurations[number]["cores"], fabric.configurations[number]["cores_end"])
     cores = [(each, core) for each, core in zip(wiring.tiles[span], fabric.cores[span], strict=True) if each[1]]
     links = {ends: fabric.links[row] for ends, row in wiring.links[number].items()}
@@ -25,9 +28,11 @@ def refuse_deadlock(wiring: Wiring, fabric: Fabric, number: int) -> None:
     waits = {tile: list(_blockers(slots, core, links)) for (tile, slots), core in cores if core["late"] == NONE}
 
     def is_hopeless(tile: Tile, link: Link) -> bool:
-        other = link[link[0] == tile]
+        source, target = link
+        other = target if source == tile else source
         return other in waits or (other, link) not in served
 
+    # Remove the tiles that can go on, until only stuck ones are left.
     while free := [tile for tile, blockers in waits.items() if not any(is_hopeless(tile, link) for link in blockers)]:
         for tile in free:
             del waits[tile]
@@ -41,7 +46,7 @@ def refuse_deadlock(wiring: Wiring, fabric: Fabric, number: int) -> None:
 
 
 def _blockers(slots: Slots, core: Any, links: dict[Link, Any]) -> Iterator[Link]:
-    """The empty links and the full ones that hold up a tile's group. A token that is on its way will come."""
+    """Yield the empty links and the full ones that hold up a tile's group. A token in flight counts as present."""
 
     def held(link: Link) -> int:
         return int(links[link]["tail"] - links[link]["head"])

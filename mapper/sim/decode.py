@@ -21,9 +21,11 @@ Link = tuple[Tile, Tile]
 
 @dataclass(frozen=True)
 class Action:
+    """A decoded instruction."""
+
     op: Op | None  # None for a move
-    skip: int
-    cycles: int
+    skip: int  # the number of rounds before it first fires
+    cycles: int  # its latency
     sources: tuple[Link | int | Const, ...]  # a link, a register or an immediate
     writes: tuple[int, ...]
     sends: tuple[Link, ...]
@@ -33,19 +35,23 @@ class Action:
 
     @property
     def has_back_edge(self) -> bool:
-        """Whether it reads only its first source the first time."""
+        """Say whether it reads only its first source the first time that it fires."""
         return self.is_const_phi or (self.op is not None and self.op.opcode == "phi_start")
 
     def awaited(self) -> list[tuple[Link, int]]:
-        """Each link that it reads, and from which round."""
-        sources = enumerate(self.sources)
-        return [(x, self.skip + (n > 0 and self.has_back_edge)) for n, x in sources if isinstance(x, tuple)]
+        """Give each link that it reads, with the first round in which it does."""
+        links = []
+        for position, source in enumerate(self.sources):
+            if isinstance(source, tuple):
+                is_back_edge = position > 0 and self.has_back_edge
+                links.append((source, self.skip + 1 if is_back_edge else self.skip))
+        return links
 
 
 def decode(
     program: Program, target: Target, arguments: Sequence[int], array: Array | None, graph: Graph | None
 ) -> dict[Tile, list[list[Action]]]:
-    """Each tile's actions, by slot."""
+    """Give each tile's actions, by slot."""
     tiles: dict[Tile, list[list[Action]]] = {tile: [[] for _ in range(program.ii)] for tile in program.tiles}
     for tile, groups in program.tiles.items():
         for group in groups:
@@ -57,6 +63,7 @@ def decode(
 
 @contextmanager
 def blaming(tile: Tile, instruction: Instruction) -> Iterator[None]:
+    """Add the tile and the instruction to any SimulationError raised inside."""
     try:
         yield
     except SimulationError as error:
@@ -66,6 +73,7 @@ def blaming(tile: Tile, instruction: Instruction) -> Iterator[None]:
 def action_of(
     tile: Tile, each: Instruction, target: Target, arguments: Sequence[int], array: Array | None, graph: Graph | None
 ) -> Action:
+    """Decode one instruction. An argument that it reads becomes a constant."""
     op = None if each.opcode in MOVES | IDLE else _op(each, None if target.word else graph)
     sources: list[Link | int | Const] = []
     for position, source in enumerate(each.sources):
@@ -76,10 +84,14 @@ def action_of(
             if immediate.index >= len(arguments):
                 raise InputError(f"the program reads {source}, but {len(arguments)} arguments were given", "arguments")
             immediate = Const(wrap(arguments[immediate.index], type), type)
-        found = (other, tile) if other else immediate if register is None else register
-        if found is None:
+        if other:
+            sources.append((other, tile))
+        elif register is not None:
+            sources.append(register)
+        elif immediate is not None:
+            sources.append(immediate)
+        else:
             raise SimulationError(f"{target.name} cannot read the operand {source}")
-        sources.append(found)
     writes = tuple(register for x in each.targets if (register := register_of(x)) is not None)
     sends = tuple((tile, other) for x in each.targets if (other := across(tile, x)))
     if len(writes) + len(sends) < len(each.targets):
@@ -88,7 +100,7 @@ def action_of(
 
 
 def _op(each: Instruction, graph: Graph | None) -> Op:
-    """The program does not spell types. They come from the graph, if it has this op."""
+    """Give an instruction's op. A program has no types, so they come from the graph, or else are all 32-bit."""
     opcode = BY_SPELLING.get(each.opcode)
     if opcode is None:
         raise SimulationError("this opcode cannot be simulated")

@@ -1,6 +1,7 @@
-"""Ops as rows for the compiled loops.
+"""Encode ops as rows for the compiled loops.
 
-What those do not do is left to the target's own `fire`: it words every fault, and computes on more than 64 bits.
+What the loops cannot do is left to the target's own `fire` in Python, which reports every fault and computes on values
+of more than 64 bits.
 """
 
 from collections import Counter
@@ -21,7 +22,7 @@ _CARRYING = {Kind.PHI, Kind.SELECT, Kind.GRANT_ONCE, Kind.GRANT_ALWAYS, Kind.GRA
 
 
 class Encoder:
-    """Values live in cells. An op reads cells and writes one."""
+    """Builds the datapath's tables. Each value lives in a cell, and an op reads some cells and writes one."""
 
     def __init__(self, fire: Firing, memory: Memory, keeps_origins: bool = False) -> None:
         """With `keeps_origins`, the high half of a pointer's cell says where the pointer derives from."""
@@ -34,11 +35,12 @@ class Encoder:
         self._rules = rules_of(fire)
 
     def cells(self, count: int = 1) -> int:
-        """The first of so many new ones, which are false."""
+        """Add so many cells, whose predicates are false, and give the number of the first."""
         self._cells += [{}] * count
         return len(self._cells) - count
 
     def constant(self, word: int) -> int:
+        """Give a cell that holds this word with a true predicate."""
         if word not in self._constants:
             self._constants[word] = len(self._cells)
             self._cells.append(dict(zip(("word", "high", "valid"), (*halves(word), 1), strict=True)))
@@ -48,6 +50,7 @@ class Encoder:
         self.rows.append({"kind": Kind.MOVE, "a": source, "result": result, "since": since, "until": until})
 
     def make_true(self, source: int) -> int:
+        """Give a cell that holds the word of `source` with a true predicate."""
         result = self.cells()
         self.rows.append({"kind": Kind.GRANT_ALWAYS, "a": source, "result": result, "until": NEVER})
         return result
@@ -55,7 +58,7 @@ class Encoder:
     def op(
         self, op: Op, sources: Sequence[int], result: int, since: int = 0, until: int = NEVER, offset: int = 0
     ) -> None:
-        """`offset` is added to an address."""
+        """Add an op that fires in the rounds from `since` up to `until`. `offset` is added to its address, if any."""
         self.origins[len(self.rows)] = op, sources
         opcode = self._rules.aliases.get(op.opcode, op.opcode)
         kind, type = self._rules.kinds.get(opcode, Kind.UNCOMPILED), op.operands[0].type if op.operands else ""
@@ -68,7 +71,7 @@ class Encoder:
             kind, terms = Kind.PHI, [{"cell": sources[0]}]  # a phi copies both halves of a cell
         code, outcomes = CODES.get(opcode, (Code.COPY, ""))
         row = {"kind": kind, "code": code, "outcomes": sum(1 << OUTCOMES.index(each) for each in outcomes)}
-        row |= {"width": min(bits(type), 64), "to": bits(op.type), "float_bits": bits(type) * is_float(type)}
+        row |= {"width": min(bits(type), 64), "to": bits(op.type), "float_bits": bits(type) if is_float(type) else 0}
         row |= {"result": result, "since": since, "until": until, "gives_value": opcode == "return_value"}
         row |= dict(zip("abc", _first_three(op, kind, sources), strict=False))
         row |= {"offset": offset, "size": op.size}
@@ -89,7 +92,7 @@ class Encoder:
         return whole(self.path.cells[cell]), bool(self.path.cells[cell]["valid"])
 
     def answer(self, index: int, is_first: bool) -> None:
-        """Fire the op that a loop has asked for."""
+        """Fire in Python the op that a compiled loop has stopped at."""
         (op, sources), row = self.origins[index], self.path.ops[index]
         inputs = [self.value(cell) for cell in sources]
         if self.keeps_origins:
@@ -101,10 +104,12 @@ class Encoder:
             inputs.append((int(row["fired"]), True))
         word, valid = self.fire(op, inputs, is_first, cast(Memory, self.memory))
         self.path.cells[row["result"]] = (*halves(word), valid)
-        row["fired"] += valid if op.type else all(flag for _, flag in inputs)
+        has_fired = valid if op.type else all(flag for _, flag in inputs)
+        if has_fired:
+            row["fired"] += 1
 
     def fired(self) -> dict[str, int]:
-        """How often each opcode has fired with a true predicate, the most frequent first."""
+        """Count how often each opcode has fired with a true predicate, the most frequent first."""
         counts, total = self.path.ops["fired"].tolist(), Counter[str]()
         for index, (op, _) in self.origins.items():
             total[op.opcode] += counts[index]
@@ -112,7 +117,7 @@ class Encoder:
 
 
 def _first_three(op: Op, kind: Kind, sources: Sequence[int]) -> Sequence[int]:
-    """Those that an op lacks are a true 0, which is cell 0, but for a phi's."""
+    """Give the cells of an op's first three operands. A missing one is cell 0, a true 0; a strict phi's is false."""
     if kind in (Kind.STRICT_PHI, Kind.STRICT_PHI_START):
         return [*sources, FALSE_CELL][:2]
     return sources[:2] if op.opcode == "gep" else sources[:3]
@@ -127,6 +132,6 @@ def _terms(op: Op, kind: Kind, sources: Sequence[int]) -> list[dict[str, int]]:
 
 
 def address_rows(op: Op, sources: Sequence[int]) -> list[dict[str, int]]:
-    """The rows of TERM that add up to the address of a gep, a load or a store."""
+    """Give the rows of TERM that add up to the address of a gep, a load or a store."""
     terms = zip(address_terms(op), sources[1:] if op.opcode.startswith("store") else sources, strict=True)
     return [{"cell": cell, "width": min(bits(x.type), 64), "stride": stride % 2**32} for (x, stride), cell in terms]

@@ -1,4 +1,4 @@
-"""The arithmetic that a kernel's addresses and trip counts rest on, which `no_overflow` is about.
+"""Find the arithmetic that a kernel's addresses and trip counts rest on. The requirement `no_overflow` covers it.
 
 It is whatever reaches an address, or a test of a counter that ends a loop, through nothing but sums, products, shifts
 to the left, resizes and choices. So a hash that is masked before it indexes a table is free to wrap.
@@ -19,11 +19,13 @@ _STEPPING = _CARRYING | {"add", "sub"}
 
 _SIGNED_WORD = range(-(2**31), 2**31)
 
-Passes = Callable[[Op], bool]
+OpFilter = Callable[[Op], bool]
 
 
 @dataclass(frozen=True)
 class Indexing:
+    """The ops that must not overflow, and the operands that must lie in a range."""
+
     arithmetic: frozenset[int] = frozenset()  # the ids of the add, sub, mul and shl ops
     # Where the operands that make an address are to lie, by the id of the op that reads each and its position there.
     ranges: Mapping[tuple[int, int], range] = field(default_factory=dict)
@@ -53,7 +55,7 @@ def _steps(gep: Op) -> dict[tuple[int, int], range]:
 
 
 def _data(op: Op) -> tuple[Operand, ...]:
-    """The operands that are values, and not conditions."""
+    """Give the operands that are values, and not conditions."""
     if op.opcode == "sel":
         return op.operands[1:]
     return op.operands[:1] if op.opcode == "grant_predicate" else op.operands
@@ -65,21 +67,21 @@ def _is_linear(op: Op) -> bool:
     return op.opcode in _CARRYING | _ARITHMETIC and bits(op.type) >= 32
 
 
-def _sources(ops: Mapping[int, Op], values: Iterable[Operand], passes: Passes) -> set[int]:
-    """The ids of the ops that reach these values through nothing but ops that pass, and that pass themselves."""
+def _sources(ops: Mapping[int, Op], values: Iterable[Operand], is_followed: OpFilter) -> set[int]:
+    """Give the ids of the ops that reach these values, searching back only through ops that `is_followed` accepts."""
     waiting, found = list(values), set[int]()
     while waiting:
         value = waiting.pop()
-        if isinstance(value, Ref) and value.id not in found and passes(ops[value.id]):
+        if isinstance(value, Ref) and value.id not in found and is_followed(ops[value.id]):
             found.add(value.id)
             waiting += _data(ops[value.id])
     return found
 
 
 def _narrowed(ops: Mapping[int, Op], op: Op) -> list[int]:
-    """The positions at which the op takes a wide value for an index.
+    """Give the positions at which the op uses a value of over 32 bits as an index.
 
-    Cutting an argument or a loaded value short is not that: it is how two fields that came as one are parted.
+    Truncating an argument or a loaded value does not count, since that is how two fields that came as one are parted.
     """
     wide = [position for position, operand in enumerate(op.operands) if bits(operand.type) > 32]
     if op.opcode == "gep" or is_access(op):
@@ -90,7 +92,7 @@ def _narrowed(ops: Mapping[int, Op], op: Op) -> list[int]:
 
 
 def _tests_of_counters(function: Function) -> Iterator[Op]:
-    """The comparisons that decide whether a loop with a counter ends, and that read some loop's counter."""
+    """Yield the comparisons that decide whether a loop with a counter ends, and that read some loop's counter."""
     import networkx as nx
 
     from mapper.ir.loops import natural_loops
@@ -112,12 +114,12 @@ def _tests_of_counters(function: Function) -> Iterator[Op]:
 
 
 def _is_counter(ops: Mapping[int, Op], phi: Op, loop: set[int]) -> bool:
-    """Whether an iteration of the loop can get the phi's next value by adding to its last."""
+    """Say whether a source iteration of the loop can get the phi's next value by adding to its last."""
     return phi.id in _sources(ops, phi.operands, lambda op: op.id in loop and op.opcode in _STEPPING and _is_linear(op))
 
 
 def _comparisons(ops: Mapping[int, Op], conditions: Iterable[Operand]) -> Iterator[Op]:
-    """The comparisons of integers that these conditions are made of."""
+    """Yield the comparisons of integers that these conditions are made of."""
     waiting, seen = list(conditions), set[int]()
     while waiting:
         value = waiting.pop()

@@ -85,6 +85,8 @@ def position_of(name: str, interface: Interface, count: int) -> int:
 
 
 class _Parser:
+    """A recursive-descent parser of values. It draws random numbers as it meets them."""
+
     def __init__(self, text: str, generator: random.Random) -> None:
         self.text, self.generator = text, generator
         self.at = 0
@@ -207,7 +209,7 @@ class _Parser:
 
 
 def _joined(parts: list[list[Any]]) -> list[Any]:
-    """Arrays that are joined keep their kind, unless they have several."""
+    """Concatenate arrays. The result keeps their kind, unless they have several."""
     if len(parts) == 1:
         return parts[0]
     items = [item for part in parts for item in part]
@@ -222,7 +224,7 @@ def _number(text: str) -> int | float:
 
 
 def _scalar(text: str) -> int | float | str:
-    """A name is left as it is, since it may be an enum's."""
+    """Parse a number or a boolean. A name is left as it is, since it may be an enumerator."""
     if text in ("true", "false"):
         return text == "true"
     try:

@@ -1,4 +1,7 @@
-"""The reference runs of the branching form and of the dataflow graph. Each is the standard for what is made of it."""
+"""The reference runs, which interpret a control-flow graph or a dataflow graph.
+
+Whatever the compiler makes of either form must give the same value and the same memory as its reference run.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -23,18 +26,20 @@ _BURST = 2**24  # ops, after which Python sees an interrupt
 
 @dataclass(frozen=True)
 class Reference:
+    """How a reference run ended."""
+
     word: int | None
     floats: dict[int, Type]  # the floats and doubles that were stored last, by their first word
-    steps: int  # the blocks or passes that it took
+    steps: int  # the blocks or iterations that it took
 
 
 def run_function(function: Function, arguments: Sequence[int], memory: Memory, limit: int) -> int | None:
-    """The word that it returns, after at most `limit` blocks. It changes `memory`."""
+    """Run at most `limit` blocks, and give the word that the function returns. This changes `memory`."""
     return run_reference(function, arguments, memory, limit).word
 
 
 def run_graph(graph: Graph, arguments: Sequence[int], memory: Memory, limit: int, fire: Firing = fire) -> int | None:
-    """The word that it returns, after at most `limit` passes. It changes `memory`."""
+    """Run at most `limit` iterations, and give the word that the graph returns. This changes `memory`."""
     return run_reference(graph, arguments, memory, limit, fire).word
 
 
@@ -49,8 +54,12 @@ def run_reference(
 ) -> Reference:
     """Run the code, and change `memory` as it does. Afterwards, `probes` hold what they have seen of the run."""
     walker = _Walker(Encoder(fire, memory, keeps_origins=probes is not None), arguments, probes)
-    unit = "blocks" if isinstance(code, Function) else "passes"
-    walker.add_function(code) if isinstance(code, Function) else walker.add_graph(code)
+    if isinstance(code, Function):
+        unit = "blocks"
+        walker.add_function(code)
+    else:
+        unit = "iterations"
+        walker.add_graph(code)
     try:
         word, steps = walker.run(limit, unit, watch)
         return Reference(word, walker.code.memory.floats(), steps)
@@ -59,7 +68,7 @@ def run_reference(
 
 
 class _Walker:
-    """Both forms become blocks of ops, in which moves stand for phis and for the passing of time."""
+    """Encodes either form as blocks of ops, and runs them. Moves stand for phis and for loop-carried values."""
 
     def __init__(self, code: Encoder, arguments: Sequence[int], probes: Probes | None) -> None:
         self.code, self.arguments, self.probes = code, arguments, probes
@@ -77,9 +86,11 @@ class _Walker:
                 self.values[number] = outcome[0], block.terminator.operands[0].type
         for block, row in zip(function.blocks, self.blocks[:], strict=True):
             edges = [self._edge(block, function.by_label[label], numbers[label]) for label in block.successors]
-            row |= {"then": edges[0], "otherwise": edges[-1]} if edges else {}
+            if edges:
+                row |= {"then": edges[0], "otherwise": edges[-1]}
 
     def add_graph(self, graph: Graph) -> None:
+        """Encode an iteration as its ops, a test of each return, and moves that age the loop-carried values."""
         self._block(self._ops(graph.ops), steps=1, then=1)
         for op in (op for op in graph.ops if op.opcode in RETURNS):
             number = self._block(len(self.code.rows), test=self.cells[op.id, 0], otherwise=len(self.blocks) + 1)
@@ -114,7 +125,10 @@ class _Walker:
         return wrap(word, type) if is_pointer(type) else word, int(at["steps"])
 
     def _edge(self, source: Block, target: Block, number: int) -> int:
-        """The phis of a block all read before any is written."""
+        """Give the block that an edge leads to.
+
+        If the target has phis, that is a new block of moves, which read all their sources before any result is written.
+        """
         if not target.phis:
             return number
         first, position = len(self.code.rows), target.predecessors.index(source.label)
@@ -128,6 +142,7 @@ class _Walker:
         return self._block(first, then=number)
 
     def _ops(self, ops: Sequence[Op]) -> int:
+        """Encode these ops with their probes, and give the first row."""
         first = len(self.code.rows)
         for op in ops:
             sources, result = [self._cell(operand) for operand in op.operands], self.cells[op.id, 0]

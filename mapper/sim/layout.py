@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from typing import Any, NamedTuple
 
 from mapper.ir.declared import Declared, Float, Integer, Interface, Pieces, Pointer, scalar, size_of
 from mapper.ir.meaning import Memory
 from mapper.ir.ops import Image
 from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, I32, I64, WORD_BYTES, Type, is_pointer, signed, wrap
-from mapper.sim.arguments.addresses import Addresses
+from mapper.sim.arguments.addresses import AddressResolver
 from mapper.sim.arguments.block import Block
 from mapper.sim.arguments.flat import Reader
 from mapper.sim.arguments.given_memory import Words, as_mapping, checked_words, holds_image, overlap, places_of
 from mapper.sim.arguments.scalars import number_from, pattern_of
 from mapper.sim.arguments.values import Address, argument_called, as_address, is_array, is_struct
-from mapper.sim.arguments.writer import Spot, Writer
+from mapper.sim.arguments.writer import Destination, Writer
 from mapper.sim.inputs import position_of
 from mapper.support.errors import InputError
 
@@ -54,7 +55,10 @@ class Placed(NamedTuple):
 
 
 class Layout:
-    """Arrays are laid out one after another, behind the memory that is given and around the kernel's own."""
+    """The arguments of one run: `words` are what the kernel is called with, and `memory` holds its arrays.
+
+    Arrays are laid out one after another, behind the memory that is given and around the kernel's own words.
+    """
 
     def __init__(
         self,
@@ -64,9 +68,10 @@ class Layout:
         makes_result: bool = False,
         is_spread: bool = False,
     ) -> None:
-        """With `makes_result`, the argument that points to the returned struct is shown as the kernel's value.
+        """Lay out the arguments.
 
-        With `is_spread`, arrays lie far apart, so that an access which misses one does not land in the next.
+        With `makes_result`, the argument that points to the returned struct is shown as the kernel's value. With
+        `is_spread`, arrays lie far apart, so that an access which misses one does not land in the next.
         """
         self.callee, self._makes_result = callee, makes_result
         self.own = places_of(callee.image)
@@ -85,7 +90,7 @@ class Layout:
         for index, arg in enumerate(args):
             self._write(index, arg)
         self._place(max(given, default=0) + 1, is_spread)  # never word 0, which is the null pointer
-        self._addresses = Addresses(self._writer, self._root)
+        self._addresses = AddressResolver(self._writer, self._root)
         self._link()
         self.words = [self._word(index, arg) for index, arg in enumerate(args)]  # a byte pointer in bytes
         self._refuse_crossing(given, self.own.stop, "out of")
@@ -118,6 +123,7 @@ class Layout:
         return {index: reader() for index, reader in self._readers.items() if index != hidden}
 
     def memory_now(self) -> dict[int, int]:
+        """Give every word of the memory as a signed number, by address."""
         return {
             place: word if word < 2**31 else signed(word, I32 if word < 2**32 else I64)
             for place, word in sorted(self.memory.items())
@@ -140,7 +146,7 @@ class Layout:
             return number_from(signed(wrap(word, type), type), declared)  # a word stands for its sign's extension
         size = size_of(declared, interface.structs)
         block = Block("", declared, size, data=bytearray((word % 256**size).to_bytes(size, "little")))
-        return self._writer.shown(declared, Spot(block, 0, ""))
+        return self._writer.shown(declared, Destination(block, 0, ""))
 
     def _declared(self, index: int) -> Declared | None:
         declared = self.callee.interface.parameters
@@ -178,7 +184,7 @@ class Layout:
             if not block.counts_words:
                 size = block.element_size
                 step = max(min(size & -size, _MOST_ALIGNED) // WORD_BYTES, 1)  # no alignment exceeds this divisor
-                end = max(end, 1 + _ROOM_BELOW, 1 + -(-size // WORD_BYTES))
+                end = max(end, 1 + _ROOM_BELOW, 1 + ceil(size / WORD_BYTES))
             block.start = end + -end % step
             if self.own and block.start < self.own.stop and max(block.places.stop, block.start + 1) > self.own.start:
                 block.start = self.own.stop + -self.own.stop % step
@@ -203,6 +209,7 @@ class Layout:
         return self._roots[index]
 
     def _word(self, index: int, arg: Any) -> int:
+        """Give the word that the kernel gets for this argument."""
         type = self.callee.parameters[index]
         if isinstance(arg, Whole):
             offset = arg.pieces.offsets[index - arg.pieces.first]
@@ -230,6 +237,7 @@ class Layout:
         return pointer
 
     def _refuse_crossing(self, given: Memory, border: int, direction: str) -> None:
+        """Refuse given memory that runs across this border of the kernel's own words."""
         if self.own and not self.holds_own and border - 1 in given and border in given:
             raise overlap(f"the memory given runs {direction}", self.own)
 

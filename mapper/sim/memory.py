@@ -14,7 +14,7 @@ _HALF = 2**64
 
 
 def halves(word: int) -> tuple[int, int]:
-    """Each as a signed number."""
+    """Split a word of up to 128 bits into its low and its high half, each as a signed 64-bit number."""
     high, low = divmod(word, _HALF)
     if high >= _HALF:
         raise SimulationError("an integer has more than 128 bits, which is the simulator's limit")
@@ -22,10 +22,13 @@ def halves(word: int) -> tuple[int, int]:
 
 
 def whole(row: Any) -> int:
+    """Join the two halves of a cell or of a word of memory."""
     return int(row["word"]) % _HALF + int(row["high"]) % _HALF * _HALF
 
 
 class FlatMemory(MutableMapping[int, int]):
+    """A copy of a memory in flat tables, which Python can still read and write by address."""
+
     def __init__(self, memory: Memory) -> None:
         self._origin, places = memory, sorted(memory)
         self.places, self.words = np.array(places, np.int64), np.zeros(len(places), WORD)
@@ -40,7 +43,7 @@ class FlatMemory(MutableMapping[int, int]):
         self.spans["end"] = self.places[firsts] + np.diff(firsts, append=len(places))
 
     def write_back(self) -> int:
-        """Into the memory that it was made from. Gives the number of words that have changed since the last time."""
+        """Copy the words that have changed since the last call into the original memory, and give their number."""
         now, before = self.words, self._before
         changed = (now["word"] != before["word"]) | (now["high"] != before["high"])
         columns = (self.places[changed], now["word"][changed].view(np.uint64), now["high"][changed].view(np.uint64))
@@ -50,7 +53,7 @@ class FlatMemory(MutableMapping[int, int]):
         return int(changed.sum())
 
     def floats(self) -> dict[int, Type]:
-        """The type of each float or double that was stored and not overwritten, by its first word."""
+        """Give the type of each float or double that was stored and not overwritten, by its first word."""
         widths = self.words["float_bits"]
         found = zip(self.places[widths > 0].tolist(), widths[widths > 0].tolist(), strict=True)
         return {place: f"f{width}" for place, width in found}

@@ -136,7 +136,7 @@ def _load(
 
 
 def _local_words(original: Original, signature: Signature) -> set[int]:
-    """The kernel's own words that belong to no global."""
+    """Give the kernel's own words that belong to no global."""
     image = signature.image
     words = set(range(image.base, image.base + len(image.words)))
     for variable in original.globals:
@@ -146,9 +146,10 @@ def _local_words(original: Original, signature: Signature) -> set[int]:
 
 
 def _unit(type: Type) -> int:
-    """The factor between a value of this type and the source's value. It is 4 for a pointer that counts words."""
+    """Give the factor between a value of this type and the source's value. It is 4 for a pointer that counts words."""
     return WORD_BYTES if is_pointer(type) and type != BYTE_POINTER else 1
 
 
 def _whole_bytes(mask: int) -> int:
+    """Widen a mask to every byte in which it has a bit."""
     return sum(0xFF << shift for shift in range(0, mask.bit_length(), 8) if mask >> shift & 0xFF)

@@ -41,7 +41,7 @@ class Compiled:
 
 @cache
 def engine() -> wasmtime.Engine:
-    """The engine counts instructions, and tests addresses in code, so that it needs no signal handler and no thread."""
+    """Give the engine. It counts instructions and tests addresses in code, so it needs no signal handler or thread."""
     config = wasmtime.Config()
     config.consume_fuel = True
     config.wasm_memory64 = True
@@ -56,7 +56,7 @@ def engine() -> wasmtime.Engine:
 
 @lru_cache(maxsize=16)
 def compiled(original: Original, kernel: str, arguments: int, base: int, is_filled: bool, is_moved: bool) -> Compiled:
-    """The module's own data begin at the byte `base`, or some way above it if `is_moved`. Its stack follows them."""
+    """Compile and link an original. Its data begin at the byte `base`, or above if `is_moved`; its stack follows."""
     places = [f"--global-base={base}"]
     if is_moved:
         places = [f"--global-base={base + _MOVED_BYTES}", f"--table-base={_MOVED_FUNCTIONS}"]

@@ -69,6 +69,7 @@ class Sandbox:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """Turn a trap or an error of the sandbox into one of mapper's errors."""
         try:
             yield
         except wasmtime.Trap as trap:
@@ -101,7 +102,7 @@ class Sandbox:
 
 @cache
 def _library_function(name: str, parameters: tuple[str, ...], results: tuple[str, ...]) -> Callable[..., float] | None:
-    """The function of this machine's library, if it is one of those listed and is imported with its own type."""
+    """Give the function of this machine's library, if it is one of those listed and is imported with its own type."""
     if name.startswith(("lrint", "lround")):  # the source's `long` may be narrower than this machine's
         name = f"l{name}"
     for suffix, real in (("", "f64"), ("f", "f32")):

@@ -46,7 +46,7 @@ class Bitcode:
 
 
 def bitcode_of(original: Original, kernel: str, arguments: int, is_filled: bool) -> Bitcode:
-    """Whatever is not initialised holds ones if `is_filled`, and otherwise zeros."""
+    """Rewrite an original for the sandbox. Whatever is not initialised holds ones if `is_filled`, and else zeros."""
     measure(original.text)
     with parsed(original.text) as module:
         layout = _layout(module)
@@ -82,7 +82,7 @@ def _replaced(pattern: str, replacement: Callable[[re.Match[str]], str], text: s
 
 
 def _layout(module: Any) -> str:
-    """The module's own data layout, with the names of symbols as WebAssembly spells them."""
+    """Give the module's own data layout, with the names of symbols as WebAssembly spells them."""
     parts = [part for part in module.data_layout.split("-") if part and part != "e" and not part.startswith("m:")]
     if "E" in parts:
         raise NativeImpossible("it was compiled for a big-endian machine")
@@ -98,14 +98,14 @@ def _pointer_bits(layout: str) -> int:
 
 
 def _symbol(value: Any) -> str:
-    """The name of a function or a global as it is printed, without the `@`."""
+    """Give the name of a function or a global as it is printed, without the `@`."""
     found = re.search(rf"(?m)^(?:(?:define|declare) [^@]*)?@({_NAME})", str(value))
     assert found
     return found[1]
 
 
 def _placed(module: Any, variables: tuple[Global, ...], layout: str) -> dict[str, Global]:
-    """The globals that mapper has placed, by their printed names, with the sizes that LLVM gives them."""
+    """Give the globals that mapper has placed, by their printed names, with the sizes that LLVM gives them."""
     wanted, placed = {variable.name: variable for variable in variables}, {}
     with llvm.create_target_data(layout) as sizes:
         for defined in module.global_variables:
@@ -160,7 +160,7 @@ def _with_filled_locals(text: str, is_filled: bool) -> str:
 
 
 def _entry(module: Any, name: str, arguments: int) -> str:
-    """A function that calls the kernel on the slots. A narrow result is extended as the kernel's head says."""
+    """Write a function that calls the kernel on the slots. A narrow result is extended as the kernel declares."""
     kernel = next((each for each in module.functions if each.name == name and not each.is_declaration), None)
     if kernel is None:
         raise NativeImpossible(f"its LLVM IR does not define '{name:.80}'")
@@ -186,6 +186,7 @@ def _entry(module: Any, name: str, arguments: int) -> str:
 
 
 def _initialiser(placed: Mapping[str, Global]) -> str:
+    """Write a function that copies each placed global's first value to its address."""
     copies = (
         f"call void @mapper_copy(ptr inttoptr (i32 {variable.address} to ptr), ptr @{symbol}, i32 {variable.size})"
         for symbol, variable in placed.items()
@@ -216,7 +217,10 @@ def _adapters(module: Any) -> list[str]:
 
 
 def _refuse_assembly(text: str) -> None:
-    """The assembler would run outside the sandbox, and its directives can read files. An empty barrier is harmless."""
+    """Refuse inline assembly, except for an empty barrier.
+
+    The assembler would run outside the sandbox, and its directives can read files.
+    """
     without_strings = re.sub(r'"[^"]*"', lambda found: '""' if found[0] == '""' else '"text"', text)
     if re.search(r'\sasm(?: \w+)* "text"', without_strings):
         raise NativeImpossible("it has assembly code")

@@ -1,6 +1,7 @@
-"""Arrays lie side by side, so a kernel that runs over the end of one meets the next, or its own words.
+"""Detect a kernel that runs over the end of an array.
 
-No run stops there. The probes of the reference run see it, since they know which argument each pointer derives from.
+Arrays lie side by side, so such a kernel meets the next array or its own words, and no run stops there. The probes of
+the reference run see it, since they know which argument each pointer derives from.
 """
 
 from collections.abc import Iterator

@@ -39,7 +39,7 @@ class Probes:
         self._rows: dict[str, dict[int, Op]] = {"access": {}, "arithmetic": {}, "load": {}}
 
     def origin_of(self, operand: Arg | Const) -> int:
-        """The row in the table of origins that this operand starts with."""
+        """Give the row in the table of origins that this operand starts with."""
         if not is_pointer(operand.type):
             return _NO_ORIGIN
         if isinstance(operand, Arg):
@@ -71,7 +71,7 @@ class Probes:
         return Footprints(self._origins, np.zeros(len(path.words) if self.groups else 0, MARK))
 
     def reach(self, argument: int) -> range:
-        """The words from the lowest to the highest that was accessed through an argument."""
+        """Give the words from the lowest to the highest that was accessed through an argument."""
         row = self._origins[_FIRST_ARGUMENT + argument]
         return range(int(row["lowest"]), int(row["highest"]) + 1)
 
@@ -79,18 +79,18 @@ class Probes:
         return bool(self.own) and bool(self._origins[_FIRST_ARGUMENT + argument]["reaches_own"])
 
     def groups_meet(self) -> bool:
-        """Whether a word that was written was accessed by two groups."""
+        """Say whether a word that was written was accessed by two groups."""
         return bool(self._origins["rival"].any())
 
     def misaligned(self) -> list[Op]:
         return self._failed("access")
 
     def overflowed(self) -> list[Op]:
-        """The ops of `exact` that have overflowed, and those of `indices` whose operand did not fit."""
+        """Give the ops of `exact` that have overflowed, and those of `indices` whose operand did not fit."""
         return self._failed("arithmetic")
 
     def out_of_range(self) -> list[Op]:
-        """The loads whose value did not lie in its range."""
+        """Give the loads whose value did not lie in its range."""
         return self._failed("load")
 
     def _failed(self, test: str) -> list[Op]:
@@ -106,7 +106,7 @@ class Probes:
 
 
 def _range_test(code: Encoder, cell: int, type: str, allowed: range) -> dict[str, int]:
-    """A probe of a signed value. Compiled code cannot judge more than 64 bits, so any such value fails it."""
+    """Make a probe of a signed value's range. Compiled code cannot judge over 64 bits, so any such value fails it."""
     if bits(type) > 64:
         type, allowed = "i64", range(0)
     low, end = code.constant(wrap(allowed.start, type)), code.constant(wrap(allowed.stop, type))

@@ -64,7 +64,7 @@ def _groups(requirements: Sequence[Requirement], bound: Collection[int]) -> dict
 
 
 def _wide_loads(source: Function | Graph) -> Iterator[int]:
-    """The ids of the loads that take an integer of over 32 bits from a single word."""
+    """Yield the ids of the loads that take an integer of over 32 bits from a single word."""
     for op in source.ops:
         if OPCODES[op.opcode].reads and not op.size and is_integer(op.type) and bits(op.type) > 32:
             yield op.id

@@ -52,6 +52,8 @@ class StallSite(TypedDict):
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a simulation ended."""
+
     word: int | None
     cycles: int
     late_stores: int  # the words that changed after the return
@@ -73,7 +75,11 @@ def simulate(
     graph: Graph | Sequence[Graph] | None = None,
     watch: Watch = lambda _: None,
 ) -> Outcome:
-    """It changes `memory`. Without an array everything takes one cycle, and without graphs values have 32 bits."""
+    """Run a program for at most `limit` cycles, and change `memory` as it does.
+
+    `stalls` is a seed for random stalls. Without an array everything takes one cycle, and without graphs all values
+    have 32 bits.
+    """
     plan = program if isinstance(program, Launches) else None
     programs = programs_of(program)
     graphs = graph if isinstance(graph, Sequence) else [graph] * len(programs)
@@ -90,12 +96,13 @@ def programs_of(program: Program | Launches) -> tuple[Program, ...]:
 
 
 def load_cycles(program: Program) -> int:
-    """What a launch costs, but for the first."""
+    """Give the cycles that loading a program takes, which every launch but the first pays."""
     return sum(bool(group.instructions) for groups in program.tiles.values() for group in groups)
 
 
 @contextmanager
 def naming(configuration: int, plan: Launches | None) -> Iterator[None]:
+    """Add the configuration's number to any SimulationError raised inside, if there is a plan."""
     try:
         yield
     except SimulationError as error:
@@ -103,7 +110,7 @@ def naming(configuration: int, plan: Launches | None) -> Iterator[None]:
 
 
 class Machine:
-    """Python's side of a compiled timing model."""
+    """Drives a compiled timing model: it runs that in bursts, and handles whatever makes it stop."""
 
     def __init__(self, wiring: Wiring, plan: Launches | None, stalls: int | None, watch: Watch) -> None:
         self.wiring, self.plan, self.watch, self.code = wiring, plan, watch, wiring.code
@@ -141,7 +148,7 @@ class Machine:
         return Outcome(word, int(self.clock["cycle"]), 0, int(self.clock["launches"]), self.code.fired(), stalls)
 
     def _stalls(self) -> Any:
-        """Rows of cycles, by cause."""
+        """Give the cycles that were lost, as a table with a column for each cause."""
         return self.fabric.cores["stalls"]
 
     def _tick(self, until: int) -> int:
@@ -150,12 +157,13 @@ class Machine:
         return tick(self.path, self.fabric, self.clocks, until)
 
     def _advance(self, until: int) -> bool:
-        """Whether it has ended before that cycle."""
+        """Run up to the cycle `until`, and say whether the program has ended before it."""
         while (stop := self._tick(until)) in (Stop.ASKS, Stop.IDLE):
             self._attend(stop)
         return stop != Stop.PAUSED
 
     def _attend(self, stop: int) -> None:
+        """Handle a stop of the compiled loop: look for a deadlock, or fire the op that it could not."""
         clock = self.clock
         with naming(int(clock["configuration"]), self.plan):
             if stop == Stop.IDLE:
@@ -178,6 +186,7 @@ class Machine:
             self.clock["returner"] = row
 
     def _value(self) -> int | None:
+        """Give the word that the kernel returns. That of a plan lies in memory."""
         op = self.code.origins[int(self.clock["returner"])][0]
         word = self.code.value(int(self.path.ops[self.clock["returner"]]["result"]))[0]
         if self.plan is None:

@@ -1,12 +1,14 @@
-"""Programs as the tables that the compiled simulator runs.
+"""Turn programs into the tables that the compiled simulator runs.
 
-Those know only ops of one cycle. A slower op has its operands moved to cells of its own, and fires from those in the
-group in which it ends. So does an access that is to finish after the rest of its group, in a group of its own.
+The tables know only ops of one cycle. So a slower op has its operands moved to cells of its own, and fires from those
+in the group in which it ends. An access that is to finish after the rest of its group is treated likewise, in a late
+group of its own.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil
 
 import numpy as np
 
@@ -40,6 +42,8 @@ class _Group:
 
 
 class Wiring:
+    """Builds the tables of the tiles and links, one configuration at a time."""
+
     def __init__(
         self,
         code: Encoder,
@@ -47,7 +51,7 @@ class Wiring:
         has_late_accesses: bool,
         room: Callable[[Link], int] = lambda _: _LINK_ROOM,
     ) -> None:
-        """A link has `room`, and holds one more token for each cycle of its latency."""
+        """Begin with no configuration. A link holds `room` tokens, and one more for each cycle of its latency."""
         self.code, self.has_late_accesses, self.room = code, has_late_accesses, room
         self.latency = {ends: link.latency for ends, link in array.links.items()} if array else {}
         self.tiles: list[tuple[Tile, Slots]] = []  # by core
@@ -61,6 +65,7 @@ class Wiring:
         self._cells: dict[tuple[Tile, Link | int], int] = {}  # of a tile's register, or of the token that it has taken
 
     def add(self, tiles: dict[Tile, Slots], ii: int, load_cycles: int) -> None:
+        """Add a configuration."""
         actions = [(tile, action) for tile, slots in tiles.items() for slot in slots for action in slot]
         places = [
             (tile, x) for tile, each in actions for x in (*each.sources, *each.writes) if not isinstance(x, Const)
@@ -80,7 +85,10 @@ class Wiring:
         return Fabric._make([*map(table, rows, records), np.zeros(self._tokens, TOKEN)])
 
     def _add_links(self, actions: Iterable[Action], ii: int) -> None:
-        """A group looks for room when it begins, so a ring also holds all that may be sent before it looks again."""
+        """Give each link a ring buffer.
+
+        A group tests for room as it begins, so a ring also holds what it sends later.
+        """
         spare = Counter[Link]()
         for action in actions:
             spare.update(
@@ -100,7 +108,7 @@ class Wiring:
             cells = [
                 self.code.constant(x.value) if isinstance(x, Const) else self._cells[tile, x] for x in action.sources
             ]
-            for _ in range(-(-(action.cycles - 1) // len(slots))):  # a cell keeps its value for one round
+            for _ in range(ceil((action.cycles - 1) / len(slots))):  # a cell keeps its value for one round
                 held = [self.code.cells() for _ in cells]
                 groups[slot].moves[:0] = zip(cells, held, strict=True)
                 cells = held
@@ -117,6 +125,10 @@ class Wiring:
             self._add_group(tile, group, None, first_late)
 
     def _add_group(self, tile: Tile, group: _Group, late: list[_Group] | None, first_late: int) -> None:
+        """Encode a group's ops and transfers.
+
+        Its first access goes to a group of its own in `late`, if that is given.
+        """
         row, links = {"ops": len(self.code.rows), "late_since": NEVER}, self.links[-1]
         rows: dict[str, list[dict[str, int]]] = defaultdict(list)
         for ending in sorted(group.endings, key=lambda ending: -ending.action.cycles):
@@ -145,7 +157,7 @@ class Wiring:
         self._groups.append(row | {"ops_end": len(self.code.rows)})
 
     def _result(self, ending: _Ending) -> int:
-        """The cell that holds an action's value. A move's is its source, if nothing overwrites that too soon."""
+        """Encode an action, and give the cell of its value. A move uses its source's, unless that changes too soon."""
         action, cells, since = ending.action, ending.cells, ending.since
         if action.is_const_phi:
             result = self.code.cells()
@@ -160,7 +172,8 @@ class Wiring:
         result = self.code.cells()
         if action.has_back_edge:
             self.code.op(action.op, cells[:1], result, since, since + 1)
-        self.code.op(action.op, cells, result, since + action.has_back_edge, offset=action.offset)
+            since += 1
+        self.code.op(action.op, cells, result, since, offset=action.offset)
         return result
 
     def _copied(self, cell: int) -> int:
@@ -170,6 +183,7 @@ class Wiring:
 
 
 def _earliest(uses: Iterable[tuple[Link, int]]) -> Iterable[tuple[Link, int]]:
+    """Give each link once, with the first round in which it is used."""
     rounds: dict[Link, int] = {}
     for link, since in uses:
         rounds[link] = min(since, rounds.get(link, since))

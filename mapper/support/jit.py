@@ -31,6 +31,8 @@ _OPTIONS = {
 
 
 class _Optimised(JITCodeLibrary):
+    """A numba library that runs one light optimisation over its whole module, and none over single functions."""
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -40,6 +42,8 @@ class _Optimised(JITCodeLibrary):
 
 
 class _OnlyLinked(_Optimised):
+    """A numba library that stays LLVM IR, to be linked into its callers."""
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -61,12 +65,16 @@ class _Compiler(Compiler):
 
 
 class _Dispatcher(CPUDispatcher):
+    """Widens integer and float arguments to 64 bits, so that each function is compiled only once."""
+
     def get_call_template(self, args: Any, keywords: Any) -> Any:
         return super().get_call_template(tuple(_widest(types.unliteral(type)) for type in args), keywords)
 
 
 def _widest(type: Any) -> Any:
-    return types.int64 if isinstance(type, types.Integer) else types.float64 if isinstance(type, types.Float) else type
+    if isinstance(type, types.Integer):
+        return types.int64
+    return types.float64 if isinstance(type, types.Float) else type
 
 
 def _dispatcher(function: Function, **options: bool) -> Function:
@@ -74,21 +82,23 @@ def _dispatcher(function: Function, **options: bool) -> Function:
 
 
 def entry(function: Function) -> Function:
-    """For a function that Python calls."""
+    """Compile a function that Python calls."""
     return _dispatcher(function)
 
 
 def compiled(function: Function) -> Function:
+    """Compile a function that only compiled code calls."""
     return _dispatcher(function, no_cpython_wrapper=True)
 
 
 def inlined(function: Function) -> Function:
+    """Compile a function that only compiled code calls, and inline it there."""
     return _dispatcher(function, no_cpython_wrapper=True, forceinline=True)
 
 
 @inlined
 def lesser(a: Number, b: Number) -> Number:
-    """numba's own `min` and `max` take a second to compile."""
+    """Give the lesser of two numbers. numba's own `min` and `max` take a second to compile."""
     return b if b < a else a
 
 
@@ -99,7 +109,10 @@ def greater(a: Number, b: Number) -> Number:
 
 @inlined
 def uniform(run: Table) -> float:
-    """From 0 up to 1, by a 64-bit linear congruence. Each run has its own, so threads do not disturb each other."""
+    """Draw a number between 0 and 1 from a 64-bit linear congruential generator.
+
+    Each run keeps its own state, so threads do not disturb each other.
+    """
     run.random = run.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     number: float = (np.int64(run.random >> np.uint64(32)) + 0.5) / 2.0**32
     return number
@@ -107,4 +120,5 @@ def uniform(run: Table) -> float:
 
 @inlined
 def below(run: Table, limit: int) -> int:
+    """Draw a whole number from 0 up to, but not including, the limit."""
     return int(uniform(run) * limit)

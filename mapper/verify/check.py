@@ -1,4 +1,10 @@
-"""The checker. It takes the program as emitted, and of the mapping only the graph and the array."""
+"""The checks in order, and those that compare the program's instructions with the graph's ops.
+
+1. The program keeps the array's rules (`rules.py`), makes only moves that its tiles have (`moves.py`), has
+   each op of the graph once, and obeys the user's constraints.
+2. Each op reads the right values, and memory accesses keep their order (`flow.py`).
+3. The schedule leaves room for the ops that the graph has reservations for (`stalls.py`).
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,7 +29,7 @@ from mapper.verify.stalls import stalls
 
 
 def violations(program: Program, graph: Graph, array: Array, target: Target, constraints: Constraints) -> list[str]:
-    """What is wrong with the program. The later checks rest on the earlier ones, so they wait for those to pass."""
+    """List what is wrong with the program. A later check relies on the earlier ones, so it runs only if they pass."""
     faults = [
         *broken_rules(program, array),
         *missing_moves(program, graph, array),
@@ -34,7 +40,7 @@ def violations(program: Program, graph: Graph, array: Array, target: Target, con
 
 
 def omissions(program: Program, requirements: Sequence[Requirement], symbols: Sequence[FurtherSymbol]) -> Iterator[str]:
-    """What the program fails to tell whoever binds its arguments."""
+    """Yield what the program fails to tell whoever binds its arguments."""
     for requirement in requirements:
         if requirement not in program.requirements:
             yield f"`requirements` does not say that {requirement}"
@@ -71,6 +77,7 @@ def _unfaithful(program: Program, graph: Graph, target: Target) -> Iterator[str]
 
 
 def _can_be_read(source: str, tile: Tile, graph: Graph, target: Target) -> bool:
+    """Say whether an operand is a port, a register, a constant or an argument that the kernel has."""
     immediate = immediate_of(source, I32, target.floats_as_bits)
     if isinstance(immediate, Arg):
         return immediate.index < len(graph.signature.parameters)
@@ -78,6 +85,7 @@ def _can_be_read(source: str, tile: Tile, graph: Graph, target: Target) -> bool:
 
 
 def _differences(op: Op, tile: Tile, instruction: Instruction, target: Target) -> Iterator[str]:
+    """Yield the ways in which an instruction's opcode or operands differ from its op's."""
     if instruction.opcode != spelling(op.opcode):
         yield f"is spelt {instruction.opcode}"
     if len(instruction.sources) != len(op.operands):
@@ -94,6 +102,7 @@ def _differences(op: Op, tile: Tile, instruction: Instruction, target: Target) -
 
 
 def _ignored(program: Program, graph: Graph, constraints: Constraints) -> Iterator[str]:
+    """Yield each of the user's constraints that the program breaks: free tiles, pins and a fixed II."""
     yield from (f"tile {tile} was to be kept free" for tile in program.tiles if tile in constraints.free)
     for tile, each in program.instructions():
         if not is_move(graph, each) and constraints.pins.get(each.id, tile) != tile:

@@ -1,12 +1,15 @@
-"""Does each op read what the graph says, and is each ordering kept however the tiles stall?
+"""The symbolic run, which checks that each op reads what the graph says, and that orderings hold under any stalls.
 
-The program is run in lock-step on names instead of numbers: every link and register holds "op n of pass p".
-It runs until every instruction has started and the values made after that have reached their readers, after which
-the program only repeats itself. Every token must be read in the cycle that it arrives. Then tokens pair up
-by count, and what an op reads does not depend on stalls.
+The program runs in lock-step on names instead of numbers: every link and register holds "op n of iteration i". It runs
+until every instruction has started and the values made after that have reached their readers. From then on the program
+only repeats itself.
 
-Order is proved from what stalls cannot change. Each tile knows a set of completed accesses: its own, from its
-earlier groups, and those that the senders of its tokens knew. An op must know of all that it is ordered after.
+Every token must be read in the cycle in which it arrives. Then the n-th read of a link always gets the n-th send, so
+what an op reads does not depend on stalls.
+
+Memory order is proved from happens-before, which stalls cannot change either. Each tile knows a set of completed
+accesses: its own, from its earlier groups, and those that the senders of its tokens knew. When an op fires, its tile
+must know of every access that the op is ordered after.
 """
 
 from collections import defaultdict
@@ -23,23 +26,30 @@ from mapper.verify.rules import IDLE, timing_of
 
 
 class Name(NamedTuple):
+    """A symbolic value: the result of one op in one iteration."""
+
     op: int
-    round: int  # its pass
+    iteration: int
 
     def __str__(self) -> str:
-        return f"op {self.op} of pass {self.round}"
+        return f"op {self.op} of iteration {self.iteration}"
 
 
 Content = Name | str | None  # an op's result, an immediate that was moved, or false since reset
 
 
 class Token(NamedTuple):
+    """What crosses a link: a value, and the accesses that its sender knew to be complete."""
+
     value: Content
-    known: int  # a bit for each access and pass
+    known: int  # a set, with a bit for each access of each iteration
 
 
 def misdeliveries(program: Program, array: Array, graph: Graph) -> Iterator[str]:
-    """For a program that keeps the array's rules and has each of the graph's ops once."""
+    """Yield the faults of the first cycle that has any.
+
+    The program must keep the array's rules, and have each of the graph's ops once.
+    """
     run = _Run(program, array, graph)
     for cycle in range(_horizon(program, array, graph)):
         if faults := [f"cycle {cycle}, {fault}" for fault in run.step(cycle)]:
@@ -48,7 +58,10 @@ def misdeliveries(program: Program, array: Array, graph: Graph) -> Iterator[str]
 
 
 def _horizon(program: Program, array: Array, graph: Graph) -> int:
-    """What the last instruction to start destroys may be missed only at the end of the longest dependence."""
+    """Give the number of cycles to run.
+
+    The last instruction to start may overwrite a value, and that may show only at the end of the longest dependence.
+    """
     time = {each.id: each.time for _, each in program.instructions() if _is_op(graph, each)}
     edges = [(ref.id, op.id, ref.distance) for op in graph.ops for ref in op.refs]
     edges += [(order.before, order.after, order.distance) for order in graph.orders]
@@ -58,6 +71,8 @@ def _horizon(program: Program, array: Array, graph: Graph) -> int:
 
 
 class _Run:
+    """The state of a symbolic run: the registers, the tokens in flight, and what each tile knows."""
+
     def __init__(self, program: Program, array: Array, graph: Graph) -> None:
         self.ii, self.array, self.graph = program.ii, array, graph
         self.by_slot: dict[int, list[tuple[Tile, tuple[Instruction, ...]]]] = defaultdict(list)
@@ -74,6 +89,7 @@ class _Run:
             self.awaits[order.after].append(order)
 
     def step(self, cycle: int) -> Iterator[str]:
+        """Fire the groups of one cycle, and yield the faults."""
         arrived = self.arriving.pop(cycle, {})
         unread = set(arrived)
         for tile, instructions in self.by_slot[cycle % self.ii]:
@@ -92,23 +108,27 @@ class _Run:
         self._finish(cycle)
 
     def _awaited(self, each: Instruction, cycle: int) -> dict[int, str]:
-        """The sources that an instruction reads now, by position. A bare graph is held to its steady state."""
-        round, sources = (cycle - each.time) // self.ii, dict(enumerate(each.sources))
+        """Give the sources that an instruction reads in this cycle, by position.
+
+        A bare graph has no initial values, so its ops skip the operands that would come from before iteration 0.
+        """
+        iteration, sources = (cycle - each.time) // self.ii, dict(enumerate(each.sources))
         if self.graph.bare and each.opcode not in MOVES | IDLE:
             refs = self.graph.by_id[each.id].refs
-            return {position: source for position, source in sources.items() if round >= refs[position].distance}
-        return {0: sources[0]} if each.opcode == "PHI_START" and round == 0 else sources
+            return {position: source for position, source in sources.items() if iteration >= refs[position].distance}
+        return {0: sources[0]} if each.opcode == "PHI_START" and iteration == 0 else sources
 
     def _issue(
         self, tile: Tile, each: Instruction, cycle: int, arrived: dict[tuple[Tile, Tile], Token]
     ) -> Iterator[str]:
+        """Check an instruction's operands and orderings, and note its result for the cycle in which it finishes."""
         values = {n: self._read(tile, source, arrived) for n, source in self._awaited(each, cycle).items()}
         op = self.graph.by_id[each.id] if _is_op(self.graph, each) else None
         result = values.get(0)
         if op:
             result = Name(op.id, (cycle - each.time) // self.ii)
-            yield from self._reads_its_operands(op, result.round, each, values)
-            yield from self._follows_its_predecessors(op, result.round, tile)
+            yield from self._reads_its_operands(op, result.iteration, each, values)
+            yield from self._follows_its_predecessors(op, result.iteration, tile)
         self.finishing[cycle + timing_of(self.array, each).cycles - 1].append((tile, each, result))
 
     def _read(self, tile: Tile, source: str, arrived: dict[tuple[Tile, Tile], Token]) -> Content:
@@ -116,25 +136,33 @@ class _Run:
             return arrived[other, tile].value
         return f"the immediate {source}" if register_of(source) is None else self.registers.get((tile, source))
 
-    def _reads_its_operands(self, op: Op, round: int, each: Instruction, values: dict[int, Content]) -> Iterator[str]:
+    def _reads_its_operands(
+        self, op: Op, iteration: int, each: Instruction, values: dict[int, Content]
+    ) -> Iterator[str]:
+        """Each operand holds the result that the graph names. One from before iteration 0 is a register still false."""
         for position, found in values.items():
             if not isinstance(operand := op.operands[position], Ref):
                 continue
-            wanted, source = Name(operand.id, round - operand.distance), each.sources[position]
-            if wanted.round >= 0 and found != wanted:
+            wanted, source = Name(operand.id, iteration - operand.distance), each.sources[position]
+            if wanted.iteration >= 0 and found != wanted:
                 yield f"{op} reads {found or 'nothing'} from {source}, but its operand {position} is {wanted}"
-            elif wanted.round < 0 and (found or register_of(source) is None):
-                yield f"{op} reads {found or 'a token'} from {source} in pass {round}, where it must find false"
+            elif wanted.iteration < 0 and (found or register_of(source) is None):
+                read = found or "a token"
+                yield f"{op} reads {read} from {source} in iteration {iteration}, where it must find false"
 
-    def _follows_its_predecessors(self, op: Op, round: int, tile: Tile) -> Iterator[str]:
+    def _follows_its_predecessors(self, op: Op, iteration: int, tile: Tile) -> Iterator[str]:
+        """The op's tile knows that every access which the op is ordered after is complete."""
         for order in self.awaits.get(op.id, ()):
-            earlier = Name(order.before, round - order.distance)
-            if earlier.round >= 0 and not self.known[tile] & self._fact(earlier):
-                awaited = f"{self.graph.by_id[earlier.op]} of pass {earlier.round}"
-                yield f"nothing makes {op} of pass {round} wait for {awaited}"
+            earlier = Name(order.before, iteration - order.distance)
+            if earlier.iteration >= 0 and not self.known[tile] & self._fact(earlier):
+                awaited = f"{self.graph.by_id[earlier.op]} of iteration {earlier.iteration}"
+                yield f"nothing makes {op} of iteration {iteration} wait for {awaited}"
 
     def _finish(self, cycle: int) -> None:
-        """An access's own result is sent once it is complete. The rest of its group does not wait for that."""
+        """Write and send the results that are ready in this cycle.
+
+        An access's own result proves it complete. The other tokens of its group do not, since they do not wait for it.
+        """
         learnt = []
         for tile, each, value in self.finishing.pop(cycle, ()):
             own = self._fact(value) if isinstance(value, Name) and _is_op(self.graph, each) else 0
@@ -149,7 +177,8 @@ class _Run:
             self.known[tile] |= own
 
     def _fact(self, name: Name) -> int:
-        return 1 << (name.round * len(self.bit) + self.bit[name.op]) if name.op in self.bit else 0
+        """Give the bit that says that this access is complete, or 0 if nothing is ordered after it."""
+        return 1 << (name.iteration * len(self.bit) + self.bit[name.op]) if name.op in self.bit else 0
 
 
 def _is_op(graph: Graph, instruction: Instruction) -> bool:
@@ -157,6 +186,6 @@ def _is_op(graph: Graph, instruction: Instruction) -> bool:
 
 
 def is_move(graph: Graph, instruction: Instruction) -> bool:
-    """Whether it only carries a value along. A graph may have a `mov` as an op of its own."""
+    """Say whether an instruction only carries a value along its route. A graph may also have a `mov` as an op."""
     op = graph.by_id.get(instruction.id)
     return instruction.opcode in MOVES and not (op and op.opcode == "mov")

@@ -78,7 +78,7 @@ class _File(_Part):
 
 
 def read_program(text: str, needs_ii: bool = True) -> Program:
-    """A program without a schedule has the II 0."""
+    """Parse a program. One without a schedule is refused if `needs_ii`, and otherwise gets the II 0."""
     try:
         file = _File.model_validate(parse_yaml(text, _NODES))
     except ValidationError as error:
@@ -94,7 +94,7 @@ def read_program(text: str, needs_ii: bool = True) -> Program:
         tile, place = Tile(core.column, core.row), ("array_config", "cores", number)
         if tile in tiles:
             raise InputError(f"tile {tile} is listed twice", line=yaml_line(text, place))
-        if core.entries[1:]:
+        if len(core.entries) > 1:
             cause = f"tile {tile} has {len(core.entries)} entries, but only the first would run"
             raise InputError(cause, line=yaml_line(text, (*place, "entries", 1)))
         for (source, target), colour in _colours(tile, core.entries[0]):
@@ -109,9 +109,9 @@ def read_program(text: str, needs_ii: bool = True) -> Program:
 
 
 def _colours(tile: Tile, entry: _Entry) -> Iterator[tuple[tuple[Tile, Tile], str]]:
-    """Each use of a link, with the initial of its colour. A token is seen only by a reader of its own colour."""
+    """Yield each use of a link, with the initial of its colour. Only a reader of the same colour sees a token."""
     for op in (op for group in entry.instructions for op in group.operations or ()):
-        for sends, operands in enumerate((op.src_operands, op.dst_operands)):
+        for sends, operands in ((False, op.src_operands), (True, op.dst_operands)):
             for each in operands or ():
                 if other := across(tile, each.operand.upper()):
                     yield (tile, other) if sends else (other, tile), (each.color or "RED")[0].upper()
@@ -126,11 +126,12 @@ def _instruction(op: _Operation) -> Instruction:
 
 
 def register_of(operand: str) -> int | None:
+    """Give the number of a register operand such as `$3`, or None for any other operand."""
     return int(operand[1:]) if re.fullmatch(r"\$(0|[1-9][0-9]{0,5})", operand) else None
 
 
 def immediate_of(operand: str, type: Type, floats_as_bits: bool) -> Const | Arg | None:
-    """What an immediate operand stands for, or None if it is not one that the target reads."""
+    """Give what an immediate operand stands for, or None if it is not one that the target reads."""
     if found := re.fullmatch(r"arg([0-9]{1,6})", operand):
         return Arg(int(found[1]), type)
     text = operand.removeprefix("#")

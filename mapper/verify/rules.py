@@ -13,11 +13,13 @@ IDLE = frozenset({"NOP", "TRIGGER"})
 
 
 def timing_of(array: Array | None, instruction: Instruction) -> Timing:
+    """Give an instruction's latency on this array. A move takes one cycle, as does anything without an array."""
     opcode = array.spelt(instruction.opcode) if array else None
     return array.timing(opcode) if array and opcode else Timing()
 
 
 def broken_rules(program: Program, array: Array) -> Iterator[str]:
+    """Yield each way in which the program does not fit the array."""
     if program.ii > array.max_ii:
         yield f"II {program.ii} exceeds ctrl_mem_items, which is {array.max_ii}"
     if (program.columns, program.rows) != (array.columns, array.rows):
@@ -30,6 +32,8 @@ def broken_rules(program: Program, array: Array) -> Iterator[str]:
 
 
 class _TileRules:
+    """The rules for one tile. Each method yields the ways in which its rule is broken."""
+
     def __init__(self, ii: int, array: Array, tile: Tile, groups: tuple[Group, ...]) -> None:
         self.ii, self.array, self.tile, self.groups = ii, array, tile, groups
         self.instructions = [each for group in groups for each in group.instructions]
@@ -43,6 +47,7 @@ class _TileRules:
         yield from self.one_access_per_port()
 
     def is_in_order(self) -> Iterator[str]:
+        """Groups come in the order of their slots, ids are distinct, and each time agrees with its slot and stage."""
         slots = [group.slot for group in self.groups]
         if slots != sorted(set(slots)):
             yield "its groups are not in the order of their slots"
@@ -56,6 +61,7 @@ class _TileRules:
                     yield f"the time_step of {each.opcode} {each.id} disagrees with its slot or its invalid_iterations"
 
     def can_run(self, instruction: Instruction) -> Iterator[str]:
+        """The tile has the instruction's function unit, and every link and register that it names."""
         opcode = self.array.spelt(instruction.opcode)
         if instruction.opcode in MOVES and len(instruction.sources) != 1:
             yield "needs exactly one source"
@@ -81,6 +87,7 @@ class _TileRules:
                     yield f"{verb} {operand}, which the tile lacks"
 
     def one_op_per_slot(self) -> Iterator[str]:
+        """At most one op occupies the function unit in each slot."""
         ops = [each for each in self.instructions if self._takes_unit(each)]
         if self.array.spatial and len(ops) > 1:
             yield "it has several ops in spatial-only mode"
@@ -88,10 +95,12 @@ class _TileRules:
         yield from (f"two ops need the function unit in slot {slot}" for slot, count in busy.items() if count > 1)
 
     def one_writer_each(self) -> Iterator[str]:
+        """At most one instruction writes each register or link in each slot."""
         writes = Counter((self._slot(self._written(each)), t) for each in self.instructions for t in set(each.targets))
         yield from (f"two instructions write {t} in slot {slot}" for (slot, t), count in writes.items() if count > 1)
 
     def one_access_per_port(self) -> Iterator[str]:
+        """In each slot, at most one register of a bank is read, and at most one is written."""
         used: dict[tuple[str, int, int], set[str]] = defaultdict(set)
         for each in self.instructions:
             for verb, time, operands in (
@@ -117,8 +126,12 @@ class _TileRules:
         return register_of(operand) is not None or across(self.tile, operand) is not None
 
     def _written(self, instruction: Instruction) -> int:
+        """Give the cycle in which an instruction writes its result."""
         return instruction.time + timing_of(self.array, instruction).cycles - 1
 
     def _slot(self, time: int) -> int:
-        """In spatial-only mode a link or a port has one user for all time."""
+        """Give a cycle's slot.
+
+        In spatial-only mode all cycles share one, since a resource has one user for all time.
+        """
         return 0 if self.array.spatial else time % self.ii

@@ -1,4 +1,4 @@
-"""Does the program leave room for the ops that the graph books? Without it, tiles would stall."""
+"""Check that the schedule leaves room for the ops that the graph has reservations for. Otherwise tiles would stall."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,11 +13,11 @@ from mapper.machine.array import Array, Memory
 from mapper.verify.flow import is_move
 from mapper.verify.reader import register_of
 
-Timed = tuple[Reservation, int]  # with its cycle in the first pass
+Timed = tuple[Reservation, int]  # with the op's cycle in iteration 0
 
 
 def stalls(program: Program, graph: Graph, array: Array) -> Iterator[str]:
-    """For a program that has each of the graph's ops once."""
+    """Yield each place at which the program would stall. It must have each of the graph's ops once."""
     array = array.with_room(graph.scheduled_latency)
     reservations, accesses = {reservation.op: reservation for reservation in graph.reservations}, []
     for tile, each in program.instructions():
@@ -26,20 +26,24 @@ def stalls(program: Program, graph: Graph, array: Array) -> Iterator[str]:
             memory = array.memory if is_access(op) else None
             faults = _held(program, tile, each, array.timing(op.opcode).cycles, memory)
             yield from (f"tile {tile}: {op} {fault}" for fault in faults)
-            accesses += [(reservations[op.id], each.time)] if memory else []
+            if memory:
+                accesses.append((reservations[op.id], each.time))
     if array.memory:
         yield from _too_many(accesses, program.ii, array.memory)
         yield from _collisions(accesses, program.ii, array.memory)
 
 
 def _held(program: Program, tile: Tile, each: Instruction, cycles: int, memory: Memory | None) -> Iterator[str]:
-    """The next group fires as an access ends, unless the tile must first go back to its first group.
+    """An op that holds its tile ends before the tile's next group, and no value waits for it to leave the tile.
 
-    The rest of an access's group goes ahead at once; that of a slow op ends with it.
+    The next group may fire just as an access ends, unless the tile must first go back to its first group. The rest of
+    an access's group goes ahead at once, while the rest of a slow op's group ends with that op.
     """
     groups, slot = {group.slot: group for group in program.tiles[tile]}, each.time % program.ii
     gap = min((other - slot - 1) % program.ii + 1 for other in groups)
-    if gap < (cycles := max(cycles, memory.latency if memory else 0)):
+    if memory:
+        cycles = max(cycles, memory.latency)
+    if gap < cycles:
         yield f"holds the tile for {cycles} cycles, but the next group comes after {gap}"
     elif memory and slot == max(groups) and gap == memory.latency:
         yield "is in the tile's last group, which delays the first"
@@ -48,6 +52,7 @@ def _held(program: Program, tile: Tile, each: Instruction, cycles: int, memory: 
 
 
 def _too_many(accesses: list[Timed], ii: int, memory: Memory) -> Iterator[str]:
+    """No more accesses are under way in any slot than the memory has banks."""
     under_way = Counter((time + n) % ii for _, time in accesses for n in range(memory.latency))
     for slot, count in sorted(under_way.items()):
         if count > memory.banks:
@@ -55,7 +60,11 @@ def _too_many(accesses: list[Timed], ii: int, memory: Memory) -> Iterator[str]:
 
 
 def _collisions(accesses: list[Timed], ii: int, memory: Memory) -> Iterator[str]:
-    """In cycle `slot` of the steady state, each access is that of some pass at or before pass 0."""
+    """Two accesses of one stream that are under way together do not need the same bank.
+
+    In the steady state, an access that is under way in some slot belongs to the iteration that began `back` iterations
+    ago. That and the stream's step give the distance between the two addresses.
+    """
     together: dict[tuple[int, int], list[tuple[Reservation, int]]] = defaultdict(list)
     for reservation, time in accesses:
         for back, slot in (divmod(time + n, ii) for n in range(memory.latency)):

@@ -78,7 +78,7 @@ class Usage:
 
     @cached_property
     def links(self) -> dict[tuple[Ends, int], Transfer]:
-        """What each link carries, by link and the slot of the send.
+        """The transfer on each busy link, by link and the slot of the send.
 
         Where a value and ordering tokens share a hop, the value is sorted last and so is the one that is kept.
         """

@@ -1,1 +1,6 @@
-"""The parts of a layout: values as users give them, their bytes by declared type, and the way back."""
+"""Convert a user's arguments to bytes by their declared types, and back after the run.
+
+`writer.py` walks a value and its type together, and fills a `Block` of bytes for each array. Read it first. Each write
+gives a reader, which later returns the value in the form in which it came. `sim/layout.py` then places the blocks in
+memory, and `addresses.py` resolves the pointers between them.
+"""

@@ -11,7 +11,9 @@ from mapper.sim.arguments.writer import Writer
 from mapper.support.errors import InputError
 
 
-class Addresses:
+class AddressResolver:
+    """Turns the addresses that a user has written into numbers."""
+
     def __init__(self, writer: Writer, root: Callable[[Address], Block]) -> None:
         """`root` gives the block of the argument with which an address begins."""
         self.structs, self.root = writer.structs, root
@@ -20,7 +22,7 @@ class Addresses:
         }
 
     def byte_of(self, address: Address) -> int:
-        """It must lie within its array or just behind it, as in C."""
+        """Give the value of a pointer that counts bytes. It must lie within its array or just behind it, as in C."""
         if address.root == "memory":
             return _in_memory(address)
         block, offset = self._follow(address)
@@ -38,6 +40,7 @@ class Addresses:
         return word
 
     def _follow(self, address: Address) -> tuple[Block, int]:
+        """Give the block that an address leads into, and its offset there in bytes."""
         block, offset = self.root(address), 0
         type: Declared | None = None  # of what the steps have reached; None at the start of a block
         for step in address.steps:
@@ -65,6 +68,7 @@ class Addresses:
 
 
 def _in_memory(address: Address) -> int:
+    """Give the byte that an address such as `&memory[4]` names."""
     words = [step for step in address.steps if isinstance(step, int)]
     if len(words) != len(address.steps) or len(words) > 1:
         raise InputError(f"{address.text} is no address; write &memory[WORD] or &memory+BYTESB, as in &memory+5B")

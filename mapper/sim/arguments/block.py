@@ -20,7 +20,7 @@ _MOST_BYTES = 8 * limits.MEMORY_WORDS  # a million doubles
 
 @dataclass(eq=False)
 class Block:
-    """Scalars are put at byte offsets. Afterwards the block gets its place, and is cut into words.
+    """The bytes of one array. Scalars are put at byte offsets; then the block gets its place and is cut into words.
 
     Behind a pointer that counts words, each scalar has a word of its own. Such a block is cut into words of as many
     bytes as its scalars have.
@@ -86,7 +86,7 @@ class Block:
         return found
 
     def store(self, memory: Memory) -> None:
-        """The bytes that are left of its last word are zeros."""
+        """Write the block into the memory. The bytes that are left of its last word are zeros."""
         data, size = self.data + bytes(-len(self.data) % self.word_bytes), self.word_bytes
         if size <= 8:
             words = np.frombuffer(data, f"<u{size}").tolist()
@@ -95,6 +95,7 @@ class Block:
         memory.update(zip(self.places, words, strict=True))
 
     def load(self, memory: Memory) -> None:
+        """Read the block back from the memory."""
         size = self.word_bytes
         mask = (1 << 8 * size) - 1
         words = [memory[place] & mask for place in self.places]
@@ -106,7 +107,10 @@ class Block:
 
 
 def shown_as(type: Scalar, given: Sequence[Any] | NDArray[Any]) -> Scalar:
-    """Where the source gives no sign, the user's numbers do: NumPy's type, or for narrow ones a negative number."""
+    """Choose the sign with which to show integers whose source declares none.
+
+    NumPy's type decides if there is one. Otherwise narrow integers are signed only if a negative one was given.
+    """
     if not isinstance(type, Integer) or type.signed is not None:
         return type
     if isinstance(given, np.ndarray) and given.dtype.kind in "ub":

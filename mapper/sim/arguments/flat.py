@@ -25,7 +25,7 @@ _LEAST_FLOAT_PATTERN = 2**23  # every normal float has a bit pattern of at least
 
 @dataclass(frozen=True)
 class Numbers:
-    """Rows of equal length, taken apart."""
+    """A rectangular array of numbers: the value as it was given, its numbers in a row, and its shape."""
 
     given: Any
     flat: Sequence[Any] | NDArray[Any]
@@ -34,7 +34,7 @@ class Numbers:
 
 
 def numbers_in(array: Any, where: str) -> Numbers | None:
-    """Give None if the array holds anything but numbers, or if its rows differ in length."""
+    """Flatten an array. Give None if it holds anything but numbers, or if its rows differ in length."""
     if isinstance(array, bytes | bytearray):
         return Numbers(array, np.frombuffer(bytes(array), np.uint8), (len(array),))
     limits.enforce(f"the length of {where}", getattr(array, "size", None) or len(array), limits.MEMORY_WORDS)
@@ -129,6 +129,7 @@ def like(numbers: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
 
 
 def _shaped(flat: NDArray[Any], numbers: Numbers) -> Any:
+    """Give numbers the shape and the container in which the user gave them."""
     if numbers.are_complex:
         flat = flat.astype(np.float64).view(np.complex128)
     if isinstance(numbers.given, np.ndarray):
@@ -144,7 +145,7 @@ def _first_scalars(element: Declared, structs: tuple[Struct, ...], count: int) -
 
 
 def _scalars(type: Declared, structs: tuple[Struct, ...], offset: int, depth: int) -> Iterator[tuple[Scalar, int]]:
-    """A flexible array never ends. A struct without members is its bytes."""
+    """Yield a type's scalars with their offsets. A flexible array never ends; a struct without members is bytes."""
     limits.enforce("the nesting depth of types", depth, limits.NESTING)
     match type:
         case Complex(part):
@@ -184,7 +185,7 @@ def _storage(struct: Struct, structs: tuple[Struct, ...]) -> list[Member]:
 
 
 def _union_members(union: Struct, structs: tuple[Struct, ...]) -> list[Member]:
-    """A union is its most aligned member, and then bytes."""
+    """Give the members that stand for a union: its most aligned one, and then bytes for the rest."""
     whole = [member for member in union.members if member.first_bit is None and member.offset == 0]
     if not whole:
         return [Member("", Array(_BYTE, union.size), 0)] if union.size else []

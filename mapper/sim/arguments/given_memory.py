@@ -21,7 +21,7 @@ def places_of(image: Image) -> range:
 
 
 def checked_words(memory: Words | None, counts_bytes: bool) -> Memory:
-    """A word has 32 bits. For a kernel that counts words it has 64 if its number needs them."""
+    """Check the words that a user gives. Each has 32 bits, or up to 64 if the kernel's pointers count words."""
     end, width = (ADDRESSABLE_WORDS, 32) if counts_bytes else (2**32, 64)
     return {_address(place, end): _word(number, place, width) for place, number in as_mapping(memory).items()}
 
@@ -33,6 +33,7 @@ def holds_image(given: Memory, tables: Memory, own: range) -> bool:
 
 
 def overlap(what: str, own: range) -> InputError:
+    """Make the error for something that overlaps the kernel's own words."""
     return InputError(
         f"{what} the kernel's own words, {own.start} to {own.stop - 1}; give the arrays as lists, "
         f"put them from word {own.stop}, or map with another --memory-base"

@@ -18,7 +18,7 @@ def listed(struct: Struct) -> list[Member]:
 
 
 def by_name(struct: Struct, structs: tuple[Struct, ...]) -> dict[str, Member]:
-    """The members of an anonymous struct or union count as the struct's own."""
+    """Give a struct's members by name. Those of an anonymous struct or union count as its own."""
     return {member.name: member for member in _named(struct, structs, 0, 0)}
 
 

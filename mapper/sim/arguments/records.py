@@ -15,7 +15,10 @@ from mapper.support.errors import InputError
 def write_records(
     array: NDArray[Any], type: Declared, offsets: Offsets, block: Block, structs: tuple[Struct, ...], where: str
 ) -> Reader:
-    """`offsets` has the place of each value of this type. `array` has further dimensions if the type is an array."""
+    """Write a NumPy array as values of this type, one at each of the `offsets`.
+
+    If the type is itself an array, `array` has more dimensions than `offsets`.
+    """
     if isinstance(type, Array) and array.ndim > offsets.ndim and array.shape[offsets.ndim] <= (type.count or 0):
         steps = np.arange(array.shape[offsets.ndim]) * size_of(type.element, structs)
         return write_records(array, type.element, offsets[..., None] + steps, block, structs, where)
@@ -59,7 +62,7 @@ def declared_by(dtype: np.dtype[Any], structs: list[Struct], where: str) -> Decl
 def _write_structs(
     array: NDArray[Any], struct: Struct, offsets: Offsets, block: Block, structs: tuple[Struct, ...], where: str
 ) -> Reader:
-    """The names `f0`, `f1`, … that NumPy makes up stand for the members in their order."""
+    """Write structs a field at a time. The names `f0`, `f1`, … that NumPy makes up mean the members in order."""
     names = list(array.dtype.names or ())
     if names == [f"f{number}" for number in range(len(names))] and len(names) == len(listed(struct)):
         members = listed(struct)

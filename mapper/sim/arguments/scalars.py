@@ -30,9 +30,10 @@ def _type_name(type: Scalar) -> str:
 
 
 def pattern_of(value: Any, type: Scalar, where: str, cuts: bool = False) -> int:
-    """An integer may be written as signed or as unsigned, so -1 and 255 are the same byte.
+    """Give a value's bit pattern in this type, or raise an InputError if it does not fit.
 
-    With `cuts`, an integer need only fit a word. A number for a pointer is the address of a word.
+    An integer may be written as signed or as unsigned, so -1 and 255 are the same byte. With `cuts`, an integer need
+    only fit a word. A number for a pointer is the address of a word.
     """
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         value = value.item()
@@ -56,7 +57,7 @@ def pattern_of(value: Any, type: Scalar, where: str, cuts: bool = False) -> int:
 
 
 def number_from(pattern: int, type: Scalar) -> Any:
-    """A pointer is shown as the address of its word, or else as it would be spelt."""
+    """Give the value of a bit pattern. A pointer is the address of its word, or text such as `&memory+5B`."""
     if isinstance(type, Float):
         data = (pattern % (1 << 8 * type.size)).to_bytes(type.size, "little")
         return struct.unpack(_FLOAT_FORMATS[type.size], data)[0]
@@ -67,6 +68,7 @@ def number_from(pattern: int, type: Scalar) -> Any:
 
 
 def bytes_of(numbers: Sequence[Any] | NDArray[Any], type: Scalar, where: str, cuts: bool = False) -> Bytes:
+    """Convert many numbers to a row of bytes each."""
     packed = _all_at_once(numbers, type, cuts)
     if packed is not None:
         return packed.view(np.uint8).reshape(-1, type.size)
@@ -75,7 +77,7 @@ def bytes_of(numbers: Sequence[Any] | NDArray[Any], type: Scalar, where: str, cu
 
 
 def numbers_from(rows: Bytes, type: Scalar) -> NDArray[Any]:
-    """The result holds Python's objects if NumPy has no such type."""
+    """Convert rows of bytes to numbers. The result holds Python's objects if NumPy has no such type."""
     if isinstance(type, Float):
         return np.ascontiguousarray(rows).view(f"<f{type.size}").ravel()
     if isinstance(type, Integer) and type.size in _NUMPY_SIZES:
@@ -99,7 +101,7 @@ def _enumerator(name: str, type: Integer, where: str) -> int:
 
 
 def _float_pattern(value: Any, type: Float, where: str) -> int:
-    """A number is rounded to the nearest float, which may be an infinity."""
+    """Give the bit pattern of the nearest float, which may be an infinity."""
     try:
         number = float(value)
     except OverflowError:
@@ -112,7 +114,7 @@ def _float_pattern(value: Any, type: Float, where: str) -> int:
 
 
 def _all_at_once(numbers: Sequence[Any] | NDArray[Any], declared: Scalar, cuts: bool) -> NDArray[Any] | None:
-    """Give None unless these are plain numbers that all fit."""
+    """Convert numbers with NumPy. Give None unless they are plain numbers that all fit."""
     if isinstance(declared, Pointer) or declared.size not in _NUMPY_SIZES or len(numbers) == 0:
         return None
     are_drawn = False

@@ -1,4 +1,4 @@
-"""Whether declared types can be laid out at all. They come from debug info or a stored result, which may be damaged."""
+"""Check that declared types can be laid out. They come from debug info or a stored result, which may be damaged."""
 
 from mapper.ir.declared import Array, Declared, Integer, Interface, Member, Pointer, Struct, StructRef, size_of
 from mapper.support.errors import InputError
@@ -7,7 +7,7 @@ _MOST_SCALAR_BYTES = 16
 
 
 def refuse_unsound(interface: Interface, count: int) -> None:
-    """`count` is the number of the kernel's arguments."""
+    """Raise an InputError unless the interface is consistent, and fits a kernel of `count` arguments."""
     structs = interface.structs
     types = [*interface.parameters, interface.result, *(pieces.type for pieces in interface.pieces)]
     types += [member.type for struct in structs for member in struct.members]

@@ -19,10 +19,11 @@ _PLAIN_DTYPES = (np.dtype(np.int64), np.dtype(np.float64))  # what NumPy makes o
 def element_for_bytes(
     value: Any, accessed: Scalar | None, is_void: bool, structs: list[Struct], where: str
 ) -> Declared:
-    """`accessed` is the one type with which the kernel reaches the array, if there is one.
+    """Choose the element type behind a pointer that counts bytes.
 
-    A kind such as `u8`, or NumPy's type, comes before that for a `void *`. It comes after it where only the debug
-    info is missing, unless it can mean nothing but a layout.
+    `accessed` is the one type with which the kernel reaches the array, if there is one. For a `void *`, the user's kind
+    (such as `u8`) or NumPy's type is preferred to it. Where only the debug info is missing, `accessed` is preferred,
+    unless the user's type can mean nothing but a layout.
     """
     if isinstance(value, bytes | bytearray):
         return KINDS["u8"]
@@ -39,7 +40,7 @@ def element_for_bytes(
 
 
 def element_for_words(value: Any, accessed: Scalar | None, structs: list[Struct], where: str) -> Declared:
-    """Behind a pointer that counts words, each scalar is padded to a word."""
+    """Choose the element type behind a pointer that counts words, where each scalar is padded to a word."""
     if isinstance(value, Spelt) and len(value.kinds) > 1:
         return _struct_of([KINDS[kind] for kind in value.kinds], structs, WIDE_WORD)
     if isinstance(value, Spelt) and value.is_stated:
@@ -61,7 +62,7 @@ def _accessed_or_likely(value: Any, accessed: Scalar | None, where: str) -> Scal
 
 
 def _struct_of(types: list[Integer | Float], structs: list[Struct], slot: int) -> StructRef:
-    """Each field lies at a multiple of `slot`, or else of its own size, as in C."""
+    """Add a struct with these fields to `structs`. Each lies at a multiple of `slot`, or else of its size, as in C."""
     members, size = [], 0
     for number, type in enumerate(types):
         size += -size % (slot or type.size)

@@ -68,7 +68,7 @@ def read_address(text: str) -> Address:
 
 
 def as_address(value: Any) -> Address | None:
-    """In Python and in JSON, an address is written as text."""
+    """Give the address that a value stands for, or None. In Python and in JSON, an address is written as text."""
     if isinstance(value, str) and value.startswith("&"):
         return read_address(value)
     return value if isinstance(value, Address) else None

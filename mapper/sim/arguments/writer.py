@@ -26,7 +26,7 @@ _MOST_BYTES = 64 * limits.MEMORY_WORDS  # of all arguments together
 
 
 @dataclass(frozen=True)
-class Spot:
+class Destination:
     """Where a value is written, and what it is called."""
 
     block: Block
@@ -38,26 +38,28 @@ class Spot:
     def where(self) -> str:
         return argument_called(self.path)
 
-    def inner(self, offset: int, step: str) -> "Spot":
+    def inner(self, offset: int, step: str) -> "Destination":
         limits.enforce(f"the nesting depth of {self.where[:60]}", self.depth + 1, 2 * limits.NESTING)
-        return Spot(self.block, self.offset + offset, self.path + step, self.depth + 1)
+        return Destination(self.block, self.offset + offset, self.path + step, self.depth + 1)
 
 
 @dataclass
-class Link:
+class PendingPointer:
     """A pointer in memory. It is written once every block has its place."""
 
-    spot: Spot
+    spot: Destination
     type: Pointer
     target: Block | Address
     address: int = 0
 
 
 class Writer:
+    """Collects the blocks of all arguments, and the pointers between them."""
+
     def __init__(self, structs: tuple[Struct, ...]) -> None:
         self.structs = structs
         self.blocks: list[Block] = []
-        self.links: list[Link] = []
+        self.links: list[PendingPointer] = []
         self.notes: list[str] = []
         self._bytes = 0
 
@@ -85,11 +87,11 @@ class Writer:
     def by_value(self, value: Any, type: Declared, path: str) -> tuple[Block, Reader]:
         """Make the bytes of a value that is passed in pieces. They get no place in memory."""
         block = Block(path, type, size_of(type, self.structs))
-        spot = Spot(block, 0, path)
+        spot = Destination(block, 0, path)
         self._grow(spot, block.element_size)
         return block, self._value(value, type, spot)
 
-    def shown(self, type: Declared, spot: Spot, first_bit: int | None = None) -> Any:
+    def shown(self, type: Declared, spot: Destination, first_bit: int | None = None) -> Any:
         """Read a value that was not given in any form."""
         match type:
             case Complex(part):
@@ -107,19 +109,19 @@ class Writer:
 
     def _fill(self, value: Any, block: Block, depth: int) -> tuple[Block, Reader]:
         self.blocks.append(block)
-        spot = Spot(block, 0, block.path, depth)
+        spot = Destination(block, 0, block.path, depth)
         if not is_struct(value):
             return block, self._elements(value, block.element, None, spot)
         self._grow(spot, block.element_size)
         return block, self._value(value, block.element, spot)
 
-    def _grow(self, spot: Spot, size: int) -> None:
+    def _grow(self, spot: Destination, size: int) -> None:
         before = len(spot.block.data)
         spot.block.grow(spot.offset + size, spot.where)
         self._bytes += len(spot.block.data) - before
         limits.enforce("the size of all arguments, in bytes,", self._bytes, _MOST_BYTES)
 
-    def _elements(self, array: Any, element: Declared, count: int | None, spot: Spot) -> Reader:
+    def _elements(self, array: Any, element: Declared, count: int | None, spot: Destination) -> Reader:
         """Write an array of at most `count` elements. If that is None, the block grows to hold them all."""
         innermost = element
         while isinstance(innermost, Array):
@@ -151,7 +153,7 @@ class Writer:
             raise InputError(f"{spot.where} ends in a flexible array, so give only one such struct")
         return lambda: [reader() for reader in readers]
 
-    def _value(self, value: Any, type: Declared, spot: Spot, first_bit: int | None = None) -> Reader:
+    def _value(self, value: Any, type: Declared, spot: Destination, first_bit: int | None = None) -> Reader:
         match type:
             case StructRef(index) if is_struct(value) or is_array(value):
                 return self._struct(value, self.structs[index], spot)
@@ -168,8 +170,8 @@ class Writer:
                 spot.block.put(spot.offset, type, value, spot.where, first_bit)
                 return lambda: spot.block.get(spot.offset, type, first_bit)
 
-    def _array(self, value: Any, element: Declared, count: int | None, spot: Spot) -> Reader:
-        """An array that was given only in part is shown whole."""
+    def _array(self, value: Any, element: Declared, count: int | None, spot: Destination) -> Reader:
+        """Write an array of a declared length. One that was given only in part is read back whole."""
         reader = self._elements(value, element, count, spot)
         if count is None or len(value) >= count:
             return reader
@@ -181,7 +183,7 @@ class Writer:
 
         return read
 
-    def _complex(self, value: Any, type: Complex, spot: Spot) -> Reader:
+    def _complex(self, value: Any, type: Complex, spot: Destination) -> Reader:
         parts = list(value) if is_array(value) else [value.real, value.imag]
         if len(parts) != 2:
             raise InputError(f"{spot.where} is a complex number, and has two parts")
@@ -191,8 +193,8 @@ class Writer:
             return lambda: complex(*self.shown(type, spot))
         return lambda: self.shown(type, spot)
 
-    def _struct(self, value: Any, struct: Struct, spot: Spot) -> Reader:
-        """A field that is left out is zero. Of a union, only the members that were given are shown."""
+    def _struct(self, value: Any, struct: Struct, spot: Destination) -> Reader:
+        """Write a struct, with zeros for the fields left out. Of a union, only the members given are read back."""
         readers: dict[str, Reader] = {}
         anonymous: list[Reader] = []
         for member, item in given_members(value, struct, self.structs, spot.where):
@@ -214,17 +216,20 @@ class Writer:
 
         return read
 
-    def _pointer(self, value: Any, type: Pointer, spot: Spot) -> Reader:
-        """If the kernel changes a pointer, both its new value and the data that it was given with are shown."""
+    def _pointer(self, value: Any, type: Pointer, spot: Destination) -> Reader:
+        """Write a pointer and what it points to.
+
+        If the kernel changes it, both the new value and that data are shown.
+        """
         address = as_address(value)
         if address is None and not is_array(value) and not is_struct(value):
             spot.block.put(spot.offset, type, 0 if value is None else value, spot.where)
             return lambda: self.shown(type, spot)
         if address is not None:
-            self.links.append(Link(spot, type, address))
+            self.links.append(PendingPointer(spot, type, address))
             return lambda: self.shown(type, spot)
         block, reader = self.pointee(value, type, spot.path, depth=spot.depth + 1)
-        link = Link(spot, type, block)
+        link = PendingPointer(spot, type, block)
         self.links.append(link)
 
         def read() -> Any:
@@ -234,11 +239,11 @@ class Writer:
 
         return read
 
-    def _shown_member(self, member: Member, spot: Spot) -> Any:
+    def _shown_member(self, member: Member, spot: Destination) -> Any:
         return self.shown(member.type, spot.inner(member.offset, ""), member.first_bit)
 
     def _shown_pointer(self, address: int, type: Pointer) -> Any:
-        """A pointer into an array, or just behind one, is shown as it would be spelt."""
+        """Show a pointer. One into an array, or just behind one, is written as an address such as `&a[2]`."""
         block = self.block_at(address)
         if block is None:
             return number_from(address, type)
@@ -246,7 +251,7 @@ class Writer:
         return f"&{block.path}[{index}]+{rest}B" if rest else f"&{block.path}[{index}]"
 
     def block_at(self, address: int) -> Block | None:
-        """The blocks lie in the order of their addresses."""
+        """Find the block that a byte address lies in or just behind. The blocks are in the order of their addresses."""
         position = bisect_right(self.blocks, address, key=_first_byte)
         block = self.blocks[position - 1] if position else None
         return block if block and address <= _first_byte(block) + len(block.data) else None

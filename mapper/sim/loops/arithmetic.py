@@ -15,11 +15,13 @@ _SIGN = -(2**63)
 
 @inlined
 def wrapped(word: Word, width: int) -> Word:
+    """Cut a word to its low `width` bits."""
     return word & ~(-2 << (width - 1))
 
 
 @inlined
 def extended(word: Word, width: int) -> Word:
+    """Extend the sign of a word of `width` bits."""
     return word << (64 - width) >> (64 - width)
 
 
@@ -35,7 +37,11 @@ def _pattern(number: Any, width: int) -> Word:
 
 @inlined
 def on_integers(code: int, outcomes: int, a: Word, b: Word, c: Word, width: int, to: int) -> Word:
-    """A divisor is not 0. The result is not yet cut to its width."""
+    """Compute an integer op, whose divisor is not 0. The result is not yet cut to its width.
+
+    The operands have `width` bits, and the result `to`. A comparison gives the bit of `outcomes` that its outcome
+    selects: bit 0 for less, 1 for equal and 2 for greater.
+    """
     if code == Code.ADD:
         return a + b
     if code == Code.COPY:
@@ -81,9 +87,12 @@ def on_integers(code: int, outcomes: int, a: Word, b: Word, c: Word, width: int,
 
 @compiled
 def on_floats(code: int, outcomes: int, a: Word, b: Word, c: Word, width: int, to: int) -> Word:
+    """Compute a float op on bit patterns. The arguments are as for `on_integers`, with bit 3 for unordered."""
     x, y = _real(a, width), _real(b, width)
     if code == Code.FCMP:
-        return outcomes >> (0 if x < y else 1 if x == y else 2 if x > y else 3) & 1
+        if math.isnan(x) or math.isnan(y):
+            return outcomes >> 3 & 1
+        return outcomes >> (np.int64(x >= y) + np.int64(x > y)) & 1
     if code == Code.FPTOI:
         size = np.int64(np.uint64(np.fmod(abs(x), 2.0**64))) if math.isfinite(x) else 0
         return -size if x < 0 else size

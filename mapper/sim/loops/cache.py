@@ -1,6 +1,5 @@
 """The loops, compiled on first use and kept."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +36,3 @@ def _exercise() -> None:
 
 SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 LOOPS = CodeCache("the simulator", "some seconds", SOURCES, _entries, _exercise, WORD_BYTES)
-
-
-def __getattr__(name: str) -> Any:
-    """Serve `api.server` and `batch.attempt` until they fill the caches through `targets.BACKENDS`."""
-    if name != "TIMED_LOOPS":
-        raise AttributeError(name)
-    return import_module("mapper.targets.zeonica.timing.cache").TIMED_LOOPS

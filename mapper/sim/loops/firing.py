@@ -8,7 +8,7 @@ from mapper.support.jit import Table, inlined
 
 @inlined
 def row_of(spans: Table, place: int) -> int:
-    """The row that holds the word at this address, or NONE."""
+    """Give the row that holds the word at this address, or NONE."""
     low, high = 0, len(spans)
     while low < high:
         middle = (low + high) >> 1
@@ -25,7 +25,7 @@ def row_of(spans: Table, place: int) -> int:
 
 @inlined
 def address(path: Datapath, op: Table) -> int:
-    """The sum of an op's terms, or NONE if one of them is false."""
+    """Give the sum of an op's terms, or NONE if the predicate of one is false."""
     word: int = op.offset
     valid = 1
     for index in range(op.terms, op.terms_end):
@@ -37,7 +37,7 @@ def address(path: Datapath, op: Table) -> int:
 
 @inlined
 def fire(path: Datapath, op: Table, is_first: bool) -> bool:
-    """Puts the result in the op's cell. At a fault, or where the op is not compiled, it does nothing and says no."""
+    """Fire an op, and put the result in its cell. At a fault, or if it is not compiled, do nothing and give False."""
     cells, kind = path.cells, op.kind
     a, b, c = cells[op.a], cells[op.b], cells[op.c]
     word, high, valid = a.word, a.high, a.valid & b.valid & c.valid
@@ -75,7 +75,12 @@ def fire(path: Datapath, op: Table, is_first: bool) -> bool:
             return False
         valid = a.valid | b.valid
         last = a if op.b == FALSE_CELL else b
-        word = a.word if a.valid else last.word if valid or kind == Kind.STRICT_PHI_START else 0
+        if a.valid:
+            word = a.word
+        elif valid or kind == Kind.STRICT_PHI_START:
+            word = last.word
+        else:
+            word = 0
     elif kind == Kind.PHI:
         word, high, valid = 0, 0, 0
         for index in range(op.terms, op.terms_end):

@@ -1,4 +1,4 @@
-"""What a group does when it fires, and what it waits for. When a tile tries that is up to a timing model."""
+"""What a group waits for, and what it does when it fires. A timing model decides when a tile tries it."""
 
 from mapper.sim.loops.firing import fire
 from mapper.sim.loops.kinds import Kind
@@ -8,7 +8,7 @@ from mapper.support.jit import Table, inlined
 
 @inlined
 def hindrance(fabric: Fabric, group: Table, round: int, cycle: int) -> int:
-    """The cause of a stall, or NONE."""
+    """Give the cause that keeps a group from firing in this cycle, or NONE."""
     for index in range(group.takes, group.rooms):
         row = fabric.rows[index]
         link = fabric.links[row.to]
@@ -26,6 +26,7 @@ def hindrance(fabric: Fabric, group: Table, round: int, cycle: int) -> int:
 
 @inlined
 def take(path: Datapath, fabric: Fabric, group: Table, round: int) -> None:
+    """Move the tokens that a group reads from their links into cells."""
     for index in range(group.takes, group.rooms):
         row = fabric.rows[index]
         if round >= row.since:
@@ -39,7 +40,7 @@ def take(path: Datapath, fabric: Fabric, group: Table, round: int) -> None:
 
 @inlined
 def compute(path: Datapath, clock: Table, first: int, end: int, round: int) -> int:
-    """Fires these ops. Gives the one that Python must fire, or NONE."""
+    """Fire the ops from `first` up to `end`. Stop at one that Python must fire, and give it; or else give NONE."""
     for index in range(first, end):
         op = path.ops[index]
         if op.since <= round < op.until:
@@ -52,7 +53,7 @@ def compute(path: Datapath, clock: Table, first: int, end: int, round: int) -> i
 
 @inlined
 def deliver(path: Datapath, fabric: Fabric, group: Table, round: int, cycle: int) -> None:
-    """Sends come first, since they may read a register that the group also writes."""
+    """Send a group's results and write its registers. Sends come first, since they may read one of those registers."""
     for index in range(group.sends, group.writes):
         row = fabric.rows[index]
         if round >= row.since:

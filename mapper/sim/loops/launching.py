@@ -5,13 +5,16 @@ from mapper.sim.loops.records import NONE, Datapath, Fabric, Stop
 from mapper.support.jit import Table, inlined
 
 _WATCH, _IDLE = 128, 100  # how often to look for tiles that have not fired, and for how many cycles
-_EARLY = 1024  # cycles. Most deadlocks come so soon, and are looked for before they hold up further tiles
+# Most deadlocks come within so many cycles, so until then they are looked for even if tiles are still firing.
+_EARLY = 1024
 
 
 @inlined
 def launch(path: Datapath, fabric: Fabric, clock: Table) -> None:
+    """Begin the clock's configuration, with its registers, links and tiles reset."""
     configuration = fabric.configurations[clock.configuration]
-    clock.cycle += configuration.load_cycles if clock.launches else 0
+    if clock.launches:
+        clock.cycle += configuration.load_cycles
     clock.launches += 1
     clock.launched, clock.returner = clock.cycle, NONE
     for index in range(configuration.registers, configuration.registers_end):
@@ -28,7 +31,7 @@ def launch(path: Datapath, fabric: Fabric, clock: Table) -> None:
 
 @inlined
 def _is_idle(fabric: Fabric, configuration: Table, cycle: int) -> bool:
-    """Whether some tile has long been still, and so has each that could return."""
+    """Say whether some tile has not fired for long, and neither has any tile that could return."""
     found = False
     for index in range(configuration.cores, configuration.cores_end):
         core = fabric.cores[index]
@@ -41,7 +44,7 @@ def _is_idle(fabric: Fabric, configuration: Table, cycle: int) -> bool:
 
 @inlined
 def end_cycle(path: Datapath, fabric: Fabric, clock: Table) -> int:
-    """Why the loop must now stop, or NONE. After a return that names another program, that is yet to be launched."""
+    """End a cycle, and give the reason to stop, or NONE. A return that names another program makes that the next."""
     clock.cycle += 1
     if clock.is_draining:
         return NONE

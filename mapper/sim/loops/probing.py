@@ -43,7 +43,7 @@ def _record_access(path: Datapath, footprints: Footprints, op: Table) -> bool:
 
 @inlined
 def _overflows(code: int, x: Word, y: Word, result: Word, width: int) -> bool:
-    """Whether `result` differs from the exact one. All three numbers are signed."""
+    """Say whether `result` differs from the exact result. All three numbers are signed."""
     if code == Code.ADD:
         return bool((x ^ result) & (y ^ result) < 0)
     if code == Code.SUB:
@@ -56,14 +56,17 @@ def _overflows(code: int, x: Word, y: Word, result: Word, width: int) -> bool:
 
 @inlined
 def probe(path: Datapath, footprints: Footprints, op: Table) -> None:
+    """Run a probe's test, and count it as fired if the test fails."""
     a, b, c = path.cells[op.a], path.cells[op.b], path.cells[op.c]
     if not (a.valid & b.valid & c.valid):
         return
     if op.kind <= Kind.PROBE_STORE:
-        op.fired += _record_access(path, footprints, op)
+        if _record_access(path, footprints, op):
+            op.fired += 1
         return
     x, y, z = extended(a.word, op.width), extended(b.word, op.width), extended(c.word, op.width)
     if op.kind == Kind.PROBE_OVERFLOW:
-        op.fired += _overflows(op.code, x, y, z, op.width)
-    else:
-        op.fired += not y <= x < z
+        if _overflows(op.code, x, y, z, op.width):
+            op.fired += 1
+    elif not y <= x < z:
+        op.fired += 1

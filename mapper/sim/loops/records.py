@@ -74,6 +74,8 @@ CLOCK = record(
 
 
 class Datapath(NamedTuple):
+    """The tables of ops, values and memory, which both a simulation and a reference run use."""
+
     ops: Any
     terms: Any
     cells: Any
@@ -82,11 +84,15 @@ class Datapath(NamedTuple):
 
 
 class Footprints(NamedTuple):
+    """What the probes record about the accesses of a reference run."""
+
     origins: Any
     marks: Any  # in the order of the datapath's words
 
 
 class Fabric(NamedTuple):
+    """The tables of tiles and links, for every configuration."""
+
     configurations: Any
     cores: Any
     groups: Any
@@ -96,7 +102,7 @@ class Fabric(NamedTuple):
 
 
 def table(rows: list[dict[str, int]], fields: np.dtype[Any]) -> Any:
-    """The fields that a row leaves out are 0."""
+    """Make a table from dicts. The fields that a row leaves out are 0."""
     made = np.zeros(len(rows), fields)
     for name in {name for row in rows for name in row}:
         made[name] = [row.get(name, 0) for row in rows]

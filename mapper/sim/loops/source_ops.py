@@ -35,7 +35,7 @@ def _write(words: Table, row: int, start: int, count: int, value: Word) -> None:
 
 @inlined
 def fire_source_op(path: Datapath, op: Table) -> bool:
-    """Fire the op as `fire` does any other. At a fault it does nothing and says no."""
+    """Fire the op as `fire` does any other. At a fault, do nothing and give False."""
     operand, result = path.cells[op.a], path.cells[op.result]
     if op.kind == Kind.ASSERT:
         return bool(operand.word != 0 or not operand.valid)

@@ -22,7 +22,7 @@ def _launch(path: Datapath, fabric: Fabric, clock: Table) -> None:
 
 @inlined
 def _begin(path: Datapath, fabric: Fabric, clock: Table, core: Table, ii: int) -> int:
-    """The group that the tile fires in this cycle, or NONE. It has its tokens, and the clock has its round."""
+    """Take the tokens of the tile's next group, and put its round in the clock. Give the group, or NONE at a stall."""
     number: int = core.late
     if number != NONE:
         core.stalls[Stall.MEMORY.value] += 1
@@ -46,7 +46,10 @@ def _begin(path: Datapath, fabric: Fabric, clock: Table, core: Table, ii: int) -
 
 @entry
 def tick(path: Datapath, fabric: Fabric, clocks: Table, until: int) -> int:
-    """Up to the cycle `until`, through any number of launches. After ASKS, it goes on from the clock's `op`."""
+    """Run up to the cycle `until`, through any number of launches, and give a Stop.
+
+    After ASKS, the next call goes on from the clock's `op`.
+    """
     clock = clocks[0]
     while clock.cycle < until:
         if clock.launched == NONE:

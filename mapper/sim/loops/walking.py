@@ -10,7 +10,10 @@ from mapper.support.jit import Table, entry
 
 @entry
 def walk(path: Datapath, blocks: Table, walks: Table, footprints: Footprints, until: int) -> int:
-    """Up to `until` steps in all. A block with no successor returns, and `op` is where a block is taken up again."""
+    """Run until `until` steps have been made in all, and give a Stop.
+
+    A block with no successor returns. After ASKS, the next call goes on from the walk's `op`.
+    """
     at = walks[0]
     while True:
         block = blocks[at.block]
