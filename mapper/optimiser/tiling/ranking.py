@@ -137,7 +137,7 @@ class Ranking:
         )
 
     def _explore(self, width: int) -> None:
-        """Search by a beam: the few best tilings of each II have their factors raised, until no new one is among them."""
+        """Search by a beam: the few best tilings of each II get larger factors, until no new one is among them."""
         best_by_ii: dict[int, list[Forecast]] = {}
         beam, done = [self.least], set[Factors]()
         while beam and len(self.sizes) < width * TUNING.tilings:
