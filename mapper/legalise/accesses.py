@@ -1,7 +1,7 @@
 """Accesses of any size, in terms of whole words.
 
-Between the two steps here, an access that is not an aligned word is *sized*: its address is a `byte_address` op, and it
-says how many bytes it touches.
+An access that is not an aligned word is *sized* until its last step: its address is a `byte_address` op, and it
+says how many bytes it touches. The code here relies on the machine's rule that a shift by 32 gives 0.
 """
 
 from collections.abc import Iterator
@@ -126,7 +126,7 @@ def without_wide_accesses(code: Code) -> Code:
 
 
 def in_whole_words(code: Code) -> Code:
-    """Spell each sized access on its own. The optimiser does better, by `dfg/loops/coalesce.py`."""
+    """Spell each sized access on its own. The optimiser does better, by `coalesce.py`."""
 
     def rule(op: Op, emit: Builder) -> Operand | None:
         if not op.size:
@@ -159,21 +159,25 @@ def load_bytes(emit: Builder, address: ByteAddress, size: int, align: int, next_
 def store_bytes(emit: Builder, value: Operand, address: ByteAddress, size: int, align: int) -> None:
     """Emit a store of the value's low bytes that leaves the other bytes of their words as they are.
 
-    If the bytes turn out not to reach a second word, the second merge has an empty mask and changes nothing.
+    Where the bytes may lie in two words, both are loaded before either is stored, which keeps recurrences short. If
+    they turn out to lie in one, the word of the last byte is stored unchanged, and then again as the word of the first.
     """
     shift, mask = _shift(emit, address, align), Const(byte_mask(size), I32)
     if size < WORD_BYTES:
         value = emit("and", value, mask)
-    _merge(emit, address.holding_word(emit), *(_shifted(emit, "shl", each, shift) for each in (value, mask)))
+    first = address.holding_word(emit)
+    low = _merged(emit, first, _shifted(emit, "shl", value, shift), _shifted(emit, "shl", mask, shift))
     if _may_straddle(address, size, align):
         last, back = address.plus(emit, size - 1).holding_word(emit), emit("sub", 32, shift)
-        _merge(emit, last, emit("lshr", value, back), emit("lshr", mask, back))
+        emit("store", _merged(emit, last, emit("lshr", value, back), emit("lshr", mask, back)), last)
+    emit("store", low, first)
 
 
-def _merge(emit: Builder, word: Operand, value: Operand, mask: Operand) -> None:
-    if mask != Const(byte_mask(WORD_BYTES), I32):
-        value = emit("or", emit("and", emit("load", word, type=I32), emit("xor", mask, -1)), value)
-    emit("store", value, word)
+def _merged(emit: Builder, word: Operand, value: Operand, mask: Operand) -> Operand:
+    """Emit the word that is in memory, with the value in place of the bits of the mask."""
+    if mask == Const(byte_mask(WORD_BYTES), I32):
+        return value
+    return emit("or", emit("and", emit("load", word, type=I32), emit("xor", mask, -1)), value)
 
 
 def _shift(emit: Builder, address: ByteAddress, align: int) -> Operand:

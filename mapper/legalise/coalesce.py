@@ -40,10 +40,10 @@ class _Access:
     op: Op
     guard: Guard
     stream: Hashable
-    start: int  # the place of its first byte in the stream
-    is_placed: bool  # whether the stream's places that are multiples of 4 are known to begin words
-    word: Operand  # its own word pointer
-    word_start: int  # the part of `start` that this pointer includes
+    start: int  # the position of its first byte in the stream
+    is_placed: bool  # whether positions 0, 4, 8, ... of the stream are known to begin words
+    word: Operand  # the word pointer of its `byte_address`
+    word_start: int  # the constant bytes that this pointer has in it; the rest of `start` is in the offset
     moving: Polynomial  # the part of its offset that is not constant
 
     @property
@@ -52,6 +52,9 @@ class _Access:
 
     def overlaps(self, other: "_Access") -> bool:
         return self.start < other.end and other.start < self.end
+
+    def touches_word_at(self, start: int) -> bool:
+        return self.start < start + WORD_BYTES and start < self.end
 
 
 @dataclass(frozen=True)
@@ -185,7 +188,8 @@ class _Run:
         """In a stream that is not placed, neighbours under one guard are loaded as one unaligned word."""
         alike = [] if self._is_stored(access) else list(self.accesses.values())
         alike = [each for each in alike if each.stream == access.stream and set(each.guard) == set(access.guard)]
-        end = max([access.end, *(x.end for x in alike if access.start <= x.start and x.end <= access.start + 4)])
+        within_a_word = [x for x in alike if access.start <= x.start and x.end <= access.start + WORD_BYTES]
+        end = max(each.end for each in (access, *within_a_word))
         size, next_exists = end - access.start, any(each.start == access.start + WORD_BYTES for each in alike)
         value = load_bytes(self.emit, self._byte_address(access), size, access.op.align, next_exists)
         self._put(access.guard)
@@ -213,7 +217,7 @@ class _Run:
         if stores[0].is_placed:
             words = sorted({place // WORD_BYTES for store in stores for place in (store.start, store.end - 1)})
             for start in (word * WORD_BYTES for word in words):
-                self._store_word(start, [each for each in stores if each.start - WORD_BYTES < start < each.end])
+                self._store_word(start, [each for each in stores if each.touches_word_at(start)])
         else:
             for span in _spans(stores):
                 self._store_span(span)
@@ -264,7 +268,10 @@ class _Run:
         return self.emit("and", self.emit.convert(store.op.operands[0], I32), const(byte_mask(store.op.size), I32))
 
     def _any_of(self, stores: Sequence[_Access]) -> tuple[Guard, _Access]:
-        """Give a guard that holds if any of the stores runs, and a store whose word pointer is right if it does."""
+        """Give a guard that holds if any of the stores runs, and a store whose word pointer is right if it does.
+
+        If no store runs whenever another does, that is a copy of the first, whose pointer is chosen among theirs.
+        """
         for lead in stores:
             if all(implies(self.ops, each.guard, lead.guard) for each in stores):
                 return lead.guard, lead

@@ -13,7 +13,7 @@ from mapper.ir.opcodes import address_terms, is_access
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.symbols import RETURNED_BYTE_SHIFT, further_symbol
-from mapper.ir.types import BYTE_POINTER, I32, POINTER, WORD_BYTES, Type
+from mapper.ir.types import BYTE_POINTER, I32, POINTER, WORD_BYTES, Type, bits
 from mapper.legalise.accesses import ByteAddress, in_chunks, whole_word
 from mapper.support.deadline import checkpoint
 
@@ -106,10 +106,14 @@ class _Splitter:
     def __init__(self, function: Function, has_wide_words: bool) -> None:
         self.function, self.has_wide_words, self.phases = function, has_wide_words, _Phases(function)
         self.splits: dict[int, _Split] = {}
-        self.open_phis: dict[int, tuple[Op, int]] = {}  # by id: the source's phi, and which half of it this one is
+        self.open_phis: dict[int, Op] = {}  # by the id of a word pointer's or an offset's phi: the source's phi
 
     def split(self, op: Op, emit: Builder) -> Op | Operand | None:
-        """Users of a pointer find its halves through the source's op, so the value given for it is never read."""
+        """Rewrite one op, whose operands have been replaced already.
+
+        An op that makes a pointer has two results. They are kept in `splits`, and a dummy takes its place. So its users
+        look their pointers up by the operands of the `original` op.
+        """
         self.emit, original = emit, self.function.by_id[op.id]
         if op.size and is_access(op):
             return self._access(op, original)
@@ -128,8 +132,8 @@ class _Splitter:
         """Give a phi its inputs, now that those of its back edges have been split too."""
         if op.id not in self.open_phis:
             return None
-        phi, half = self.open_phis[op.id]
-        return op.reading(self._of(operand)[:2][half] for operand in phi.operands)
+        inputs = map(self._of, self.open_phis[op.id].operands)
+        return op.reading(each.word if op.type == POINTER else each.offset for each in inputs)
 
     def _of(self, pointer: Operand) -> _Split:
         if isinstance(pointer, Const):
@@ -145,8 +149,8 @@ class _Splitter:
         if op.opcode == "gep":
             return self._element(self._of(original.operands[0]), self.phases.of(original.operands[0]), op)
         if op.opcode == "phi":
-            word = self._open_phi(original, 0, POINTER)
-            return _Split(word, Const(phase, I32) if isinstance(phase, int) else self._open_phi(original, 1, I32))
+            word = self._open_phi(original, POINTER)
+            return _Split(word, Const(phase, I32) if isinstance(phase, int) else self._open_phi(original, I32))
         if op.opcode == "sel":
             condition, taken, other = op.operands[0], *map(self._of, original.operands[1:])
             offset = taken.offset if isinstance(phase, int) else emit("sel", condition, taken.offset, other.offset)
@@ -155,9 +159,9 @@ class _Splitter:
             return self._of(original.operands[0])
         return self._from_integer(emit.convert(op.operands[0], I32))
 
-    def _open_phi(self, phi: Op, half: int, type: Type) -> Operand:
+    def _open_phi(self, phi: Op, type: Type) -> Operand:
         made = replace(phi, id=self.emit.fresh_id(), operands=(), type=type)
-        self.open_phis[made.id] = phi, half
+        self.open_phis[made.id] = phi
         return self.emit.add(made)
 
     def _from_integer(self, address: Operand) -> _Split:
@@ -172,12 +176,11 @@ class _Splitter:
                 words, phase = divmod(const(phase + index.signed * stride, I32).signed, WORD_BYTES)
                 word, offset = whole_word(emit, word, words), Const(phase, I32)
             elif not self.phases.steps_by_words(index, stride):
-                step = self._times(emit("sext", index, type=I32) if index.type in _NARROW else index, stride)
+                step = self._times(index, stride)
                 offset, phase = self._sum(offset, emit.convert(step, I32)), Unknown.ANY
             elif isinstance(index, Const):
                 word = whole_word(emit, word, const(index.signed * stride, I32).signed // WORD_BYTES)
             else:
-                index = emit("sext", index, type=I32) if index.type in _NARROW else index
                 word = emit("gep", word, self._times(index, stride // WORD_BYTES), type=POINTER)
         return _Split(word, offset)
 
@@ -208,6 +211,7 @@ class _Splitter:
         if has_number or Unknown.ANY not in phases:
             return emit(opcode, self._whole(ours), self._whole(theirs))
         # Both are measured from the word of the pointer that walks, whose offset is then a loop's counter.
+        # Such distances can be negative, so the test becomes a signed one.
         origin = ours.word if phases[0] is Unknown.ANY else theirs.word
         return emit(opcode.replace("icmp_u", "icmp_s"), self._from(origin, ours), self._from(origin, theirs))
 
@@ -228,12 +232,11 @@ class _Splitter:
         return emit.convert(emit("or", emit("lshr", address, 2), emit("shl", address, RETURNED_BYTE_SHIFT)), POINTER)
 
     def _times(self, index: Operand, factor: int) -> Operand:
+        if bits(index.type) < 32:
+            index = self.emit("sext", index, type=I32)
         return index if factor == 1 else self.emit("mul", index, factor)
 
     def _sum(self, first: Operand, second: Operand) -> Operand:
         if _ZERO in (first, second):
             return second if first == _ZERO else first
         return self.emit("add", first, second)
-
-
-_NARROW = frozenset(f"i{width}" for width in range(1, 32))

@@ -1,4 +1,4 @@
-"""A copy that an unrolled loop's last trip lacks loads a word that the first copy loads, instead of nothing.
+"""A copy that an unrolled loop's last iteration lacks loads a word that the first copy loads, instead of nothing.
 
     %a = load %p                 %a = load %p
     %b = load %q if %more   ->   %b = load (sel %more, %q, %p)
@@ -22,7 +22,7 @@ def repeat_loads(nest: Nest) -> Nest:
 
     def repeating(loop: Loop) -> Iterator[Item]:
         stored = arrays.written_by(loop.defined.values())
-        firsts: dict[frozenset[str], Operand] = {}  # by array, an address that every trip loads from
+        firsts: dict[frozenset[str], Operand] = {}  # by array, an address that every iteration loads from
         for item in loop.body:
             if isinstance(item, Loop) or item.op.opcode != "load" or arrays.can_touch(item.op, stored):
                 yield item
@@ -38,7 +38,7 @@ def repeat_loads(nest: Nest) -> Nest:
             yield item
 
     def change(loop: Loop, _: int) -> list[Item]:
-        has_sums = any(step_of(phi, emit) is None for phi in loop.phis)
-        return [replace(loop, body=tuple(repeating(loop))) if has_sums else loop]
+        carries_data = any(step_of(phi, emit) is None for phi in loop.phis)
+        return [replace(loop, body=tuple(repeating(loop))) if carries_data else loop]
 
     return nest.with_loops(change)

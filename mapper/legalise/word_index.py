@@ -24,7 +24,7 @@ class WordIndices:
         self.additions: dict[object, Additions] = defaultdict(lambda: Additions([], [], []))  # by a loop's identity
 
     def remainder(self, offset: Polynomial) -> int | None:
-        """Give what is left of the offset beside the words of `quotient`, if that is a constant."""
+        """Give what is left of the offset beside the words of `quotient`, if that is a constant. It may exceed 3."""
         total = offset.constant
         for monomial, factor in offset.moving.terms.items():
             if not self.can_divide:
@@ -74,17 +74,19 @@ class WordIndices:
         return phi.id not in self.values.nest.outliving(self.values.loops_around(phi)[-1])
 
     def _twin(self, monomial: Monomial, factor: int) -> Operand:
+        """Give the counter of words for this term, and add it to its loop when it is first needed."""
         emit, phi, start = self.emit, self._counter(monomial), self._start(monomial, factor)
         assert phi is not None and start is not None
         if (phi.id, factor) not in self._twins:
-            loop, waiting = self.values.loops_around(phi)[-1], emit.made
-            additions, twin, emit.made = self.additions[loop.identity], Ref(emit.fresh_id(), I32), []
+            loop, twin = self.values.loops_around(phi)[-1], Ref(emit.fresh_id(), I32)
+            additions = self.additions[loop.identity]
+            callers_ops, emit.made = emit.made, []  # they belong elsewhere, and are put back below
             first = self.quotient(start)
             additions.before.extend(drained(emit, loop.guard))
             following = emit("add", twin, (self._step(phi) or 0) * factor // WORD_BYTES)
             additions.last.extend(drained(emit, ()))
             additions.phis.append(Op(twin.id, "phi", (first, following), I32, loop.line))
-            self._twins[phi.id, factor], emit.made = twin, waiting
+            self._twins[phi.id, factor], emit.made = twin, callers_ops
         return self._twins[phi.id, factor]
 
 

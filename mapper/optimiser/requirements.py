@@ -13,6 +13,7 @@ from mapper.ir.opcodes import PHIS, is_access
 from mapper.ir.ops import TRUE, Arg, Const
 from mapper.ir.requirements import Requirement
 from mapper.ir.types import BYTE_POINTER
+from mapper.legalise.double_words import in_halves
 from mapper.legalise.pointers import trusts_alignment
 
 
@@ -43,10 +44,10 @@ def _of_integers(code: Function | Graph, context: TargetContext) -> Iterator[Req
         yield Requirement("no_overflow")
     if not context.target.word or not any(is_wide(x.type) for op in code.ops for x in (op, *op.operands)):
         return
-    words = before_target(code, context.target)
-    indices = Indices(words)
-    operands = {x for op in words.by_id.values() for x in op.operands}
-    if sizes := sorted(x.index for x in operands if isinstance(x, Arg) and indices.is_size(x)):
+    whole = before_target(code, context.target)
+    forms = [Indices(whole), Indices(in_halves(whole))]  # the ranges of wide integers are derived from both
+    arguments = {x for op in whole.by_id.values() for x in op.operands if isinstance(x, Arg)}
+    if sizes := sorted(argument.index for argument in arguments if any(each.is_size(argument) for each in forms)):
         yield Requirement("fits_word", tuple(sizes))
-    if any(is_access(op) and indices.is_size(op.ref) for op in words.by_id.values()):
+    if any(is_access(op) and each.is_size(op.ref) for each in forms for op in each.ops.values()):
         yield Requirement("fits_word")
