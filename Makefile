@@ -14,7 +14,7 @@ test: $(VENV)/.dev
 	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 test-long: $(VENV)/.dev
-	$(BIN)/python -m pytest -n 2 --dist worksteal --long
+	$(BIN)/python -m pytest -n 2 --dist worksteal --long $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
