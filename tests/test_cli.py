@@ -43,6 +43,14 @@ def test_map_check_and_run(cli, tmp_path):
     assert (code, "word 2 is 5, not 4" in said) == (1, True)
 
 
+def test_a_schedule_is_applied_and_shown_in_the_report(cli, tmp_path):
+    code, said = cli("map", EXAMPLES / "fir.c", "--schedule", "unroll(L1, 2)", "--workers", 1)
+    assert (code, "unrolled by 2" in said) == (0, True)
+    assert cli("report", "out")[0] == 0
+    assert "<code>unroll(L1, 2)</code>" in (tmp_path / "out" / "report.html").read_text()
+    assert cli("map", EXAMPLES / "fir.c", "--schedule", "unrol(L1, 2)")[0] == 2
+
+
 def test_the_default_target_is_the_librarys():
     assert flags.DEFAULT_TARGET == DEFAULT_TARGET
 

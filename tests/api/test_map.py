@@ -32,6 +32,11 @@ def test_other_mappers_graphs_are_known_from_their_text(server, name):
     assert answer["ii"] >= answer["lower_bound"]
 
 
+def test_a_schedule_is_an_option(server):
+    answer = mapped(server, {"source": "fir", "format": "example", "options": {"schedule": "unroll(L1, 2)"}})
+    assert "schedule: unroll(L1, 2)" in answer["summary"]
+
+
 def test_a_kernel_that_does_not_map_is_a_status(server):
     answer = mapped(server, counter(ii=1))
     assert (answer["status"], answer["ii"], answer["mapping"]) == ("infeasible", None, None)
