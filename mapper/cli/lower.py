@@ -28,7 +28,7 @@ def lower_command(
         bool, Option("--schedules", help="List the loops' labels, and each recipe with its schedule.")
     ] = False,
     schedule: flags.Schedule = None,
-    target: flags.Target = "neura",
+    target: flags.Target = flags.DEFAULT_TARGET,
     arch: flags.Arch = "4x4",
     unroll: flags.Unroll = None,
     may_alias: flags.MayAlias = False,
