@@ -21,7 +21,7 @@ Point = tuple[int, int]  # It has a tile and a time.
 BankPoint = tuple[int, int]  # It has a bank group and a time.
 
 
-class Source(NamedTuple):
+class Supply(NamedTuple):
     """A node of the MRRG that has a net at some time, if the literal is true."""
 
     literal: int
@@ -115,12 +115,14 @@ class Net:
         self.points = sorted({point for number in edges for point in self._corridor(self.problem.edges[number])})
         self.made = self._made()
         self.sent: dict[tuple[Point, int], int] = {}  # The second key is the link.
-        self.arrivals: dict[Point, list[Source]] = defaultdict(list)
+        self.arrivals: dict[Point, list[Supply]] = defaultdict(list)
         self.written: dict[BankPoint, int] = {}
         self.fetched: dict[BankPoint, int] = {}
         self.copied: dict[Point, int] = {}
         self._declare_links()
         self._declare_registers()
+        # These are all the nodes that may have the net at each point: the unit, the links and the read ports.
+        self.present = {point: [*self._fresh(point), *self._in_registers(point)] for point in self.points}
 
     def constrain(self) -> None:
         self.sends_what_is_there()
@@ -176,7 +178,7 @@ class Net:
         """Walk back from the edge's reader to its source, along true literals."""
         due = placement.time[edge.target] + edge.distance * self.ii
         sources = self._deliveries(edge, placement.tile[edge.target], due)
-        legs = []
+        legs: list[Leg] = []
         while True:
             _, node, end = next(source for source in sources if answer[source.literal])
             if node.kind is Resource.UNIT:
@@ -192,11 +194,11 @@ class Net:
                     legs.append(Leg(self.resources.groups[group].tile, STAY, start, end, group))
                 sources = self._sources_of(Node(Resource.WRITE, group), start)
 
-    def _sources_of(self, sink: Node, time: int) -> list[Source]:
+    def _sources_of(self, sink: Node, time: int) -> list[Supply]:
         """Give the nodes from which a link or a write port can take the net at this time."""
         resources, is_link = self.resources, sink.kind is Resource.LINK
         point = resources.wires[sink.number].source if is_link else resources.groups[sink.number].tile, time
-        sources = [*self._fresh(point), *self._in_registers(point)]
+        sources = self.present[point]
         if self.is_token:
             return sources
         if is_link and self.first.starts_in_register:
@@ -204,24 +206,25 @@ class Net:
         feeders = resources.arcs_into(sink)
         return [source for source in sources if source.node in feeders]
 
-    def _deliveries(self, edge: Edge, tile: int, due: int) -> list[Source]:
+    def _deliveries(self, edge: Edge, tile: int, due: int) -> list[Supply]:
         """Give the nodes from which a reader on this tile can take the edge. A token may come any time before."""
         if self.is_token:
             early = [point for point in self.points if point[0] == tile and point[1] <= due]
             return [source for point in early for source in self._fresh(point)]
+        if (tile, due) not in self.present:
+            return []
         feeders = self.problem.last_sources(edge, tile)
-        sources = [*self.arrivals.get((tile, due), ()), *self._in_registers((tile, due))]
-        return [source for source in sources if source.node in feeders]
+        return [source for source in self.present[tile, due] if source.node in feeders]
 
-    def _fresh(self, point: Point) -> list[Source]:
+    def _fresh(self, point: Point) -> list[Supply]:
         """Give the unit and the links, which have the net for one cycle only."""
         tile, time = point
-        return [Source(self.made.get(point, FALSE), Node(Resource.UNIT, tile), time), *self.arrivals.get(point, ())]
+        return [Supply(self.made.get(point, FALSE), Node(Resource.UNIT, tile), time), *self.arrivals.get(point, ())]
 
-    def _in_registers(self, point: Point) -> list[Source]:
+    def _in_registers(self, point: Point) -> list[Supply]:
         tile, time = point
         groups = self.resources.groups_of[tile]
-        return [Source(self.fetched.get((group, time), FALSE), Node(Resource.READ, group), time) for group in groups]
+        return [Supply(self.fetched.get((group, time), FALSE), Node(Resource.READ, group), time) for group in groups]
 
     def _writes_before(self, group: int, time: int) -> list[int]:
         """Give the times of the writes that a read at this time could find, latest first."""
@@ -247,7 +250,7 @@ class Net:
                 if (wire.target, arrival) in points and self._can_send(wire, time):
                     sent = self.routing.claim(Resource.LINK, wire.link, self.net, time)
                     self.sent[(tile, time), wire.link] = sent
-                    self.arrivals[wire.target, arrival].append(Source(sent, Node(Resource.LINK, wire.link), arrival))
+                    self.arrivals[wire.target, arrival].append(Supply(sent, Node(Resource.LINK, wire.link), arrival))
 
     def _declare_registers(self) -> None:
         points, times = set(self.points), [time for _, time in self.points]

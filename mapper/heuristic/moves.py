@@ -20,8 +20,8 @@ def spare(draft: Draft, edge: Table) -> int:
     """Give the cycles that an edge has beyond those that it needs. They are negative if it is late."""
     source, target = draft.ops[edge.source], draft.ops[edge.target]
     cycles: int = target.time - source.time - source.wraps - edge.lag
-    cycles -= draft.transit[edge.transit, source.tile, target.tile]
-    return cycles
+    transit: int = draft.transit[edge.transit, source.tile, target.tile]
+    return cycles - transit
 
 
 @inlined

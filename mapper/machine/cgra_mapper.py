@@ -48,7 +48,7 @@ class _Link(Section):
     dstTile: Coordinate
 
 
-class Parameters(Section):
+class ParamFile(Section):
     """The keys that describe the array, with CGRA-Mapper's defaults."""
 
     row: Side
@@ -82,7 +82,7 @@ def is_origin_of(spec: Architecture) -> bool:
     return spec.architecture.get("origin") == _TOOL
 
 
-def faults(file: Parameters) -> Iterator[tuple[Key, str]]:
+def faults(file: ParamFile) -> Iterator[tuple[Key, str]]:
     """Give each fault in the tiles and the links of a parameterizable array, after its key."""
     if not file.parameterizableCGRA:
         return
@@ -94,7 +94,7 @@ def faults(file: Parameters) -> Iterator[tuple[Key, str]]:
             yield ("links", n), f"a link joins two different tiles, with numbers from 0 to {file.numbers[-1]}"
 
 
-def as_architecture(file: Parameters) -> dict[str, Any]:
+def as_architecture(file: ParamFile) -> dict[str, Any]:
     """Give the keys of an architecture file. What has no effect keeps its own name, so that a note lists it."""
     grid = {
         "rows": file.row,
@@ -113,7 +113,7 @@ def as_architecture(file: Parameters) -> dict[str, Any]:
     }
 
 
-def _tile_overrides(file: Parameters) -> Iterator[dict[str, Any]]:
+def _tile_overrides(file: ParamFile) -> Iterator[dict[str, Any]]:
     for number in file.numbers:
         tile = file.tile(number)
         place = {"tile_x": tile.x, "tile_y": tile.y}
@@ -134,7 +134,7 @@ def _listed_units(tile: _Tile) -> set[str]:
     return _ON_EVERY_TILE.union(*(_UNITS.get(unit, ()) for unit in units))
 
 
-def _stock_units(file: Parameters, number: int) -> set[str]:
+def _stock_units(file: ParamFile, number: int) -> set[str]:
     """Unless `additionalFunc` names tiles for them, the west column loads and stores, and every tile divides."""
     west = file.numbers[:: file.column]
     usual: dict[str, Container[int]] = {"load": west, "store": west, "div": file.numbers}
@@ -147,7 +147,7 @@ def _stock_units(file: Parameters, number: int) -> set[str]:
     return classes
 
 
-def _link_overrides(file: Parameters) -> Iterator[dict[str, Any]]:
+def _link_overrides(file: ParamFile) -> Iterator[dict[str, Any]]:
     """Give the differences between a mesh and the links that the file lists."""
     if not file.parameterizableCGRA:
         return
@@ -160,7 +160,7 @@ def _link_overrides(file: Parameters) -> Iterator[dict[str, Any]]:
             yield ends | {"existence": (source, target) in listed}
 
 
-def _latencies(file: Parameters) -> dict[str, Any]:
+def _latencies(file: ParamFile) -> dict[str, Any]:
     """Only the inclusive strategy lets a tile start an op while another is under way."""
     pipelined = set()
     if file.multiCycleStrategy == "inclusive":
@@ -173,7 +173,7 @@ def _opcode(name: str) -> str:
     return _OPCODES.get(name.lower(), name.lower())
 
 
-def _idle_keys(file: Parameters) -> Iterator[str]:
+def _idle_keys(file: ParamFile) -> Iterator[str]:
     yield from (key for key in file.model_extra or () if key not in Architecture.model_fields)
     for name in file.additionalFunc:
         if file.parameterizableCGRA or name not in _FUNCTIONS:

@@ -111,7 +111,7 @@ def _validate(data: object, text: str, is_whole: bool = True) -> Architecture:
     if not isinstance(data, dict):
         raise InputError("an architecture is a YAML map with the key 'per_cgra_defaults'")
     if cgra_mapper.is_param_json(data):
-        parameters = _as_model(cgra_mapper.Parameters, data, text)
+        parameters = _as_model(cgra_mapper.ParamFile, data, text)
         _refuse_first(cgra_mapper.faults(parameters), text)
         data = cgra_mapper.as_architecture(parameters)
     spec = _as_model(Architecture, data, text)

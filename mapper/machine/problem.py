@@ -15,7 +15,6 @@ from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import OPCODES, RETURNS, is_access
 from mapper.ir.ops import Op, Ref
 from mapper.machine.resources import Delays, Node, Resource, ResourceGraph, delays_of
-from mapper.machine.template import Part
 
 
 class EdgeKind(IntEnum):
@@ -41,6 +40,12 @@ class Edge(NamedTuple):
     @property
     def is_token(self) -> bool:
         return self.kind is EdgeKind.TOKEN
+
+    def may_end_at(self, kind: Resource) -> bool:
+        """Say whether the reader may take the value from a node of this kind: a link, or the read port of a bank."""
+        if kind is Resource.LINK:
+            return self.kind is not EdgeKind.REGISTERED
+        return not self.ends_on_link
 
 
 class Inputs(NamedTuple):
@@ -238,8 +243,7 @@ class Problem:
     def last_sources(self, edge: Edge, tile: int) -> list[Node]:
         """Give the nodes from which the edge's reader may take the value, if it runs on this tile."""
         sources = self.resources.arcs_into(Node(Resource.OPERAND, tile, edge.operand or 0))
-        parts = _last_parts(edge)
-        return [node for node in sources if (Part.LINK if node.kind is Resource.LINK else Part.BANK) in parts]
+        return [node for node in sources if edge.may_end_at(node.kind)]
 
     def lag(self, edge: Edge, ii: int) -> int:
         """Give the least time from the start of the edge's source to that of its target, wherever they run."""
@@ -250,7 +254,8 @@ class Problem:
         if edge.is_token:
             return Delays(leaving=0 if edge.leaves_early else 1, turning=0, arriving=0, staying=1)
         template = self.resources.array.template
-        return delays_of(template, edge.operand or 0, not edge.starts_in_register, _last_parts(edge))
+        off_link, off_bank = edge.may_end_at(Resource.LINK), edge.may_end_at(Resource.READ)
+        return delays_of(template, edge.operand or 0, not edge.starts_in_register, off_link, off_bank)
 
     def transit(self, edge: Edge) -> NDArray[np.int16]:
         """Give the cycles that the edge takes beyond its lag, by the tiles of its source and its target."""
@@ -282,13 +287,3 @@ class Problem:
                     seen.add(other)
                     found.append(other)
         return found[:count]
-
-
-def _last_parts(edge: Edge) -> frozenset[Part]:
-    """Give the parts of its tile from which the edge's reader may take the value."""
-    parts = {Part.BANK, Part.LINK}
-    if edge.kind is EdgeKind.REGISTERED:
-        parts.remove(Part.LINK)
-    if edge.ends_on_link:
-        parts.remove(Part.BANK)
-    return frozenset(parts)

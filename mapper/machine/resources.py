@@ -59,7 +59,7 @@ class Node(NamedTuple):
     position: int = 0  # It tells the operands of one unit apart.
 
 
-class Arc(NamedTuple):
+class RoutingArc(NamedTuple):
     """A value that is at `source` in some cycle can be at `sink` so many cycles later."""
 
     source: Node
@@ -105,7 +105,7 @@ class ResourceGraph:
 
     array: Array
     # These caches are filled on demand, since most of a large array is never searched.
-    _arcs: dict[Node, dict[Node, Arc]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _arcs: dict[Node, dict[Node, RoutingArc]] = field(default_factory=dict, init=False, repr=False, compare=False)
     _transits: dict[Delays, NDArray[np.int16]] = field(default_factory=dict, init=False, repr=False, compare=False)
     _ports: dict[tuple[frozenset[int], bool], list[int]] = field(
         default_factory=dict, init=False, repr=False, compare=False
@@ -190,7 +190,7 @@ class ResourceGraph:
 
     # The arcs.
 
-    def arcs_into(self, sink: Node) -> dict[Node, Arc]:
+    def arcs_into(self, sink: Node) -> dict[Node, RoutingArc]:
         """Give the arcs that end at a node, by their sources."""
         if sink not in self._arcs:
             self._arcs[sink] = {arc.source: arc for arc in self._make_arcs(sink)}
@@ -199,7 +199,7 @@ class ResourceGraph:
     def feeds(self, source: Node, sink: Node) -> bool:
         return source in self.arcs_into(sink)
 
-    def _make_arcs(self, sink: Node) -> Iterator[Arc]:
+    def _make_arcs(self, sink: Node) -> Iterator[RoutingArc]:
         match sink.kind:
             case Resource.LINK:
                 yield from self._moves_into(sink, self.wires[sink.number].source, Part.LINK)
@@ -208,23 +208,23 @@ class ResourceGraph:
             case Resource.WRITE if self.groups[sink.number].banks:
                 yield from self._moves_into(sink, self.groups[sink.number].tile, Part.BANK)
             case Resource.REGISTER:
-                yield Arc(Node(Resource.WRITE, sink.number), sink)
-                yield Arc(sink, sink, latency=1)
+                yield RoutingArc(Node(Resource.WRITE, sink.number), sink)
+                yield RoutingArc(sink, sink, latency=1)
             case Resource.READ:
-                yield Arc(Node(Resource.REGISTER, sink.number), sink, latency=1)
+                yield RoutingArc(Node(Resource.REGISTER, sink.number), sink, latency=1)
 
-    def _moves_into(self, sink: Node, tile: int, part: Part, operand: int | None = None) -> Iterator[Arc]:
+    def _moves_into(self, sink: Node, tile: int, part: Part, operand: int | None = None) -> Iterator[RoutingArc]:
         """Stamp out the template's moves that end at one part of a tile."""
         template = self.array.template
         if template.allows(Part.UNIT, part):
-            yield Arc(Node(Resource.UNIT, tile), sink)
+            yield RoutingArc(Node(Resource.UNIT, tile), sink)
         if template.allows(Part.LINK, part, operand=operand):
             for wire in self.entrances[tile]:
-                yield Arc(Node(Resource.LINK, wire.link), sink, wire.latency)
+                yield RoutingArc(Node(Resource.LINK, wire.link), sink, wire.latency)
         for number in self.groups_of[tile]:
             group = self.groups[number]
             if group.banks and template.allows(Part.BANK, part, group.first_bank, operand):
-                yield Arc(Node(Resource.READ, number), sink, takes_unit=part is Part.BANK)
+                yield RoutingArc(Node(Resource.READ, number), sink, takes_unit=part is Part.BANK)
 
     def can_signal(self, wire: Wire) -> bool:
         """Say whether a tile can send a token of its own on a link, which it does by sending any register."""
@@ -349,16 +349,16 @@ class ResourceGraph:
 
 
 @cache
-def delays_of(template: TileTemplate, operand: int, may_leave: bool, last_sources: frozenset[Part]) -> Delays:
-    """Give the delays of a value that must reach an operand from one of `last_sources`.
+def delays_of(template: TileTemplate, operand: int, may_leave: bool, off_link: bool, off_bank: bool) -> Delays:
+    """Give the delays of a value for an operand, which may take it `off_link`, `off_bank` or both.
 
     Unless it `may_leave` its tile as it is made, it goes to a register first. Every tile is taken to have banks, so no
     route is faster than this says.
     """
     allows = template.allows
     is_sent, is_written = may_leave and allows(Part.UNIT, Part.LINK), allows(Part.UNIT, Part.BANK)
-    is_taken = Part.LINK in last_sources and allows(Part.LINK, Part.UNIT, operand=operand)
-    is_read = Part.BANK in last_sources and allows(Part.BANK, Part.UNIT, operand=operand)
+    is_taken = off_link and allows(Part.LINK, Part.UNIT, operand=operand)
+    is_read = off_bank and allows(Part.BANK, Part.UNIT, operand=operand)
     link_to_bank, bank_to_link = allows(Part.LINK, Part.BANK), allows(Part.BANK, Part.LINK)
     return Delays(
         leaving=_delay(is_sent, is_written and bank_to_link),

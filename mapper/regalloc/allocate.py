@@ -47,7 +47,8 @@ def _groups_of_stays(solution: Solution) -> dict[tuple[int, Stay], int]:
     ends there, since a bank may feed only some operands.
     """
     problem = solution.problem
-    passing, ending = {}, {}
+    passing: dict[tuple[int, Stay], int] = {}
+    ending: dict[tuple[int, Stay], int] = {}
     for number, path in solution.paths.items():
         edge = problem.edges[number]
         for leg in path:

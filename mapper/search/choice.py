@@ -13,7 +13,7 @@ _MOST_EFFORT = 9  # Further doubling would leave time for too few seeds.
 _STALLING_IIS = 2  # A mapping on slow memory leaves so many IIs open, from its own up, for one that stalls less.
 
 
-class Trial(NamedTuple):
+class SearchTrial(NamedTuple):
     graph: int  # This is the index of its candidate state.
     ii: int
     effort: int
@@ -27,7 +27,7 @@ def best_of(states: Sequence[CandidateState]) -> int | None:
     return min(mapped)[1] if mapped else None
 
 
-def trials(states: Sequence[CandidateState], pace: float, least_return: float) -> Iterator[Trial]:
+def trials(states: Sequence[CandidateState], pace: float, least_return: float) -> Iterator[SearchTrial]:
     """Give the trials in the order in which they are to be made, for as long as they all fail.
 
     Once there is a mapping, they end where a unit of work is not expected to save `least_return` of its cycles.
@@ -44,16 +44,18 @@ def trials(states: Sequence[CandidateState], pace: float, least_return: float) -
         options[trial.graph] = _best_trial(states, trial.graph, best, pace)
 
 
-def _best_trial(states: Sequence[CandidateState], number: int, best: int | None, pace: float) -> tuple[float, Trial]:
+def _best_trial(
+    states: Sequence[CandidateState], number: int, best: int | None, pace: float
+) -> tuple[float, SearchTrial]:
     """Give a candidate's best trial, after its worth: the gain times the chance of success, per unit of work."""
-    state, options = states[number], [(0.0, Trial(number, 0, 0, 0))]
+    state, options = states[number], [(0.0, SearchTrial(number, 0, 0, 0))]
     size = max(len(state.problem.ops), len(state.problem.edges) / 2)
     for ii in _spread(_promising_iis(state)):
         failures = sum(failed >= ii for failed in state.failures)
         effort = min(failures, _MOST_EFFORT)
         work = pace * (TUNING.least_work + TUNING.attempt_work * size**1.5 * 2**effort)
         worth = _gain(states, number, ii, best) * _chance(state, ii, failures) / work
-        options.append((worth, Trial(number, ii, effort, state.failures.count(ii))))
+        options.append((worth, SearchTrial(number, ii, effort, state.failures.count(ii))))
     return max(options)
 
 

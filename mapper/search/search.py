@@ -19,7 +19,7 @@ from mapper.ir.opcodes import RETURNS
 from mapper.machine.array import Array
 from mapper.machine.resources import ResourceGraph
 from mapper.search.candidate_state import CandidateState
-from mapper.search.choice import Trial, best_of, trials
+from mapper.search.choice import SearchTrial, best_of, trials
 from mapper.search.engines import Engine, Question
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, watching
@@ -116,12 +116,12 @@ class _Search:
             saved = (length - goal) * state.pace(ii) / ii
             if goal < state.least_length or saved < TUNING.least_shortening * state.cycles(ii):
                 return
-            if not self._run_until_news(iter([Trial(best, ii, 1, turn, goal)])):
+            if not self._run_until_news(iter([SearchTrial(best, ii, 1, turn, goal)])):
                 too_short = goal
 
-    def _run_until_news(self, waiting: Iterator[Trial]) -> bool:
+    def _run_until_news(self, waiting: Iterator[SearchTrial]) -> bool:
         """Make the trials until one maps or refutes, or the work is spent. Say whether one did."""
-        running: deque[tuple[Trial, Clock, Future[Answer]]] = deque()
+        running: deque[tuple[SearchTrial, Clock, Future[Answer]]] = deque()
         with ThreadPoolExecutor(self.settings.workers) as pool:
             try:
                 most = self.settings.workers if self.clock.work > _LONE_WORK else 1
@@ -147,7 +147,7 @@ class _Search:
     def _is_stopped(self) -> bool:
         return self.settings.stop() and best_of(self.states) is not None
 
-    def _answer(self, trial: Trial, clock: Clock) -> Answer:
+    def _answer(self, trial: SearchTrial, clock: Clock) -> Answer:
         state, engine = self.states[trial.graph], self.settings.engine
         seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
         problem = replace(state.problem, length=trial.length) if trial.length else state.problem
@@ -158,7 +158,7 @@ class _Search:
             found = engine.find(question, clock)
             return found if isinstance(found, Mapped) or trial.length else engine.decide(question, clock)
 
-    def _await(self, trial: Trial, clock: Clock, future: Future[Answer]) -> Answer:
+    def _await(self, trial: SearchTrial, clock: Clock, future: Future[Answer]) -> Answer:
         """Wait for a trial's answer and record it. A mapping that stalls more than the last counts as a failure."""
         state = self.states[trial.graph]
         doing = "shortening the iteration at" if trial.length else "trying"
