@@ -53,7 +53,7 @@ def test_dot_has_the_nodes_edges_and_attributes_that_graphviz_finds():
 
 
 def test_each_edge_of_dot_has_the_line_of_its_own_statement():
-    drawing = DotParser('digraph {\na -> b [label="x\ny"]\na -> b\n/*\n*/ {a} -> {c}\nb [shape=box]\n}').drawing()
+    drawing = DotParser('digraph {\na -> b [label="x\ny"]\na -> b\n/*\n*/ a -> {c}\nb [shape=box]\n}').drawing()
     assert [edge.line for edge in drawing.edges] == [2, 4, 6]
     assert [node.line for node in drawing.nodes] == [2, 7, 6]
 

@@ -1,4 +1,4 @@
-"""Running a tool within the time limit."""
+"""Run another program within the limits on time and output."""
 
 import os
 import subprocess
@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.005
 
 
 def run_tool(what: str, command: Sequence[str], given: bytes, folder: Path | None = None) -> tuple[int, str, str]:
-    """Its exit code, its output and its messages."""
+    """Run a command on the `given` input, and give its exit code, its output and its messages."""
     end = time.monotonic() + limits.COMPILE_SECONDS
     with TemporaryFile() as input, TemporaryFile() as output, TemporaryFile() as messages:
         input.write(given)

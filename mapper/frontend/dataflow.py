@@ -1,4 +1,4 @@
-"""What holds for every input that is a dataflow graph already."""
+"""Order the ops of an input that is a dataflow graph already."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from mapper.support.errors import InputError
 
 
 def in_dependence_order(ops: Sequence[Op]) -> tuple[Op, ...]:
-    """Each op after its operands of the same pass, and otherwise as written."""
+    """Put each op after its operands of the same iteration, and otherwise keep the written order."""
     position = {op.id: index for index, op in enumerate(ops)}
     edges = [(position[ref.id], index) for index, op in enumerate(ops) for ref in op.refs if not ref.distance]
     if all(source < target for source, target in edges):

@@ -1,4 +1,4 @@
-"""Laying out a kernel's own tables and local arrays."""
+"""Lay out a kernel's own tables and local arrays in memory."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,7 @@ class ImageBuilder:
         self.addresses: dict[str, Const] = {}
 
     def add(self, symbol: str, size: int, first_words: Sequence[int] = ()) -> Const:
+        """Set aside `size` words, and give their word address."""
         limits.enforce("the kernel's own data, in words,", len(self.words) + size, limits.MEMORY_WORDS)
         self.addresses[symbol] = Const(self.base + len(self.words), POINTER, symbol)
         self.words += [0] * size

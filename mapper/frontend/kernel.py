@@ -1,4 +1,4 @@
-"""What every front end gives, and how it picks the function to map."""
+"""What every front end takes and gives, and the usual choice of the function to map."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ Format = Literal["c", "cpp", "i", "ll", "bc", "mlir", "dot", "json", "xml"]
 
 @dataclass(frozen=True)
 class Source:
-    text: str  # of bitcode, as LLVM prints it
+    text: str  # bitcode is held as LLVM prints it
     format: Format
     name: str
     folder: Path | None = None
@@ -29,20 +29,20 @@ class Kernel:
     code: Function | Graph
     notes: tuple[str, ...] = ()  # what had to be assumed to read it
     latencies: dict[str, int] = field(default_factory=dict)  # the cycles that the input itself gives an opcode
-    factors: dict[int, int] = field(default_factory=dict)  # from unroll pragmas, by a loop's line; 0 is all its trips
+    factors: dict[int, int] = field(default_factory=dict)  # from unroll pragmas, by a loop's line; 0 unrolls in full
     original: Original | None = None  # for C and LLVM IR, which can be run natively
     quotes: tuple[Quote, ...] = ()  # the files that its lines refer to, unless that is the source as it stands
     interface: Interface | None = None  # the names and types that the source declares for its arguments and result
 
 
 def choose_function(names: Collection[str], wanted: str | None) -> str:
-    """The one asked for, by name or by a pattern; else `kernel`; else the only one beside `main`."""
+    """Choose the function asked for, by name or by a pattern; else `kernel`; else the only one beside `main`."""
     if wanted is not None:
         matches = [wanted] if wanted in names else [name for name in names if fnmatchcase(name, wanted)]
         if not matches:
             known = suggestion(wanted, names) or f"; there is {', '.join(names) or 'none'}"
             raise InputError(f"no function is called '{wanted}'{known}")
-        if matches[1:]:
+        if len(matches) > 1:
             raise InputError(f"several functions match '{wanted}' ({', '.join(matches)})")
         return matches[0]
     others = [name for name in names if name != "main"] or list(names)

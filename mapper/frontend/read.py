@@ -1,4 +1,4 @@
-"""Choosing a front end. Each is imported only when it is needed, since all of them are slow to load."""
+"""Choose a front end by the format. Each is imported only when it is needed, since all of them are slow to load."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -46,6 +46,7 @@ def read_kernel(
     keep_graph: bool = False,
     custom_ops: Collection[str] = (),
 ) -> Kernel:
+    """Read a kernel. Its own tables and arrays are laid out from the word `memory_base` on."""
     if loop is not None and source.format in (*_GRAPHS, "mlir"):
         raise InputError("one loop can be chosen only in C, C++ and LLVM IR; leave out --loop")
     if source.format in _GRAPHS:

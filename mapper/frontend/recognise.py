@@ -1,4 +1,4 @@
-"""Telling a kernel's format from its content. No parser is loaded, and the time is linear in the text."""
+"""Tell a kernel's format from its content. No parser is loaded, and the time is linear in the text."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from mapper.frontend.kernel import Format
 
 _OPENING_BYTES = 1_000_000
-_IDLE = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?')
+_COMMENT_OR_STRING = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?')
 _LINE = r"(?m)^[ \t]*+"
 
 # The first that matches decides. Comments are gone by then, and strings are empty.
@@ -29,13 +29,13 @@ _GRAPH_SIGNS = {
 
 
 def format_in(text: str) -> Format | None:
-    """None if it looks like none of them. C++ that has no header, template, namespace or class is taken for C."""
-    code = _IDLE.sub(lambda found: '""' if found[0][0] == '"' else " ", text.removeprefix("\ufeff"))
+    """Give the format that the text looks like, if any. C++ that has no sign of its own is taken for C."""
+    code = _COMMENT_OR_STRING.sub(lambda found: '""' if found[0][0] == '"' else " ", text.removeprefix("\ufeff"))
     return next((format for format, sign in _SIGNS if re.search(sign, code)), None)
 
 
 def holds_other_data(path: Path) -> bool:
-    """Whether it is a JSON or XML file without a graph, such as a result or a tool's settings."""
+    """Say whether this is a JSON or XML file without a graph, such as a result or a tool's settings."""
     if (sign := _GRAPH_SIGNS.get(path.suffix.lower())) is None:
         return False
     try:

@@ -1,1 +1,1 @@
-"""C and C++, through the clang in the ziglang wheel."""
+"""Compile C and C++ to LLVM IR with the clang in the ziglang wheel, and hand that to `llvm/`. Start with `read.py`."""

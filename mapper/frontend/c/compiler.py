@@ -1,4 +1,4 @@
-"""Calling clang."""
+"""Call clang, and turn its messages into errors and notes."""
 
 import importlib.util
 import json
@@ -59,7 +59,7 @@ class Clang:
     target: str = NARROW
 
     def compile(self) -> tuple[str, str]:
-        """The LLVM IR, and the warnings."""
+        """Give the LLVM IR, and the warnings."""
         compilation = self._compilation
         if compilation.has_failed:
             raise _refusal(compilation.messages)
@@ -73,7 +73,7 @@ class Clang:
 
     @cached_property
     def _compilation(self) -> _Compilation:
-        """A file that has its own meaning for one of glibc's further names is compiled without those."""
+        """Compile with glibc's further names, or without them if the file has its own meaning for one."""
         first = self._compile(has_glibc_names=True)
         if not first.has_failed:
             return first
@@ -81,7 +81,7 @@ class Clang:
         return min(first, second, key=lambda each: (each.has_failed, each.messages.count("error: ")))
 
     def _compile(self, has_glibc_names: bool) -> _Compilation:
-        """Errors that a flag can make warnings of, as in much old C, are warnings."""
+        """Compile, and try again with a warning in place of each error that allows it, as much old C needs."""
         tolerated: set[str] = set()
         while True:
             code, ir, messages = self._run(["-S", "-emit-llvm", *sorted(tolerated)], has_glibc_names)
@@ -118,7 +118,7 @@ class Clang:
 
 
 def warnings_in(messages: str, matters: Callable[[str, int], bool]) -> str:
-    """Those whose file and line matter."""
+    """Give the warnings whose file and line matter."""
     return "".join(text for found, text in _diagnostics(messages) if matters(found[1], int(found[2]))).strip()[:_SHOWN]
 
 

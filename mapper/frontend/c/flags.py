@@ -1,4 +1,4 @@
-"""Which of a user's flags reach the compiler: those that say how the source is to be read, and no others."""
+"""Choose which of a user's flags reach the compiler: those that say how the source is to be read, and no others."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _PASSED = re.compile(
     r"ms-extensions|asm|gnu-keywords|dollars-in-identifiers|rtti|exceptions|operator-names|char8_t|access-control|"
     r"delayed-template-parsing|math-errno)"
 )
-_IDLE = re.compile(
+_IGNORED = re.compile(
     r"-O\w?|-g[-\w]*|-[cS]|-emit-llvm|-pipe|-pthread|-static|-m32|-m(arch|tune|cpu)=.*|-Wl,.*|-ffp-contract=off|"
     r"-fno-(fast-math|builtin.*|openmp)|-f(no-)?(pi[ce]|PI[CE]|(slp-|tree-)?vectorize|unroll-loops|inline[-\w]*|"
     r"omit-frame-pointer|stack-protector[-\w]*|discard-value-names|(function|data)-sections)"
@@ -37,24 +37,21 @@ class Flag(NamedTuple):
 
 
 def parse_flags(text: str) -> tuple[list[Flag], list[str]]:
-    """The flags for the compiler, and those that mean nothing here."""
+    """Give the flags for the compiler, and those that mean nothing here. Refuse any other."""
     flags = list(_flags(text))
-    idle = [flag for flag in flags if flag.name in ("-l", "-L") or _IDLE.fullmatch(flag.name)]
+    ignored = [flag for flag in flags if flag.name in ("-l", "-L") or _IGNORED.fullmatch(flag.name)]
     for name, _ in flags:
-        if name not in _VALUED and not _IDLE.fullmatch(name) and not _PASSED.fullmatch(name):
+        if name not in _VALUED and not _IGNORED.fullmatch(name) and not _PASSED.fullmatch(name):
             usual = "is not passed on; give -D, -U, -I, -include, -std=, -W or a flag for the dialect, such as -fwrapv"
             reason = next((reason for kind, reason in _REASONS.items() if re.fullmatch(kind, name)), usual)
             raise InputError(f"'{name[:80]}' {reason}", "cflags")
-    return [flag for flag in flags if flag not in idle], ["".join(flag) for flag in idle]
+    return [flag for flag in flags if flag not in ignored], ["".join(flag) for flag in ignored]
 
 
-def spelt(flags: list[Flag]) -> list[str]:
-    """The compiler runs in another folder. A file that is not here is left to its search for headers."""
-    return [
-        name
-        + (str(Path(value).absolute()) if name in FOLDERS or (name in FILES and os.access(value, os.R_OK)) else value)
-        for name, value in flags
-    ]
+def command_word(flag: Flag) -> str:
+    """Spell a flag for the compiler, which runs in another folder. A file that is not here is left to its search."""
+    is_path = flag.name in FOLDERS or (flag.name in FILES and os.access(flag.value, os.R_OK))
+    return flag.name + (str(Path(flag.value).absolute()) if is_path else flag.value)
 
 
 def _flags(text: str) -> Iterator[Flag]:

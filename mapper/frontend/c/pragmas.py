@@ -1,4 +1,4 @@
-"""The pragmas of a file, as the preprocessor leaves them: with `_Pragma` expanded, and without those under `#if 0`."""
+"""Find a file's pragmas after preprocessing: with `_Pragma` expanded, and without those under `#if 0`."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -19,13 +19,13 @@ class Pragma:
     loop: int | None  # the line of the loop that it stands before
 
     @property
-    def chooses(self) -> bool:
+    def chooses_loop(self) -> bool:
         return bool(_CHOOSES.match(self.text))
 
     def note(self, chosen: int | None, unrolled: Collection[int]) -> str:
-        """Empty if it is obeyed."""
+        """Tell the user what part of the pragma has no effect. The note is empty if it is all obeyed."""
         rest = self.text
-        if self.chooses and self.loop and self.loop == chosen:
+        if self.chooses_loop and self.loop and self.loop == chosen:
             rest = _CHOOSES.sub("", rest, count=1).strip()
         elif self.loop in unrolled and self.text.startswith("clang"):
             rest = _UNROLLS.sub("", re.sub(r"^clang\s+loop", "", rest)).strip()
@@ -33,15 +33,14 @@ class Pragma:
             rest = ""
         if not rest or _FOR_THE_COMPILER.match(self.text):
             return ""
-        part = "" if rest == self.text else f"'{' '.join(rest.split())}' in "
-        why = (
-            (": another loop was chosen" if chosen else ": its function was not chosen")
-            if self.loop
-            else ": it must stand before a loop"
-        )
-        return (
-            f"{part}'#pragma {self.text[:100]}' on line {self.line} has no effect{why * (self.chooses and not part)}."
-        )
+        note = f"'#pragma {self.text[:100]}' on line {self.line} has no effect"
+        if rest != self.text:
+            return f"'{' '.join(rest.split())}' in {note}."
+        if not self.chooses_loop:
+            return f"{note}."
+        if not self.loop:
+            return f"{note}: it must stand before a loop."
+        return f"{note}: another loop was chosen." if chosen else f"{note}: its function was not chosen."
 
 
 def pragmas_in(preprocessed: str) -> Iterator[Pragma]:
@@ -57,12 +56,13 @@ def pragmas_in(preprocessed: str) -> Iterator[Pragma]:
 
 
 def _own_lines(preprocessed: str) -> Iterator[tuple[int, str]]:
-    """The file begins with a line directive, which is the first marker to give no name in angle brackets."""
-    _, *pieces = _MARKER.split(preprocessed)
-    own, depth = None, 0
-    for first, file, flags, text in zip(*[iter(pieces)] * 4, strict=True):
+    """Give the numbered lines of the file itself. Its name is the first that a marker gives without angle brackets."""
+    pieces, own, depth = _MARKER.split(preprocessed), None, 0
+    for start in range(1, len(pieces), 4):
         checkpoint()
-        depth += ("1" in flags) - ("2" in flags)
-        own = own or (file if not depth and not file.startswith("<") else None)
+        first, file, flags, text = pieces[start : start + 4]
+        depth += flags.count("1") - flags.count("2")  # the flag 1 enters a header, and 2 leaves one
+        if not own and depth == 0 and not file.startswith("<"):
+            own = file
         if file == own:
             yield from enumerate(text.split("\n"), int(first))

@@ -1,4 +1,4 @@
-"""From C or C++ to a kernel."""
+"""Read a kernel from C or C++: compile it, find its pragmas, and translate the IR."""
 
 import os
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mapper.frontend.c import preprocessed
 from mapper.frontend.c.compiler import WIDE, Clang, warnings_in
-from mapper.frontend.c.flags import Flag, parse_flags, spelt
+from mapper.frontend.c.flags import Flag, command_word, parse_flags
 from mapper.frontend.c.pragmas import pragmas_in
 from mapper.frontend.c.texts import with_texts
 from mapper.frontend.kernel import Kernel, Source
@@ -20,12 +20,12 @@ from mapper.support.errors import InputError
 def read_c(
     source: Source, request: Request, memory_base: int, include: Sequence[Path], define: Sequence[str], flags: str
 ) -> Kernel:
-    passed, idle = parse_flags(flags)
+    passed, ignored = parse_flags(flags)
     passed = [*(Flag("-I", str(path)) for path in include), *(Flag("-D", name) for name in define if name), *passed]
-    clang, file = _clang(source, spelt(passed)), os.path.normpath(source.name)
+    clang, file = _clang(source, list(map(command_word, passed))), os.path.normpath(source.name)
     ir, messages = clang.compile()
     pragmas = list(pragmas_in(clang.preprocess()))
-    marked = sorted({each.loop for each in pragmas if each.chooses and each.loop})
+    marked = sorted({each.loop for each in pragmas if each.chooses_loop and each.loop})
     selection = select(ir, replace(request, file=file, marked=marked))
     home = selection.routine.file or file  # a header, if that defines the kernel
     try:
@@ -39,11 +39,14 @@ def read_c(
     def matters(name: str, line: int) -> bool:
         return os.path.normpath(name) != file or is_used(line) or not any(line in each for each in selection.unused)
 
-    warnings = warnings_in(messages, matters)
-    notes = [f"The C compiler warns:\n{warnings}"] * bool(warnings)
-    notes += [f"These flags mean nothing for a mapping, and were left out: {' '.join(idle)}."] * bool(idle)
-    notes += ["The file was preprocessed for a 64-bit machine, so `long` has 64 bits."] * (clang.target == WIDE)
-    notes += [x.note(selection.loop, kernel.factors) for x in pragmas if x.chooses or is_used(x.loop or x.line)]
+    notes = []
+    if warnings := warnings_in(messages, matters):
+        notes.append(f"The C compiler warns:\n{warnings}")
+    if ignored:
+        notes.append(f"These flags mean nothing for a mapping, and were left out: {' '.join(ignored)}.")
+    if clang.target == WIDE:
+        notes.append("The file was preprocessed for a 64-bit machine, so `long` has 64 bits.")
+    notes += [x.note(selection.loop, kernel.factors) for x in pragmas if x.chooses_loop or is_used(x.loop or x.line)]
     assert isinstance(kernel.code, Function)
     code, quotes = with_texts(kernel.code, source, clang.text, home)
     return replace(kernel, code=code, quotes=quotes, notes=(*filter(None, notes), *kernel.notes))

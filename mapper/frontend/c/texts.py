@@ -1,4 +1,4 @@
-"""The files that a kernel's lines refer to: its own, and the headers from which code was inlined."""
+"""Collect the files that a kernel's lines refer to: its own, and the headers from which code was inlined."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _DIRECTIVE = re.compile(r'\s*#\s*(?:line\s+)?(\d{1,9})(?:\s+"(.*)"[ \d]*)?\s*$')
 
 
 def with_texts(code: Function, source: Source, text: str, home: str) -> tuple[Function, tuple[Quote, ...]]:
-    """`text` was compiled, and `home` defines the kernel. Headers get short names, which hold on any machine."""
+    """Give the code with short, portable names for headers, and each file's text. `home` defines the kernel."""
     compiled, own = _by_file(text, source.name), os.path.normpath(source.name)
     headers = sorted({spot.file for op in code.ops for spot in op.also} - {""})
     names = _short_names([home, *headers])
@@ -38,7 +38,7 @@ def with_texts(code: Function, source: Source, text: str, home: str) -> tuple[Fu
 
 
 def _by_file(text: str, file: str) -> dict[str, dict[int, str]]:
-    """Under the names and the numbers that line directives give them."""
+    """Sort the lines of the compiled text under the file names and the numbers that line directives give them."""
     files: dict[str, dict[int, str]] = defaultdict(dict)
     file, number = os.path.normpath(file), 1
     for line in text.rstrip().split("\n"):
@@ -50,7 +50,7 @@ def _by_file(text: str, file: str) -> dict[str, dict[int, str]]:
 
 
 def _short_names(files: list[str]) -> dict[str, str]:
-    """Each file's own name, after as many folders as tell it from the others."""
+    """Give each file its own name, after as many folders as tell it from the others."""
     names: dict[str, str] = {}
     for depth in range(max(len(PurePath(file).parts) for file in files), 0, -1):
         tails = {file: "/".join(PurePath(file).parts[-depth:]) for file in files}

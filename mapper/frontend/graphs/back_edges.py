@@ -1,4 +1,4 @@
-"""Finding the back edges of a graph that does not mark them."""
+"""Find the back edges of a graph that does not mark them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from mapper.frontend.graphs.sketch import Edge, Node, listed
 
 
 def on_cycles(edges: Sequence[Edge]) -> set[Edge]:
-    """Those that lie on a cycle of distance 0."""
+    """Find the edges that lie on a cycle of distance 0."""
     forward = [edge for edge in edges if not edge.distance]
     graph: nx.DiGraph[str] = nx.DiGraph((edge.source, edge.target) for edge in forward)
     part = {name: number for number, names in enumerate(nx.strongly_connected_components(graph)) for name in names}
@@ -17,7 +17,7 @@ def on_cycles(edges: Sequence[Edge]) -> set[Edge]:
 
 
 def with_back_edges(nodes: Sequence[Node], edges: Sequence[Edge], is_back: Callable[[Edge], bool]) -> list[Edge]:
-    """Those that the tool's own rule picks get distance 1. So do those that close the cycles that are left.
+    """Give distance 1 to the edges that `is_back` picks, and then to those that close the remaining cycles.
 
     A distance that the file states is never changed.
     """

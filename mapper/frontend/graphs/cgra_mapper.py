@@ -1,4 +1,4 @@
-"""CGRA-Mapper's two outputs: `FUNCTION.dot` and `dfg.json`. Both number the nodes in the order of the LLVM IR."""
+"""Read CGRA-Mapper's `FUNCTION.dot` and `dfg.json`. Both number the nodes in the order of the LLVM IR."""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ class _Entry(BaseModel):
 
 
 def quoted(text: str) -> str:
-    """The tool writes the name of a call as it is, though `Node3llvm.abs.i32` is no name in DOT."""
+    """Quote the names of calls. The tool writes `Node3llvm.abs.i32` as it is, though that is no name in DOT."""
     if not re.search(r"digraph \"DFG for", text):
         return text
     return re.sub(r"(?<![\w\".:])Node[0-9]\w*+(?:(?:\.|::)\w++)++", r'"\g<0>"', text)
@@ -54,9 +54,8 @@ def read_cgra_mapper_dot(drawing: Drawing, attributes: Attributes, name: str) ->
         item.note_unread(EDGE_KEYS, attributes)
         position = LAST if item.settings.get("color") == "blue" else item.number("operand")
         distance = item.number("distance")
-        edges.append(
-            Edge(item.ends[0], item.ends[1], item.line, position, distance or 0, is_given=distance is not None)
-        )
+        source, target = item.ends
+        edges.append(Edge(source, target, item.line, position, distance or 0, is_given=distance is not None))
     title = _TITLE.fullmatch(drawing.name)
     order = "The file gives no order of operands; they are taken in the order of the edges, with control (blue) last."
     return _sketch(title[1] if title else name, [_node(item) for item in drawing.nodes], edges, [order])
@@ -75,7 +74,7 @@ def read_cgra_mapper_json(text: str, attributes: Attributes, name: str) -> Sketc
 
 
 def _node(item: Item) -> Node:
-    """The label says the same as the name, but may add the block's number."""
+    """Read a node from its name. Its label must say the same, but may add the block's number."""
     found = _NAME.fullmatch(item.ends[0])
     if not found or "label" not in item.settings:
         cause = 'CGRA-Mapper declares each as Node7add [label="(7) add"]'
@@ -90,16 +89,15 @@ def _entry(value: object, line: int, attributes: Attributes) -> _Entry:
         entry = _Entry.model_validate(value)
     except ValidationError as error:
         key, cause = first_problem(error)
-        raise InputError(
-            f"not a node of CGRA-Mapper's dfg.json: {spelt(key)}{': ' * bool(key)}{cause}", line=line
-        ) from None
+        place = f"{spelt(key)}: " if key else ""
+        raise InputError(f"not a node of CGRA-Mapper's dfg.json: {place}{cause}", line=line) from None
     for extra in (each for each in entry.model_extra or () if each not in ("fu", "JSON_opt", "in_const")):
         attributes.note_unread(extra, (), line)
     return entry
 
 
 def _opcode(written: str) -> str:
-    """A call goes by its callee, and an intrinsic by the middle of its name."""
+    """Give a call the name of its callee, and an intrinsic the middle of its name."""
     intrinsic = re.match(r"llvm\.(\w+)", written)
     return intrinsic[1] if intrinsic else re.sub(r"\W+", "_", written)
 

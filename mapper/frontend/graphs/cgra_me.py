@@ -1,4 +1,4 @@
-"""CGRA-ME's DOT, of versions 1 and 2, and the forms of it that other mappers have taken up."""
+"""Read CGRA-ME's DOT, of versions 1 and 2, and the forms of it that other mappers have taken up."""
 
 import re
 from collections import Counter
@@ -30,8 +30,8 @@ _RULE = "As in CGRA-ME, a back edge leads to its own source, or to a phi that it
 
 
 def is_cgra_me(drawing: Drawing, custom_ops: Collection[str]) -> bool:
-    """By a word that mapper's own DOT lacks, or else by names such as add5 in a graph that gives no distance."""
-    opcodes = [_spelt(node).lower() for node in drawing.nodes]
+    """Know it by a word that mapper's own DOT lacks, or by names such as add5 in a graph that gives no distance."""
+    opcodes = [_opcode(node).lower() for node in drawing.nodes]
     if set(opcodes) & (CGRA_ME.keys() - {name.lower() for name in custom_ops}):
         return True
     if any(e.settings.get("operand", "").lower() in _BY_LOWER_CASE or "kind" in e.settings for e in drawing.edges):
@@ -46,7 +46,7 @@ def read_cgra_me(drawing: Drawing, attributes: Attributes, name: str) -> Sketch:
         item.note_unread(NODE_KEYS, attributes, _VALUES)
     for item in drawing.edges:
         item.note_unread(_EDGE_KEYS, attributes, ("bitwidth",))
-    nodes = [Node(item.ends[0], _spelt(item), item.line, number_in(item.ends[0])) for item in drawing.nodes]
+    nodes = [Node(item.ends[0], _opcode(item), item.line, number_in(item.ends[0])) for item in drawing.nodes]
     given = [_edge(item) for item in drawing.edges]
     phis, cyclic = {node.name for node in nodes if node.spelt.lower() == "phi"}, on_cycles(given)
     edges = with_back_edges(nodes, given, lambda edge: edge.target in phis and edge in cyclic)
@@ -54,8 +54,8 @@ def read_cgra_me(drawing: Drawing, attributes: Attributes, name: str) -> Sketch:
     return Sketch(name if drawing.name in ("", "G") else drawing.name, nodes, edges, notes)
 
 
-def _spelt(node: Item) -> str:
-    """GenMap gives a `type` in place of these three opcodes."""
+def _opcode(node: Item) -> str:
+    """Give a node's opcode as the file spells it. GenMap gives a `type` in place of three of the opcodes."""
     type = node.settings.get("type", "")
     return node.settings.get("opcode", type if type in ("const", "input", "output") else "")
 

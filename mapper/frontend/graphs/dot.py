@@ -1,4 +1,4 @@
-"""mapper's own DOT: `7 [opcode=add]` is an op, and `3 -> 7 [operand=0, distance=1]` feeds it."""
+"""Read mapper's own DOT: `7 [opcode=add]` is an op, and `3 -> 7 [operand=0, distance=1]` feeds it."""
 
 from collections import defaultdict
 
@@ -24,7 +24,7 @@ def read_own(drawing: Drawing, attributes: Attributes) -> Sketch:
 
 
 def refuse_wrong_operands(sketch: Sketch, opcodes: dict[str, str]) -> None:
-    """Here an opcode is the op itself, so its operands must fit it. That is not so in the other formats."""
+    """Check that the operands fit each op. In the other formats they need not, since an op only stands for a unit."""
     inputs: dict[str, list[Edge]] = defaultdict(list)
     for edge in sketch.edges:
         if not OPCODES[opcodes[edge.source]].yields:

@@ -1,4 +1,4 @@
-"""Parsing a list in JSON, with the line of each element."""
+"""Parse a list in JSON, with the line of each element."""
 
 import json
 import re
@@ -38,6 +38,6 @@ def _parse(text: str) -> object:
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    for key in (key for key, count in Counter(key for key, _ in pairs).items() if count > 1):
-        raise InputError(f"the key '{key[:80]}' stands twice in one node")
+    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise InputError(f"the key '{repeated[0][:80]}' stands twice in one node")
     return dict(pairs)

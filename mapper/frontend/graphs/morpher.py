@@ -1,4 +1,4 @@
-"""Morpher's XML: a `<DFG>` of `<Node>`s, each with its `<OP>`, `<Inputs>`, `<Outputs>` and `<RecParents>`."""
+"""Read Morpher's XML: a `<DFG>` of `<Node>`s, each with its `<OP>`, `<Inputs>`, `<Outputs>` and `<RecParents>`."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -21,7 +21,7 @@ class End:
 
 
 def numbered_nodes(entries: Sequence[tuple[int, str, int]]) -> list[Node]:
-    """From each one's number, opcode and line. The second node with the number 7 is called 7_2."""
+    """Make nodes from their numbers, opcodes and lines. The second node with the number 7 is called 7_2."""
     seen: Counter[int] = Counter()
     nodes = []
     for number, spelt, line in entries:
@@ -39,10 +39,11 @@ def repeat_note(nodes: Sequence[Node]) -> Iterator[str]:
 
 
 def paired(nodes: Sequence[Node], outputs: Sequence[End], inputs: Sequence[End]) -> list[int]:
-    """For each output, the index of the input that is the other end of its edge."""
+    """For each output, give the index of the input that is the other end of its edge."""
     numbers = {node.number for node in nodes}
-    for end in (end for end in (*outputs, *inputs) if end.other not in numbers):
-        raise InputError(f"node {end.node.name} names node {end.other}, which is undefined", line=end.line)
+    for end in (*outputs, *inputs):
+        if end.other not in numbers:
+            raise InputError(f"node {end.node.name} names node {end.other}, which is undefined", line=end.line)
     waiting: dict[tuple[int | None, int | None], deque[int]] = defaultdict(deque)
     for index, end in enumerate(inputs):
         waiting[end.other, end.node.number].append(index)
@@ -52,7 +53,8 @@ def paired(nodes: Sequence[Node], outputs: Sequence[End], inputs: Sequence[End])
             cause = f"node {end.node.name} feeds node {end.other}, which does not list this edge among its inputs"
             raise InputError(cause, line=end.line)
         found.append(queue.popleft())
-    for end in (inputs[queue[0]] for queue in waiting.values() if queue):
+    if unpaired := [inputs[queue[0]] for queue in waiting.values() if queue]:
+        end = unpaired[0]
         cause = f"node {end.node.name} reads node {end.other}, which does not list this edge among its outputs"
         raise InputError(cause, line=end.line)
     return found

@@ -1,4 +1,4 @@
-"""From the text of a graph to a kernel: its dialect, its ops, and what had to be inferred."""
+"""Read a graph: recognise the tool that wrote it, choose its ops, and note what had to be inferred."""
 
 from collections.abc import Collection, Iterator
 from pathlib import PurePath
@@ -22,7 +22,7 @@ _TABLES: dict[str, Table] = {
 
 
 def read_graph(source: Source, custom_ops: Collection[str]) -> Kernel:
-    """`custom_ops` are the names of the array's own ops."""
+    """Read a graph in DOT, JSON or XML. `custom_ops` are the names of the array's own ops."""
     attributes = Attributes()
     tool, sketch, latencies = _sketched(source, attributes, custom_ops)
     opcodes = opcodes_of(sketch.nodes, _TABLES[tool], custom_ops)
@@ -37,7 +37,7 @@ def read_graph(source: Source, custom_ops: Collection[str]) -> Kernel:
 def _sketched(
     source: Source, attributes: Attributes, custom_ops: Collection[str]
 ) -> tuple[str, Sketch, dict[str, int | None]]:
-    """The tool that wrote it, the graph, and the latencies of its nodes."""
+    """Give the tool that wrote the graph, its sketch, and the latencies of its nodes."""
     name = PurePath(source.name).stem if source.folder else "kernel"
     if source.format == "xml":
         return "Morpher", morpher.read_morpher(source.text, attributes, name), {}

@@ -23,7 +23,7 @@ class Node:
     name: str
     spelt: str  # its opcode, as the file has it
     line: int
-    number: int | None  # the id that it would like
+    number: int | None  # its id, unless an earlier node has that number
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class Edge:
 
 @dataclass(frozen=True)
 class Sketch:
+    """A graph with its opcodes still spelt as in the file."""
+
     name: str
     nodes: Sequence[Node]
     edges: Sequence[Edge]
@@ -64,12 +66,13 @@ def whole_number(text: str | None, what: str, line: int) -> int | None:
 
 
 def listed(things: Iterable[object]) -> str:
+    """Name the first few different things for a message, and count the rest."""
     words = list(dict.fromkeys(map(str, things)))
-    return ", ".join(words[:_LISTED]) + (f" and {len(words) - _LISTED} more" if words[_LISTED:] else "")
+    return ", ".join(words[:_LISTED]) + (f" and {len(words) - _LISTED} more" if len(words) > _LISTED else "")
 
 
 def graph_of(sketch: Sketch, opcodes: dict[str, str]) -> Graph:
-    """`opcodes` are mapper's, by node. An edge from an op that has no result is an ordering."""
+    """Make the graph, given mapper's opcode for each node. An edge from an op that has no result is an ordering."""
     ids = _ids(sketch.nodes)
     inputs: dict[str, list[Edge]] = defaultdict(list)
     orders: dict[Order, None] = {}
@@ -84,7 +87,7 @@ def graph_of(sketch: Sketch, opcodes: dict[str, str]) -> Graph:
 
 
 def _ids(nodes: Sequence[Node]) -> dict[str, int]:
-    """The first node with a number gets it as its id. The others take the ids that follow."""
+    """Give each number to the first node that has it. The other nodes take the ids that follow."""
     owners = {node.number: node.name for node in reversed(nodes) if node.number is not None}
     ids, spare = {name: number for number, name in owners.items()}, count(max(owners, default=-1) + 1)
     return ids | {node.name: next(spare) for node in nodes if node.name not in ids}
@@ -102,7 +105,7 @@ def _op(node: Node, opcode: str, inputs: list[Edge], ids: dict[str, int]) -> Op:
 
 
 def _in_order(ops: list[Op], orders: Iterable[Order]) -> tuple[Op, ...]:
-    """For this purpose, an ordering is one more operand."""
+    """Sort the ops by their dependences. For this purpose, an ordering is one more operand."""
     awaited: dict[int, list[Ref]] = defaultdict(list)
     for order in orders:
         awaited[order.after].append(Ref(order.before, I32, order.distance))

@@ -113,13 +113,13 @@ LABELLED = {**CGRA_MAPPER, **CGRA_ME, **EXPRESS}
 
 
 def known_opcodes(table: Table, custom_ops: Collection[str]) -> Table:
-    """By their spelling in lower case. An op that the architecture declares overrules the table."""
+    """Give mapper's opcodes by their spelling in lower case. An op that the array declares overrules the table."""
     known = {**OWN, **table, **{name.lower(): CALL + name for name in custom_ops}}
     return known | {(CALL + name).lower(): CALL + name for name in custom_ops}
 
 
 def opcodes_of(nodes: Sequence[Node], table: Table, custom_ops: Collection[str]) -> dict[str, str]:
-    """By node."""
+    """Give mapper's opcode for each node's name, or refuse those that are unknown."""
     known = known_opcodes(table, custom_ops)
     if unknown := [node for node in nodes if node.spelt.lower() not in known]:
         raise InputError(_unknown(unknown, known), line=unknown[0].line)

@@ -1,4 +1,4 @@
-"""Bitcode as text. LLVM's reader trusts its input and may crash on a damaged file, so it runs in a child process."""
+"""Turn bitcode into text. LLVM's reader may crash on a damaged file, so it runs in a child process."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Fills and copies of memory. They go four bytes at a time, and then take the last two bytes and the last one."""
+"""Expand fills and copies of memory. They go four bytes at a time, and then take the last two and the last one."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,12 +12,12 @@ from mapper.ir.types import I32, WORD_BYTES, Type
 _IN_LINE = 32  # the most bytes that are filled or copied without a loop
 
 
-class Place(NamedTuple):
+class AlignedPointer(NamedTuple):
     pointer: Operand
     align: int
 
 
-class _Piece(NamedTuple):
+class _Chunk(NamedTuple):
     """Bytes that one access handles."""
 
     offset: Operand
@@ -33,18 +33,18 @@ class Bulk:
     def __init__(self, emit: CfgBuilder) -> None:
         self.emit = emit
 
-    def fill(self, target: Place, byte: Operand, length: Operand) -> None:
+    def fill(self, target: AlignedPointer, byte: Operand, length: Operand) -> None:
         pattern = self.emit("mul", self.emit.convert(self.emit.convert(byte, "i8"), I32), 0x01010101)
-        words, pieces = self._split(length)
+        words, chunks = self._split(length)
         self.repeat(pattern, target, words, WORD_BYTES)
-        for piece in pieces:
-            self._if_wanted(piece, partial(self._store, self.emit.convert(pattern, piece.type), target, piece))
+        for chunk in chunks:
+            self._if_wanted(chunk, partial(self._store, self.emit.convert(pattern, chunk.type), target, chunk))
 
-    def copy(self, target: Place, source: Place, length: Operand, may_overlap: bool) -> None:
-        """The pieces are read before the loop, which might overwrite them, and are written after it."""
+    def copy(self, target: AlignedPointer, source: AlignedPointer, length: Operand, may_overlap: bool) -> None:
+        """Copy bytes. The last chunks are read before the loop, which might overwrite them, and written after it."""
         emit = self.emit
-        words, pieces = self._split(length)
-        values = [self._if_wanted(piece, partial(self._load, source, piece), piece.type) for piece in pieces]
+        words, chunks = self._split(length)
+        values = [self._if_wanted(chunk, partial(self._load, source, chunk), chunk.type) for chunk in chunks]
 
         def move(index: Operand) -> None:
             if may_overlap:
@@ -53,40 +53,39 @@ class Bulk:
             word = emit.load(emit.element(source.pointer, index, WORD_BYTES), I32, WORD_BYTES, source.align)
             emit.store(word, emit.element(target.pointer, index, WORD_BYTES), WORD_BYTES, target.align)
 
-        source, target = (Place(each.pointer, min(each.align, WORD_BYTES)) for each in (source, target))
+        source, target = (AlignedPointer(each.pointer, min(each.align, WORD_BYTES)) for each in (source, target))
         self._loop(words, move)
-        for piece, value in zip(pieces, values, strict=True):
+        for chunk, value in zip(chunks, values, strict=True):
             assert value is not None
-            self._if_wanted(piece, partial(self._store, value, target, piece))
+            self._if_wanted(chunk, partial(self._store, value, target, chunk))
 
-    def repeat(self, value: Operand, target: Place, count: Operand, size: int) -> None:
+    def repeat(self, value: Operand, target: AlignedPointer, count: Operand, size: int) -> None:
         """Store a value of `size` bytes so many times in a row."""
         emit, align = self.emit, min(target.align, size & -size)
         count = emit.convert(count, I32)
         self._loop(count, lambda index: emit.store(value, emit.element(target.pointer, index, size), size, align))
 
-    def _split(self, length: Operand) -> tuple[Operand, list[_Piece]]:
-        """Give the words that a loop handles, and the pieces that follow them."""
+    def _split(self, length: Operand) -> tuple[Operand, list[_Chunk]]:
+        """Give the words that a loop handles, and the chunks that follow them."""
         emit = self.emit
         if isinstance(length, Const):
             words = length.value // WORD_BYTES if length.value > _IN_LINE else 0
-            return Const(words % 2**32, I32), list(_pieces(words * WORD_BYTES, length.value))
+            return Const(words % 2**32, I32), list(_chunks(words * WORD_BYTES, length.value))
         known_zeros, length = low_zeros(emit, length), emit.convert(length, I32)
-        pieces = [
-            _Piece(emit("and", length, -2 * size), size, emit("icmp_ne", emit("and", length, size), 0))
+        chunks = [
+            _Chunk(emit("and", length, -2 * size), size, emit("icmp_ne", emit("and", length, size), 0))
             for size in (2, 1)
             if size >> known_zeros
         ]
-        return emit("lshr", length, 2), pieces
+        return emit("lshr", length, 2), chunks
 
-    def _load(self, source: Place, piece: _Piece) -> Operand:
-        address = self.emit.element(source.pointer, piece.offset)
-        return self.emit.load(address, piece.type, piece.size, min(source.align, piece.size))
+    def _load(self, source: AlignedPointer, chunk: _Chunk) -> Operand:
+        address = self.emit.element(source.pointer, chunk.offset)
+        return self.emit.load(address, chunk.type, chunk.size, min(source.align, chunk.size))
 
-    def _store(self, value: Operand, target: Place, piece: _Piece) -> None:
-        self.emit.store(
-            value, self.emit.element(target.pointer, piece.offset), piece.size, min(target.align, piece.size)
-        )
+    def _store(self, value: Operand, target: AlignedPointer, chunk: _Chunk) -> None:
+        address = self.emit.element(target.pointer, chunk.offset)
+        self.emit.store(value, address, chunk.size, min(target.align, chunk.size))
 
     def _loop(self, count: Operand, body: Callable[[Operand], None]) -> None:
         emit, zero = self.emit, Const(0, I32)
@@ -100,13 +99,13 @@ class Bulk:
         emit.branch(emit("icmp_ne", following, count), (loop, [following]), (after, []))
         emit.enter(after)
 
-    def _if_wanted(self, piece: _Piece, access: Callable[[], Operand | None], type: Type = "") -> Operand | None:
-        """Bytes past the length may not exist, so the access stands under a branch."""
+    def _if_wanted(self, chunk: _Chunk, access: Callable[[], Operand | None], type: Type = "") -> Operand | None:
+        """Make an access, under a branch if its bytes may lie past the length and so not exist."""
         emit = self.emit
-        if piece.is_wanted is None:
+        if chunk.is_wanted is None:
             return access()
         (wanted, _), (after, merged) = emit.block([]), emit.block([type] if type else [])
-        emit.branch(piece.is_wanted, (wanted, []), (after, [Const(0, type)] if type else []))
+        emit.branch(chunk.is_wanted, (wanted, []), (after, [Const(0, type)] if type else []))
         emit.enter(wanted)
         value = access()
         emit.jump(after, [value] if value else [])
@@ -114,8 +113,8 @@ class Bulk:
         return merged[0] if merged else None
 
 
-def _pieces(start: int, end: int) -> Iterator[_Piece]:
+def _chunks(start: int, end: int) -> Iterator[_Chunk]:
     while start < end:
         size = next(each for each in (WORD_BYTES, 2, 1) if start + each <= end)
-        yield _Piece(Const(start % 2**32, I32), size)
+        yield _Chunk(Const(start % 2**32, I32), size)
         start += size

@@ -1,4 +1,4 @@
-"""Calls that only compute: intrinsics, functions of the C library, and external functions."""
+"""Translate the calls that only compute: intrinsics, functions of the C library, and external functions."""
 
 import re
 from collections.abc import Callable
@@ -23,7 +23,7 @@ class Calls:
         self.emit, self.value = emit, value
 
     def translate(self, call: Instruction) -> Operand | tuple[Operand, ...] | None:
-        """The result of the call: a value, the fields of a struct, or nothing."""
+        """Give the result of the call: a value, the fields of a struct, or nothing."""
         if not call.operands[-1].text.startswith("ptr @"):
             what = "inline assembly" if re.match(r'[^"]* asm ', call.text) else "a call to a pointer"
             raise InputError(f"{what} cannot be mapped")
@@ -56,7 +56,7 @@ class Calls:
         raise InputError(f"the intrinsic '{call.callee}' cannot be mapped")
 
     def _complex_product(self, call: Instruction) -> Operand | tuple[Operand, ...] | None:
-        """Machines return the two parts in different ways: in memory, in one integer, or side by side."""
+        """Multiply, and return the two parts as the machine does: in memory, in one integer, or side by side."""
         part, types = _COMPLEX_PRODUCTS[call.callee], [operand.type for operand in call.operands[:-1]]
         is_in_memory = (call.type, types) == ("void", ["ptr", *[part] * 4])
         forms = (f"{{ {part}, {part} }}", f"[2 x {part}]", f"<2 x {part}>", "i64" if part == "float" else "")
@@ -74,7 +74,7 @@ class Calls:
         return real, imaginary
 
     def _function(self, name: str, call: Instruction) -> Operand:
-        """Whether the array has an op for an external function is seen only when the kernel is lowered."""
+        """Expand a standard function, or emit a call. Only lowering sees whether the array has an op for that."""
         types = [call.type, *(operand.type for operand in call.operands[:-1])]
         if name in ("__divsc3", "__divdc3"):
             raise InputError(f"a complex quotient ('{name}') cannot be mapped; compute its parts one by one")
@@ -88,7 +88,7 @@ class Calls:
         return self._from_library(name, values, type) or self.emit(CALL + name, *values, type=type)
 
     def _from_library(self, name: str, values: list[Operand], type: Type) -> Operand | None:
-        """The result of a standard function, if the call has both its name and its types."""
+        """Give the result of a standard function, if the call has both its name and its types."""
         types = [value.type for value in values]
         if name in _ABSOLUTE_VALUES and is_integer(type) and types == [type]:
             return INTRINSICS["abs"](self.emit, values[0])

@@ -1,6 +1,7 @@
-"""Which function of a module is the kernel."""
+"""Choose the function of a module that is the kernel."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePath
@@ -15,7 +16,7 @@ _LISTED = 12  # the most functions that a message names
 
 
 def qualified_name(function: Definition) -> str:
-    """`a::f` for C++'s `_ZN1a1fEPi`. An operator or a constructor keeps its symbol."""
+    """Give `a::f` for C++'s `_ZN1a1fEPi`. An operator or a constructor keeps its symbol."""
     found = re.fullmatch(r"_Z(N[rVKRO]*)?L?(\d.*)", function.name)
     parts, rest = [], found[2] if found else ""
     while found and (length := re.match(r"L?(\d+)", rest)):
@@ -32,7 +33,7 @@ def plain_name(function: Definition) -> str:
 
 
 def own_functions(listing: Listing, file: str) -> list[Definition]:
-    """Those that the C file defines, and not its headers. Without a file, all."""
+    """List the functions that the C file defines, and not its headers. Without a file, list them all."""
     written = [each for each in listing.functions.values() if not re.match(r"__cxx_|_GLOBAL__", each.symbol)]
     own = [each for each in written if not file or listing.file(each) == file]
     included = [each for each in written if each not in own and PurePath(listing.file(each)).suffix in _SOURCES]
@@ -40,7 +41,7 @@ def own_functions(listing: Listing, file: str) -> list[Definition]:
 
 
 def named(listing: Listing, file: str, wanted: str) -> list[Definition]:
-    """By symbol or by name, which may be qualified and may be followed by `:LINE`; or by a pattern for the name."""
+    """Find functions by a symbol, a name or a pattern. A name may be qualified, and may be followed by `:LINE`."""
     name, line = found.groups() if (found := re.fullmatch(r"(.*[^:]):(\d{1,9})", wanted)) else (wanted, "")
     own = own_functions(listing, file)
     for among in (own, list(listing.functions.values())):
@@ -50,8 +51,8 @@ def named(listing: Listing, file: str, wanted: str) -> list[Definition]:
             return matches
         if matches := [each for each in among if _fits(each, name)]:
             return matches
-    known = suggestion(wanted, _spellings(listing, own)) or f"; there is {_listed(listing, own) or 'none'}"
-    raise InputError(f"no function is called '{wanted}'{known}{_on_templates(listing) * (known[-1] != '?')}")
+    known = f"; there is {_listed(listing, own) or 'none'}{_on_templates(listing)}"
+    raise InputError(f"no function is called '{wanted}'{suggestion(wanted, _spellings(listing, own)) or known}")
 
 
 def the_one(listing: Listing, functions: Sequence[Definition]) -> Definition:
@@ -61,7 +62,7 @@ def the_one(listing: Listing, functions: Sequence[Definition]) -> Definition:
 
 
 def the_kernel(listing: Listing, file: str) -> tuple[Definition, list[str]]:
-    """With a note, if the file has other functions that could be meant."""
+    """Choose a function where the user has named none. A note says why, if others could have been meant."""
     own = own_functions(listing, file)
     if not own:
         raise InputError(f"defines no function{_on_templates(listing)}")
@@ -87,7 +88,7 @@ def _fits(function: Definition, pattern: str) -> bool:
 
 
 def _on_templates(listing: Listing) -> str:
-    return "; a template counts once it is used or instantiated" * ("DW_LANG_C_plus_plus" in listing.text)
+    return "; a template counts once it is used or instantiated" if "DW_LANG_C_plus_plus" in listing.text else ""
 
 
 def _line(listing: Listing, function: Definition) -> int:
@@ -95,13 +96,11 @@ def _line(listing: Listing, function: Definition) -> int:
 
 
 def _spellings(listing: Listing, functions: Sequence[Definition]) -> list[str]:
-    """For each, the simplest words that choose it."""
-    names = [qualified_name(each) for each in functions]
-    placed = [f"{name}:{_line(listing, each)}" for name, each in zip(names, functions, strict=True)]
-    return [
-        name if names.count(name) == 1 else at if placed.count(at) == 1 and not at.endswith(":0") else each.name
-        for name, at, each in zip(names, placed, functions, strict=True)
-    ]
+    """For each function, give the simplest words that choose it: its name, its name and line, or its symbol."""
+    forms = [(qualified_name(each), f"{qualified_name(each)}:{_line(listing, each)}") for each in functions]
+    uses = Counter(form for pair in forms for form in pair)
+    unique = ([form for form in pair if uses[form] == 1 and not form.endswith(":0")] for pair in forms)
+    return [words[0] if words else each.name for words, each in zip(unique, functions, strict=True)]
 
 
 def _listed(listing: Listing, functions: Sequence[Definition]) -> str:

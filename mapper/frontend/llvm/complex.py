@@ -7,7 +7,7 @@ from mapper.ir.types import bits
 
 
 def complex_product(emit: Builder, a: Operand, b: Operand, c: Operand, d: Operand) -> tuple[Operand, Operand]:
-    """The parts of (a + bi)(c + di).
+    """Give the parts of (a + bi)(c + di).
 
     The usual formula can give two NaNs although a factor is infinite or a product overflows. The result is then
     an infinity, in the direction of the product of the factors' directions.
@@ -32,7 +32,7 @@ def _usual_product(emit: Builder, a: Operand, b: Operand, c: Operand, d: Operand
 
 
 def _direction(emit: Builder, *parts: Operand) -> tuple[Operand, list[Operand]]:
-    """Whether the number is infinite, and its parts with ±1 for an infinity, and 0 for a NaN or beside an infinity."""
+    """Say whether the number is infinite. Give its parts with ±1 for an infinity, and 0 beside one or for a NaN."""
     type = parts[0].type
     infinity, minus_one = (number_like(parts[0], number).value for number in (float("inf"), -1.0))
     magnitudes = [magnitude_bits(emit, part) for part in parts]

@@ -1,4 +1,4 @@
-"""Constants, and the globals that they point to. A global gets its place in memory when it is first named."""
+"""Read constants, and the globals that they point to. A global gets its place in memory when it is first named."""
 
 import operator
 import re
@@ -106,6 +106,7 @@ class Constants:
         return const(value, shape.type)
 
     def _element(self, tokens: Tokens) -> Const:
+        """Compute the address of a constant getelementptr."""
         shape, operands = self.layout.read(tokens), []
         while tokens.take() == ",":
             operands.append(self._operand(tokens))

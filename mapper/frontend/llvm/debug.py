@@ -1,4 +1,4 @@
-"""A module's debug info: its nodes, and where in the source an instruction stands."""
+"""Read a module's debug info: its nodes, and where in the source an instruction stands."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from mapper.ir.quotes import Spot
 Node = dict[str, str]
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     line: int
     column: int
 
@@ -30,35 +30,35 @@ class Debug:
         return re.findall(r"!\d+|null", self.texts.get(tag, ""))
 
     def attached(self, text: str) -> Node:
-        """The node of an instruction, a global or a `define` line."""
+        """Give the node of an instruction, a global or a `define` line."""
         return self.node(tag_of(text, "dbg"))
 
     def file(self, node: Node) -> str:
-        """Of a function or a location; empty if it is not known."""
+        """Give the file of a function or a location, or an empty name if it is not known."""
         tag = node.get("file") or self.node(node.get("scope", "")).get("file", "")
         name = self.node(tag).get("filename", "")
         return name and os.path.normpath(unescaped(name))
 
-    def place(self, node: Node, file: str) -> Place | None:
-        """What was inlined from another file stands where `file` calls it."""
+    def place(self, node: Node, file: str) -> Position | None:
+        """Give a location's position in `file`. What was inlined from another file stands where `file` calls it."""
         while "inlinedAt" in node and self.file(node) != file:
             node = self.node(node["inlinedAt"])
         line = int(node.get("line", 0))
-        return Place(line, int(node.get("column", 0))) if line and self.file(node) == file else None
+        return Position(line, int(node.get("column", 0))) if line and self.file(node) == file else None
 
     def spots(self, node: Node, file: str) -> Iterator[Spot]:
-        """A location, and then each call through which it was inlined."""
+        """Give a location, and then each call through which it was inlined."""
         while node:
             if (line := int(node.get("line", 0))) and (own := self.file(node)):
                 yield Spot("" if own == file else own, line)
             node = self.node(node.get("inlinedAt", ""))
 
     def extent(self, latch: str) -> list[Node]:
-        """Where the loop that this branch closes begins and ends."""
+        """Give the locations at which the loop that this branch closes begins and ends."""
         return [node for tag in self.members(tag_of(latch, "llvm.loop")) if "line" in (node := self.node(tag))]
 
     def hints(self, latch: str) -> dict[str, int]:
-        """What pragmas ask of that loop, such as `unroll.count`, each with its number or else 0."""
+        """Give what pragmas ask of the loop that this branch closes, such as `unroll.count`, with its number or 0."""
         hints: dict[str, int] = {}
         tags = [tag_of(latch, "llvm.loop")]
         for tag in tags:
@@ -75,6 +75,6 @@ def tag_of(text: str, kind: str) -> str:
 
 
 def unescaped(text: str) -> str:
-    """LLVM writes every byte that is not plain ASCII as two hex digits."""
+    """Decode a name, in which LLVM writes every byte that is not plain ASCII as two hex digits."""
     raw = re.sub(rb"\\([0-9A-F]{2}|\\)", lambda x: x[1] if x[1] == b"\\" else bytes([int(x[1], 16)]), text.encode())
     return raw.decode(errors="replace")

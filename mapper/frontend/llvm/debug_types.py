@@ -1,4 +1,4 @@
-"""The types of a module's debug info, as C, C++ and Rust write them."""
+"""Read the types of a module's debug info, as C, C++ and Rust write them."""
 
 import re
 from collections.abc import Iterator
@@ -87,7 +87,7 @@ class DebugTypes:
         return StructRef(self._indices[tag])
 
     def _struct(self, node: Node) -> Struct:
-        """A Rust enum with data is a union of its tag and its variants. A name that is hidden gets its base's."""
+        """Read a struct. A Rust enum with data is a union, and a member that another hides is named with its class."""
         found = list(self._members(node, 0, 0))
         last = {member.name: position for position, (_, member) in enumerate(found)}
         members = [
@@ -115,7 +115,7 @@ class DebugTypes:
                 yield _name(record), member
 
     def _member(self, node: Node, start: int) -> Member | None:
-        """`start` counts bits."""
+        """Read a member of a class that begins `start` bits into its struct."""
         type, flags, width = self.read(node.get("baseType", "")), node.get("flags", ""), _number(node, "size")
         offset, first_bit = divmod(start + _number(node, "offset"), 8)
         if "BitField" in flags and isinstance(type, Integer):
@@ -126,7 +126,7 @@ class DebugTypes:
 
 
 def _basic(node: Node, size: int) -> Declared:
-    """A float that mapper cannot compute with, such as `long double`, is spelt as its bytes."""
+    """Read a number type. A float that mapper cannot compute with, such as `long double`, is spelt as its bytes."""
     encoding = node.get("encoding", "").removeprefix("DW_ATE_")
     if encoding == "complex_float" and size // 2 in _FLOATS:
         return Complex(_FLOATS[size // 2])
@@ -150,6 +150,6 @@ def _name(node: Node) -> str:
 
 
 def _number(node: Node, key: str) -> int:
-    """A number that is missing, negative or only known at run time is 0."""
+    """Give a node's number, or 0 if it is missing, negative or only known at run time."""
     text = node.get(key, "")
     return int(text) if text.isdecimal() else 0

@@ -52,7 +52,7 @@ class _Argument(NamedTuple):
 
 
 def interface_of(debug: Debug, head: str, parameters: Sequence[Type], result: Type) -> Interface:
-    """`head` is the function's `define` line, and `parameters` and `result` are its types as mapper reads them."""
+    """Describe the function whose `define` line is `head`. `parameters` and `result` are mapper's types for it."""
     symbol = GLOBAL.findall(head)[0]
     texts = Definition(symbol, head).parameters[: len(parameters)]
     texts += [""] * (len(parameters) - len(texts))
@@ -178,7 +178,7 @@ def _in_registers(size: int, types: list[Type]) -> Iterator[list[_Piece]]:
 
 
 def _is_passed_as(declared: Declared | None, type: Type) -> bool:
-    """Old C passes narrow integers as `int`, and `float` as `double`."""
+    """Say whether a declared type fits a parameter. Old C passes narrow integers as `int`, and `float` as `double`."""
     match declared:
         case Pointer():
             return is_pointer(type)
@@ -199,7 +199,7 @@ def _retyped(field: _Piece, passed: Type) -> _Piece:
 
 
 def _is_returned_as(declared: Declared, result: Type, structs: tuple[Struct, ...]) -> bool:
-    """A small struct is returned as a number that holds its bytes."""
+    """Say whether a declared type fits the result. A small struct is returned as a number that holds its bytes."""
     if not result:
         return False
     if isinstance(declared, StructRef | Array | Complex):

@@ -20,7 +20,7 @@ def _absolute(emit: Builder, a: Operand, *_: Operand) -> Operand:
 
 
 def _funnel(left: bool, emit: Builder, high: Operand, low: Operand, amount: Operand) -> Operand:
-    """A shift by the whole width gives 0 here, so an amount of 0 needs no case of its own."""
+    """Expand a funnel shift. A shift by the whole width gives 0 here, so an amount of 0 needs no case of its own."""
     width = bits(high.type)
     if width == 1:
         return high if left else low
@@ -30,7 +30,7 @@ def _funnel(left: bool, emit: Builder, high: Operand, low: Operand, amount: Oper
 
 
 def _groups(width: int, size: int) -> int:
-    """A mask of every other group of `size` bits, from the lowest on."""
+    """Give a mask of every other group of `size` bits, from the lowest on."""
     return sum(((1 << size) - 1) << start for start in range(0, width, 2 * size))
 
 
@@ -49,7 +49,7 @@ def _reversed(unit: int, emit: Builder, a: Operand) -> Operand:
     return padded if padded.type == a.type else emit.convert(emit("lshr", padded, width - bits(a.type)), a.type)
 
 
-def _ones(emit: Builder, a: Operand) -> Operand:
+def _count_ones(emit: Builder, a: Operand) -> Operand:
     for size in _sizes(bits(a.type)):
         mask = _groups(bits(a.type), size)
         a = emit("add", emit("and", a, mask), emit("and", emit("lshr", a, size), mask))
@@ -59,15 +59,15 @@ def _ones(emit: Builder, a: Operand) -> Operand:
 def _leading_zeros(emit: Builder, a: Operand, *_: Operand) -> Operand:
     for size in _sizes(bits(a.type)):
         a = emit("or", a, emit("lshr", a, size))
-    return _ones(emit, emit("xor", a, -1))
+    return _count_ones(emit, emit("xor", a, -1))
 
 
 def _trailing_zeros(emit: Builder, a: Operand, *_: Operand) -> Operand:
-    return _ones(emit, emit("and", emit("xor", a, -1), emit("sub", a, 1)))
+    return _count_ones(emit, emit("and", emit("xor", a, -1), emit("sub", a, 1)))
 
 
 def _signed_limit(emit: Builder, a: Operand) -> Operand:
-    """The least or the greatest value of the type, whichever has the sign of `a`."""
+    """Give the least or the greatest value of the type, whichever has the sign of `a`."""
     top = 1 << bits(a.type) - 1
     return emit("sel", emit("icmp_slt", a, 0), top, top - 1, type=a.type)
 
@@ -93,7 +93,7 @@ def _three_way(sign: str, emit: Builder, type: Type, a: Operand, b: Operand) -> 
 
 
 def _masked_pointer(emit: Builder, pointer: Operand, mask: Operand) -> Operand:
-    """As a step back from the pointer, so that the result is still seen to point into the same array."""
+    """Mask a pointer by stepping back from it, so that the result is still seen to point into the same array."""
     address = emit.convert(pointer, I32)
     return emit.element(pointer, emit("sub", emit("and", address, emit.convert(mask, I32)), address))
 
@@ -121,7 +121,7 @@ INTRINSICS: dict[str, Callable[..., Operand]] = {
     "fshr": partial(_funnel, False),
     "bswap": partial(_reversed, 8),
     "bitreverse": partial(_reversed, 1),
-    "ctpop": _ones,
+    "ctpop": _count_ones,
     "ctlz": _leading_zeros,
     "cttz": _trailing_zeros,
     "uadd.sat": _saturating_sum,

@@ -21,6 +21,8 @@ Blocks = dict[str, list[str]]  # by `%label`, a line for each instruction
 
 @dataclass(frozen=True)
 class Definition:
+    """The text of a function."""
+
     symbol: str  # as it is printed, in quotes if it needs them
     text: str
 
@@ -60,7 +62,7 @@ class Definition:
 
     @cached_property
     def loops(self) -> dict[str, tuple[list[str], set[str]]]:
-        """By header, outer ones first: the branches back to it, and its blocks."""
+        """The natural loops by their headers, outer ones first: the branches back to each, and its blocks."""
         checkpoint()
         found = natural_loops(flow_of(self.blocks), next(iter(self.blocks)))
         return {header: ([self.blocks[x][-1] for x in latches], body) for header, (latches, body) in found.items()}
@@ -74,7 +76,7 @@ class Listing:
         self.variables: dict[str, str] = dict(re.findall(rf"(?m)^@({NAME}) = (.*)", text))
 
     def reached(self, roots: Iterable[str]) -> list[str]:
-        """These symbols, and all that they name."""
+        """List these symbols, and all that they name, directly or not."""
         reached = list(roots)
         seen = set(reached)
         for symbol in reached:
@@ -89,7 +91,7 @@ class Listing:
         return self.debug.file(self.debug.attached(function.head))
 
     def lines(self, function: Definition) -> range:
-        """Those of its source."""
+        """Give the lines of the source that a function spans."""
         file, tags = self.file(function), set(re.findall(r"!dbg (!\d+)", function.text))
         lines = [place.line for tag in tags if (place := self.debug.place(self.debug.node(tag), file))]
         return range(min(lines), max(lines) + 1) if lines else range(0)

@@ -37,7 +37,7 @@ class SourceLoops:
                 yield f"The loop on line {line} is unrolled by the limit of {factor}, not as its pragma asks."
 
     def marked(self, function: Function, labels: dict[str, int]) -> Function:
-        """With each loop's line on the terminator of its header."""
+        """Put each loop's line on the terminator of its header."""
         lines = {labels[header]: line for header, line in self.lines.items() if header in labels}
         blocks = (
             replace(b, ops=(*b.ops[:-1], replace(b.terminator, line=lines[b.label]))) if b.label in lines else b
@@ -47,7 +47,7 @@ class SourceLoops:
 
 
 def _factor(hints: dict[str, int], from_c: bool) -> int | None:
-    """In IR that was compiled elsewhere, `disable` mostly comes from a flag or from LLVM's own unrolling."""
+    """Give the unroll factor that hints ask for. In a user's IR, `disable` mostly comes from a flag, and is ignored."""
     for kind in ("unroll", "unroll_and_jam"):
         if hints.keys() & {f"{kind}.count", f"{kind}.full", f"{kind}.enable"}:
             return hints.get(f"{kind}.count", 0)

@@ -19,7 +19,7 @@ def plain_op(opcode: str, emit: Builder, *operands: Operand) -> Operand:
 
 
 def number_like(value: Operand, number: float) -> Const:
-    """The number as a constant of the value's type."""
+    """Give the number as a constant of the value's type."""
     return Const(from_float(number, value.type), value.type)
 
 
@@ -28,7 +28,7 @@ def _as_bits(emit: Builder, a: Operand) -> Operand:
 
 
 def magnitude_bits(emit: Builder, a: Operand) -> Operand:
-    """The bits of a float without its sign. As integers, they are ordered as the magnitudes are."""
+    """Give the bits of a float without its sign. As integers, they are ordered as the magnitudes are."""
     return emit("and", _as_bits(emit, a), (1 << bits(a.type) - 1) - 1)
 
 
@@ -40,7 +40,7 @@ def _with_sign(emit: Builder, size: Operand, sign: Operand | None = None) -> Ope
 
 
 def _nearest(emit: Builder, a: Operand) -> Operand:
-    """From `whole` on, every float is an integer. So adding it rounds the fraction away."""
+    """Round to the nearest even. From `whole` on, every float is an integer, so adding it drops the fraction."""
     size, whole = _with_sign(emit, a), number_like(a, 2.0 ** _FRACTION_BITS[a.type])
     rounded = emit("fsub", emit("fadd", size, whole), whole)
     return _with_sign(emit, emit("sel", emit("fcmp_olt", size, whole), rounded, size), a)
@@ -59,7 +59,7 @@ def _truncated(emit: Builder, a: Operand) -> Operand:
 
 
 def _nearly_half(a: Operand) -> Const:
-    """Adding a half itself would round the float just below a half up to 1."""
+    """Give the float just below a half. Adding a half itself would round that float up to 1."""
     return Const(number_like(a, 0.5).value - 1, a.type)
 
 
@@ -72,7 +72,7 @@ def _half_further(emit: Builder, a: Operand) -> Operand:
 
 
 def _extreme_number(opcode: str, emit: Builder, a: Operand, b: Operand) -> Operand:
-    """As `fmin` and `fmax`, which give the first of two zeros, but with -0 below +0."""
+    """Expand `fmin` or `fmax` with -0 below +0. The ops themselves give the first of two zeros."""
     tied = emit("or" if opcode == "fmin" else "and", _as_bits(emit, a), _as_bits(emit, b))
     return emit("sel", emit("fcmp_oeq", a, b), emit.convert(tied, a.type), emit(opcode, a, b))
 
@@ -82,7 +82,7 @@ def _extreme_or_nan(opcode: str, emit: Builder, a: Operand, b: Operand) -> Opera
 
 
 def saturating_cast(is_signed: bool, emit: Builder, type: Type, a: Operand) -> Operand:
-    """The integer that the float is cut to, or the nearest that the type has. A NaN gives 0."""
+    """Give the integer that the float is cut to, or the nearest that the type has. A NaN gives 0."""
     end = 1 << (bits(type) - 1 if is_signed else bits(type))
     whole = emit("cast_fptosi" if is_signed else "cast_fptoui", a, type=type)
     capped = emit("sel", emit("fcmp_oge", a, number_like(a, float(end))), end - 1, whole)
@@ -93,7 +93,7 @@ def saturating_cast(is_signed: bool, emit: Builder, type: Type, a: Operand) -> O
 
 
 def is_in_classes(emit: Builder, a: Operand, classes: Const) -> Operand:
-    """Each class of floats is a range of bit patterns, so the answer can change only where a class starts."""
+    """Test a float's class. Each class is a range of bit patterns, so the answer changes only where one starts."""
     normal, infinity, sign = 1 << _FRACTION_BITS[a.type], number_like(a, math.inf).value, 1 << bits(a.type) - 1
     # Zero, subnormal, normal, infinite, signalling NaN and quiet NaN: their starts, and their bits in `classes`.
     starts = [0, 1, normal, infinity, infinity + 1, infinity + normal // 2]
@@ -109,7 +109,7 @@ def is_in_classes(emit: Builder, a: Operand, classes: Const) -> Operand:
 
 
 def whole_power(emit: Builder, a: Operand, exponent: Operand) -> Operand:
-    """By squaring, with the products in the order that LLVM and its run-time library give them."""
+    """Raise to a power by squaring, with the products in the order that LLVM and its run-time library give them."""
     if not isinstance(exponent, Const):
         raise InputError("the intrinsic 'llvm.powi' can be mapped only with a constant exponent")
     one, count = number_like(a, 1.0), abs(exponent.signed)
@@ -121,7 +121,7 @@ def whole_power(emit: Builder, a: Operand, exponent: Operand) -> Operand:
 
 
 def times_power_of_two(emit: Builder, a: Operand, exponent: Operand) -> Operand:
-    """In up to three steps, each by a normal float.
+    """Scale a float in up to three steps, each by a normal float.
 
     An early step down stops a significand's length short. If it had to round, the next one gives 0 anyway.
     """

@@ -1,14 +1,14 @@
-"""The instructions that make addresses and touch memory. Addresses count bytes, by the module's data layout."""
+"""Translate the instructions that make addresses and touch memory. Addresses count bytes, by the data layout."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
 
 from mapper.frontend.image import ImageBuilder
-from mapper.frontend.llvm.bulk import Bulk, Place
+from mapper.frontend.llvm.bulk import AlignedPointer, Bulk
 from mapper.frontend.llvm.listing import arguments_in
 from mapper.frontend.llvm.routine import Instruction, Value
-from mapper.frontend.llvm.types import Array, DataLayout, Scalar, Shape, member, scalars
+from mapper.frontend.llvm.types import ArrayShape, DataLayout, Scalar, Shape, member, scalars
 from mapper.ir.cfg_builder import CfgBuilder
 from mapper.ir.ops import Const, Operand
 from mapper.ir.types import BYTE_POINTER, I32, I64, WORD_BYTES, Type, bits
@@ -18,6 +18,7 @@ _BULK = re.compile(r"(?:llvm\.)?(memset|memcpy|memmove|experimental\.memset\.pat
 
 
 def is_bulk(call: Instruction) -> bool:
+    """Say whether the call fills or copies memory."""
     return _BULK.fullmatch(call.callee) is not None and len(call.operands) > 3 and call.operands[0].type == "ptr"
 
 
@@ -39,7 +40,7 @@ class Memory:
 
     def element(self, gep: Instruction) -> Operand:
         pointer, *indices = map(self.value, gep.operands)
-        shape: Shape = Array(self._named_type(gep), 0, 0, 1)  # the first index steps over whole objects
+        shape: Shape = ArrayShape(self._named_type(gep), 0, 0, 1)  # the first index steps over whole objects
         offset = 0
         for index in indices:
             start, shape = member(shape, index.signed if isinstance(index, Const) else 0)
@@ -67,17 +68,17 @@ class Memory:
         """Fill or copy memory. Like the C library's functions, this gives the target's address."""
         target, second, length = map(self.value, call.operands[:3])
         target_align, source_align = map(_align, arguments_in(call.text.partition(f"{call.callee}(")[2])[:2])
-        bulk, place = Bulk(self.emit), Place(target, target_align)
+        bulk, place = Bulk(self.emit), AlignedPointer(target, target_align)
         if "pattern" in call.callee:
             bulk.repeat(second, place, length, self.layout.shape(call.operands[1].type).size)
         elif "memset" in call.callee:
             bulk.fill(place, second, length)
         else:
-            bulk.copy(place, Place(second, source_align), length, may_overlap="memmove" in call.callee)
+            bulk.copy(place, AlignedPointer(second, source_align), length, may_overlap="memmove" in call.callee)
         return target
 
     def pointer_from(self, integer: Operand) -> Operand:
-        """A pointer has 32 bits here. Where the source's have 64, binding tests that each is below 2**31."""
+        """Make a pointer, which has 32 bits here. Where the source's have 64, assert that it is below 2**31."""
         if bits(integer.type) > 32 and self._has_long_pointers:
             self.emit("assert", self.emit("icmp_ult", self.emit.convert(integer, I64), 2**31))
         return self.emit.convert(integer, BYTE_POINTER)
@@ -97,7 +98,7 @@ class Memory:
         return self.emit.load(pointer, scalar.type, scalar.stored, align)
 
     def _indexed(self, pointer: Operand, index: Operand, stride: int) -> Operand:
-        """An optimiser makes byte offsets of indices. The factor goes back into the stride, where words can be seen."""
+        """Step by an index. If an optimiser has made it a byte offset, the factor goes back into the stride."""
         if bits(index.type) < 32:
             index = self.emit("sext", index, type=I32)
         product = self.emit.source(index, "shl", "mul")

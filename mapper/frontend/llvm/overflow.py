@@ -6,7 +6,7 @@ from mapper.ir.types import bits
 
 
 def with_overflow(opcode: str, is_signed: bool, emit: Builder, a: Operand, b: Operand) -> tuple[Operand, Operand]:
-    """The wrapped result, and whether the true one differs from it."""
+    """Give the wrapped result, and whether the true one differs from it."""
     result = emit(opcode, a, b)
     if opcode == "mul":
         overflows = _narrow_product_overflows if bits(a.type) <= 32 else _wide_product_overflows
@@ -23,7 +23,7 @@ def _narrow_product_overflows(emit: Builder, is_signed: bool, a: Operand, b: Ope
 
 
 def _wide_product_overflows(emit: Builder, is_signed: bool, a: Operand, b: Operand) -> Operand:
-    """By halves of the factors' sizes, so that no wider type is needed."""
+    """Test for overflow on the halves of the factors' magnitudes, so that no wider type is needed."""
     width = bits(a.type)
     limit: Operand | int = (1 << width) - 1
     if is_signed:

@@ -58,7 +58,7 @@ class Routine:
 
     @property
     def from_c(self) -> bool:
-        """Whether mapper compiled it, so that LLVM has not optimised it."""
+        """Say whether mapper compiled it, so that LLVM has not optimised it."""
         return bool(self.file)
 
     @cached_property

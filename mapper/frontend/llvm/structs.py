@@ -1,4 +1,4 @@
-"""Structs that a kernel takes or returns by value. Each becomes an argument that points to one."""
+"""Rewrite a kernel that takes or returns structs by value, so that an argument points to each."""
 
 import re
 
@@ -27,9 +27,8 @@ def by_pointer(listing: Listing, function: Definition) -> tuple[str, list[str]]:
         name, copy = LOCAL.findall(parameter)[-1], f"%mapper.copy.{position}"
         is_given = not in_memory or in_memory[1] == "byval"
         head = head.replace(parameter, f"ptr {GIVEN if is_given else RETURNED} {name}", 1)
-        notes.append(
-            f"Argument {position} points to the struct that is {'passed by value' if is_given else 'returned'}."
-        )
+        role = "passed by value" if is_given else "returned"
+        notes.append(f"Argument {position} points to the struct that is {role}.")
         if not in_memory:
             type = re.sub(r"( [a-z]\w*(\([^()]*\))?)*$", "", parameter.removesuffix(name).strip())
             prologue += f"  {copy} = load {type}, ptr {name}, align 1\n"

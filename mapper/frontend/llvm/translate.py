@@ -1,4 +1,4 @@
-"""From LLVM's instructions to a control-flow graph. A struct or an array in registers becomes its scalars."""
+"""Translate LLVM's instructions to a control-flow graph. A struct or an array in registers becomes its scalars."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -120,6 +120,7 @@ class _Translator:
         self.emit.follow(instruction.line, instruction.also)
 
     def _declare(self, block: str) -> None:
+        """Make a block, with a parameter for each scalar of its phis."""
         self._follow(self.routine.blocks[block][0])
         types = {phi.name: self._types(phi.type) for phi in self._phis(block)}
         all_types = [type for each in types.values() for type in each]
@@ -215,7 +216,7 @@ class _Translator:
                 self.emit.leave([])
 
     def _branch(self, condition: Operand, taken: Value, otherwise: Value) -> None:
-        """A branch to a block that fails becomes an assertion that the other way is taken."""
+        """Emit a branch. One to a block that fails becomes an assertion that the other way is taken."""
         if taken.text in self.failing:
             condition, taken, otherwise = self.emit("not", condition), otherwise, taken
         if otherwise.text in self.failing:
@@ -225,6 +226,7 @@ class _Translator:
             self.emit.branch(condition, self._jump(taken), self._jump(otherwise))
 
     def _switch(self, switch: Instruction) -> None:
+        """Emit a chain of tests, one for each target. Cases that fail become assertions."""
         tested, default, *rest = switch.operands
         targets = [operand for operand in rest if operand.text in self.routine.blocks]
         cases = re.findall(r"i\d+ (-?\d+|true|false), label", switch.text.partition("[")[2])
@@ -234,10 +236,7 @@ class _Translator:
             tests[target] = self.emit("or", tests[target], test) if target in tests else test
         for target in [each for each in tests if each.text in self.failing]:
             self.emit("assert", self.emit("not", tests.pop(target)))
-        if default.text in self.failing:
-            default, last_test = tests.popitem()
-        else:
-            last_test = None
+        default, last_test = tests.popitem() if default.text in self.failing else (default, None)
         for target, test in tests.items():
             following, _ = self.emit.block([])
             self.emit.branch(test, self._jump(target), (following, []))

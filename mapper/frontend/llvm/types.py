@@ -60,7 +60,7 @@ class Scalar:
 
 
 @dataclass(frozen=True)
-class Array:
+class ArrayShape:
     element: "Shape"
     count: int
     size: int
@@ -68,20 +68,20 @@ class Array:
 
 
 @dataclass(frozen=True)
-class Struct:
+class StructShape:
     fields: tuple[tuple[int, "Shape"], ...]  # each with its offset
     size: int
     align: int
 
 
-Shape = Scalar | Array | Struct
+Shape = Scalar | ArrayShape | StructShape
 
 
 def member(shape: Shape, index: int) -> tuple[int, Shape]:
     """Give the offset and the shape of a struct's field or of an array's element."""
     if isinstance(shape, Scalar):
         raise InputError(f"an index into a value of type {shape.spelt} cannot be mapped")
-    if isinstance(shape, Struct):
+    if isinstance(shape, StructShape):
         return shape.fields[index]
     return index * shape.element.size, shape.element
 
@@ -92,7 +92,7 @@ def scalars(shape: Shape, start: int = 0) -> Iterator[tuple[int, Scalar]]:
         yield start, shape
     elif shape.size:
         limits.enforce("the size of a struct or an array that is used as one value", shape.size, limits.OPS)
-        for index in range(shape.count if isinstance(shape, Array) else len(shape.fields)):
+        for index in range(shape.count if isinstance(shape, ArrayShape) else len(shape.fields)):
             offset, part = member(shape, index)
             yield from scalars(part, start + offset)
 
@@ -136,7 +136,7 @@ class DataLayout:
         if isinstance(element, Scalar) and token == "<":
             width = int(count) * (1 if element.spelt == "i1" else 8 * element.stored)
             return _padded(f"<{count} x {element.spelt}>", width, self._alignments.get(f"v{width}"))
-        return Array(element, int(count), int(count) * element.size, element.align)
+        return ArrayShape(element, int(count), int(count) * element.size, element.align)
 
     def _scalar(self, spelt: str) -> Scalar:
         if spelt == "ptr":
@@ -150,7 +150,7 @@ class DataLayout:
         like = next((width for width in listed if width >= bits(spelt)), listed[-1])
         return _padded(spelt, bits(spelt), self._alignments[f"i{like}"])
 
-    def _struct(self, tokens: Tokens, is_packed: bool, depth: int) -> Struct:
+    def _struct(self, tokens: Tokens, is_packed: bool, depth: int) -> StructShape:
         fields, size, align = [], 0, 1
         while not tokens.skip("}"):
             field = self.read(tokens, depth + 1)
@@ -163,11 +163,11 @@ class DataLayout:
             tokens.skip(">")
         else:
             align = max(align, self._alignments["a"] // 8)
-        return Struct(tuple(fields), _rounded_up(size, align), align)
+        return StructShape(tuple(fields), _rounded_up(size, align), align)
 
 
 def _padded(spelt: str, width: int, align_bits: int | None) -> Scalar:
-    """A type that the layout does not list is aligned to the next power of two."""
+    """Lay out a scalar. A type that the data layout does not list is aligned to the next power of two."""
     stored = -(-width // 8)
     align = align_bits // 8 if align_bits else 1 << (stored - 1).bit_length()
     return Scalar(spelt, stored, _rounded_up(stored, align), align)

@@ -1,4 +1,4 @@
-"""The values of affine maps and sets."""
+"""Emit the ops that evaluate affine maps and sets."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -29,11 +29,13 @@ def inputs_of(op: Operation, key: str) -> int:
 
 
 def applied(emit: Flow, op: Operation, key: str, operands: Sequence[Operand]) -> Values:
+    """Give the results of the op's affine map for these operands."""
     form, inputs = map_of(op, key), _indices(emit, op, operands, inputs_of(op, key))
     return [_value(emit, each, inputs[: form.num_dims], inputs[form.num_dims :]) for each in form.results]
 
 
 def holds(emit: Flow, op: Operation, operands: Sequence[Operand]) -> Operand:
+    """Give the condition that these operands lie in the op's affine set."""
     if not isinstance(attribute := attributes_of(op).get("condition"), AffineSetAttr):
         raise InputError(f"{op.name} needs an affine set as its 'condition'")
     form = attribute.data
@@ -96,7 +98,7 @@ def _combined(emit: Flow, kind: Kind, a: Operand, b: Operand) -> Operand:
 
 
 def _divided(emit: Flow, kind: Kind, a: Operand, b: Operand) -> Operand:
-    """The divisor is positive, a quotient is rounded down or up, and a remainder is never negative."""
+    """Divide by a positive number. A quotient is rounded down or up, and a remainder is never negative."""
     if isinstance(b, Const) and b.signed < 1:
         raise InputError(f"an affine expression divides by positive numbers only, not by {b.signed}")
     zero, is_natural = Const(0, a.type), emit.is_natural(a)

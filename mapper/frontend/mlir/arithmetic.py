@@ -1,4 +1,4 @@
-"""The ops of arith and math, and LLVM's arithmetic, as plain ops."""
+"""Expand the ops of arith and math, and the arithmetic of the LLVM dialect, into plain ops."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,7 +21,7 @@ def _call(name: str, emit: Builder, *operands: Operand) -> Operand:
 
 
 def strict_extreme(is_maximum: bool, emit: Builder, a: Operand, b: Operand) -> Operand:
-    """IEEE's maximum and minimum: a NaN wins, and -0 is below +0."""
+    """Give IEEE's maximum or minimum, in which a NaN wins and -0 is below +0."""
     a, b = (b, a) if isinstance(a, Const) else (a, b)
     result = extreme("fcmp_ugt" if is_maximum else "fcmp_ult", emit, a, b)
     wins_ties = number_like(b, 0.0 if is_maximum else -0.0)
@@ -33,7 +33,7 @@ def strict_extreme(is_maximum: bool, emit: Builder, a: Operand, b: Operand) -> O
 
 
 def _rounded_quotient(direction: int, emit: Builder, a: Operand, b: Operand) -> Operand:
-    """Down for a direction of -1, and up for 1."""
+    """Divide, and round down for a direction of -1 and up for 1."""
     quotient = emit("div", a, b)
     rest = emit("sub", a, emit("mul", quotient, b))
     is_off = emit("icmp_sge" if direction > 0 else "icmp_slt", emit("xor", rest, b), 0)
@@ -51,7 +51,7 @@ def float_power(emit: Builder, a: Operand, exponent: Operand) -> Operand:
 
 
 def _plain(dialect: str, pairs: str) -> dict[str, tuple[int, Expansion]]:
-    """From "addi:add mul", where a name alone is its opcode too."""
+    """Make the entries for ops that are one opcode each, from pairs such as "addi:add". A name alone is both."""
     opcodes = {pair.split(":")[0]: pair.split(":")[-1] for pair in pairs.split()}
     return {f"{dialect}.{name}": (OPCODES[op].arity or 0, partial(plain_op, op)) for name, op in opcodes.items()}
 
@@ -112,7 +112,7 @@ EXTENDED = ("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extende
 
 
 def extended(emit: Builder, name: str, a: Operand, b: Operand) -> tuple[Operand, Operand]:
-    """The wrapped sum and its carry, or the low and the high half of the product."""
+    """Give the wrapped sum and its carry, or the low and the high half of the product."""
     if a.type != b.type or not is_integer(a.type):
         raise mismatch(name, [a, b], a.type)
     if name == "arith.addui_extended":

@@ -1,4 +1,4 @@
-"""The syntax of the dialects affine, scf and cf."""
+"""Parse the ops of affine, scf and cf that are not left to xDSL. `{..}` stands for attributes, and `T` for a type."""
 
 from xdsl.dialects.builtin import AffineMapAttr, AffineSetAttr, ArrayAttr, DenseArrayBase, IntegerAttr, i1, i32, i64
 from xdsl.ir.affine import AffineExpr, AffineMap
@@ -10,21 +10,20 @@ from mapper.frontend.mlir.syntax import INDEX, Syntax, by_name, sink
 
 
 def _applied(s: Syntax, key: str, kind: type[AffineMapAttr | AffineSetAttr]) -> None:
-    """#map(%i, %j)[%n]"""
+    """Parse `#map(%i, %j)[%n]`."""
     s.attributes[key] = form = s.parser.parse_attribute()
     if not isinstance(form, AffineMapAttr | AffineSetAttr) or not isinstance(form, kind):
         s.parser.raise_error(f"an {kind.name} is expected here")
     dimensions = s.listed("()", s.name)
     symbols = s.parser.parse_optional_comma_separated_list(Parser.Delimiter.SQUARE, s.name) or []
-    if (len(dimensions), len(symbols)) != (form.data.num_dims, form.data.num_symbols):
-        s.parser.raise_error(
-            f"this {kind.name} has {form.data.num_dims} dimensions and {form.data.num_symbols} symbols"
-        )
+    wanted = form.data.num_dims, form.data.num_symbols
+    if (len(dimensions), len(symbols)) != wanted:
+        s.parser.raise_error(f"this {kind.name} has {wanted[0]} dimensions and {wanted[1]} symbols")
     s.indices([*dimensions, *symbols])
 
 
 def _bound(s: Syntax, key: str, extreme: str) -> None:
-    """A number, a value, or a map with `extreme` in front if it has several results"""
+    """Parse a number, a value, or a map with the word `extreme` in front if it has several results."""
     s.has(extreme)
     if name := s.parser.parse_optional_unresolved_operand():
         s.attributes[key] = AffineMapAttr(AffineMap.identity(1))
@@ -36,7 +35,7 @@ def _bound(s: Syntax, key: str, extreme: str) -> None:
 
 
 def _assignments(s: Syntax) -> tuple[list[Parser.UnresolvedArgument], list[UnresolvedOperand]]:
-    """(%a = %x, %b = %y), or nothing"""
+    """Parse `(%a = %x, %b = %y)`, if it is there."""
 
     def assignment() -> tuple[Parser.UnresolvedArgument, UnresolvedOperand]:
         argument = s.argument()
@@ -48,7 +47,7 @@ def _assignments(s: Syntax) -> tuple[list[Parser.UnresolvedArgument], list[Unres
 
 
 def _affine_for(s: Syntax) -> None:
-    """%i = 0 to min #map(%n) step 2 iter_args(%a = %x) -> (T) { .. } {..}"""
+    """Parse `%i = 0 to min #map(%n) step 2 iter_args(%a = %x) -> (T) { body } {..}`."""
     index = s.argument()
     s.then("=")
     _bound(s, "lowerBoundMap", "max")
@@ -63,7 +62,7 @@ def _affine_for(s: Syntax) -> None:
 
 
 def _branches(s: Syntax) -> None:
-    """-> T { .. } else { .. } {..}"""
+    """Parse `-> T { body } else { body } {..}`."""
     s.arrow()
     s.region()
     if s.has("else"):
@@ -83,7 +82,7 @@ def _affine_apply(s: Syntax) -> None:
 
 
 def _affine_element(s: Syntax) -> None:
-    """%m[%i + 1, symbol(%n)] {..} : memref<..>"""
+    """Parse `%m[%i + 1, symbol(%n)] {..} : memref<..>`."""
     memref, subscripts = s.name(), InlineMap(s)
     results = s.listed("[]", subscripts.expression)
     s.typed([memref])
@@ -103,7 +102,7 @@ def _affine_store(s: Syntax) -> None:
 
 
 def _grouped_bounds(s: Syntax, key: str, extreme: str) -> None:
-    """(0, max(%i, 4))"""
+    """Parse `(0, max(%i, 4))`."""
     bounds = InlineMap(s)
 
     def group() -> list[AffineExpr]:
@@ -115,7 +114,7 @@ def _grouped_bounds(s: Syntax, key: str, extreme: str) -> None:
 
 
 def _affine_parallel(s: Syntax) -> None:
-    """(%i, %j) = (0, 0) to (8, 8) step (1, 2) reduce ("addf") -> T { .. } {..}"""
+    """Parse `(%i, %j) = (0, 0) to (8, 8) step (1, 2) reduce ("addf") -> T { body } {..}`."""
     indices = s.listed("()", s.argument)
     s.then("=")
     _grouped_bounds(s, "lowerBounds", "max")
@@ -130,7 +129,7 @@ def _affine_parallel(s: Syntax) -> None:
 
 
 def _for(s: Syntax) -> None:
-    """unsigned %i = %a to %b step %c iter_args(%s = %x) -> (T) : T { .. } {..}"""
+    """Parse `unsigned %i = %a to %b step %c iter_args(%s = %x) -> (T) : T { body } {..}`."""
     if s.has("unsigned"):
         s.attributes["unsignedCmp"] = IntegerAttr(1, i1)
     index, bounds = s.argument(), []
@@ -151,7 +150,7 @@ def _if(s: Syntax) -> None:
 
 
 def _while(s: Syntax) -> None:
-    """(%a = %x) : (T) -> T { .. } do { .. } attributes {..}"""
+    """Parse `(%a = %x) : (T) -> T { body } do { body } attributes {..}`."""
     carried, starts = _assignments(s)
     s.then(":")
     signature = s.parser.parse_function_type()
@@ -164,7 +163,7 @@ def _while(s: Syntax) -> None:
 
 
 def _parallel(s: Syntax) -> None:
-    """(%i, %j) = (%a, %b) to (%c, %d) step (%e, %f) init (%x) -> T { .. } {..}"""
+    """Parse `(%i, %j) = (%a, %b) to (%c, %d) step (%e, %f) init (%x) -> T { body } {..}`."""
     indices = s.listed("()", s.argument)
     for word in ("=", "to", "step"):
         s.then(word)
@@ -177,7 +176,7 @@ def _parallel(s: Syntax) -> None:
 
 
 def _reduce(s: Syntax) -> None:
-    """(%a, %b : T, T) { .. }, { .. }, or in the older syntax (%a) : T { .. }"""
+    """Parse `(%a, %b : T, T) { body }, { body }`, or in the older syntax `(%a) : T { body }`."""
     if s.has("("):
         names = s.names()
         is_closed = s.has(")")
@@ -189,7 +188,7 @@ def _reduce(s: Syntax) -> None:
 
 
 def _index_switch(s: Syntax) -> None:
-    """%i -> T case 2 { .. } default { .. }. The default region comes first."""
+    """Parse `%i -> T case 2 { body } default { body }`. In the op, the default region comes first."""
     s.indices([s.name()])
     s.dictionary()
     s.arrow()

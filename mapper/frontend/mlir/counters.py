@@ -2,7 +2,7 @@
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from mapper.frontend.mlir.operations import attributes_of, counted, maker, only_result, text_of, whole
+from mapper.frontend.mlir.operations import attributes_of, counted, definer, integer_of, only_result, text_of
 from mapper.support import limits
 from mapper.support.errors import InputError
 
@@ -15,20 +15,21 @@ Nest = list[Level]
 
 
 def bounds(counter: Operation) -> list[SSAValue | Attribute]:
-    """Its lower bound, upper bound and step."""
+    """Give a counter's lower bound, upper bound and step."""
     only_result(counter)
     if counter.name == "taskflow.counter":
-        return list(counted(counter, list(counter.operands)[len(counter.operands) > 3 :], 3))
+        operands = list(counter.operands)  # an inner counter has its parent first
+        return list(counted(counter, operands[1:] if len(operands) > 3 else operands, 3))
     attributes = attributes_of(counter)
     routed = iter(counted(counter, list(counter.operands), sum(key not in attributes for key in FOLDED), "bounds"))
     return [attributes[key] if key in attributes else next(routed) for key in FOLDED]
 
 
 def chain(counter: Operation) -> list[Operation]:
-    """A task's counter, after its ancestors."""
+    """List a task's counter after its ancestors."""
     found = [counter]
     while len(found[0].operands) > 3:
-        if not (parent := maker(found[0].operands[0], "taskflow.counter")):
+        if not (parent := definer(found[0].operands[0], "taskflow.counter")):
             raise InputError("the parent of a taskflow.counter is a taskflow.counter")
         found.insert(0, parent)
         limits.enforce("the nesting of loops", len(found), limits.NESTING)
@@ -36,20 +37,20 @@ def chain(counter: Operation) -> list[Operation]:
 
 
 def hyperblock_nest(op: Operation) -> Nest:
-    chains = [chain(counter) for value in op.operands if (counter := maker(value, "taskflow.counter"))]
+    chains = [chain(counter) for value in op.operands if (counter := definer(value, "taskflow.counter"))]
     longest = max(chains, key=len, default=[])
     if any(each != longest[: len(each)] for each in chains):
         raise InputError("the counters of a hyperblock must lie in one nest")
-    for counter in longest[:1]:
+    if longest:
         others = (each for each in _neighbours(op, *DRIVEN) if each is not op)
-        roots = (chain(x)[0] for each in others for value in each.operands if (x := maker(value, "taskflow.counter")))
-        if counter in roots:
-            raise InputError("two hyperblocks share a counter, so the order of their trips is lost")
+        roots = (chain(x)[0] for each in others for value in each.operands if (x := definer(value, "taskflow.counter")))
+        if longest[0] in roots:
+            raise InputError("two hyperblocks share a counter, so the order of their iterations is lost")
     return [[counter] for counter in longest]
 
 
 def kernel_nests(kernel: Operation, body: Block) -> list[Nest]:
-    """Several, if Neura has fused tasks. A level that the kernel does not use is left only in its task."""
+    """Give a kernel's nest, or several if Neura has fused tasks. A level that it does not use is only in its task."""
     own = _own_nests([op for op in body.ops if op.name == "neura.counter"])
     chains = [chain(counter) for counter in _neighbours(kernel, "taskflow.counter")]
     parents = {counter for each in chains for counter in each[:-1]}
@@ -64,7 +65,7 @@ def _neighbours(op: Operation, *names: str) -> list[Operation]:
 
 
 def _id(counter: Operation, otherwise: int = 0) -> int:
-    given = whole(counter, "counter_id")
+    given = integer_of(counter, "counter_id")
     return otherwise if given is None else given
 
 
@@ -81,6 +82,7 @@ def _own_nests(counters: list[Operation]) -> list[list[Operation]]:
 
 
 def _merged(own: list[Operation], tasks: list[Operation]) -> Nest:
+    """Pair a kernel's counters with those of its task by their ids, if these agree."""
     levels = {_id(counter, position): [counter] for position, counter in enumerate(tasks)}
     if len(levels) < len(tasks) or any(_id(counter) not in levels for counter in own):
         return [[counter] for counter in own or tasks]

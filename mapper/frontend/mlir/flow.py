@@ -1,4 +1,4 @@
-"""Loops and choices as blocks, and the assertions that they rest on."""
+"""Emit loops and choices as blocks, with the assertions that they rest on."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,25 +15,25 @@ Values = list[Operand]
 Arm = Callable[[], Values]
 Linear = dict[Operand | None, int]  # the factor of each value, and under None the constant
 _LINEAR_DEPTH = 8
-_WIDE, _LONG_STEP = 32, 2**16  # that an index of so many bits does not wrap by a step below this is asserted
+_WIDE, _LONG_STEP = 32, 2**16  # an index this wide, with a shorter step, is asserted not to wrap
 
 
 @dataclass(frozen=True)
-class Range:
+class LoopRange:
     lower: Operand
     upper: Operand
     step: Operand
     is_unsigned: bool = False
-    last: Operand | None = None  # the index of its last trip, if that is given apart
+    last: Operand | None = None  # the index of its last iteration, if that is given apart
     row: int = 0  # the size of a dimension within which all its indices are asserted to lie, if there is one
 
     @property
     def may_wrap(self) -> bool:
-        """Whether the loop needs a test that holds even if the step after its last trip passes the end of the type."""
+        """Say whether the step after the last iteration may pass the end of the type, so that the test must allow it."""
         upper, step, width = self.upper, self.step, bits(self.step.type)
         if isinstance(step, Const) and isinstance(upper, Const):
             end = (upper.value if self.is_unsigned else upper.signed) + step.value
-            return end > 1 << width - (not self.is_unsigned)
+            return end > 1 << (width if self.is_unsigned else width - 1)
         if step == Const(1, step.type):
             return False
         return self.is_unsigned or width < _WIDE or (isinstance(step, Const) and step.value >= _LONG_STEP)
@@ -43,7 +43,7 @@ class Flow(CfgBuilder):
     def __init__(self, result: Type, shapes: Shapes) -> None:
         super().__init__(result)
         self.shapes = shapes
-        self.loops = 0  # how many are open
+        self.loops = 0  # how many loops are open
         self.naturals: set[Operand] = set()  # values that are never negative, unless their arithmetic wraps
         self.intervals = Intervals(self)
         self._kinds: dict[int, Sequence[Kind]] = {}
@@ -70,7 +70,7 @@ class Flow(CfgBuilder):
         return test == "icmp_ult" and 0 <= left.least <= left.most < right.least
 
     def join(self, kinds: Sequence[Kind] = ()) -> tuple[int, Values]:
-        """A new block's label and arguments."""
+        """Make a block that takes values of these kinds, and give its label and those values."""
         label, parameters = self.block([type for kind in kinds for type in self.shapes.parts(kind)])
         self._kinds[label], parts = kinds, iter(parameters)
         return label, [self.shapes.received(parts, kind) for kind in kinds]
@@ -86,15 +86,17 @@ class Flow(CfgBuilder):
         self.enter(label)
 
     def choose(self, condition: Operand, kinds: Sequence[Kind], taken: Arm, otherwise: Arm | Values) -> Values:
+        """Emit an if and its else, and give their results. `otherwise` may be plain values in place of an arm."""
         if condition.type != I1:
             raise InputError(f"a condition is an i1, not {condition.type}")
-        if condition in (TRUE, FALSE):
-            return taken() if condition == TRUE else otherwise() if callable(otherwise) else otherwise
+        if condition == TRUE:
+            return taken()
+        if condition == FALSE:
+            return otherwise() if callable(otherwise) else otherwise
         arms = [(self.join()[0], arm) for arm in (taken, otherwise) if callable(arm)]
         end, results = self.join(kinds)
-        self.branch(
-            condition, self.to(arms[0][0]), self.to(arms[1][0]) if callable(otherwise) else self.to(end, otherwise)
-        )
+        second = self.to(arms[1][0]) if callable(otherwise) else self.to(end, otherwise)
+        self.branch(condition, self.to(arms[0][0]), second)
         for label, arm in arms:
             self.enter(label)
             self.jump(*self.to(end, arm()))
@@ -108,7 +110,7 @@ class Flow(CfgBuilder):
         body: Callable[[Values], tuple[Operand, Values]],
         again: Callable[[Values], Values] | None = None,
     ) -> Values:
-        """`body` gives a condition and values. While it holds, the next trip gets them, or `again` of them."""
+        """Emit a do-while loop. `body` gives a condition and the values for the next iteration, or for `again`."""
         header, carried = self.join(kinds)
         self.go(header, starts)
         self.go(self.join()[0])  # a loop is known by the line of its header's jump
@@ -127,26 +129,21 @@ class Flow(CfgBuilder):
         return values
 
     def count(
-        self, span: Range, starts: Values, kinds: Sequence[Kind], body: Callable[[Operand, Values], Values]
+        self, span: LoopRange, starts: Values, kinds: Sequence[Kind], body: Callable[[Operand, Values], Values]
     ) -> Values:
-        """As a C compiler does it: one test before the loop, and one after each trip."""
+        """Emit a counted loop as a C compiler does, with one test before the loop and one after each iteration."""
         lower, upper, step, type = span.lower, span.upper, span.step, span.lower.type
         if not is_integer(type) or {upper.type, step.type} != {type}:
-            raise InputError(
-                f"a loop's bounds and step are integers of one type, not {type}, {upper.type}, {step.type}"
-            )
+            given = f"{type}, {upper.type}, {step.type}"
+            raise InputError(f"a loop's bounds and step are integers of one type, not {given}")
         if isinstance(step, Const) and (step.value if span.is_unsigned else step.signed) < 1:
             raise InputError(f"a loop's step must be positive, but is {step.signed}")
         test, shift = "icmp_ult" if span.is_unsigned else "icmp_slt", None
-        if (
-            not isinstance(lower, Const)
-            and not span.is_unsigned
-            and bits(type) >= _WIDE
-            and (length := self._difference(upper, lower)) is not None
-            and 0 < length <= whole_type(type).most
-        ):
+        may_shift = not isinstance(lower, Const) and not span.is_unsigned and bits(type) >= _WIDE
+        length = self._difference(upper, lower)
+        if may_shift and length is not None and 0 < length <= whole_type(type).most:
             self.require("icmp_slt", lower, upper)
-            shift, lower, upper = lower, Const(0, type), const(length, type)  # a tile, whose trips are constant
+            shift, lower, upper = lower, Const(0, type), const(length, type)  # a tile, whose trip count is constant
 
         def at(counter: Operand, carried: Values) -> Values:
             index = self("add", shift, counter) if shift else counter
@@ -159,11 +156,11 @@ class Flow(CfgBuilder):
                 raise InputError(f"the loop carries {len(kinds)} values, but its body yields {len(following)}")
             return following
 
-        def trip(carried: Values) -> tuple[Operand, Values]:
+        def iteration(carried: Values) -> tuple[Operand, Values]:
             following, counter = at(carried[0], carried[1:]), self("add", carried[0], step)
             if span.last and not shift:
                 again = self("icmp_ne", carried[0], span.last)
-            elif Range(lower, upper, step, span.is_unsigned).may_wrap:
+            elif LoopRange(lower, upper, step, span.is_unsigned).may_wrap:
                 again = self("icmp_ugt", self("sub", upper, carried[0]), step)
             else:
                 if step != Const(1, type) and not (isinstance(step, Const) and isinstance(upper, Const)):
@@ -171,22 +168,22 @@ class Flow(CfgBuilder):
                 again = self(test, counter, upper)
             return again, [counter, *following]
 
-        def trips() -> Values:
+        def whole_loop() -> Values:
             is_fixed = all(isinstance(x, Const) for x in (lower, upper, step))
             if is_fixed and self("icmp_ule", self("sub", upper, lower), step) == TRUE:
                 return at(lower, starts)
-            return self.repeat([lower, *starts], [type, *kinds], trip)[1:]
+            return self.repeat([lower, *starts], [type, *kinds], iteration)[1:]
 
-        return self.choose(self(test, lower, upper), kinds, trips, starts)
+        return self.choose(self(test, lower, upper), kinds, whole_loop, starts)
 
     def nest(
         self,
-        spans: Sequence[Range | Callable[[Values], Range]],
+        spans: Sequence[LoopRange | Callable[[Values], LoopRange]],
         starts: Values,
         kinds: Sequence[Kind],
         body: Callable[[Values, Values], Values],
     ) -> Values:
-        """A span may be made from the indices of the loops around it. `body` gets all indices, and what is carried."""
+        """Emit a nest of loops. A span may depend on the outer indices. `body` gets all indices and what is carried."""
         limits.enforce("the nesting of loops", len(spans), limits.NESTING, self.line)
 
         def within(indices: Values, carried: Values) -> Values:
@@ -198,8 +195,8 @@ class Flow(CfgBuilder):
 
         return within([], starts)
 
-    def _indices(self, span: Range) -> Interval:
-        """The values that the index of a signed loop can have in its body."""
+    def _indices(self, span: LoopRange) -> Interval:
+        """Give the values that the index of a signed loop can have in its body."""
         least, most = self.intervals.of(span.lower).least, self.intervals.of(span.upper).most - 1
         if isinstance(span.lower, Const) and isinstance(span.step, Const):
             most -= (most - least) % span.step.signed
@@ -211,7 +208,7 @@ class Flow(CfgBuilder):
         return value.signed >= 0 if isinstance(value, Const) else value in self.naturals
 
     def is_in_arguments(self, value: Operand) -> bool:
-        """Whether it is a sum of arguments, and no constant."""
+        """Say whether the value is a linear function of the kernel's arguments, and no constant."""
         terms: Linear = {None: 0}
         self._gather(value, 1, terms, _LINEAR_DEPTH)
         return len(terms) > 1 and all(isinstance(each, Arg) for each in terms if each)
@@ -224,6 +221,7 @@ class Flow(CfgBuilder):
         return None if any(terms.values()) else constant
 
     def _gather(self, value: Operand, factor: int, terms: Linear, depth: int) -> None:
+        """Add `factor * value` to a linear function."""
         op = self.source(value, "add", "sub", "mul") if depth else None
         if isinstance(value, Const):
             terms[None] += factor * value.signed

@@ -1,4 +1,4 @@
-"""What Neura has fused: patterns of ops into a `fused_op`, and the kernels of several tasks into one."""
+"""Take apart what Neura has fused: patterns of ops into a `fused_op`, and the kernels of several tasks into one."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _MOST_WAYS = 1_000
 
 
 def take_apart(module: Module, root: Operation) -> bool:
-    """Put the ops of each fused_op in its place. Whether there was any."""
+    """Put the ops of each fused_op in its place, and say whether there was any."""
     found = [op for op in root.walk() if op.name == "neura.fused_op"]
     for op in reversed(found):
         with module.at(op):
@@ -38,7 +38,7 @@ def take_apart(module: Module, root: Operation) -> bool:
 
 
 def parts(block: Block, nests: Sequence[Nest]) -> list[list[Operation]]:
-    """The ops of each of the kernels that this one was fused from. No value passes between them."""
+    """Give the ops of each of the kernels that this one was fused from. No value passes between them."""
     if len(nests) < 2:
         return [list(block.ops)]
     uses: nx.Graph[Operation] = nx.Graph()
@@ -55,7 +55,7 @@ def parts(block: Block, nests: Sequence[Nest]) -> list[list[Operation]]:
 
 
 def names(groups: Sequence[Sequence[Operation]], prefix: str, values: Sequence[Operand]) -> list[dict[str, Operand]]:
-    """What `%input0` and so on stand for in each part.
+    """Work out what `%input0` and so on stand for in each part.
 
     Neura appends each part's inputs but for those that an earlier part has, and leaves it the numbers that it had.
     So they are known again only if there is one way to get this list.
@@ -82,7 +82,7 @@ def names(groups: Sequence[Sequence[Operation]], prefix: str, values: Sequence[O
 
 
 def _named(ops: Sequence[Operation], prefix: str) -> list[tuple[str, bool | None]]:
-    """Each name up to the last that the ops use, and whether it is that of an array."""
+    """List each name up to the last that the ops use, with whether it is that of an array."""
     found: dict[int, bool | None] = {}
     for op in ops:
         for key, value in attributes_of(op).items():

@@ -1,4 +1,4 @@
-"""The dataflow form: one block of predicated ops, with a reserve and a ctrl_mov for each back edge."""
+"""Read Neura's dataflow form: one block of predicated ops, with a reserve and a ctrl_mov for each back edge."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from mapper.frontend.dataflow import in_dependence_order
 from mapper.frontend.mlir import counters, loop_control
 from mapper.frontend.mlir.neura_ops import added
-from mapper.frontend.mlir.operations import looked_up, maker, text_of
+from mapper.frontend.mlir.operations import definer, looked_up, text_of
 from mapper.frontend.mlir.reader import Reader
 from mapper.frontend.mlir.scalars import SCALARS, scalar
 from mapper.ir.ops import Const, Op, Operand, Ref, const
@@ -60,7 +60,7 @@ class GraphReader:
             case "neura.data_mov", [value], [result]:
                 self.aliases[result.id] = value
             case "neura.ctrl_mov", [Ref() as value, Ref() as reserve], []:
-                if reserve.id in self.aliases or not maker(source.operands[1], "neura.reserve"):
+                if reserve.id in self.aliases or not definer(source.operands[1], "neura.reserve"):
                     raise InputError("a ctrl_mov feeds a reserve, and is the only one to feed it")
                 self.aliases[reserve.id] = replace(value, distance=1)
             case ("neura.return" | "func.return", [_], []) | ("neura.return_value", [_, _, *_], []):
@@ -89,7 +89,8 @@ class GraphReader:
                 op = r.ops.read(source, results[0].id if results else emit.fresh_id(), operands, emit.line)
                 if (value := added(emit, source, op)) != op.ref:
                     self.aliases[op.id] = value
-                self.returns += [[op.id]] * op.opcode.startswith("return")
+                if op.opcode.startswith("return"):
+                    self.returns.append([op.id])
                 return
         r.ops.note_unread(source, (), emit.line)
 
@@ -112,7 +113,7 @@ class GraphReader:
             return found
 
     def _counting(self, op: Op, levels: list[list[Operand]]) -> Op:
-        """A counter must know its whole nest. The other levels' bounds add no edge, where they are constant."""
+        """Give a counter the bounds of its whole nest. Those of other levels add no edge, if they are constant."""
         (own,) = op.operands
         bounds = [x if const(n, I32) == own else self._immediate(x) for n, level in enumerate(levels) for x in level]
         return op.reading([own, *bounds])
@@ -136,14 +137,14 @@ class GraphReader:
     def _loop_control(
         self, source: Operation, parent: Operand, bounds: loop_control.Bounds, index: Ref, valid: Ref
     ) -> None:
-        """In plain ops. Its valid bit is false in one more pass, at which an outer loop_control takes its next step."""
+        """Expand it into plain ops. Its valid bit is false in one more iteration, in which an outer loop steps."""
         emit, origin = self.emit, _origin(source.operands[0])
         following = Ref(emit.fresh_id(), index.type)
         back, outer = replace(following, distance=1), origin.name if origin else "neura.constant"
         if outer in ("neura.grant_always", "neura.constant", "arith.constant", loop_control.NAME):
             counter = emit("phi_start", emit("grant_once", bounds.start), back)
             counter = emit("grant_predicate", counter, parent) if outer == loop_control.NAME else counter
-        else:  # under a loop of phis, it starts in each pass in which its parent holds
+        else:  # under a loop of phis, it starts in each iteration in which its parent holds
             start = bounds.start if isinstance(bounds.start, Ref) else emit("constant", bounds.start)
             counter = emit("phi", back, emit("grant_predicate", start, parent))
         self.aliases[valid.id] = within = emit(bounds.test, counter, bounds.end)
@@ -157,6 +158,7 @@ class GraphReader:
         self.aliases[following.id] = step
 
     def _resolved(self, operand: Operand, line: int) -> Operand:
+        """Follow the aliases to the op that gives a value, and add up their distances."""
         for _ in range(len(self.aliases) + 1):
             if not isinstance(operand, Ref) or operand.id in self.emit.known:
                 return operand
@@ -168,9 +170,9 @@ class GraphReader:
 
 
 def _origin(value: SSAValue) -> Operation | None:
-    """The op that makes the value, before any data_mov."""
+    """Give the op that makes the value, before any data_mov."""
     seen = set()
-    while (move := maker(value, "neura.data_mov")) and move.operands and move not in seen:
+    while (move := definer(value, "neura.data_mov")) and move.operands and move not in seen:
         seen.add(move)
         value = move.operands[0]
     return value.owner if isinstance(value.owner, Operation) else None

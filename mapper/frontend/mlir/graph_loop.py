@@ -1,13 +1,13 @@
-"""A dataflow graph as a loop among branches, with a trip for each pass.
+"""Turn a dataflow graph into a loop of a control-flow graph, with its valid bits as plain values.
 
-So it can follow other kernels in one program, and the optimiser sees its counters as loops.
+It can then follow other kernels in one program, and the optimiser sees its counters as loops.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
-from mapper.frontend.mlir.flow import Flow, Range, Values
+from mapper.frontend.mlir.flow import Flow, LoopRange, Values
 from mapper.frontend.mlir.graph import Dataflow
 from mapper.frontend.mlir.scalars import with_strides
 from mapper.frontend.mlir.validity import COUNTING, FIRST, Gate, Gates, Validity
@@ -17,11 +17,11 @@ from mapper.ir.rewrite import folded, needed
 from mapper.ir.types import I1, is_pointer
 from mapper.support.errors import InputError
 
-Cell = tuple[int, int]  # an op's id and a distance. At the distance 0, a seeded phi
+Cell = tuple[int, int]  # a value that is carried: an op's id and a distance, which is 0 for a seeded phi
 
 
 def as_loop(emit: Flow, graph: Dataflow, inputs: Mapping[Operand, Operand]) -> Values:
-    """Its results. `inputs` gives the values that its placeholders stand for."""
+    """Emit the loop, and give its results. `inputs` has the values that the graph's placeholders stand for."""
     line, loop = emit.line, _Loop(emit, graph, inputs)
     results = loop.counted() if graph.levels else loop.until_it_returns()
     emit.line = line
@@ -29,14 +29,15 @@ def as_loop(emit: Flow, graph: Dataflow, inputs: Mapping[Operand, Operand]) -> V
 
 
 class _Loop:
-    """Each trip gets whether it is the first, and then a word and a valid bit for each cell."""
+    """Each iteration is told whether it is the first, and then gets a word and a valid bit for each cell."""
 
     def __init__(self, emit: Flow, graph: Dataflow, inputs: Mapping[Operand, Operand]) -> None:
         self.emit, self.graph, self.inputs, self.line = emit, graph, inputs, emit.line
         self.by_id = {op.id: op for op in graph.ops}
         self.invariants: dict[int, Operand] = {}
         for op in graph.ops:
-            if is_pure(op) and not OPCODES[op.opcode].traps and None not in (words := [*map(self._fixed, op.operands)]):
+            words = [self._fixed(operand) for operand in op.operands]
+            if is_pure(op) and not OPCODES[op.opcode].traps and None not in words:
                 self.invariants[op.id] = _copied(emit, op, [word for word in words if word])
         seeds = {op.id: seed for op in graph.ops if op.opcode in PHIS and (seed := self._seed(op))}
         seeded = {id: back for id, (_, back) in seeds.items()}
@@ -44,53 +45,56 @@ class _Loop:
         self.sources: dict[Cell, Ref] = {(id, 0): replace(back, distance=0) for id, back in seeded.items()}
         self.starts: Values = [TRUE, *(x for start, _ in seeds.values() for x in (start, TRUE))]
         for ref in (ref for op in graph.ops if op.id not in seeds for ref in op.refs):
-            for cell in (cell for n in range(ref.distance) if (cell := (ref.id, n + 1)) not in self.sources):
-                self.sources[cell] = replace(ref, distance=cell[1] - 1)
-                self.starts += [Const(0, ref.type), FALSE]
+            for distance in range(1, ref.distance + 1):
+                if (ref.id, distance) not in self.sources:
+                    self.sources[ref.id, distance] = replace(ref, distance=distance - 1)
+                    self.starts += [Const(0, ref.type), FALSE]
         self.kinds = [each.type for each in self.starts]
 
     def counted(self) -> Values:
-        """It returns in the pass after the counters' last, in which nothing else is done."""
+        """Emit a loop for each counter. The graph returns in one more iteration, in which nothing else is done."""
         bounds = [[self._fixed(bound) for bound in level] for level in self.graph.levels]
-        spans = [Range(a, b, c) for a, b, c in bounds if a and b and c]
+        spans = [LoopRange(a, b, c) for a, b, c in bounds if a and b and c]
         if len(spans) < len(bounds):
             raise InputError("in the dataflow form, a counter's bounds must be fixed before the kernel starts")
 
-        def trip(indices: Values, carried: Values) -> Values:
-            now = _Pass(self, carried, indices, self.graph.ops)
+        def iteration(indices: Values, carried: Values) -> Values:
+            now = _Iteration(self, carried, indices, self.graph.ops)
             if any(now.open(self.validity.gates[each[0]]) != FALSE for each in self.graph.returns):
-                raise InputError("a kernel with counters can return only after their last pass")
+                raise InputError("a kernel with counters can return only after their last iteration")
             return now.following()
 
-        carried = self.emit.nest(spans, self.starts, self.kinds, trip)
+        carried = self.emit.nest(spans, self.starts, self.kinds, iteration)
         returns = {id: self.by_id[id] for each in self.graph.returns for id in each}
         live = needed({id: op for id, op in self.by_id.items() if op.type or id in returns})
-        return _Pass(self, carried, None, [op for op in self.graph.ops if op.id in live]).results()
+        return _Iteration(self, carried, None, [op for op in self.graph.ops if op.id in live]).results()
 
     def until_it_returns(self) -> Values:
-        """Without a return, it ends when nothing valid is left for the next pass."""
+        """Emit one loop. If the graph has no return, it ends when nothing valid is left for the next iteration."""
         results: Values = []
 
-        def trip(carried: Values) -> tuple[Operand, Values]:
-            now = _Pass(self, carried, [], self.graph.ops)
+        def iteration(carried: Values) -> tuple[Operand, Values]:
+            now = _Iteration(self, carried, [], self.graph.ops)
             results.extend(now.results())
             if ends := [now.open(self.validity.gates[each[0]]) for each in self.graph.returns]:
                 return now.negation(_either(self.emit, ends)), now.following()
-            return _either(self.emit, (following := now.following())[2::2]), following
+            following = now.following()
+            return _either(self.emit, following[2::2]), following  # any of the cells' valid bits
 
         if self.sources:
-            self.emit.repeat(self.starts, self.kinds, trip)
+            self.emit.repeat(self.starts, self.kinds, iteration)
         else:
-            trip(self.starts)
+            iteration(self.starts)
         return results
 
     def _fixed(self, operand: Operand) -> Operand | None:
-        """Its word, if that is the same and valid in every pass."""
+        """Give an operand's word, if that is the same and valid in every iteration."""
         if isinstance(operand, Ref):
             return None if operand.distance else self.invariants.get(operand.id)
         return self.inputs.get(operand, operand)
 
     def _seed(self, phi: Op) -> tuple[Operand, Ref] | None:
+        """Give a phi's first value and its back edge, if it takes an invariant once and then that edge."""
         match sorted(phi.operands, key=lambda x: isinstance(x, Ref) and x.distance):
             case [Ref(id, _, 0), Ref(_, _, 1) as back] if self.by_id[id].opcode == "grant_once":
                 start = self._fixed(self.by_id[id].operands[0])
@@ -98,9 +102,9 @@ class _Loop:
         return None
 
 
-class _Pass:
+class _Iteration:
     def __init__(self, loop: _Loop, carried: Values, indices: Values | None, ops: Sequence[Op]) -> None:
-        """Without indices, the counters have ended."""
+        """Emit the ops of one iteration. `indices` is None once the counters have ended."""
         self.loop, self.emit, self.validity, self.indices = loop, loop.emit, loop.validity, indices
         self.words: dict[Cell, Operand] = dict(zip(loop.sources, carried[1::2], strict=True))
         self.words |= {(id, 0): word for id, word in loop.invariants.items()}
@@ -122,7 +126,7 @@ class _Pass:
         return values
 
     def results(self) -> Values:
-        """Those of the first return that fires."""
+        """Give the values of the first return that fires."""
         results: Values = []
         for ids in reversed(self.loop.graph.returns):
             words = [self.words[id, 0] for id in ids if self.loop.by_id[id].opcode == "return_value"]
@@ -133,11 +137,10 @@ class _Pass:
         return results
 
     def open(self, gates: Gates) -> Operand:
+        """Give the condition that all these gates are open."""
         if gates not in self._opened:
             bits = [bit for gate in sorted(gates) if (bit := self._bit(gate)) != TRUE]
-            self._opened[gates] = (
-                FALSE if FALSE in bits else reduce(lambda a, b: self.emit("and", a, b), bits or [TRUE])
-            )
+            self._opened[gates] = FALSE if FALSE in bits else reduce(partial(self.emit, "and"), bits or [TRUE])
         return self._opened[gates]
 
     def negation(self, bit: Operand) -> Operand:
@@ -162,10 +165,12 @@ class _Pass:
         return self.open(self.validity.of(operand))
 
     def _chosen(self, bit: Operand, a: Operand, b: Operand) -> Operand:
-        return a if bit == TRUE or a == b else b if bit == FALSE else self.emit("sel", bit, a, b)
+        if bit == TRUE or a == b:
+            return a
+        return b if bit == FALSE else self.emit("sel", bit, a, b)
 
     def _fired(self, op: Op, words: Values) -> Operand:
-        """Its word, which may be anything while it is not valid."""
+        """Emit an op and give its word, which may be anything while it is not valid."""
         if (own := Gate("own", op.id)) in self.validity.gates[op.id]:
             self.bits[own] = self._own_bit(op, words)
         if op.opcode == "counter":
@@ -180,10 +185,10 @@ class _Pass:
             return word
         if op.opcode in RETURNS or op.opcode in COPIES or (is_pure(op) and not OPCODES[op.opcode].traps):
             return _copied(self.emit, op, words)
-        kinds = [op.type] * bool(op.type)
+        fires, kinds = self.open(self.validity.gates[op.id]), [op.type] if op.type else []
         blank: Values = [Const(0, type) for type in kinds]
-        fires = self.open(self.validity.gates[op.id])
-        return [*self.emit.choose(fires, kinds, lambda: [_copied(self.emit, op, words)][: len(kinds)], blank), FALSE][0]
+        results = self.emit.choose(fires, kinds, lambda: [_copied(self.emit, op, words)][: len(kinds)], blank)
+        return results[0] if results else FALSE
 
     def _own_bit(self, op: Op, words: Values) -> Operand:
         if op.opcode == "grant_predicate":

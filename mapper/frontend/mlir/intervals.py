@@ -1,4 +1,4 @@
-"""The signed numbers that an integer can be, as far as constants tell. They spare assertions that cannot fail."""
+"""Bound the signed value of an integer, as far as constants tell. This spares assertions that cannot fail."""
 
 from typing import NamedTuple
 

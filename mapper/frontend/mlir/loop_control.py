@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from xdsl.ir import Operation, SSAValue
 
-from mapper.frontend.mlir.flow import Range
+from mapper.frontend.mlir.flow import LoopRange
 from mapper.frontend.mlir.neura_ops import OpReader
 from mapper.frontend.mlir.operations import attributes_of, counted, text_of
 from mapper.ir.ops import Const, Operand
@@ -18,6 +18,7 @@ from mapper.support.errors import InputError
 NAME = "neura.loop_control"
 _BOUNDS = ("start", "end", "step")
 _WRITERS = ("memref.copy", "neura.memset", "func.call")
+Locate = Callable[[Operation], AbstractContextManager[int]]  # gives the errors raised inside an op's line
 
 
 @dataclass(frozen=True)
@@ -33,19 +34,19 @@ class Bounds:
 
     @property
     def advance(self) -> str:
-        """A loop that counts down may give its step with either sign."""
+        """The opcode that takes a step. A loop that counts down may give its step with either sign."""
         return "sub" if not self.counts_up and isinstance(self.step, Const) and self.step.signed > 0 else "add"
 
-    def counting_up(self, emit: Builder) -> tuple[Range, Operand | None]:
-        """Its trips, and for a loop that counts down what to take them from."""
+    def counting_up(self, emit: Builder) -> tuple[LoopRange, Operand | None]:
+        """Give a range that counts up. For a loop that counts down, also give the value to subtract its index from."""
         if self.counts_up:
-            return Range(self.start, self.end, self.step), None
+            return LoopRange(self.start, self.end, self.step), None
         step = self.step if self.advance == "sub" else emit("sub", 0, self.step)
-        return Range(Const(0, step.type), emit("sub", self.start, self.end), step), self.start
+        return LoopRange(Const(0, step.type), emit("sub", self.start, self.end), step), self.start
 
 
 def bounds_of(op: Operation, routed: Sequence[Operand], ops: OpReader, emit: Builder) -> Bounds:
-    """`routed` are the operands after the parent's valid bit."""
+    """Read a loop_control's bounds. `routed` are its operands after the parent's valid bit."""
     type = ops.types.of(counted(op, list(op.results), 2, "results")[0].type)
     if len(routed) not in (0, 3):
         raise InputError("a loop_control has its start, end and step all as operands, or all as attributes")
@@ -66,10 +67,8 @@ class Controlled:
     body: list["Operation | Controlled"] = field(default_factory=list)
 
 
-def structured(
-    ops: Sequence[Operation], at: Callable[[Operation], AbstractContextManager[int]]
-) -> list[Operation | Controlled]:
-    """Among branches, a loop reaches from its control to the last op that depends on it or on a loop inside it."""
+def nested_loops(ops: Sequence[Operation], at: Locate) -> list[Operation | Controlled]:
+    """Group a block's ops into loops. Each reaches from its control to the last op that depends on it."""
     if not any(op.name == NAME for op in ops):
         return list(ops)
     ends = _ends(ops)
@@ -92,13 +91,8 @@ def structured(
     return whole.body
 
 
-def _refuse_loose_store(
-    ops: Sequence[Operation],
-    open: Sequence[Controlled],
-    end: int,
-    at: Callable[[Operation], AbstractContextManager[int]],
-) -> None:
-    """Neura makes loop_control of a perfect nest, so a store that follows its last known op may still belong to it.
+def _refuse_loose_store(ops: Sequence[Operation], open: Sequence[Controlled], end: int, at: Locate) -> None:
+    """Refuse a store after a loop's last known op. Neura's nests are perfect, so it may still belong to the loop.
 
     A nest with a store between its controls is not perfect. It was written by hand, and its loops end as they are read.
     """
@@ -115,7 +109,7 @@ def _stores(op: Operation) -> bool:
 
 
 def _ends(ops: Sequence[Operation]) -> list[int]:
-    """For each op, the last that depends on it. A loop also lasts for as long as what is computed in it is used."""
+    """For each op, find the last that depends on it. A loop also lasts for as long as what it computes is used."""
     made: dict[SSAValue, int] = {value: position for position, op in enumerate(ops) for value in op.results}
     ends = list(range(len(ops)))
     for position in reversed(range(len(ops))):

@@ -9,10 +9,10 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr
 from xdsl.ir import Operation
 
 from mapper.frontend.mlir.affine import applied
-from mapper.frontend.mlir.flow import Range, Values
-from mapper.frontend.mlir.operations import attributes_of, counted, listed, only_result, text_of, wholes
+from mapper.frontend.mlir.flow import LoopRange, Values
+from mapper.frontend.mlir.operations import attributes_of, counted, integers_in, listed, only_result, text_of
 from mapper.frontend.mlir.reader import Handler, Reader
-from mapper.frontend.mlir.shapes import Shape, address, load, row_major, store, times
+from mapper.frontend.mlir.shapes import MemrefShape, address, load, row_major, store, times
 from mapper.frontend.mlir.syntax import by_name
 from mapper.frontend.mlir.types import array_layout, layout_of
 from mapper.ir.ops import Const, Operand
@@ -21,15 +21,16 @@ from mapper.support.errors import InputError
 _OPEN = (DYNAMIC_INDEX, -(2**63))  # stands for the next operand
 
 
-def _memref(r: Reader, op: Operation, position: int = 0) -> tuple[Operand, Shape, Values]:
-    """The memref at this position, its shape, and the indices after it."""
+def _memref(r: Reader, op: Operation, position: int = 0) -> tuple[Operand, MemrefShape, Values]:
+    """Give the memref at this position among the operands, its shape, and the indices after it."""
     pointer, *rest = counted(op, r.operands(op), max(len(op.operands), position + 1))[position:]
     if op.name != "memref.copy" and any(each.type != r.types.index for each in rest):
         raise InputError(f"{op.name} takes values of the type index after its memref")
     return pointer, r.shapes.of(r.emit, pointer, op.operands[position].type), rest
 
 
-def _place(r: Reader, op: Operation, position: int, element: str) -> Operand:
+def _element_address(r: Reader, op: Operation, position: int, element: str) -> Operand:
+    """Give the address that a load or a store names, and assert that its indices are within bounds."""
     pointer, shape, indices = _memref(r, op, position)
     if op.name.startswith("affine."):
         indices = applied(r.emit, op, "map", indices)
@@ -50,24 +51,24 @@ def _place(r: Reader, op: Operation, position: int, element: str) -> Operand:
 
 def _load(r: Reader, op: Operation) -> Values:
     type = r.types.of(only_result(op).type)
-    return [load(r.emit, _place(r, op, 0, type), type, r.types.size(type))]
+    return [load(r.emit, _element_address(r, op, 0, type), type, r.types.size(type))]
 
 
 def _store(r: Reader, op: Operation) -> Values:
     value, *_ = counted(op, r.operands(op), max(len(op.operands), 2))
-    store(r.emit, value, _place(r, op, 1, value.type), r.types.size(value.type))
+    store(r.emit, value, _element_address(r, op, 1, value.type), r.types.size(value.type))
     return []
 
 
 def _start(
     r: Reader, op: Operation, pointer: Operand, offsets: Sequence[Operand], strides: Sequence[Operand]
 ) -> Operand:
-    """The address of the first element of a view of the op's first operand."""
+    """Give the address of the first element of a view of the op's first operand."""
     return address(r.emit, pointer, offsets, strides, r.types.element_size(op.operands[0].type))
 
 
 def _alloc(r: Reader, op: Operation) -> Values:
-    """It has one place for the whole run. Where its size is known only then, the caller gives the place."""
+    """Give an array one place for the whole run. If its size is known only at run time, the caller gives the place."""
     type, name = only_result(op).type, f"the array of line {r.emit.line}"
     layout = array_layout(type)
     given = iter(counted(op, r.operands(op), layout.sizes.count(None)))
@@ -89,13 +90,12 @@ def _global(r: Reader, op: Operation) -> Values:
     return [r.shapes.given(r.emit, pointer, type, f"@{name}")]
 
 
-def _same(r: Reader, op: Operation) -> Values:
+def _cast(r: Reader, op: Operation) -> Values:
     pointer, shape, _ = _memref(r, op)
     r.shapes.of(r.emit, pointer, only_result(op).type)
     old, new = array_layout(op.operands[0].type), array_layout(op.results[0].type)
-    if old.element != new.element or any(
-        None not in x and x[0] != x[1] for x in zip(old.sizes, new.sizes, strict=True)
-    ):
+    sizes_differ = any(a != b and None not in (a, b) for a, b in zip(old.sizes, new.sizes, strict=True))
+    if old.element != new.element or sizes_differ:
         raise InputError(f"{op.name} cannot turn {op.operands[0].type} into {op.results[0].type}")
     for size, fixed in zip(shape.sizes, new.sizes, strict=True):
         if fixed is not None:
@@ -105,7 +105,7 @@ def _same(r: Reader, op: Operation) -> Values:
     return [pointer if r.shapes.known(pointer) else r.shapes.view(r.emit, pointer, shape)]
 
 
-def _as_tensor(r: Reader, shape: Shape) -> Shape:
+def _as_tensor(r: Reader, shape: MemrefShape) -> MemrefShape:
     one = r.shapes.number(1)
     triples = zip(shape.sizes, shape.strides, row_major(r.emit, shape.sizes, one), strict=True)
     return replace(shape, has_gaps=any(size != one and own != dense for size, own, dense in triples))
@@ -142,11 +142,12 @@ def _copy(r: Reader, op: Operation) -> Values:
         store(emit, value, address(emit, target, indices, written.strides, size), size)
         return []
 
-    spans = [Range(r.shapes.number(0), length, r.shapes.number(1)) for length in sizes]
+    spans = [LoopRange(r.shapes.number(0), length, r.shapes.number(1)) for length in sizes]
     return emit.nest(spans, [], [], body)
 
 
 def _mixed(r: Reader, op: Operation, key: str, routed: Iterator[Operand]) -> Values:
+    """Give a list that is partly numbers in an attribute, and partly the next of the op's operands."""
     values = [next(routed, None) if number in _OPEN else r.shapes.number(number) for number in listed(op, key)]
     return list(counted(op, [each for each in values if each], len(values), f"values for {key}"))
 
@@ -166,7 +167,7 @@ def _subview(r: Reader, op: Operation) -> Values:
 
 
 def _kept(op: Operation, sizes: Sequence[int | None]) -> list[int]:
-    """The dimensions that a subview's result still has. The others have one element."""
+    """List the dimensions that a subview's result still has. The others have one element."""
     wanted, kept = array_layout(only_result(op).type).sizes, list[int]()
     for n, size in enumerate(sizes):
         if len(kept) < len(wanted) and wanted[len(kept)] == size:
@@ -180,7 +181,7 @@ def _kept(op: Operation, sizes: Sequence[int | None]) -> list[int]:
 
 
 def _reinterpret(r: Reader, op: Operation) -> Values:
-    """Its offset counts from the start of the allocation, which only a memref without an offset still points to."""
+    """Make a view whose offset counts from the start of the allocation. The memref must still point there."""
     pointer, shape, rest = _memref(r, op)
     if array_layout(op.operands[0].type).offset != 0:
         raise InputError("memref.reinterpret_cast of a memref that has an offset cannot be mapped")
@@ -196,7 +197,7 @@ def _reinterpret(r: Reader, op: Operation) -> Values:
 
 def _groups(op: Operation, narrow: int, wide: int) -> list[list[int]]:
     listing = attributes_of(op).get("reassociation")
-    groups = [wholes(each, "reassociation") for each in listing.data] if isinstance(listing, ArrayAttr) else []
+    groups = [integers_in(each, "reassociation") for each in listing.data] if isinstance(listing, ArrayAttr) else []
     if len(groups) != narrow or not all(groups) or (narrow and [n for x in groups for n in x] != list(range(wide))):
         raise InputError(f"the reassociation does not turn {op.operands[0].type} into {op.results[0].type}")
     return groups
@@ -221,16 +222,16 @@ def _expand(r: Reader, op: Operation) -> Values:
     sizes: Values = list(counted(op, given or [r.shapes.number(n or 1) for n in wanted], len(wanted), "sizes"))
     strides: Values = [r.shapes.number(1)] * len(wanted)
     for n, group in enumerate(_groups(op, len(shape.sizes), len(wanted))):
-        for open in () if given else (each for each in group if wanted[each] is None):
-            sizes[open] = r.emit(
-                "div", shape.sizes[n], reduce(lambda a, b: times(r.emit, a, b), (sizes[x] for x in group))
-            )
+        for dimension in group:
+            if not given and wanted[dimension] is None:
+                known = reduce(lambda a, b: times(r.emit, a, b), (sizes[each] for each in group))
+                sizes[dimension] = r.emit("div", shape.sizes[n], known)
         strides[group[0] : group[-1] + 1] = row_major(r.emit, [sizes[each] for each in group], shape.strides[n])
     return [r.shapes.view(r.emit, pointer, replace(shape, sizes=tuple(sizes), strides=tuple(strides)))]
 
 
 def _subindex(r: Reader, op: Operation) -> Values:
-    """Polygeist's `&a[i]`, which may also take the row itself."""
+    """Read Polygeist's `&a[i]`, which may also take the row itself."""
     pointer, shape, rest = _memref(r, op)
     dropped = len(shape.sizes) - len(array_layout(only_result(op).type).sizes)
     if dropped not in (0, 1) or not shape.sizes:
@@ -244,11 +245,11 @@ VIEWS: dict[str, Handler] = {
     "memref.get_global": _global,
     "memref.reinterpret_cast": _reinterpret,
     "polygeist.subindex": _subindex,
-    **by_name("memref", {_same: "cast", _dim: "dim", _subview: "subview"}),
-    **by_name("tensor", {_same: "cast", _dim: "dim", _subview: "extract_slice"}),
+    **by_name("memref", {_cast: "cast", _dim: "dim", _subview: "subview"}),
+    **by_name("tensor", {_cast: "cast", _dim: "dim", _subview: "extract_slice"}),
     **by_name("memref", {_collapse: "collapse_shape", _expand: "expand_shape"}),
     **by_name("tensor", {_collapse: "collapse_shape", _expand: "expand_shape"}),
-    **by_name("bufferization", {_same: "to_memref to_buffer to_tensor"}),
+    **by_name("bufferization", {_cast: "to_memref to_buffer to_tensor"}),
 }
 HANDLERS: dict[str, Handler] = {
     **VIEWS,

@@ -1,4 +1,4 @@
-"""From one op of Neura IR to ours: its type, its opcode, and its operands with folded constants put back."""
+"""Translate one op of Neura IR: its type, its opcode, and its operands with the folded constants put back."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Operation
 from mapper.frontend.attributes import Attributes
 from mapper.frontend.mlir.arithmetic import strict_extreme
 from mapper.frontend.mlir.neura_types import check_types, is_unsigned, typed_opcode, wanted_type
-from mapper.frontend.mlir.operations import attributes_of, text_of, whole, wholes
+from mapper.frontend.mlir.operations import attributes_of, integer_of, integers_in, text_of
 from mapper.frontend.mlir.statics import Statics
 from mapper.frontend.mlir.types import Types, layout_of
 from mapper.ir.opcodes import CALL, OPCODES, PHIS, TERMINATORS, address_terms, callee, is_access, is_opcode
@@ -42,16 +42,8 @@ _SIGNED_CASTS = ("sitofp", "fptosi", "extsi")
 _FOLDED = re.compile(r"(?:(lhs_|constant_|)|(rhs_)|operand_([0-9]{1,2})_)value")
 _READ = ("latency", "predicate", "strides", "cmpType", "cast_type", "nan_semantic", "lhs_value", "rhs_value")
 _DEFAULTS = {"latency": 1, "is_volatile": 0}
-# What a mapping adds, which a new mapping replaces, and what only repeats the op's own text.
-_INERT = (
-    "dfg_id",
-    "mapping_locs",
-    "ordered_after",
-    "operandSegmentSizes",
-    "return_type",
-    "yield_type",
-    "is_iter_arg_init",
-)
+_OF_MAPPINGS = ("dfg_id", "mapping_locs", "ordered_after")  # a new mapping replaces these
+_REDUNDANT = ("operandSegmentSizes", "return_type", "yield_type", "is_iter_arg_init")  # the op's own text says as much
 
 
 class OpReader:
@@ -78,7 +70,7 @@ class OpReader:
             takes = gives = False
         opcode = typed_opcode(opcode, operands, type, takes, gives)
         check_types(opcode, operands, type)
-        self.attributes.time(opcode, whole(source, "latency"), line)
+        self.attributes.time(opcode, integer_of(source, "latency"), line)
         op = _sized(source, Op(id, opcode, tuple(operands), type, line))
         read = [*_READ, *filter(_FOLDED.fullmatch, attributes)]
         if callee(opcode):
@@ -89,12 +81,12 @@ class OpReader:
         if "strides" in attributes:
             return replace(op, strides=_given_strides(op, attributes["strides"]))
         if opcode in ("load_indexed", "store_indexed"):
-            base, *indices = operands[opcode == "store_indexed" :]
+            base, *indices = operands[1:] if opcode == "store_indexed" else operands
             return replace(op, strides=_strides(base.type, len(indices)))
         return op
 
     def with_global_shape(self, op: Op, base: Operand) -> Op:
-        """A gep from a global, which `base` is the address of, has that global's strides."""
+        """Give a gep the strides of a global, if `base` is the address of one."""
         if op.opcode != "gep" or op.strides or not isinstance(base, Const):
             return op
         return replace(op, strides=self.statics.strides(base.symbol, len(op.operands) - 1))
@@ -102,15 +94,15 @@ class OpReader:
     def note_unread(self, source: Operation, read: Sequence[str], line: int) -> None:
         """Account for each attribute that is not among those `read`."""
         attributes = attributes_of(source)
-        if whole(source, "predicate") == 0:
+        if integer_of(source, "predicate") == 0:
             raise InputError("a value whose 'predicate' is false is not supported")
         for key in attributes:
-            is_default = key in _DEFAULTS and whole(source, key) == _DEFAULTS[key]
-            if key not in read and key not in _INERT and not is_default:
+            is_default = key in _DEFAULTS and integer_of(source, key) == _DEFAULTS[key]
+            if key not in (*read, *_OF_MAPPINGS, *_REDUNDANT) and not is_default:
                 self.attributes.note_unread(key, read, line)
 
     def constant(self, attribute: Attribute | None, type: Type) -> Operand:
-        """`type` is the type that its user wants, if that is known."""
+        """Read a folded number, global or argument. `type` is the type that its user wants, if that is known."""
         match attribute:
             case builtin.IntegerAttr() if not is_float(type):
                 own = POINTER if str(attribute.type) == "ui32" else self.types.of(attribute.type)
@@ -129,10 +121,11 @@ class OpReader:
     def _unfolded(
         self, opcode: str, attributes: dict[str, Attribute], routed: list[Operand], type: Type
     ) -> list[Operand]:
+        """Put the constants that Neura has folded into attributes back among the operands."""
         folded = {}
         for key, value in attributes.items():
             if found := _FOLDED.fullmatch(key):
-                position = int(found[3] or bool(found[2]))
+                position = 1 if found[2] else int(found[3] or 0)
                 if position in folded:
                     raise InputError(f"operand {position} is given twice, the second time as '{key}'")
                 folded[position] = value
@@ -149,7 +142,7 @@ class OpReader:
 
 
 def added(emit: Builder, source: Operation, op: Op) -> Operand:
-    """The value of the op that was read from `source`. Where a NaN must win, that takes several ops."""
+    """Emit the op that was read from `source`, and give its value. Where a NaN must win, that takes several ops."""
     if op.opcode == "byte_address":  # mapper prints this between its steps, but a source has no such op
         word, offset = op.operands
         start = emit("mul", emit.convert(word, I32), WORD_BYTES)
@@ -183,7 +176,7 @@ def _sized(source: Operation, op: Op) -> Op:
         if len(pointers) > 1 and op.opcode != "byte_address":
             raise InputError(f"this {op.opcode} mixes a pointer that counts bytes with one that counts words")
         return op
-    size, align = whole(source, "size"), whole(source, "align")
+    size, align = integer_of(source, "size"), integer_of(source, "align")
     if address_terms(op)[0][0].type != BYTE_POINTER:
         if size is not None:
             raise InputError(f"this {op.opcode} has a size, but its pointer counts words")
@@ -194,14 +187,14 @@ def _sized(source: Operation, op: Op) -> Op:
 
 
 def _given_strides(op: Op, attribute: Attribute) -> tuple[int, ...]:
-    strides, is_indexed = wholes(attribute, "strides"), op.opcode.endswith(("_indexed", "gep"))
+    strides, is_indexed = integers_in(attribute, "strides"), op.opcode.endswith(("_indexed", "gep"))
     if not is_indexed or len(strides) != len(address_terms(op)) - 1 or min(strides, default=0) < 0:
         raise InputError("strides lists a whole number for each index, on gep, load_indexed and store_indexed only")
     return tuple(strides)
 
 
 def _strides(base: Type, indices: int) -> tuple[int, ...]:
-    """From a memref's shape, if it gives every dimension but the first."""
+    """Give the strides that a memref's type tells, if it has every dimension but the first."""
     sizes = re.findall(r"([0-9]+|\?)x", base)[1:] if is_pointer(base) else []
     if indices < 2 or len(sizes) != indices - 1 or "?" in sizes:
         return ()

@@ -1,4 +1,4 @@
-"""The ops of Neura and Taskflow that have a syntax of their own."""
+"""Parse the ops of Neura and Taskflow. `{..}` stands for attributes, and `T` for a type."""
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute, Dialect, ParametrizedAttribute, TypeAttribute
@@ -20,7 +20,7 @@ NEURA = Dialect("neura", [], [DataType])
 
 
 def _ctrl_mov(s: Syntax) -> None:
-    """%value -> %reserve {..} : T T"""
+    """Parse `%value -> %reserve {..} : T T`."""
     names = [s.name()]
     s.then("->")
     names.append(s.name())
@@ -29,7 +29,7 @@ def _ctrl_mov(s: Syntax) -> None:
 
 
 def _extreme(s: Syntax) -> None:
-    """<"maxnum">(%a, %b : T) {..} : T -> T, without %b if it is folded"""
+    """Parse `<"maxnum">(%a, %b : T) {..} : T -> T`, without %b if it is folded."""
     with s.parser.in_angle_brackets():
         s.attributes["nan_semantic"] = StringAttr(s.parser.parse_str_literal())
     s.then("(")
@@ -52,13 +52,13 @@ def _element(s: Syntax) -> bool:
 
 
 def _load_indexed(s: Syntax) -> None:
-    """%base[%i, %j : T, T] T {..} : T, without the base and its type if it is folded"""
+    """Parse `%base[%i, %j : T, T] T {..} : T`, without the base and its type if it is folded."""
     _element(s)
     s.result(":")
 
 
 def _store_indexed(s: Syntax) -> None:
-    """%value to %base[%i : T] T {..} : T"""
+    """Parse `%value to %base[%i : T] T {..} : T`."""
     value = s.parser.parse_optional_unresolved_operand()
     s.then("to")
     has_base = _element(s)
@@ -70,7 +70,7 @@ def _store_indexed(s: Syntax) -> None:
 
 
 def _br(s: Syntax) -> None:
-    """%a, %b : T, T to ^bb"""
+    """Parse `%a, %b : T, T to ^bb`."""
     s.typed(s.names())
     s.then("to")
     s.successors.append(s.parser.parse_successor())
@@ -78,7 +78,7 @@ def _br(s: Syntax) -> None:
 
 
 def _cond_br(s: Syntax) -> None:
-    """%c : i1 then %a : T to ^bb else %b : T to ^bb"""
+    """Parse `%c : i1 then %a : T to ^bb else %b : T to ^bb`."""
     s.typed([s.name()])
     s.then("then")
     _br(s)
@@ -89,7 +89,7 @@ def _cond_br(s: Syntax) -> None:
 
 
 def _kernel(s: Syntax) -> None:
-    """inputs(%a : T) iter_args_init(%b : T) attributes {..} { .. } : T"""
+    """Parse `inputs(%a : T) iter_args_init(%b : T) attributes {..} { body } : T`."""
     s.segments(s.group("inputs"), s.group("iter_args_init"))
     if s.has("attributes"):
         s.dictionary()
@@ -99,13 +99,13 @@ def _kernel(s: Syntax) -> None:
 
 
 def _yield(s: Syntax) -> None:
-    """iter_args_next(%a : T) results(%b : T) {..}, or in the older syntax %b : T"""
+    """Parse `iter_args_next(%a : T) results(%b : T) {..}`, or in the older syntax `%b : T`."""
     s.segments(s.group("iter_args_next"), s.group("results") or s.typed(s.names()))
     s.dictionary()
 
 
 def _counter(s: Syntax) -> None:
-    """from %a : T to %b : T step %c : T attributes {..} -> T, without the bounds that are folded"""
+    """Parse `from %a : T to %b : T step %c : T attributes {..} -> T`, without the bounds that are folded."""
     for word in ("from", "to", "step"):
         if s.has(word):
             s.typed([s.name()])
@@ -113,7 +113,7 @@ def _counter(s: Syntax) -> None:
 
 
 def _task(s: Syntax) -> None:
-    """@name dependency_read_in(..) dependency_write_in(..) value_inputs(..) [..] {..} : (T) -> (T) { .. }"""
+    """Parse `@name dependency_read_in(..) dependency_write_in(..) value_inputs(..) [..] {..} : (T) -> (T) { body }`."""
     name = s.parser.parse_optional_symbol_name() or StringAttr(s.parser.parse_str_literal())
     s.attributes["task_name"] = name
     for word in ("dependency_read_in", "dependency_write_in", "value_inputs"):
@@ -129,12 +129,12 @@ def _task(s: Syntax) -> None:
 
 
 def _task_yield(s: Syntax) -> None:
-    """reads(%a : T) writes(%b : T) values(%c : T)"""
+    """Parse `reads(%a : T) writes(%b : T) values(%c : T)`."""
     s.segments(s.group("reads"), s.group("writes"), s.group("values"))
 
 
 def _task_counter(s: Syntax) -> None:
-    """parent(%i : T) from %a to %b step %c attributes {..} : T"""
+    """Parse `parent(%i : T) from %a to %b step %c attributes {..} : T`."""
     s.group("parent")
     for word in ("from", "to", "step"):
         s.then(word)
@@ -142,23 +142,12 @@ def _task_counter(s: Syntax) -> None:
     s.result(":")
 
 
-SYNTAX = by_name(
-    "neura",
-    {
-        conversion: f"phi_start grant_predicate sext zext alloca extract_predicate {STEERING}",
-        source: "reserve",
-        sink: "return_value return_void",
-        _ctrl_mov: "ctrl_mov",
-        _extreme: "fmax fmin",
-        _load_indexed: "load_indexed",
-        _store_indexed: "store_indexed",
-        _br: "br",
-        _cond_br: "cond_br",
-        _kernel: "kernel",
-        _yield: "yield",
-        _counter: "counter",
-    },
-) | by_name(
-    "taskflow",
-    {_task: "task", _task_yield: "yield", _task_counter: "counter", _yield: "hyperblock.yield", conversion: "channel"},
-)
+SYNTAX = {
+    **by_name("neura", {conversion: f"phi_start grant_predicate sext zext alloca extract_predicate {STEERING}"}),
+    **by_name("neura", {source: "reserve", _ctrl_mov: "ctrl_mov", _extreme: "fmax fmin"}),
+    **by_name("neura", {_load_indexed: "load_indexed", _store_indexed: "store_indexed"}),
+    **by_name("neura", {_br: "br", _cond_br: "cond_br", sink: "return_value return_void"}),
+    **by_name("neura", {_kernel: "kernel", _yield: "yield", _counter: "counter"}),
+    **by_name("taskflow", {_task: "task", _task_yield: "yield", _task_counter: "counter"}),
+    **by_name("taskflow", {_yield: "hyperblock.yield", conversion: "channel"}),
+}

@@ -19,8 +19,8 @@ _FROM_UNSIGNED = {
 _TO_UNSIGNED = {"div": "udiv", "rem": "urem", "cast_fptosi": "cast_fptoui"}
 _SHIFTS = ("shl", "lshr", "ashr")
 _ALIKE = ("add", "sub", "mul", "div", "rem", "udiv", "urem", "and", "or", "xor", "icmp", "f", *LIBRARY)
-_PASSES = ("constant", "mov", "phi", "grant_", "sel")
-_MOVES = (*_PASSES, "return_", "load", "store", "memset", "cast_bitcast")
+_COPIES = ("constant", "mov", "phi", "grant_", "sel")
+_MOVES = (*_COPIES, "return_", "load", "store", "memset", "cast_bitcast")
 
 
 def is_unsigned(type: object) -> bool:
@@ -28,7 +28,7 @@ def is_unsigned(type: object) -> bool:
 
 
 def typed_opcode(opcode: str, operands: Sequence[Operand], type: Type, from_unsigned: bool, to_unsigned: bool) -> str:
-    """Neura's arithmetic takes any type, where each opcode here has one kind."""
+    """Choose the opcode for these types. Neura's arithmetic takes any type, but each of mapper's ops takes one kind."""
     if is_float(type):
         opcode = _ON_FLOATS.get(opcode, opcode)
     if opcode == "cast" and operands and bits(operands[0].type) < bits(type):
@@ -38,14 +38,14 @@ def typed_opcode(opcode: str, operands: Sequence[Operand], type: Type, from_unsi
 
 
 def wanted_type(opcode: str, position: int, types: Sequence[Type], result: Type) -> Type:
-    """What a folded number is converted to, or void if it keeps its type. `types` are void for such numbers."""
+    """Give the type that a folded number is converted to, or void if it keeps its own. It is void in `types`."""
     if opcode in ("constant", "grant_once", "grant_always"):
         return result
     if opcode.startswith(_ALIKE):
         return next(filter(None, types), result if is_float(result) else VOID)
     if opcode.startswith("store"):
         return VOID if position else _element(opcode, types)
-    is_passed_on = opcode.startswith(_PASSES) and position in _moved(opcode, len(types))
+    is_passed_on = opcode.startswith(_COPIES) and position in _moved(opcode, len(types))
     is_shifted = opcode in _SHIFTS and not position
     return result if (is_passed_on or is_shifted) and (is_integer(result) or is_float(result)) else VOID
 
@@ -64,20 +64,22 @@ def check_types(opcode: str, operands: Sequence[Operand], type: Type) -> None:
         raise InputError(f"the operands of {opcode} differ in type: {', '.join(types)}")
     if [*map(is_float, types), is_float(type)] != _floats(opcode, types, type) or _resizes(opcode, types, type):
         raise InputError(f"{opcode} cannot take ({', '.join(types)}) to {type or '()'}")
-    element, value = _element(opcode, types), type or types[0] if types else VOID
+    element, value = _element(opcode, types), (type or types[0]) if types else VOID
     if element and element != value and (is_float(element) or is_float(value)):
         raise InputError(f"{opcode} takes an element of a memref of {element} for {value}")
 
 
 def _element(opcode: str, types: Sequence[Type]) -> Type:
-    """What the memref of a load or a store holds, if that is known."""
-    bases = types[opcode.startswith("store") :] if opcode.startswith(("load", "store")) else ()
+    """Give the element type of the memref of a load or a store, if that is known."""
+    if not opcode.startswith(("load", "store")):
+        return VOID
+    bases = types[1:] if opcode.startswith("store") else types
     found = re.match(r"memref<(?:[0-9?*]+x)*[su]?(i[1-9][0-9]{0,2}|f32|f64)[,>]", bases[0]) if bases else None
     return found[1] if found else VOID
 
 
 def _floats(opcode: str, types: list[Type], type: Type) -> list[bool]:
-    """For each operand and then the result, whether it must be a float."""
+    """Say for each operand, and then for the result, whether it must be a float."""
     if opcode in LIBRARY:
         return [True] * (len(types) + 1)
     if not opcode.startswith(_MOVES):
@@ -91,15 +93,15 @@ def _floats(opcode: str, types: list[Type], type: Type) -> list[bool]:
 
 
 def _moved(opcode: str, operands: int) -> range:
-    """The operands whose value an op passes on or stores, and does not look at."""
+    """Give the operands whose value an op passes on or stores, and does not look at."""
     if opcode.startswith(("load", "memset")):
         return range(0)
-    return range(opcode == "sel", operands if opcode.startswith(("phi", "sel")) else 1)
+    return range(1 if opcode == "sel" else 0, operands if opcode.startswith(("phi", "sel")) else 1)
 
 
 def _resizes(opcode: str, types: list[Type], type: Type) -> bool:
-    """Whether a float changes its width, or arithmetic widens an integer without saying how it is extended."""
-    if opcode.startswith(_PASSES):
+    """Say whether a float changes its width, or arithmetic widens an integer without saying how it is extended."""
+    if opcode.startswith(_COPIES):
         return is_float(type) and any(types[n] != type for n in _moved(opcode, len(types)))
     if not opcode.startswith(_ALIKE) or "cmp" in opcode:
         return False

@@ -1,4 +1,4 @@
-"""Looking at a parsed op: its name, its attributes and its groups of operands."""
+"""Look at a parsed op: its attributes, its groups of operands, and its regions."""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
@@ -21,22 +21,22 @@ def attributes_of(op: Operation) -> dict[str, Attribute]:
 
 
 def text_of(op: Operation, key: str) -> str:
-    """Of a string or a symbol."""
+    """Give the text of an attribute that is a string or a symbol. Any other has the empty text."""
     value = op.properties.get(key, op.attributes.get(key))
     if isinstance(value, builtin.SymbolRefAttr):
         return str(value.string_value())
     return value.data if isinstance(value, builtin.StringAttr) else ""
 
 
-def whole(op: Operation, key: str) -> int | None:
+def integer_of(op: Operation, key: str) -> int | None:
     value = attributes_of(op).get(key)
     if value is not None and not isinstance(value, builtin.IntegerAttr):
         raise InputError(f"{key} is {value}, not a whole number")
     return None if value is None else int(value.value.data)
 
 
-def wholes(value: Attribute | None, what: str) -> list[int]:
-    """A list of whole numbers, in any of its spellings."""
+def integers_in(value: Attribute | None, what: str) -> list[int]:
+    """Read a list of whole numbers, in any of its spellings."""
     items: list[object] = [None]
     if isinstance(value, builtin.DenseArrayBase | builtin.DenseIntOrFPElementsAttr):
         items = list(value.iter_values())
@@ -49,7 +49,7 @@ def wholes(value: Attribute | None, what: str) -> list[int]:
 
 
 def listed(op: Operation, key: str) -> list[int]:
-    return wholes(attributes_of(op).get(key), key)
+    return integers_in(attributes_of(op).get(key), key)
 
 
 def split(items: Sequence[Item], sizes: Sequence[int]) -> list[list[Item]]:
@@ -59,7 +59,7 @@ def split(items: Sequence[Item], sizes: Sequence[int]) -> list[list[Item]]:
 
 
 def segments(op: Operation, items: Sequence[Item], count: int) -> list[list[Item]]:
-    """`items` stand for the op's operands. Without sizes, the last group has them all."""
+    """Split `items`, which stand for the op's operands, into its groups. Without sizes, the last group has them all."""
     key = next((key for key in ("operandSegmentSizes", "operand_segment_sizes") if key in attributes_of(op)), None)
     sizes = listed(op, key) if key else [0] * (count - 1) + [len(items)]
     if len(sizes) != count:
@@ -68,6 +68,7 @@ def segments(op: Operation, items: Sequence[Item], count: int) -> list[list[Item
 
 
 def counted(op: Operation, items: Sequence[Item], count: int, what: str = "operands") -> Sequence[Item]:
+    """Give the items back, or refuse the op if there are not `count` of them."""
     if len(items) != count:
         raise InputError(f"{op.name} needs {count} {what} here, but has {len(items)}")
     return items
@@ -93,6 +94,6 @@ def looked_up(op: Operation, used: Sequence[SSAValue], values: Mapping[SSAValue,
     return [values[value] for value in used]
 
 
-def maker(value: SSAValue, *names: str) -> Operation | None:
-    """The op that gives the value, if it has one of these names."""
+def definer(value: SSAValue, *names: str) -> Operation | None:
+    """Give the op that defines the value, if it has one of these names."""
     return value.owner if isinstance(value.owner, Operation) and value.owner.name in names else None

@@ -28,7 +28,7 @@ class Parameters:
     def __init__(self) -> None:
         self._all: dict[Arg, _Parameter] = {}
         self._kept: list[Arg] = []
-        self.untested: list[Op] = []  # the assertions about a number that is no argument
+        self.untested: list[Op] = []  # the assertions that were dropped, since they test no real argument
 
     def declare(self, type: Type, declared: Declared, name: str, meaning: str = "") -> Arg:
         return self._add(type, _Parameter(meaning, declared, name))

@@ -1,4 +1,4 @@
-"""From MLIR text to a kernel: a function, one of its tasks, or the graph of its `neura.kernel`."""
+"""Read a kernel from MLIR text: a function, one of its tasks, or the graph of its `neura.kernel`."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -39,10 +39,18 @@ def read_mlir(text: str, wanted: str | None, memory_base: int, keep_graph: bool 
     kept = _kept_kernel(module, task or function) if keep_graph else None
     with module.at(kept or task or function):
         entry = _Entry(module, function, kept or task, text_of(task, "task_name") if task else "", memory_base)
-        code = entry.kept_graph(kept) if kept else entry.task(task) if task else entry.function(keep_graph)
+        if kept:
+            code: Function | Graph = entry.kept_graph(kept)
+        else:
+            code = entry.task(task) if task else entry.function(keep_graph)
     r = entry.r
     code = r.parameters.settled(code) if isinstance(code, Function) else r.parameters.settled(code).renumbered()
-    notes = [*r.parameters.notes(), *r.statics.notes(), *r.notes, *_neura_meanings(task or function, r.types)]
+    notes = [
+        *r.parameters.notes(),
+        *r.statics.notes(),
+        *dict.fromkeys(r.notes),
+        *_neura_meanings(task or function, r.types),
+    ]
     if was_fused:
         notes.append("Each fused_op is mapped as the ops that it holds.")
     for line in sorted(r.assertions & {op.line for op in r.parameters.untested}):
@@ -53,13 +61,13 @@ def read_mlir(text: str, wanted: str | None, memory_base: int, keep_graph: bool 
 
 
 def _chosen(module: Module) -> tuple[FuncOp, Operation | None]:
-    """A task is named as `Task_0`, or as `function::Task_0`."""
+    """Give the function to read, and its task if one is asked for, as `Task_0` or as `function::Task_0`."""
     functions, wanted = module.functions, module.wanted
     named = [(f, op) for f in functions.values() for op in f.walk() if op.name == "taskflow.task"]
     by_name = {f"{f.sym_name.data}::{text_of(op, 'task_name')}": (f, op) for f, op in named}
     if wanted is not None and wanted not in functions:
         matches = [name for name in by_name if wanted in (name, name.rpartition("::")[2])]
-        if matches[1:]:
+        if len(matches) > 1:
             raise InputError(f"several tasks are called '{wanted}' ({', '.join(matches)})")
         if matches:
             return by_name[matches[0]]
@@ -67,15 +75,16 @@ def _chosen(module: Module) -> tuple[FuncOp, Operation | None]:
         return functions[choose_function(functions, wanted)], None
     except InputError as error:
         known = ", ".join(dict.fromkeys(text_of(op, "task_name") for _, op in named))
-        raise InputError(error.cause + f" (its tasks are {known})" * bool(known)) from None
+        raise InputError(f"{error.cause} (its tasks are {known})" if known else error.cause) from None
 
 
 def _kept_kernel(module: Module, root: Operation) -> Operation | None:
     kernels = []
     for op in (op for op in root.walk() if op.name == "neura.kernel"):
         with module.at(op):
-            kernels += [op] * tasks.is_dataflow(op)
-    if kernels[1:]:
+            if tasks.is_dataflow(op):
+                kernels.append(op)
+    if len(kernels) > 1:
         names = ", ".join(text_of(op, "task_name") for op in root.walk() if op.name == "taskflow.task")
         advice = f"choose a task with --function ({names})" if "," in names else "leave out --keep-graph"
         raise InputError(f"--keep-graph keeps one graph, but here is a second; {advice}", line=module.lines[kernels[1]])
@@ -96,7 +105,7 @@ def _neura_meanings(function: Operation, types: Types) -> Iterator[str]:
 
 
 class _Entry:
-    """What is mapped, as it looks from outside."""
+    """The function, task or graph that is mapped, with its arguments and its results."""
 
     def __init__(self, module: Module, function: FuncOp, part: Operation | None, name: str, memory_base: int) -> None:
         self.source, self.name, self.is_whole = function, name or function.sym_name.data, not name
@@ -116,7 +125,7 @@ class _Entry:
         self.places = [self._place(n, type) for n, type in enumerate(self.outputs)]
 
     def interface(self) -> Interface | None:
-        """Declared types count bytes, so a kernel that counts words has none."""
+        """Give the declared types. They count bytes, so a kernel that counts words has none."""
         if not self.r.types.counts_bytes:
             return None
         return self.r.parameters.interface(self.r.types.declared(self.outputs[0]) if self.result else None)
@@ -124,17 +133,17 @@ class _Entry:
     def function(self, keep_graph: bool) -> Function | Graph:
         r, block = self.r, self.source.body.blocks[0]
         if not self._is_dataflow(keep_graph):
-            r.blocks(
-                self.source.body, [r.values[value] for value in self.arguments], lambda _, values: self._leave(values)
-            )
+            given = [r.values[value] for value in self.arguments]
+            r.blocks(self.source.body, given, lambda _, values: self._leave(values))
             return r.emit.finish(self._signature())
         self._refuse_layouts(self.arguments)
         nests = counters.kernel_nests(self.source, block)
         graphs, first_id = [], 0
         for group, nest in zip(fused.parts(block, nests), nests or [[]], strict=True):
-            graphs.append((reader := GraphReader(r, r.values, first_id)).read(group, nest, bool(self.outputs)))
-            first_id = reader.emit.next_id
-        if keep_graph or not (nests or self.outputs[1:]):
+            part = GraphReader(r, r.values, first_id)
+            graphs.append(part.read(group, nest, bool(self.outputs)))
+            first_id = part.emit.next_id
+        if keep_graph or not (nests or len(self.outputs) > 1):
             return self._graph(graphs)
         self._leave([value for graph in graphs for value in as_loop(r.emit, graph, {})])
         return r.emit.finish(self._signature())
@@ -142,20 +151,20 @@ class _Entry:
     def task(self, task: Operation) -> Function:
         r = self.r
         for value in task.operands[: len(tasks.body_of(task)[1].args)]:
-            tasks.ahead(r, value, self._argument)
+            tasks.compute_early(r, value, self._argument)
         r.run(task)
         self._leave([r.values[value] for value in task.results if not layout_of(value.type)])
         return r.emit.finish(self._signature())
 
     def kept_graph(self, kernel: Operation) -> Graph:
-        r, outside = self.r, partial(tasks.ahead, self.r, leaf=self._argument, computed=_IMMEDIATE)
+        r, outside = self.r, partial(tasks.compute_early, self.r, leaf=self._argument, computed=_IMMEDIATE)
         self._refuse_layouts(kernel.operands)
         inputs, starts = ([*map(outside, group)] for group in segments(kernel, list(kernel.operands), 2))
-        r.notes[f"--keep-graph maps the neura.kernel of line {r.emit.line} alone, as Neura does."] = None
+        r.notes.append(f"--keep-graph maps the neura.kernel of line {r.emit.line} alone, as Neura does.")
         return self._graph(tasks.dataflow_parts(r, kernel, inputs, starts, outside, lambda value: value))
 
     def _is_dataflow(self, keep_graph: bool) -> bool:
-        """Predicated values among branches, or under a loop_control alone, are not yet a graph."""
+        """Say whether the function is a graph. Predicated values among branches or loop_controls are not one yet."""
         body = self.source.body
         ops = list(body.blocks[0].ops)
         is_predicated = any(isinstance(value.type, DataType) for op in ops for value in op.results)
@@ -165,7 +174,7 @@ class _Entry:
         return keep_graph or has_gates or not any(op.name == loop_control.NAME for op in ops)
 
     def _argument(self, value: SSAValue) -> Operand:
-        """For a value that is made outside of the part that is mapped."""
+        """Make an argument for a value that is defined outside of the part that is mapped."""
         r, owner = self.r, value.owner
         line = r.module.lines.get(owner.parent_op() or self.source if isinstance(owner, Block) else owner, 0)
         name = f"%{r.module.names[value]}" if value in r.module.names else "the value"
@@ -175,14 +184,14 @@ class _Entry:
         return r.shapes.given(r.emit, self._declare(value, name), value.type, name)
 
     def _declare(self, value: SSAValue, meaning: str = "") -> Arg:
-        """A name that is only a number, such as `%3` or `%arg3`, would be taken for a position, so it is dropped."""
+        """Declare an argument. A name such as `%3` or `%arg3` would be taken for a position, so it is dropped."""
         types, name = self.r.types, self.r.module.names.get(value, "")
         if name.removeprefix("arg").isdigit():
             name = ""
         return self.r.parameters.declare(types.of(value.type), types.declared(value.type), name, meaning)
 
     def _place(self, n: int, type: Attribute) -> Arg:
-        """The argument through which one of several results is stored."""
+        """Make the argument through which one of several results is stored."""
         types = self.r.types
         return self.r.parameters.further(types.pointer, Pointer(types.declared(type)), f"the address for result {n}")
 
@@ -192,23 +201,23 @@ class _Entry:
                 raise InputError(f"a memref with a layout of its own ({value.type}) cannot be mapped as a graph")
 
     def _leave(self, values: Values) -> None:
-        """Several results are stored, each through an argument of its own."""
+        """Return the values. If there are several, each is stored through an argument of its own."""
         r = self.r
         if len(values) == len(self.outputs):
             for n, (value, kind) in enumerate(zip(values, self.outputs, strict=True)):
                 if layout_of(kind):
                     values[n] = r.shapes.sent(r.emit, value, kind)[0]
-                    r.notes["An array is returned as the address of its first element."] = None
-        if self.outputs[1:] and [x.type for x in values] == [*map(r.types.of, self.outputs)]:
+                    r.notes.append("An array is returned as the address of its first element.")
+        if len(self.outputs) > 1 and [x.type for x in values] == [*map(r.types.of, self.outputs)]:
             for value, place in zip(values, self.places, strict=True):
                 store(r.emit, value, place, r.types.size(value.type))
             values = []
-        elif self.outputs[1:]:
+        elif len(self.outputs) > 1:
             raise InputError(f"the function returns ({', '.join(map(str, self.outputs))}), but is given others")
         r.emit.leave(values)
 
     def _graph(self, graphs: Sequence[Dataflow]) -> Graph:
-        if self.outputs[1:]:
+        if len(self.outputs) > 1:
             raise InputError("a graph that is kept returns at most one value; leave out --keep-graph")
         if not (ops := tuple(op for graph in graphs for op in graph.ops)):
             raise InputError("the function has no op to map")

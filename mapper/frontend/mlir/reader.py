@@ -1,4 +1,4 @@
-"""Walking the regions of a function, op by op. What an op does is left to its handler."""
+"""Walk the regions of a function, op by op. What an op does is left to its handler."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ import networkx as nx
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from mapper.frontend.mlir.flow import Flow, Values
-from mapper.frontend.mlir.loop_control import Controlled, bounds_of, structured
+from mapper.frontend.mlir.loop_control import Controlled, bounds_of, nested_loops
 from mapper.frontend.mlir.neura_ops import OpReader
 from mapper.frontend.mlir.operations import attributes_of, listed, looked_up, segments, split, text_of
 from mapper.frontend.mlir.parameters import Parameters
@@ -42,7 +42,7 @@ def ends_region(op: Operation) -> bool:
 
 
 def _kind(type: Type) -> Type:
-    """All pointers that count words are alike."""
+    """Give the type by which values are compared. All pointers that count words are alike."""
     return POINTER if is_pointer(type) and type != BYTE_POINTER else type
 
 
@@ -55,7 +55,7 @@ class Reader:
         self.emit = Flow(result, self.shapes)
         self.ops = OpReader(types, self.statics)
         self.values: dict[SSAValue, Operand] = {}
-        self.notes: dict[str, None] = {}
+        self.notes: list[str] = []
         self.calls: list[str] = []  # the functions that are being inlined
         self.assertions: set[int] = set()  # the lines of the `cf.assert` ops
         # Polygeist's `memref<?x...>` is a pointer of C, whose first subscript may be negative.
@@ -64,7 +64,7 @@ class Reader:
 
     @contextmanager
     def at(self, op: Operation) -> Iterator[None]:
-        """The ops made and the errors raised inside get this op's line."""
+        """Give this op's line to the ops that are made, and the errors that are raised, inside the `with` block."""
         outer = self.emit.line
         with self.module.at(op) as self.emit.line:
             yield
@@ -101,11 +101,16 @@ class Reader:
                 self._give(op, results)
 
     def note_unread(self, op: Operation) -> None:
-        for key in (key for key in attributes_of(op) if key not in _STANDARD):
-            self.ops.attributes.note_unread(key, (), self.module.lines.get(op, 0))
+        """Account for the attributes of an op that no handler of Neura's ops reads."""
+        if op.name.startswith("neura."):
+            self.ops.note_unread(op, (), self.emit.line)
+            return
+        for key in attributes_of(op):
+            if key not in _STANDARD:
+                self.ops.attributes.note_unread(key, (), self.module.lines.get(op, 0))
 
     def region(self, region: Region, arguments: Sequence[Operand] = ()) -> Values:
-        """Inline it. What it yields."""
+        """Inline a region, and give what it yields."""
         if len(region.blocks) < 2:
             ops = self._entered(region, arguments)
             last = ops.pop() if ops and ends_region(ops[-1]) else None
@@ -114,7 +119,8 @@ class Reader:
         ends: list[tuple[int, Values]] = []
 
         def leave(op: Operation, values: Values) -> None:
-            ends.extend([] if ends else [self.emit.join([value.type for value in op.operands[: len(values)]])])
+            if not ends:
+                ends.append(self.emit.join([value.type for value in op.operands[: len(values)]]))
             self.emit.jump(*self.emit.to(ends[0][0], values))
 
         self.blocks(region, arguments, leave)
@@ -124,7 +130,7 @@ class Reader:
         return ends[0][1]
 
     def blocks(self, region: Region, arguments: Sequence[Operand], leave: Leave) -> None:
-        """Inline it, with `leave` for each op that ends it."""
+        """Inline a region of any number of blocks, and call `leave` for each op that ends it."""
         self._entered(region, arguments)
         entry, *rest = region.blocks
         flow: nx.DiGraph[Block] = nx.DiGraph()
@@ -140,11 +146,16 @@ class Reader:
         for block in reversed(list(nx.dfs_postorder_nodes(flow, entry))):
             if block is not entry:
                 self.emit.enter(labels[block])
-            self.emit.loops += (repeats := block in cycles or flow.has_edge(block, block))
+            outer = self.emit.loops
+            if block in cycles or flow.has_edge(block, block):
+                self.emit.loops += 1
             self._ops(list(block.ops)[:-1])
-            self.emit.loops -= repeats
+            self.emit.loops = outer
             with self.at(last := block.last_op or region.parent or self.module.root):
-                leave(last, self._yielded(last)) if ends_region(last) else self._branch(last, labels)
+                if ends_region(last):
+                    leave(last, self._yielded(last))
+                else:
+                    self._branch(last, labels)
 
     def _entered(self, region: Region, arguments: Sequence[Operand]) -> list[Operation]:
         first = region.first_block
@@ -158,13 +169,16 @@ class Reader:
             self.bind(op.results, results, f"{op.name} gives")
 
     def _ops(self, ops: Sequence[Operation]) -> None:
-        self._items(structured(ops, self.module.at))
+        self._items(nested_loops(ops, self.module.at))
 
     def _items(self, items: Sequence[Operation | Controlled]) -> None:
         self._depth += 1
         limits.enforce("the nesting depth, with each call inlined,", self._depth, limits.NESTING, self.emit.line)
         for item in items:
-            self._controlled(item) if isinstance(item, Controlled) else self.run(item)
+            if isinstance(item, Controlled):
+                self._controlled(item)
+            else:
+                self.run(item)
         self._depth -= 1
 
     def _controlled(self, loop: Controlled) -> None:
@@ -180,23 +194,23 @@ class Reader:
             self.emit.choose(parent, [], lambda: self.emit.count(span, [], [], body), [])
 
     def _yielded(self, op: Operation) -> Values:
-        """Neura gives a void return or yield a trigger, which only its dataflow form needs."""
+        """Give what a return or a yield gives. A void one of Neura's has a trigger, which only a graph needs."""
         with self.at(op):
-            self.ops.note_unread(op, (), self.emit.line) if op.name.startswith("neura.") else self.note_unread(op)
+            self.note_unread(op)
             if text_of(op, "yield_type") == "void":
                 return segments(op, self.operands(op), 2)[0]
             return [] if text_of(op, "return_type") == "void" else self.operands(op)
 
     def _branch(self, op: Operation, labels: dict[Block, int]) -> None:
         emit, operands = self.emit, self.operands(op)
-        self.ops.note_unread(op, (), emit.line) if op.name.startswith("neura.") else self.note_unread(op)
+        self.note_unread(op)
         if any(successor not in labels for successor in op.successors):
             raise InputError("a branch must lead to a block of this function other than the first")
         match op.name.partition(".")[2] if op.name in _BRANCHES else "", [labels[each] for each in op.successors]:
             case "br", [label]:
                 emit.jump(*emit.to(label, operands))
             case "cond_br", [first, second] if operands and operands[0].type == I1:
-                _, taken, otherwise = segments(op, operands, 3) if operands[1:] else ([], [], [])
+                _, taken, otherwise = segments(op, operands, 3) if len(operands) > 1 else ([], [], [])
                 emit.branch(operands[0], emit.to(first, taken), emit.to(second, otherwise))
             case "switch", [default, *targets] if operands:
                 _, otherwise, rest = segments(op, operands, 3)

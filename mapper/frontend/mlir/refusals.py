@@ -1,4 +1,4 @@
-"""What is refused as a whole, by its own name."""
+"""Refuse what cannot be mapped at all, by its own name and with advice."""
 
 from collections.abc import Iterable, Mapping
 

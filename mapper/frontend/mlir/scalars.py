@@ -12,7 +12,7 @@ from mapper.frontend.mlir import arithmetic
 from mapper.frontend.mlir.flow import Flow, Values
 from mapper.frontend.mlir.neura_ops import added
 from mapper.frontend.mlir.neura_syntax import DataType
-from mapper.frontend.mlir.operations import attributes_of, counted, only_result, text_of, whole
+from mapper.frontend.mlir.operations import attributes_of, counted, integer_of, only_result, text_of
 from mapper.frontend.mlir.reader import Handler, Reader
 from mapper.frontend.mlir.shapes import address
 from mapper.frontend.mlir.types import Types, layout_of
@@ -36,18 +36,18 @@ DATAFLOW_ONLY = tuple(
 
 
 def scalar(emit: Builder, types: Types, op: Operation, operands: Sequence[Operand]) -> Operand:
-    """The value of one of `SCALARS`."""
+    """Emit one of the `SCALARS`, and give its value."""
     type = types.of(only_result(op).type)
     if layout_of(op.results[0].type):
         raise InputError(f"{op.name} on a whole array cannot be mapped; bufferize the module and lower it to loops")
-    if whole(op, "roundingmode"):
+    if integer_of(op, "roundingmode"):
         raise InputError(f"{op.name} can be mapped only if it rounds to the nearest even")
     if op.name in arithmetic.OPERATIONS:
         return arithmetic.operation(emit, op.name, operands, type)
     if op.name in arithmetic.CASTS:
         return arithmetic.cast(emit, op.name, counted(op, operands, 1)[0], type)
     if op.name in _COMPARISONS:
-        predicate = text_of(op, "predicate").lstrip("_") or whole(op, "predicate")
+        predicate = text_of(op, "predicate").lstrip("_") or integer_of(op, "predicate")
         return arithmetic.comparison(emit, op.name, predicate, *counted(op, operands, 2))
     if op.name in _SELECTS:
         if [each.type for each in operands] != [I1, type, type]:
@@ -62,8 +62,8 @@ def scalar(emit: Builder, types: Types, op: Operation, operands: Sequence[Operan
 
 
 def with_strides(emit: Flow, op: Op) -> Op:
-    """Where the type of its base does not tell an indexed access's strides, the base's shape may."""
-    first = op.opcode == "store_indexed"
+    """Give an indexed access the strides of its base's shape, where the base's type does not tell them."""
+    first = 1 if op.opcode == "store_indexed" else 0  # the position of the base
     shape = emit.shapes.known(op.operands[first]) if op.opcode.endswith("_indexed") and not op.strides else None
     if shape is None or len(shape.strides) != len(op.operands) - first - 1 or shape.strides == (emit.shapes.number(1),):
         return op
@@ -100,20 +100,17 @@ def _neura(r: Reader, source: Operation) -> Values:
     op = r.ops.read(source, r.emit.fresh_id(), operands, r.emit.line)
     if not is_copy and op.operands:
         op = with_strides(r.emit, r.ops.with_global_shape(op, op.operands[0]))
-    return [op.operands[0] if is_copy else added(r.emit, source, op)][: len(source.results)]
+    value = op.operands[0] if is_copy else added(r.emit, source, op)
+    return [value] if source.results else []
 
 
 def _call(r: Reader, op: Operation) -> Values:
-    """A function of the module is inlined. Any other is one of <math.h>, or an op of the array's own."""
+    """Inline a function of the module. Any other is one of <math.h>, or an op of the array's own."""
     name, operands = text_of(op, "callee"), r.operands(op)
     if function := r.module.functions.get(name):
         return _inlined(r, function, operands)
-    if (
-        len(op.results) != 1
-        or not operands
-        or not is_opcode(CALL + name)
-        or any(layout_of(x.type) for x in op.operands)
-    ):
+    takes_numbers = bool(operands) and not any(layout_of(x.type) for x in op.operands)
+    if len(op.results) != 1 or not takes_numbers or not is_opcode(CALL + name):
         raise InputError(f"the function @{name} has no body here, so the call cannot be mapped")
     type = r.types.of(op.results[0].type)
     known = MATHEMATICS.get(name.removesuffix("f") if type == F32 else name) if is_float(type) else None

@@ -7,7 +7,7 @@ from xdsl.ir import Attribute
 
 from mapper.frontend.mlir.arithmetic import resized
 from mapper.frontend.mlir.parameters import Parameters
-from mapper.frontend.mlir.types import Layout, Types, array_layout, layout_of
+from mapper.frontend.mlir.types import MemrefLayout, Types, array_layout, layout_of
 from mapper.ir.declared import scalar
 from mapper.ir.ops import Const, Op, Operand, const
 from mapper.ir.rewrite import Builder
@@ -18,19 +18,21 @@ Kind = Attribute | Type  # a type, as MLIR has it or as we do
 
 
 @dataclass(frozen=True)
-class Shape:
+class MemrefShape:
     sizes: tuple[Operand, ...]
     strides: tuple[Operand, ...]
-    is_reused: bool = False  # whether a loop allocates it, so that each trip gets the same words
+    is_reused: bool = False  # whether a loop allocates it, so that each iteration gets the same words
     has_gaps: bool = False  # whether it comes from a tensor that does not lie row after row, as its type would have it
 
 
 def times(emit: Builder, a: Operand, b: Operand) -> Operand:
-    return a if b == Const(1, b.type) else b if a == Const(1, a.type) else emit("mul", a, b)
+    if b == Const(1, b.type):
+        return a
+    return b if a == Const(1, a.type) else emit("mul", a, b)
 
 
 def row_major(emit: Builder, sizes: Sequence[Operand], last: Operand) -> tuple[Operand, ...]:
-    """The strides, from that of the last dimension."""
+    """Give the strides of an array that lies row after row, from the stride of its last dimension."""
     strides = [last]
     for size in sizes[:0:-1]:
         strides.append(times(emit, strides[-1], size))
@@ -38,7 +40,7 @@ def row_major(emit: Builder, sizes: Sequence[Operand], last: Operand) -> tuple[O
 
 
 def address(emit: Builder, base: Operand, indices: Sequence[Operand], strides: Sequence[Operand], size: int) -> Operand:
-    """Strides count elements, each of `size` bytes. A size of 0 stands for one word, as in `Op.size`."""
+    """Give an element's address. Strides count elements of `size` bytes, or of one word if `size` is 0."""
     for index, stride in zip(indices, strides, strict=True):
         if Const(0, index.type) not in (index, stride):
             elements = times(emit, resized(emit, index, stride.type), stride)
@@ -47,7 +49,7 @@ def address(emit: Builder, base: Operand, indices: Sequence[Operand], strides: S
 
 
 def load(emit: Builder, place: Operand, type: Type, size: int) -> Operand:
-    """An element is aligned to its size, or to a word if it is larger."""
+    """Load an element. It is aligned to its size, or to a word if it is larger."""
     return emit.load(place, type, size, min(size, WORD_BYTES))
 
 
@@ -58,25 +60,25 @@ def store(emit: Builder, value: Operand, place: Operand, size: int) -> None:
 class Shapes:
     def __init__(self, types: Types, parameters: Parameters) -> None:
         self.types, self.parameters = types, parameters
-        self._known: dict[Operand, Shape] = {}
+        self._known: dict[Operand, MemrefShape] = {}
 
     def number(self, value: int) -> Const:
         if (~value if value < 0 else value) >> bits(self.types.index) - 1:
             raise InputError(f"{value} is too large for an index, which has {bits(self.types.index)} bits")
         return const(value, self.types.index)
 
-    def of(self, emit: Builder, pointer: Operand, type: Attribute) -> Shape:
+    def of(self, emit: Builder, pointer: Operand, type: Attribute) -> MemrefShape:
         layout = array_layout(type)
         shape = self._known.get(pointer) or self._open(emit, layout, f"the memref of line {emit.line}")
         if len(shape.sizes) != len(layout.sizes):
             raise InputError(f"a memref of {len(shape.sizes)} dimensions is taken for {type}")
         return shape
 
-    def known(self, pointer: Operand) -> Shape | None:
+    def known(self, pointer: Operand) -> MemrefShape | None:
         return self._known.get(pointer)
 
     def refuse_gaps(self, pointer: Operand) -> None:
-        """For where only the type tells the strides."""
+        """Refuse a tensor that has gaps, at a place where only its type would tell its strides."""
         if (shape := self.known(pointer)) and shape.has_gaps:
             raise InputError("a slice of a tensor needs a copy here; bufferize the module first")
 
@@ -95,17 +97,17 @@ class Shapes:
         return pointer
 
     def dense(self, emit: Builder, pointer: Operand, sizes: Sequence[Operand], is_reused: bool = False) -> Operand:
-        self._known[pointer] = Shape(tuple(sizes), row_major(emit, sizes, self.number(1)), is_reused)
+        self._known[pointer] = MemrefShape(tuple(sizes), row_major(emit, sizes, self.number(1)), is_reused)
         return pointer
 
-    def view(self, emit: Builder, pointer: Operand, shape: Shape) -> Operand:
-        """A value of its own, since other views may start at the same word."""
+    def view(self, emit: Builder, pointer: Operand, shape: MemrefShape) -> Operand:
+        """Make a view a value of its own, since other views may start at the same word."""
         pointer = emit.add(Op(emit.fresh_id(), "gep", (pointer, self.number(0)), self.types.pointer, emit.line))
         self._known[pointer] = shape
         return pointer
 
     def parts(self, kind: Kind) -> list[Type]:
-        """The types of the values that pass one of this kind."""
+        """Give the types in which a jump passes a value of this kind: its own, and its open sizes and strides."""
         if isinstance(kind, str):
             return [kind]
         layout = layout_of(kind)
@@ -126,15 +128,15 @@ class Shapes:
         value = next(parts)
         if not isinstance(kind, str) and (layout := layout_of(kind)):
             numbers = tuple(next(parts) if number is None else self.number(number) for number in _numbers(layout))
-            self._known[value] = Shape(numbers[: len(layout.sizes)], numbers[len(layout.sizes) :])
+            self._known[value] = MemrefShape(numbers[: len(layout.sizes)], numbers[len(layout.sizes) :])
         return value
 
-    def _open(self, emit: Builder, layout: Layout, name: str) -> Shape:
+    def _open(self, emit: Builder, layout: MemrefLayout, name: str) -> MemrefShape:
         sizes = [self._or_further(size, f"size {n} of {name}") for n, size in enumerate(layout.sizes)]
         if layout.is_plain:
-            return Shape(tuple(sizes), row_major(emit, sizes, self.number(1)))
+            return MemrefShape(tuple(sizes), row_major(emit, sizes, self.number(1)))
         strides = (self._or_further(stride, f"stride {n} of {name}") for n, stride in enumerate(layout.strides))
-        return Shape(tuple(sizes), tuple(strides))
+        return MemrefShape(tuple(sizes), tuple(strides))
 
     def _or_further(self, number: int | None, meaning: str) -> Operand:
         if number is not None:
@@ -142,5 +144,5 @@ class Shapes:
         return self.parameters.further(self.types.index, scalar(self.types.index, signed=True), meaning)
 
 
-def _numbers(layout: Layout) -> tuple[int | None, ...]:
+def _numbers(layout: MemrefLayout) -> tuple[int | None, ...]:
     return layout.sizes + layout.strides

@@ -1,4 +1,4 @@
-"""The syntax of arithmetic, and of the ops on memrefs and tensors."""
+"""Parse the ops on numbers, memrefs and tensors that are not left to xDSL. `{..}` stands for attributes."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -23,7 +23,7 @@ def tensor_like(s: Syntax, type: Attribute) -> TensorType[Attribute]:
 
 
 def _operands(s: Syntax) -> tuple[list[UnresolvedOperand], Attribute]:
-    """%a, %b fastmath<fast> {..} : T. The flags only allow what is not done."""
+    """Parse `%a, %b fastmath<fast> {..} : T`. The flags only allow what mapper never does, so they are dropped."""
     names = s.names()
     s.has("exact")
     for number, mode in enumerate(_ROUNDINGS):
@@ -43,7 +43,7 @@ def _alike(s: Syntax) -> None:
 
 
 def _compare(s: Syntax) -> None:
-    """slt, %a, %b : T"""
+    """Parse `slt, %a, %b : T`."""
     s.attributes["predicate"] = StringAttr(s.parser.parse_identifier_or_str_literal())
     s.has(",")
     _alike(s)
@@ -51,7 +51,7 @@ def _compare(s: Syntax) -> None:
 
 
 def _select(s: Syntax) -> None:
-    """%c, %a, %b : T, where the type of %c may come first"""
+    """Parse `%c, %a, %b : T`, where the type of %c may come first."""
     names, type = _operands(s)
     condition, type = (type, s.type()) if s.has(",") else (i1, type)
     s.resolve(names, [condition, type, type])
@@ -59,7 +59,7 @@ def _select(s: Syntax) -> None:
 
 
 def _cast(s: Syntax) -> None:
-    """%a : T to T"""
+    """Parse `%a : T to T`."""
     names, type = _operands(s)
     s.resolve(names, [type])
     s.result("to")
@@ -81,7 +81,7 @@ def _symbol(key: str, s: Syntax) -> None:
 
 
 def _global(s: Syntax) -> None:
-    """ "private" constant @name : memref<..> = dense<..> {..}"""
+    """Parse `"private" constant @name : memref<..> = dense<..> {..}`."""
     s.parser.parse_optional_str_literal()
     if s.has("constant"):
         s.attributes["constant"] = builtin.UnitAttr()
@@ -108,7 +108,7 @@ def _dim(s: Syntax) -> None:
 
 
 def _copy(s: Syntax) -> None:
-    """%a, %b : T to T"""
+    """Parse `%a, %b : T to T`."""
     names, type = _operands(s)
     s.then("to")
     s.resolve(names, [type, s.type()])

@@ -52,12 +52,12 @@ class Statics:
         self.image.add(OWN_WORDS, length, [int(word) for word in words])
 
     def memref_type(self, symbol: str) -> Attribute | None:
-        """The type that a `memref.global` of this name declares."""
+        """Give the type that a `memref.global` of this name declares."""
         declaration = self._globals.get(symbol)
         return attributes_of(declaration).get("type") if declaration else None
 
     def address_of(self, symbol: str, type: Attribute | None = None) -> Const | Arg:
-        """`type` is that of the memref which is asked for, if it is one."""
+        """Give a global's address. `type` is that of the memref which is asked for, if it is one."""
         if symbol in self._addresses:
             return self._addresses[symbol]
         if declaration := self._globals.get(symbol):
@@ -73,7 +73,7 @@ class Statics:
         return self._addresses[symbol]
 
     def array(self, name: str, type: Attribute, value: Attribute | None = None) -> Const | Arg:
-        """Of a known size. Without a value it starts as zeros."""
+        """Lay out an array of a known size, and give its address. Without a value it starts as zeros."""
         layout = array_layout(type)
         element, own = self.types.of(layout.element), self.types.of(type)
         if None in layout.sizes or not layout.is_plain:
@@ -95,7 +95,7 @@ class Statics:
         return address
 
     def strides(self, symbol: str, indices: int) -> tuple[int, ...]:
-        """For a gep from a global's address, whose first index counts whole globals."""
+        """Give the strides of a gep from a global's address, whose first index counts whole globals."""
         sizes = self._sizes.get(symbol, [])
         strides = list(accumulate(reversed(sizes), mul, initial=1))[::-1]
         return tuple(strides[:indices]) if 1 < indices <= len(strides) else ()
@@ -150,12 +150,13 @@ class Statics:
 
 
 def _scalars(type: str) -> int:
-    """How many a type of the LLVM dialect holds, at any depth."""
+    """Count the scalars that a type of the LLVM dialect holds, at any depth."""
     total, counts = 0, [1]
     for length, scalar, mark in re.findall(rf'"[^"]*"|array<(\d+) x|\b({_SCALAR})\b|([<>])', type):
         if length or mark == "<":
             counts.append(counts[-1] * int(length or 1))
         elif mark:
             counts.pop()
-        total += counts[-1] * bool(scalar)
+        elif scalar:
+            total += counts[-1]
     return total

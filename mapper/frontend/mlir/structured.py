@@ -12,12 +12,13 @@ from xdsl.ir.affine import AffineDimExpr, AffineExpr
 from mapper.frontend.llvm.intrinsics import extreme
 from mapper.frontend.mlir import arithmetic
 from mapper.frontend.mlir.affine import applied, holds, inputs_of, largest, smallest
-from mapper.frontend.mlir.flow import Arm, Range, Values
-from mapper.frontend.mlir.operations import attributes_of, counted, listed, only_block, split, whole
+from mapper.frontend.mlir.flow import Arm, LoopRange, Values
+from mapper.frontend.mlir.intervals import whole_type
+from mapper.frontend.mlir.operations import attributes_of, counted, integer_of, listed, only_block, split
 from mapper.frontend.mlir.reader import Handler, Reader
 from mapper.frontend.mlir.types import layout_of
 from mapper.ir.ops import Const, Operand, const
-from mapper.ir.types import I1, I32, Type, bits
+from mapper.ir.types import I1, I32, Type
 from mapper.support.errors import InputError
 
 # The reductions of affine.parallel: the op of each, and what it starts from. `max` and `min` are the type's own.
@@ -40,7 +41,7 @@ def _regions(op: Operation, count: int) -> Sequence[Region]:
     return counted(op, op.regions, count, "regions")
 
 
-def _within_rows(r: Reader, span: Range, body: Region) -> Range:
+def _within_rows(r: Reader, span: LoopRange, body: Region) -> LoopRange:
     """Assert before the loop that it stays in the rows to which it stores, and end it with such a row at the latest.
 
     Under the assertion this is the loop's own end. Said as a bound, it tells the optimiser that rows lie apart.
@@ -58,7 +59,7 @@ def _within_rows(r: Reader, span: Range, body: Region) -> Range:
 
 
 def _rows(body: Region) -> Iterator[tuple[int, Operation]]:
-    """Each store of every trip that has the index itself as an inner subscript, after that dimension's fixed size."""
+    """Find the stores of each iteration that have the index as an inner subscript, with that dimension's fixed size."""
     for block in list(body.blocks)[:1]:
         for op in (op for op in block.ops if op.name in ("affine.store", "memref.store") and block.args):
             memref, *indices = list(op.operands)[1:] or [block.args[0]]
@@ -72,7 +73,7 @@ def _rows(body: Region) -> Iterator[tuple[int, Operation]]:
                     yield size, op
 
 
-def _loop(r: Reader, op: Operation, span: Range, starts: Values) -> Values:
+def _loop(r: Reader, op: Operation, span: LoopRange, starts: Values) -> Values:
     (body,) = _regions(op, 1)
     counted(op, starts, len(op.results), "first values")
     span = _within_rows(r, span, body)
@@ -84,16 +85,16 @@ def _affine_for(r: Reader, op: Operation) -> Values:
     below, above, starts = split(r.operands(op), sizes)
     lower = largest(r.emit, applied(r.emit, op, "lowerBoundMap", below))
     upper = smallest(r.emit, applied(r.emit, op, "upperBoundMap", above))
-    return _loop(r, op, Range(lower, upper, r.shapes.number(whole(op, "step") or 0)), starts)
+    return _loop(r, op, LoopRange(lower, upper, r.shapes.number(integer_of(op, "step") or 0)), starts)
 
 
 def _for(r: Reader, op: Operation) -> Values:
     (lower, upper, step), starts = split(r.operands(op), [3, len(op.results)])
-    return _loop(r, op, Range(lower, upper, step, "unsignedCmp" in attributes_of(op)), starts)
+    return _loop(r, op, LoopRange(lower, upper, step, "unsignedCmp" in attributes_of(op)), starts)
 
 
 def _choice(r: Reader, op: Operation, condition: Operand) -> Values:
-    taken, *rest = counted(op, op.regions, 1 + (len(op.regions) > 1), "regions")
+    taken, *rest = _regions(op, 2 if len(op.regions) > 1 else 1)
     otherwise: Arm | Values = partial(r.region, rest[0]) if rest and rest[0].blocks else []
     return r.emit.choose(condition, _kinds(op), partial(r.region, taken), otherwise)
 
@@ -127,7 +128,7 @@ def _index_switch(r: Reader, op: Operation) -> Values:
 
 
 def _parallel(r: Reader, op: Operation) -> Values:
-    """Its trips may run in any order, so they run in that of a nest."""
+    """Run the iterations, which may come in any order, in that of a nest."""
     block = only_block(op)
     *bounds, starts = split(r.operands(op), [len(block.args)] * 3 + [len(op.results)])
     reduces = [each for each in block.ops if each.name == "scf.reduce"]
@@ -138,7 +139,7 @@ def _parallel(r: Reader, op: Operation) -> Values:
         parts = counted(op, [value for each in reduces for value in r.operands(each)], len(starts), "reduced values")
         return [x for region, *pair in zip(regions, carried, parts, strict=True) for x in r.region(region, pair)]
 
-    return r.emit.nest([Range(*each) for each in zip(*bounds, strict=True)], starts, _kinds(op), body)
+    return r.emit.nest([LoopRange(*each) for each in zip(*bounds, strict=True)], starts, _kinds(op), body)
 
 
 def _affine_parallel(r: Reader, op: Operation) -> Values:
@@ -149,7 +150,9 @@ def _affine_parallel(r: Reader, op: Operation) -> Values:
         for key, inputs in (("lowerBounds", below), ("upperBounds", above))
     )
     steps = map(r.shapes.number, counted(op, listed(op, "steps"), rank, "steps"))
-    spans = [Range(largest(emit, a), smallest(emit, b), step) for a, b, step in zip(lowers, uppers, steps, strict=True)]
+    spans = [
+        LoopRange(largest(emit, a), smallest(emit, b), step) for a, b, step in zip(lowers, uppers, steps, strict=True)
+    ]
     listing, types = attributes_of(op).get("reductions"), [r.types.of(kind) for kind in _kinds(op)]
     kinds = counted(op, listing.data if isinstance(listing, ArrayAttr) else (), len(types), "reductions")
     reductions = [_reduction(kind, type) for kind, type in zip(kinds, types, strict=True)]
@@ -163,13 +166,14 @@ def _affine_parallel(r: Reader, op: Operation) -> Values:
 
 
 def _reduction(kind: Attribute, type: Type) -> tuple[str, Operand]:
-    """The generic form numbers the kinds, and only the first two numbers mean the same in every version."""
+    """Give a reduction's op and its first value. Of the generic form's numbers, only 0 and 1 are stable."""
     name = kind.data if isinstance(kind, StringAttr) else ""
     name = {0: "addf", 1: "addi"}.get(kind.value.data, "") if isinstance(kind, IntegerAttr) else name
     if name not in _REDUCTIONS:
         raise InputError(f"the reduction {kind} cannot be mapped; name one of {', '.join(_REDUCTIONS)}")
     name, start = _REDUCTIONS[name]
-    start = (1 << bits(type) - 1) - (start == "max") if isinstance(start, str) else start
+    if isinstance(start, str):
+        start = whole_type(type).most if start == "max" else whole_type(type).least
     return f"arith.{name}", arithmetic.number(start, type)
 
 

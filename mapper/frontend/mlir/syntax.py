@@ -23,10 +23,11 @@ class Syntax:
         self.attributes: dict[str, Attribute] = {}
 
     def has(self, word: str) -> bool:
+        """Take this word or mark if it comes next, and say whether it did."""
         return self.parser.parse_optional_characters(word) is not None
 
     def then(self, *words: str) -> None:
-        """These words or marks, each of which may follow a dictionary of attributes."""
+        """Take these words or marks, each of which may follow a dictionary of attributes."""
         for word in words:
             self.dictionary()
             self.parser.parse_characters(word)
@@ -34,8 +35,8 @@ class Syntax:
     def dictionary(self) -> None:
         self.has("attributes")
         more = self.parser.parse_optional_attr_dict()
-        for key in more.keys() & self.attributes.keys():
-            self.parser.raise_error(f"the attribute '{key}' stands twice")
+        if repeated := more.keys() & self.attributes.keys():
+            self.parser.raise_error(f"the attribute '{min(repeated)}' stands twice")
         self.attributes |= more
 
     def listed(self, brackets: str, item: Callable[[], Item]) -> list[Item]:
@@ -62,14 +63,14 @@ class Syntax:
         self.resolve(names, [INDEX] * len(names))
 
     def typed(self, names: list[UnresolvedOperand]) -> int:
-        """: T, T for these names, if there are any. Their number."""
+        """Parse `: T, T` for these names, if there are any, and give their number."""
         if names:
             self.then(":")
             self.resolve(names, self.types())
         return len(names)
 
     def group(self, word: str) -> int:
-        """word(%a, %b : T, T), or nothing. The number of operands."""
+        """Parse `word(%a, %b : T, T)`, if it is there, and give the number of operands."""
         if not self.has(word):
             return 0
         with self.parser.in_parens():
@@ -80,7 +81,7 @@ class Syntax:
         self.results.append(self.type())
 
     def arrow(self) -> None:
-        """-> T, -> (T, T), or nothing"""
+        """Parse `-> T` or `-> (T, T)`, if it is there."""
         if self.has("->"):
             several = self.parser.parse_optional_comma_separated_list(Parser.Delimiter.PAREN, self.type)
             self.results += [self.type()] if several is None else several
@@ -104,18 +105,18 @@ def by_name(dialect: str, table: dict[Item, str]) -> dict[str, Item]:
 
 
 def conversion(s: Syntax) -> None:
-    """%a, %b {..} : T, T -> T"""
+    """Parse `%a, %b {..} : T, T -> T`."""
     s.typed(s.names())
     s.result("->")
 
 
 def sink(s: Syntax) -> None:
-    """{..} %a : T {..}, each part optional"""
+    """Parse `{..} %a : T {..}`, of which each part may be missing."""
     s.dictionary()
     s.typed(s.names())
     s.dictionary()
 
 
 def source(s: Syntax) -> None:
-    """{..} : T"""
+    """Parse `{..} : T`."""
     s.result(":")

@@ -7,10 +7,10 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from mapper.frontend.mlir import counters, fused, memrefs, structured
 from mapper.frontend.mlir.arithmetic import EXTENDED
-from mapper.frontend.mlir.flow import Range, Values
+from mapper.frontend.mlir.flow import LoopRange, Values
 from mapper.frontend.mlir.graph import Dataflow, GraphReader
 from mapper.frontend.mlir.graph_loop import as_loop
-from mapper.frontend.mlir.operations import counted, maker, segments, text_of
+from mapper.frontend.mlir.operations import counted, definer, segments, text_of
 from mapper.frontend.mlir.reader import Handler, Reader
 from mapper.frontend.mlir.scalars import DATAFLOW_ONLY, SCALARS
 from mapper.ir.opcodes import OPCODES
@@ -36,16 +36,18 @@ def is_dataflow(kernel: Operation) -> bool:
     return len(region.blocks) == 1 and (has_gates or bool(text_of(kernel, "dataflow_mode")))
 
 
-def ahead(r: Reader, value: SSAValue, leaf: Leaf, computed: frozenset[str] = COMPUTED, depth: int = 0) -> Operand:
-    """A value before its op's turn. `leaf` gives those that no `computed` op makes."""
+def compute_early(
+    r: Reader, value: SSAValue, leaf: Leaf, computed: frozenset[str] = COMPUTED, depth: int = 0
+) -> Operand:
+    """Compute a value before its op's turn. `leaf` gives the values that no op among `computed` makes."""
     limits.enforce("the length of the chain of ops that this one needs first", depth, limits.NESTING, r.emit.line)
     origin, seen = value, set()
     while origin not in r.values and origin not in seen and (earlier := _passed_on(origin)):
         seen.add(origin)
         origin = earlier
-    if origin not in r.values and (op := maker(origin, *computed)):
+    if origin not in r.values and (op := definer(origin, *computed)):
         for operand in op.operands:
-            ahead(r, operand, leaf, computed, depth + 1)
+            compute_early(r, operand, leaf, computed, depth + 1)
         r.run(op)
     elif origin not in r.values:
         r.values[origin] = leaf(origin)
@@ -56,7 +58,7 @@ def ahead(r: Reader, value: SSAValue, leaf: Leaf, computed: frozenset[str] = COM
 def dataflow_parts(
     r: Reader, op: Operation, inputs: Values, starts: Values, outside: Leaf, stand_in: Callable[[Operand], Operand]
 ) -> list[Dataflow]:
-    """A kernel in the dataflow form: one graph, or one for each kernel that it was fused from."""
+    """Read a kernel in the dataflow form as one graph, or as one for each kernel that it was fused from."""
     _, block = body_of(op)
     r.bind(block.args, inputs + starts, "the kernel takes")
     inputs, starts = [*map(stand_in, inputs)], [*map(stand_in, starts)]
@@ -65,27 +67,29 @@ def dataflow_parts(
     for counter in (level[0] for nest in nests for level in nest if level[0].parent is not block):
         values |= {x: stand_in(outside(x)) for x in counters.bounds(counter) if isinstance(x, SSAValue)}
     groups, graphs, first_id = fused.parts(block, nests), [], 0
-    if groups[1:]:
-        r.notes["Neura fuses kernels without renumbering their inputs, so they are numbered anew by their order."] = (
-            None
+    if len(groups) > 1:
+        r.notes.append(
+            "Neura fuses kernels without renumbering their inputs, so they are numbered anew by their order."
         )
     named = zip(fused.names(groups, fused.INPUT, inputs), fused.names(groups, fused.START, starts), strict=True)
     for group, nest, (given, first) in zip(groups, nests or [[]], named, strict=True):
         with r.naming(r.ops.named | given | first):
-            reader = GraphReader(r, values, first_id)
-            graphs.append(reader.read(group, nest, bool(op.results)))
-        first_id = reader.emit.next_id
+            part = GraphReader(r, values, first_id)
+            graphs.append(part.read(group, nest, bool(op.results)))
+        first_id = part.emit.next_id
     return graphs
 
 
 def _passed_on(value: SSAValue) -> SSAValue | None:
-    """The value that a task takes as this argument, or gives back unchanged as this result."""
+    """Give the value that a task takes as this argument, or gives back unchanged as this result."""
     if isinstance(block := value.owner, Block):
         task, position = block.parent_op(), block.args.index(value)
-        return task.operands[position] if task and task.name == "taskflow.task" and task.operands[position:] else None
-    if (task := maker(value, "taskflow.task")) and (last := body_of(task)[1].last_op):
-        for given in last.operands[task.results.index(value) :][:1]:
-            return given if isinstance(given.owner, Block) else None
+        if task and task.name == "taskflow.task" and position < len(task.operands):
+            return task.operands[position]
+    elif (task := definer(value, "taskflow.task")) and (last := body_of(task)[1].last_op):
+        position = task.results.index(value)
+        if position < len(last.operands) and isinstance(last.operands[position].owner, Block):
+            return last.operands[position]
     return None
 
 
@@ -98,17 +102,15 @@ def _late(_: SSAValue) -> Operand:
     raise InputError("a counter's bounds must be known before its loop starts")
 
 
-def _span(r: Reader, nest: counters.Nest, level: counters.Level, indices: Values) -> Range:
-    _number(r, nest, indices)
+def _span(r: Reader, nest: counters.Nest, level: counters.Level, indices: Values) -> LoopRange:
+    _bind_counters(r, nest, indices)
     with r.at(counter := level[0]):
         bounds, type = counters.bounds(counter), r.types.of(counter.results[0].type)
-        lower, upper, step = (
-            r.ops.constant(x, type) if isinstance(x, Attribute) else ahead(r, x, _late) for x in bounds
-        )
-    return Range(lower, upper, step)
+        values = [r.ops.constant(x, type) if isinstance(x, Attribute) else compute_early(r, x, _late) for x in bounds]
+    return LoopRange(values[0], values[1], values[2])
 
 
-def _number(r: Reader, nest: counters.Nest, indices: Values) -> None:
+def _bind_counters(r: Reader, nest: counters.Nest, indices: Values) -> None:
     for level, index in zip(nest, indices, strict=False):
         r.values |= {value: index for counter in level for value in counter.results}
 
@@ -120,12 +122,12 @@ def _repeated(r: Reader, op: Operation, nest: counters.Nest, inputs: Sequence[SS
     known = {f"{fused.INPUT}{n}": r.values[value] for n, value in enumerate(inputs) if value in r.values}
     kinds = [value.type for value in (*block.args[len(inputs) :], *op.results)]
     firsts = [
-        starts[n] if starts[n:] and starts[n].type == type else Const(0, type)
+        starts[n] if n < len(starts) and starts[n].type == type else Const(0, type)
         for n, type in enumerate(r.types.of(x.type) for x in op.results)
     ]
 
     def body(indices: Values, carried: Values) -> Values:
-        _number(r, nest, indices)
+        _bind_counters(r, nest, indices)
         names = {f"{fused.INPUT}{n}": value for n, value in enumerate(r.operands(op, inputs))}
         names |= {f"{fused.START}{n}": value for n, value in enumerate(carried[: len(starts)])}
         with r.naming(r.ops.named | names):
@@ -147,7 +149,7 @@ def _kernel(r: Reader, op: Operation) -> Values:
     r.ops.note_unread(op, _OF_KERNELS, r.emit.line)
     if not is_dataflow(op):
         nests = counters.kernel_nests(op, body_of(op)[1])
-        if nests[1:]:
+        if len(nests) > 1:
             raise InputError("this kernel has several nests of counters, and it is lost which one repeats each op")
         return _repeated(r, op, nests[0] if nests else [], inputs, r.operands(op, starts))
     for operand in r.operands(op):
@@ -155,13 +157,13 @@ def _kernel(r: Reader, op: Operation) -> Values:
     actual: dict[Operand, Operand] = {}
 
     def stand_in(value: Operand) -> Operand:
-        """In a graph, a reference is to an op of that graph."""
+        """Give a placeholder for a value from outside, since a reference in a graph is to an op of that graph."""
         if isinstance(value, Ref):
             actual[placeholder := Arg(-1 - value.id, value.type)] = value
             return placeholder
         return value
 
-    outside = partial(ahead, r, leaf=_late)
+    outside = partial(compute_early, r, leaf=_late)
     graphs = dataflow_parts(r, op, r.operands(op, inputs), r.operands(op, starts), outside, stand_in)
     return [value for graph in graphs for value in as_loop(r.emit, graph, actual)]
 

@@ -1,4 +1,4 @@
-"""Parsing MLIR text with xDSL, keeping each op's line."""
+"""Parse MLIR text with xDSL, and keep each op's line."""
 
 import re
 import struct
@@ -51,7 +51,7 @@ class Module:
 
     @cached_property
     def functions(self) -> dict[str, FuncOp]:
-        """Those that have a body, by name."""
+        """The functions that have a body, by name."""
         found = (op for op in self.root.walk() if isinstance(op, FuncOp) and op.regions and op.regions[0].blocks)
         return {text_of(op, "sym_name"): op for op in found}
 
@@ -61,7 +61,7 @@ class Module:
         return {(op.name, text_of(op, "sym_name")): op for op in reversed(found)}
 
     def refuse_twin(self, last: Operation) -> None:
-        """For the last definition of a symbol. Names are looked up in the whole file, whatever its modules."""
+        """Refuse the last definition of a symbol if there is an earlier one, in whichever module of the file."""
         if (first := self._firsts[last.name, name := text_of(last, "sym_name")]) is not last:
             cause = f"@{name} is defined twice, first in line {self.lines.get(first, 0)}"
             raise InputError(cause, line=self.lines.get(last, 0))
@@ -77,7 +77,7 @@ class Module:
 
 
 class _Op(Operation):
-    """Any op but those of xDSL's own dialects."""
+    """Any op but those in `_XDSL_OPS`. It has no definition, so it holds whatever the text gives it."""
 
     @classmethod
     def parse(cls, parser: Parser) -> Any:
@@ -103,7 +103,7 @@ def _op_class(name: str) -> type[Operation]:
 
 class _Element(Parser._TensorLiteralElement):
     def to_type(self, parser: AttrParser, type: Any) -> Any:
-        """A float in hex, as infinities are written, gives its bits. xDSL would take it for a whole number."""
+        """Read a float in hex, as infinities are written, as its bits. xDSL would take it for a whole number."""
         if isinstance(type, builtin.Float32Type | builtin.Float64Type) and "0x" in self.span.text:
             return struct.unpack(type.format, self.to_int(parser).to_bytes(type.size, "little"))[0]
         return super().to_type(parser, type)
@@ -127,7 +127,7 @@ class _Parser(Parser):
         return op
 
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Any) -> None:
-        """xDSL would keep `%a_1` and `%a_2` both as `a`."""
+        """Keep a value's name as it is written. xDSL would keep `%a_1` and `%a_2` both as `a`."""
         super()._register_ssa_definition(name, values, span)
         self.names.update(dict.fromkeys(values, name))
 
@@ -144,7 +144,7 @@ class _Parser(Parser):
         return VerbatimParser(self._parser_state).parse_affine_set()
 
     def _parse_builtin_dense_resource_attr(self) -> builtin.DenseResourceAttr:
-        """xDSL would keep the names for as long as the process lives."""
+        """Parse the attribute without registering its name, which xDSL would keep for as long as the process lives."""
         with self.in_angle_brackets():
             handle = self.parse_identifier_or_str_literal()
         self.parse_punctuation(":")
@@ -167,14 +167,14 @@ class _Parser(Parser):
         return self._within_limit(super()._parse_dense_literal_type())
 
     def _within_limit(self, type: Any) -> Any:
-        """One number can stand for any number of elements."""
+        """Count a constant's elements against the limit, since one number can stand for any number of them."""
         self._elements += abs(prod(type.get_shape()))
         limits.enforce("the kernel's own data, in words,", self._elements, limits.MEMORY_WORDS, self.line)
         return type
 
 
 def _bits(data: bytes, count: int) -> list[int]:
-    """MLIR packs eight i1 into a byte, and xDSL one."""
+    """Unpack values of the type i1. MLIR packs eight into a byte, and xDSL only one."""
     if len(data) == -(-count // 8):
         return [data[n // 8] >> n % 8 & 1 for n in range(count)]
     if len(data) not in (1, count) or set(data) - {0, 1, 255}:
@@ -196,7 +196,7 @@ def parse_mlir(text: str, wanted: str | None) -> Module:
     parser = None
     try:
         parser = _Parser(context, text)
-        return _whole(Module(parser.parse_module(), parser.lines, parser.names, blobs, wanted))
+        return _checked(Module(parser.parse_module(), parser.lines, parser.names, blobs, wanted))
     except ParseError as error:
         raise _located(error, text) from None
     except (InputError, OutOfTime):
@@ -206,16 +206,15 @@ def parse_mlir(text: str, wanted: str | None) -> Module:
         raise InputError(f"not valid MLIR: {cause}", line=parser.line if parser else 1) from None
 
 
-def _whole(module: Module) -> Module:
-    """What xDSL's parser lets pass."""
+def _checked(module: Module) -> Module:
+    """Refuse what xDSL's parser lets through."""
     for op in module.root.walk():
         with module.at(op):
             if any(isinstance(value, ForwardDeclaredValue) for value in op.operands):
                 raise InputError(f"{op.name} uses a value that is undefined here")
             is_typed = isinstance(op.properties.get("function_type"), builtin.FunctionType)
-            if isinstance(op, FuncOp) and not (
-                is_typed and isinstance(op.properties.get("sym_name"), builtin.StringAttr)
-            ):
+            is_named = isinstance(op.properties.get("sym_name"), builtin.StringAttr)
+            if isinstance(op, FuncOp) and not (is_typed and is_named):
                 raise InputError("a func.func has a sym_name and a function_type")
     return module
 

@@ -1,4 +1,4 @@
-"""MLIR's types as ours, and what the type of a memref tells of its layout."""
+"""Translate MLIR's types, and read what the type of a memref tells of its layout."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -22,8 +22,8 @@ _WIDEST_ELEMENT = 16  # bytes
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Of a memref or a tensor, in elements."""
+class MemrefLayout:
+    """How a memref or a tensor lies in memory. All numbers count elements."""
 
     element: Attribute
     sizes: Numbers
@@ -36,38 +36,38 @@ def payload(type: Attribute) -> Attribute:
     return type.payload if isinstance(type, DataType) else type
 
 
-def layout_of(attribute: Attribute) -> Layout | None:
-    """None for what is no array."""
+def layout_of(attribute: Attribute) -> MemrefLayout | None:
+    """Give the layout of a memref or a tensor, or None for any other type."""
     type: Any = payload(attribute)
     if not isinstance(type, builtin.MemRefType | builtin.TensorType):
         return None
     sizes = tuple(None if size < 0 else size for size in type.get_shape())
     own = getattr(type, "layout", builtin.NoneAttr())
     if isinstance(own, builtin.StridedLayoutAttr) and len(own.get_strides()) == len(sizes):
-        return Layout(type.element_type, sizes, tuple(own.get_strides()), own.get_offset(), False)
+        return MemrefLayout(type.element_type, sizes, tuple(own.get_strides()), own.get_offset(), False)
     if not isinstance(own, builtin.NoneAttr) and own != builtin.AffineMapAttr(AffineMap.identity(len(sizes))):
         raise InputError(f"the layout of {type} cannot be mapped; give a stride for each dimension, or no layout")
     strides: list[int | None] = [1]
     for size in reversed(sizes):
         strides.insert(0, None if size is None or strides[0] is None else size * strides[0])
-    return Layout(type.element_type, sizes, tuple(strides[1:]), 0, True)
+    return MemrefLayout(type.element_type, sizes, tuple(strides[1:]), 0, True)
 
 
-def array_layout(type: Attribute) -> Layout:
+def array_layout(type: Attribute) -> MemrefLayout:
     if (layout := layout_of(type)) is None:
         raise InputError(f"a memref of known rank is expected, not {type}")
     return layout
 
 
 def resource_numbers(digits: str, width: int) -> Iterator[int]:
-    """The signed numbers of `width` bytes in a resource. Its first four bytes give its alignment."""
+    """Give the signed numbers of `width` bytes in a resource. Its first four bytes give its alignment."""
     blob = bytes.fromhex(digits[8 : len(digits) & ~1])
     for start in range(0, len(blob), width):
         yield int.from_bytes(blob[start : start + width], "little", signed=True)
 
 
 def _index_constants(value: Any, resources: Mapping[str, str]) -> Iterator[int]:
-    """The constants of the type index that an attribute holds."""
+    """Give the constants of the type index that an attribute holds."""
     match value:
         case builtin.IntegerAttr(type=builtin.IndexType()):
             yield value.value.data
@@ -91,7 +91,7 @@ def _affine_constants(waiting: list[AffineExpr]) -> Iterator[int]:
 
 
 def _counts_words(op: Operation) -> bool:
-    """Whether the op belongs to a graph, or has one of LLVM's pointers, through which only Neura's ops read."""
+    """Say whether the op belongs to a graph, or has one of LLVM's pointers, through which only Neura's ops read."""
     if op.name == "neura.kernel" and "dataflow_mode" in (*op.attributes, *op.properties):
         return True
     return any(
@@ -106,7 +106,7 @@ class Types:
 
     @classmethod
     def within(cls, root: Operation, resources: Mapping[str, str]) -> "Types":
-        """One choice holds for all the code that is read, so that all its ops agree on where an element lies.
+        """Choose the types once for all the code that is read, so that all its ops agree on where an element lies.
 
         An index is as wide as an address. It has 64 bits where Neura has made it so, or a constant needs them.
         """
@@ -122,7 +122,7 @@ class Types:
         return BYTE_POINTER if self.counts_bytes else POINTER
 
     def size(self, type: Type) -> int:
-        """The bytes that a value takes in memory, or 0 where each takes a word."""
+        """Give the bytes that a value takes in memory, or 0 where each takes a word."""
         if not self.counts_bytes:
             return 0
         size = scalar(type).size

@@ -1,4 +1,4 @@
-"""When each value of a dataflow graph is valid: exactly when all of its gates are open."""
+"""Work out when each value of a dataflow graph is valid, as a set of gates that must all be open."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from mapper.support.deadline import checkpoint
 
 
 class Gate(NamedTuple):
-    """One of these kinds.
+    """A condition within one iteration. It is of one of these kinds.
 
-    first: it is the first pass.
+    first: it is the first iteration.
     counting: the counters have not ended.
-    carried: op `id` was valid `n` passes ago, or for an `n` of 0 is a seeded phi that is valid now.
+    carried: op `id` was valid `n` iterations ago, or for an `n` of 0 is a seeded phi that is valid now.
     is: the word of op `id` has the truth `n`.
     own: op `id` is valid, which has no simpler form.
     """
@@ -33,9 +33,9 @@ FIRST, COUNTING = Gate("first"), Gate("counting")
 
 class Validity:
     def __init__(self, ops: Sequence[Op], seeded: Mapping[int, Ref], returns: Sequence[int], is_counted: bool) -> None:
-        """A `seeded` phi takes an invariant in the first pass, and its back edge from then on."""
+        """Find each op's gates. A `seeded` phi takes an invariant at first, and its back edge from then on."""
         self.ops, self.seeded = {op.id: op for op in ops}, seeded
-        self.sure = set(seeded)  # optimistic: such a phi is valid in every pass until it is seen not to be
+        self.sure = set(seeded)  # optimistic: such a phi is valid in every iteration until it is seen not to be
         while True:
             checkpoint()
             self.gates: dict[int, Gates] = {}
@@ -75,10 +75,11 @@ class Validity:
         return every
 
     def _truth(self, condition: Operand) -> Gate | None:
+        """Give the gate that is open when this condition holds, looking through copies and negations."""
         wanted, gate = 1, None
         while isinstance(condition, Ref) and not condition.distance:
             gate, op = Gate("is", condition.id, wanted), self.ops[condition.id]
             if op.opcode != "not" and op.opcode not in COPIES:
                 break
-            condition, wanted = op.operands[0], wanted ^ (op.opcode == "not")
+            condition, wanted = op.operands[0], 1 - wanted if op.opcode == "not" else wanted
         return gate

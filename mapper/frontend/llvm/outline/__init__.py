@@ -1,1 +1,5 @@
-"""One loop of a function, made into a function of its own."""
+"""Outline one loop of a function: make it a function of its own, by rewriting the printed IR.
+
+`finding.py` finds the loop, `region.py` its blocks, and `crossing.py` its live-ins and live-outs. Start with
+`function.py`, which calls on them and writes the new function.
+"""

@@ -1,4 +1,4 @@
-"""What crosses a region's border: its live-ins and its live-outs."""
+"""Find what crosses a region's border: its live-ins and its live-outs."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,8 @@ from mapper.frontend.llvm.outline.region import Region, Statement, operands_of, 
 from mapper.support.deadline import checkpoint
 
 _SCALAR = r"i\d+|float|double|ptr"
-_ACCESS = re.compile(rf"(?:%{NAME} = (load)|store)(?: volatile)? ({_SCALAR})\b(.*), ptr (%{NAME})(?:,|$)")
+_OPENING = rf"(?:%{NAME} = (?P<load>load)|store)(?: volatile)?"
+_ACCESS = re.compile(rf"{_OPENING} (?P<type>{_SCALAR})\b(?P<value>.*), ptr (?P<address>%{NAME})(?:,|$)")
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,8 @@ class Crossings:
         read = {x for each in inside for x in operands_of(each) if x in types and x not in defined}
         own = {x for x, (_, place) in self.declarations.items() if statement.holds(f"!dbg {place}")}
         slots = {x for x in read if re.search(r"= alloca [^%]*(%\S+)?[^%]*$", self.made.get(x, ""))}
-        self.locals = [
-            x for x in types if x in slots and (x in own or not (x in self.declarations or x in used_outside))
-        ]
+        temporaries = slots - self.declarations.keys() - used_outside
+        self.locals = [x for x in types if x in slots and (x in own or x in temporaries)]  # they move into the loop
         read.difference_update(self.locals)
         self.scalars = self._scalars(read & slots, read)
         outs, needed = self._liveness()
@@ -49,18 +49,17 @@ class Crossings:
         return self._live(result_of(phi))
 
     def _scalars(self, slots: set[str], read: set[str]) -> dict[str, str]:
-        """The variables that the region only loads and stores, and has no other pointer to; with their types."""
-        found = {
-            x: type[1] for x in sorted(slots) if (type := re.search(rf"= alloca ({_SCALAR})(, align|$)", self.made[x]))
-        }
+        """Find the variables that the region only loads and stores, and has no other pointer to, with their types."""
+        allocas = {x: re.search(rf"= alloca ({_SCALAR})(, align|$)", self.made[x]) for x in sorted(slots)}
+        found = {x: alloca[1] for x, alloca in allocas.items() if alloca}
         pointed_to = {y for x in read for y in self.points_to.held_by(x) | (self.points_to.of(x) - {x})}
         taken = _address_taken(self.region.instructions, found) | pointed_to
         return {x: type for x, type in found.items() if x not in taken}
 
     def _liveness(self) -> tuple[set[str], set[str]]:
-        """The scalars that the region sets for the rest of the function, and those whose value it needs."""
+        """Find the scalars that the region sets for the rest of the function, and those whose value it needs."""
         region, accesses = self.region, map(_ACCESS.match, self.region.instructions)
-        stored = {found[4] for found in accesses if found and not found[1]} & set(self.scalars)
+        stored = {found["address"] for found in accesses if found and not found["load"]} & set(self.scalars)
         escaped = _address_taken(region.rest, self.scalars)
         live = _live_at_starts(region.blocks, {})
         at_exits = {target: (live[target] | escaped) & stored for _, target in region.exits}
@@ -70,10 +69,11 @@ class Crossings:
     def _live(self, value: str) -> Live:
         variable, place = self.declarations.get(value, ({}, ""))
         loaded = _ACCESS.match(self.made.get(value, ""))
-        if not variable and loaded and loaded[4] in self.declarations:  # such as the length of an array's rows
-            variable = self.declarations[loaded[4]][0]
+        if not variable and loaded and loaded["address"] in self.declarations:  # such as the length of an array's rows
+            variable = self.declarations[loaded["address"]][0]
             name = unescaped(variable.get("name", ""))
-            name += f" as it was on line {self._line(value)}" * (name != "this")
+            if name != "this":
+                name += f" as it was on line {self._line(value)}"
             return Live(value, self.types[value], name, variable.get("type", ""))
         name = unescaped(variable.get("name", "")) or self._nameless(value)
         if value in self.scalars:
@@ -82,9 +82,8 @@ class Crossings:
 
     def _nameless(self, value: str) -> str:
         returned = {x for each in self.region.rest if each.startswith("ret ") for x in operands_of(each)}
-        if value in returned or any(
-            value in operands_of(self.made.get(x, "")) for x in returned if value in self.scalars
-        ):
+        loaded_from = {x for each in returned for x in operands_of(self.made.get(each, ""))}
+        if value in returned or (value in self.scalars and value in loaded_from):
             return "the function's result"
         return f"{value} of line {self._line(value)}" if self._line(value) else value
 
@@ -93,27 +92,29 @@ class Crossings:
 
 
 def _declarations(function: Definition, debug: Debug) -> dict[str, tuple[Node, str]]:
-    """For a value, its variable; and the place of the declaration, if the value is the variable's address."""
-    records = re.findall(rf"#dbg_(declare|value)\(\S+ (%{NAME}), (!\d+), !DIExpression\(\), (!\d+)\)", function.text)
-    return {value: (debug.node(tag), place * (kind == "declare")) for kind, value, tag, place in reversed(records)}
+    """Give each value's variable, and the location of its declaration if the value is the variable's address."""
+    found = re.findall(rf"#dbg_(declare|value)\(\S+ (%{NAME}), (!\d+), !DIExpression\(\), (!\d+)\)", function.text)
+    return {value: (debug.node(tag), at if kind == "declare" else "") for kind, value, tag, at in reversed(found)}
 
 
 def _address_taken(instructions: list[str], scalars: Mapping[str, str]) -> set[str]:
     taken: set[str] = set()
     for each in instructions:
         access = _ACCESS.match(each)
-        taken.update(operands_of(access[3] if access and scalars.get(access[4]) == access[2] else each))
+        taken.update(
+            operands_of(access["value"] if access and scalars.get(access["address"]) == access["type"] else each)
+        )
     return taken & set(scalars)
 
 
 def _live_at_starts(blocks: Blocks, beyond: Mapping[str, set[str]]) -> dict[str, set[str]]:
-    """The addresses that may be loaded before they are stored to. `beyond` has them for the blocks left out."""
+    """Find the addresses that may be loaded before they are stored to. `beyond` has them for the blocks left out."""
     live = {**beyond, **{label: set() for label in blocks}}
     stored: dict[str, set[str]] = {label: set() for label in blocks}
     for label, block in blocks.items():
         for access in filter(None, map(_ACCESS.match, block[len(phis(block)) :])):
-            if access[4] not in stored[label]:
-                (live if access[1] else stored)[label].add(access[4])
+            if access["address"] not in stored[label]:
+                (live if access["load"] else stored)[label].add(access["address"])
     flow, waiting = flow_of(blocks), list(blocks)
     while waiting:
         checkpoint()

@@ -1,15 +1,15 @@
-"""The loop that begins on a line."""
+"""Find the loop that begins on a line."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mapper.frontend.llvm.choice import the_one
-from mapper.frontend.llvm.debug import Place
+from mapper.frontend.llvm.debug import Position
 from mapper.frontend.llvm.listing import Definition, Listing
 from mapper.support.errors import InputError
 
-Extent = tuple[Place, Place]
+Extent = tuple[Position, Position]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class SourceLoop:
 
 
 def loop_at(listing: Listing, functions: Sequence[Definition], line: int, ir: str | None) -> SourceLoop:
-    """`ir` is the text that the user gave, unless that was C. There the lines of its debug info are a second choice."""
+    """Find the loop by a line of `ir`, if the user gave that, and otherwise by a line of the debug info."""
     declared = [loop for each in functions for loop in _in_c(listing, each)]
     loops = declared if ir is None else [loop for each in functions for loop in _in_ir(each, ir)]
     found = [loop for loop in loops if line in loop.lines] or [loop for loop in declared if line in loop.lines]
@@ -45,11 +45,10 @@ def _in_c(listing: Listing, function: Definition) -> Iterator[SourceLoop]:
 
 
 def _in_ir(function: Definition, ir: str) -> Iterator[SourceLoop]:
-    """A loop is named by any line of its header."""
-    opening = re.search(rf"(?m)^\s*define .*@{re.escape(function.symbol)}\(", ir)
-    for header in function.loops if opening else ():
-        assert opening
-        block = re.compile(rf"(?m)^[ \t]*{re.escape(header[1:])}:(?s:.*?)\b(br|switch) ").search(ir, opening.end())
-        if block:
-            first = ir.count("\n", 0, block.start()) + 1
-            yield SourceLoop(function, header, range(first, first + block[0].count("\n") + 1))
+    """List the loops as they stand in the user's IR, where any line of a loop's header names it."""
+    if opening := re.search(rf"(?m)^\s*define .*@{re.escape(function.symbol)}\(", ir):
+        for header in function.loops:
+            pattern = re.compile(rf"(?m)^[ \t]*{re.escape(header[1:])}:(?s:.*?)\b(br|switch) ")
+            if block := pattern.search(ir, opening.end()):
+                first = ir.count("\n", 0, block.start()) + 1
+                yield SourceLoop(function, header, range(first, first + block[0].count("\n") + 1))

@@ -1,10 +1,10 @@
-"""Writing a region as a function: live-ins are arguments, and live-outs are returned or stored through further ones."""
+"""Write a region as a function. Live-ins are arguments, and live-outs are returned or stored through further ones."""
 
 import re
 from collections.abc import Iterator
 
 from mapper.frontend.llvm.debug import tag_of
-from mapper.frontend.llvm.listing import GLOBAL, LOCAL, NAME, Blocks, Listing, printed, result_of, successors
+from mapper.frontend.llvm.listing import GLOBAL, LOCAL, NAME, Blocks, Listing, flow_of, printed, result_of, successors
 from mapper.frontend.llvm.outline.crossing import Crossings, Live
 from mapper.frontend.llvm.outline.finding import SourceLoop
 from mapper.frontend.llvm.outline.region import Statement, phis, region_of
@@ -41,17 +41,17 @@ class _Outliner:
         values += map(result_of, function.instructions)
         typed = {value: type for value, type in zip(values, types, strict=True) if value}
         self.crossings = Crossings(function, region, statement, typed)
-        self.entries = [
-            x for x, block in region.blocks.items() if x not in region.inside and region.start in successors(block)
-        ]
+        self.entries = [x for x in flow_of(region.blocks).predecessors(region.start) if x not in region.inside]
         initial = phis(region.blocks[region.start]) if len(self.entries) > 1 else []
         self.ins = [*self.crossings.ins, *map(self.crossings.initial, initial)]
-        self.ways = list(dict.fromkeys(map(self._way, region.exits)))
-        self.outs = self.crossings.outs + [Live(_EXIT, "i32", "exit", is_variable=True)] * (len(self.ways) > 1)
+        self.continuations = list(dict.fromkeys(map(self._continuation, region.exits)))
+        self.outs = list(self.crossings.outs)
+        if len(self.continuations) > 1:
+            self.outs.append(Live(_EXIT, "i32", "exit", is_variable=True))
         self.stored = self.outs if len(self.outs) > 1 else []
         self.first_tag = 1 + max(map(int, re.findall(r"(?m)^!(\d+) = ", listing.text)), default=0)
         self.nodes: list[str] = []
-        if not self.ways:
+        if not self.continuations:
             raise InputError("this loop never ends", line=loop.lines[0])
         for each in (*self.ins, *self.outs):
             try:
@@ -73,7 +73,7 @@ class _Outliner:
         return text + "".join(f"!{tag} = {node}\n" for tag, node in enumerate(self.nodes, self.first_tag))
 
     def note(self) -> str:
-        ins = [f"{n}: {each.name}{' (its address)' * each.is_address}" for n, each in enumerate(self.ins)]
+        ins = [f"{n}: {each.name}{' (its address)' if each.is_address else ''}" for n, each in enumerate(self.ins)]
         outs = [f"{n}: {each.name}" for n, each in enumerate(self.stored, len(ins))]
         note = f"Only the loop on line {self.loop.lines[0]} is mapped. "
         note += f"Its live-ins are the arguments {', '.join(ins)}. " if ins else "It has no live-in. "
@@ -81,27 +81,27 @@ class _Outliner:
             note += f"Each live-out is stored in the word that a further argument points to, {', '.join(outs)}."
         else:
             note += f"It returns its live-out, {self.outs[0].name}." if self.outs else "It has no live-out but memory."
-        if len(self.ways) > 1:
-            ways = (f"{n} for {self._told(way)}" for n, way in enumerate(self.ways))
+        if len(self.continuations) > 1:
+            ways = (f"{n} for {self._described(way)}" for n, way in enumerate(self.continuations))
             note += f" 'exit' tells where the function goes on: {', '.join(ways)}."
         return note
 
-    def _way(self, exit: tuple[str, str]) -> tuple[str, str]:
-        """Where an edge leads; and whence, if a phi there tells that apart."""
+    def _continuation(self, exit: tuple[str, str]) -> tuple[str, str]:
+        """Give where an exit leads, after empty blocks, and where it comes from if a phi there tells that apart."""
         (source, target), seen = exit, set()
         while len(block := self.region.blocks[target]) == len(successors(block)) == 1 and target not in seen:
             seen.add(target)
             source, target = target, successors(block)[0]
         return source if phis(block) else "", target
 
-    def _told(self, way: tuple[str, str]) -> str:
+    def _described(self, way: tuple[str, str]) -> str:
         lines = [line for each in self.region.blocks[way[1]] if (line := self.listing.debug.attached(each).get("line"))]
         return f"line {lines[0]}" if lines and not way[0] else " to ".join(filter(None, way))
 
     def _head(self) -> str:
         parameters = [f"{each.type} {_name_of(each)}{self._argument(n, each)}" for n, each in enumerate(self.ins)]
         parameters += [f"ptr %mapper.out.{n}" for n, _ in enumerate(self.stored)]
-        result = "void" if len(self.outs) != 1 else "signext " * self._is_signed(self.outs[0]) + self.outs[0].type
+        result = self._extended(self.outs[0]) if len(self.outs) == 1 else "void"
         tail = "".join(re.findall(r" #\d+| !dbg !\d+", self.function.head.rpartition(")")[2]))
         return f"define {result} @{self.function.symbol}({', '.join(parameters)}){tail} {{"
 
@@ -113,8 +113,9 @@ class _Outliner:
 
     def _blocks(self) -> Blocks:
         blocks = {_ENTRY: list(self._entry())} | {label: list(self._block(label)) for label in self.region.inside}
-        for n, _ in enumerate(self.ways):
-            blocks[f"{_EXIT}.{n}"] = [f"store i32 {n}, ptr {_EXIT}"] * (len(self.ways) > 1) + [f"br label {_END}"]
+        for n, _ in enumerate(self.continuations):
+            record = [f"store i32 {n}, ptr {_EXIT}"] if len(self.continuations) > 1 else []
+            blocks[f"{_EXIT}.{n}"] = [*record, f"br label {_END}"]
         end = [f"%mapper.last.{n} = load {x.type}, ptr {self._slot(x)}" for n, x in enumerate(self.outs)]
         end += [f"store {x.type} %mapper.last.{n}, ptr %mapper.out.{n}" for n, x in enumerate(self.stored)]
         return blocks | {_END: [*end, f"ret {self.outs[0].type} %mapper.last.0" if len(self.outs) == 1 else "ret void"]}
@@ -128,32 +129,38 @@ class _Outliner:
         yield f"br label {self.region.start}"
 
     def _block(self, label: str) -> Iterator[str]:
+        """Copy a block of the region. Each live-out is stored once it is made, and exits lead to the function's end."""
         *body, terminator = self.region.blocks[label]
         keeps = {x.value: f"store {x.type} {x.value}, ptr {self._slot(x)}" for x in self.outs if not x.is_variable}
         merges = phis(body)
         yield from (self._entered(each, label, n) for n, each in enumerate(merges))
         for n, each in enumerate(body):
-            yield from [each][n < len(merges) :]
-            yield from [keeps[result_of(each)]] if result_of(each) in keeps else ()
-        exits = {
-            edge[1]: f"{_EXIT}.{self.ways.index(self._way(edge))}" for edge in self.region.exits if edge[0] == label
-        }
+            if n >= len(merges):
+                yield each
+            if result_of(each) in keeps:
+                yield keeps[result_of(each)]
+        leaving = [edge for edge in self.region.exits if edge[0] == label]
+        exits = {edge[1]: f"{_EXIT}.{self.continuations.index(self._continuation(edge))}" for edge in leaving}
         yield re.sub(rf"(?<=label )%{NAME}", lambda target: exits.get(target[0], target[0]), terminator)
 
     def _entered(self, phi: str, label: str, position: int) -> str:
-        """With one input from the entry in the place of those from outside."""
+        """Give the phi one input from the entry, in the place of those from outside the region."""
         pairs = re.findall(rf"\[ ((?:(?! \], \[ ).)*?), (%{NAME}) \]", phi)
         inputs = [(value, source) for value, source in pairs if source in self.region.inside]
         if label == self.region.start:
-            given = f"%mapper.in.{len(self.crossings.ins) + position}"
-            inputs.append((given if self.entries[1:] else dict(x[::-1] for x in pairs)[self.entries[0]], _ENTRY))
+            first = next(value for value, source in pairs if source == self.entries[0])
+            argument = f"%mapper.in.{len(self.crossings.ins) + position}"
+            inputs.append((argument if len(self.entries) > 1 else first, _ENTRY))
         return phi.partition("[ ")[0] + ", ".join(f"[ {value}, {source} ]" for value, source in inputs)
 
-    def _is_signed(self, live: Live) -> bool:
+    def _extended(self, live: Live) -> str:
+        """Spell a result's type, with `signext` if it is narrow and was declared with a sign."""
+        if live.type not in ("i8", "i16"):
+            return live.type
         node = self.listing.debug.node(live.declared)
-        while "baseType" in node and live.type in ("i8", "i16"):
+        while "baseType" in node:
             node = self.listing.debug.node(node["baseType"])
-        return live.type in ("i8", "i16") and node.get("encoding", "").startswith("DW_ATE_signed")
+        return f"signext {live.type}" if node.get("encoding", "").startswith("DW_ATE_signed") else live.type
 
     def _declared(self, live: Live) -> str:
         if live.declared or live.type == "ptr":
@@ -165,5 +172,6 @@ class _Outliner:
         return self._node(f"!DIDerivedType(tag: DW_TAG_pointer_type, baseType: {base or 'null'})")
 
     def _node(self, text: str) -> str:
+        """Add a node to the debug info, and give its tag."""
         self.nodes.append(text)
         return f"!{self.first_tag + len(self.nodes) - 1}"

@@ -1,4 +1,4 @@
-"""Where a function's pointers may point, which tells the variables that a loop can reach through a pointer."""
+"""A points-to analysis of one function. It tells which variables a loop can reach through a pointer."""
 
 import re
 from collections import defaultdict

@@ -32,13 +32,13 @@ class Region:
 
 
 class Statement:
-    """Without an extent, nothing is known to stand within it."""
+    """The text of a loop in the source. Without an extent, nothing is known to stand within it."""
 
     def __init__(self, debug: Debug, file: str, extent: Extent | None) -> None:
         self.debug, self.file, self.extent = debug, file, extent
 
     def holds(self, instruction: str) -> bool | None:
-        """None for an instruction without a place."""
+        """Say whether an instruction stands within the statement. Give None if it has no location."""
         if self.extent is None:
             return False
         place = self.debug.place(self.debug.attached(instruction), self.file)
