@@ -221,7 +221,7 @@ def test_a_global_without_a_value_is_zeros_with_its_own_strides(address):
         ('"neura.add"(%s, %v)', '"neura.vadd"(%s, %v)', "35: a vector op (neura.vadd) cannot be mapped"),
         ("step_value = 1", "step_value = 0", "32: a counter counts in integers, and by a positive step"),
         ('"%input0"', '"%input4"', '34: "%input4" is neither a number'),
-        ("%s, %ended", "%s, %going", "a kernel with counters can return only after their last pass"),
+        ("%s, %ended", "%s, %going", "a kernel with counters can return only after their last iteration"),
     ],
     ids=range(5),
 )

@@ -17,8 +17,7 @@ class ImageBuilder:
         """Set aside `size` words, and give their word address."""
         limits.enforce("the kernel's own data, in words,", len(self.words) + size, limits.MEMORY_WORDS)
         self.addresses[symbol] = Const(self.base + len(self.words), POINTER, symbol)
-        self.words += [0] * size
-        self.fill(symbol, first_words[:size])
+        self.words += [*first_words[:size], *[0] * (size - len(first_words))]
         return self.addresses[symbol]
 
     def reserve(self, symbol: str, size: int, align: int = 1) -> Const:
@@ -30,12 +29,9 @@ class ImageBuilder:
 
     def write(self, symbol: str, data: bytes) -> None:
         """Give an object its first bytes."""
-        starts = range(0, len(data), WORD_BYTES)
-        self.fill(symbol, [int.from_bytes(data[start : start + WORD_BYTES], "little") for start in starts])
-
-    def fill(self, symbol: str, words: Sequence[int]) -> None:
-        start = self.addresses[symbol].value - self.base
-        self.words[start : start + len(words)] = words
+        first = self.addresses[symbol].value - self.base
+        for index, start in enumerate(range(0, len(data), WORD_BYTES), first):
+            self.words[index] = int.from_bytes(data[start : start + WORD_BYTES], "little")
 
     def finish(self) -> Image:
         return Image(self.base, tuple(self.words))

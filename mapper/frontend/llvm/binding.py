@@ -62,9 +62,11 @@ def inline_and_promote(module: Any) -> None:
     _run(module, "always_inliner", "sroa", "sccp", "always_inliner", "simplify_cfg", "sroa", "dead_code_elimination")
 
 
-def locals_of(function: Any) -> list[Any]:
-    """List a function's arguments, and then its instructions."""
-    return [*function.arguments, *(each for block in function.blocks for each in block.instructions)]
+def value_types(module: Any, name: str) -> list[str]:
+    """List the types of a function's arguments, and then those of its instructions."""
+    function = module.get_function(name)
+    values = [*function.arguments, *(each for block in function.blocks for each in block.instructions)]
+    return [str(value.type) for value in values]
 
 
 def _run(module: Any, *names: str) -> None:

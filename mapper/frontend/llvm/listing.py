@@ -69,6 +69,8 @@ class Definition:
 
 
 class Listing:
+    """A printed module, with its functions and its global variables by their symbols."""
+
     def __init__(self, text: str) -> None:
         self.text, self.debug = text, Debug(text)
         found = re.finditer(rf"(?m)^define [^@\n]*@({NAME})\(.*\n(?:(?!}}).*\n)*}}", text)
@@ -120,10 +122,7 @@ def successors(block: list[str]) -> list[str]:
 
 
 def flow_of(blocks: Blocks) -> "nx.DiGraph[str]":
-    flow: nx.DiGraph[str] = nx.DiGraph()
-    flow.add_nodes_from(blocks)
-    flow.add_edges_from((label, target) for label, block in blocks.items() for target in successors(block))
-    return flow
+    return nx.DiGraph({label: successors(block) for label, block in blocks.items()})
 
 
 def printed(head: str, blocks: Blocks) -> str:

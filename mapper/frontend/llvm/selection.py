@@ -43,6 +43,7 @@ class Selection:
 
 
 def select(text: str, request: Request) -> Selection:
+    """Choose the kernel in a module's text, refuse what cannot be inlined, and read its instructions."""
     ir = None if request.file else text
     if ir is not None:
         binding.measure(ir)
@@ -54,7 +55,7 @@ def select(text: str, request: Request) -> Selection:
         binding.keep_only(module, function.name)
         own = Listing(str(module))
         if loop:
-            types = [str(value.type) for value in binding.locals_of(module.get_function(function.name))]
+            types = binding.value_types(module, function.name)
             rewritten, note = outlined(own, replace(loop, function=own.functions[symbol]), types, bool(request.file))
             module = modules.enter_context(binding.parsed(rewritten))
             binding.keep_only(module, function.name)

@@ -47,8 +47,8 @@ class VerbatimParser(AffineParser):
 class InlineMap:
     """A map that names its operands in place, as in `%i + symbol(%n)`. Each mention becomes a dimension."""
 
-    def __init__(self, s: Syntax) -> None:
-        self.syntax, self.names = s, list[UnresolvedOperand]()
+    def __init__(self, syntax: Syntax) -> None:
+        self.syntax, self.names = syntax, list[UnresolvedOperand]()
 
     def expression(self) -> AffineExpr:
         return VerbatimParser(self.syntax.parser._parser_state)._parse_affine_expr(self._variable)

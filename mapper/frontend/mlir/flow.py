@@ -13,6 +13,7 @@ from mapper.support.errors import InputError
 
 Values = list[Operand]
 Arm = Callable[[], Values]
+Body = Callable[[Values], tuple[Operand, Values]]  # takes what a loop carries, and gives its condition and new values
 Linear = dict[Operand | None, int]  # the factor of each value, and under None the constant
 _LINEAR_DEPTH = 8
 _WIDE, _LONG_STEP = 32, 2**16  # an index this wide, with a shorter step, is asserted not to wrap
@@ -29,7 +30,7 @@ class LoopRange:
 
     @property
     def may_wrap(self) -> bool:
-        """Say whether the step after the last iteration may pass the end of the type, so that the test must allow it."""
+        """Say whether the step after the last iteration may pass the end of the type, which the test must allow."""
         upper, step, width = self.upper, self.step, bits(self.step.type)
         if isinstance(step, Const) and isinstance(upper, Const):
             end = (upper.value if self.is_unsigned else upper.signed) + step.value
@@ -40,6 +41,8 @@ class LoopRange:
 
 
 class Flow(CfgBuilder):
+    """A builder of blocks that also knows loops, choices, and the shapes of the memrefs that jumps pass."""
+
     def __init__(self, result: Type, shapes: Shapes) -> None:
         super().__init__(result)
         self.shapes = shapes
@@ -104,11 +107,7 @@ class Flow(CfgBuilder):
         return results
 
     def repeat(
-        self,
-        starts: Values,
-        kinds: Sequence[Kind],
-        body: Callable[[Values], tuple[Operand, Values]],
-        again: Callable[[Values], Values] | None = None,
+        self, starts: Values, kinds: Sequence[Kind], body: Body, again: Callable[[Values], Values] | None = None
     ) -> Values:
         """Emit a do-while loop. `body` gives a condition and the values for the next iteration, or for `again`."""
         header, carried = self.join(kinds)

@@ -27,22 +27,24 @@ class Dataflow:
 
 
 class GraphReader:
-    def __init__(self, r: Reader, outside: dict[SSAValue, Operand], first_id: int = 0) -> None:
+    """Reads the ops of one graph, which may use each other in any order."""
+
+    def __init__(self, reader: Reader, outside: dict[SSAValue, Operand], first_id: int = 0) -> None:
         """`outside` holds the block's arguments, and the bounds of the task's counters."""
-        self.r, self.values, self.emit = r, dict(outside), Builder(first_id)
+        self.reader, self.values, self.emit = reader, dict(outside), Builder(first_id)
         self.aliases: dict[int, Operand] = {}  # what a data_mov or a reserve stands for
         self.returns: list[list[int]] = []
 
     def read(self, body: Sequence[Operation], nest: counters.Nest, gives_value: bool) -> Dataflow:
         self.gives_value = gives_value
         for op in body:
-            with self.r.at(op):
-                self.values |= {x: Ref(self.emit.fresh_id(), self.r.types.of(x.type)) for x in op.results}
+            with self.reader.at(op):
+                self.values |= {x: Ref(self.emit.fresh_id(), self.reader.types.of(x.type)) for x in op.results}
         self.inner = self._inner_loops([op for op in body if op.name == loop_control.NAME])
         self.levels = {counter: n for n, level in enumerate(nest) for counter in level}
         for op in body:
-            with self.r.at(op):
-                self.emit.line = self.r.emit.line
+            with self.reader.at(op):
+                self.emit.line = self.reader.emit.line
                 self._op(op)
         levels = [self._bounds(level[0]) for level in nest]
         ops = [op.reading(self._resolved(x, op.line) for x in op.operands) for op in self.emit.made]
@@ -50,7 +52,7 @@ class GraphReader:
         return Dataflow(in_dependence_order(ops), levels, self.returns)
 
     def _op(self, source: Operation) -> None:
-        r, emit, operands = self.r, self.emit, looked_up(source, source.operands, self.values)
+        reader, emit, operands = self.reader, self.emit, looked_up(source, source.operands, self.values)
         results = [ref for value in source.results if isinstance(ref := self.values[value], Ref)]
         match source.name, operands, results:
             case "neura.yield", [_, *_], _:
@@ -67,44 +69,45 @@ class GraphReader:
                 opcode = "return_value" if self.gives_value else "return_void"
                 self.returns.append([self._add(opcode, [value], "").id for value in operands])
             case loop_control.NAME, [parent, *routed], [index, valid]:
-                self._loop_control(source, parent, loop_control.bounds_of(source, routed, r.ops, emit), index, valid)
+                bounds = loop_control.bounds_of(source, routed, reader.ops, emit)
+                self._loop_control(source, parent, bounds, index, valid)
                 return
             case "neura.counter", _, [result]:
                 emit.add(Op(result.id, "counter", (const(self.levels[source], I32),), result.type, emit.line))
-                r.ops.note_unread(source, counters.ATTRIBUTES, emit.line)
+                reader.ops.note_unread(source, counters.ATTRIBUTES, emit.line)
                 return
             case "llvm.mlir.addressof", [], [result]:
-                address = r.statics.address_of(text_of(source, "global_name"))
+                address = reader.statics.address_of(text_of(source, "global_name"))
                 self.aliases[result.id] = emit("constant", address)
-                r.note_unread(source)
+                reader.note_unread(source)
                 return
             case name, _, [result] if name in SCALARS:
-                value = scalar(emit, r.types, source, operands)
+                value = scalar(emit, reader.types, source, operands)
                 self.aliases[result.id] = value if isinstance(value, Ref) else emit("constant", value)
-                r.note_unread(source)
+                reader.note_unread(source)
                 return
             case name, _, _ if not name.startswith("neura."):
                 raise InputError(f"'{name}' is not a Neura op, so it cannot stand in the dataflow form")
             case _:
-                op = r.ops.read(source, results[0].id if results else emit.fresh_id(), operands, emit.line)
+                op = reader.ops.read(source, results[0].id if results else emit.fresh_id(), operands, emit.line)
                 if (value := added(emit, source, op)) != op.ref:
                     self.aliases[op.id] = value
                 if op.opcode.startswith("return"):
                     self.returns.append([op.id])
                 return
-        r.ops.note_unread(source, (), emit.line)
+        reader.ops.note_unread(source, (), emit.line)
 
     def _add(self, opcode: str, operands: Sequence[Operand], type: str) -> Op:
         self.emit.add(op := Op(self.emit.fresh_id(), opcode, tuple(operands), type, self.emit.line))
         return op
 
     def _bounds(self, counter: Operation) -> list[Operand]:
-        with self.r.at(counter):
-            type = self.r.types.of(counter.results[0].type) if counter.results else ""
+        with self.reader.at(counter):
+            type = self.reader.types.of(counter.results[0].type) if counter.results else ""
             found = [
-                self.r.ops.constant(each, type)
+                self.reader.ops.constant(each, type)
                 if isinstance(each, Attribute)
-                else self._resolved(looked_up(counter, [each], self.values)[0], self.r.emit.line)
+                else self._resolved(looked_up(counter, [each], self.values)[0], self.reader.emit.line)
                 for each in counters.bounds(counter)
             ]
             step = self._immediate(found[2])
@@ -119,7 +122,7 @@ class GraphReader:
         return op.reading([own, *bounds])
 
     def _shaped(self, op: Op) -> Op:
-        return self.r.ops.with_global_shape(op, self._immediate(op.operands[0])) if op.opcode == "gep" else op
+        return self.reader.ops.with_global_shape(op, self._immediate(op.operands[0])) if op.opcode == "gep" else op
 
     def _immediate(self, operand: Operand) -> Operand:
         made = self.emit.source(operand, "constant")
@@ -131,7 +134,7 @@ class GraphReader:
             parent = _origin(control.operands[0]) if control.operands else None
             if parent and parent.name == loop_control.NAME and inner.setdefault(parent, control) is not control:
                 cause = "two loop_controls under one have lost their order in the dataflow form; give an earlier stage"
-                raise InputError(cause, line=self.r.module.lines[control])
+                raise InputError(cause, line=self.reader.module.lines[control])
         return inner
 
     def _loop_control(

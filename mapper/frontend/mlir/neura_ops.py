@@ -53,6 +53,7 @@ class OpReader:
         self.unsigned: set[Operand] = set()  # the arguments of a `ui` type
 
     def read(self, source: Operation, id: int, routed: list[Operand], line: int) -> Op:
+        """Make the op for `source`. `routed` are its operands that are values, and not folded into attributes."""
         attributes = attributes_of(source)
         opcode = _opcode(source)
         if len(source.results) != OPCODES[opcode].yields:

@@ -73,6 +73,7 @@ class Parameters:
 
 def _dependents(ops: Iterable[Op], values: Iterable[Operand]) -> set[int]:
     """Give the ids of the ops that are computed from any of these values."""
-    uses: nx.DiGraph[Operand] = nx.DiGraph((operand, op.ref) for op in ops for operand in op.operands)
+    uses: nx.DiGraph[Operand] = nx.DiGraph()
+    uses.add_edges_from((operand, op.ref) for op in ops for operand in op.operands)
     layers = nx.bfs_layers(uses, [value for value in values if value in uses])
     return {value.id for layer in layers for value in layer if isinstance(value, Ref)}

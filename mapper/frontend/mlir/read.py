@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from mapper.frontend.kernel import Kernel, choose_function
 from mapper.frontend.mlir import counters, fused, loop_control, memrefs, scalars, structured, tasks
@@ -43,21 +43,17 @@ def read_mlir(text: str, wanted: str | None, memory_base: int, keep_graph: bool 
             code: Function | Graph = entry.kept_graph(kept)
         else:
             code = entry.task(task) if task else entry.function(keep_graph)
-    r = entry.r
-    code = r.parameters.settled(code) if isinstance(code, Function) else r.parameters.settled(code).renumbered()
-    notes = [
-        *r.parameters.notes(),
-        *r.statics.notes(),
-        *dict.fromkeys(r.notes),
-        *_neura_meanings(task or function, r.types),
-    ]
+    reader, parameters, attributes = entry.reader, entry.reader.parameters, entry.reader.ops.attributes
+    code = parameters.settled(code) if isinstance(code, Function) else parameters.settled(code).renumbered()
+    notes = [*parameters.notes(), *reader.statics.notes(), *dict.fromkeys(reader.notes)]
+    notes += _neura_meanings(task or function, reader.types)
     if was_fused:
         notes.append("Each fused_op is mapped as the ops that it holds.")
-    for line in sorted(r.assertions & {op.line for op in r.parameters.untested}):
+    for line in sorted(reader.assertions & {op.line for op in parameters.untested}):
         notes.append(f"The cf.assert of line {line} is left out: it tests a value that the kernel is not given.")
     if (image := code.signature.image).base != memory_base:
         notes.append(f"The file gives the place of the kernel's own words, so they lie from word {image.base}.")
-    return Kernel(code, (*notes, *r.ops.attributes.notes()), r.ops.attributes.latencies, interface=entry.interface())
+    return Kernel(code, (*notes, *attributes.notes()), attributes.latencies, interface=entry.interface())
 
 
 def _chosen(module: Module) -> tuple[FuncOp, Operation | None]:
@@ -113,55 +109,60 @@ class _Entry:
         outputs = [x.type for x in part.results if not layout_of(x.type)] if part else function.function_type.outputs
         self.outputs = [each for each in outputs if types.of(each)]
         self.result = types.of(self.outputs[0]) if len(self.outputs) == 1 else VOID
-        self.r = r = Reader(module, types, self.result, memory_base, _HANDLERS)
-        r.emit.line = module.lines.get(part or function, 0)
-        r.calls.append(function.sym_name.data)
-        r.statics.restore(function)
+        self.reader = reader = Reader(module, types, self.result, memory_base, _HANDLERS)
+        reader.emit.line = module.lines.get(part or function, 0)
+        reader.calls.append(function.sym_name.data)
+        reader.statics.restore(function)
         self.arguments = list(function.body.blocks[0].args) if self.is_whole else []
         declared = [self._declare(value) for value in self.arguments]
-        r.ops.unsigned = {x for x, value in zip(declared, self.arguments, strict=True) if is_unsigned(value.type)}
+        reader.ops.unsigned = {x for x, value in zip(declared, self.arguments, strict=True) if is_unsigned(value.type)}
         for n, (value, argument) in enumerate(zip(self.arguments, declared, strict=True)):
-            r.values[value] = r.ops.named[f"%arg{n}"] = r.shapes.given(r.emit, argument, value.type, f"argument {n}")
-        self.places = [self._place(n, type) for n, type in enumerate(self.outputs)]
+            given = reader.shapes.given(reader.emit, argument, value.type, f"argument {n}")
+            reader.values[value] = reader.ops.named[f"%arg{n}"] = given
+        self.places = [  # the arguments through which several results are stored
+            reader.parameters.further(types.pointer, Pointer(types.declared(type)), f"the address for result {n}")
+            for n, type in enumerate(self.outputs)
+        ]
 
     def interface(self) -> Interface | None:
         """Give the declared types. They count bytes, so a kernel that counts words has none."""
-        if not self.r.types.counts_bytes:
+        if not self.reader.types.counts_bytes:
             return None
-        return self.r.parameters.interface(self.r.types.declared(self.outputs[0]) if self.result else None)
+        return self.reader.parameters.interface(self.reader.types.declared(self.outputs[0]) if self.result else None)
 
     def function(self, keep_graph: bool) -> Function | Graph:
-        r, block = self.r, self.source.body.blocks[0]
+        reader, block = self.reader, self.source.body.blocks[0]
         if not self._is_dataflow(keep_graph):
-            given = [r.values[value] for value in self.arguments]
-            r.blocks(self.source.body, given, lambda _, values: self._leave(values))
-            return r.emit.finish(self._signature())
+            given = [reader.values[value] for value in self.arguments]
+            reader.blocks(self.source.body, given, lambda _, values: self._leave(values))
+            return reader.emit.finish(self._signature())
         self._refuse_layouts(self.arguments)
         nests = counters.kernel_nests(self.source, block)
         graphs, first_id = [], 0
         for group, nest in zip(fused.parts(block, nests), nests or [[]], strict=True):
-            part = GraphReader(r, r.values, first_id)
+            part = GraphReader(reader, reader.values, first_id)
             graphs.append(part.read(group, nest, bool(self.outputs)))
             first_id = part.emit.next_id
         if keep_graph or not (nests or len(self.outputs) > 1):
             return self._graph(graphs)
-        self._leave([value for graph in graphs for value in as_loop(r.emit, graph, {})])
-        return r.emit.finish(self._signature())
+        self._leave([value for graph in graphs for value in as_loop(reader.emit, graph, {})])
+        return reader.emit.finish(self._signature())
 
     def task(self, task: Operation) -> Function:
-        r = self.r
+        reader = self.reader
         for value in task.operands[: len(tasks.body_of(task)[1].args)]:
-            tasks.compute_early(r, value, self._argument)
-        r.run(task)
-        self._leave([r.values[value] for value in task.results if not layout_of(value.type)])
-        return r.emit.finish(self._signature())
+            tasks.compute_early(reader, value, self._argument)
+        reader.run(task)
+        self._leave([reader.values[value] for value in task.results if not layout_of(value.type)])
+        return reader.emit.finish(self._signature())
 
     def kept_graph(self, kernel: Operation) -> Graph:
-        r, outside = self.r, partial(tasks.compute_early, self.r, leaf=self._argument, computed=_IMMEDIATE)
+        reader = self.reader
+        outside = partial(tasks.compute_early, reader, leaf=self._argument, computed=_IMMEDIATE)
         self._refuse_layouts(kernel.operands)
         inputs, starts = ([*map(outside, group)] for group in segments(kernel, list(kernel.operands), 2))
-        r.notes.append(f"--keep-graph maps the neura.kernel of line {r.emit.line} alone, as Neura does.")
-        return self._graph(tasks.dataflow_parts(r, kernel, inputs, starts, outside, lambda value: value))
+        reader.notes.append(f"--keep-graph maps the neura.kernel of line {reader.emit.line} alone, as Neura does.")
+        return self._graph(tasks.dataflow_parts(reader, kernel, inputs, starts, outside, lambda value: value))
 
     def _is_dataflow(self, keep_graph: bool) -> bool:
         """Say whether the function is a graph. Predicated values among branches or loop_controls are not one yet."""
@@ -175,25 +176,20 @@ class _Entry:
 
     def _argument(self, value: SSAValue) -> Operand:
         """Make an argument for a value that is defined outside of the part that is mapped."""
-        r, owner = self.r, value.owner
-        line = r.module.lines.get(owner.parent_op() or self.source if isinstance(owner, Block) else owner, 0)
-        name = f"%{r.module.names[value]}" if value in r.module.names else "the value"
+        reader, owner = self.reader, value.owner
+        line = reader.module.lines.get(owner.parent_op() or self.source if isinstance(owner, Block) else owner, 0)
+        name = f"%{reader.module.names[value]}" if value in reader.module.names else "the value"
         name = f"{name} of line {line}"
         if owner is self.source.body.blocks[0]:
             name = f"the function's argument {owner.args.index(value)}"
-        return r.shapes.given(r.emit, self._declare(value, name), value.type, name)
+        return reader.shapes.given(reader.emit, self._declare(value, name), value.type, name)
 
     def _declare(self, value: SSAValue, meaning: str = "") -> Arg:
         """Declare an argument. A name such as `%3` or `%arg3` would be taken for a position, so it is dropped."""
-        types, name = self.r.types, self.r.module.names.get(value, "")
+        types, name = self.reader.types, self.reader.module.names.get(value, "")
         if name.removeprefix("arg").isdigit():
             name = ""
-        return self.r.parameters.declare(types.of(value.type), types.declared(value.type), name, meaning)
-
-    def _place(self, n: int, type: Attribute) -> Arg:
-        """Make the argument through which one of several results is stored."""
-        types = self.r.types
-        return self.r.parameters.further(types.pointer, Pointer(types.declared(type)), f"the address for result {n}")
+        return self.reader.parameters.declare(types.of(value.type), types.declared(value.type), name, meaning)
 
     def _refuse_layouts(self, values: Sequence[SSAValue]) -> None:
         for value in values:
@@ -202,19 +198,19 @@ class _Entry:
 
     def _leave(self, values: Values) -> None:
         """Return the values. If there are several, each is stored through an argument of its own."""
-        r = self.r
+        reader = self.reader
         if len(values) == len(self.outputs):
             for n, (value, kind) in enumerate(zip(values, self.outputs, strict=True)):
                 if layout_of(kind):
-                    values[n] = r.shapes.sent(r.emit, value, kind)[0]
-                    r.notes.append("An array is returned as the address of its first element.")
-        if len(self.outputs) > 1 and [x.type for x in values] == [*map(r.types.of, self.outputs)]:
+                    values[n] = reader.shapes.sent(reader.emit, value, kind)[0]
+                    reader.notes.append("An array is returned as the address of its first element.")
+        if len(self.outputs) > 1 and [x.type for x in values] == [*map(reader.types.of, self.outputs)]:
             for value, place in zip(values, self.places, strict=True):
-                store(r.emit, value, place, r.types.size(value.type))
+                store(reader.emit, value, place, reader.types.size(value.type))
             values = []
         elif len(self.outputs) > 1:
             raise InputError(f"the function returns ({', '.join(map(str, self.outputs))}), but is given others")
-        r.emit.leave(values)
+        reader.emit.leave(values)
 
     def _graph(self, graphs: Sequence[Dataflow]) -> Graph:
         if len(self.outputs) > 1:
@@ -227,4 +223,4 @@ class _Entry:
         return Graph(self._signature(), ops)
 
     def _signature(self) -> Signature:
-        return Signature(self.name, (), self.result, self.r.statics.image.finish())
+        return Signature(self.name, (), self.result, self.reader.statics.image.finish())

@@ -47,6 +47,8 @@ def _kind(type: Type) -> Type:
 
 
 class Reader:
+    """Holds all that the handlers share: the builder of blocks, each value so far, and the kernel's memory."""
+
     def __init__(self, module: Module, types: Types, result: Type, base: int, handlers: Mapping[str, Handler]) -> None:
         self.module, self.types, self.handlers = module, types, handlers
         self.parameters = Parameters()
@@ -133,15 +135,14 @@ class Reader:
         """Inline a region of any number of blocks, and call `leave` for each op that ends it."""
         self._entered(region, arguments)
         entry, *rest = region.blocks
-        flow: nx.DiGraph[Block] = nx.DiGraph()
-        flow.add_node(entry)
         labels = {}
         for block in rest:
             with self.at(block.first_op or region.parent or self.module.root):
                 labels[block], parameters = self.emit.join([value.type for value in block.args])
             self.values.update(zip(block.args, parameters, strict=True))
-        for block in (entry, *rest):
-            flow.add_edges_from((block, target) for op in block.ops for target in op.successors if target in labels)
+        flow: nx.DiGraph[Block] = nx.DiGraph()
+        flow.add_node(entry)
+        flow.add_edges_from((x, y) for x in region.blocks for op in x.ops for y in op.successors if y in labels)
         cycles = {block for part in nx.strongly_connected_components(flow) if len(part) > 1 for block in part}
         for block in reversed(list(nx.dfs_postorder_nodes(flow, entry))):
             if block is not entry:

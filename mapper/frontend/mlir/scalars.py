@@ -71,83 +71,84 @@ def with_strides(emit: Flow, op: Op) -> Op:
     return replace(op, opcode=op.opcode.removesuffix("_indexed")).reading((*op.operands[:first], place))
 
 
-def _scalar(r: Reader, op: Operation) -> Values:
-    operands, type = r.operands(op), only_result(op).type
+def _scalar(reader: Reader, op: Operation) -> Values:
+    operands, type = reader.operands(op), only_result(op).type
     if layout_of(type) and op.name == "arith.constant":
         value = attributes_of(op).get("value", builtin.NoneAttr())
-        return [r.shapes.given(r.emit, r.statics.array(f"the constant of line {r.emit.line}", type, value), type, "")]
+        array = reader.statics.array(f"the constant of line {reader.emit.line}", type, value)
+        return [reader.shapes.given(reader.emit, array, type, "")]
     if layout_of(type) and op.name == "arith.select":
         condition, taken, otherwise = counted(op, operands, 3)
-        return r.emit.choose(condition, [type], lambda: [taken], [otherwise])
-    return [scalar(r.emit, r.types, op, operands)]
+        return reader.emit.choose(condition, [type], lambda: [taken], [otherwise])
+    return [scalar(reader.emit, reader.types, op, operands)]
 
 
-def _address_of(r: Reader, op: Operation) -> Values:
-    return [r.statics.address_of(text_of(op, "global_name"))]
+def _address_of(reader: Reader, op: Operation) -> Values:
+    return [reader.statics.address_of(text_of(op, "global_name"))]
 
 
-def _neura(r: Reader, source: Operation) -> Values:
-    operands = r.operands(source)
+def _neura(reader: Reader, source: Operation) -> Values:
+    operands = reader.operands(source)
     if source.name == "neura.data_mov":
         return list(counted(source, operands, len(source.results)))
     for operand in operands:
-        r.shapes.refuse_gaps(operand)
+        reader.shapes.refuse_gaps(operand)
     is_predicated = any(isinstance(value.type, DataType) for value in source.results)
     is_copy = source.name == "neura.constant" or (is_predicated and source.name.endswith(("_once", "_always")))
     if source.name.startswith(DATAFLOW_ONLY) and not is_copy:
         name = source.name.removeprefix("neura.")
         raise InputError(f"{name} belongs in the dataflow form, which has one block and values of the type !neura.data")
-    op = r.ops.read(source, r.emit.fresh_id(), operands, r.emit.line)
+    op = reader.ops.read(source, reader.emit.fresh_id(), operands, reader.emit.line)
     if not is_copy and op.operands:
-        op = with_strides(r.emit, r.ops.with_global_shape(op, op.operands[0]))
-    value = op.operands[0] if is_copy else added(r.emit, source, op)
+        op = with_strides(reader.emit, reader.ops.with_global_shape(op, op.operands[0]))
+    value = op.operands[0] if is_copy else added(reader.emit, source, op)
     return [value] if source.results else []
 
 
-def _call(r: Reader, op: Operation) -> Values:
+def _call(reader: Reader, op: Operation) -> Values:
     """Inline a function of the module. Any other is one of <math.h>, or an op of the array's own."""
-    name, operands = text_of(op, "callee"), r.operands(op)
-    if function := r.module.functions.get(name):
-        return _inlined(r, function, operands)
+    name, operands = text_of(op, "callee"), reader.operands(op)
+    if function := reader.module.functions.get(name):
+        return _inlined(reader, function, operands)
     takes_numbers = bool(operands) and not any(layout_of(x.type) for x in op.operands)
     if len(op.results) != 1 or not takes_numbers or not is_opcode(CALL + name):
         raise InputError(f"the function @{name} has no body here, so the call cannot be mapped")
-    type = r.types.of(op.results[0].type)
+    type = reader.types.of(op.results[0].type)
     known = MATHEMATICS.get(name.removesuffix("f") if type == F32 else name) if is_float(type) else None
-    if known and [each.type for each in operands] == [type] * (known[0] or 0):
-        return [known[1](r.emit, *operands)]
+    if known and len(operands) == known[0] and all(each.type == type for each in operands):
+        return [known[1](reader.emit, *operands)]
     if name == "abs" and len(operands) == 1:
-        return [arithmetic.operation(r.emit, "math.absi", operands, type)]
-    return [r.emit.add(Op(r.emit.fresh_id(), CALL + name, tuple(operands), type, r.emit.line))]
+        return [arithmetic.operation(reader.emit, "math.absi", operands, type)]
+    return [reader.emit.add(Op(reader.emit.fresh_id(), CALL + name, tuple(operands), type, reader.emit.line))]
 
 
-def _inlined(r: Reader, function: FuncOp, operands: Values) -> Values:
+def _inlined(reader: Reader, function: FuncOp, operands: Values) -> Values:
     name = function.sym_name.data
-    if name in r.calls:
+    if name in reader.calls:
         raise InputError(f"@{name} calls itself, and recursion cannot be mapped")
     if OWN_WORDS in attributes_of(function):
         raise InputError(f"@{name} has {OWN_WORDS}, so it can be mapped only by itself")
-    r.module.refuse_twin(function)
-    outer, r.values = r.values, {}
-    r.calls.append(name)
-    with r.naming({f"%arg{n}": value for n, value in enumerate(operands)}):
-        results = r.region(function.body, operands)
-    r.calls.pop()
-    r.values = outer
+    reader.module.refuse_twin(function)
+    outer, reader.values = reader.values, {}
+    reader.calls.append(name)
+    with reader.naming({f"%arg{n}": value for n, value in enumerate(operands)}):
+        results = reader.region(function.body, operands)
+    reader.calls.pop()
+    reader.values = outer
     return results
 
 
-def _extended(r: Reader, op: Operation) -> Values:
-    return list(arithmetic.extended(r.emit, op.name, *counted(op, r.operands(op), 2)))
+def _extended(reader: Reader, op: Operation) -> Values:
+    return list(arithmetic.extended(reader.emit, op.name, *counted(op, reader.operands(op), 2)))
 
 
-def _assert(r: Reader, op: Operation) -> None:
-    (condition,) = counted(op, r.operands(op), 1)
+def _assert(reader: Reader, op: Operation) -> None:
+    (condition,) = counted(op, reader.operands(op), 1)
     if condition.type != I1:
         raise InputError(f"a condition is an i1, not {condition.type}")
     if condition != TRUE:
-        r.assertions.add(r.emit.line)
-        r.emit("assert", condition)
+        reader.assertions.add(reader.emit.line)
+        reader.emit("assert", condition)
 
 
 HANDLERS: dict[str, Handler] = {

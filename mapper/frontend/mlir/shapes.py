@@ -114,6 +114,7 @@ class Shapes:
         return [self.types.of(kind)] + [self.types.index] * (_numbers(layout).count(None) if layout else 0)
 
     def sent(self, emit: Builder, value: Operand, kind: Kind) -> list[Operand]:
+        """Give the values in which a jump passes this one. `received` puts them together again."""
         if isinstance(kind, str) or (layout := layout_of(kind)) is None:
             return [value]
         shape, type = self.of(emit, value, kind), self.types.of(kind)
@@ -132,6 +133,7 @@ class Shapes:
         return value
 
     def _open(self, emit: Builder, layout: MemrefLayout, name: str) -> MemrefShape:
+        """Give the shape that a type tells. Each size or stride that it leaves open becomes an argument."""
         sizes = [self._or_further(size, f"size {n} of {name}") for n, size in enumerate(layout.sizes)]
         if layout.is_plain:
             return MemrefShape(tuple(sizes), row_major(emit, sizes, self.number(1)))

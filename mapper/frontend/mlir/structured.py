@@ -41,16 +41,16 @@ def _regions(op: Operation, count: int) -> Sequence[Region]:
     return counted(op, op.regions, count, "regions")
 
 
-def _within_rows(r: Reader, span: LoopRange, body: Region) -> LoopRange:
+def _within_rows(reader: Reader, span: LoopRange, body: Region) -> LoopRange:
     """Assert before the loop that it stays in the rows to which it stores, and end it with such a row at the latest.
 
     Under the assertion this is the loop's own end. Said as a bound, it tells the optimiser that rows lie apart.
     """
-    emit, is_plain = r.emit, span.step == Const(1, I32) and span.lower.type == span.upper.type == I32
+    emit, is_plain = reader.emit, span.step == Const(1, I32) and span.lower.type == span.upper.type == I32
     if not (is_plain and emit.loops and emit.is_in_arguments(span.upper) and (rows := list(_rows(body)))):
         return span
     size, store = min(rows, key=lambda row: row[0])
-    with r.at(store):
+    with reader.at(store):
         is_empty = emit("icmp_ule" if span.is_unsigned else "icmp_sle", span.upper, span.lower)
         stays = emit("and", emit("icmp_ult", span.lower, size), emit("icmp_ule", span.upper, size))
         emit("assert", emit("or", is_empty, stays))
@@ -73,92 +73,93 @@ def _rows(body: Region) -> Iterator[tuple[int, Operation]]:
                     yield size, op
 
 
-def _loop(r: Reader, op: Operation, span: LoopRange, starts: Values) -> Values:
+def _loop(reader: Reader, op: Operation, span: LoopRange, starts: Values) -> Values:
     (body,) = _regions(op, 1)
     counted(op, starts, len(op.results), "first values")
-    span = _within_rows(r, span, body)
-    return r.emit.count(span, starts, _kinds(op), lambda index, carried: r.region(body, [index, *carried]))
+    span = _within_rows(reader, span, body)
+    return reader.emit.count(span, starts, _kinds(op), lambda index, carried: reader.region(body, [index, *carried]))
 
 
-def _affine_for(r: Reader, op: Operation) -> Values:
+def _affine_for(reader: Reader, op: Operation) -> Values:
     sizes = [inputs_of(op, "lowerBoundMap"), inputs_of(op, "upperBoundMap"), len(op.results)]
-    below, above, starts = split(r.operands(op), sizes)
-    lower = largest(r.emit, applied(r.emit, op, "lowerBoundMap", below))
-    upper = smallest(r.emit, applied(r.emit, op, "upperBoundMap", above))
-    return _loop(r, op, LoopRange(lower, upper, r.shapes.number(integer_of(op, "step") or 0)), starts)
+    below, above, starts = split(reader.operands(op), sizes)
+    lower = largest(reader.emit, applied(reader.emit, op, "lowerBoundMap", below))
+    upper = smallest(reader.emit, applied(reader.emit, op, "upperBoundMap", above))
+    return _loop(reader, op, LoopRange(lower, upper, reader.shapes.number(integer_of(op, "step") or 0)), starts)
 
 
-def _for(r: Reader, op: Operation) -> Values:
-    (lower, upper, step), starts = split(r.operands(op), [3, len(op.results)])
-    return _loop(r, op, LoopRange(lower, upper, step, "unsignedCmp" in attributes_of(op)), starts)
+def _for(reader: Reader, op: Operation) -> Values:
+    (lower, upper, step), starts = split(reader.operands(op), [3, len(op.results)])
+    return _loop(reader, op, LoopRange(lower, upper, step, "unsignedCmp" in attributes_of(op)), starts)
 
 
-def _choice(r: Reader, op: Operation, condition: Operand) -> Values:
+def _choice(reader: Reader, op: Operation, condition: Operand) -> Values:
     taken, *rest = _regions(op, 2 if len(op.regions) > 1 else 1)
-    otherwise: Arm | Values = partial(r.region, rest[0]) if rest and rest[0].blocks else []
-    return r.emit.choose(condition, _kinds(op), partial(r.region, taken), otherwise)
+    otherwise: Arm | Values = partial(reader.region, rest[0]) if rest and rest[0].blocks else []
+    return reader.emit.choose(condition, _kinds(op), partial(reader.region, taken), otherwise)
 
 
-def _while(r: Reader, op: Operation) -> Values:
+def _while(reader: Reader, op: Operation) -> Values:
     before, after = _regions(op, 2)
 
     def test(carried: Values) -> tuple[Operand, Values]:
-        values = r.region(before, carried)
+        values = reader.region(before, carried)
         if not values or values[0].type != I1:
             raise InputError("the first region of an scf.while ends with an scf.condition")
         return values[0], values[1:]
 
-    return r.emit.repeat(r.operands(op), [value.type for value in op.operands], test, partial(r.region, after))
+    kinds = [value.type for value in op.operands]
+    return reader.emit.repeat(reader.operands(op), kinds, test, partial(reader.region, after))
 
 
-def _index_switch(r: Reader, op: Operation) -> Values:
-    (value,), cases = counted(op, r.operands(op), 1), listed(op, "cases")
-    if value.type != r.types.index:
+def _index_switch(reader: Reader, op: Operation) -> Values:
+    emit, (value,), cases = reader.emit, counted(op, reader.operands(op), 1), listed(op, "cases")
+    if value.type != reader.types.index:
         raise InputError(f"{op.name} takes a value of the type index")
     default, *regions = _regions(op, len(cases) + 1)
-    end, results = r.emit.join(_kinds(op))
+    end, results = emit.join(_kinds(op))
     for case, region in zip(cases, regions, strict=True):
-        taken, following = r.emit.join()[0], r.emit.join()[0]
-        r.emit.branch(r.emit("icmp_eq", value, r.shapes.number(case)), r.emit.to(taken), r.emit.to(following))
-        r.emit.enter(taken)
-        r.emit.jump(*r.emit.to(end, r.region(region)))
-        r.emit.enter(following)
-    r.emit.go(end, r.region(default))
+        taken, following = emit.join()[0], emit.join()[0]
+        emit.branch(emit("icmp_eq", value, reader.shapes.number(case)), emit.to(taken), emit.to(following))
+        emit.enter(taken)
+        emit.jump(*emit.to(end, reader.region(region)))
+        emit.enter(following)
+    emit.go(end, reader.region(default))
     return results
 
 
-def _parallel(r: Reader, op: Operation) -> Values:
+def _parallel(reader: Reader, op: Operation) -> Values:
     """Run the iterations, which may come in any order, in that of a nest."""
     block = only_block(op)
-    *bounds, starts = split(r.operands(op), [len(block.args)] * 3 + [len(op.results)])
+    *bounds, starts = split(reader.operands(op), [len(block.args)] * 3 + [len(op.results)])
     reduces = [each for each in block.ops if each.name == "scf.reduce"]
     regions = counted(op, [region for each in reduces for region in each.regions], len(starts), "reductions")
 
     def body(indices: Values, carried: Values) -> Values:
-        r.region(op.regions[0], indices)
-        parts = counted(op, [value for each in reduces for value in r.operands(each)], len(starts), "reduced values")
-        return [x for region, *pair in zip(regions, carried, parts, strict=True) for x in r.region(region, pair)]
+        reader.region(op.regions[0], indices)
+        parts = [value for each in reduces for value in reader.operands(each)]
+        counted(op, parts, len(starts), "reduced values")
+        return [x for region, *pair in zip(regions, carried, parts, strict=True) for x in reader.region(region, pair)]
 
-    return r.emit.nest([LoopRange(*each) for each in zip(*bounds, strict=True)], starts, _kinds(op), body)
+    return reader.emit.nest([LoopRange(*each) for each in zip(*bounds, strict=True)], starts, _kinds(op), body)
 
 
-def _affine_parallel(r: Reader, op: Operation) -> Values:
-    emit, rank = r.emit, len(only_block(op).args)
-    below, above = split(r.operands(op), [inputs_of(op, "lowerBoundsMap"), inputs_of(op, "upperBoundsMap")])
+def _affine_parallel(reader: Reader, op: Operation) -> Values:
+    emit, rank = reader.emit, len(only_block(op).args)
+    below, above = split(reader.operands(op), [inputs_of(op, "lowerBoundsMap"), inputs_of(op, "upperBoundsMap")])
     lowers, uppers = (
         counted(op, split(applied(emit, op, f"{key}Map", inputs), listed(op, f"{key}Groups")), rank, "bounds")
         for key, inputs in (("lowerBounds", below), ("upperBounds", above))
     )
-    steps = map(r.shapes.number, counted(op, listed(op, "steps"), rank, "steps"))
-    spans = [
-        LoopRange(largest(emit, a), smallest(emit, b), step) for a, b, step in zip(lowers, uppers, steps, strict=True)
-    ]
-    listing, types = attributes_of(op).get("reductions"), [r.types.of(kind) for kind in _kinds(op)]
+    steps = map(reader.shapes.number, counted(op, listed(op, "steps"), rank, "steps"))
+    bounds = zip(lowers, uppers, steps, strict=True)
+    spans = [LoopRange(largest(emit, lower), smallest(emit, upper), step) for lower, upper, step in bounds]
+    listing, types = attributes_of(op).get("reductions"), [reader.types.of(kind) for kind in _kinds(op)]
     kinds = counted(op, listing.data if isinstance(listing, ArrayAttr) else (), len(types), "reductions")
     reductions = [_reduction(kind, type) for kind, type in zip(kinds, types, strict=True)]
 
     def body(indices: Values, carried: Values) -> Values:
-        parts = counted(op, r.region(op.regions[0], indices), len(types), "reduced values")
+        parts = counted(op, reader.region(op.regions[0], indices), len(types), "reduced values")
         triples = zip(reductions, carried, parts, strict=True)
         return [arithmetic.operation(emit, name, [so_far, part], so_far.type) for (name, _), so_far, part in triples]
 
@@ -183,20 +184,22 @@ def _reduce(_: Reader, op: Operation) -> None:
 
 
 MAPS: dict[str, Handler] = {
-    "affine.apply": lambda r, op: applied(r.emit, op, "map", r.operands(op)),
-    "affine.max": lambda r, op: [largest(r.emit, applied(r.emit, op, "map", r.operands(op)))],
-    "affine.min": lambda r, op: [smallest(r.emit, applied(r.emit, op, "map", r.operands(op)))],
+    "affine.apply": lambda reader, op: applied(reader.emit, op, "map", reader.operands(op)),
+    "affine.max": lambda reader, op: [largest(reader.emit, applied(reader.emit, op, "map", reader.operands(op)))],
+    "affine.min": lambda reader, op: [smallest(reader.emit, applied(reader.emit, op, "map", reader.operands(op)))],
 }
 HANDLERS: dict[str, Handler] = {
     **MAPS,
     "affine.for": _affine_for,
-    "affine.if": lambda r, op: _choice(r, op, holds(r.emit, op, r.operands(op))),
+    "affine.if": lambda reader, op: _choice(reader, op, holds(reader.emit, op, reader.operands(op))),
     "affine.parallel": _affine_parallel,
     "scf.for": _for,
-    "scf.if": lambda r, op: _choice(r, op, counted(op, r.operands(op), 1)[0]),
+    "scf.if": lambda reader, op: _choice(reader, op, counted(op, reader.operands(op), 1)[0]),
     "scf.while": _while,
     "scf.index_switch": _index_switch,
     "scf.parallel": _parallel,
     "scf.reduce": _reduce,
-    **dict.fromkeys(("scf.execute_region", "memref.alloca_scope"), lambda r, op: r.region(_regions(op, 1)[0])),
+    **dict.fromkeys(
+        ("scf.execute_region", "memref.alloca_scope"), lambda reader, op: reader.region(_regions(op, 1)[0])
+    ),
 }

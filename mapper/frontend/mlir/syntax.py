@@ -99,24 +99,27 @@ class Syntax:
         self.attributes["operandSegmentSizes"] = DenseArrayBase.from_list(i32, sizes)
 
 
+Rule = Callable[[Syntax], None]  # parses what follows an op's name
+
+
 def by_name(dialect: str, table: dict[Item, str]) -> dict[str, Item]:
     """Turn a table of functions, each with the short names of its ops, into one of functions by an op's full name."""
     return {f"{dialect}.{name}": function for function, names in table.items() for name in names.split()}
 
 
-def conversion(s: Syntax) -> None:
+def conversion(syntax: Syntax) -> None:
     """Parse `%a, %b {..} : T, T -> T`."""
-    s.typed(s.names())
-    s.result("->")
+    syntax.typed(syntax.names())
+    syntax.result("->")
 
 
-def sink(s: Syntax) -> None:
+def sink(syntax: Syntax) -> None:
     """Parse `{..} %a : T {..}`, of which each part may be missing."""
-    s.dictionary()
-    s.typed(s.names())
-    s.dictionary()
+    syntax.dictionary()
+    syntax.typed(syntax.names())
+    syntax.dictionary()
 
 
-def source(s: Syntax) -> None:
+def source(syntax: Syntax) -> None:
     """Parse `{..} : T`."""
-    s.result(":")
+    syntax.result(":")

@@ -30,12 +30,13 @@ from mapper.support.deadline import OutOfTime, checkpoint
 from mapper.support.errors import InputError
 
 _SYNTAX = neura_syntax.SYNTAX | standard_syntax.SYNTAX | control_syntax.SYNTAX
+_XDSL_OPS = {"builtin.module", "func.func", "func.call", "func.return", "llvm.mlir.global"}
 # xDSL reads these ops as MLIR prints them. For the others it lacks the syntax, or one of its forms, so we have our own.
 _LEFT_TO_XDSL = {
     *("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended", "math.fpowi"),
-    *("cf.br", "cf.cond_br", "llvm.br", "llvm.cond_br", "llvm.mlir.constant", "scf.condition"),
+    *("cf.br", "cf.cond_br", "llvm.br", "llvm.cond_br", "llvm.mlir.constant"),
     *("memref.alloc", "memref.alloca", "memref.load", "memref.store", "tensor.extract"),
-    *("memref.subview", "memref.reinterpret_cast", "tensor.extract_slice"),
+    *("memref.subview", "memref.reinterpret_cast", "tensor.extract_slice", "scf.condition", "scf.index_switch"),
 }
 _HEX = re.compile(r'<\s*+"0x([0-9A-Fa-f]*+)"\s*+>')
 _OPS = r"(?<![!#])\b(?:neura\.(?!data_mov)|(?:affine|scf|cf|arith|math|memref|tensor|taskflow|func)\.)\w"
@@ -82,17 +83,19 @@ class _Op(Operation):
     @classmethod
     def parse(cls, parser: Parser) -> Any:
         if cls.name in _LEFT_TO_XDSL:
-            return next(op for op in _dialect(cls.name).operations if op.name == cls.name).parse(parser)
+            known: dict[str, type[Operation]] = {op.name: op for op in _dialect(cls.name).operations}
+            return known[cls.name].parse(parser)
         if cls.name not in _SYNTAX:
             start = max(parser.lexer.input.content.rfind(cls.name, 0, parser.pos), 0)
             parser.raise_error(unknown_op(cls.name, [*_SYNTAX, *_LEFT_TO_XDSL]), start, start + 1)
-        _SYNTAX[cls.name](parts := Syntax(parser))
+        syntax = Syntax(parser)
+        _SYNTAX[cls.name](syntax)
         return cls.create(
-            operands=parts.operands,
-            result_types=parts.results,
-            attributes=parts.attributes,
-            successors=parts.successors,
-            regions=parts.regions,
+            operands=syntax.operands,
+            result_types=syntax.results,
+            attributes=syntax.attributes,
+            successors=syntax.successors,
+            regions=syntax.regions,
         )
 
 
@@ -180,9 +183,6 @@ def _bits(data: bytes, count: int) -> list[int]:
     if len(data) not in (1, count) or set(data) - {0, 1, 255}:
         raise ValueError(f"these {len(data)} bytes are not {count} values of the type i1")
     return [byte & 1 for byte in data] * (count // len(data))
-
-
-_XDSL_OPS = {"builtin.module", "func.func", "func.call", "func.return", "llvm.mlir.global"}
 
 
 def parse_mlir(text: str, wanted: str | None) -> Module:

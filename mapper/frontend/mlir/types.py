@@ -94,9 +94,8 @@ def _counts_words(op: Operation) -> bool:
     """Say whether the op belongs to a graph, or has one of LLVM's pointers, through which only Neura's ops read."""
     if op.name == "neura.kernel" and "dataflow_mode" in (*op.attributes, *op.properties):
         return True
-    return any(
-        isinstance(value.type, DataType) or POINTER in str(value.type) for value in (*op.results, *arguments(op))
-    )
+    values = [*op.results, *arguments(op)]
+    return any(isinstance(value.type, DataType) or POINTER in str(value.type) for value in values)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ _ACCESS = re.compile(rf"{_OPENING} (?P<type>{_SCALAR})\b(?P<value>.*), ptr (?P<a
 
 @dataclass(frozen=True)
 class Live:
+    """A value that a region takes from its function, or leaves for it."""
+
     value: str  # in the IR
     type: str
     name: str  # for the user
