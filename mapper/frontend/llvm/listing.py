@@ -122,7 +122,8 @@ def successors(block: list[str]) -> list[str]:
 
 
 def flow_of(blocks: Blocks) -> "nx.DiGraph[str]":
-    return nx.DiGraph({label: successors(block) for label, block in blocks.items()})
+    targets: dict[str, Iterable[str]] = {label: successors(block) for label, block in blocks.items()}
+    return nx.DiGraph(targets)
 
 
 def printed(head: str, blocks: Blocks) -> str:

@@ -63,8 +63,11 @@ class Routine:
 
     @cached_property
     def flow(self) -> "nx.DiGraph[str]":
-        ends = {name: block[-1] for name, block in self.blocks.items()}
-        return nx.DiGraph({name: [x.text for x in end.operands if x.text in ends] for name, end in ends.items()})
+        blocks = self.blocks
+        flow: nx.DiGraph[str] = nx.DiGraph()
+        flow.add_nodes_from(blocks)
+        flow.add_edges_from((name, x.text) for name in blocks for x in blocks[name][-1].operands if x.text in blocks)
+        return flow
 
     @property
     def instructions(self) -> Iterator[Instruction]:

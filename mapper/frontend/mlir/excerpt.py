@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import networkx as nx
@@ -67,7 +67,8 @@ def _without_comments_and_locations(text: str) -> str:
 
 def _never_called(functions: dict[str, _Definition], wanted: str) -> list[_Definition]:
     """List the functions that are not needed for `wanted`, which is a function, a task or a pattern."""
-    mentions: nx.DiGraph[str] = nx.DiGraph({name: _symbols(each.text) for name, each in functions.items()})
+    symbols: dict[str, Iterable[str]] = {name: _symbols(each.text) for name, each in functions.items()}
+    mentions: nx.DiGraph[str] = nx.DiGraph(symbols)
     holders = [name for name in functions if mentions.has_edge(name, wanted.partition("::")[0])]
     roots = [wanted] if wanted in functions else holders or list(functions)
     needed = {name for layer in nx.bfs_layers(mentions, roots) for name in layer}
