@@ -25,7 +25,8 @@ Form = TypeVar("Form", Function, Graph)
 def first_steps(function: Function, target: Target) -> Iterator[tuple[str, Function]]:
     """Give each step's name and its result."""
     for name, function in _common_steps(function, target):  # noqa: B020
-        yield name, verified(name, function)
+        verified(name, _with_symbols(function))  # the signature gains its further symbols only in the last step
+        yield name, function
     yield "target", verified("target", _with_symbols(target.prepare(function).without_dead_ops()))
 
 
