@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from mapper.ir.program import Program
 from mapper.machine.load import DEFAULT, ArchSource
 from mapper.result import folder as folders
-from mapper.result.checking import checked_program, checked_programs, faults_of
+from mapper.result.checking import checked_program, checked_programs, faults_of, share_check
 from mapper.result.files import files_of
 from mapper.result.result import Result as PlainResult
 from mapper.result.summary import headline, summary
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _NO_NATIVE = "native=False was given"
 
-# For a process that forks workers to import ahead of them.
+# A process that forks workers imports these first, so that no worker spends its time on them.
 SLOW_IMPORTS = (
     "mapper.warm_start",
     "mapper.cli",
@@ -49,21 +49,29 @@ SLOW_IMPORTS = (
 
 
 class Result(PlainResult):
-    """`source`, `graph`, `mapping`, `array`, `program`, `original` and `plan` are mapper's forms, and may change."""
+    """A mapped kernel, or the reason why it did not map.
+
+    `source`, `graph`, `mapping`, `array`, `program`, `original` and `plan` are mapper's own forms, and may change.
+    """
 
     @classmethod
     def _of(cls, plain: PlainResult) -> Self:
-        plan = plain.plan and replace(plain.plan, parts=tuple(map(cls._of, plain.plan.parts)))
-        return replace(cls(**{field.name: getattr(plain, field.name) for field in fields(plain)}), plan=plan)
+        """Copy a plain result, and each of its configurations, into this class."""
+        values = {field.name: getattr(plain, field.name) for field in fields(plain)}
+        if plain.plan:
+            values["plan"] = replace(plain.plan, parts=tuple(map(cls._of, plain.plan.parts)))
+        result = cls(**values)
+        share_check(plain, result)
+        return result
 
     @property
     def configurations(self) -> tuple[Self, ...]:
-        """A result for each program, in the order of `launches.json`. With one program, this result alone."""
+        """A result for each program, in the order of `launches.json`. A result with one program lists only itself."""
         return cast(tuple[Self, ...], super().configurations)
 
     @property
     def program(self) -> Program:
-        """As read back from its YAML, and checked. Of a plan, that of the configuration with the most cycles."""
+        """The checked program, as read back from its YAML. A plan gives that of its busiest configuration."""
         return checked_program(self)
 
     @cached_property
@@ -76,7 +84,10 @@ class Result(PlainResult):
         folders.save(self, folder)
 
     def check(self, instructions: str | None = None) -> list[str]:
-        """What is wrong with the text of an instruction YAML, as a program for this graph on this array."""
+        """List the faults of an instruction YAML, as a program for this graph on this array.
+
+        Without a text, the result's own programs are checked.
+        """
         if instructions is None:
             pairs = zip(self.configurations, checked_programs(self), strict=True)
             return [fault for part, program in pairs for fault in faults_of(part, program)]
@@ -104,14 +115,19 @@ class Result(PlainResult):
         this method goes in the dict `named`. If they fail a requirement, a version without it is mapped and run.
 
         A pointer argument is a list or a NumPy array, or else an address into `memory`. `stalls` is a seed
-        for random stalls; without it the tiles run in lock-step. Unless `native`, the source is only
-        interpreted, and nothing runs as machine code. `timing` is "lockstep", "zeonica" or "both".
-        `arch_spec` and `op_latency` are Zeonica's files, or what they would hold, and ask for its timing.
+        for random stalls; without it the tiles run in lock-step.
+
+        With `native`, C or LLVM IR is also compiled and run in a sandbox, and the program is compared with that run.
+        Otherwise it is compared only with mapper's own reading of the source. `Run.compared_with` says which it was.
+
+        `timing` is "lockstep", the name of a target that has a timing model, such as "zeonica", or "both".
+        `arch_spec` and `op_latency` are that target's files, or what they would hold, and ask for its timing.
         """
         from mapper.run.running import run_result
         from mapper.run.timing import TimingChoice
 
-        refusal, choice = "" if native else _NO_NATIVE, TimingChoice(timing, arch_spec, op_latency)
+        refusal = "" if native else _NO_NATIVE
+        choice = TimingChoice(timing, arch_spec, op_latency)
         by_name = _by_name(named, keywords)
         return run_result(self, self.program, args, memory, stalls, max_cycles, refusal, timing=choice, named=by_name)
 
@@ -128,43 +144,48 @@ class Result(PlainResult):
         named: Mapping[str, Any] | None = None,
         **keywords: Any,
     ) -> "Run":
-        """Write a folder that runs on Zeonica with these arguments. Gives mapper's own run, under both timings."""
+        """Write a folder that runs on the target itself with these arguments, which are given as for `run`.
+
+        It gives mapper's own run of the same program, in lock-step and under the target's timing.
+        """
         from mapper.run.exporting import export
         from mapper.run.timing import TimingChoice
 
-        refusal, choice = "" if native else _NO_NATIVE, TimingChoice(None, arch_spec, op_latency)
+        refusal = "" if native else _NO_NATIVE
+        choice = TimingChoice(None, arch_spec, op_latency)
         by_name = _by_name(named, keywords)
         return export(self, self.program, Path(folder), args, memory, choice, max_cycles, refusal, named=by_name)
 
     def summary(self) -> str:
+        """Describe the result in a few lines, as `mapper map` prints it."""
         return summary(self)
 
     def placements(self) -> "DataFrame":
-        """A row per op."""
+        """Give a table with a row for each op."""
         from mapper.view import frames
 
         return frames.placements(self)
 
     def routes(self) -> "DataFrame":
-        """A row per step of each route."""
+        """Give a table with a row for each step of each route."""
         from mapper.view import frames
 
         return frames.routes(self)
 
     def lifetimes(self) -> "DataFrame":
-        """A row per value and register that holds it."""
+        """Give a table with a row for each value and each register that holds it."""
         from mapper.view import frames
 
         return frames.lifetimes(self)
 
     def picture(self, name: str, slot: int | None = None) -> "Picture":
-        """One of the report's pictures, of every configuration. It displays itself and saves as SVG."""
+        """Draw one of the report's pictures, of every configuration. It displays itself and saves as SVG."""
         from mapper.view.pictures import picture
 
         return picture(self, name, slot)
 
     def report(self) -> str:
-        """One HTML page that needs no network."""
+        """Give the report, as one HTML page that needs no network."""
         from mapper.view.report import report_html
 
         return report_html(self)
@@ -179,6 +200,7 @@ class Result(PlainResult):
 
 
 def _by_name(named: Mapping[str, Any] | None, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge the two ways of giving a kernel's arguments by name."""
     if twice := sorted(keywords.keys() & (named or {}).keys()):
         raise InputError(f"'{twice[0]}' is given both as a keyword and in `named`", "arguments")
     return {**(named or {}), **keywords}
@@ -212,12 +234,9 @@ def map_kernel(
     from mapper.stages.searching import Hooks
 
     hooks = Hooks(progress, customise, export_model, stop)
-    result = Result._of(map_source(source, arch, format, Compiler(include, define, cflags), hooks, options))
-    if result.mapping:
-        checked_program(result)
-    return result
+    return Result._of(map_source(source, arch, format, Compiler(include, define, cflags), hooks, options))
 
 
 def load(path: str | os.PathLike[str]) -> Result:
-    """A saved result, from its folder or its `mapping.json`."""
+    """Read a saved result from its folder or its `mapping.json`."""
     return Result._of(folders.load(path))

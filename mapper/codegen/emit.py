@@ -1,4 +1,4 @@
-"""From routes and lifetimes to instructions. A move stands wherever a route passes from one resource to the next."""
+"""From routes and lifetimes to instructions. A move stands wherever a route goes from one resource to the next."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -16,14 +16,15 @@ _TOKEN = "token"  # stands for whichever register a tile can read for free in th
 
 
 def emit(graph: Graph, array: Array, mapping: Mapping, immediate: Callable[[Const | Arg], str]) -> Program:
-    wiring = _Wiring(graph, array, mapping)
+    """Make the program of a mapping. `immediate` spells a constant or an argument as the target writes it."""
+    connections = _Connections(graph, array, mapping)
     for route in mapping.routes:
         if route.operand is not None:
-            wiring.add(route, route.operand)
-    wiring.add_tokens([route for route in mapping.routes if route.operand is None])
-    placed = [(mapping.places[op.id].tile, wiring.instruction(op, immediate)) for op in graph.ops]
+            connections.add(route, route.operand)
+    connections.add_tokens([route for route in mapping.routes if route.operand is None])
+    placed = [(mapping.places[op.id].tile, connections.instruction(op, immediate)) for op in graph.ops]
     ids = count(max(op.id for op in graph.ops) + 1)
-    for (tile, time, source), (opcode, targets) in sorted(wiring.moves.items()):
+    for (tile, time, source), (opcode, targets) in sorted(connections.moves.items()):
         placed.append((tile, Instruction(opcode, next(ids), time, time // mapping.ii, (source,), tuple(targets))))
     slots: dict[Tile, dict[int, list[Instruction]]] = defaultdict(lambda: defaultdict(list))
     for tile, instruction in placed:
@@ -35,15 +36,19 @@ def emit(graph: Graph, array: Array, mapping: Mapping, immediate: Callable[[Cons
     return Program(array.columns, array.rows, mapping.ii, tiles)
 
 
-class _Wiring:
+class _Connections:
+    """What each op reads and writes, and the moves that lie between, gathered route by route."""
+
     def __init__(self, graph: Graph, array: Array, mapping: Mapping) -> None:
         self.graph, self.array, self.mapping = graph, array, mapping
-        self.targets: dict[int, list[str]] = defaultdict(list)
-        self.sources: dict[tuple[int, int], str] = {}
+        self.targets: dict[int, list[str]] = defaultdict(list)  # by an op's id
+        self.sources: dict[tuple[int, int], str] = {}  # by an op's id and the position of an operand
+        # The opcode and the targets of each move, by its tile, its time and its source.
         self.moves: dict[tuple[Tile, int, str], tuple[str, list[str]]] = {}
         self._written: set[tuple[Tile, int, str]] = set()
 
     def add(self, route: Route, operand: int) -> None:
+        """Connect a value to one operand, with a move between each two steps of its route."""
         first = route.steps[0]
         self._write(self.targets[route.source], first, self._entrance(route, first))
         ref = self.graph.by_id[route.target].operands[operand]
@@ -60,10 +65,11 @@ class _Wiring:
         return Instruction(spelling(op.opcode), op.id, time, skip, tuple(sources), tuple(self.targets[op.id]))
 
     def add_tokens(self, routes: list[Route]) -> None:
-        """A token is a move from any register to a link, and a move to nowhere at the other end.
+        """Add the tokens that keep memory accesses in order.
 
-        Those that cross one link in one slot are a single pair of moves, which starts with the earliest.
-        A value that crosses the link in that slot anyway stands for them.
+        A token is a move from any register to a link, and a move to nowhere at the other end. Those that cross one
+        link in one slot are a single pair of moves, which starts with the earliest. A value that crosses the link in
+        that slot anyway stands for them.
         """
         ii, values = self.mapping.ii, (route for route in self.mapping.routes if route.operand is not None)
         taken = {(s.source, s.target, s.time % ii) for route in values for s in route.steps if isinstance(s, Hop)}
@@ -76,20 +82,24 @@ class _Wiring:
             self._move(hop.target, hop.arrival, self.array.port(hop.target, hop.source), "DATA_MOV")
 
     def _move(self, tile: Tile, time: int, source: str, opcode: str) -> list[str]:
+        """Find or make the move that reads this source at this time, and give its list of targets."""
         return self.moves.setdefault((tile, time, source), (opcode, []))[1]
 
     def _write(self, targets: list[str], step: Step, target: str) -> None:
-        """Routes that share a step have it written once."""
-        if (key := (_start(step), step.time, target)) not in self._written:
+        """Add a target to an instruction, unless a route that shares this step has already added it."""
+        key = _start(step), step.time, target
+        if key not in self._written:
             self._written.add(key)
             targets.append(target)
 
     def _entrance(self, route: Route, step: Step) -> str:
+        """Name the register or the port to which a value is written to begin this step."""
         if isinstance(step, Stay):
             return f"${self.mapping.register(route.source, step)}"
         return self.array.port(step.source, step.target)
 
     def _exit(self, route: Route, step: Step) -> str:
+        """Name the register or the port from which a value is read after this step."""
         return self._entrance(route, step) if isinstance(step, Stay) else self.array.port(step.target, step.source)
 
 
@@ -98,17 +108,43 @@ def _start(step: Step) -> Tile:
 
 
 def _group(slot: int, slots: dict[int, list[Instruction]]) -> Group:
-    """Readers of a register are listed before its writer, so a simulator may also run them one by one."""
+    """Make the group of one slot of a tile, where `slots` has all of that tile's instructions."""
+    spare = _spare_register(slot, slots)
+    instructions = []
+    for instruction in slots[slot]:
+        if _does_nothing(instruction):
+            continue
+        is_token = instruction.sources == (_TOKEN,)
+        instructions.append(replace(instruction, sources=(spare,)) if is_token else instruction)
+    return Group(slot, tuple(sorted(instructions, key=_rank)))
 
-    def rank(instruction: Instruction) -> int:
-        return 1 if instruction.opcode not in MOVES else 0 if instruction.sources[0].startswith("$") else 2
 
-    instructions = slots[slot]
-    read = (source for group in (instructions, *slots.values()) for each in group for source in each.sources)
-    spare = (next((source for source in read if source.startswith("$")), "$0"),)
-    filled = (
-        replace(i, sources=spare) if i.sources == (_TOKEN,) else i
-        for i in instructions
-        if i.targets or i.opcode not in MOVES or not i.sources[0].startswith(("$", _TOKEN))
-    )
-    return Group(slot, tuple(sorted(filled, key=rank)))
+def _spare_register(slot: int, slots: dict[int, list[Instruction]]) -> str:
+    """Choose the register that a token reads. One that the slot reads anyway takes no further port of its bank."""
+    for instructions in (slots[slot], *slots.values()):
+        for instruction in instructions:
+            for source in instruction.sources:
+                if _is_register(source):
+                    return source
+    return "$0"
+
+
+def _does_nothing(instruction: Instruction) -> bool:
+    """Say whether this is a move from a register to nowhere. One from a port still takes a token off its link."""
+    if instruction.opcode not in MOVES or instruction.targets:
+        return False
+    return _is_register(instruction.sources[0]) or instruction.sources[0] == _TOKEN
+
+
+def _rank(instruction: Instruction) -> int:
+    """Order a group so that a register is read before it is written, even if its instructions run one by one.
+
+    The moves from registers come first, then the op, and then the moves from ports.
+    """
+    if instruction.opcode not in MOVES:
+        return 1
+    return 0 if _is_register(instruction.sources[0]) else 2
+
+
+def _is_register(operand: str) -> bool:
+    return operand.startswith("$")

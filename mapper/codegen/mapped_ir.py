@@ -11,6 +11,7 @@ from mapper.machine.array import Array
 
 
 def mapped_ir(graph: Graph, array: Array, mapping: Mapping, rec_mii: int, res_mii: int, engine: str) -> str:
+    """Write the text of `mapped.mlir`. The last three arguments only fill its `mapping_info`."""
     printer = _Printer(graph, array, mapping)
     for op in graph.ops:
         printer.add(op)
@@ -28,6 +29,8 @@ def mapped_ir(graph: Graph, array: Array, mapping: Mapping, rec_mii: int, res_mi
 
 
 class _Printer:
+    """The lines of the function's body. The back edges are kept apart, since they follow all the ops."""
+
     def __init__(self, graph: Graph, array: Array, mapping: Mapping) -> None:
         self.graph, self.array, self.mapping = graph, array, mapping
         self.ids = count(max(op.id for op in graph.ops) + 1)
@@ -51,7 +54,10 @@ class _Printer:
         self.lines.append(statement(op, (f"%{op.id}", predicated(op.type)), inputs, attributes))
 
     def _move(self, ref: Ref, route: Route) -> Named:
-        """A ctrl_mov spans one pass, so a longer distance is a chain of them. The first bears the route."""
+        """Write the move of one operand, and give the value that its user reads.
+
+        A ctrl_mov spans one iteration, so a longer distance is a chain of them. The first bears the route.
+        """
         source, type = f"%{ref.id}", predicated(ref.type)
         locations = f"mapping_locs = [{', '.join(self._locations(route))}]"
         if not ref.distance:
@@ -69,6 +75,7 @@ class _Printer:
         return source, type
 
     def _locations(self, route: Route) -> Iterator[str]:
+        """Give the link or the register that holds the value in each cycle of its route."""
         for step in route.steps:
             if isinstance(step, Hop):
                 link = self.array.links[step.source, step.target].id
@@ -85,5 +92,6 @@ class _Printer:
 
 
 def _dictionary(**entries: int | str) -> str:
+    """Write an MLIR dictionary of attributes, in the order of their names."""
     listed = (f'{k} = "{v}"' if isinstance(v, str) else f"{k} = {v} : i32" for k, v in sorted(entries.items()))
     return f"{{{', '.join(listed)}}}"

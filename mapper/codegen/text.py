@@ -19,7 +19,7 @@ def program_names(count: int, is_plan: bool) -> list[str]:
 
 
 def instructions_yaml(program: Program, graph: Graph | None = None) -> str:
-    """Neura's format has no key for the names of the graph's ops, so they stand in comments."""
+    """Write `instructions.yaml`. Neura's format has no key for the names of ops, so they stand in comments."""
     lines = ["array_config:", f"  columns: {program.columns}", f"  rows: {program.rows}"]
     lines += [f"  compiled_ii: {program.ii}", "  cores:"]
     for tile, groups in program.tiles.items():
@@ -60,6 +60,7 @@ def _name(instruction: Instruction, graph: Graph | None) -> str:
 
 
 def name_comment(instruction: Instruction, graph: Graph | None) -> str:
+    """Give the comment that names an instruction's op, or "" if the op has no name."""
     return f"  # {name}" if (name := _name(instruction, graph)) else ""
 
 
@@ -77,6 +78,7 @@ def _operation(instruction: Instruction, graph: Graph | None) -> Iterator[str]:
 
 
 def instructions_asm(program: Program, graph: Graph | None = None) -> str:
+    """Write `instructions.asm`."""
     lines = [f"# Compiled II: {program.ii}", ""]
     for tile, groups in program.tiles.items():
         lines.append(f"PE({tile.x},{tile.y}):")
@@ -88,6 +90,8 @@ def instructions_asm(program: Program, graph: Graph | None = None) -> str:
 
 
 def assembly(instruction: Instruction) -> str:
+    """Write one instruction as a line of assembly. A port, whose name is in capitals, also gets a colour."""
+
     def listed(operands: tuple[str, ...]) -> list[str]:
         return [f"[{operand}, RED]" if operand[0].isupper() else f"[{operand}]" for operand in operands]
 
@@ -98,7 +102,7 @@ def assembly(instruction: Instruction) -> str:
 
 
 def dfg_yaml(program: Program, mapping: Mapping, graph: Graph | None = None) -> str:
-    """The instructions as nodes, with an edge from the writer of each link or register to its readers."""
+    """Write `dfg.yaml`: the instructions as nodes, with edges from each link's or register's writer to its readers."""
     placed = sorted(program.instructions(), key=lambda pair: pair[1].id)
     lines = ["nodes:"]
     for tile, each in placed:
@@ -114,6 +118,7 @@ def dfg_yaml(program: Program, mapping: Mapping, graph: Graph | None = None) -> 
 
 
 def _dependences(program: Program, mapping: Mapping) -> set[tuple[int, int]]:
+    """Follow each route from its op through its moves to its user, and give the pairs of ids along the way."""
     movers: dict[tuple[Tile, int, Tile | str], int] = {
         (tile, each.time, across(tile, target) or target): each.id
         for tile, each in program.instructions()

@@ -14,13 +14,12 @@ from mapper.targets import TARGETS
 
 
 def assembled(given: Result, lowered: Lowered, outcomes: Sequence[SearchOutcome]) -> Result:
-    """`given` has what does not come from the search. The outcomes end with the first that has no mapping."""
+    """Complete a result from the search. `given` has all that does not come from the search.
+
+    If a configuration has no mapping, the result is that configuration's, and explains why.
+    """
     is_split = len(lowered.configurations) > 1
-    # A cut that fails refutes nothing, since there are other cuts.
-    can_cut = given.options.split and lowered.source is not None
-    parts = [
-        _part(given, each, lowered.is_complete and (not can_cut or bool(each.leader.obstacles))) for each in outcomes
-    ]
+    parts = [_part(given, outcome, _has_every_graph(given, lowered, outcome)) for outcome in outcomes]
     if failed := next((part for part in parts if part.mapping is None), None):
         return failed
     if lowered.source is None:
@@ -50,7 +49,17 @@ def assembled(given: Result, lowered: Lowered, outcomes: Sequence[SearchOutcome]
     )
 
 
+def _has_every_graph(given: Result, lowered: Lowered, outcome: SearchOutcome) -> bool:
+    """Say whether refuting the graphs that were searched would prove that the kernel does not fit.
+
+    A cut that fails proves nothing, since there are other cuts, unless it meets an obstacle that all of them meet.
+    """
+    can_cut = given.options.split and lowered.source is not None
+    return lowered.is_complete and (not can_cut or bool(outcome.leader.obstacles))
+
+
 def _part(given: Result, outcome: SearchOutcome, has_every_graph: bool) -> Result:
+    """Give the result of one configuration, from the candidate that leads its search."""
     leader = outcome.leader
     return replace(
         given,
@@ -66,6 +75,7 @@ def _part(given: Result, outcome: SearchOutcome, has_every_graph: bool) -> Resul
 
 
 def _groups(part: Result) -> int:
+    """Count the groups of instructions in a configuration. Loading it takes a cycle for each."""
     assert part.mapping is not None
     program = emit(part.graph, part.array, part.mapping, TARGETS[part.options.target].spell)
     return sum(bool(group.instructions) for groups in program.tiles.values() for group in groups)

@@ -17,12 +17,14 @@ from mapper.verify.reader import read_program
 
 @dataclass(frozen=True)
 class Audit:
+    """How the files in a folder stand to the result that lies there."""
+
     faults: tuple[str, ...] = ()  # each after the name of its file
     edited: tuple[str, ...] = ()  # the files whose programs differ from the result's
 
 
 def audit(result: Result, folder: Path) -> Audit:
-    """What `mapper check` would find. A `mapping.json` that lies alone has no files that could disagree with it."""
+    """Find what `mapper check` would find. A `mapping.json` that lies alone has no files that could disagree with it."""
     if not result.mapping or not any((folder / name).exists() for name in (*program_names(result), LAUNCHES)):
         return Audit()
     try:
@@ -35,28 +37,33 @@ def audit(result: Result, folder: Path) -> Audit:
 
 
 def texts_in(folder: Path, result: Result) -> dict[str, str]:
-    """Of the files that are to be checked, by name."""
+    """Read the files that are to be checked, and give their texts by name."""
     names = [*required_names(result), *(name for name in optional_names(result) if (folder / name).exists())]
     return {name: read_text(folder / name, limits.RESULT_BYTES) for name in names}
 
 
 def required_names(result: Result) -> list[str]:
-    """The files that the check cannot do without."""
-    return [*program_names(result), *([LAUNCHES, MEMORY] if result.plan else [])]
+    """Name the files that the check cannot do without."""
+    if result.plan:
+        return [*program_names(result), LAUNCHES, MEMORY]
+    return program_names(result)
 
 
 def optional_names(result: Result) -> list[str]:
-    """Those that are checked if they are there. A `memory.json` that the result does not have is the user's."""
-    return [PROGRAM] if result.plan else [LAUNCHES, *([MEMORY] if result.graph.signature.image.words else [])]
+    """Name the files that are checked if they are there. A `memory.json` that the result lacks is the user's."""
+    if result.plan:
+        return [PROGRAM]
+    return [LAUNCHES, MEMORY] if result.graph.signature.image.words else [LAUNCHES]
 
 
 def file_faults(result: Result, texts: Mapping[str, str], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Each fault, after the name of its file. `prefix` goes before the name of a file that cannot be read."""
+    """Give each fault with the name of its file. `prefix` goes before the name of a file that cannot be read."""
     for name, part in zip(program_names(result), result.configurations, strict=True):
         with reading(prefix + name, texts[name]):
             faults = faults_of(part, read_program(texts[name]))
         yield from ((name, fault) for fault in faults)
-    if (stray := PROGRAM if result.plan else LAUNCHES) in texts:
+    stray = PROGRAM if result.plan else LAUNCHES
+    if stray in texts:
         yield stray, f"it is no part of the result in {DOCUMENT}, but would be taken for its program; remove it"
     wanted = {MEMORY: memory_json(result.graph.signature.image)}
     if result.plan:
@@ -65,7 +72,9 @@ def file_faults(result: Result, texts: Mapping[str, str], prefix: str = "") -> I
         with reading(prefix + name, texts[name]):
             found = _object(texts[name])
         for key, value in json.loads(wanted[name]).items():
-            if fault := _difference(key, found[key], value) if key in found else f"{key} is missing":
+            if key not in found:
+                yield name, f"{key} is missing"
+            elif fault := _difference(key, found[key], value):
                 yield name, fault
 
 
@@ -80,6 +89,7 @@ def _object(text: str) -> dict[str, object]:
 
 
 def _difference(key: str, found: object, wanted: object) -> str:
+    """Describe the first difference between two JSON values, or give "" if they are the same."""
     if not isinstance(found, list) or not isinstance(wanted, list):
         is_same = type(found) is type(wanted) and found == wanted
         return "" if is_same else f"{key} is {json.dumps(found)[:80]}, but the result has {json.dumps(wanted)[:80]}"

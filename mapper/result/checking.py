@@ -15,25 +15,45 @@ from mapper.targets import TARGETS
 from mapper.verify.check import omissions, violations
 from mapper.verify.reader import read_program
 
-_PASSED: dict[int, Program] = {}  # by the identity of a result, while that lives
+_PASSED: dict[int, Program] = {}  # the programs that have passed, by the identity of a result, while that lives
+
+
+def checked(result: Result) -> Result:
+    """Emit the result's programs, if it has any, and raise `CheckError` unless the checker passes them all."""
+    if result.mapping:
+        checked_program(result)
+    return result
 
 
 def checked_program(result: Result) -> Program:
-    """As read back from its YAML. Of a plan, the program of the leading part, once every part has passed."""
+    """Give the result's program as read back from its YAML, once it has passed the checker.
+
+    For a plan, this is the program of the leading configuration, and all the others must have passed too.
+    """
     if id(result) not in _PASSED:
-        _PASSED[id(result)] = _checked_plan(result, result.plan) if result.plan else _checked(result)
-        weakref.finalize(result, _PASSED.pop, id(result), None)
+        _remember(result, _checked_plan(result, result.plan) if result.plan else _emit_and_check(result))
     return _PASSED[id(result)]
 
 
+def share_check(original: Result, copy: Result) -> None:
+    """Spare an exact copy of a result the check that the original has already passed."""
+    if id(original) in _PASSED:
+        _remember(copy, _PASSED[id(original)])
+
+
+def _remember(result: Result, program: Program) -> None:
+    _PASSED[id(result)] = program
+    weakref.finalize(result, _PASSED.pop, id(result), None)
+
+
 def checked_programs(result: Result) -> tuple[Program, ...]:
-    """One for each configuration."""
+    """Give the checked program of each configuration."""
     checked_program(result)
     return tuple(map(checked_program, result.configurations))
 
 
 def faults_of(result: Result, program: Program) -> list[str]:
-    """What is wrong with any program, as one for this graph on this array."""
+    """List what is wrong with any program, taken as one for this result's graph on its array."""
     constraints = result.options.constraints(result.graph)
     faults = violations(program, result.graph, result.array, TARGETS[result.options.target], constraints)
     return [*faults, *omissions(program, _listed_requirements(result), result.further_symbols)]
@@ -44,7 +64,7 @@ def _listed_requirements(result: Result) -> tuple[Requirement, ...]:
 
 
 def plan_faults(result: Result, plan: Plan) -> Iterator[str]:
-    """What keeps the parts from running as one kernel, even if each has a right program."""
+    """List what keeps the configurations from running as one kernel, even if each has a right program."""
     signature, count = result.graph.signature, len(result.source.signature.parameters)
     if len(plan.launches) != len(plan.parts):
         yield f"it counts the launches of {len(plan.launches)} configurations, but has {len(plan.parts)}"
@@ -58,18 +78,19 @@ def plan_faults(result: Result, plan: Plan) -> Iterator[str]:
             yield f"configuration {number} has other arguments, or other words of its own, than the kernel"
         if part.options.target != result.options.target or part.architecture != result.architecture:
             yield f"configuration {number} is for another target or another array"
-        if result.status == "optimal" != part.status:
+        if result.status == "optimal" and part.status != "optimal":
             yield f"it is called optimal, but configuration {number} is not"
     if result.leading is None:
         yield "its mapping is that of none of its configurations"
-    if (plan.result_word is None) == bool(result.source.signature.result):
+    has_value, has_word = bool(result.source.signature.result), plan.result_word is not None
+    if has_value != has_word:
         yield "it must have a result_word if, and only if, the kernel has a value"
     if plan.result_word is not None and not 0 <= plan.result_word - signature.image.base < len(signature.image.words):
         yield f"its result_word, {plan.result_word}, is not one of the kernel's own words"
 
 
 def _checked_plan(result: Result, plan: Plan) -> Program:
-    for fault in plan_faults(result, plan):
+    if fault := next(plan_faults(result, plan), None):
         raise CheckError(f"the plan failed its check, and is withheld: {fault}")
     programs = []
     for number, part in enumerate(plan.parts):
@@ -80,7 +101,7 @@ def _checked_plan(result: Result, plan: Plan) -> Program:
     return programs[result.leading or 0]
 
 
-def _checked(result: Result) -> Program:
+def _emit_and_check(result: Result) -> Program:
     if result.mapping is None:
         raise InputError(f"there is no program, since the status is {result.status}", result.name)
     spell = TARGETS[result.options.target].spell

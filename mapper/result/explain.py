@@ -8,6 +8,8 @@ Status = Literal["optimal", "feasible", "infeasible", "timed_out"]
 
 @dataclass(frozen=True)
 class CycleOp:
+    """An op on the recurrence that sets RecMII."""
+
     id: int
     opcode: str
     line: int  # in the source; 0 if it has none
@@ -15,7 +17,7 @@ class CycleOp:
 
 @dataclass(frozen=True)
 class Resource:
-    """The scarcest: `ops` ops need `slots` slots on `tiles` tiles. No classes means all the graph's ops."""
+    """The scarcest resource: `ops` ops need `slots` slots on `tiles` tiles. Without classes, all ops are meant."""
 
     classes: tuple[str, ...]
     ops: int
@@ -25,27 +27,30 @@ class Resource:
 
 @dataclass(frozen=True)
 class Verdict:
-    """On the IIs from `first` to `last`."""
+    """Why there is no mapping at the IIs from `first` to `last`."""
 
     first: int
     last: int
-    proved: bool  # impossible, as against merely not found
+    proved: bool  # whether a mapping is impossible, and not merely unfound
     reason: str
-    ops: tuple[int, ...] = ()  # the ids of those that conflict
+    ops: tuple[int, ...] = ()  # the ids of the ops that conflict
     resources: tuple[str, ...] = ()  # what they conflict over
 
     def __str__(self) -> str:
-        return f"II {self.first}{f' to {self.last}' * (self.last > self.first)}: {self.reason}"
+        iis = f"{self.first} to {self.last}" if self.last > self.first else str(self.first)
+        return f"II {iis}: {self.reason}"
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """Why the initiation interval (II) is no smaller, or why there is no mapping at all."""
+
     bound: str = ""  # what sets the lower bound
-    rec_mii: int | None = None
-    res_mii: int | None = None
+    rec_mii: int | None = None  # the minimum II that the recurrences allow
+    res_mii: int | None = None  # the minimum II that the resources allow
     cycle: tuple[CycleOp, ...] = ()  # the recurrence that sets RecMII
     resource: Resource | None = None  # the resource that sets ResMII
-    smaller: tuple[Verdict, ...] = ()
+    smaller: tuple[Verdict, ...] = ()  # on the IIs below the one that was reached
     obstacles: tuple[str, ...] = ()  # why nothing maps
     engine: str = ""  # the one that placed and routed the mapping; empty if there is none, or it was not recorded
     method: str = ""  # what did each part of that work

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from mapper.codegen import text
 from mapper.codegen.mapped_ir import mapped_ir
-from mapper.result.checking import checked_program
+from mapper.result.checking import checked, checked_program
 from mapper.result.result import Result
 from mapper.result.storage.document import to_json
 from mapper.targets import BACKENDS
@@ -22,33 +22,36 @@ Writers = dict[str, Callable[[], str]]
 
 
 def files_of(result: Result) -> dict[str, str]:
-    """The text of each, by name. If any program fails its check, there are none."""
-    if result.mapping:
-        checked_program(result)
-    return {name: write() for name, write in _writers(result).items()}
+    """Give the text of each file, by name. If any program fails its check, this raises and gives none."""
+    return {name: write() for name, write in _writers(checked(result)).items()}
 
 
 def names_of(result: Result) -> list[str]:
+    """Name the result's files, without emitting a program."""
     return list(_writers(result))
 
 
 def program_names(result: Result) -> list[str]:
-    """Where the instructions of each configuration lie."""
+    """Name the instruction file of each configuration."""
     return text.program_names(len(result.configurations), is_plan=result.plan is not None)
 
 
 def in_order(names: Iterable[str]) -> list[str]:
-    """Those that a result can have, as they enter a folder: each needs the ones before it, and none after it."""
+    """Keep the names that a result can have, in the order in which they are to enter a folder.
+
+    Each file needs only those before it, so a folder that is written halfway is still consistent.
+    """
     known = {name for name in names if name in FILES or re.sub("^[0-9]+/", "", name) in OF_A_PROGRAM}
     return sorted(known, key=lambda name: (FILES.index(name.rpartition("/")[2]), name))
 
 
 def _writers(result: Result) -> Writers:
-    writers, image = _of_program(result), result.graph.signature.image
+    """Give a function for each of the result's files, which makes its text."""
+    writers, image = _program_writers(result), result.graph.signature.image
     if plan := result.plan:
         writers = {LAUNCHES: lambda: text.launches_json(program_names(result), plan.result_word)}
         for number, part in enumerate(plan.parts):
-            writers |= {f"{number}/{name}": write for name, write in _of_program(part).items()}
+            writers |= {f"{number}/{name}": write for name, write in _program_writers(part).items()}
     if result.mapping and (image.words or plan):
         writers[MEMORY] = lambda: text.memory_json(image)
     if result.mapping:
@@ -61,7 +64,8 @@ def _already_written(content: str) -> Callable[[], str]:
     return lambda: content
 
 
-def _of_program(result: Result) -> Writers:
+def _program_writers(result: Result) -> Writers:
+    """Give the writers of the files that each configuration has."""
     graph, mapping, why = result.graph, result.mapping, result.explanation
     if mapping is None:
         return {}

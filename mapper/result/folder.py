@@ -18,7 +18,7 @@ _HEAD = 1 << 16  # the bytes of a report that tell whose it is
 
 
 def load(path: str | os.PathLike[str]) -> Result:
-    """From its folder or its `mapping.json`."""
+    """Read a result from its folder or its `mapping.json`."""
     file = Path(path, DOCUMENT) if Path(path).is_dir() else Path(path)
     text = read_text(file, limits.RESULT_BYTES)
     with reading(str(file)):
@@ -26,30 +26,32 @@ def load(path: str | os.PathLike[str]) -> Result:
 
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:
-    """In place of an earlier result, whole or not at all."""
+    """Write a result in place of an earlier one, whole or not at all."""
     folder, files = Path(path), files_of(result)
     with writing_to(folder):
         for inner in {(folder / name).parent for name in files} - {folder}:
             if (inner / DOCUMENT).exists():
                 raise InputError("holds another result, and a configuration would go there", str(inner))
-        ours = {*files, *_earlier_files(folder), PROGRAM, LAUNCHES}  # those two would be taken for this result's
-        stale = [REPORT] * _tells_of_another(folder / REPORT, files[DOCUMENT])
-        replace_files(folder, {name: files.get(name) for name in (*in_order(ours), *stale)})
+        # A stray PROGRAM or LAUNCHES goes too, since it would be taken for this result's.
+        replaced = in_order({*files, *_earlier_files(folder), PROGRAM, LAUNCHES})
+        if _tells_of_another(folder / REPORT, files[DOCUMENT]):
+            replaced.append(REPORT)
+        replace_files(folder, {name: files.get(name) for name in replaced})
 
 
 def fingerprint(document: str) -> str:
-    """Of a `mapping.json`. A report has it, to tell which result it shows."""
+    """Give the digest of a `mapping.json`. A report holds it, to tell which result it shows."""
     return hashlib.sha256(document.encode()).hexdigest()
 
 
 def configuration_files(folder: Path) -> list[str]:
-    """The names that a plan would use in the numbered folders that are there, but for those of other results."""
+    """Name the files that a plan would have in the numbered folders here, except in those of other results."""
     numbers = takewhile(lambda number: (folder / number).is_dir(), map(str, count()))
     return [f"{n}/{name}" for n in numbers if not (folder / n / DOCUMENT).exists() for name in OF_A_PROGRAM]
 
 
 def _tells_of_another(report: Path, document: str) -> bool:
-    """A page that mapper did not write is the user's."""
+    """Say whether this is mapper's report on another result. A page that mapper did not write is the user's."""
     if not report.is_file():
         return False
     with report.open("rb") as file:
@@ -58,10 +60,14 @@ def _tells_of_another(report: Path, document: str) -> bool:
 
 
 def _earlier_files(folder: Path) -> Collection[str]:
-    """A `memory.json` or an `arch_spec.yaml` that no result wrote is the user's."""
+    """Name the files of the result that lies in the folder, or all that it could have if it cannot be read.
+
+    A file that no result wrote is the user's, even if it has a name such as `memory.json`.
+    """
     if not (folder / DOCUMENT).is_file():
         return ()
     try:
         return names_of(load(folder / DOCUMENT))
     except InputError:
-        return [*FILES, *(configuration_files(folder) if (folder / LAUNCHES).exists() else ())]
+        is_plan = (folder / LAUNCHES).exists()
+        return [*FILES, *configuration_files(folder)] if is_plan else FILES

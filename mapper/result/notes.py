@@ -1,16 +1,33 @@
 """What a user should know about a result, beside its figures."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.machine.array import Array
+from mapper.optimiser.lowered import Lowered
 from mapper.result.options import Options
+from mapper.result.result import Result
+from mapper.search.search import SearchOutcome
 from mapper.targets import BACKENDS, TARGETS
 from mapper.targets.backend import MappedKernel
 
 
-def notes_on(graph: Graph, array: Array, options: Options) -> Iterator[str]:
+def notes_on_search(
+    result: Result, lowered: Lowered, outcomes: Sequence[SearchOutcome], stop: Callable[[], bool] | None
+) -> tuple[str, ...]:
+    """Give the notes on the lowering, on each graph that was chosen, and on how the search ended."""
+    graphs = [outcome.leader.candidate.graph for outcome in outcomes]
+    notes = [note for graph in graphs for note in _notes_on_graph(graph, result.array, result.options)]
+    could_be_cut = lowered.source is not None and not result.options.split
+    if result.status == "infeasible" and could_be_cut and not outcomes[0].leader.obstacles:
+        notes.append("This is proved for one configuration; --split allows several.")
+    if result.status == "feasible" and stop and stop():
+        notes.append("The search was stopped on request, so a whole one may find a faster mapping.")
+    return (*lowered.notes, *dict.fromkeys(notes))
+
+
+def _notes_on_graph(graph: Graph, array: Array, options: Options) -> Iterator[str]:
     target = TARGETS[options.target]
     if foreign := sorted({op.opcode for op in graph.ops if not OPCODES[op.opcode].in_neura}):
         yield f"Neura's own tools do not read these ops: {', '.join(foreign)}."
@@ -25,6 +42,7 @@ def notes_on(graph: Graph, array: Array, options: Options) -> Iterator[str]:
 
 
 def _stalls(graph: Graph, array: Array) -> Iterator[str]:
+    """Warn of a schedule that reserves fewer slots for its accesses than the memory takes."""
     accesses = {op.id for op in graph.ops if is_access(op)}
     if array.memory and accesses and accesses.isdisjoint(reservation.op for reservation in graph.reservations):
         yield "A schedule leaves no room for its accesses, so it stalls. None with room was found to be as fast."

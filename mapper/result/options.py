@@ -22,7 +22,7 @@ Time = Annotated[int, Field(ge=0, le=limits.TIME)]
 
 
 def _id_or_name(key: object) -> object:
-    """Keys of JSON are all text. One such as `007` or `1_2` stays so, since it may be a node's name."""
+    """Take a key for an op's id if it is a plain number. One such as `007` or `1_2` may be a name, and stays text."""
     return int(key) if isinstance(key, str) and re.fullmatch(r"0|[1-9][0-9]{0,9}", key) else key
 
 
@@ -30,13 +30,15 @@ OpName = Annotated[int | str, BeforeValidator(_id_or_name)]
 
 
 class Options(BaseModel):
+    """The options of `mapper.map_kernel`, of `mapper map` and of the service."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     function: str | None = Field(None, description="The function to map, or a pattern such as 'kernel_*'.")
     target: str = Field(
         DEFAULT_TARGET, description="What will run the program.", json_schema_extra={"enum": [*TARGETS]}
     )
-    opt_level: Literal[0, 1] = Field(1, description="0 gives the plain transform.")
+    opt_level: Literal[0, 1] = Field(1, description="0 gives plain if-conversion, with no loop optimisation.")
     unroll: int | None = Field(None, ge=1, le=limits.UNROLL, description="Unroll innermost loops by this factor.")
     factors: dict[int, Factor] = Field({}, description="By a loop's line: unroll it, or unroll and jam it, by this.")
     schedule: str | None = Field(
@@ -55,7 +57,7 @@ class Options(BaseModel):
     spatial_only: bool = Field(False, description="One op per tile, and one value per link.")
     ii: int | None = Field(None, ge=1, description="Map at exactly this II.")
     pins: dict[OpName, tuple[int, int]] = Field({}, description="By an op's id or name, the tile (x, y) that runs it.")
-    pin_times: dict[OpName, Time] = Field({}, description="Likewise, the cycle in which it runs in the first pass.")
+    pin_times: dict[OpName, Time] = Field({}, description="By an op's id or name, its cycle in the first iteration.")
     free_tiles: list[tuple[int, int]] = Field([], description="Tiles (x, y) that get no instruction.")
     engine: Literal["auto", "cpsat", "heuristic"] = Field("auto", description="What places and routes.")
     time_limit: Finite = Field(60, gt=0, description="In seconds.")
@@ -66,9 +68,8 @@ class Options(BaseModel):
     @classmethod
     def _is_known(cls, name: str) -> str:
         if name not in TARGETS:
-            raise ValueError(
-                f"unknown target '{name}'" + (suggestion(name, TARGETS) or f"; use {' or '.join(TARGETS)}")
-            )
+            hint = suggestion(name, TARGETS) or f"; use {' or '.join(TARGETS)}"
+            raise ValueError(f"unknown target '{name}'{hint}")
         return name
 
     @field_validator("schedule")
@@ -83,18 +84,23 @@ class Options(BaseModel):
 
     @property
     def unpinned(self) -> Constraints:
+        """The constraints that name no op, and so hold for any graph: the free tiles and the II."""
         return Constraints({}, frozenset(Tile(*tile) for tile in self.free_tiles), self.ii)
 
     def constraints(self, graph: Graph) -> Constraints:
+        """Give all the constraints, with the pins on the ops of this graph."""
         pins = {id: Tile(*tile) for id, tile in _by_id(self.pins, graph, "pins").items()}
         return replace(self.unpinned, pins=pins, times=_by_id(self.pin_times, graph, "pin_times"))
 
 
 def _by_id(pins: Mapping[int | str, Pinned], graph: Graph, option: str) -> dict[int, Pinned]:
+    """Key pins by the ids of their ops. A key that is both a name and an id counts as the name."""
     found: dict[int, Pinned] = {}
     for name, place in pins.items():
-        id = graph.names.get(str(name), int(name) if re.fullmatch(r"[0-9]{1,10}", str(name)) else name)
-        if not isinstance(id, int) or id not in graph.by_id:
+        id = graph.names.get(str(name))
+        if id is None and re.fullmatch(r"[0-9]{1,10}", str(name)):
+            id = int(name)
+        if id is None or id not in graph.by_id:
             hint = suggestion(str(name), graph.names) or "; map once without pins, and take the ids from dfg.yaml"
             raise InputError(f"{option}: there is no op {name}{hint}", "options")
         if found.setdefault(id, place) != place:
@@ -103,6 +109,7 @@ def _by_id(pins: Mapping[int | str, Pinned], graph: Graph, option: str) -> dict[
 
 
 def parse_options(values: Mapping[str, Any]) -> Options:
+    """Validate a user's options, and raise an `InputError` that names the first bad one."""
     try:
         options = Options.model_validate(values)
     except ValidationError as error:

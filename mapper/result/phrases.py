@@ -20,44 +20,48 @@ class Row:
 
 
 def rows_of(plan: Plan) -> list[Row]:
+    figures = zip(plan.parts, plan.launches, shares(plan.parts), strict=True)
     return [
         Row(number, part, _lines(part), f"{launches:.1f}".removesuffix(".0"), share)
-        for number, (part, launches, share) in enumerate(
-            zip(plan.parts, plan.launches, shares(plan.parts), strict=True)
-        )
+        for number, (part, launches, share) in enumerate(figures)
     ]
 
 
 def shares(parts: tuple[Result, ...]) -> list[float]:
-    """Of the cycles. They are equal where those are not known."""
+    """Give each configuration's share of the cycles. The shares are equal where the cycles are not known."""
     cycles = [max(part.cycles.value, 1) if part.cycles else 1 for part in parts]
     return [each / sum(cycles) for each in cycles]
 
 
 def title(result: Result) -> str:
-    """The file stands for the function, where the function's name would tell no more."""
-    path, kernel = PurePath(result.file), result.name
-    if result.file:
-        kernel = result.file if kernel in ("kernel", path.stem, path.parent.name) else f"{kernel} in {result.file}"
+    """Name the kernel and its array. The file stands for the function where that name would tell no more."""
+    path = PurePath(result.file)
+    if not result.file:
+        kernel = result.name
+    elif result.name in ("kernel", path.stem, path.parent.name):
+        kernel = result.file
+    else:
+        kernel = f"{result.name} in {result.file}"
     return f"{kernel} on {result.arch_name}"
 
 
 def place(result: Result, spot: Spot) -> str:
+    """Name a line of the source, with its file unless that is the one that was given."""
     return f"line {spot.line}{_of_file(result, spot.file)}"
 
 
 def speed(result: Result) -> str:
-    """The cycles, where they are known, and the II of a result that has a mapping."""
-    count = len(result.configurations)
-    phrases = [
-        cycles_phrase(result.cycles) if result.cycles else "",
-        f"{count} configuration{'s' * (count > 1)}" if result.plan else "",
-        f"II {iis(result)}",
-    ]
-    return ", ".join(filter(None, phrases))
+    """State the cycles, where they are known, and the II of a result that has a mapping."""
+    phrases = []
+    if result.cycles:
+        phrases.append(cycles_phrase(result.cycles))
+    if result.plan:
+        phrases.append(_counted(len(result.configurations), "configuration"))
+    return ", ".join([*phrases, f"II {iis(result)}"])
 
 
 def iis(result: Result) -> str:
+    """State the II, or the range of the IIs of a plan's configurations."""
     each = [part.ii or 0 for part in result.configurations]
     return span(min(each), max(each))
 
@@ -76,27 +80,31 @@ def useful_phrase(count: CycleCount) -> str:
 
 def useful_meaning(count: CycleCount) -> str:
     share = "of the array's slots do the source's own arithmetic and accesses"
-    return share + f"; a full array would take {count.least} cycle{'s' * (count.least > 1)}" * bool(count.least)
+    if not count.least:
+        return share
+    return f"{share}; a full array would take {_counted(count.least, 'cycle')}"
 
 
 def own_words(result: Result) -> str:
-    """Where the kernel's own words lie; empty if it has none."""
+    """Say where the kernel's own words lie in memory, or give "" if it has none."""
     image = result.graph.signature.image
     if not image.words:
         return ""
     word = result.plan.result_word if result.plan else None
-    value = f"; its value ends in word {word}" * (word is not None)
+    value = "" if word is None else f"; its value ends in word {word}"
     return f"{span(image.base, image.base + len(image.words) - 1)}, which memory.json fills{value}"
 
 
 def requirements_phrase(result: Result) -> str:
-    """The requirements in a few words each; empty if there are none."""
+    """State the requirements in a few words each, or give "" if there are none."""
     phrases = []
     for requirement in result.requirements:
         names = ", ".join(f"arg{index}" for index in requirement.arguments)
         match requirement.kind:
+            case "apart" if len(requirement.arguments) > 1:
+                phrases.append(f"{names} apart")
             case "apart":
-                phrases.append(f"{names} apart" if requirement.arguments[1:] else f"{names} apart from its own words")
+                phrases.append(f"{names} apart from its own words")
             case "on_word":
                 phrases.append(f"{names} on a word")
             case "aligned":
@@ -111,6 +119,7 @@ def requirements_phrase(result: Result) -> str:
 
 
 def own_notes(part: Result, whole: Result) -> list[str]:
+    """Give the notes of a configuration that the whole result does not repeat."""
     return [note for note in part.notes if note not in whole.notes]
 
 
@@ -122,16 +131,29 @@ def span(first: int, last: int) -> str:
     return f"{first} to {last}" if last > first else str(first)
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}s" if count > 1 else f"{count} {noun}"
+
+
 def _lines(part: Result) -> str:
-    """Their span, and then those beyond it, such as the call of a helper that has the loops."""
-    if not (lines := sorted(op.line for op in part.graph.ops if op.line)):
+    """Name the source lines of a configuration's ops.
+
+    Their span comes first. The lines beyond it that the ops also come from follow, such as the call of a helper.
+    """
+    lines = [op.line for op in part.graph.ops if op.line]
+    if not lines:
         return ""
-    beyond = {x.line for op in part.graph.ops for x in op.also if not x.file and not lines[0] <= x.line <= lines[-1]}
-    spans = [span(lines[0], lines[-1]), *([span(min(beyond), max(beyond))] if beyond else [])]
-    return f"line{'s' * (lines[-1] > lines[0] or bool(beyond))} {' and '.join(spans)}{_of_file(part, '')}"
+    first, last = min(lines), max(lines)
+    further = (spot.line for op in part.graph.ops for spot in op.also if not spot.file)
+    beyond = {line for line in further if not first <= line <= last}
+    spans = span(first, last)
+    if beyond:
+        spans += f" and {span(min(beyond), max(beyond))}"
+    noun = "lines" if last > first or beyond else "line"
+    return f"{noun} {spans}{_of_file(part, '')}"
 
 
 def _of_file(result: Result, header: str) -> str:
-    """Empty for the file that was given, which need not be the one that defines the kernel."""
+    """Give " of FILE" for a header, or else for the file that defines the kernel, unless that is the file given."""
     file = header or (result.quotes[0].file if result.quotes else result.file)
-    return f" of {file}" * (file != result.file)
+    return "" if file == result.file else f" of {file}"

@@ -7,13 +7,16 @@ from mapper.frontend.kernel import Kernel, Source
 from mapper.ir.quotes import Quote
 
 _WHOLE = 120  # if the kernel's own file has so few lines, it is kept whole
-_AROUND = 4  # lines
-_WIDTH = 400  # characters
+_AROUND = 4  # the lines that are kept on each side of one that an op comes from
+_WIDTH = 400  # the characters that are kept of a line
 _TELL_NOTHING = ("kernel", "main")
 
 
 def file_name(source: Source) -> str:
-    """Empty for a text. A suite may call every file `kernel.c`, and then the folder tells them apart."""
+    """Give the name by which a result calls its source, or "" for a text.
+
+    A suite may call every file `kernel.c`, and then the folder's name is added to tell them apart.
+    """
     path = PurePath(source.name)
     if source.folder is None:
         return ""
@@ -21,6 +24,7 @@ def file_name(source: Source) -> str:
 
 
 def quoted(source: Source, kernel: Kernel) -> tuple[Quote, ...]:
+    """Give the lines to keep of the kernel's own file, and then of each header that an op comes from."""
     own, *headers = kernel.quotes or [Quote("", dict(enumerate(source.text.rstrip().split("\n"), 1)))]
     ops = kernel.code.by_id.values()
     spots = {spot for op in ops for spot in op.spots}

@@ -24,18 +24,21 @@ from mapper.targets.backend import MappedKernel
 
 @dataclass(frozen=True)
 class Result:
-    """It holds no program. Only `checking.checked_program` makes one of it."""
+    """A kernel with its graph, its array and its mapping, or the reason why it has no mapping.
+
+    It holds no program. Only `checking.checked_program` makes one, so that none can get past the checker.
+    """
 
     status: Status
-    lower_bound: int
+    lower_bound: int  # the minimum initiation interval (II); every smaller one is proved impossible
     explanation: Explanation
     notes: tuple[str, ...]
     recipe: str  # how the graph was made
     options: Options
     arch_name: str
     architecture: dict[str, Any]
-    source: Function | Graph = field(repr=False)
-    graph: Graph = field(repr=False)
+    source: Function | Graph = field(repr=False)  # the kernel as it was read
+    graph: Graph = field(repr=False)  # the dataflow graph that was mapped
     mapping: Mapping | None = field(repr=False)
     cycles: CycleCount | None = None  # None without a mapping, and where no loop's length is known at all
     original: Original | None = field(default=None, repr=False)  # for a native run
@@ -44,10 +47,10 @@ class Result:
     quotes: tuple[Quote, ...] = field(default=(), repr=False)
     interface: Interface | None = field(default=None, repr=False)  # how users spell the arguments
     requirements: tuple[Requirement, ...] = ()  # the facts about the arguments that the program rests on
-    # Whether its instruction files list them. Those of a result in an older format were written without.
+    # Whether its instruction files list the requirements. Those of a result in an older format do not.
     lists_requirements: bool = field(default=True, repr=False)
     further_symbols: tuple[FurtherSymbol, ...] = field(default=(), repr=False)  # those that its graph reads
-    pragma_factors: dict[int, int] = field(default_factory=dict, repr=False)  # as `Kernel.factors`
+    pragma_factors: dict[int, int] = field(default_factory=dict, repr=False)  # unroll pragmas, by line
     schedule: str = ""  # the primitives that were applied to its loops, as text that the option `schedule` takes
 
     @property
@@ -60,14 +63,16 @@ class Result:
 
     @property
     def configurations(self) -> tuple["Result", ...]:
-        """The parts of a plan, or else this result alone."""
+        """The parts of the plan, or this result alone if it has no plan."""
         return self.plan.parts if self.plan else (self,)
 
     @cached_property
     def leading(self) -> int | None:
         """The number of the configuration whose graph and mapping stand for the whole."""
-        alike = (part.mapping == self.mapping and part.graph.ops == self.graph.ops for part in self.configurations)
-        return next((number for number, is_alike in enumerate(alike) if is_alike), None)
+        for number, part in enumerate(self.configurations):
+            if part.mapping == self.mapping and part.graph.ops == self.graph.ops:
+                return number
+        return None
 
     @cached_property
     def versions(self) -> dict[frozenset[Kind], "Result"]:

@@ -8,14 +8,15 @@ from mapper.result.result import Result
 
 
 def headline(result: Result) -> str:
+    """Give the first line: the kernel, its array, its speed and its status."""
     if result.mapping is None:
         return f"{title(result)}: {result.status.replace('_', ' ')}"
-    return f"{title(result)}: {speed(result)}, {result.status}" + f" (lower bound {result.lower_bound})" * (
-        not result.plan
-    )
+    bound = "" if result.plan else f" (lower bound {result.lower_bound})"
+    return f"{title(result)}: {speed(result)}, {result.status}{bound}"
 
 
 def summary(result: Result) -> str:
+    """Describe what the mapping costs and why, or else why there is none and what to try."""
     if result.mapping is None:
         first, lines = headline(result), [*(result.explanation.obstacles or _bound(result))]
         lines += [f"to try: {remedy}" for remedy in result.explanation.remedies]
@@ -28,7 +29,8 @@ def summary(result: Result) -> str:
 def _costs(result: Result) -> Iterator[str]:
     if count := result.cycles:
         yield f"useful work: {useful_phrase(count)}"
-        yield from [f"limited by: {count.limit}"] * bool(count.limit)
+        if count.limit:
+            yield f"limited by: {count.limit}"
     if (result.cycles or result.explanation.engine) and (words := own_words(result)):
         yield f"own words: {words}"
     if result.requirements:
@@ -41,13 +43,15 @@ def _programs(result: Result) -> Iterator[str]:
             yield _configuration(row)
             if row.part.schedule:
                 yield f"  schedule: {row.part.schedule}"
-            yield from (f"  {line}" for line in _bound(result) if row.number == result.leading)
+            if row.number == result.leading:
+                yield from (f"  {line}" for line in _bound(result))
             yield from (f"  note: {note}" for note in own_notes(row.part, result))
     elif result.mapping:
-        yield f"graph: {len(result.graph.ops)} ops, {result.recipe}; a pass takes {result.mapping.length} cycles"
+        yield f"graph: {len(result.graph.ops)} ops, {result.recipe}; an iteration takes {result.mapping.length} cycles"
         if result.schedule:
             yield f"schedule: {result.schedule}"
-        yield from [f"found by: {result.explanation.method}"] * bool(result.explanation.method)
+        if result.explanation.method:
+            yield f"found by: {result.explanation.method}"
         yield from _bound(result)
 
 
@@ -55,15 +59,17 @@ def _configuration(row: Row) -> str:
     part = row.part
     figures = [
         row.lines,
-        f"{row.launches} launch{'es' * (row.launches != '1')}",
+        "1 launch" if row.launches == "1" else f"{row.launches} launches",
         f"{part.cycles.value} cycles ({row.share:.0%})" if part.cycles else "",
         f"II {part.ii}",
-        part.status + f" (lower bound {part.lower_bound})" * (part.status != "optimal"),
+        "optimal" if part.status == "optimal" else f"{part.status} (lower bound {part.lower_bound})",
     ]
-    engine = f"; by {part.explanation.engine}" * bool(part.explanation.engine)
+    engine = f"; by {part.explanation.engine}" if part.explanation.engine else ""
     return f"configuration {row.number}: {', '.join(filter(None, figures))}; {part.recipe}{engine}"
 
 
 def _bound(result: Result) -> list[str]:
+    """Give the lines that say what sets the lower bound, and why each smaller II has no mapping."""
     why = result.explanation
-    return [f"bound: {why.bound}" + f" ({why.proof})" * bool(why.proof), *map(str, why.smaller)]
+    proof = f" ({why.proof})" if why.proof else ""
+    return [f"bound: {why.bound}{proof}", *map(str, why.smaller)]

@@ -10,34 +10,37 @@ from mapper.search.search import SearchOutcome
 
 
 def status_of(outcome: SearchOutcome, has_every_graph: bool) -> Status:
-    """A kernel is infeasible only if every graph that can be made of it is refuted at every II."""
+    """Give the status. A kernel is infeasible only if every graph that can be made of it is refuted at every II."""
     if mapped := outcome.leader.mapped:
         return "optimal" if mapped.mapping.ii == outcome.leader.minimum_ii else "feasible"
     return "infeasible" if has_every_graph and not any(each.open_iis for each in outcome.states) else "timed_out"
 
 
 def explain(outcome: SearchOutcome, has_every_graph: bool, wanted_ii: int | None) -> Explanation:
+    """Explain the II of the leading candidate, or why it has no mapping."""
     state = outcome.leader
-    why = _bounded(state, outcome.out_of_time) if state.bound else Explanation()
-    condition, unqualified = _condition(outcome) if why.bound else "", why
-    why = _qualified(why, condition)
+    unqualified = _bounded(state, outcome.out_of_time) if state.bound else Explanation()
+    condition = _condition(outcome) if unqualified.bound else ""
+    why = _qualified(unqualified, condition)
     if state.mapped:
         return replace(why, engine=state.mapped.engine, method=state.mapped.method)
     why = replace(why, blocked=blocked(state, wanted_ii), remedies=tuple(remedies(state, wanted_ii)))
     if state.open_iis:
         return why
-    obstacles = tuple(each.reason for each in state.obstacles) or (
-        condition + _obstacle(state, unqualified, wanted_ii),
-    )
+    obstacles = [each.reason for each in state.obstacles]
+    if not obstacles:
+        obstacles.append(condition + _obstacle(state, unqualified, wanted_ii))
     if not has_every_graph:
         unmade = "the optimiser has not made every graph that it could, and another may fit; of those that it has made:"
         return replace(why, obstacles=(unmade, *obstacles), remedies=(*why.remedies, "raise --time-limit"))
     count = len({id(each.candidate.graph.ops) for each in outcome.states})
-    others = (f"all {count} graphs that these options give are refuted",) * (count > 1)
-    return replace(why, obstacles=(*obstacles, *others))
+    if count > 1:
+        obstacles.append(f"all {count} graphs that these options give are refuted")
+    return replace(why, obstacles=tuple(obstacles))
 
 
 def _bounded(state: CandidateState, out_of_time: bool) -> Explanation:
+    """Explain a candidate's minimum II: by counting, and by the solver's proof where that has raised it."""
     bound, ops = state.bound, state.problem.graph.ops
     assert bound is not None
     counted, need = bound.refutation(state.problem), bound.scarcity
@@ -55,13 +58,18 @@ def _bounded(state: CandidateState, out_of_time: bool) -> Explanation:
 
 
 def _condition(outcome: SearchOutcome) -> str:
-    """A bound holds for schedules with the graph's bookings. It says so, unless it is proved without them too."""
+    """Give the words that limit a bound to schedules with the graph's reservations.
+
+    There are none if the same graph without reservations has a bound that is at least as high.
+    """
     state, graph = outcome.leader, outcome.leader.candidate.graph
     twins = (each for each in outcome.states if each.candidate.graph.ops is graph.ops)
     if any(not each.problem.reservations and each.minimum_ii >= state.minimum_ii for each in twins):
         return ""
     problem, memory = state.problem, state.problem.resources.array.memory
-    rules = ["each slow op holds its whole tile"] * any(problem.latency[op] > 1 for op in problem.reservations)
+    rules = []
+    if any(problem.latency[op] > 1 for op in problem.reservations):
+        rules.append("each slow op holds its whole tile")
     if memory and problem.accesses:
         rules.append(
             f"accesses get {graph.scheduled_latency} of their cycles without a stall"
@@ -72,13 +80,19 @@ def _condition(outcome: SearchOutcome) -> str:
 
 
 def _qualified(why: Explanation, condition: str) -> Explanation:
+    """Put the condition before the bound, and make each proved verdict refer to it."""
     if not condition:
         return why
-    smaller = (replace(v, reason=v.reason.replace("impossible", "impossible for those", v.proved)) for v in why.smaller)
+    smaller = []
+    for verdict in why.smaller:
+        if verdict.proved:
+            verdict = replace(verdict, reason=verdict.reason.replace("impossible", "impossible for those", 1))
+        smaller.append(verdict)
     return replace(why, bound=condition + why.bound, smaller=tuple(smaller))
 
 
 def _obstacle(state: CandidateState, why: Explanation, wanted_ii: int | None) -> str:
+    """Say why no allowed II has a mapping, where no single op is at fault."""
     assert state.bound is not None
     if state.lacks_tiles:
         return f"in spatial-only mode each op needs a tile of its own, but there are {state.bound.scarcity}"
@@ -90,16 +104,20 @@ def _obstacle(state: CandidateState, why: Explanation, wanted_ii: int | None) ->
 
 
 def _verdicts(state: CandidateState, counted: Refuted, out_of_time: bool) -> list[Verdict]:
+    """Give a verdict on each II below the one reached, or on each one tried. Neighbours with one reason are merged."""
     assert state.bound is not None
     first = state.bound.ii
     verdicts = [Verdict(1, first - 1, True, f"impossible, below {counted.proof}", counted.ops, counted.resources)]
-    end = state.mapped.mapping.ii if state.mapped else max([state.minimum_ii - 1, *state.refuted, *state.open_iis]) + 1
+    if state.mapped:
+        end = state.mapped.mapping.ii
+    else:
+        end = max([state.minimum_ii - 1, *state.refuted, *state.open_iis]) + 1
     for ii in range(first, end):
         verdict = _verdict(state, ii, out_of_time)
         if verdicts[-1].reason == verdict.reason:
             verdict = replace(verdict, first=verdicts.pop().first)
         verdicts.append(verdict)
-    return verdicts if first > 1 else verdicts[1:]
+    return [verdict for verdict in verdicts if verdict.first <= verdict.last]  # nothing lies below an II of 1
 
 
 def _verdict(state: CandidateState, ii: int, out_of_time: bool) -> Verdict:

@@ -22,7 +22,10 @@ from mapper.targets import TARGETS
 def typed_layout(
     result: Result, args: Sequence[Any], memory: Words | None, named: Mapping[str, Any] = {}, is_spread: bool = False
 ) -> Layout:
-    """`named` has arguments by name, or by a position such as "2". `args` are the others, in their order."""
+    """Lay out the arguments of a result's kernel in memory, in the types that its source declares.
+
+    `named` has arguments by name, or by a position such as "2". `args` are the others, in their order.
+    """
     signature, interface = result.source.signature, result.interface or Interface()
     refuse_unsound(interface, len(signature.parameters))
     values = _all_arguments(result, interface, args, named)
@@ -36,7 +39,10 @@ def typed_layout(
 
 
 def bare_layout(args: Sequence[Any], memory: Words | None, image: Image) -> Layout:
-    """No kernel has its own words at word 0, so an image from there is the user's memory."""
+    """Lay out the arguments of a program without a source, whose types are those of the values given.
+
+    No kernel has its own words at word 0, so an image that starts there is the user's memory.
+    """
     if image.base == 0:
         memory, image = {**as_mapping(image.words), **as_mapping(memory)}, Image()
     return Layout(args, Callee([_bare_type(arg) for arg in args], image=image), memory)
@@ -74,15 +80,17 @@ def _returned_type(result: Result) -> Type:
 def _all_arguments(
     result: Result, interface: Interface, args: Sequence[Any], named: Mapping[str, Any]
 ) -> dict[int, Any]:
-    """Those that were bound when mapping may be left out, and so may the pointer to a struct that is returned.
+    """Give every argument by its position.
 
+    Those that were bound when mapping may be left out, and so may the pointer to a struct that is returned.
     If `args` are complete without `named`, those by name replace them.
     """
     count, bound = len(result.source.signature.parameters), result.options.args
     by_name = _by_name(named, interface, count)
-    returned = (
-        {interface.returned} if interface.returned is not None and interface.parameters[interface.returned] else set()
-    )
+    returned: set[int] = set()
+    if interface.returned is not None and interface.parameters[interface.returned]:
+        returned.add(interface.returned)
+    # The first of these sets of positions whose omission makes `args` fit is taken to be the one that was left out.
     omissions: list[set[int]] = [set(), set(bound), returned, returned | set(bound)]
     for omitted in [*(each | set(by_name) for each in omissions), *omissions]:
         in_order = _in_order(args, [index for index in range(count) if index not in omitted], interface)
@@ -101,6 +109,7 @@ def _all_arguments(
 
 
 def _by_name(named: Mapping[str, Any], interface: Interface, count: int) -> dict[int, Any]:
+    """Key the arguments that have names by their positions."""
     split = {pieces.name for pieces in interface.pieces}
     values: dict[int, Any] = {}
     for name, value in named.items():
@@ -113,7 +122,7 @@ def _by_name(named: Mapping[str, Any], interface: Interface, count: int) -> dict
 
 
 def _in_order(args: Sequence[Any], free: list[int], interface: Interface) -> dict[int, Any] | None:
-    """Give None unless the arguments fill just these positions."""
+    """Give the arguments the positions in `free`, or give None unless they fill exactly those."""
     values: dict[int, Any] = {}
     for arg in args:
         if len(values) >= len(free):
@@ -123,7 +132,7 @@ def _in_order(args: Sequence[Any], free: list[int], interface: Interface) -> dic
 
 
 def _spread(value: Any, index: int, interface: Interface, is_meant_whole: bool) -> dict[int, Any]:
-    """A struct that is passed in pieces may be given as one value, which then stands for all of them."""
+    """Give the positions that one value fills. A struct that is passed in pieces may be given whole, and fills all."""
     pieces = next((each for each in interface.pieces if each.first == index), None)
     if pieces is None:
         return {index: value}
@@ -141,12 +150,14 @@ def _positions(pieces: Pieces) -> range:
 def _miscounted(
     result: Result, interface: Interface, args: Sequence[Any], by_name: Mapping[int, Any], returned: set[int]
 ) -> InputError:
+    """Give the error for too many arguments or too few."""
     parameters = result.source.signature.parameters
     names = interface.names or ("",) * len(parameters)
     needed = [index for index in range(len(parameters)) if index not in {*by_name, *result.options.args, *returned}]
     if by_name and len(args) < len(needed):
         missing = needed[len(args)]
-        return InputError(f"argument {missing}{f' ({names[missing]})' if names[missing] else ''} is missing")
+        name = f" ({names[missing]})" if names[missing] else ""
+        return InputError(f"argument {missing}{name} is missing")
     kinds = ["array" if is_pointer(type) else type for type in parameters]
     listed = ", ".join(f"{name}: {kind}" if name else kind for name, kind in zip(names, kinds, strict=True))
     return InputError(f"it takes {len(parameters)} arguments ({listed}), but {len(args) + len(by_name)} were given")
@@ -159,14 +170,16 @@ def _accessed(result: Result) -> dict[int, Type]:
     for op in filter(is_access, result.source.ops):
         for array in arrays.of(op):
             types.setdefault(array, set()).add(_stored_type(op.type or op.operands[0].type, op.size))
-    kinds = {n: types.get(f"%arg{n}", set()) for n in range(len(result.source.signature.parameters))}
-    return {
-        n: min(kind)
-        for n, kind in kinds.items()
-        if len({bits(t) for t in kind}) == 1 and (len(kind) == 1 or F32 not in kind)
-    }
+    accessed = {}
+    for index in range(len(result.source.signature.parameters)):
+        used = types.get(f"%arg{index}", set())
+        has_one_size = len({bits(type) for type in used}) == 1
+        mixes_floats_with_others = F32 in used and len(used) > 1
+        if has_one_size and not mixes_floats_with_others:
+            accessed[index] = min(used)
+    return accessed
 
 
 def _stored_type(type: Type, size: int) -> Type:
-    """An access of bytes is known by its size, which may differ from that of its value."""
+    """Give the type that an access has in memory. Its size in bytes may differ from that of its value."""
     return type if not size or is_float(type) or (type == BYTE_POINTER and size == 4) else f"i{8 * size}"

@@ -19,13 +19,18 @@ from mapper.support.errors import InputError
 
 @dataclass(frozen=True)
 class BareArguments:
+    """The arguments of a program without a source, laid out in memory."""
+
     inputs: Layout
     symbols: list[int]  # the values of `arg0`, `arg1` and so on
     notes: tuple[str, ...]  # on the requirements that could not be tested
 
 
 def bind_bare(programs: Sequence[Program], args: Sequence[Any], memory: Words | None, image: Image) -> BareArguments:
-    """A pointer is an array or the address of a word, so it always points to the first byte of one."""
+    """Test the arguments against the requirements that the programs list, and give each symbol its value.
+
+    A pointer is an array or the address of a word, so its offset within a word is always 0.
+    """
     requirements = list(dict.fromkeys(each for program in programs for each in program.requirements))
     further = {each for program in programs for each in program.further_symbols}
     _refuse_other_counts(len(args), requirements, {each.index - each.argument for each in further})
@@ -40,7 +45,7 @@ def bind_bare(programs: Sequence[Program], args: Sequence[Any], memory: Words | 
 
 
 def _refuse_other_counts(count: int, requirements: Sequence[Requirement], counts: set[int]) -> None:
-    """`counts` are the numbers of arguments that the further symbols imply."""
+    """Refuse a wrong number of arguments. `counts` are the numbers that the further symbols imply."""
     if others := counts - {count}:
         raise InputError(f"the program takes {min(others)} arguments, but {count} were given", "arguments")
     last = max((index for each in requirements for index in each.arguments), default=-1)
@@ -55,19 +60,27 @@ def _wide(args: Sequence[Any], index: int) -> int:
 
 
 def _numbers(requirement: Requirement, args: Sequence[Any]) -> list[int]:
-    """Those of its arguments that are given as whole numbers, and not as arrays."""
+    """Give those of the requirement's arguments that are given as whole numbers, and not as arrays."""
     return [int(args[index]) for index in requirement.arguments if isinstance(args[index], Integral)]
 
 
 def _fails(requirement: Requirement, args: Sequence[Any]) -> bool:
+    """Say whether the arguments fail a requirement, as far as their own values show it."""
     numbers = _numbers(requirement, args)
     if requirement.kind == "apart":
-        return any(first == second != 0 for first, second in combinations(numbers, 2))
+        return any(first == second and first != 0 for first, second in combinations(numbers, 2))
     return requirement.kind == "fits_word" and any(number not in WORD_RANGE for number in numbers)
 
 
+def _needs_source(requirement: Requirement, args: Sequence[Any]) -> bool:
+    if requirement.kind == "apart":
+        # Arrays are laid out apart, but only the source tells how far a kernel reaches from a plain address.
+        return bool(_numbers(requirement, args))
+    return not requirement.arguments
+
+
 def _untested(requirements: Sequence[Requirement], args: Sequence[Any]) -> Iterator[str]:
-    """Arrays are laid out apart, but how far a kernel reaches from an address is known only from its source."""
-    untested = [each for each in requirements if (_numbers(each, args) if each.kind == "apart" else not each.arguments)]
+    """Give a note on the requirements that only a run of the source could test."""
+    untested = [each for each in requirements if _needs_source(each, args)]
     if untested:
         yield f"without its {DOCUMENT}, it was not tested that {'; or that '.join(map(str, untested))}"

@@ -19,19 +19,22 @@ Standard = Literal["native", "reference"]
 
 STANDARDS = {"native": "a native run of the source", "reference": "mapper's own reading of the source"}
 
-# Of a float's own size, and of the largest float of the run, which is what a sum that cancels can be off by.
+# A float may be off by the first share of its own size, plus the second share of the largest float of the run.
+# The second allows for a sum that cancels.
 TOLERANCES = {F32: (1e-4, 1e-6), F64: (1e-11, 1e-14)}
-_LIBM = frozenset(LIBRARY) - {"sqrt"}  # which is exact everywhere
+_LIBM = frozenset(LIBRARY) - {"sqrt"}  # the functions that libraries round differently; sqrt is exact everywhere
 _PARTS_SHOWN = 4
 
 
 @dataclass(frozen=True)
 class Ending:
+    """The value that a run returns, and the memory that it leaves."""
+
     word: int | None  # a byte pointer is its byte address
     memory: Memory
 
     def bits_at(self, place: int, type: Type, counts_bytes: bool) -> int:
-        """The float that begins at this word. A double takes two words if the source counts bytes."""
+        """Give the bits of the float that begins at this word. A double takes two words if the source counts bytes."""
         if type == F64 and counts_bytes:
             return self.memory[place] | self.memory.get(place + 1, 0) << 32
         return wrap(self.memory[place], type)
@@ -44,7 +47,7 @@ class Expectation:
     reference: Ending
     floats: Mapping[int, Type]  # the first word of each float or double
     native: Ending | None = None
-    failure: str = ""  # of the native run
+    failure: str = ""  # how the native run failed, if it did
     notes: tuple[str, ...] = ()
 
     def largest_float(self, counts_bytes: bool = True) -> float:
@@ -55,13 +58,15 @@ class Expectation:
 
 @dataclass(frozen=True)
 class Comparison:
+    """How a program's run differs from a run of the source, and which run of the source that is."""
+
     standard: Standard
     differences: tuple[str, ...]
     notes: tuple[str, ...]
 
 
 def verdict(matches: bool | None, standard: Standard) -> str:
-    """The outcome in words. Only a run of the source itself can show that the source matches."""
+    """Put the outcome in words. Only a run of the source itself can show that the source matches."""
     if standard == "native":
         outcome = "matches" if matches else "DIFFERS from"
         return f"the result {outcome} the source kernel, compared with {STANDARDS[standard]}"
@@ -96,6 +101,7 @@ def with_native_run(expected: Expectation, result: Result, inputs: Layout, secon
 
 
 def _merged(word: int, other: int, mask: int) -> int:
+    """Take the bits under the mask from `other`, and the rest from `word`."""
     return word & ~mask | other & mask
 
 
@@ -114,11 +120,13 @@ def without_native_run(expected: Expectation, cause: str) -> Expectation:
 
 
 def result_type(result: Result) -> Type:
+    """Give the type in which the program returns the kernel's value. A target with one word narrows an integer."""
     type = result.source.signature.result
     return type if is_float(type) else TARGETS[result.options.target].word or type or I32
 
 
 def compare(result: Result, expected: Expectation, got: Ending) -> Comparison:
+    """Compare a program's ending with the native run's, or with the reference run's if there was no native run."""
     regrouped = "--fast-math lets sums and products be regrouped" if result.options.fast_math else ""
     read = _Differences(result, expected, expected.reference, got, regrouped)
     if expected.failure:
@@ -137,7 +145,7 @@ def compare(result: Result, expected: Expectation, got: Ending) -> Comparison:
 
 
 def _counts_bytes(result: Result) -> bool:
-    """Whether memory holds the source's own bytes, and not a word for each scalar."""
+    """Say whether memory holds the source's own bytes, and not a word for each scalar."""
     source = result.source
     if not isinstance(source, Function):
         return False
@@ -145,7 +153,10 @@ def _counts_bytes(result: Result) -> bool:
 
 
 class _Differences:
-    """Floats may differ a little if there is an `excuse`. Any two NaNs are the same: processors differ in them."""
+    """The differences between two endings, in words.
+
+    Floats may differ a little if there is an `excuse`. Any two NaNs count as the same, since processors differ in them.
+    """
 
     def __init__(self, result: Result, expected: Expectation, want: Ending, got: Ending, excuse: str) -> None:
         self.expected, self.want, self.got, self.excuse = expected, want, got, excuse
@@ -182,7 +193,7 @@ class _Differences:
                 yield f"word {place} is {number_of(got, type)}, not {number_of(want, type)}"
 
     def _first_word(self, place: int) -> int:
-        """The word before, if this one is the high half of a double."""
+        """Give the word at which a value begins, which is the one before for the high half of a double."""
         is_high_half = self.counts_bytes and self.expected.floats.get(place - 1) == F64
         return place - 1 if is_high_half and place - 1 in self.want.memory else place
 

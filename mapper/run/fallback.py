@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from mapper.ir.requirements import Requirement
-from mapper.result.checking import checked_program
 from mapper.result.options import Options
 from mapper.result.result import Result
 from mapper.sim.interpret import Watch
@@ -29,25 +28,30 @@ def version_without(result: Result, failed: Sequence[Requirement], watch: Watch)
         raise refusal(result, failed, f"it has no mapping with {_flags(failed)}: {cause}")
     if any(each.kind in kinds for each in version.requirements):
         raise refusal(result, failed, "this kernel has no version that does without that")
-    checked_program(version)
     return version
 
 
 def refusal(result: Result, failed: Sequence[Requirement], cause: str) -> InputError:
+    """Give the error for arguments that fail these requirements, where `cause` says why no other version can run."""
     return InputError(f"{unmet(failed)}, and {cause}", result.name)
 
 
 def unmet(failed: Sequence[Requirement]) -> str:
+    """Say in words that the arguments fail these requirements."""
     listed = "; and that ".join(map(str, failed))
     return f"these arguments do not meet the program's requirement that {listed}"
 
 
 def note_on(failed: Sequence[Requirement]) -> str:
+    """Give the note that tells the user that another version has run."""
     return f"{unmet(failed)}, so a version that was mapped with {_flags(failed)} ran in its place"
 
 
 def _options_without(options: Options, failed: Sequence[Requirement]) -> Options:
-    """What fixes the graph or its schedule is dropped, since the version has another graph."""
+    """Give the options that do without these requirements.
+
+    The version has another graph, so the options that fix a schedule, a graph or its placement are dropped.
+    """
     kinds = {each.kind for each in failed}
     loosened = {
         "may_alias": options.may_alias or "apart" in kinds,
@@ -58,6 +62,6 @@ def _options_without(options: Options, failed: Sequence[Requirement]) -> Options
 
 
 def _flags(failed: Sequence[Requirement]) -> str:
-    """The flags of `mapper map` that give a program without these requirements."""
+    """Spell the flags of `mapper map` that give a program without these requirements."""
     kinds = dict.fromkeys(each.kind for each in failed)
     return " ".join("--may-alias" if kind == "apart" else f"--relax {kind}" for kind in kinds)

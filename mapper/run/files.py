@@ -19,33 +19,38 @@ from mapper.verify.reader import read_program
 
 
 class _Listing(BaseModel):
+    """The content of `launches.json`."""
+
     format_version: Literal[1]
     programs: list[str] = Field(min_length=1)
     result_word: StrictInt | None
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundProgram:
+    """A program or a plan as it was read, and where it lay."""
+
     program: Program | Launches
     folder: Path
     has_result: bool  # whether the folder's mapping.json is that of the program
 
     def image(self) -> Image:
+        """Read the kernel's own words from the folder's `memory.json`, if there is one."""
         file = self.folder / MEMORY
         return read_words(file) if file.exists() else Image()
 
 
-def find_program(path: Path) -> Found:
-    """From a folder, a `launches.json` or any instruction YAML."""
+def find_program(path: Path) -> FoundProgram:
+    """Read a program from a folder, a `launches.json` or any instruction YAML."""
     if path.is_dir():
         path /= LAUNCHES if (path / LAUNCHES).exists() else PROGRAM
     name = str(path)
     program = read_launches(name, _read, str(path.parent)) if path.name == LAUNCHES else _program(name, _read)
-    return Found(program, path.parent, path.name in (PROGRAM, LAUNCHES) and path.with_name(DOCUMENT).exists())
+    return FoundProgram(program, path.parent, path.name in (PROGRAM, LAUNCHES) and path.with_name(DOCUMENT).exists())
 
 
 def read_launches(name: str, read: Callable[[str], str], folder: str = "") -> Launches:
-    """`read` gives a file's text by its name."""
+    """Read a `launches.json` and the programs that it lists. `read` gives a file's text by its name."""
     text = read(name)
     with reading(name, text):
         try:
@@ -57,6 +62,7 @@ def read_launches(name: str, read: Callable[[str], str], folder: str = "") -> La
 
 
 def read_words(path: Path) -> Image:
+    """Read words of memory from JSON: a list that starts at word 0, or an object with `base` and `words`."""
     text = _read(str(path))
     with reading(str(path), text):
         data = _json(text)

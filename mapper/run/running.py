@@ -49,20 +49,26 @@ TimedSimulation = Callable[[Memory, int | None], Outcome]  # with the cycles in 
 
 @dataclass(frozen=True)
 class Run:
+    """What a simulation gave, and how that compares with the source kernel.
+
+    `matches` speaks only of the run that `compared_with` names. With "native", the source itself was compiled and run
+    in a sandbox. With "reference", only mapper's own reading of it was run, so a misreading would not show.
+    """
+
     value: Any  # what the kernel returned, in its declared type
     cycles: int
     arrays: dict[int, Any]  # each array argument as it is afterwards, by position
     memory: dict[int, int]  # every word afterwards, by address, as a signed number
-    matches: bool | None = None  # whether the source kernel gives the same; None if there is none
+    matches: bool | None = None  # whether the run that `compared_with` names gives the same; None without a source
     differences: tuple[str, ...] = ()
     compared_with: Standard | None = None  # a native run of the source, or mapper's own reading of it
     notes: tuple[str, ...] = ()  # on the comparison: why there was no native run, or which tolerance was used
     launches: int = 1
     fired: dict[str, int] = field(default_factory=dict)  # the ops that fired with a true predicate, by opcode
     stalls: dict[str, int] = field(default_factory=dict)  # the cycles that the tiles lost in all, by cause
-    timing: str = "lockstep"  # with "both", `cycles` are those in lock-step and the stalls are Zeonica's
-    zeonica_cycles: int | None = None
-    stall_sites: tuple[StallSite, ...] = ()  # on Zeonica, the worst first
+    timing: str = "lockstep"  # with "both", `cycles` are those in lock-step and the stalls are the timing model's
+    zeonica_cycles: int | None = None  # the cycles under the target's timing model, if that has run
+    stall_sites: tuple[StallSite, ...] = ()  # where that model's stalls began, the worst first
     sent: dict[str, list[int]] = field(default_factory=dict)  # the words that have left the array, by port
     words: dict[str, tuple[int, int]] = field(default_factory=dict)  # the first and last of each array, and of "own"
     failed_requirements: tuple[str, ...] = ()  # if the arguments fail any, a version without those has run
@@ -108,6 +114,7 @@ def run_result(
     timing: TimingChoice = LOCKSTEP,
     named: Mapping[str, Any] | None = None,
 ) -> Run:
+    """Simulate a result's program and compare it with the source. The arguments are explained at `Result.run`."""
     return run_trial(prepare(result, program, args, memory, limit, no_native, watch, named), stalls, timing, watch)
 
 
@@ -123,7 +130,7 @@ def prepare(
 ) -> Trial:
     """Bind the arguments, and choose a version of the program whose requirements they meet.
 
-    The result's original is run as machine code, unless `no_native` gives a reason against that.
+    The source is compiled and run in a sandbox, unless `no_native` gives a reason against that.
     One program cannot stand for a plan, so the plan's own programs run unless `Launches` are given.
     """
     with reading(result.name):
@@ -132,7 +139,7 @@ def prepare(
         if not any(op.opcode.startswith("return") for op in result.graph.ops):
             raise InputError("its graph has no return, so a run would never end")
         refuse_unsupported(result.source.ops)
-        program = _whole(result, program)
+        program = _all_programs(result, program)
     limit = limit or MAX_CYCLES
     blocks = max(limit, min(limit * _BLOCKS_PER_CYCLE, MAX_CYCLES))
     failed: list[Requirement] = []
@@ -146,7 +153,7 @@ def prepare(
             raise refusal(result, read.failing, "its instructions have been edited, so no other version can run")
         failed += read.failing
         result = version_without(result, read.failing, watch)
-        program = _whole(result, checked_program(result))
+        program = _all_programs(result, checked_program(result))
     if no_native:
         expected = without_native_run(read.expected, no_native)
     else:
@@ -155,7 +162,7 @@ def prepare(
 
 
 def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Watch) -> Run:
-    """It changes the memory of the trial's inputs."""
+    """Simulate a trial and compare it with what was expected. This changes the memory of the trial's inputs."""
     result, program, inputs, limit = trial.result, trial.program, trial.inputs, trial.limit
     target, graphs = TARGETS[result.options.target], [part.graph for part in result.configurations]
 
@@ -167,22 +174,28 @@ def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Wat
         return decoded(simulator(program, trial.symbols, memory, limit, timing.fed(), watch, lockstep))
 
     def decoded(outcome: Outcome) -> Outcome:
+        """Turn a returned pointer into the byte address that the source would give."""
         if result.source.signature.result == BYTE_POINTER and outcome.word is not None:
             return replace(outcome, word=returned_address(outcome.word))
         return outcome
 
     name = timing.chosen(program, target.name, stalls)
-    outcome, run = _timed(name, target.title, in_lockstep, under_model, inputs)
+    outcome, run = _under_timing(name, target.title, in_lockstep, under_model, inputs)
     comparison = compare(result, trial.expected, Ending(outcome.word, inputs.memory))
     late = [f"{outcome.late_stores} stores land after the return"] if outcome.late_stores else []
-    differences, notes = (*comparison.differences, *late, *run.differences), (*run.notes, *comparison.notes)
+    differences = (*comparison.differences, *late, *run.differences)
+    notes = (*run.notes, *comparison.notes)
     if differences or trial.failed:
         notes = (*trial.overruns, *notes)
     if trial.failed:
         notes = (note_on(trial.failed), *notes)
-    run = replace(run, failed_requirements=tuple(map(str, trial.failed)))
     return replace(
-        run, matches=not differences, differences=differences, compared_with=comparison.standard, notes=notes
+        run,
+        matches=not differences,
+        differences=differences,
+        compared_with=comparison.standard,
+        notes=notes,
+        failed_requirements=tuple(map(str, trial.failed)),
     )
 
 
@@ -233,19 +246,21 @@ def run_bare(
         simulator = timing.simulator(rules.name, None)
         return simulator(program, bound.symbols, memory, cycles, timing.fed(), watch, lockstep)
 
-    run = _timed(name, rules.title, in_lockstep, under_model, bound.inputs)[1]
+    run = _under_timing(name, rules.title, in_lockstep, under_model, bound.inputs)[1]
     run = replace(run, notes=(*bound.notes, *run.notes))
     return replace(run, matches=False) if run.differences else run
 
 
-def _timed(
+def _under_timing(
     name: str, title: str, in_lockstep: Simulation, under_model: TimedSimulation, inputs: Layout
 ) -> tuple[Outcome, Run]:
-    """The run's differences are those between the two timings."""
+    """Simulate under the timing of this name. With both timings, the run's differences are those between the two."""
+    if name == "lockstep":
+        outcome = in_lockstep(inputs.memory)
+        return outcome, _run_of(outcome, inputs)
     if name != "both":
-        outcome = in_lockstep(inputs.memory) if name == "lockstep" else under_model(inputs.memory, None)
-        run = _run_of(outcome, inputs)
-        return outcome, run if name == "lockstep" else replace(run, timing=name, zeonica_cycles=outcome.cycles)
+        outcome = under_model(inputs.memory, None)
+        return outcome, replace(_run_of(outcome, inputs), timing=name, zeonica_cycles=outcome.cycles)
     memory = dict(inputs.memory)
     outcome = in_lockstep(inputs.memory)
     run = replace(_run_of(outcome, inputs), timing=name)
@@ -259,7 +274,8 @@ def _timed(
     return outcome, run
 
 
-def _whole(result: Result, program: Program | Launches) -> Program | Launches:
+def _all_programs(result: Result, program: Program | Launches) -> Program | Launches:
+    """Give all the programs that are to run, of which a plan has several."""
     if not isinstance(program, Launches):
         return Launches(checked_programs(result), result.plan.result_word) if result.plan else program
     if len(program.programs) != len(result.configurations):
@@ -272,8 +288,9 @@ def _whole(result: Result, program: Program | Launches) -> Program | Launches:
 def _run_source(result: Result, inputs: Layout, limit: int, watch: Watch) -> _Reading:
     """Run mapper's reading of the source. That tests the requirements, and stops at an access outside the arrays."""
     source, memory, started = result.source, dict(inputs.memory), time.monotonic()
-    for place in places_of(result.graph.signature.image)[len(source.signature.image.words) :]:
-        del memory[place]  # it passes a value between launches
+    # The words that carry values between launches follow the source's own, and the source must not see them.
+    for address in places_of(result.graph.signature.image)[len(source.signature.image.words) :]:
+        del memory[address]
     probes = probes_for(source, result.requirements, result.options.args)
     try:
         reference = run_reference(source, inputs.words, memory, limit, watch=watch, probes=probes)
@@ -288,6 +305,16 @@ def _run_source(result: Result, inputs: Layout, limit: int, watch: Watch) -> _Re
 
 
 def _run_of(outcome: Outcome, inputs: Layout) -> Run:
-    run = Run(inputs.value(outcome.word), outcome.cycles, inputs.arrays_now(), inputs.memory_now())
-    run = replace(run, launches=outcome.launches, fired=outcome.fired, notes=inputs.notes, words=inputs.ranges())
-    return replace(run, stalls=outcome.stalls, stall_sites=outcome.stall_sites, sent=outcome.sent)
+    return Run(
+        value=inputs.value(outcome.word),
+        cycles=outcome.cycles,
+        arrays=inputs.arrays_now(),
+        memory=inputs.memory_now(),
+        notes=inputs.notes,
+        launches=outcome.launches,
+        fired=outcome.fired,
+        stalls=outcome.stalls,
+        stall_sites=outcome.stall_sites,
+        sent=outcome.sent,
+        words=inputs.ranges(),
+    )

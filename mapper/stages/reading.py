@@ -24,6 +24,7 @@ class Compiler:
 
 
 def read(source: Source, compiler: Compiler, options: Options, spec: Architecture) -> Kernel:
+    """Read the function or the loop that the options name, with the front end of the source's format."""
     return read_kernel(
         source,
         options.function,
@@ -38,10 +39,8 @@ def read(source: Source, compiler: Compiler, options: Options, spec: Architectur
 
 
 def open_source(source: str | os.PathLike[str], format: str | None) -> Source:
-    """A format may also be given as any of its suffixes."""
-    known = None if format is None else SUFFIXES.get(f".{str(format).lower().lstrip('.').replace('++', 'pp')}")
-    if format is not None and known is None:
-        raise InputError(f"unknown format '{format}'; use {', '.join(get_args(Format))}", "format")
+    """Open a path, or take a string for the kernel's text if a format is given."""
+    known = None if format is None else _format_called(format)
     if isinstance(source, str) and known is not None and known != "bc":
         with reading("source"):
             return Source(clean_text(source), known, "source")
@@ -52,6 +51,14 @@ def open_source(source: str | os.PathLike[str], format: str | None) -> Source:
     known = known or SUFFIXES.get(path.suffix.lower())
     text = _disassembled(path) if known == "bc" else read_text(path, is_c=known in COMPILED)
     return Source(text, known or format_of(path), str(path), path.parent)
+
+
+def _format_called(name: str) -> Format:
+    """Find a format by its name, or by any of its suffixes."""
+    suffix = "." + str(name).lower().lstrip(".").replace("++", "pp")
+    if suffix not in SUFFIXES:
+        raise InputError(f"unknown format '{name}'; use {', '.join(get_args(Format))}", "format")
+    return SUFFIXES[suffix]
 
 
 def _disassembled(path: Path) -> str:

@@ -39,43 +39,59 @@ class Hooks:
 
 
 def searched(lowered: Lowered, array: Array, options: Options, hooks: Hooks, clock: Clock) -> list[SearchOutcome]:
-    """An outcome for each configuration; or just that of one which has no mapping.
+    """Search for a mapping of each configuration, and give their outcomes in order.
 
-    Each gets its share of the time, the least first, so that what those leave goes to the ones that matter.
+    If one of them has no mapping, only its outcome is given.
     """
     target = TARGETS[options.target]
     in_use = array.within(array.tiles.keys() - options.unpinned.free)
     configurations = [schedulable(candidates, in_use, target) for candidates in lowered.configurations]
-    graphs = [[form for each in some for form in reserved(each, array, target)] for some in configurations]
-    is_studied = options.pins or options.pin_times or hooks.customise or hooks.export_model
-    if graphs[1:] and is_studied:
+    graphs = [[form for each in candidates for form in reserved(each, array, target)] for candidates in configurations]
+    names_ops = options.pins or options.pin_times or hooks.customise or hooks.export_model
+    if len(graphs) > 1 and names_ops:
         raise InputError("pins and models are of one configuration, and this kernel becomes several", "split")
-    settings = settings_of(options, hooks, clock)
-    settings = settings if lowered.source else _uncounted(settings)
+    settings = _settings_of(options, hooks, clock)
+    if lowered.source is None:
+        settings = _reporting_no_cycles(settings)
+    # The search ends early enough to emit and check the programs within the time limit.
     largest = sum(max(len(each.graph.ops) for each in candidates) for candidates in graphs)
     end = clock.deadline - min(TUNING.finishing * largest, options.time_limit / 5)
-    if not graphs[1:]:
-        return [_alone(graphs[0], array, options, hooks, settings, Clock(end))]
-    shares = {n: max(share, TUNING.least_share) for n, share in enumerate(lowered.shares)}
+    if len(graphs) == 1:
+        return [_search_one(graphs[0], array, options, hooks, settings, Clock(end))]
+    return _search_several(graphs, lowered, array, options, settings, end)
+
+
+def _search_several(
+    graphs: list[list[Candidate]], lowered: Lowered, array: Array, options: Options, settings: Settings, end: float
+) -> list[SearchOutcome]:
+    """Give each configuration a share of the time that follows its share of the cycles.
+
+    The least important go first, so that the time which they leave goes to those that matter.
+    """
+    shares = {number: max(share, TUNING.least_share) for number, share in enumerate(lowered.shares)}
     outcomes: dict[int, SearchOutcome] = {}
     for number in sorted(shares, key=shares.__getitem__):
-        now, part = time.monotonic(), shares[number] / sum(shares[n] for n in shares if n not in outcomes)
+        now = time.monotonic()
+        part = shares[number] / sum(share for other, share in shares.items() if other not in outcomes)
         own = replace(settings, seconds=options.time_limit * shares[number], settle_by=now + (end - now) * part)
-        own = _of_part(own, number, lowered.launches, outcomes)
+        own = _reporting_whole_plan(own, number, lowered.launches, outcomes)
         outcomes[number] = search(states_of(graphs[number], array, options.unpinned), own, Clock(end))
         if not outcomes[number].leader.mapped:
             return [outcomes[number]]
     return [outcomes[number] for number in shares]
 
 
-def _uncounted(settings: Settings) -> Settings:
-    """Progress without cycles, for a given graph has no count."""
+def _reporting_no_cycles(settings: Settings) -> Settings:
+    """Report progress without cycles, since a graph that was given as such has no count."""
     return replace(settings, report=lambda news: settings.report(replace(news, cycles=None)))
 
 
-def _of_part(settings: Settings, number: int, launches: Sequence[float], done: Mapping[int, SearchOutcome]) -> Settings:
-    """Progress with the cycles of the whole plan, which are known once every configuration has a mapping."""
-    left, leaders = len(launches) - len(done) - 1, {n: outcome.leader for n, outcome in done.items()}
+def _reporting_whole_plan(
+    settings: Settings, number: int, launches: Sequence[float], done: Mapping[int, SearchOutcome]
+) -> Settings:
+    """Report progress with the cycles of the whole plan, which are known once every configuration has a mapping."""
+    left = len(launches) - len(done) - 1
+    leaders = {n: outcome.leader for n, outcome in done.items()}
     others = sum(launches[n] * each.cycles(each.mapped.mapping.ii) for n, each in leaders.items() if each.mapped)
 
     def report(news: Progress) -> None:
@@ -86,32 +102,43 @@ def _of_part(settings: Settings, number: int, launches: Sequence[float], done: M
     return replace(settings, report=report)
 
 
-def _alone(
+def _search_one(
     graphs: list[Candidate], array: Array, options: Options, hooks: Hooks, settings: Settings, clock: Clock
 ) -> SearchOutcome:
-    """Op ids are those of the graph that is chosen when nothing is pinned or added."""
+    """Search for a mapping of a kernel of one configuration.
+
+    Pins and additions to the model name ops by the ids of the graph that is chosen without them. So where there are
+    several graphs, half of the time goes to a first search that makes this choice.
+    """
     if hooks.export_model and not options.ii:
         raise InputError("the model is of one II; give --ii too", "export_model")
     if hooks.customise and options.engine == "heuristic":
         raise InputError("the heuristic has no model to add to; leave the engine out", "customise")
-    if len({id(each.graph.ops) for each in graphs}) > 1 and (options.pins or options.pin_times or hooks.customise):
+    has_several_graphs = len({id(each.graph.ops) for each in graphs}) > 1
+    if has_several_graphs and (options.pins or options.pin_times or hooks.customise):
         free = states_of(graphs, array, options.unpinned)
-        half = Clock((time.monotonic() + clock.deadline) / 2)
-        states = _restricted(search(free, settings, half), array, options)
+        states = _restricted(search(free, settings, _half_of(clock)), array, options)
     else:
         states = states_of(graphs, array, options.constraints(graphs[0].graph))
     additions = _additions(hooks.customise, states[0]) if hooks.customise else None
-    settings = replace(settings, engine=Customised(additions)) if additions else settings
+    if additions:
+        settings = replace(settings, engine=Customised(additions))
     if not (hooks.export_model and options.ii):
         return search(states, settings, clock)
-    outcome = search(states, settings, Clock((time.monotonic() + clock.deadline) / 2))
+    outcome = search(states, settings, _half_of(clock))
     _export(outcome.leader, options.ii, additions, Path(hooks.export_model), clock)
     return outcome
 
 
-def settings_of(options: Options, hooks: Hooks, clock: Clock) -> Settings:
-    """With the engine ready, for which the clock is stopped."""
-    engine, report, started = ENGINES[options.engine], hooks.progress or (lambda _: None), time.monotonic()
+def _half_of(clock: Clock) -> Clock:
+    """Give a clock for half of the time that is left."""
+    return Clock((time.monotonic() + clock.deadline) / 2)
+
+
+def _settings_of(options: Options, hooks: Hooks, clock: Clock) -> Settings:
+    """Make the engine ready, and give the search's settings. The time that this takes is added to the clock."""
+    engine, report = ENGINES[options.engine], hooks.progress or (lambda _: None)
+    started = time.monotonic()
     engine.prepare(lambda message: report(Progress(message)))
     clock.deadline += time.monotonic() - started
     workers = options.workers or min(os.cpu_count() or 1, TUNING.workers)
@@ -119,7 +146,10 @@ def settings_of(options: Options, hooks: Hooks, clock: Clock) -> Settings:
 
 
 def _restricted(free: SearchOutcome, array: Array, options: Options) -> list[CandidateState]:
-    """If no graph fits even without the pins, all of them stay, so that they are all seen to be refuted."""
+    """Keep the graph that the search without pins has chosen, and put the pins on it.
+
+    If no graph fits even without the pins, all of them stay, so that they are all seen to be refuted.
+    """
     if not free.leader.open_iis:
         return [free.leader, *(each for each in free.states if each is not free.leader)]
     chosen = free.leader.candidate.graph
@@ -134,6 +164,7 @@ def _additions(customise: "Customiser", state: CandidateState) -> "Additions":
 
 
 def _export(state: CandidateState, ii: int, additions: "Additions | None", path: Path, clock: Clock) -> None:
+    """Write the complete CP-SAT model at this II to a file, with the mapping that was found as its hint."""
     from mapper.cpsat.complete.solving import complete_model
 
     with reading(str(path)):
@@ -143,7 +174,7 @@ def _export(state: CandidateState, ii: int, additions: "Additions | None", path:
                 hint = state.mapped.mapping if state.mapped else None
                 model = complete_model(state.problem, ii, additions, hint, clock)
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()  # for the cause of a failure, which OR-Tools does not give
+            path.touch()  # This raises with the cause of a failure, which OR-Tools would not give.
         except OutOfTime:
             raise InputError("the model could not be built within the time limit") from None
         except OSError as error:

@@ -11,6 +11,7 @@ from mapper.support import limits
 
 
 def inconsistencies(result: Result) -> Iterator[str]:
+    """Give the faults one by one. Only the first should be taken, since each test relies on those before it."""
     if not result.graph.ops and not result.mapping and not result.plan and result.status == "timed_out":
         return  # the time ran out before there was a graph
     yield from malformations(result.source)
@@ -31,7 +32,7 @@ def inconsistencies(result: Result) -> Iterator[str]:
         yield "its mapping does not place the graph's ops"
     if mapping:
         yield from _broken_routes(result, mapping)
-    _ = result.array
+    _ = result.array  # Building the array raises if the stored architecture is unsound.
     if result.plan:
         for number, part in enumerate(result.plan.parts):
             yield from (f"in configuration {number}, {fault}" for fault in inconsistencies(part))
@@ -39,7 +40,7 @@ def inconsistencies(result: Result) -> Iterator[str]:
 
 
 def _broken_routes(result: Result, mapping: Mapping) -> Iterator[str]:
-    """Only what would keep a program from being written out. Whether it is right is for the checker to say."""
+    """Find only what would keep a program from being emitted. The checker says whether the program is right."""
     graph, array = result.graph, result.array
     wanted = {(x.id, op.id, n) for op in graph.ops for n, x in enumerate(op.operands) if isinstance(x, Ref)}
     if wanted != {(r.source, r.target, r.operand) for r in mapping.routes if r.operand is not None and r.steps}:
@@ -48,10 +49,9 @@ def _broken_routes(result: Result, mapping: Mapping) -> Iterator[str]:
         for step in route.steps:
             if isinstance(step, Stay):
                 is_known = mapping.lifetime(route.source, step) is not None and step.tile in array.tiles
+                cycles = step.until - step.time
             else:
                 is_known = (step.source, step.target) in array.links
-            if (
-                not is_known
-                or not 0 < (step.until if isinstance(step, Stay) else step.arrival) - step.time <= limits.CONTROL_MEMORY
-            ):
+                cycles = step.arrival - step.time
+            if not is_known or not 0 < cycles <= limits.CONTROL_MEMORY:
                 yield f"the route from op {route.source} to op {route.target} takes a link or a register that it cannot"

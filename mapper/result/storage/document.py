@@ -14,18 +14,19 @@ from mapper.support.errors import InputError, first_problem, spelt
 
 
 def to_json(result: Result) -> str:
-    """A line per field, with the short ones first."""
+    """Write a result as JSON, with a line for each field and the short fields first."""
     fields = encode(result).model_dump(mode="json", by_alias=True)
     return "{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items()) + "\n}\n"
 
 
 def from_json(text: str) -> Result:
+    """Read a result of any format version, and refuse one that is damaged."""
     try:
         result = decode(Document.model_validate(migrated(_parse(text))))
     except ValidationError as error:
         key, cause = first_problem(error)
         raise InputError(f"{spelt(key)}: {cause}") from None
-    for fault in inconsistencies(result):
+    if fault := next(inconsistencies(result), None):
         raise InputError(f"it is damaged: {fault}")
     return result
 

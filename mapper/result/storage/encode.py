@@ -125,7 +125,7 @@ def _graph(graph: Graph) -> schema.Graph:
         orders=tuple(schema.Order(before=o.before, after=o.after, distance=o.distance) for o in graph.orders),
         bare=graph.bare,
         bookings=tuple(
-            schema.Booking(op=b.op, stream=b.stream, offset=b.offset, step=b.step) for b in graph.reservations
+            schema.Reservation(op=b.op, stream=b.stream, offset=b.offset, step=b.step) for b in graph.reservations
         ),
         room=graph.scheduled_latency,
         names=graph.names,
@@ -166,7 +166,7 @@ def _operand(operand: Operand) -> schema.Ref | schema.Const | schema.Arg:
 def _mapping(mapping: Mapping) -> schema.Mapping:
     return schema.Mapping(
         ii=mapping.ii,
-        places={id: schema.Place(tile=place.tile, time=place.time) for id, place in mapping.places.items()},
+        places={id: schema.Placement(tile=place.tile, time=place.time) for id, place in mapping.places.items()},
         routes=tuple(map(_route, mapping.routes)),
         lifetimes=tuple(map(_lifetime, mapping.lifetimes)),
     )

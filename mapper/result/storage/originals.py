@@ -6,8 +6,9 @@ from mapper.ir.types import WORD_BYTES
 
 
 def original_from_2(stored: dict[str, Any] | None) -> dict[str, Any] | None:
-    """The old layout is the source's own only if all data are 32-bit numbers. Otherwise the result is marked as padded.
+    """Give the stored `original` in today's form.
 
+    The old layout is the source's own only if all data are 32-bit numbers. Otherwise the result is marked as padded.
     A damaged value raises KeyError, TypeError or AttributeError.
     """
     if stored is None:
@@ -26,7 +27,7 @@ def original_from_2(stored: dict[str, Any] | None) -> dict[str, Any] | None:
 
 
 def _is_words(element: dict[str, Any]) -> bool:
-    """Whether a type holds only 32-bit numbers, with no padding. A pointer in memory counted words, so it is none."""
+    """Say whether a type holds only 32-bit numbers, with no padding. A pointer is none, since it counted words."""
     fields = element.get("fields")
     if not fields:
         return bool(element["size"] == WORD_BYTES and not element.get("is_pointer"))

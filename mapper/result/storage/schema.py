@@ -76,7 +76,7 @@ class Order(BaseModel):
     distance: int
 
 
-class Booking(BaseModel):
+class Reservation(BaseModel):
     op: int
     stream: int
     offset: int
@@ -88,12 +88,12 @@ class Graph(BaseModel):
     ops: tuple[Op, ...]
     orders: tuple[Order, ...]
     bare: bool
-    bookings: tuple[Booking, ...] = ()
-    room: int | None = Field(None, ge=1)
+    bookings: tuple[Reservation, ...] = ()
+    room: int | None = Field(None, ge=1)  # the scheduled latency of an access
     names: dict[str, int] = {}
 
 
-class Place(BaseModel):
+class Placement(BaseModel):
     tile: Tile
     time: int
 
@@ -128,7 +128,7 @@ class Lifetime(BaseModel):
 
 class Mapping(BaseModel):
     ii: int
-    places: dict[int, Place]
+    places: dict[int, Placement]
     routes: tuple[Route, ...]
     lifetimes: tuple[Lifetime, ...]
 
@@ -181,7 +181,7 @@ class CycleCount(BaseModel):
 
 
 class Configuration(BaseModel):
-    """Its graph is stored without the kernel's own words, which are those of the document's graph."""
+    """One part of a plan. Its graph is stored without the kernel's own words, which the document's graph has."""
 
     status: Literal["optimal", "feasible"]
     launches: Amount
@@ -214,7 +214,7 @@ class Requirement(BaseModel):
 
 
 class Document(BaseModel):
-    """`kernel`, `ii` and `ops_beyond_neura` follow from the rest, and are there for other readers."""
+    """The whole file. `kernel`, `ii` and `ops_beyond_neura` follow from the rest, and are there for other readers."""
 
     format_version: int
     kernel: str

@@ -26,18 +26,22 @@ def _from_1(data: Json) -> Json:
 
 
 def _without_undone_removals(overrides: list[Json]) -> list[Json]:
-    """The last override that said whether a tile exists decided it."""
+    """Drop each removal of a tile that a later override undid. In version 1, the last override decided."""
     exists = {(each["tile_x"], each["tile_y"]): each["existence"] for each in overrides if "existence" in each}
-    return [
-        {key: value for key, value in each.items() if key != "existence"}
-        if not each.get("existence", True) and exists[each["tile_x"], each["tile_y"]]
-        else each
-        for each in overrides
-    ]
+    kept = []
+    for override in overrides:
+        is_removal = not override.get("existence", True)
+        if is_removal and exists[override["tile_x"], override["tile_y"]]:
+            override = {key: value for key, value in override.items() if key != "existence"}
+        kept.append(override)
+    return kept
 
 
 def _without_overruled_keys(latencies: Json) -> Json:
-    """Of the keys that named an op, or its family, the one that sorted last as it was written decided."""
+    """Keep only the latency keys that had an effect in version 1.
+
+    Several keys could name an op or its family. The one that sorted last, as it was written, decided.
+    """
     names = {key: key.lower().removeprefix("neura.") for key in latencies}
     last = {names[key]: key for key in sorted(latencies)}
     families = {name: key for name, key in last.items() if name in ("icmp", "fcmp", "cast")}
@@ -59,7 +63,7 @@ def _from_2(data: Json) -> Json:
 
 
 def _without_ignored_keys(array: Json) -> Json:
-    """Version 2 passed over `configMemSize`, and over links to the memory, which is tile (-1,-1)."""
+    """Drop what version 2 ignored: `configMemSize`, and links to the memory, which is tile (-1,-1)."""
     grid = {key: value for key, value in array["per_cgra_defaults"].items() if key != "configMemSize"}
     kept = array | {"per_cgra_defaults": grid}
     if "link_overrides" in array:
@@ -79,6 +83,7 @@ def newest() -> int:
 
 
 def migrated(data: object) -> Json:
+    """Take the JSON of a result through each step from its own format version to the newest."""
     version = data.get("format_version") if isinstance(data, dict) else None
     if not isinstance(data, dict) or not isinstance(version, int) or not 1 <= version <= newest():
         raise InputError(f"its format_version is {version}, and this mapper reads up to version {newest()}")

@@ -41,7 +41,7 @@ def device_of(kernel: MappedKernel) -> Device:
 
 
 def _buffer_depth(array: Array) -> int:
-    """The depth of each of a link's two buffers.
+    """Give the depth of each of a link's two buffers.
 
     A schedule has up to one token under way on a link for each cycle of the link's latency. On Zeonica they all wait
     in its buffers. If they fit, the tiles can always fire in the order of the schedule, so they cannot deadlock.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from mapper.machine.array import Memory
 
-USUAL_DEPTH = 8  # of a port's buffers, as in the files that come with Zeonica
-_SLACK = 4  # cycles, for the Router port and for going back to the first group
+USUAL_DEPTH = 8  # the depth of a port's buffers in the files that come with Zeonica
+_SLACK = 4  # the cycles for the Router port and for going back to the first group
 
 # A group with one of these takes no op latency at all.
 UNDELAYED = frozenset(
@@ -17,7 +17,7 @@ UNDELAYED = frozenset(
 
 @dataclass(frozen=True)
 class Latencies:
-    """An op-latency file."""
+    """The content of an op-latency file. It is true if any op takes more than one cycle."""
 
     opcodes: Mapping[str, int] = field(default_factory=dict)  # by spelling
     default: int = 1
@@ -31,14 +31,16 @@ class Latencies:
 
 @dataclass(frozen=True)
 class Device:
+    """The memory, the buffers and the op latencies of a Zeonica array."""
+
     memory: Memory | None  # None where an access ends within its cycle, as in a tile's private memory
     incoming: int = USUAL_DEPTH  # the tokens that wait at the reading end of a link, behind the one that is next
-    outgoing: int = USUAL_DEPTH  # and at its sending end
+    outgoing: int = USUAL_DEPTH  # the tokens that wait at its sending end
     latencies: Latencies = field(default_factory=Latencies)
     is_ideal: bool = False  # Zeonica's name for a memory behind the Router port, which takes a request in every cycle
 
     def slowest_cycle(self, tiles: int) -> int:
-        """The most that one cycle of lock-step can take: all tiles queue for one bank, or one runs the slowest op."""
+        """Bound what one cycle of lock-step can take here: all tiles queue for one bank, and one has the slowest op."""
         access = (self.memory or DRAM).latency * tiles
         return access + max((self.latencies.default, *self.latencies.opcodes.values())) + _SLACK
 

@@ -20,22 +20,33 @@ SIGN = 1 << 31
 
 
 def expand(graph: Graph) -> Graph:
+    """Rewrite a graph so that it has only ops that Zeonica executes rightly."""
     return graph.rewritten(_expanded)
 
 
 def nonzero(emit: Builder, divisor: Operand) -> Operand:
-    """The divisor, or 1 where it is 0. That happens only in passes whose result is not used.
+    """Give the divisor, or 1 where it is 0. That happens only in iterations whose result is not used.
 
     The test is a NOT, since Zeonica's ICMP_EQ does not find a false 0 equal to a true one.
     """
     if isinstance(divisor, Const):
         return divisor if divisor.value else Const(1, divisor.type)
-    made = emit.source(divisor, "or")
-    for value, other in (made.operands, made.operands[::-1]) if made else ():
-        widened = emit.source(other, "zext")
-        if widened and (test := emit.source(widened.operands[0], "not")) and test.operands[0] == value:
-            return divisor
+    if _is_guarded(emit, divisor):
+        return divisor
     return emit("or", divisor, emit("zext", emit("not", divisor), type=divisor.type))
+
+
+def _is_guarded(emit: Builder, divisor: Operand) -> bool:
+    """Say whether the divisor already has the form `x | zext(not x)`."""
+    made = emit.source(divisor, "or")
+    if made is None:
+        return False
+    for value, other in (made.operands, made.operands[::-1]):
+        widened = emit.source(other, "zext")
+        test = emit.source(widened.operands[0], "not") if widened else None
+        if test and test.operands[0] == value:
+            return True
+    return False
 
 
 def _expanded(op: Op, emit: Builder) -> Op | Operand | None:
@@ -45,20 +56,20 @@ def _expanded(op: Op, emit: Builder) -> Op | Operand | None:
     if op.opcode.startswith("icmp"):
         return _comparison(emit, op.opcode, *op.operands)
     if op.opcode.startswith("fcmp"):
-        return floats.compare(emit, FLOAT_TESTS[op.opcode[5:]], *op.operands)
+        return floats.compare(emit, FLOAT_TESTS[op.opcode.removeprefix("fcmp_")], *op.operands)
     if op.opcode in ("gep", "load_indexed", "store_indexed"):
         return _addressed(op, emit)
     if op.opcode in LIBRARY and op.opcode not in _EXPANSIONS:
         raise InputError(f"Zeonica has no {op.opcode}, and no ops that give its exact result", line=op.line)
     if op.opcode == "grant_always":
-        if not (emit.source(op.operands[0], "constant") or not op.refs):
+        if op.refs and not emit.source(op.operands[0], "constant"):
             raise InputError("Zeonica has no grant_always of a computed value", line=op.line)
         return replace(op, opcode="constant")
     return _EXPANSIONS[op.opcode](emit, *op.operands) if op.opcode in _EXPANSIONS else op
 
 
 def _phi(op: Op, emit: Builder) -> Operand | Op:
-    """Two inputs each, and every back edge through a phi_start of its own."""
+    """Split a phi into phis of two inputs, with a phi_start of its own for every back edge."""
     back = [x for x in op.operands if isinstance(x, Ref) and x.distance]
     forward = [x for x in op.operands if x not in back] or [_never(emit, op.type)]
     if op.opcode == "phi_start" and len(op.operands) == 2 and back == [op.operands[1]]:
@@ -68,15 +79,18 @@ def _phi(op: Op, emit: Builder) -> Operand | Op:
 
 
 def _never(emit: Builder, type: str) -> Operand:
+    """Give a value whose predicate is never true."""
     return emit("grant_predicate", Const(0, type), FALSE)
 
 
 def _entered(emit: Builder, operand: Operand) -> Operand:
+    """Lead an operand from an earlier iteration through a phi_start, the only op that may have a back edge."""
     is_back_edge = isinstance(operand, Ref) and operand.distance
     return emit("phi_start", _never(emit, operand.type), operand) if is_back_edge else operand
 
 
 def _comparison(emit: Builder, opcode: str, a: Operand, b: Operand) -> Operand:
+    """Build any comparison of integers from the three that work: ICMP_EQ, ICMP_SGE and ICMP_ULT."""
     if opcode == "icmp_eq":
         return emit(opcode, a, b) if isinstance(a, Ref) else emit(opcode, b, a)
     if opcode in ("icmp_sge", "icmp_ult"):
@@ -100,6 +114,7 @@ def _comparison(emit: Builder, opcode: str, a: Operand, b: Operand) -> Operand:
 
 
 def _addressed(op: Op, emit: Builder) -> Op | Operand:
+    """Add up an indexed address term by term, since Zeonica's GEP only adds two words."""
     (address, _), *terms = address_terms(op)
     for index, stride in terms:
         address = emit("gep", address, index if stride == 1 else emit("mul", index, stride), type=POINTER)
@@ -110,7 +125,10 @@ def _addressed(op: Op, emit: Builder) -> Op | Operand:
 
 
 def _is_true(emit: Builder, value: Operand) -> Operand:
-    """ICMP_EQ compares predicates as well as words, and its result is true if its first operand is."""
+    """Give a value's predicate as a word.
+
+    ICMP_EQ compares predicates as well as words, and its result has the predicate of its first operand.
+    """
     return emit("icmp_eq", emit("constant", Const(0, I32)), emit("and", emit.convert(value, I32), 0))
 
 
@@ -135,7 +153,7 @@ def _divide_unsigned(emit: Builder, a: Operand, b: Operand) -> Operand:
 
 
 def _shift_signed(emit: Builder, a: Operand, amount: Operand) -> Operand:
-    """With the sign bit flipped, the value is unsigned and 2**31 too large."""
+    """Shift right with the sign. With its sign bit flipped, the value is unsigned and 2**31 too large."""
     if largest(emit, a) < SIGN:
         return emit("lshr", a, amount)
     return emit("sub", emit("lshr", emit("xor", a, SIGN), amount), emit("lshr", SIGN, amount))

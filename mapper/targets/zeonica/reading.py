@@ -16,12 +16,14 @@ from mapper.support.files import parse_yaml, read_text, yaml_line
 from mapper.targets.backend import Source
 from mapper.targets.zeonica.device import DRAM, Device, Latencies
 
-_DEPTH = 4_096
-_LATENCY = 5  # of the banks
+_DEPTH = 4_096  # the deepest buffer that may be asked for
+_LATENCY = 5  # the default latency of a bank
 _NAME = BeforeValidator(lambda name: str(name).strip().lower().replace("-", "_"))
 
 
 class _Part(BaseModel):
+    """A section of one of the two files, in which a blank value counts as absent."""
+
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, data: Any) -> Any:
@@ -45,13 +47,16 @@ class _Device(_Part):
 
     @property
     def is_ideal(self) -> bool:
-        """That is the default of a shared memory."""
+        """Whether the memory is the ideal one, which is the default of a shared memory."""
         return self.shared_memory_model == "ideal" or (self.memory_mode == "shared" and not self.shared_memory_model)
 
     @model_validator(mode="before")
     @classmethod
     def _spelt_right(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
+        """Refuse a key that is close to a known one. Other unknown keys are Zeonica's business."""
+        if not isinstance(data, dict):
+            return data
+        for key in data:
             if key not in cls.model_fields and (near := suggestion(str(key), cls.model_fields)):
                 raise ValueError(f"unknown key '{key}'{near}")
         return data
@@ -69,7 +74,7 @@ class _Spec(_Part):
     @model_validator(mode="before")
     @classmethod
     def _with_defaults(cls, data: Any) -> Any:
-        """Only a file that is plainly Zeonica's may leave the section out. Any other was given by mistake."""
+        """Let a file that is plainly Zeonica's leave out `simulator`. Any other without it was given by mistake."""
         is_own = isinstance(data, dict) and "cgra_defaults" in data
         return data | {"simulator": data.get("simulator") or {}} if is_own else data
 
@@ -86,7 +91,7 @@ Model = TypeVar("Model", bound=_Part)
 
 
 def changed(device: Device, spec: Source | None, latencies: Source | None) -> Device:
-    """With what these files say in place of its own. Links stay as they are if `spec` is silent on them."""
+    """Give the device with what these files say. Its buffers stay as they are if `spec` is silent on them."""
     if spec is not None:
         device = _with_spec(device, spec)
     if latencies is not None:
@@ -111,7 +116,7 @@ def _with_spec(device: Device, spec: Source) -> Device:
 
 
 def _memory(keys: _Device, otherwise: Memory | None) -> Memory | None:
-    """As in an architecture file, any of the three numbers asks for banks."""
+    """Give the shared memory, or None for a private one. As in an architecture file, any number asks for banks."""
     if keys.memory_mode in ("simple", "local"):
         return None
     if len({each.group for each in keys.memory_share}) > 1 or any(each.base for each in keys.memory_share):
@@ -126,6 +131,7 @@ def _memory(keys: _Device, otherwise: Memory | None) -> Memory | None:
 
 
 def _name(source: Source, otherwise: str) -> str:
+    """Name a source in an error: by its path, or else by the keyword that it was given as."""
     return otherwise if isinstance(source, Mapping) else os.fspath(source)
 
 

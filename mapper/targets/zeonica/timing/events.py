@@ -11,7 +11,7 @@ from mapper.targets.zeonica.timing.records import Mesh
 
 @compiled
 def push(events: Table, time: int, who: int) -> None:
-    """Row 0 holds the number of events."""
+    """Add an event to a heap. Row 0 of a heap holds the number of its events."""
     events[0].who += 1
     at = events[0].who
     while at > 1 and time < events[at >> 1].time:
@@ -28,13 +28,15 @@ def is_due(events: Table, cycle: int) -> bool:
 
 @compiled
 def pop(events: Table) -> int:
+    """Remove the earliest event from a heap, and say whose it is."""
     size = events[0].who
     first: int = events[1].who
     time, who, at = events[size].time, events[size].who, 1
     events[0].who = size - 1
     while 2 * at < size:
         child = 2 * at
-        child += child + 1 < size and events[child + 1].time < events[child].time
+        if child + 1 < size and events[child + 1].time < events[child].time:
+            child += 1
         if events[child].time >= time:
             break
         events[at].time, events[at].who = events[child].time, events[child].who
@@ -45,6 +47,7 @@ def pop(events: Table) -> int:
 
 @inlined
 def wake(events: Table, sleepers: Table, who: int, time: int) -> None:
+    """Make a node or a connection due at this time, unless it already is."""
     if sleepers[who].next_tick < time:
         sleepers[who].next_tick = time
         push(events, time, who)
@@ -52,7 +55,7 @@ def wake(events: Table, sleepers: Table, who: int, time: int) -> None:
 
 @inlined
 def unsent(fabric: Fabric, mesh: Mesh, number: int) -> int:
-    """The tokens that have not yet left the sender's own slot."""
+    """Count the tokens that have not yet left the sender's own slot."""
     link, wire = fabric.links[number], mesh.wires[number]
     count: int = link.tail - link.head - wire.ready - wire.incoming - wire.outgoing
     return count
@@ -60,7 +63,7 @@ def unsent(fabric: Fabric, mesh: Mesh, number: int) -> int:
 
 @inlined
 def receive(mesh: Mesh, node: Table, cycle: int) -> bool:
-    """One token from each incoming buffer to the reader's slot. Whether any has moved."""
+    """Move one token from each incoming buffer to the reader's slot, and say whether any has moved."""
     moved = False
     for index in range(node.inward, node.outward):
         wire = mesh.wires[mesh.ports[index].wire]
@@ -74,7 +77,10 @@ def receive(mesh: Mesh, node: Table, cycle: int) -> bool:
 
 @inlined
 def send(fabric: Fabric, mesh: Mesh, node: Table, cycle: int) -> bool:
-    """One token from each of the sender's slots to its outgoing buffer. Of two for one slot, the later one wins."""
+    """Move one token from each of the sender's slots to its outgoing buffer, and say whether any has moved.
+
+    Where two tokens were written to one slot, the later one wins.
+    """
     moved = False
     for index in range(node.outward, node.ports_end):
         number = mesh.ports[index].wire
@@ -93,7 +99,7 @@ def send(fabric: Fabric, mesh: Mesh, node: Table, cycle: int) -> bool:
 
 @inlined
 def transfer(mesh: Mesh, number: int, cycle: int) -> None:
-    """A connection's tick: all that fits goes from the outgoing buffers to the incoming ones, each way in turn."""
+    """Tick a connection: move all that fits from the outgoing buffers to the incoming ones, each way in turn."""
     connection, moved = mesh.wires[number], False
     for way in range(2):
         which = connection.first if way == connection.turn else connection.second

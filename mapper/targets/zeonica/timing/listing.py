@@ -14,7 +14,7 @@ from mapper.targets.zeonica.ops import ZEONICA
 
 ROUTER = "ROUTER"
 
-_WAITS = {"LD": "LDW", "ST": "STW"}
+_WAITS = {"LD": "LDW", "ST": "STW"}  # the op that awaits the reply to each request
 _REPLY = "$999999"  # a register that no tile has
 _PRIVATE = {"LDD": "LOAD", "STD": "STORE"}
 _OLDER = {"CMP_EXPORT": "ICMP_EQ", "LT_EX": "ICMP_SLT", "RET": "RETURN_VALUE", "LD": "LOAD", "ST": "STORE"}
@@ -24,7 +24,7 @@ _PRIVATE_SPACE = 2**17
 
 
 def grid_of(program: Program) -> list[Tile]:
-    """All tiles of the array, in the order in which Zeonica's benches start them."""
+    """List all tiles of the array, in the order in which Zeonica's benches start them."""
     if outside := [tile for tile in program.tiles if min(tile) < 0]:
         raise InputError(f"tile {outside[0]} lies outside the array")
     columns = max(program.columns, *(tile.x + 1 for tile in program.tiles), 1)
@@ -34,7 +34,7 @@ def grid_of(program: Program) -> list[Tile]:
 
 
 def listed(program: Program, arguments: Sequence[int], is_shared: bool) -> dict[Tile, Slots]:
-    """The actions of each tile of the array, by group."""
+    """Give the actions of each tile of the array, by group."""
     for tile, groups in program.tiles.items():
         _refuse_open_requests(tile, groups)
     return {
@@ -44,18 +44,18 @@ def listed(program: Program, arguments: Sequence[int], is_shared: bool) -> dict[
 
 
 def is_split(group: Group) -> bool:
-    """Whether it sends a request through the Router port, for whose reply the next group waits."""
+    """Say whether a group sends a request through the Router port, for whose reply the next group waits."""
     return any(ROUTER in each.targets for each in group.instructions)
 
 
 def private_words(program: Program, is_shared: bool) -> Iterator[int]:
-    """The addresses that stand for the private memories which it uses."""
+    """Give the addresses that stand for the private memories which the program uses."""
     for base in {_private_base(tile, each, is_shared) for tile, each in program.instructions()} - {0}:
         yield from range(base, base + _PRIVATE_WORDS)
 
 
 def schedule_of(groups: Sequence[Group], ii: int) -> tuple[list[int], int]:
-    """When a tile is meant to fire each group, and in which period. Without a schedule, they follow each other."""
+    """Give the slot of each of a tile's groups, and their period. Without a schedule, they follow each other."""
     slots = [group.slot for group in groups]
     if slots and 0 <= slots[0] <= slots[-1] < ii and slots == sorted(set(slots)):
         return slots, ii
@@ -63,19 +63,27 @@ def schedule_of(groups: Sequence[Group], ii: int) -> tuple[list[int], int]:
 
 
 def _private_base(tile: Tile, each: Instruction, is_shared: bool) -> int:
-    """A tile has two memories of its own, far apart here: one in the tile, and one behind the Router port."""
+    """Give the first address of the private memory that an instruction accesses, or 0 if it accesses none.
+
+    A tile has two memories of its own, one in the tile and one behind the Router port. Here they lie far apart.
+    """
     is_behind = ROUTER in each.targets and not is_shared
     if not is_behind and each.opcode not in _PRIVATE:
         return 0
-    return _PRIVATE_BASE + (2 * (tile.x * limits.ARRAY_SIDE + tile.y) + is_behind) * _PRIVATE_SPACE
+    number = 2 * (tile.x * limits.ARRAY_SIDE + tile.y) + (1 if is_behind else 0)
+    return _PRIVATE_BASE + number * _PRIVATE_SPACE
 
 
 def _refuse_open_requests(tile: Tile, groups: Sequence[Group]) -> None:
-    """A tile that is held until the reply comes stands for Zeonica's only if it has nothing else to do."""
+    """Refuse a request through the Router port whose reply the next group does not await.
+
+    Here a tile is held until the reply comes, which agrees with Zeonica only if it has nothing else to do.
+    """
     requests = [[each for each in group.instructions if ROUTER in each.targets] for group in groups]
     waits = [[each for each in group.instructions if ROUTER in each.sources] for group in groups]
     for sent, awaited in zip([[], *requests], [*waits, []], strict=True):
-        if (sent or awaited) and not (len(sent) == 1 and [x.opcode for x in awaited] == [_WAITS.get(sent[0].opcode)]):
+        is_answered = len(sent) == 1 and [each.opcode for each in awaited] == [_WAITS.get(sent[0].opcode)]
+        if (sent or awaited) and not is_answered:
             with blaming(tile, (sent or awaited)[0]):
                 raise SimulationError("the Router port needs one LD or ST, and its LDW or STW in the next group")
 
@@ -89,13 +97,14 @@ def _actions(tile: Tile, group: Group, arguments: Sequence[int], is_shared: bool
             action = action_of(tile, _plain(each), ZEONICA, arguments, None, None)
             action = replace(action, offset=_private_base(tile, each, is_shared), is_blind=ROUTER in each.targets)
             actions.append(replace(action, is_const_phi=each.opcode == "PHI_CONST"))
-            if is_shared and sum(bool(x.op and is_access(x.op) and not x.offset) for x in actions) > 1:
+            shared_accesses = [x for x in actions if x.op and is_access(x.op) and not x.offset]
+            if is_shared and len(shared_accesses) > 1:
                 raise SimulationError("its group has another access, and Zeonica would make only the last")
     return actions
 
 
 def _plain(each: Instruction) -> Instruction:
-    """In the opcodes that mapper emits. A request through the Router port has its address first."""
+    """Rewrite an instruction in the opcodes that mapper emits. A request to the Router port has its address first."""
     if ROUTER in each.sources:
         return replace(each, opcode="MOV", sources=(_REPLY,))
     if ROUTER in each.targets:

@@ -20,17 +20,19 @@ from mapper.targets.zeonica.timing.records import ROUND_TRIP, Mesh
 HOST = Tile(-2, -2)
 COLLECTED = 65_000  # the tokens that the host takes from one link; then that link fills
 
-_SIDES = ("NORTH", "EAST", "SOUTH", "WEST", "NORTHEAST", "NORTHWEST", "SOUTHEAST", "SOUTHWEST")  # as a tile serves them
-_STRAIGHT = 4
+_SIDES = ("NORTH", "EAST", "SOUTH", "WEST", "NORTHEAST", "NORTHWEST", "SOUTHEAST", "SOUTHWEST")  # in serving order
+_STRAIGHT = 4  # the sides before this one are not diagonal
 _SIDE_OF = {DIRECTIONS[name]: number for number, name in enumerate(_SIDES)}
 _HOST_DEPTH = 1
 
 
 def port_name(tile: Tile, other: Tile) -> str:
+    """Name the port of `tile` that faces `other`, as in `0,1:WEST`."""
     return f"{tile.x},{tile.y}:{_SIDES[_side(tile, other)]}"
 
 
 def mesh_of(wiring: Wiring, fabric: Fabric, programs: Sequence[Program], device: Device, feeds: Feeds) -> Mesh:
+    """Build the tables for these programs on this device, and put the host's words on their links."""
     rows = _Rows(device, feeds, len(fabric.groups))
     for program, links, configuration in zip(programs, wiring.links, fabric.configurations, strict=True):
         cores = {wiring.tiles[core][0]: core for core in range(configuration["cores"], configuration["cores_end"])}
@@ -66,6 +68,8 @@ def _side(tile: Tile, other: Tile) -> int:
 
 
 class _Rows:
+    """The rows of the tables, while they are gathered."""
+
     def __init__(self, device: Device, feeds: Feeds, groups: int) -> None:
         self.device, self.feeds = device, feeds
         self.nodes: list[dict[str, int]] = []
@@ -75,7 +79,7 @@ class _Rows:
         self.ports: list[dict[str, int]] = []
 
     def add_wires(self, links: dict[Link, int], cores: dict[Tile, int]) -> None:
-        """A connection's first end is the host, or else the tile that comes first, row by row."""
+        """Add a wire for each link. A connection's first end is the host, or else the earlier tile, row by row."""
         for (source, target), number in links.items():
             is_fed, is_collected = source not in cores, target not in cores
             if _side(source, target) >= _STRAIGHT and (is_fed or is_collected):
@@ -94,12 +98,14 @@ class _Rows:
     def add_node(
         self, tile: Tile, program: Program, links: dict[Link, int], cores: dict[Tile, int], first: int
     ) -> None:
+        """Add a tile or the host with its ports, and a step for each of its groups, from the row `first` on."""
         groups = program.tiles.get(tile, ())
         times, period = schedule_of(groups, program.ii)
         node = {"steps": len(groups), "period": period, "is_host": tile == HOST}
-        for name, end in (("inward", 1), ("outward", 0)):
-            node[name] = len(self.ports)
-            self.ports += [{"wire": links[link]} for link in _links_at(tile, end, links, cores)]
+        node["inward"] = len(self.ports)
+        self.ports += [{"wire": links[link]} for link in _links_into(tile, links, cores)]
+        node["outward"] = len(self.ports)
+        self.ports += [{"wire": links[link]} for link in _links_from(tile, links, cores)]
         self.nodes.append(node | {"ports_end": len(self.ports)})
         latencies = self.device.latencies
         for number, (group, time) in enumerate(zip(groups, times, strict=True), first):
@@ -111,7 +117,8 @@ class _Rows:
                 since = min(each.skip for each in group.instructions if ROUTER in each.targets)
                 delays = [{"since": since, "cycles": DRAM.latency + ROUND_TRIP}]
             start = len(self.delays)
-            self.delays += delays if any(each["cycles"] > 1 for each in delays) else []
+            if any(each["cycles"] > 1 for each in delays):
+                self.delays += delays
             self.steps[number] = {
                 "time": time,
                 "delays": start,
@@ -120,10 +127,21 @@ class _Rows:
             }
 
 
-def _links_at(tile: Tile, end: int, links: dict[Link, int], cores: dict[Tile, int]) -> list[Link]:
-    """Those whose source (0) or target (1) it is, in the order in which it serves them."""
+def _links_into(tile: Tile, links: dict[Link, int], cores: dict[Tile, int]) -> list[Link]:
+    """List the links that end at a tile or the host, in the order in which it serves them."""
     if tile == HOST:
-        edges = (link for link in links if link[end] not in cores)
-        return sorted(edges, key=lambda link: (_side(link[1 - end], link[end]), link))
-    others = (Tile(tile.x + x, tile.y + y) for x, y in _SIDE_OF)
-    return [link for other in others if (link := (other, tile) if end else (tile, other)) in links]
+        leaving = [(source, target) for source, target in links if target not in cores]
+        return sorted(leaving, key=lambda link: (_side(link[0], link[1]), link))
+    return [(other, tile) for other in _neighbours(tile) if (other, tile) in links]
+
+
+def _links_from(tile: Tile, links: dict[Link, int], cores: dict[Tile, int]) -> list[Link]:
+    """List the links that start at a tile or the host, in the order in which it serves them."""
+    if tile == HOST:
+        entering = [(source, target) for source, target in links if source not in cores]
+        return sorted(entering, key=lambda link: (_side(link[1], link[0]), link))
+    return [(tile, other) for other in _neighbours(tile) if (tile, other) in links]
+
+
+def _neighbours(tile: Tile) -> list[Tile]:
+    return [Tile(tile.x + x, tile.y + y) for x, y in _SIDE_OF]

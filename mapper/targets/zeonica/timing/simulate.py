@@ -31,9 +31,10 @@ def simulate_timed(
     watch: Watch,
     lockstep_cycles: int | None,
 ) -> Outcome:
-    """It changes `memory`, which is as Zeonica leaves it. A program with no return ends when nothing can move.
+    """Run a program on the device, and leave `memory` as Zeonica would.
 
-    If its cycles in `lockstep` are known, it is given up once no stalls could explain how long it has run.
+    A program with no return ends when nothing can move. If its cycles in lock-step are known, it is given up once no
+    stalls could explain how long it has run.
     """
     plan = program if isinstance(program, Launches) else None
     programs = programs_of(program)
@@ -43,7 +44,9 @@ def simulate_timed(
         limit = min(limit, lockstep_cycles * device.slowest_cycle(max(len(each.tiles) for each in programs)))
 
     def room(link: Link) -> int:
-        return device.incoming + device.outgoing + 1 + len(feeds.get(link, ())) + COLLECTED * (link[1] not in grid)
+        """Count the tokens that a link can hold: in its buffers, at its reader, and at the host."""
+        collected = 0 if link[1] in grid else COLLECTED
+        return device.incoming + device.outgoing + 1 + len(feeds.get(link, ())) + collected
 
     is_shared = device.memory is not None
     words = memory | dict.fromkeys((place for each in programs for place in private_words(each, is_shared)), 0)
@@ -63,6 +66,8 @@ def simulate_timed(
 
 
 class _Zeonica(Machine):
+    """The simulator's machine, with the loop in `stepping` in place of the one for lock-step."""
+
     def __init__(
         self,
         wiring: Wiring,
@@ -106,6 +111,7 @@ class _Zeonica(Machine):
         return replace(outcome, cycles=int(self.fabric.cores["moved"].max()) + 1)
 
     def _sent(self) -> Iterator[tuple[str, list[int]]]:
+        """Give the words that have left the array, by port."""
         for (source, target), number in sorted(self.wiring.links[self.clock["configuration"]].items()):
             if self.mesh.nodes[self.mesh.wires[number]["target"]]["is_host"]:
                 link = self.fabric.links[number]
@@ -113,6 +119,7 @@ class _Zeonica(Machine):
                 yield port_name(source, target), words.astype("uint32").view("int32").tolist()
 
     def _sites(self) -> Iterator[StallSite]:
+        """Give the stalls that began in each group, by cause."""
         for number, (program, row) in enumerate(zip(self.programs, self.fabric.configurations, strict=True)):
             for core in range(row["cores"], row["cores_end"]):
                 tile = self.wiring.tiles[core][0]
@@ -131,6 +138,6 @@ class _Zeonica(Machine):
 
 
 def _leading(group: Group) -> str:
-    """The op on the function unit, or else a move."""
+    """Name a group by the op on its function unit, or else by one of its moves."""
     ops = sorted(group.instructions, key=lambda each: each.opcode in MOVES)
     return f"{ops[0].opcode} {ops[0].id}" if ops else ""

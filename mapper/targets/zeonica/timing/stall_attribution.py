@@ -19,6 +19,7 @@ def _held_by(node: Table) -> int:
 
 @compiled
 def _count(steps: Table, node: Table, number: int, cause: int, cycles: int, origin: int) -> None:
+    """Count stalls as met by the group `number`, and as caused by their origin. With no origin, they begin here."""
     if cycles > 0:
         node.origin = number * _CAUSES + cause if origin == NONE else origin
         steps[number].stalls[cause] += cycles
@@ -26,8 +27,11 @@ def _count(steps: Table, node: Table, number: int, cause: int, cycles: int, orig
 
 
 @inlined
-def blame(mesh: Mesh, node: Table, number: int, lag: int, cycle: int) -> None:
-    """As a group fires. Its own wait is blamed first, then the bank and the latency of the group before it."""
+def attribute_stalls(mesh: Mesh, node: Table, number: int, lag: int, cycle: int) -> None:
+    """Attribute the cycles that a tile has lost by the time that it fires the group `number`.
+
+    The group's own wait accounts for them first. Then come the bank and the latency of the group before it.
+    """
     lost = lag - node.lag
     if lost > 0:
         waited = 0 if node.wait == NONE else lesser(lost, cycle - node.wait_since)
@@ -44,7 +48,7 @@ def blame(mesh: Mesh, node: Table, number: int, lag: int, cycle: int) -> None:
 
 @inlined
 def hand_on(fabric: Fabric, mesh: Mesh, node: Table, group: Table, is_late: bool) -> None:
-    """As a group sends. What an access or a slow op has kept back is that op's fault."""
+    """Mark the links that a group sends on with an origin. An access or a slow op is that of what it kept back."""
     origin = node.origin
     if is_late:
         origin = node.last * _CAUSES + (Stall.BANK.value if node.bank_wait else _held_by(node))

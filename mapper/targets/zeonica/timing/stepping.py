@@ -8,11 +8,12 @@ from mapper.sim.loops.records import NONE, Datapath, Fabric, Stall, Stop
 from mapper.support.jit import Table, compiled, entry, greater, inlined
 from mapper.targets.zeonica.timing.events import is_due, pop, push, receive, send, transfer, unsent, wake
 from mapper.targets.zeonica.timing.records import ROUND_TRIP, Mesh
-from mapper.targets.zeonica.timing.stall_attribution import blame, hand_on
+from mapper.targets.zeonica.timing.stall_attribution import attribute_stalls, hand_on
 
 
 @inlined
 def _launch(path: Datapath, fabric: Fabric, mesh: Mesh, clock: Table) -> None:
+    """Start a configuration with empty buffers, and with every node due."""
     launch(path, fabric, clock)
     configuration = fabric.configurations[clock.configuration]
     mesh.ticks[0].who = mesh.transfers[0].who = 0
@@ -30,6 +31,7 @@ def _launch(path: Datapath, fabric: Fabric, mesh: Mesh, clock: Table) -> None:
 
 @inlined
 def _full_wire(fabric: Fabric, mesh: Mesh, first: int, end: int, round: int) -> int:
+    """Find a wire among these rows whose last token has not been sent yet, or give NONE."""
     for index in range(first, end):
         wire: int = fabric.rows[index].to
         if round >= fabric.rows[index].since and unsent(fabric, mesh, wire):
@@ -39,6 +41,7 @@ def _full_wire(fabric: Fabric, mesh: Mesh, first: int, end: int, round: int) -> 
 
 @inlined
 def _empty_wire(fabric: Fabric, mesh: Mesh, group: Table, round: int) -> int:
+    """Find a wire that the group reads and whose token has not come, or give NONE."""
     for index in range(group.takes, group.rooms):
         wire: int = fabric.rows[index].to
         if round >= fabric.rows[index].since and not mesh.wires[wire].ready:
@@ -60,6 +63,7 @@ def _take(path: Datapath, fabric: Fabric, mesh: Mesh, group: Table, round: int) 
 
 @inlined
 def _delay(mesh: Mesh, step: Table, round: int) -> int:
+    """Give the cycles that a group takes, which are those of its slowest op unless one of its ops is exempt."""
     cycles = 1
     for index in range(step.delays, step.delays_end):
         if round >= mesh.delays[index].since:
@@ -70,25 +74,29 @@ def _delay(mesh: Mesh, step: Table, round: int) -> int:
 
 
 @inlined
-def _book(mesh: Mesh, clock: Table, node: Table, step: Table, word: int) -> None:
+def _reserve_bank(mesh: Mesh, clock: Table, node: Table, step: Table, word: int) -> None:
+    """Queue an access at the bank of its word, and hold the tile until the reply comes."""
     banking = mesh.banking[0]
     bank = mesh.banks[word * WORD_BYTES // banking.interleave % len(mesh.banks)]
     node.bank_wait = greater(bank.free - clock.cycle, 0) if bank.launch == clock.launches else 0
     bank.free = clock.cycle + node.bank_wait + banking.busy
-    node.held_until = clock.cycle + node.bank_wait + banking.latency + ROUND_TRIP * (banking.is_ideal | step.is_split)
+    node.held_until = clock.cycle + node.bank_wait + banking.latency
+    if banking.is_ideal or step.is_split:
+        node.held_until += ROUND_TRIP
     node.is_direct = step.is_split or not banking.is_ideal
     node.is_access, bank.launch = 1, clock.launches
 
 
 @compiled
 def _compute(path: Datapath, clock: Table, group: Table, round: int) -> None:
-    """The first op that faults stays in the clock."""
+    """Fire a group's ops. The first op that faults stays in the clock, and no later one fires."""
     if clock.op == NONE:
         clock.op, clock.round = compute(path, clock, group.ops, group.ops_end, round), round
 
 
 @inlined
 def _go_on(core: Table, node: Table) -> None:
+    """Move a tile on to its next group."""
     core.late, core.slot = NONE, core.slot + 1
     if core.slot == node.steps:
         core.slot, core.round = 0, core.round + 1
@@ -96,16 +104,18 @@ def _go_on(core: Table, node: Table) -> None:
 
 @inlined
 def _issue(path: Datapath, fabric: Fabric, mesh: Mesh, clock: Table, core: Table, node: Table) -> bool:
-    """Whether the tile's next group has fired. What is left of it for later is the core's `late`."""
+    """Fire the tile's next group if it can, and say whether it has. What is left for later is the core's `late`."""
     number, round, cycle = int(core.groups + core.slot), core.round, clock.cycle
     group, step = fabric.groups[number], mesh.steps[number]
     cause, wire = Stall.TOKEN.value, _empty_wire(fabric, mesh, group, round)
     if wire == NONE:
         cause, wire = Stall.ROOM.value, _full_wire(fabric, mesh, group.rooms, group.sends, round)
     if wire != NONE:
-        node.wait, node.wait_wire, node.wait_since = cause, wire, cycle if node.wait == NONE else node.wait_since
+        if node.wait == NONE:
+            node.wait_since = cycle
+        node.wait, node.wait_wire = cause, wire
         return False
-    blame(mesh, node, number, cycle - clock.launched - round * node.period - step.time, cycle)
+    attribute_stalls(mesh, node, number, cycle - clock.launched - round * node.period - step.time, cycle)
     _take(path, fabric, mesh, group, round)
     _compute(path, clock, group, round)
     core.moved, delay = cycle, _delay(mesh, step, round)
@@ -120,7 +130,7 @@ def _issue(path: Datapath, fabric: Fabric, mesh: Mesh, clock: Table, core: Table
         word = address(path, access)
         if word != NONE and path.cells[access.a].valid:
             core.late = group.late
-            _book(mesh, clock, node, step, word)
+            _reserve_bank(mesh, clock, node, step, word)
             return True
         _compute(path, clock, late, round)
         deliver(path, fabric, late, round, cycle)
@@ -131,7 +141,10 @@ def _issue(path: Datapath, fabric: Fabric, mesh: Mesh, clock: Table, core: Table
 
 @inlined
 def _run(path: Datapath, fabric: Fabric, mesh: Mesh, clock: Table, core: Table, node: Table) -> bool:
-    """Whether the tile is busy. The group after a direct access may fire as that ends, unless the list wraps."""
+    """Run a tile for one cycle, and say whether it is busy.
+
+    The group after a direct access may fire in the cycle in which that ends, unless it is the tile's first group.
+    """
     is_held: bool = core.late != NONE
     if is_held:
         late = fabric.groups[core.late]
@@ -149,7 +162,10 @@ def _run(path: Datapath, fabric: Fabric, mesh: Mesh, clock: Table, core: Table, 
 
 @entry
 def step(path: Datapath, fabric: Fabric, clocks: Table, mesh: Mesh, until: int) -> int:
-    """Up to the cycle `until`, through any number of launches. It cannot go on after ASKS, which is a fault here."""
+    """Run up to the cycle `until`, through any number of launches, and give the reason for stopping.
+
+    It cannot go on after ASKS, which is a fault here.
+    """
     clock = clocks[0]
     while clock.cycle < until:
         if clock.launched == NONE:

@@ -1,0 +1,65 @@
+"""The policy of retries: what else is lowered and searched before a kernel is said not to fit an array."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mapper.optimiser.lowered import Lowered
+from mapper.result.options import Options
+from mapper.search.search import SearchOutcome
+from mapper.support.clock import Clock
+from mapper.support.tuning import TUNING
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One way to lower a kernel."""
+
+    options: Options
+    clock: Clock  # the optimiser takes its share of the time from this
+    is_exhaustive: bool = False  # whether to make every graph that the options allow, and not only the promising ones
+    give_up_at: float = math.inf  # a lowering that is not done by this time raises OutOfTime
+
+
+class Found(NamedTuple):
+    """The graphs of an attempt, and what the search made of them."""
+
+    lowered: Lowered
+    outcomes: list[SearchOutcome]
+
+
+def with_retries(lower_and_search: Callable[[Attempt], Found], options: Options, clock: Clock) -> Found:
+    """Make the attempt that the options ask for, and further ones where its failure would not be the whole truth."""
+    found = lower_and_search(Attempt(options, clock, give_up_at=deadline_with_start_up(clock)))
+    if _other_graphs_may_fit(found, options):
+        found = lower_and_search(Attempt(options, _extended(clock, options), is_exhaustive=True))
+    if _is_cut_and_blocked(found):
+        # The other configurations may have further obstacles, and the uncut kernel shows them all.
+        uncut = lower_and_search(Attempt(options.model_copy(update={"split": False}), _extended(clock, options)))
+        (outcome,) = uncut.outcomes
+        if outcome.leader.mapped or outcome.leader.obstacles:
+            return uncut
+    return found
+
+
+def deadline_with_start_up(clock: Clock) -> float:
+    """Give the clock's deadline, or a later one that leaves the libraries of a stage the time to start."""
+    return max(clock.deadline, time.monotonic() + TUNING.start_up)
+
+
+def _other_graphs_may_fit(found: Found, options: Options) -> bool:
+    """Say whether the promising graphs are refuted at every II, while the optimiser could make others."""
+    is_refuted = any(not outcome.leader.open_iis for outcome in found.outcomes)
+    return is_refuted and found.lowered.source is not None and found.lowered.is_complete and not options.split
+
+
+def _is_cut_and_blocked(found: Found) -> bool:
+    """Say whether the kernel was cut into configurations, of which one cannot be mapped at any II."""
+    return len(found.lowered.configurations) > 1 and bool(found.outcomes[0].leader.obstacles)
+
+
+def _extended(clock: Clock, options: Options) -> Clock:
+    """Give the clock for a retry. The optimiser stops half the time limit early, so this lets it use all the rest."""
+    return Clock(clock.deadline + options.time_limit / 2)
