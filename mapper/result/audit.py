@@ -24,7 +24,7 @@ class Audit:
 
 
 def audit(result: Result, folder: Path) -> Audit:
-    """Find what `mapper check` would find. A `mapping.json` that lies alone has no files that could disagree with it."""
+    """Find what `mapper check` would find. A `mapping.json` that lies alone has no files to disagree with it."""
     if not result.mapping or not any((folder / name).exists() for name in (*program_names(result), LAUNCHES)):
         return Audit()
     try:

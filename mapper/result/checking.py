@@ -98,7 +98,8 @@ def _checked_plan(result: Result, plan: Plan) -> Program:
             programs.append(checked_program(part))
         except CheckError as error:
             raise CheckError(f"configuration {number}: {error}") from None
-    return programs[result.leading or 0]
+    assert result.leading is not None  # or else the plan has a fault
+    return programs[result.leading]
 
 
 def _emit_and_check(result: Result) -> Program:

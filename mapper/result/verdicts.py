@@ -108,10 +108,8 @@ def _verdicts(state: CandidateState, counted: Refuted, out_of_time: bool) -> lis
     assert state.bound is not None
     first = state.bound.ii
     verdicts = [Verdict(1, first - 1, True, f"impossible, below {counted.proof}", counted.ops, counted.resources)]
-    if state.mapped:
-        end = state.mapped.mapping.ii
-    else:
-        end = max([state.minimum_ii - 1, *state.refuted, *state.open_iis]) + 1
+    last_tried = max([state.minimum_ii - 1, *state.refuted, *state.open_iis])
+    end = state.mapped.mapping.ii if state.mapped else last_tried + 1
     for ii in range(first, end):
         verdict = _verdict(state, ii, out_of_time)
         if verdicts[-1].reason == verdict.reason:
