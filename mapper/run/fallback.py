@@ -57,7 +57,7 @@ def _options_without(options: Options, failed: Sequence[Requirement]) -> Options
         "may_alias": options.may_alias or "apart" in kinds,
         "relax": sorted({*options.relax, *kinds} - {"apart"}),
     }
-    dropped = {"schedule": None, "pins": {}, "pin_times": {}, "ii": None, "keep_graph": False}
+    dropped: dict[str, object] = {"schedule": None, "pins": {}, "pin_times": {}, "ii": None, "keep_graph": False}
     return options.model_copy(update=loosened | dropped)
 
 
