@@ -21,10 +21,11 @@ PARTS = (
 IMAGE = Image(512, (0, 7))
 
 
-def _part(text, cycles, target, quotes):
+def _part(text, cycles, target, whole):
     part = mapped(text, unroll=1, target=target, engine="cpsat")
     graph = replace(part.graph, signature=replace(part.graph.signature, image=IMAGE))
-    return replace(part, source=graph, graph=graph, cycles=cycles, original=None, quotes=quotes)
+    shared = {"quotes": whole.quotes, "requirements": whole.requirements}
+    return replace(part, source=graph, graph=graph, cycles=cycles, original=None, interface=None, **shared)
 
 
 @cache
@@ -32,12 +33,13 @@ def planned(target="neura"):
     """It is right where `a` is at word 0."""
     counts = CycleCount(30, useful=0.025, least=1, limit="a recurrence"), CycleCount(90, useful=0.005, limit="memory")
     whole = mapped(WHOLE, unroll=1, target=target, ii=1)  # for its source
-    parts = tuple(_part(text, count, target, whole.quotes) for text, count in zip(PARTS, counts, strict=True))
+    parts = tuple(_part(text, count, target, whole) for text, count in zip(PARTS, counts, strict=True))
     return replace(
         parts[1],
         status="optimal" if all(part.status == "optimal" for part in parts) else "feasible",
         source=whole.source,
         original=whole.original,
+        interface=whole.interface,
         cycles=CycleCount(120, useful=0.01, least=2, limit="memory"),
         plan=Plan(parts, (1, 1), 512),
     )

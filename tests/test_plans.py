@@ -62,7 +62,7 @@ def first(data):
         (lambda d: first(d)["graph"]["ops"][0].update(opcode="lode"), "in configuration 0, op .* unknown opcode"),
         (lambda d: first(d)["mapping"].update(routes=[]), "in configuration 0, its routes"),
         (lambda d: first(d)["graph"]["signature"].update(result=""), "0 does not return the index"),
-        (lambda d: first(d)["graph"]["signature"]["parameters"].append("i32"), "0 has other arguments"),
+        (lambda d: first(d)["graph"]["signature"]["parameters"].extend(["i32"] * 2), "0 has other arguments"),
         (lambda d: first(d)["options"].update(target="zeonica"), "0 is for another target"),
         (lambda d: (d.update(status="optimal"), first(d).update(status="feasible")), "configuration 0 is not"),
         (lambda d: d["cycles"].update(value=-1), r"cycles\.value"),
@@ -129,6 +129,8 @@ def test_the_summary_of_a_plan_has_a_line_per_configuration():
     head, *lines = plan.summary().splitlines()
     assert head.startswith("kernel on 4x4: 120 cycles, 2 configurations, II ") and head.endswith(", checked")
     assert lines[2].endswith("its value ends in word 512")
-    assert lines[3].startswith(f"  configuration 0: line 3, 1 launch, 30 cycles (25%), II {first.ii}, {first.status}")
-    assert lines[4].startswith(f"  configuration 1: lines 4 to 5, 2.5 launches, 90 cycles (75%), II {second.ii}, ")
-    assert lines[4].endswith(f"; {second.recipe}; by cpsat") and lines[5].startswith("    bound: ")
+    assert lines[3].startswith("  requires: ")
+    assert lines[4].startswith(f"  configuration 0: line 3, 1 launch, 30 cycles (25%), II {first.ii}, {first.status}")
+    assert lines[5] == f"    schedule: {first.schedule}"
+    assert lines[6].startswith(f"  configuration 1: lines 4 to 5, 2.5 launches, 90 cycles (75%), II {second.ii}, ")
+    assert lines[6].endswith(f"; {second.recipe}; by cpsat") and lines[8].startswith("    bound: ")
