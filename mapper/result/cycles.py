@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import prod
 
 from mapper.analysis.context import analyses_of
@@ -22,7 +22,16 @@ from mapper.search.candidate_state import CandidateState
 from mapper.search.search import SearchOutcome, returns_after
 from mapper.support.tuning import TUNING
 
-_MUCH_SHORTER = 0.8  # of the cycles that a recurrence takes over all passes
+_MUCH_SHORTER = 0.8  # of the cycles that a recurrence takes over all iterations
+
+
+@dataclass(frozen=True)
+class _Workload:
+    """How often each configuration is launched, its iterations over all launches, and what those numbers assume."""
+
+    launches: list[float]
+    iterations: list[float]
+    assumptions: list[str]
 
 
 def cycle_counts(
@@ -32,84 +41,113 @@ def cycle_counts(
     context: TargetContext,
     typical: Mapping[int, int],
 ) -> tuple[CycleCount, list[CycleCount], list[float]] | None:
-    """Of the whole and of each configuration, and the launches of each. `groups` are what each takes to load."""
-    leaders = [each.leader for each in outcomes]
-    counts = [each.candidate.count for each in leaders]
-    if lowered.source is None or None in counts:
+    """Give the cycles of the whole kernel, those of each configuration, and the launches of each.
+
+    `groups` are the cycles that each configuration takes to load. Give None if the iterations cannot be counted.
+    """
+    leaders, source = [each.leader for each in outcomes], lowered.source
+    if source is None or any(each.candidate.count is None for each in leaders):
         return None
-    followed = _followed([each.candidate.nest for each in leaders], typical) if leaders[1:] else None
-    launches, passes, assumptions = followed or (
-        list(lowered.launches),
-        [times * each.candidate.iterations for times, each in zip(lowered.launches, leaders, strict=True)],
-        [each for count in counts if count for each in count.assumptions]
-        + ["usual trips of the loops around launches"] * bool(leaders[1:]),
-    )
-    guesses = {
-        usual_trips(loop): f"some {loop.trips:.0f} trips at line {loop.line}" for loop in loops_of(lowered.source.body)
-    }
-    assumptions = [guesses.get(each, each) for each in assumptions]
-    assumptions += ["the stalls that the banks are expected to cause"] * any(each.rehearsal for each in leaders)
+    workload = _workload(lowered, leaders, typical)
+    assumption = _in_words(workload.assumptions, source, leaders)
     parts, accesses = [], 0.0
-    for number, state in enumerate(leaders):
-        assert state.mapped is not None
-        times, in_step = launches[number], (state.mapped.mapping.ii, returns_after(state))
-        running, unstalled = (
-            times * cost.cycles(passes[number] / times, *pace) if times else 0
-            for pace in (state.rehearsal or in_step, in_step)
-        )
-        running = max(running, unstalled)  # a rehearsal's steady pace can understate a run of few passes
-        cycles, stalls = round(running + (times - (number == 0)) * groups[number]), round(running - unstalled)
-        parts.append(
-            CycleCount(cycles, "", _joined(assumptions), limit=_limit(outcomes[number], running, cycles), stalls=stalls)
-        )
-        accesses += times * _accesses(state.candidate.nest or lowered.source, typical)
+    for number, outcome in enumerate(outcomes):
+        launches = workload.launches[number]
+        loads = launches - 1 if number == 0 else launches  # loading the very first launch does not count
+        parts.append(_part(outcome, launches, workload.iterations[number], loads * groups[number], assumption))
+        accesses += launches * _accesses(outcome.leader.candidate.nest or source, typical)
     total, tiles = sum(part.value for part in parts), len(context.array.tiles)
-    arithmetic = arithmetic_of(lowered.source, context)
-    useful = min((arithmetic + accesses) / (total * tiles), 1.0)
-    formula = _formula(leaders[0]) if not leaders[1:] else ""
-    busiest = max(parts, key=lambda part: part.value)
-    least, stalls = math.ceil(arithmetic / tiles), sum(part.stalls for part in parts)
-    return replace(busiest, value=total, formula=formula, useful=useful, least=least, stalls=stalls), parts, launches
+    arithmetic = arithmetic_of(source, context)
+    whole = replace(
+        max(parts, key=lambda part: part.value),  # the busiest configuration says what the limit is
+        value=total,
+        formula=_formula(leaders[0]) if len(leaders) == 1 else "",
+        useful=min((arithmetic + accesses) / (total * tiles), 1.0),
+        least=math.ceil(arithmetic / tiles),
+        stalls=sum(part.stalls for part in parts),
+    )
+    return whole, parts, workload.launches
 
 
-def _followed(
-    nests: list[Nest | None], typical: Mapping[int, int]
-) -> tuple[list[float], list[float], list[str]] | None:
-    """The launches and passes of each configuration, if the way through them does not depend on data."""
-    tallies, words = [TripCounter(nest, typical) for nest in nests if nest], dict[int, int | None]()
-    launches, passes, at = [0.0] * len(nests), [0.0] * len(nests), 0
+def _part(outcome: SearchOutcome, launches: float, iterations: float, loading: float, assumption: str) -> CycleCount:
+    """Count the cycles of one configuration over all its launches, of which `loading` go to loading it."""
+    state = outcome.leader
+    assert state.mapped is not None
+    running = unstalled = 0.0
+    if launches:
+        in_step = state.mapped.mapping.ii, returns_after(state)
+        unstalled = launches * cost.cycles(iterations / launches, *in_step)
+        stalled = launches * cost.cycles(iterations / launches, *(state.rehearsal or in_step))
+        running = max(stalled, unstalled)  # the stall simulation's steady pace can understate a short run
+    cycles = round(running + loading)
+    return CycleCount(cycles, "", assumption, limit=_limit(outcome, running, cycles), stalls=round(running - unstalled))
+
+
+def _workload(lowered: Lowered, leaders: Sequence[CandidateState], typical: Mapping[int, int]) -> _Workload:
+    """Follow the launches one by one where that is possible, and else take the optimiser's estimates."""
+    candidates = [each.candidate for each in leaders]
+    assumptions = [text for each in candidates if each.count for text in each.count.assumptions]
+    if len(candidates) > 1:
+        if followed := _followed([each.nest for each in candidates], typical):
+            return followed
+        assumptions.append("usual trips of the loops around launches")
+    iterations = [launches * each.iterations for launches, each in zip(lowered.launches, candidates, strict=True)]
+    return _Workload(list(lowered.launches), iterations, assumptions)
+
+
+def _followed(nests: list[Nest | None], typical: Mapping[int, int]) -> _Workload | None:
+    """Follow the way through the configurations. Give None if it depends on data, or is too long."""
+    counters = [TripCounter(nest, typical) for nest in nests if nest]
+    spilled: dict[int, int | None] = {}
+    launches, iterations = [0.0] * len(nests), [0.0] * len(nests)
+    current = 0
     for _ in range(TUNING.followed_launches):
-        tallies[at].spilled = words
-        launches[at], passes[at] = launches[at] + 1, passes[at] + tallies[at].iterations()
-        if (following := tallies[at].finish()) is None:
+        counter = counters[current]
+        counter.spilled = spilled
+        launches[current] += 1
+        iterations[current] += counter.iterations()
+        returned = counter.finish()
+        if returned is None:
             return None
-        if (at := signed(following, I32)) < 0:
-            return launches, passes, [each for tally in tallies for each in tally.assumptions]
+        current = signed(returned, I32)
+        if current < 0:
+            return _Workload(launches, iterations, [text for each in counters for text in each.assumptions])
     return None
 
 
-def _joined(assumptions: list[str]) -> str:
-    distinct = list(dict.fromkeys(assumptions))
-    return ", ".join(distinct if len(distinct) <= 4 else [*distinct[:3], f"and {len(distinct) - 3} more guesses"])
+def _in_words(assumptions: list[str], source: Nest, leaders: Sequence[CandidateState]) -> str:
+    """List for the user what a count assumes, in at most four parts."""
+    guesses = {usual_trips(loop): f"some {loop.trips:.0f} trips at line {loop.line}" for loop in loops_of(source.body)}
+    distinct = list(dict.fromkeys(guesses.get(each, each) for each in assumptions))
+    if any(each.rehearsal for each in leaders):
+        distinct.append("the stalls that the banks are expected to cause")
+    if len(distinct) > 4:
+        distinct = [*distinct[:3], f"and {len(distinct) - 3} more guesses"]
+    return ", ".join(distinct)
 
 
 def _formula(state: CandidateState) -> str:
+    """Give the cycles as a formula in the arguments, or the empty string if there is none."""
     count = state.candidate.count
     if not count or not count.formula or not state.mapped or state.rehearsal:
         return ""
     ii = state.mapped.mapping.ii
-    passes = f"({count.formula})" if " + " in count.formula or " - " in count.formula else count.formula
-    return f"{ii}*{passes} + {returns_after(state) - ii}".replace("+ -", "- ")
+    iterations = f"({count.formula})" if " + " in count.formula or " - " in count.formula else count.formula
+    return f"{ii}*{iterations} + {returns_after(state) - ii}".replace("+ -", "- ")
 
 
 def _accesses(nest: Nest, typical: Mapping[int, int]) -> float:
+    """Count the accesses of one launch."""
     nest = with_true_trips(nest, typical)
     values = analyses_of(nest).values
     return sum(prod(loop.trips for loop in values.loops_around(op)) for op in nest.by_id.values() if is_access(op))
 
 
 def arithmetic_of(nest: Nest, context: TargetContext) -> float:
-    """An op counts once however the target spells it, and a product that fuses with its sum not at all."""
+    """Count the source's own arithmetic.
+
+    An op counts once however the target spells it, and a product that fuses with its sum does not count.
+    """
     profile = Profile(TilingSpace(nest, Request()), context)
     ops = (nest.by_id[id] for id in profile.data - profile.fused)
     counted = (op for op in ops if op.opcode != "phi" and op.opcode not in context.target.free)
@@ -117,45 +155,63 @@ def arithmetic_of(nest: Nest, context: TargetContext) -> float:
 
 
 def _limit(outcome: SearchOutcome, running: float, cycles: float) -> str:
+    """Say in words what keeps a configuration from being faster."""
     state = outcome.leader
-    assert state.mapped is not None and state.bound is not None
-    mapping, bound, array = state.mapped.mapping, state.bound, state.problem.resources.array
+    assert state.mapped is not None
+    ii = state.mapped.mapping.ii
     if running < cycles / 2:
         return "loading the configuration for each launch"
-    if returns_after(state) > state.candidate.iterations * mapping.ii:
-        return "the length of a pass, since there are so few"
-    if memory := _memory_limit(state):
-        return memory
-    if mapping.ii > state.minimum_ii:
-        hops = {
-            (s.source, s.target, s.time % mapping.ii) for r in mapping.routes for s in r.steps if isinstance(s, Hop)
-        }
-        used = len(hops) / max(len(array.links) * mapping.ii, 1)
-        return f"placing and routing, which found no smaller II; {used:.0%} of the links' slots are taken"
-    if bound.cycle and bound.rec_mii >= min(state.minimum_ii, bound.ii):
-        shortest = min(each.bound.rec_mii * each.candidate.iterations for each in outcome.states if each.bound)
-        if shortest < _MUCH_SHORTER * bound.rec_mii * state.candidate.iterations:
-            return "a recurrence; a graph with a shorter one was no faster here, but may be on a larger array"
-        return "a recurrence, which more tiles cannot shorten"
-    if bound.traffic and bound.traffic.ii == bound.ii > bound.scarcity.ii:
+    if returns_after(state) > state.candidate.iterations * ii:
+        return "the length of an iteration, since there are so few"
+    return _memory_limit(state) or _routing_limit(state) or _recurrence_limit(outcome) or _resource_limit(state)
+
+
+def _routing_limit(state: CandidateState) -> str:
+    assert state.mapped is not None
+    mapping, array = state.mapped.mapping, state.problem.resources.array
+    if mapping.ii <= state.minimum_ii:
+        return ""
+    hops = (step for route in mapping.routes for step in route.steps if isinstance(step, Hop))
+    taken = {(hop.source, hop.target, hop.time % mapping.ii) for hop in hops}
+    share = len(taken) / max(len(array.links) * mapping.ii, 1)
+    return f"placing and routing, which found no smaller II; {share:.0%} of the links' slots are taken"
+
+
+def _recurrence_limit(outcome: SearchOutcome) -> str:
+    state, bound = outcome.leader, outcome.leader.bound
+    assert bound is not None
+    if not bound.cycle or bound.rec_mii < min(state.minimum_ii, bound.ii):
+        return ""
+    shortest = min(each.bound.rec_mii * each.candidate.iterations for each in outcome.states if each.bound)
+    if shortest < _MUCH_SHORTER * bound.rec_mii * state.candidate.iterations:
+        return "a recurrence; a graph with a shorter one was no faster here, but may be on a larger array"
+    return "a recurrence, which more tiles cannot shorten"
+
+
+def _resource_limit(state: CandidateState) -> str:
+    assert state.mapped is not None and state.bound is not None
+    bound, scarcity = state.bound, state.bound.scarcity
+    if bound.traffic and bound.traffic.ii == bound.ii > scarcity.ii:
         return "the room that accesses need in the schedule"
-    if bound.scarcity.ops == 1 < bound.scarcity.ii == bound.ii:
-        return f"the latency of one op of class {bound.scarcity.classes[0]}, which more tiles cannot shorten"
-    what = "the links to the memory tiles" if bound.scarcity.ii < bound.ii else "the tiles' slots"
-    what = (
-        f"the tiles of class {', '.join(bound.scarcity.classes)}"
-        if bound.scarcity.classes and bound.scarcity.ii == bound.ii
-        else what
-    )
-    return what + (", and the control memory, which holds no larger tile" if mapping.ii >= 0.9 * array.max_ii else "")
+    if scarcity.ops == 1 and 1 < scarcity.ii == bound.ii:
+        return f"the latency of one op of class {scarcity.classes[0]}, which more tiles cannot shorten"
+    if scarcity.ii < bound.ii:
+        what = "the links to the memory tiles"
+    elif scarcity.classes and scarcity.ii == bound.ii:
+        what = f"the tiles of class {', '.join(scarcity.classes)}"
+    else:
+        what = "the tiles' slots"
+    if state.mapped.mapping.ii >= 0.9 * state.problem.resources.array.max_ii:
+        return f"{what}, and the control memory, which holds no larger tile"
+    return what
 
 
 def _memory_limit(state: CandidateState) -> str:
-    banks, traffic, rehearsal = state.banks, state.candidate.traffic, state.rehearsal
-    if not (banks and traffic and rehearsal) or traffic.recurrence >= TUNING.busy_banks * rehearsal.pace:
+    banks, traffic, simulated = state.banks, state.candidate.traffic, state.rehearsal
+    if not (banks and traffic and simulated) or traffic.recurrence >= TUNING.busy_banks * simulated.pace:
         return ""
     least = traffic.accesses * banks.memory.latency / banks.width
     what = "the memory's banks" if banks.width == banks.memory.banks else "the memory's latency"
-    return f"{what}: a pass starts every {rehearsal.pace:.0f} cycles, and its accesses need {least:.0f}" * (
-        least >= TUNING.busy_banks * rehearsal.pace
-    )
+    if least < TUNING.busy_banks * simulated.pace:
+        return ""
+    return f"{what}: an iteration starts every {simulated.pace:.0f} cycles, and its accesses need {least:.0f}"
