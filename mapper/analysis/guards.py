@@ -10,10 +10,12 @@ from mapper.ir.opcodes import MIRRORED, NEGATED, address_terms, is_access
 from mapper.ir.ops import Const, Op, Operand, Ref
 
 Edge = tuple[int, int]
-_SMALL = 2**12
+_SMALL = 2**12  # the largest addend or factor that leaves an index about as large as it was
 
 
 class Guards:
+    """The comparisons and accesses of a function that say something about its wide values."""
+
     def __init__(self, function: Function) -> None:
         self.function, self.dominators = function, Dominators.of(function)
         self.homes = {op.id: block for block in function.blocks for op in block.ops}
@@ -25,12 +27,12 @@ class Guards:
             self._note_test(block)
 
     def is_subscript(self, value: Operand, user: Op) -> bool:
-        """Whether memory is accessed near this index whenever `user` runs."""
+        """Say whether memory is accessed near this index whenever `user` runs."""
         place = self.homes[user.id].label
         return any(self.dominators.dominates(block, place) for block in self._accessed_in.get(value, ()))
 
     def tests(self, value: Operand, user: Op) -> Iterator[tuple[str, Operand]]:
-        """Each comparison with another value that is true on every way there."""
+        """Give each comparison of the value that is true on every way to `user`, as its opcode and other operand."""
         home = self.homes[user.id]
         ways = [(home.label, None)] if user.opcode != "phi" else self._edges_with(value, user)
         for (source, target), opcode, other in self._tests.get(value, ()):
@@ -41,6 +43,7 @@ class Guards:
                 yield opcode, other
 
     def _edges_with(self, value: Operand, phi: Op) -> list[tuple[int, int | None]]:
+        """Give the edges over which a phi gets this value."""
         home = self.homes[phi.id]
         return [(source, home.label) for source, x in zip(home.predecessors, phi.operands, strict=True) if x == value]
 
@@ -50,7 +53,8 @@ class Guards:
     def _note_subscripts(self, access: Op) -> None:
         waiting = [term for term, _ in address_terms(access)]
         while waiting:
-            op = self._made(value := waiting.pop())
+            value = waiting.pop()
+            op = self._made(value)
             if is_wide(value.type):
                 self._accessed_in[value].add(self.homes[access.id].label)
             if op and op.opcode == "gep":
@@ -68,7 +72,7 @@ class Guards:
 
 
 def _moves_little(op: Op) -> bool:
-    """Whether the first operand is about as small as the result."""
+    """Say whether an op's first operand is about as small as its result."""
     if op.opcode not in ("add", "sub", "mul", "shl") or not isinstance(amount := op.operands[1], Const):
         return False
     return is_wide(op.type) and 0 < abs(amount.signed) <= (12 if op.opcode == "shl" else _SMALL)

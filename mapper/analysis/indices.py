@@ -18,8 +18,13 @@ def is_wide(type: str) -> bool:
 
 
 def values_of(op: Op) -> tuple[Operand, ...]:
-    """The operands that are data, not conditions."""
-    return op.operands[:1] if op.opcode == "grant_predicate" else op.operands[op.opcode == "sel" :]
+    """Give the operands that are data, not conditions."""
+    match op.opcode:
+        case "grant_predicate":
+            return op.operands[:1]
+        case "sel":
+            return op.operands[1:]
+    return op.operands
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Counter:
 
 
 class Indices:
+    """The wide counters of some code, and the values that go into its subscripts and loop bounds."""
+
     def __init__(self, code: Rewritable) -> None:
         self.ops = ops = code.by_id
         phis = (op for op in ops.values() if op.opcode in PHIS and is_wide(op.type))
@@ -38,23 +45,25 @@ class Indices:
         addressing = (op for op in ops.values() if op.opcode == "gep" or is_access(op))
         self._terms = self._sources((x for op in addressing for x, _ in address_terms(op)), _SUMS)
         tests = (self._sources(op.operands, _ADJUSTMENTS) for op in ops.values() if op.opcode.startswith("icmp"))
-        self._bounds = {x for test in tests if any(map(self._counts, test)) for x in test if isinstance(x, Arg)}
+        self._bounds = {x for test in tests if any(map(self._is_counter, test)) for x in test if isinstance(x, Arg)}
 
     def is_size(self, word: Operand) -> bool:
-        """Whether this argument or loaded word goes into a subscript, or bounds a loop."""
+        """Say whether this argument or loaded word goes into a subscript, or bounds a loop."""
         return word in self._terms or word in self._bounds
 
     def counts_elements(self, value: Operand) -> bool:
-        """Whether this is a counter that goes into a subscript."""
-        return self._counts(value) and _plain(value) in self._terms
+        """Say whether this is a counter that goes into a subscript."""
+        return self._is_counter(value) and _without_distance(value) in self._terms
 
-    def _counts(self, value: Operand) -> bool:
+    def _is_counter(self, value: Operand) -> bool:
         return isinstance(value, Ref) and value.id in self.counters
 
     def _sources(self, values: Iterable[Operand], through: frozenset[str]) -> set[Operand]:
+        """Collect the wide values that these are computed from by ops with the opcodes `through`."""
         waiting, found = list(values), set()
         while waiting:
-            if is_wide((value := _plain(waiting.pop())).type) and value not in found:
+            value = _without_distance(waiting.pop())
+            if is_wide(value.type) and value not in found:
                 found.add(value)
                 if isinstance(value, Ref) and self.ops[value.id].opcode in through:
                     waiting += values_of(self.ops[value.id])
@@ -62,9 +71,10 @@ class Indices:
 
 
 def _counter(ops: Mapping[int, Op], phi: Op) -> Counter:
+    """Follow a phi's inputs back to the values that it starts from, and collect the constants added on the way."""
     waiting, seen, starts, steps = list(phi.operands), {phi.ref}, [], []
     while waiting:
-        if (value := _plain(waiting.pop())) in seen:
+        if (value := _without_distance(waiting.pop())) in seen:
             continue
         op = ops[value.id] if isinstance(value, Ref) and value.type == phi.type else None
         if op and op.opcode in CHOICES:
@@ -74,7 +84,8 @@ def _counter(ops: Mapping[int, Op], phi: Op) -> Counter:
             waiting.append(op.operands[0])
         else:
             starts.append(value)
-        seen.update([op.ref] if op else ())
+        if op:
+            seen.add(op.ref)
     return Counter(tuple(starts), tuple(steps))
 
 
@@ -84,5 +95,5 @@ def _constant(ops: Mapping[int, Op], value: Operand) -> Const | None:
     return value if isinstance(value, Const) else None
 
 
-def _plain(operand: Operand) -> Operand:
+def _without_distance(operand: Operand) -> Operand:
     return replace(operand, distance=0) if isinstance(operand, Ref) else operand

@@ -1,4 +1,4 @@
-"""Values that depend on the arguments alone. They can be computed anew in every pass, so they need no phi."""
+"""Values that depend on the arguments alone. They can be computed anew in every iteration, so they need no phi."""
 
 from collections.abc import Iterable
 
@@ -7,11 +7,12 @@ from mapper.ir.ops import Const, Op
 
 
 def can_trap(op: Op) -> bool:
+    """Say whether an op may divide by zero."""
     return OPCODES[op.opcode].traps and not (isinstance(op.operands[1], Const) and op.operands[1].value)
 
 
 def invariants(ops: Iterable[Op], are_safe: bool = False) -> set[int]:
-    """The ids of such ops. A division counts only if its divisor cannot be zero."""
+    """Give the ids of such ops. Unless the ops `are_safe`, a division counts only if its divisor cannot be zero."""
     found: set[int] = set()
     for op in ops:
         if is_pure(op) and (are_safe or not can_trap(op)) and all(ref.id in found for ref in op.refs):

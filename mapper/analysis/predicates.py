@@ -1,10 +1,11 @@
-"""Which phis of a dataflow graph can have two true inputs in one pass, whatever the arguments and the memory.
+"""Which phis of a dataflow graph can have two true inputs in one iteration, whatever the arguments and the memory.
 
 The graph is run on abstract values. A word is a known truth value or an unknown, and the run forks wherever it needs to
 know whether an unknown is zero. What the back edges carry is a state, and all states that can be reached are visited.
 """
 
 from collections.abc import Hashable
+from enum import Enum
 from typing import NamedTuple
 
 from mapper.ir.graph import Graph
@@ -13,17 +14,33 @@ from mapper.ir.ops import Const, Op, Operand, Ref
 from mapper.ir.types import I1
 from mapper.support.deadline import checkpoint
 
-_MOST_STEPS = 500_000  # ops that are run, in about a second; after that no phi counts as safe
+_MOST_STEPS = 500_000  # running this many ops takes about a second; after that no phi counts as safe
 
 
 class _Unknown(NamedTuple):
+    """A word of which it is not known whether it is zero. Unknowns with the same name are decided together."""
+
     name: Hashable
     is_negated: bool = False
 
 
-# None if its predicate is false; else whether its word is not zero, or an unknown that stands for that.
-_Value = bool | _Unknown | None
-_State = frozenset[tuple[Ref, bool | None]]  # the true values on back edges, with None for an unknown word
+class _Absent(Enum):
+    """A value whose predicate is false."""
+
+    ABSENT = "absent"
+
+
+class _Undecided(Enum):
+    """The word of a true value, where the run has not had to decide whether it is zero."""
+
+    UNDECIDED = "undecided"
+
+
+_ABSENT, _UNDECIDED = _Absent.ABSENT, _Undecided.UNDECIDED
+
+_Word = bool | _Unknown  # whether a true value's word is not zero, or an unknown that stands for that
+_Value = _Word | _Absent
+_State = frozenset[tuple[Ref, bool | _Undecided]]  # the true values on back edges
 
 
 def ambiguous_phis(graph: Graph) -> set[int]:
@@ -34,11 +51,13 @@ def ambiguous_phis(graph: Graph) -> set[int]:
     seen = set[_State]()
     while waiting:
         checkpoint()
-        if (steps := steps + len(graph.ops)) > _MOST_STEPS:
+        steps += len(graph.ops)
+        if steps > _MOST_STEPS:
             return {op.id for op in graph.ops if op.opcode in PHIS}
         state, choices = waiting.pop()
-        run = _Pass(graph, state, choices)
+        run = _Iteration(graph, state, choices)
         found |= run.ambiguous
+        # Each unknown that this run took to be zero of its own accord is tried the other way too.
         taken = list(run.decided.values())
         waiting += [(state, [*taken[:depth], True]) for depth in range(len(choices), len(taken))]
         if not run.has_returned and (following := run.state(carried)) not in seen:
@@ -47,59 +66,71 @@ def ambiguous_phis(graph: Graph) -> set[int]:
     return found
 
 
-class _Pass:
+class _Iteration:
+    """One abstract run of the graph."""
+
     def __init__(self, graph: Graph, state: _State | None, choices: list[bool]) -> None:
-        """The first pass has no state. Unknowns are decided as `choices` say, and after those as zero."""
+        """Run the graph. The first iteration has no state. Unknowns are decided by `choices`, and then as zero."""
         self.is_first, self.choices = state is None, choices
-        self.values: dict[Operand, _Value] = {ref: _Unknown(ref) if word is None else word for ref, word in state or ()}
+        self.values: dict[Operand, _Value] = {
+            ref: _Unknown(ref) if isinstance(word, _Undecided) else word for ref, word in state or ()
+        }
         self.decided: dict[Hashable, bool] = {}
         self.ambiguous: set[int] = set()
         for op in graph.ops:
             self.values[op.ref] = self._fire(op, [self._read(operand) for operand in op.operands])
-        self.has_returned = any(self.values[op.ref] is not None for op in graph.ops if op.opcode in RETURNS)
+        self.has_returned = any(self.values[op.ref] is not _ABSENT for op in graph.ops if op.opcode in RETURNS)
 
     def state(self, carried: set[Ref]) -> _State:
-        values = ((ref, self.values.get(Ref(ref.id, ref.type, ref.distance - 1))) for ref in carried)
-        return frozenset((ref, self._known(value)) for ref, value in values if value is not None)
+        """Give what the back edges carry into the next iteration."""
+        values = ((ref, self.values.get(Ref(ref.id, ref.type, ref.distance - 1), _ABSENT)) for ref in carried)
+        return frozenset((ref, self._known(value)) for ref, value in values if not isinstance(value, _Absent))
 
     def _read(self, operand: Operand) -> _Value:
         if isinstance(operand, Ref):
-            return self.values.get(operand)
+            return self.values.get(operand, _ABSENT)
         return bool(operand.value) if isinstance(operand, Const) else _Unknown(operand)
 
-    def _known(self, value: bool | _Unknown) -> bool | None:
+    def _known(self, value: _Word) -> bool | _Undecided:
         if isinstance(value, bool):
             return value
-        return self.decided[value.name] != value.is_negated if value.name in self.decided else None
+        return self.decided[value.name] != value.is_negated if value.name in self.decided else _UNDECIDED
 
-    def _holds(self, value: bool | _Unknown) -> bool:
+    def _holds(self, value: _Word) -> bool:
+        """Say whether a word is not zero. An unknown is decided now if it has not been."""
         if isinstance(value, _Unknown) and value.name not in self.decided:
             depth = len(self.decided)
             self.decided[value.name] = depth < len(self.choices) and self.choices[depth]
-        return bool(self._known(value))
+        return self._known(value) is True
 
     def _fire(self, op: Op, inputs: list[_Value]) -> _Value:
-        true = [value for value in inputs if value is not None]
+        true = [value for value in inputs if not isinstance(value, _Absent)]
         if op.opcode in PHIS:
             if len(true) > 1:
                 self.ambiguous.add(op.id)
-            return true[0] if true else None
+            return true[0] if true else _ABSENT
         if op.opcode == "sel":
-            return None if inputs[0] is None else inputs[1 if self._holds(inputs[0]) else 2]
+            condition, taken, other = inputs
+            if isinstance(condition, _Absent):
+                return _ABSENT
+            return taken if self._holds(condition) else other
         if op.opcode == "grant_always":
             return true[0] if true else _Unknown(op.id)
         if len(true) < len(inputs) or (op.opcode == "grant_once" and not self.is_first):
-            return None
+            return _ABSENT
         if op.opcode == "grant_predicate" and not self._holds(true[1]):
-            return None
+            return _ABSENT
         return true[0] if op.opcode in COPIES else self._word(op, true)
 
-    def _word(self, op: Op, inputs: list[bool | _Unknown]) -> bool | _Unknown:
+    def _word(self, op: Op, inputs: list[_Word]) -> _Word:
+        """Give the word of an op whose inputs are all true. A comparison and its negation share an unknown."""
         first = inputs[0]
         if op.opcode == "not":
             return not first if isinstance(first, bool) else first._replace(is_negated=not first.is_negated)
-        if op.type == I1 and op.opcode in ("and", "or"):
-            return inputs[1] if self._holds(first) == (op.opcode == "and") else op.opcode == "or"
+        if op.type == I1 and op.opcode == "and":
+            return inputs[1] if self._holds(first) else False
+        if op.type == I1 and op.opcode == "or":
+            return True if self._holds(first) else inputs[1]
         if op.opcode in NEGATED:
             test = min(op.opcode, NEGATED[op.opcode])
             return _Unknown((test, op.operands), is_negated=test != op.opcode)

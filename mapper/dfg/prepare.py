@@ -1,4 +1,4 @@
-"""The steps that the plain transform and the optimiser both start with."""
+"""The steps that if-conversion and the optimiser both start with."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -47,17 +47,23 @@ def prepared_graph(graph: Graph, target: Target) -> Graph:
 
 
 def _common_steps(function: Function, target: Target) -> Iterator[tuple[str, Function]]:
-    """What does nothing goes before the target sees it, since it would hide which values are indices."""
+    """Run the steps that come before the target's own.
+
+    Ops that do nothing are removed here, since they would hide from the target which values are indices.
+    """
     refuse_unused_calls(function.by_id)
     function = function.rewritten(lambda op, _: FALSE if op.opcode == "assert" else None).without_dead_ops()
-    yield "words", (function := in_word_pointers(function, has_wide_words=not target.word))
-    yield "casts", (function := in_single_precision(drop_casts(function)))
-    yield "headers", (function := simplify_headers(function))
+    function = in_word_pointers(function, has_wide_words=not target.word)
+    yield "words", function
+    function = in_single_precision(drop_casts(function))
+    yield "casts", function
+    function = simplify_headers(function)
+    yield "headers", function
     yield "phis", drop_trivial_phis(function).without_dead_ops()
 
 
 def _with_symbols(code: Form) -> Form:
-    """Code that reads a further symbol has one for each of its arguments."""
+    """If the code reads a further symbol, add one to its signature for each of its arguments."""
     parameters = code.signature.parameters
     if all(x.index < len(parameters) for op in code.ops for x in op.operands if isinstance(x, Arg)):
         return code

@@ -1,4 +1,4 @@
-"""Which ops a schedule is to leave room for, so that they stall nothing, or stall in step."""
+"""Choose the slow ops for which a schedule reserves slots, so that they stall nothing, or stall in step."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,17 +16,17 @@ from mapper.support.errors import InputError
 
 
 def schedulable(candidates: Sequence[Candidate], array: Array, target: Target) -> Sequence[Candidate]:
-    """The candidates whose slow ops can all be booked. If there is none, the kernel is refused.
+    """Keep the candidates whose slow ops can all have reservations. If there is none, the kernel is refused.
 
     Where a slow op holds its tile, it writes its result before the tile's next group. Unless the schedule leaves room
     for it, that is too soon, and overwrites a value that is still to be read.
     """
     if not target.slow_ops_hold:
         return candidates
-    unbookable = [_unbookable(candidate, array) for candidate in candidates]
-    if not all(unbookable):
-        return [candidate for candidate, ops in zip(candidates, unbookable, strict=True) if not ops]
-    op = min(unbookable, key=len)[0]
+    unreservable = [_unreservable(candidate, array) for candidate in candidates]
+    if not all(unreservable):
+        return [candidate for candidate, ops in zip(candidates, unreservable, strict=True) if not ops]
+    op = min(unreservable, key=len)[0]
     if array.spatial:
         cause, remedy = "spatial-only mode can leave no room for it", "map without spatial-only mode"
     else:
@@ -38,25 +38,29 @@ def schedulable(candidates: Sequence[Candidate], array: Array, target: Target) -
     )
 
 
-def _unbookable(candidate: Candidate, array: Array) -> list[Op]:
-    """The slow ops with a result that the array runs but cannot book."""
+def _unreservable(candidate: Candidate, array: Array) -> list[Op]:
+    """Give the slow ops with a result that the array runs but cannot reserve slots for."""
     slow = (op for op in candidate.graph.ops if op.type and array.timing(op.opcode).cycles > 1)
-    return [op for op in slow if array.offers(op.opcode) and not _can_hold(op, array)]
+    return [op for op in slow if array.offers(op.opcode) and not _can_reserve(op, array)]
 
 
 def reserved(candidate: Candidate, array: Array, target: Target) -> list[Candidate]:
-    """With each room for its accesses that is worth a try. The last books only what it must in order to be right."""
+    """Give the candidate with each set of reservations that is worth a try.
+
+    The last one reserves only what it must in order to be right.
+    """
     graph, banks = candidate.graph, slow_banks(array)
     uses = uses_of(candidate, array.memory) if array.memory else []
-    able = [use for use in uses if _can_hold(graph.by_id[use.reservation.op], array)]
-    known = {use.reservation.op: use.reservation for use in able}
+    reservable = [use for use in uses if _can_reserve(graph.by_id[use.reservation.op], array)]
+    known = {use.reservation.op: use.reservation for use in reservable}
     slow = (op for op in graph.ops if target.slow_ops_hold and array.timing(op.opcode).cycles > 1)
-    needed = {op.id: known.get(op.id, Reservation(op.id, op.id)) for op in slow if _can_hold(op, array)}
+    needed = {op.id: known.get(op.id, Reservation(op.id, op.id)) for op in slow if _can_reserve(op, array)}
     if banks and uses:
-        forms = list(_paced(candidate, uses, able, banks, array, target))
+        forms = list(_with_scheduled_latencies(candidate, uses, reservable, banks, array, target))
     else:
         forms = [replace(candidate, graph=replace(graph, reservations=tuple(known.values())))]
-        forms += [replace(candidate, is_last_resort=True)] * bool(known.keys() - needed.keys())
+        if known.keys() - needed.keys():
+            forms.append(replace(candidate, is_last_resort=True))
     reservations = (tuple((needed | {each.op: each for each in form.graph.reservations}).values()) for form in forms)
     return [
         replace(form, graph=replace(form.graph, reservations=own))
@@ -64,40 +68,46 @@ def reserved(candidate: Candidate, array: Array, target: Target) -> list[Candida
     ]
 
 
-def _can_hold(op: Op, array: Array) -> bool:
-    """Its result needs a register. In spatial-only mode a link cannot be closed for a part of the time."""
+def _can_reserve(op: Op, array: Array) -> bool:
+    """Say whether slots can be reserved for an op.
+
+    Its result needs a register, and in spatial-only mode a link cannot be closed for a part of the time.
+    """
     hosts = (kind for tile, kind in array.tiles.items() if array.runs(tile, op.opcode))
     return not array.spatial and any(kind.registers for kind in hosts)
 
 
-def _paced(
-    candidate: Candidate, uses: Sequence[Use], able: Sequence[Use], banks: Banks, array: Array, target: Target
+def _with_scheduled_latencies(
+    candidate: Candidate, uses: Sequence[Use], reservable: Sequence[Use], banks: Banks, array: Array, target: Target
 ) -> Iterator[Candidate]:
-    """Room is taken in every pass. So an access that seldom runs gets it only if that is free, and else stalls."""
+    """Give the candidate with each scheduled latency that the bank model proposes.
+
+    A reservation takes its slots in every iteration. So an access that seldom runs gets one only if that is free, and
+    stalls otherwise.
+    """
     graph, capacity, latency = candidate.graph, cost.Capacity.of(array), banks.memory.latency
-    (slots, loads, stores), recurrence = (
-        cost.size_of(graph, array, target),
-        cache(partial(cost.recurrence_ii, graph, array, target)),
-    )
-    highest, streams = max(use.rate for use in uses), _streams(able, banks)
+    slots, loads, stores = cost.size_of(graph, array, target)
+    recurrence = cache(partial(cost.recurrence_ii, graph, array, target))
+    highest, streams = max(use.rate for use in uses), _streams(reservable, banks)
 
-    def ii_at(accesses: int, room: int) -> int:
-        return max(capacity.ii(slots + accesses * (room - 1), loads, stores), recurrence(room))
+    def ii_at(accesses: int, scheduled: int) -> int:
+        return max(capacity.ii(slots + accesses * (scheduled - 1), loads, stores), recurrence(scheduled))
 
-    for room, ii, _ in banks.pacings(streams, ii_at):
-        is_free = banks.least_ii(banks.traffic(streams, ()), room) <= ii / 2
-        chosen = [use for use in able if room and (is_free or is_steady(use.rate, highest))]
+    for scheduled, ii, _ in banks.pacings(streams, ii_at):
+        is_free = banks.least_ii(banks.traffic(streams, ()), scheduled) <= ii / 2
+        chosen = [use for use in reservable if scheduled and (is_free or is_steady(use.rate, highest))]
         reservations = dict.fromkeys(use.reservation for use in chosen)
         others = (Stream(1, use.rate) for use in uses if use.reservation not in reservations)
         yield replace(
             candidate,
-            graph=replace(graph, reservations=tuple(reservations), scheduled_latency=room % latency or None),
+            graph=replace(graph, reservations=tuple(reservations), scheduled_latency=scheduled % latency or None),
             traffic=banks.traffic(_streams(chosen, banks), others, recurrence(latency)),
             steady=tuple(use for use in uses if is_steady(use.rate, highest)),
         )
 
 
 def _streams(uses: Sequence[Use], banks: Banks) -> list[Stream]:
+    """Group accesses into the streams of the bank model."""
     members: dict[tuple[int, int | None, float], list[int]] = defaultdict(list)
     for reservation, rate in uses:
         members[reservation.stream, reservation.step, rate].append(reservation.offset)

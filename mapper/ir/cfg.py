@@ -11,7 +11,11 @@ from mapper.ir.rewrite import Rewriter, Rule, needed
 
 @dataclass(frozen=True)
 class Block:
-    """Phis come first, with an operand per predecessor. A `cond_br` takes the first successor if true."""
+    """A basic block.
+
+    Its phis come first, with an operand for each predecessor. A `cond_br` takes the first successor if its condition
+    holds.
+    """
 
     label: int
     ops: tuple[Op, ...]
@@ -33,7 +37,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Function:
-    """The entry block is first, and every block follows the blocks that dominate it."""
+    """A control-flow graph. The entry block is first, and every block follows the blocks that dominate it."""
 
     signature: Signature
     blocks: tuple[Block, ...]

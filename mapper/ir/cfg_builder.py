@@ -38,7 +38,7 @@ class CfgBuilder(Builder):
         self.enter(entry)
 
     def block(self, types: Sequence[Type]) -> tuple[int, list[Operand]]:
-        """A new block's label and parameters."""
+        """Add a block, and give its label and its parameters."""
         limits.enforce("the number of blocks", len(self._drafts), limits.BLOCKS, self.line)
         parameters = [Op(self.fresh_id(), "phi", (), type, self.line, also=self.also) for type in types]
         self._drafts.append(_Draft(parameters))
@@ -69,6 +69,7 @@ class CfgBuilder(Builder):
         self.jump(self._exit, values)
 
     def finish(self, signature: Signature) -> Function:
+        """Give the function, with its reachable blocks in reverse postorder."""
         flow: nx.DiGraph[int] = nx.DiGraph()
         flow.add_node(0)
         flow.add_edges_from((n, jump[0]) for n, draft in enumerate(self._drafts) for jump in reversed(draft.jumps))
@@ -99,6 +100,7 @@ class CfgBuilder(Builder):
 
 
 def _verify(function: Function) -> None:
+    """Refuse irreducible control flow, and any read that its definition does not dominate."""
     dominators = Dominators.of(function)
     position = {block.label: index for index, block in enumerate(function.blocks)}
     home = {op.id: block.label for block in function.blocks for op in block.ops}

@@ -10,4 +10,4 @@ class Constraints:
     pins: dict[int, Tile] = field(default_factory=dict)  # by op id
     free: frozenset[Tile] = frozenset()  # these get no instruction at all
     ii: int | None = None
-    times: dict[int, int] = field(default_factory=dict)  # by op id: its cycle in the first pass
+    times: dict[int, int] = field(default_factory=dict)  # by op id: its cycle in the first iteration

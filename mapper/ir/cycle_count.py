@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class CycleCount:
-    """From the start to the return, with the cost of every launch after the first.
+    """The cycles from the start to the return, with the cost of every launch after the first.
 
     It is the count in lock-step; on slow banks, with the stalls that are expected.
     """

@@ -1,4 +1,4 @@
-"""The cycle that limits how often a pass can start."""
+"""The cycle that limits how often an iteration can start."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +12,10 @@ class Arc(NamedTuple):
 
 
 def critical_cycle(arcs: Sequence[Arc]) -> list[Arc]:
-    """The cycle with the most latency per pass that it spans, or nothing. Fastest if sources are in order."""
+    """Find the cycle with the most latency per iteration that it spans, or give an empty list.
+
+    This is fastest if the arcs are in the order of their sources.
+    """
     critical: list[Arc] = []
     while cycle := _too_long(arcs, least_ii(critical) if critical else 0):
         critical = cycle
@@ -20,11 +23,12 @@ def critical_cycle(arcs: Sequence[Arc]) -> list[Arc]:
 
 
 def least_ii(cycle: Sequence[Arc]) -> int:
+    """Give the minimum II that a cycle allows."""
     return -(-sum(arc.latency for arc in cycle) // sum(arc.distance for arc in cycle)) if cycle else 1
 
 
 def _too_long(arcs: Sequence[Arc], ii: int) -> list[Arc]:
-    """A cycle that does not fit in II, by Bellman-Ford: any cycle among the parent arcs is one."""
+    """Find a cycle that does not fit in II, by Bellman-Ford: any cycle among the parent arcs is one."""
     length = dict.fromkeys((end for arc in arcs for end in arc[:2]), 0)
     parent: dict[int, Arc] = {}
     while True:
@@ -39,7 +43,7 @@ def _too_long(arcs: Sequence[Arc], ii: int) -> list[Arc]:
 
 
 def _cycle_among(parent: dict[int, Arc]) -> list[Arc]:
-    """In the order of its flow, ending with a back edge."""
+    """Find a cycle among the parent arcs. Give it in the order of its flow, ending with a back edge."""
     walk_of: dict[int, int] = {}
     for start in parent:
         op = start

@@ -108,7 +108,7 @@ def scalar(type: Type, signed: bool | None = None) -> Integer | Float | Pointer:
 
 
 def size_of(type: Declared, structs: tuple[Struct, ...]) -> int:
-    """An array of unknown length takes no room."""
+    """Give a type's size in bytes. An array of unknown length takes no room."""
     match type:
         case Complex(part):
             return 2 * part.size

@@ -1,4 +1,4 @@
-"""The predicated dataflow graph: every op runs once per pass."""
+"""The predicated dataflow graph: every op runs once per iteration."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from mapper.ir.rewrite import Rewriter, Rule, needed
 
 @dataclass(frozen=True)
 class Order:
-    """`after` may not run until `before`, of `distance` passes earlier, is complete."""
+    """`after` may not run until `before`, of `distance` iterations earlier, is complete."""
 
     before: int
     after: int
@@ -23,8 +23,8 @@ class Order:
 class Reservation:
     """An op that holds its whole tile, and for which the schedule leaves room so that nothing stalls.
 
-    The accesses of one `stream` touch word `offset + step * pass`, counted from one bank. Without a step, only
-    those of one pass can be compared.
+    The accesses of one `stream` touch word `offset + step * iteration`, counted from one bank. Without a step, only
+    those of one iteration can be compared.
     """
 
     op: int
@@ -35,7 +35,7 @@ class Reservation:
 
 @dataclass(frozen=True)
 class Graph:
-    """Ops follow their operands of the same pass, and accesses are in the source's order."""
+    """A dataflow graph. Ops follow their operands of the same iteration, and accesses are in the source's order."""
 
     signature: Signature
     ops: tuple[Op, ...]
@@ -63,9 +63,9 @@ class Graph:
         return {op.id: users[op.id] for op in self.ops}
 
     def reads_unsent(self, op: Op, position: int) -> bool:
-        """Whether this operand is a back edge that is read in the first pass too, before anything was sent.
+        """Say whether this operand is a back edge that is read in the first iteration too, before anything was sent.
 
-        Only phi_start leaves its back edge alone then. A bare graph is never run, so it has no first pass.
+        Only phi_start leaves its back edge alone then. A bare graph is never run, so it has no first iteration.
         """
         operand = op.operands[position]
         distance = operand.distance if isinstance(operand, Ref) else 0
@@ -80,7 +80,7 @@ class Graph:
         return replace(self, ops=tuple(op for op in self.ops if op.id in live))
 
     def renumbered(self) -> Self:
-        """With ids that count up from 0."""
+        """Give the same graph with ids that count up from 0."""
         number = {op.id: index for index, op in enumerate(self.ops)}
         ops = (
             replace(op, id=number[op.id]).reading(
@@ -94,7 +94,7 @@ class Graph:
 
 @dataclass(frozen=True)
 class TripCount:
-    """The passes of one launch. They are exact unless something had to be assumed."""
+    """The iterations of one launch. They are exact unless something had to be assumed."""
 
     iterations: float
     formula: str = ""  # in the arguments, where they alone decide it
@@ -102,22 +102,22 @@ class TripCount:
 
 
 class Use(NamedTuple):
-    """An access, as it would be booked."""
+    """An access, with the reservation that it would have."""
 
     reservation: Reservation
-    rate: float  # the share of the passes in which it runs, if its conditions hold
+    rate: float  # the share of the iterations in which it runs, if its conditions hold
 
 
 @dataclass(frozen=True)
 class Traffic:
-    """What a pass asks of banked memory. The real numbers are averages."""
+    """What an iteration asks of banked memory. The real numbers are averages."""
 
-    reserved: int  # accesses
-    waves: int  # the fewest that those fit in
+    reserved: int  # the accesses that have reservations
+    waves: int  # the fewest waves that those fit in; a wave is what the banks serve at once
     turns: float  # the latencies that they take one after another, with the collisions that are to be expected
-    accesses: float  # that run, booked or not
-    unreserved: float  # and of those, the ones without room
-    recurrence: int = 0  # the cycles that the longest takes with the memory's whole latency
+    accesses: float  # the accesses that run, with or without a reservation
+    unreserved: float  # those of them that have no reservation
+    recurrence: int = 0  # the cycles that the longest recurrence takes with the memory's whole latency
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,9 @@ class Candidate:
     iterations: float = 1000.0  # an estimate, to weigh it against the others
     recipe: str = "as given"
     count: TripCount | None = None
-    nest: Nest | None = None  # that it was flattened from
+    nest: Nest | None = None  # the nest that it was flattened from
     is_loaded: bool = False  # whether each launch pays for loading it
-    traffic: Traffic | None = None  # on memory that can keep a tile waiting
-    steady: tuple[Use, ...] = ()  # there, the accesses that run in many of the passes
-    is_last_resort: bool = False  # it stalls for want of bookings that its twin has
+    traffic: Traffic | None = None  # only for memory that can keep a tile waiting
+    steady: tuple[Use, ...] = ()  # on such memory, the accesses that run in many of the iterations
+    is_last_resort: bool = False  # it stalls for want of reservations that its twin has
     schedule: str = ""  # the primitives that made its nest, as text that `--schedule` takes

@@ -33,14 +33,17 @@ class Dominators:
 
 
 def twins(edges: list[tuple[int, int]], root: int) -> dict[int, int]:
-    """In an acyclic flow whose ways out lead to SINK: the nodes that run exactly when their dominator does."""
+    """Find the nodes that run exactly when their immediate dominator does, and give that dominator for each.
+
+    The flow must be acyclic, and its ways out must lead to SINK.
+    """
     before, after = Dominators(edges, root), Dominators(((b, a) for a, b in edges), SINK)
     return {node: parent for node, parent in before.parent.items() if node != SINK and after.dominates(node, parent)}
 
 
 @dataclass(frozen=True)
 class Region:
-    """A loop, or the whole function. Its members are in an order in which one trip can meet them."""
+    """A loop, or the whole function. Its members are in an order in which one source iteration can meet them."""
 
     members: tuple["Block | Region", ...]
     labels: frozenset[int]
@@ -57,7 +60,10 @@ class Region:
 
 
 def natural_loops(flow: "nx.DiGraph[Label]", entry: Label) -> dict[Label, tuple[list[Label], set[Label]]]:
-    """Of any flow: by header, outer ones first, the blocks that jump back to it and all the blocks of its loop."""
+    """Find the loops of any flow, outer ones first.
+
+    Give for each header the blocks that jump back to it, and all the blocks of its loop.
+    """
     order = {label: n for n, label in enumerate(reversed(list(nx.dfs_postorder_nodes(flow, entry))))}
     parents = nx.immediate_dominators(flow, entry)
 
@@ -69,9 +75,9 @@ def natural_loops(flow: "nx.DiGraph[Label]", entry: Label) -> dict[Label, tuple[
     loops = {}
     for header in order:
         checkpoint()
-        if sources := [
-            x for x in flow.predecessors(header) if order.get(x, -1) >= order[header] and dominates(header, x)
-        ]:
+        later = (label for label in flow.predecessors(header) if order.get(label, -1) >= order[header])
+        sources = [label for label in later if dominates(header, label)]
+        if sources:
             body, waiting = {header}, list(sources)
             while waiting:
                 if (label := waiting.pop()) not in body and label in order:
@@ -82,13 +88,14 @@ def natural_loops(flow: "nx.DiGraph[Label]", entry: Label) -> dict[Label, tuple[
 
 
 def latches(function: Function) -> dict[int, list[int]]:
-    """For each loop's header, the blocks that jump back to it."""
+    """Give for each loop's header the blocks that jump back to it."""
     position = {block.label: index for index, block in enumerate(function.blocks)}
     found = {b.label: [p for p in b.predecessors if position[p] >= position[b.label]] for b in function.blocks}
     return {header: sources for header, sources in found.items() if sources}
 
 
 def loop_tree(function: Function) -> Region:
+    """Give the whole function as a region, in which each loop is a region of its own."""
     bodies = {header: _body(function, header, sources) for header, sources in latches(function).items()}
 
     def region(labels: frozenset[int], depth: int) -> Region:

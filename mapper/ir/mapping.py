@@ -1,7 +1,7 @@
 """Where and when each op runs, and the way that each value takes.
 
-A *time* counts cycles from the start of pass 0; its *slot* is the time modulo II. A route is timed in
-the pass of the op that makes the value.
+A *time* counts cycles from the start of iteration 0; its *slot* is the time modulo II. A route is timed in
+the iteration of the op that makes the value.
 """
 
 from dataclasses import dataclass
@@ -19,13 +19,15 @@ class Tile(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Place:
+    """The tile on which an op runs, and its time."""
+
     tile: Tile
     time: int
 
 
 @dataclass(frozen=True, slots=True)
 class Hop:
-    """Sent at `time` on the link from `source` to `target`, where it can be read at `arrival`."""
+    """A value is sent at `time` on the link from `source` to `target`, where it can be read at `arrival`."""
 
     source: Tile
     target: Tile
@@ -35,7 +37,7 @@ class Hop:
 
 @dataclass(frozen=True, slots=True)
 class Stay:
-    """Written to a register of `tile` at `time`, and read from it at `until`."""
+    """A value is written to a register of `tile` at `time`, and read from it at `until`."""
 
     tile: Tile
     time: int
@@ -90,5 +92,5 @@ class Mapping:
 
     @property
     def length(self) -> int:
-        """The cycles from the first op of a pass to its last."""
+        """The cycles from the first op of an iteration to its last."""
         return max(place.time for place in self.places.values()) + 1

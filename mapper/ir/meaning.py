@@ -27,7 +27,10 @@ class FailedAssertion(SimulationError):
 
 
 def fire(op: Op, inputs: Sequence[Value], is_first: bool, memory: Memory) -> Value:
-    """A return gives its operand back, for the caller to act on. A counter has one more input: its firings so far."""
+    """Run one op, and give its result.
+
+    A return gives its operand back, for the caller to act on. A counter has one more input: its firings so far.
+    """
     words, valid = [word for word, _ in inputs], all(flag for _, flag in inputs)
     match op.opcode:
         case "phi" | "phi_start":
@@ -88,7 +91,10 @@ def _access_bytes(op: Op, words: Sequence[int], memory: Memory) -> Value:
 
 
 def _count(op: Op, words: Sequence[int]) -> Value:
-    """The counters of a nest go through its points together, one in each pass, and are false from then on."""
+    """Give a counter's value.
+
+    The counters of a nest go through its points together, one in each iteration, and are false from then on.
+    """
     level, *bounds = (signed(word, operand.type) for word, operand in zip(words, op.operands, strict=False))
     if len(words) <= len(op.operands) or len(bounds) % 3 or not 0 <= 3 * level < len(bounds) or min(bounds[2::3]) < 1:
         raise SimulationError(f"{op} needs a level, and two bounds and a positive step for each level")
@@ -96,8 +102,8 @@ def _count(op: Op, words: Sequence[int]) -> Value:
     trips = [max(0, -((lower - upper) // step)) for lower, upper, step in zip(lowers, uppers, steps, strict=True)]
     if words[-1] >= prod(trips):
         return FALSE_VALUE
-    trip = words[-1] // prod(trips[level + 1 :]) % trips[level]
-    return wrap(lowers[level] + trip * steps[level], op.type), True
+    iteration = words[-1] // prod(trips[level + 1 :]) % trips[level]
+    return wrap(lowers[level] + iteration * steps[level], op.type), True
 
 
 def _existing(op: Op, place: int, memory: Memory) -> int:

@@ -27,7 +27,10 @@ class Guarded:
 
 @dataclass(frozen=True)
 class Loop:
-    """If `guard` holds: run `body`, and again for as long as `again` holds. The last iteration's values outlive it."""
+    """If `guard` holds, `body` runs, and runs again for as long as `again` holds.
+
+    The values of the last source iteration outlive the loop.
+    """
 
     guard: Guard
     phis: tuple[Op, ...]  # each has its first value and its next
@@ -35,9 +38,8 @@ class Loop:
     again: Guard
     trips: float  # an estimate, unless the loop is counted between constants
     line: int = 0
-    label: int = field(
-        default=0, compare=False
-    )  # a schedule calls it `L1`, `L2`, ...; copies of a loop share its label
+    # A schedule calls the loops `L1`, `L2`, and so on. The copies of a loop share its label.
+    label: int = field(default=0, compare=False)
     identity: object = field(default_factory=object, compare=False)  # tells it from the others, and survives `replace`
 
     @property
@@ -104,10 +106,13 @@ def all_hold(emit: Builder, conditions: Iterable[Operand]) -> Operand:
 
 
 def guard_of(conditions: Iterable[Operand]) -> Guard:
+    """Make a guard of some conditions, without repeats and without those that always hold."""
     return tuple(condition for condition in dict.fromkeys(conditions) if condition != TRUE)
 
 
 def substituted(items: Iterable[Item], new: Callable[[Operand], Operand]) -> tuple[Item, ...]:
+    """Give the items with `new` applied to every operand and condition."""
+
     def changed(item: Item) -> Item:
         guard = guard_of(map(new, item.guard))
         if isinstance(item, Guarded):

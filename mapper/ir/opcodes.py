@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mapper.ir.ops import Op, Operand
 from mapper.ir.types import F32, Type, bits, from_float, signed, to_float, wrap
 
-# From the operands' words, the type of the first operand and the type of the result.
+# A meaning computes a result from the operands' words, the type of the first operand and the type of the result.
 Meaning = Callable[[Sequence[int], Type, Type], int]
 
 
@@ -42,12 +42,12 @@ def _floating(function: Callable[..., float]) -> Meaning:
 
 
 def _chained(first: Meaning, second: Meaning) -> Meaning:
-    """Two float ops in one. Each rounds, so fusing changes no bit."""
+    """Join two float ops into one. Each rounds, so fusing changes no bit."""
     return lambda words, type, result: second((first(words[:2], type, result), words[2]), type, result)
 
 
 def _float_test(outcomes: str) -> Meaning:
-    """True if the operands are (l)ess, (e)qual, (g)reater or (u)nordered, as listed."""
+    """Make a test that is true if the operands are (l)ess, (e)qual, (g)reater or (u)nordered, as listed."""
 
     def test(words: Sequence[int], type: Type, _: Type) -> int:
         a, b = (to_float(word, type) for word in words)
@@ -65,7 +65,7 @@ def _float_quotient(a: float, b: float) -> float:
 
 
 def _from_libm(name: str) -> Meaning:
-    """Computed in double, and rounded to the type."""
+    """Make a meaning that computes a library function in double precision, and rounds to the type."""
 
     def compute(*numbers: float) -> float:
         try:
@@ -114,12 +114,12 @@ FUNCTION_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,127}"
 
 
 def callee(opcode: str) -> str:
-    """The external function that the opcode stands for, if any."""
+    """Give the external function that an opcode stands for, or the empty string."""
     return opcode.removeprefix(CALL) if opcode.startswith(CALL) else ""
 
 
 class _Table(dict[str, Opcode]):
-    """It lists mapper's own opcodes, and answers for calls too."""
+    """The table lists mapper's own opcodes, and answers for calls too."""
 
     def __missing__(self, opcode: str) -> Opcode:
         if not (name := callee(opcode)):
@@ -251,12 +251,13 @@ def has_effect(op: Op) -> bool:
 
 
 def carriers(op: Op) -> range | tuple[int, ...]:
+    """Give the positions of the operands whose falseness makes the result false on every target."""
     positions = OPCODES[op.opcode].carriers
     return range(len(op.operands)) if positions is None else positions
 
 
 def address_terms(op: Op) -> list[tuple[Operand, int]]:
-    """The operands that add up to the address that a gep or an access names, each with its stride."""
+    """Give the operands that add up to the address that a gep or an access names, each with its stride."""
     first = 1 if op.opcode.startswith("store") else 0
     base, *indices = op.operands[:1] if op.opcode == "memset" else op.operands[first:]
     return [(base, 1), *zip(indices, op.strides or [1] * len(indices), strict=True)]
@@ -269,7 +270,7 @@ def address(op: Op, words: Sequence[int]) -> int:
 
 
 def evaluate(op: Op, words: Sequence[int]) -> int:
-    """The result of a pure op. Raises ZeroDivisionError."""
+    """Compute the result of a pure op. This may raise ZeroDivisionError."""
     if op.opcode == "gep":
         return address(op, words)
     meaning = OPCODES[op.opcode].meaning

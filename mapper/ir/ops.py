@@ -10,7 +10,7 @@ from mapper.ir.types import I1, Type, signed, wrap
 
 @dataclass(frozen=True, slots=True)
 class Ref:
-    """The result of op `id`, from `distance` passes ago."""
+    """The result of op `id`, from `distance` iterations ago."""
 
     id: int
     type: Type
@@ -44,7 +44,7 @@ def const(value: int, type: Type) -> Const:
 
 
 def is_name(text: str) -> bool:
-    """Whether an op may be called so. Such a name fits into a comment or a message as it is."""
+    """Say whether an op may be called so. Such a name fits into a comment or a message as it is."""
     return 0 < len(text) <= 256 and text.isprintable()
 
 
@@ -59,13 +59,13 @@ class Op:
     stage: int = 0  # once an access has run, none of a lower stage runs again
     origin: int = field(default=-1, compare=False)  # for an access of a flattened nest: its id in that nest
     name: str = ""  # in a graph whose nodes have names, and not just numbers. It is the user's text
-    also: tuple[Spot, ...] = field(default=(), compare=False)  # in headers, at calls, and of ops fused into it
+    also: tuple[Spot, ...] = field(default=(), compare=False)  # its other lines: in headers, calls and fused ops
     size: int = 0  # the bytes that an access through a byte pointer touches; 0 if it touches one whole word
     align: int = 0  # a number of bytes that the address of such an access is a multiple of
 
     @property
     def label(self) -> str:
-        """What people are shown for it."""
+        """The name by which people are shown the op."""
         return self.name or f"{self.opcode} {self.id}"
 
     @property
@@ -78,10 +78,12 @@ class Op:
 
     @property
     def spots(self) -> list[Spot]:
-        """Every line that it comes from."""
-        return list(dict.fromkeys([*[Spot("", self.line)] * bool(self.line), *self.also]))
+        """Every line that the op comes from."""
+        own = [Spot("", self.line)] if self.line else []
+        return list(dict.fromkeys([*own, *self.also]))
 
     def reading(self, operands: Iterable[Operand]) -> "Op":
+        """Give the same op with other operands."""
         return replace(self, operands=tuple(operands))
 
     def __str__(self) -> str:

@@ -39,7 +39,7 @@ def literal(value: Const | Arg) -> str:
 
 
 def statement(op: Op, result: Named, inputs: Sequence[Named], attributes: Sequence[str] = ()) -> str:
-    """One op. `inputs` are its routed operands; its folded constants become attributes."""
+    """Print one op. `inputs` are its routed operands, and its folded constants become attributes."""
     if op.opcode == "counter":
         return _counter(op, result, inputs, attributes)
     name, properties = _name_and_properties(op)
@@ -51,15 +51,14 @@ def statement(op: Op, result: Named, inputs: Sequence[Named], attributes: Sequen
     dictionary = f" {{{', '.join(sorted(extra))}}}" if extra else ""
     names, types = (", ".join(column) for column in zip(*inputs, strict=True)) if inputs else ("", "")
     head = f"{result[0]} = " if OPCODES[op.opcode].yields else ""
+    all_routed = len(inputs) == len(op.operands)
     match op.opcode:
-        case "phi_start" | "grant_predicate" | "sext" | "zext" | "alloca" | "extract_predicate" if len(inputs) == len(
-            op.operands
-        ):
+        case "phi_start" | "grant_predicate" | "sext" | "zext" | "alloca" | "extract_predicate" if all_routed:
             return f"{head}neura.{name} {names}{dictionary} : {types} -> {result[1]}"
         case "return_value" | "return_void":
             return f"neura.{name} {names} : {types}{dictionary}"
         case "fmax" | "fmin" if isinstance(op.operands[0], Ref):
-            second = f", {inputs[1][0]} : {inputs[1][1]}" if inputs[1:] else ""
+            second = f", {inputs[1][0]} : {inputs[1][1]}" if len(inputs) > 1 else ""
             call = f'neura.{name}<"{name[1:]}num">({inputs[0][0]}{second})'
             return f"{head}{call}{dictionary} : {inputs[0][1]} -> {result[1]}"
         case "load_indexed" | "store_indexed" if text := _indexed(op, result, list(inputs), dictionary):
@@ -69,9 +68,10 @@ def statement(op: Op, result: Named, inputs: Sequence[Named], attributes: Sequen
 
 
 def _counter(op: Op, result: Named, inputs: Sequence[Named], attributes: Sequence[str]) -> str:
-    """It names the bounds of its own level only."""
+    """Print a counter, which names the bounds of its own level only."""
     level = op.operands[0].value if isinstance(op.operands[0], Const) else 0
-    kind = "leaf" if len(op.operands) == 3 * level + 4 else "relay" if level else "root"
+    outer_kind = "relay" if level else "root"
+    kind = "leaf" if len(op.operands) == 3 * level + 4 else outer_kind
     routed = dict(zip(op.refs, inputs, strict=True))
     text, extra = "", [*attributes, f"counter_id = {level} : i32", f'counter_type = "{kind}"']
     words = {"from": "lower_bound", "to": "upper_bound", "step": "step"}
@@ -98,27 +98,32 @@ def _name_and_properties(op: Op) -> tuple[str, list[str]]:
 
 
 def _folded(op: Op, properties: list[str]) -> Iterator[str]:
+    """Give an attribute for each folded constant. The value of a constant op is added to `properties` instead."""
+    has_rhs = op.opcode == "store_indexed" or (len(op.operands) == 2 and op.opcode not in ("gep", "load_indexed"))
     for position, operand in enumerate(op.operands):
         if isinstance(operand, Ref):
             continue
         if op.opcode in ("constant", "grant_once", "grant_always"):
             properties.append(f"{'value' if op.opcode == 'constant' else 'constant_value'} = {literal(operand)}")
-        elif position == 0 or (position == 1 and (len(op.operands) == 2 or op.opcode == "store_indexed")):
-            is_index = position == 1 and op.opcode in ("gep", "load_indexed")
-            yield f"{'operand_1' if is_index else 'rhs' if position else 'lhs'}_value = {literal(operand)}"
+        elif position == 0:
+            yield f"lhs_value = {literal(operand)}"
+        elif position == 1 and has_rhs:
+            yield f"rhs_value = {literal(operand)}"
         else:
             yield f"operand_{position}_value = {literal(operand)}"
 
 
 def _indexed(op: Op, result: Named, inputs: list[Named], dictionary: str) -> str | None:
-    """Neura's own syntax, where it has a place for every operand."""
+    """Print an indexed access in Neura's own syntax, if that has a place for every operand."""
     stores = op.opcode == "store_indexed"
-    if not all(isinstance(x, Ref) for n, x in enumerate(op.operands) if n != stores):
+    base_position = 1 if stores else 0
+    if not all(isinstance(x, Ref) for n, x in enumerate(op.operands) if n != base_position):
         return None
     value = inputs.pop(0) if stores else result
-    base = inputs.pop(0) if isinstance(op.operands[stores], Ref) else ("", "")
+    base = inputs.pop(0) if isinstance(op.operands[base_position], Ref) else ("", "")
     indices = f"{', '.join(name for name, _ in inputs)} : {', '.join(type for _, type in inputs)}" if inputs else ""
-    return f"neura.{op.opcode} {f'{value[0]} to ' * stores}{base[0]}[{indices}] {base[1]}{dictionary} : {value[1]}"
+    stored = f"{value[0]} to " if stores else ""
+    return f"neura.{op.opcode} {stored}{base[0]}[{indices}] {base[1]}{dictionary} : {value[1]}"
 
 
 def predicated(type: Type) -> str:
@@ -126,7 +131,7 @@ def predicated(type: Type) -> str:
 
 
 def _parameters(code: Function | Graph) -> list[Type]:
-    """The types of the arguments as the ops read them. A target with only words reads a narrow integer as a word."""
+    """Give the arguments' types as the ops read them. A target with only words reads a narrow integer as a word."""
     read: dict[int, set[Type]] = defaultdict(set)
     for op in code.ops:
         for operand in op.operands:
@@ -151,7 +156,7 @@ def module(code: Function | Graph, attributes: Sequence[str], body: Sequence[str
 
 
 def _own_words(image: Image) -> list[str]:
-    """The kernel's tables and arrays, without the zeros at their end."""
+    """Give the attribute that holds the kernel's tables and arrays, without the zeros at their end."""
     if not image.words:
         return []
     end = max((n for n, word in enumerate(image.words, 1) if word), default=0)

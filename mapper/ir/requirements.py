@@ -27,7 +27,7 @@ class Requirement:
             case "apart":
                 return f"no two of {names} and the kernel's own data share a word that is written"
             case "on_word":
-                return f"{names} {'point' if self.arguments[1:] else 'points'} to the first byte of a word"
+                return f"{names} {'point' if len(self.arguments) > 1 else 'points'} to the first byte of a word"
             case "aligned":
                 return "every access is aligned as its type demands"
             case "fits_word":

@@ -13,7 +13,7 @@ from mapper.support.deadline import checkpoint
 
 
 class Builder:
-    """Makes ops with fresh ids, and remembers each so that rules can look at what they are given."""
+    """A builder makes ops with fresh ids, and remembers each so that rules can look at what they are given."""
 
     def __init__(self, first_id: int = 0) -> None:
         self.next_id = first_id
@@ -24,7 +24,7 @@ class Builder:
         self._also: tuple[int, tuple[Spot, ...]] = 0, ()
 
     def follow(self, line: int, also: tuple[Spot, ...]) -> None:
-        """New ops come from these places, until they get another line."""
+        """Say that new ops come from these places in the source, until they get another line."""
         self.line, self._also = line, (line, also)
 
     @property
@@ -37,9 +37,11 @@ class Builder:
         common = next((x.type for x in values if not isinstance(x, int)), type or I32)
         typed = tuple(const(x, common) if isinstance(x, int) else x for x in operands)
         if type is None:
-            type = I1 if "cmp_" in opcode or opcode == "not" else common if OPCODES[opcode].yields else VOID
+            type = _result_type(opcode, common)
         op = self._new(opcode, typed, type)
-        return (opcode != "constant" and folded(op)) or self.add(op)
+        if opcode == "constant":
+            return self.add(op)
+        return folded(op) or self.add(op)
 
     def element(self, pointer: Operand, index: Operand | int, stride: int = 1) -> Operand:
         """Emit the address that lies `index * stride` units after `pointer`. The index is signed."""
@@ -81,13 +83,19 @@ class Builder:
         return op.ref
 
     def source(self, operand: Operand, *opcodes: str) -> Op | None:
-        """The op of this pass that makes `operand`, if it has one of the opcodes (or any, if none is given)."""
+        """Give the op of this iteration that makes `operand`, if it has one of the opcodes or none is listed."""
         op = self.known.get(operand.id) if isinstance(operand, Ref) and not operand.distance else None
         return op if op and (not opcodes or op.opcode in opcodes) else None
 
 
+def _result_type(opcode: str, operand_type: Type) -> Type:
+    if "cmp_" in opcode or opcode == "not":
+        return I1
+    return operand_type if OPCODES[opcode].yields else VOID
+
+
 def folded(op: Op) -> Const | None:
-    """The value of a pure op on constants."""
+    """Give the value of a pure op on constants, or None for any other op."""
     constants = [x for x in op.operands if isinstance(x, Const)]
     if len(constants) < len(op.operands) or not is_pure(op):
         return None
@@ -105,6 +113,8 @@ Rule = Callable[[Op, Builder], Operand | Op | None]
 
 
 class Rewritable(Protocol):
+    """A function, a nest or a graph."""
+
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     @property
@@ -128,6 +138,8 @@ def relaxing(code: Code, *facts: Kind) -> Code:
 
 
 class Rewriter:
+    """A rewriter applies a rule to ops in order, and redirects the readers of those that the rule replaces."""
+
     def __init__(self, everything: Iterable[Op], rule: Rule) -> None:
         self.emit = Builder(max((op.id for op in everything), default=0) + 1)
         self.rule = rule
@@ -168,7 +180,7 @@ class Rewriter:
 
 
 def needed(ops: Mapping[int, Op], roots: Iterable[Operand] = ()) -> set[int]:
-    """The ids of the ops that an effect, or one of `roots`, depends on."""
+    """Give the ids of the ops that an effect, or one of `roots`, depends on."""
     waiting = [op.id for op in ops.values() if has_effect(op)] + [x.id for x in roots if isinstance(x, Ref)]
     live = set(waiting)
     while waiting:

@@ -34,7 +34,7 @@ class FurtherSymbol:
 
 
 def further_symbols(source: Signature, ops: Iterable[Op]) -> tuple[FurtherSymbol, ...]:
-    """The further symbols that these ops read, in a graph that was made of this source."""
+    """Give the further symbols that these ops read, in a graph that was made of this source."""
     count = len(source.parameters)
     read = {operand.index for op in ops for operand in op.operands if isinstance(operand, Arg)}
     return tuple(
@@ -49,7 +49,7 @@ def further_symbol(source: Signature, index: int) -> Arg:
 
 
 def symbol_words(parameters: Sequence[Type], arguments: Sequence[int]) -> list[int]:
-    """The values of all 2n symbols, from the arguments as the source sees them."""
+    """Give the values of all 2n symbols, from the arguments as the source sees them."""
     first, further = [], []
     for type, argument in zip(parameters, arguments, strict=True):
         if type == BYTE_POINTER:
@@ -62,12 +62,12 @@ def symbol_words(parameters: Sequence[Type], arguments: Sequence[int]) -> list[i
 
 
 def returned_address(word: int) -> int:
-    """The byte address that a program means by returning this word for a byte pointer."""
+    """Give the byte address that a program means by returning this word for a byte pointer."""
     byte, address = divmod(word, 1 << RETURNED_BYTE_SHIFT)
     return address * WORD_BYTES + byte
 
 
 def returned_word(address: int) -> int:
-    """The word that a program returns for this byte address."""
+    """Give the word that a program returns for this byte address."""
     word, byte = divmod(address, WORD_BYTES)
     return word | byte << RETURNED_BYTE_SHIFT

@@ -32,7 +32,7 @@ def is_pointer(type: Type) -> bool:
 
 @cache
 def bits(type: Type) -> int:
-    """A pointer has 32 bits, whatever machine the source was compiled for."""
+    """Give a type's width. A pointer has 32 bits, whatever machine the source was compiled for."""
     return int(type[1:]) if type[1:].isdigit() else 32
 
 

@@ -9,18 +9,23 @@ from mapper.support.errors import InputError
 
 
 def refuse_calls(ops: Iterable[Op], condition: str = "") -> None:
+    """Refuse the first call among the ops. `condition` begins the sentence that says how to declare an op."""
     for op in ops:
         if name := callee(op.opcode):
+            opening = f"{condition}if" if condition else "If"
             raise InputError(
-                f"a call to the external function '{name}' cannot be mapped; give its definition. {condition}"
-                f"{'i' if condition else 'I'}f it is pure, the architecture can declare an op for it: "
+                f"a call to the external function '{name}' cannot be mapped; give its definition. "
+                f"{opening} it is pure, the architecture can declare an op for it: "
                 f"custom_ops: {{{name}: {{unit: add, latency: 1}}}}",
                 line=op.line,
             )
 
 
 def refuse_unused_calls(ops: Mapping[int, Op]) -> None:
-    """Such a call is there for its effect, and would be dropped before any array is asked about it."""
+    """Refuse a call whose result is unused.
+
+    Such a call is there for its effect, and would be dropped before any array is asked about it.
+    """
     live = needed(ops)
     for op in ops.values():
         if (name := callee(op.opcode)) and op.id not in live:

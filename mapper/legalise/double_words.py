@@ -24,7 +24,7 @@ _SMALL_DIVISORS = Range(-(2**32) + 1, 2**32 - 1)
 
 
 def in_halves(code: Code) -> Code:
-    """A dataflow graph stays as it is, so only its lowest 64 bits can be used."""
+    """Halve a function's double words. A dataflow graph stays as it is, so only its lowest 64 bits can be used."""
     if not isinstance(code, Function) or not any(map(_has_double_words, code.ops)):
         return code
     splitter = _Splitter(code)
@@ -54,7 +54,10 @@ class _Splitter:
         self.ranges = None if any(map(_is_double, outside_types)) else WideRanges(function)
 
     def split(self, op: Op, emit: Builder) -> Operand | None:
-        """`op` has the new operands, but only the original tells which of them were double words."""
+        """Emit an op's two halves, and give the low one.
+
+        `op` has the new operands, but only the original tells which of them were double words.
+        """
         self.emit, self.original = emit, self.originals[op.id]
         if not _has_double_words(self.original):
             return None
@@ -72,7 +75,7 @@ class _Splitter:
         return result.low
 
     def with_phi_operands(self, op: Op, _: Builder) -> Op | None:
-        """The halves that come over a back edge are made only after the phi."""
+        """Give a new phi its operands. The halves that come over a back edge are made only after the phi."""
         if op.id not in self.phis:
             return None
         original, half = self.phis[op.id]
@@ -94,13 +97,13 @@ class _Splitter:
         return all(self._range(value).within(bounds) for value in values)
 
     def _shortened(self, pair: Pair, value: Operand) -> Pair:
-        """With the high half made from the low one, if the value fits in that."""
+        """Make the high half from the low one, if the value fits in that."""
         if self._fit(_UNSIGNED_HALF, value):
             return Pair(pair.low, _ZERO)
         return Pair(pair.low, pairs.sign_of(self.emit, pair.low)) if self._fit(_SIGNED_HALF, value) else pair
 
     def _read(self, value: Operand, is_signed: bool = True) -> Pair:
-        """The halves of an original operand, extended to 128 bits with its sign or with zeros."""
+        """Give the halves of an original operand, extended to 128 bits with its sign or with zeros."""
         low, high = self._shortened(self._pair(value), value)
         if is_signed or bits(value.type) == 128:
             return Pair(low, high)
@@ -135,7 +138,7 @@ class _Splitter:
         return self._on_low_halves(op)
 
     def _on_low_halves(self, op: Op) -> Pair | Operand:
-        """Any other op is kept if its operands fit in 64 bits. An index always does, since addresses wrap."""
+        """Keep an op if its operands fit in 64 bits. An index always does, since addresses wrap."""
         doubles = [x for x in self.original.operands if _is_double(x.type)]
         if op.opcode != "gep" and not self._fit(_SIGNED_HALF, *doubles):
             raise self._refusal(doubles[0].type, "cast it to a narrower type, or pass its halves one by one")
@@ -183,14 +186,14 @@ class _Splitter:
             return Pair(self.emit(opcode, pair.low, amount), pair.high)
         return pairs.shift(self.emit, opcode, pair, amount)
 
-    def _size_and_sign(self, value: Operand, is_signed: bool) -> tuple[Pair, Operand]:
-        """The absolute value, and -1 or 0."""
+    def _magnitude_and_sign(self, value: Operand, is_signed: bool) -> tuple[Pair, Operand]:
+        """Give the absolute value, and -1 for a negative value or else 0."""
         pair = self._read(value, is_signed)
         if not is_signed or self._range(value).least >= 0:
             return pair, _ZERO
         sign = pairs.sign_of(self.emit, pair.high)
-        size = pairs.with_sign(self.emit, pair, sign)
-        return Pair(size.low, _ZERO) if self._fit(_SIGNED_HALF, value) else size, sign
+        magnitude = pairs.with_sign(self.emit, pair, sign)
+        return Pair(magnitude.low, _ZERO) if self._fit(_SIGNED_HALF, value) else magnitude, sign
 
     def _divided(self, opcode: str, a: Operand, b: Operand) -> Pair:
         emit, is_signed = self.emit, opcode in ("div", "rem")
@@ -199,8 +202,10 @@ class _Splitter:
             low = emit(opcode, x, y)
             signs = emit("and", low, emit("xor", x, y)) if opcode == "div" else low  # -2**63 / -1 is positive
             return Pair(low, pairs.sign_of(emit, signs) if is_signed else _ZERO)
-        (dividend, sign), (divisor, divisor_sign) = (self._size_and_sign(x, is_signed) for x in (a, b))
-        constant = (abs(b.signed) if is_signed else b.value) if isinstance(b, Const) else 0
+        (dividend, sign), (divisor, divisor_sign) = (self._magnitude_and_sign(x, is_signed) for x in (a, b))
+        constant = 0
+        if isinstance(b, Const):
+            constant = abs(b.signed) if is_signed else b.value
         if constant.bit_count() == 1:
             quotient = pairs.shift(emit, "lshr", dividend, Const(constant.bit_length() - 1, I64))
             rest = pairs.bitwise(emit, "and", dividend, self._pair(Const(constant - 1, "i128")))
@@ -214,22 +219,25 @@ class _Splitter:
         return result if sign == _ZERO else pairs.with_sign(emit, result, sign)
 
     def _as_float(self, is_signed: bool, value: Operand) -> Operand:
-        """While the high half is not 0, 32 bits are cut off. A set lowest bit stands for them, and rounds alike."""
+        """Convert to a float.
+
+        While the high half is not 0, 32 bits are cut off. A set lowest bit stands for them, and rounds alike.
+        """
         emit = self.emit
         if self._fit(_SIGNED_HALF if is_signed else _UNSIGNED_HALF, value):
             return emit(self.original.opcode, self._pair(value).low, type=F32)
-        size, sign = self._size_and_sign(value, is_signed)
+        magnitude, sign = self._magnitude_and_sign(value, is_signed)
         scale = emit("or", emit("shl", emit.convert(sign, "i32"), 31), from_float(1.0, F32))
         for _ in range(2):
-            is_long, cut = emit("icmp_ne", size.high, 0), pairs.shift(emit, "lshr", size, Const(32, I64))
-            sticky = pairs.count(emit, emit("icmp_ne", emit.convert(size.low, "i32"), 0), I64)
-            size = pairs.select(emit, is_long, Pair(emit("or", cut.low, sticky), cut.high), size)
+            is_long, cut = emit("icmp_ne", magnitude.high, 0), pairs.shift(emit, "lshr", magnitude, Const(32, I64))
+            sticky = pairs.count(emit, emit("icmp_ne", emit.convert(magnitude.low, "i32"), 0), I64)
+            magnitude = pairs.select(emit, is_long, Pair(emit("or", cut.low, sticky), cut.high), magnitude)
             scale = emit("sel", is_long, emit("add", scale, 32 << 23), scale)
-        return emit("fmul", emit("cast_uitofp", size.low, type=F32), emit.convert(scale, F32))
+        return emit("fmul", emit("cast_uitofp", magnitude.low, type=F32), emit.convert(scale, F32))
 
 
 def _by_word(emit: Builder, a: Pair, divisor: Operand) -> tuple[Pair, Pair]:
-    """The quotient and the remainder for a divisor below 2**32, by long division in digits of 32 bits."""
+    """Give the quotient and the remainder for a divisor below 2**32, by long division in digits of 32 bits."""
     divisor = emit("and", divisor, 0xFFFFFFFF)
     high = emit("udiv", a.high, divisor)
     rest, digits = emit("sub", a.high, emit("mul", high, divisor)), []

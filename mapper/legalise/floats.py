@@ -21,24 +21,27 @@ def _number(value: float) -> Const:
     return Const(from_float(value, F32), F32)
 
 
-def _size(emit: Builder, value: Operand) -> Operand:
+def _magnitude(emit: Builder, value: Operand) -> Operand:
     return emit("and", as_bits(emit, value), SIGN - 1)
 
 
-def _with_sign_of(emit: Builder, value: Operand, size: Operand) -> Operand:
-    return emit("sel", emit("icmp_sge", as_bits(emit, value), 0), size, emit("sub", 0, size))
+def _with_sign_of(emit: Builder, value: Operand, magnitude: Operand) -> Operand:
+    return emit("sel", emit("icmp_sge", as_bits(emit, value), 0), magnitude, emit("sub", 0, magnitude))
 
 
 def _is_number(emit: Builder, value: Operand) -> Operand:
-    return emit("icmp_ult", _size(emit, value), INFINITY + 1)
+    return emit("icmp_ult", _magnitude(emit, value), INFINITY + 1)
 
 
 def compare(emit: Builder, outcomes: str, a: Operand, b: Operand) -> Operand:
-    """Sizes with their signs are ordered as the floats are, and make the two zeros equal."""
+    """Test for any of the outcomes (l)ess, (e)qual, (g)reater and (u)nordered.
+
+    Magnitudes with their signs are ordered as the floats are, and make the two zeros equal.
+    """
     if "u" in outcomes:
         return emit("not", compare(emit, "".join(sorted(set("leg") - set(outcomes))), a, b))
     ordered = [test for x in (a, b) if (test := _is_number(emit, x)) != Const(1, test.type)]
-    x, y = (_with_sign_of(emit, value, _size(emit, value)) for value in (a, b))
+    x, y = (_with_sign_of(emit, value, _magnitude(emit, value)) for value in (a, b))
     if len(outcomes) == 3:
         return reduce(lambda p, q: emit("and", p, q), ordered or [_is_number(emit, a)])
     if ("l" in outcomes) == ("g" in outcomes):
@@ -69,14 +72,17 @@ def from_signed(emit: Builder, a: Operand) -> Operand:
 
 
 def _from_halves(emit: Builder, a: Operand, bias: int) -> Operand:
-    """Each half is laid into the fraction of a power of two, which is then taken away. Only the sum rounds."""
+    """Convert `a - bias` to a float.
+
+    Each half is laid into the fraction of a power of two, which is then taken away. Only the sum rounds.
+    """
     high = as_float(emit, emit("or", emit("lshr", a, 16), _number(2.0**39).value))
     low = as_float(emit, emit("or", emit("and", a, 0xFFFF), _number(2.0**23).value))
     return emit("fadd", emit("fsub", high, _number(2.0**39 + bias)), emit("fsub", low, _number(2.0**23)))
 
 
 def to_integer(emit: Builder, a: Operand) -> Operand:
-    """The fraction with its leading one at the top of the word, shifted down as the exponent says."""
+    """Convert a float: put its fraction's leading one at the top of the word, and shift down by the exponent."""
     digits = emit("or", emit("shl", as_bits(emit, a), 8), SIGN)
-    amount = emit("sub", 127 + 31, emit("lshr", _size(emit, a), 23))
+    amount = emit("sub", 127 + 31, emit("lshr", _magnitude(emit, a), 23))
     return _with_sign_of(emit, a, emit("lshr", digits, amount))

@@ -7,7 +7,7 @@ from mapper.legalise.pairs import ZERO, Pair, count
 
 
 def divide(emit: Builder, a: Pair, b: Pair) -> Pair:
-    """Unsigned."""
+    """Emit the unsigned quotient of two pairs."""
     if isinstance(b.low, Const) and isinstance(b.high, Const):
         divisor = b.high.value << 32 | b.low.value
         if divisor.bit_count() == 1:
@@ -25,28 +25,33 @@ def divide(emit: Builder, a: Pair, b: Pair) -> Pair:
 
 
 def _by_word(emit: Builder, a: Pair, divisor: Operand) -> Pair:
+    """Divide a pair by one word. Unless that is small, it is first shifted until its top bit is set."""
     high = emit("udiv", a.high, divisor)
-    rest, low, digit = emit("sub", a.high, emit("mul", high, divisor)), a.low, _small_digit
+    remainder, low, digit = emit("sub", a.high, emit("mul", high, divisor)), a.low, _small_digit
     if not (isinstance(divisor, Const) and divisor.value <= 2**15):
         spare = pairs.leading_zeros(emit, divisor)
-        low, rest = pairs.shift(emit, "shl", Pair(low, rest), spare)
+        low, remainder = pairs.shift(emit, "shl", Pair(low, remainder), spare)
         divisor, digit = emit("shl", divisor, spare), _digit
-    first, rest = digit(emit, rest, emit("lshr", low, 16), divisor)
-    second, _ = digit(emit, rest, emit("and", low, 0xFFFF), divisor)
+    first, remainder = digit(emit, remainder, emit("lshr", low, 16), divisor)
+    second, _ = digit(emit, remainder, emit("and", low, 0xFFFF), divisor)
     return Pair(emit("add", emit("mul", first, 1 << 16), second), high)
 
 
-def _small_digit(emit: Builder, rest: Operand, following: Operand, divisor: Operand) -> tuple[Operand, Operand]:
-    whole = emit("add", emit("mul", rest, 1 << 16), following)
+def _small_digit(emit: Builder, remainder: Operand, following: Operand, divisor: Operand) -> tuple[Operand, Operand]:
+    """Give a digit and the new remainder, for a divisor of at most 2**15."""
+    whole = emit("add", emit("mul", remainder, 1 << 16), following)
     digit = emit("div", whole, divisor)
     return digit, emit("sub", whole, emit("mul", digit, divisor))
 
 
-def _digit(emit: Builder, rest: Operand, following: Operand, divisor: Operand) -> tuple[Operand, Operand]:
-    """A digit and the new rest. The divisor's top bit is set, so its upper half gives a guess at most 2 too large."""
+def _digit(emit: Builder, remainder: Operand, following: Operand, divisor: Operand) -> tuple[Operand, Operand]:
+    """Give a digit and the new remainder.
+
+    The divisor's top bit is set, so its upper half gives a guess that is at most 2 too large.
+    """
     upper = emit("lshr", divisor, 16)
-    guess = emit("udiv", rest, upper)
-    have = emit("add", emit("mul", emit("sub", rest, emit("mul", guess, upper)), 1 << 16), following)
+    guess = emit("udiv", remainder, upper)
+    have = emit("add", emit("mul", emit("sub", remainder, emit("mul", guess, upper)), 1 << 16), following)
     owed = emit("mul", guess, emit("and", divisor, 0xFFFF))
     debt = emit("sub", owed, have)
     surplus = emit("shl", count(emit, emit("icmp_ult", have, owed)), count(emit, emit("icmp_ult", divisor, debt)))

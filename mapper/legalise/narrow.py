@@ -17,6 +17,7 @@ _UNSIGNED = ("udiv", "urem", "lshr", "zext", "cast_uitofp", "cast_extui", "not",
 
 
 def narrow(code: Code) -> Code:
+    """Give the code with every integer in words, and refuse it if it needs a double."""
     for op in code.by_id.values():
         if any(x.type == F64 for x in (op, *op.operands)):
             cause = f"the target has 32-bit words only, and this {op.opcode} needs a double"
@@ -31,6 +32,8 @@ def _word(type: Type) -> Type:
 
 
 class _Narrower:
+    """The rewrite of one op. `original` still has the types that its operands had in the source."""
+
     def __init__(self, original: Op, emit: Builder) -> None:
         self.original, self.emit = original, emit
         self.types = [operand.type for operand in original.operands]
@@ -40,20 +43,20 @@ class _Narrower:
         if OPCODES[op.opcode].unit == "type_conv" and not any(map(is_float, (op.type, *self.types))):
             return self._resized(op)
         if op.type == I1 and op.opcode.startswith(("load", "cast_fpto")):
-            return self._truth(self.emit.add(replace(op, id=self.emit.fresh_id(), type=I32)))
+            return self._lowest_bit(self.emit.add(replace(op, id=self.emit.fresh_id(), type=I32)))
         if op.type == I1 and op.opcode in ("add", "sub", "mul"):
             return replace(op, opcode="and" if op.opcode == "mul" else "xor")
         return op.reading(self._as_read(op, position) for position in range(len(op.operands)))
 
     def _as_word(self, operand: Operand) -> Operand:
         if isinstance(operand, Arg) and operand.type == I1:
-            return self._truth(Arg(operand.index, I32))
+            return self._lowest_bit(Arg(operand.index, I32))
         if isinstance(operand, Const) and is_integer(operand.type):
             return const(operand.value, _word(operand.type))
         return replace(operand, type=_word(operand.type))
 
     def _as_read(self, op: Op, position: int) -> Operand:
-        """The operand with the upper bits that this op expects."""
+        """Give an operand with the upper bits that this op expects."""
         value, type = op.operands[position], self.types[position]
         if not is_integer(type) or bits(type) >= 32:
             return value
@@ -71,12 +74,13 @@ class _Narrower:
     def _resized(self, op: Op) -> Operand:
         value, source = op.operands[0], self.types[0]
         if op.type == I1:
-            return value if source == I1 else self._truth(value)
+            return value if source == I1 else self._lowest_bit(value)
         if bits(source) < min(bits(self.original.type), 32):
-            return (self._sign_extended if op.opcode in _SIGNED else self._zero_extended)(value, source)
+            extended = self._sign_extended if op.opcode in _SIGNED else self._zero_extended
+            return extended(value, source)
         return value if value.type == op.type else self.emit("cast_bitcast", value, type=op.type)
 
-    def _truth(self, value: Operand) -> Operand:
+    def _lowest_bit(self, value: Operand) -> Operand:
         return self.emit("icmp_ne", self.emit("and", value, 1), 0)
 
     def _zero_extended(self, value: Operand, type: Type) -> Operand:

@@ -18,11 +18,12 @@ class Pair(NamedTuple):
 
 
 def count(emit: Builder, truth: Operand, type: Type = I32) -> Operand:
+    """Emit a truth value as the integer 0 or 1."""
     return emit("zext", truth, type=type)
 
 
 def sign_of(emit: Builder, word: Operand) -> Operand:
-    """-1 or 0."""
+    """Emit -1 for a negative word, and 0 for any other."""
     return emit("sub", 0, emit("lshr", word, bits(word.type) - 1))
 
 
@@ -45,7 +46,7 @@ def subtract(emit: Builder, a: Pair, b: Pair) -> Pair:
 
 
 def with_sign(emit: Builder, a: Pair, sign: Operand) -> Pair:
-    """Negated if `sign` is -1."""
+    """Negate a pair if `sign` is -1, and leave it as it is if `sign` is 0."""
     return subtract(emit, bitwise(emit, "xor", a, Pair(sign, sign)), Pair(sign, sign))
 
 
@@ -62,6 +63,7 @@ def multiply_signed_words(emit: Builder, a: Operand, b: Operand) -> Pair:
 
 
 def _high_product(emit: Builder, a: Operand, b: Operand) -> Operand:
+    """Emit the high half of an unsigned product, from the four products of the factors' halves."""
     size = bits(a.type) // 2
     mask = (1 << size) - 1
     (a1, a0), (b1, b0) = ((emit("lshr", word, size), emit("and", word, mask)) for word in (a, b))
@@ -77,10 +79,14 @@ def shift(emit: Builder, opcode: str, a: Pair, amount: Operand) -> Pair:
             return Pair(shift(emit, "lshr", a, amount).low, emit("ashr", a.high, amount))
         return Pair(emit("ashr", a.high, min(amount.value - width, width - 1)), sign_of(emit, a.high))
     if opcode == "ashr":
-        signs = Pair(sign := sign_of(emit, a.high), sign)
+        sign = sign_of(emit, a.high)
+        signs = Pair(sign, sign)
         return bitwise(emit, "xor", shift(emit, "lshr", bitwise(emit, "xor", a, signs), amount), signs)
     # Bits go from the word that gives to the word that takes.
-    (gives, takes), back = (a, "lshr") if opcode == "shl" else (a[::-1], "shl")
+    if opcode == "shl":
+        gives, takes, back = a.low, a.high, "lshr"
+    else:
+        gives, takes, back = a.high, a.low, "shl"
     if isinstance(amount, Const) and amount.value >= width:
         left, taken = emit("and", gives, 0), emit(opcode, gives, amount.value - width)
     else:
@@ -101,7 +107,7 @@ def compare(emit: Builder, opcode: str, a: Pair, b: Pair) -> Operand:
 
 
 def leading_zeros(emit: Builder, word: Operand) -> Operand:
-    """At most 31."""
+    """Count a word's leading zeros by binary search. The count is at most 31, even for 0."""
     total: Operand = ZERO
     for size in (16, 8, 4, 2, 1):
         step = emit("mul", count(emit, emit("icmp_ult", word, 1 << 32 - size)), size)
@@ -110,7 +116,10 @@ def leading_zeros(emit: Builder, word: Operand) -> Operand:
 
 
 def to_float(emit: Builder, size: Pair, sign: Operand) -> Operand:
-    """The top 32 bits, with the lowest set if any was cut off, round as the whole does."""
+    """Convert a magnitude and a sign to a float.
+
+    The top 32 bits, with the lowest set if any was cut off, round as the whole does.
+    """
     cut = emit("sub", count(emit, emit("icmp_ne", size.high, 0)), emit("sub", leading_zeros(emit, size.high), 31))
     is_inexact = emit("icmp_ne", emit("shl", size.low, emit("sub", 32, cut)), 0)
     top = emit("cast_uitofp", emit("or", shift(emit, "lshr", size, cut).low, count(emit, is_inexact)), type="f32")
@@ -119,7 +128,7 @@ def to_float(emit: Builder, size: Pair, sign: Operand) -> Operand:
 
 
 def from_float(emit: Builder, number: Operand, half: Type = I32) -> Pair:
-    """The fraction with its leading one at the top of the pair, shifted down as the exponent says."""
+    """Convert a float: put its fraction's leading one at the top of the pair, and shift down by the exponent."""
     word, width = emit("cast_bitcast", number, type=I32), bits(half)
     digits = Pair(Const(0, half), emit("or", emit("shl", emit.convert(word, half), width - 24), 1 << width - 1))
     amount = emit("sub", 127 + 2 * width - 1, emit("lshr", emit("shl", word, 1), 24))

@@ -26,13 +26,13 @@ def divide(emit: Builder, a: Operand, b: Operand) -> Operand:
     # A subnormal result has fewer bits. The estimate has two spare ones besides.
     lack = emit("sub", 257, exponent)
     dropped = emit("sel", emit("icmp_ult", exponent, 255), lack, 2)
-    size = emit("add", emit("mul", emit("sub", dropped, lack), _UNIT), _rounded_quotient(emit, x, y, dropped))
-    size = emit("sel", emit("icmp_ult", size, INFINITY), size, INFINITY)
+    magnitude = emit("add", emit("mul", emit("sub", dropped, lack), _UNIT), _rounded_quotient(emit, x, y, dropped))
+    magnitude = emit("sel", emit("icmp_ult", magnitude, INFINITY), magnitude, INFINITY)
     # With its exponent inverted, y turns 0 and infinity into each other. So this is right if either is special.
     inverse = emit("sel", emit("icmp_ult", INFINITY << 1, emit("shl", y, 1)), y, emit("xor", y, INFINITY))
     rough = _on_floats(emit, "fmul", x, inverse)
     is_special = emit("icmp_eq", _on_floats(emit, "fadd", rough, rough), rough)
-    return as_float(emit, emit("sel", is_special, rough, emit("or", size, emit("and", rough, SIGN))))
+    return as_float(emit, emit("sel", is_special, rough, emit("or", magnitude, emit("and", rough, SIGN))))
 
 
 def _on_floats(emit: Builder, opcode: str, a: Operand, b: Operand) -> Operand:
@@ -40,14 +40,17 @@ def _on_floats(emit: Builder, opcode: str, a: Operand, b: Operand) -> Operand:
 
 
 def _scaled(emit: Builder, value: Operand, mask: int, top: int) -> tuple[Operand, Operand, Operand]:
-    """The bits of the value times a power of two that brings it near 1; the exponent that this takes; the power."""
+    """Multiply a value by a power of two that brings it near 1.
+
+    Give the bits of the product, the exponent that this takes away, and the bits of the power.
+    """
     taken = emit("and", as_bits(emit, value), mask)
     scale = emit("sub", top, taken)
     return as_bits(emit, emit("fmul", value, as_float(emit, scale))), taken, scale
 
 
 def _rounded_quotient(emit: Builder, x: Operand, y: Operand, dropped: Operand) -> Operand:
-    """The quotient of the significands, brought between 1 and 2, with `25 - dropped` bits after the point."""
+    """Give the significands' quotient, brought between 1 and 2, with `25 - dropped` bits after the point."""
     above, below = emit("and", x, FRACTION), emit("and", y, FRACTION)
     dividend = emit("shl", emit("or", above, _UNIT), emit("zext", emit("icmp_ult", above, below), type=I32))
     negated = emit("sub", -_UNIT, below)
@@ -72,26 +75,31 @@ def _by_constant(emit: Builder, a: Operand, divisor: float) -> Operand:
     pattern, inverse = from_float(abs(divisor), F32), from_float(1 / divisor, F32)
     if abs(divisor) < 1 and _error(inverse, divisor) < 0:  # so that a quotient that overflows does so here too
         inverse += 1
-    rough, size = as_bits(emit, emit("fmul", a, Const(inverse, F32))), emit("and", as_bits(emit, a), SIGN - 1)
+    rough, magnitude = as_bits(emit, emit("fmul", a, Const(inverse, F32))), emit("and", as_bits(emit, a), SIGN - 1)
     # Both exponents count from the one that subnormals share with the smallest normal numbers.
-    field, least = emit("lshr", size, 23), pattern - _ONE + _UNIT
+    field, least = emit("lshr", magnitude, 23), pattern - _ONE + _UNIT
     before = emit("sub", field, emit("zext", emit("icmp_ult", 0, field), type=I32))
-    after = emit("sel", emit("icmp_ult", size, least), 0, emit("lshr", emit("sub", size, least), 23))
-    dividend, quotient = (emit("add", emit("mul", e, -_UNIT), word) for e, word in ((before, size), (after, rough)))
+    after = emit("sel", emit("icmp_ult", magnitude, least), 0, emit("lshr", emit("sub", magnitude, least), 23))
+    dividend, quotient = (
+        emit("add", emit("mul", e, -_UNIT), word) for e, word in ((before, magnitude), (after, rough))
+    )
     half, amount = pattern & FRACTION | _UNIT, emit("add", emit("sub", before, after), 151 - (pattern >> 23))
     excess = emit("add", emit("mul", quotient, -2 * half), emit("shl", dividend, amount))
     result = _corrected(emit, rough, excess, half, _error(inverse, divisor), can_tie=divisor % 2 == 0)
-    is_finite = emit("icmp_ult", size, min(INFINITY, INFINITY + pattern - _ONE))
+    is_finite = emit("icmp_ult", magnitude, min(INFINITY, INFINITY + pattern - _ONE))
     return as_float(emit, emit("sel", is_finite, result, rough))
 
 
 def _error(inverse: int, divisor: float) -> Fraction:
-    """The most by which a product with this inverse is too large before it is rounded, in last places."""
+    """Give the most by which a product with this inverse is too large before it is rounded, in last places."""
     return (Fraction(to_float(inverse, F32)) * Fraction(divisor) - 1) * 2**24
 
 
 def _corrected(emit: Builder, rough: Operand, excess: Operand, half: int, error: Fraction, can_tie: bool) -> Operand:
-    """`excess` is the true quotient less the rough one, where `half` stands for half of the last place."""
+    """Step a rough quotient to the correctly rounded one.
+
+    `excess` is the true quotient less the rough one, in a unit in which `half` is half of the last place.
+    """
     step = "sub" if error > 0 else "add"
     if can_tie:
         excess = emit(step, excess, emit("and", rough, 1))
@@ -113,7 +121,10 @@ def square_root(emit: Builder, a: Operand) -> Operand:
 
 
 def _rounded_root(emit: Builder, radicand: Operand) -> Operand:
-    """Of the radicand times 2**23: a line, and two of Newton's steps. The tests try the constants on all radicands."""
+    """Give the root of the radicand times 2**23, from a linear estimate and two of Newton's steps.
+
+    The tests try the constants on all radicands.
+    """
     line = emit("add", emit("div", radicand, 1508), 11400)
     first = emit("add", emit("div", emit("shl", radicand, 5), line), emit("sub", line, 10))
     rest = emit("add", emit("mul", emit("mul", first, -1024), first), emit("shl", radicand, 17))

@@ -14,6 +14,7 @@ _SEQUENCES: dict[str, Callable[..., Operand]] = {"fdiv": divide, "sqrt": square_
 
 
 def without_missing_units(graph: Graph, array: Array) -> Graph:
+    """Spell each division and square root that the array has no unit for in other ops."""
     missing = {op.id for op in graph.ops if op.opcode in _SEQUENCES and op.type == F32 and not array.offers(op.opcode)}
     if not missing:
         return graph
@@ -21,7 +22,10 @@ def without_missing_units(graph: Graph, array: Array) -> Graph:
 
 
 def in_single_precision(code: Code) -> Code:
-    """C's `float y = sqrt(x)` goes through a double. For these ops, that gives the same bits as staying a float."""
+    """Compute in floats what C computes in doubles and then rounds, as in `float y = sqrt(x)`.
+
+    For these ops, that gives the same bits.
+    """
 
     def rule(op: Op, emit: Builder) -> Operand | None:
         inner = emit.source(op.operands[0], "fdiv", *LIBRARY) if op.opcode == "cast_truncf" else None
@@ -34,6 +38,7 @@ def in_single_precision(code: Code) -> Code:
 
 
 def _as_single(emit: Builder, value: Operand) -> Operand | None:
+    """Give the float that a double is known to be exactly equal to, if there is one."""
     if isinstance(value, Const):
         single = from_float(to_float(value.value, F64), F32)
         return Const(single, F32) if to_float(single, F32) == to_float(value.value, F64) else None

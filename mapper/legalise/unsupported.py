@@ -12,11 +12,12 @@ def refuse_unsupported(ops: Iterable[Op]) -> None:
         if name := callee(op.opcode):
             cause = f"mapper does not know the meaning of '{name}', the array's own op, so the program cannot be run"
             raise InputError(f"{cause}; `mapper check` checks it without that", line=op.line)
-        if cause := _loss(op):
+        if cause := _what_is_lost(op):
             raise InputError(f"{cause}, so the program cannot be run; give the C or LLVM IR instead", line=op.line)
 
 
-def _loss(op: Op) -> str:
+def _what_is_lost(op: Op) -> str:
+    """Say what Neura IR has lost of an op, or give the empty string."""
     if op.opcode == "memset":
         return "this memset counts bytes, and Neura IR has lost the size of an element"
     if op.opcode == "alloca":

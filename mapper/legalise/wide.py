@@ -21,6 +21,7 @@ from mapper.legalise.wide_ops import Wide, refusal
 
 
 def in_words(code: Code) -> Code:
+    """Split every wide integer, and refuse the code if it needs a high word that does not exist."""
     before = code.by_id
     if not any(is_wide(x.type) for op in before.values() for x in (op, *op.operands)):
         return code
@@ -29,8 +30,11 @@ def in_words(code: Code) -> Code:
     unread = before.keys() - needed(before)  # a graph that is kept as it is may have such ops
     live = needed(code.by_id, [op.ref for op in code.by_id.values() if op.id in unread])
     for op in (op for op in code.by_id.values() if op.id in live):
-        for what in (splitter.missing[ref.id] for ref in op.refs if ref.id in splitter.missing):
-            raise refusal(op, f"this line needs the high half of {what}", "use a 32-bit type, and widen it inside")
+        missing = [splitter.missing[ref.id] for ref in op.refs if ref.id in splitter.missing]
+        if missing:
+            raise refusal(
+                op, f"this line needs the high half of {missing[0]}", "use a 32-bit type, and widen it inside"
+            )
     return code.rewritten(lambda op, _: None if op.id in live else ZERO)
 
 
@@ -43,6 +47,7 @@ class _Splitter:
         self._arguments = {x: None for op in code.by_id.values() for x in op.operands if isinstance(x, Arg)}
 
     def split(self, op: Op, emit: Builder) -> Operand | None:
+        """Emit an op's two words. Give the low one, and keep the high one in `highs`."""
         self.emit, original = emit, self.originals[op.id]
         for argument in (x for x in self._arguments if is_wide(x.type)):  # in front of all that may read them
             high = self._extension(Arg(argument.index, I32), self.ranges.of(argument))
@@ -59,7 +64,7 @@ class _Splitter:
         return low
 
     def joined(self, op: Op, _: Builder) -> Op:
-        """With the high words that a back edge asked for before they were made."""
+        """Fill in the high words that a back edge asked for before they were made."""
 
         def made(x: Operand) -> Operand:
             if not isinstance(x, Ref) or x.id >= 0:
@@ -70,6 +75,7 @@ class _Splitter:
         return op.reading(map(made, op.operands))
 
     def _halves(self, op: Op, original: Op) -> tuple[Operand, Operand | None]:
+        """Emit the low and the high word of a result. The high one is None if it is zero or follows from the range."""
         emit, opcode = self.emit, op.opcode
         if opcode in PHIS:
             return emit.add(op), emit(opcode, *map(self._high, original.operands), type=I32)
@@ -80,7 +86,7 @@ class _Splitter:
         if opcode == "gep" or is_access(op) or opcode.startswith("return") or callee(opcode):
             word = emit.add(op)
             if OPCODES[opcode].reads and is_wide(original.type):
-                return word, self._of_loaded(word, original.ref)
+                return word, self._high_of_loaded(word, original.ref)
             return word, None
         if opcode in CHOICES or opcode == "not":
             return self._chosen(op, original, inputs)
@@ -90,10 +96,11 @@ class _Splitter:
         return wide_ops.computed(emit, op, original, inputs)
 
     def _chosen(self, op: Op, original: Op, inputs: list[Wide]) -> tuple[Operand, Operand | None]:
+        """Split an op that copies or chooses a value, or a `not`. Both words obey the same condition."""
         lows, highs = [each.pair.low for each in inputs], [each.pair.high for each in inputs]
         if op.opcode == "not" or len(values_of(op)) < len(lows):
-            n = int(op.opcode == "grant_predicate")
-            lows[n] = highs[n] = wide_ops.condition(self.emit, original, inputs[n])
+            position = 1 if op.opcode == "grant_predicate" else 0
+            lows[position] = highs[position] = wide_ops.condition(self.emit, original, inputs[position])
         low = self.emit.add(op.reading(lows))
         return low, None if op.opcode == "not" else self.emit(op.opcode, *highs, type=I32)
 
@@ -103,8 +110,10 @@ class _Splitter:
             return low if op.type == I32 else emit("cast_trunc", low, type=op.type), None
         if is_wide(value.type):
             return value.pair if extends or bits(original.type) <= bits(value.type) else value.unsigned(emit)
-        if low.type != I32:
-            low = emit("cast_bitcast" if is_pointer(low.type) else "sext" if extends else "zext", low, type=I32)
+        if is_pointer(low.type):
+            low = emit("cast_bitcast", low, type=I32)
+        elif low.type != I32:
+            low = emit("sext" if extends else "zext", low, type=I32)
         return low, None
 
     def _read(self, value: Operand, low: Operand, user: Op) -> Wide:
@@ -120,20 +129,21 @@ class _Splitter:
         if not is_wide(value.type):
             return self._zero(value)
         if isinstance(value, Ref) and value not in self.highs:
-            return Ref(~value.id, I32, value.distance)  # until `joined`
+            return Ref(~value.id, I32, value.distance)  # a negative id stands in until `joined` runs
         return self.highs[value]
 
     def _extension(self, low: Operand, bounds: Range) -> Operand | None:
-        """The high word of a value that fits in the low one."""
+        """Emit the high word of a value that fits in the low one. Give None if it may not fit."""
         if bounds.within(UNSIGNED_WORD):
             return self._zero(low)
         return pairs.sign_of(self.emit, low) if bounds.within(SIGNED_WORD) else None
 
     def _zero(self, low: Operand) -> Operand:
-        """In a graph, the high word is true in the same passes as the low one."""
+        """Give a high word of zero. In a graph, it is true in the same iterations as the low one."""
         return self.emit("and", low, 0) if self.is_graph and is_integer(low.type) else ZERO
 
-    def _of_loaded(self, word: Operand, value: Operand) -> Operand:
+    def _high_of_loaded(self, word: Operand, value: Operand) -> Operand:
+        """Give the high word of a loaded value, or a stand-in that is refused if anything needs it."""
         if high := self._extension(word, self.ranges.of(value)):
             return high
         stand_in = Op(self.emit.fresh_id(), "mov", (word,), I32)

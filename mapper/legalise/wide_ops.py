@@ -16,11 +16,14 @@ _SHIFTS = ("lshr", "ashr")
 
 @dataclass(frozen=True)
 class Wide:
+    """An operand in two words, with its value range and the type that it had."""
+
     pair: Pair
     bounds: Range
     type: Type
 
     def unsigned(self, emit: Builder) -> Pair:
+        """Give the pair extended with zeros instead of its sign."""
         if self.bounds.least >= 0 or bits(self.type) >= 64:
             return self.pair
         return Pair(self.pair.low, emit("and", self.pair.high, (1 << bits(self.type) - 32) - 1))
@@ -28,9 +31,9 @@ class Wide:
     def sign(self, emit: Builder) -> Operand:
         return ZERO if self.bounds.least >= 0 else pairs.sign_of(emit, self.pair.high)
 
-    def size(self, emit: Builder) -> Pair:
-        size = self.pair if self.bounds.least >= 0 else pairs.with_sign(emit, self.pair, self.sign(emit))
-        return Pair(size.low, ZERO) if self.bounds.within(SIGNED_WORD) else size
+    def magnitude(self, emit: Builder) -> Pair:
+        magnitude = self.pair if self.bounds.least >= 0 else pairs.with_sign(emit, self.pair, self.sign(emit))
+        return Pair(magnitude.low, ZERO) if self.bounds.within(SIGNED_WORD) else magnitude
 
 
 def refusal(op: Op, cause: str, advice: str) -> InputError:
@@ -38,7 +41,10 @@ def refusal(op: Op, cause: str, advice: str) -> InputError:
 
 
 def check_word(op: Op, value: Wide) -> None:
-    """A result is read as a signed word, and a word in memory as an unsigned one."""
+    """Refuse to return or store a value that may not fit in a word.
+
+    A result is read as a signed word, and a word in memory as an unsigned one.
+    """
     is_store = op.opcode.startswith("store")
     if bits(value.type) > 32 and not value.bounds.within(UNSIGNED_WORD if is_store else SIGNED_WORD):
         cause = f"this {'store' if is_store else 'return'} needs true {bits(value.type)}-bit data ({value.type})"
@@ -46,6 +52,7 @@ def check_word(op: Op, value: Wide) -> None:
 
 
 def sign_extended(emit: Builder, high: Operand, type: Type) -> Operand:
+    """Extend the sign of a type of fewer than 64 bits through its high word."""
     if bits(type) >= 64:
         return high
     top = 1 << bits(type) - 33
@@ -53,16 +60,15 @@ def sign_extended(emit: Builder, high: Operand, type: Type) -> Operand:
 
 
 def condition(emit: Builder, op: Op, value: Wide) -> Operand:
+    """Give a word that is zero exactly if the wide value is."""
     _check_width(op, [value], is_signed=True)
-    return (
-        value.pair.low
-        if _all_within([value], SIGNED_WORD) or _all_within([value], UNSIGNED_WORD)
-        else emit("or", *value.pair)
-    )
+    if value.bounds.within(SIGNED_WORD) or value.bounds.within(UNSIGNED_WORD):
+        return value.pair.low
+    return emit("or", *value.pair)
 
 
 def computed(emit: Builder, op: Op, original: Op, inputs: list[Wide]) -> tuple[Operand, Operand | None]:
-    """The result's words. `op` is the original on the low words."""
+    """Emit the low and the high word of a result. `op` is the original on the low words."""
     opcode, a, b = op.opcode, inputs[0], inputs[-1]
     if opcode.startswith("icmp"):
         _check_width(original, inputs, is_signed=True)
@@ -81,12 +87,15 @@ def computed(emit: Builder, op: Op, original: Op, inputs: list[Wide]) -> tuple[O
         return emit.add(op if is_small else replace(op, opcode=_UNSIGNED_TWINS.get(opcode, opcode))), None
     if is_signed and _all_within(data, SIGNED_WORD) and (opcode != "ashr" or b.bounds.within(Range(0, 31))):
         low = emit.add(op)  # it can be too large for a signed word only as the quotient of -2**31 and -1
-        signs = emit("and", low, emit("xor", a.pair.low, b.pair.low)) if opcode == "div" else None
-        return low, signs and pairs.sign_of(emit, signs)
+        if opcode != "div":
+            return low, None
+        return low, pairs.sign_of(emit, emit("and", low, emit("xor", a.pair.low, b.pair.low)))
     if opcode in _SHIFTS:
         return pairs.shift(emit, opcode, a.pair if is_signed else a.unsigned(emit), b.pair.low)
     if opcode.endswith("tofp"):
-        return pairs.to_float(emit, *((a.size(emit), a.sign(emit)) if is_signed else (a.unsigned(emit), ZERO))), None
+        if is_signed:
+            return pairs.to_float(emit, a.magnitude(emit), a.sign(emit)), None
+        return pairs.to_float(emit, a.unsigned(emit), ZERO), None
     return _divided(emit, opcode, a, b)
 
 
@@ -95,6 +104,7 @@ def _all_within(values: list[Wide], bounds: Range) -> bool:
 
 
 def _check_width(op: Op, values: list[Wide], is_signed: bool) -> None:
+    """Refuse an op whose operands may need more than 64 bits."""
     for value in values:
         if bits(value.type) > 64 and not value.bounds.within(every(I64) if is_signed else Range(0, every(I64).most)):
             cause = f"this {op.opcode} needs true {bits(value.type)}-bit data ({value.type})"
@@ -121,8 +131,9 @@ def _compared(emit: Builder, op: Op, a: Wide, b: Wide) -> Operand:
         return emit.add(op)
     if _all_within([a, b], UNSIGNED_WORD):
         return emit.add(replace(op, opcode=unsigned))
-    for word, other, is_first in ((a, b, True), (b, a, False)) if opcode.startswith("icmp_s") else ():
-        if word.bounds.within(SIGNED_WORD) and other.bounds.within(UNSIGNED_WORD):
+    for word, other, is_first in ((a, b, True), (b, a, False)):
+        # A signed word is less than an unsigned one if it is negative. Otherwise the two compare as unsigned words.
+        if opcode.startswith("icmp_s") and word.bounds.within(SIGNED_WORD) and other.bounds.within(UNSIGNED_WORD):
             join, test = ("or", "icmp_slt") if ("l" in opcode) == is_first else ("and", "icmp_sge")
             return emit(join, emit(unsigned, *op.operands), emit(test, word.pair.low, 0))
     return pairs.compare(emit, opcode, a.pair, b.pair)
@@ -132,9 +143,9 @@ def _divided(emit: Builder, opcode: str, a: Wide, b: Wide) -> Pair:
     if opcode in ("udiv", "urem"):
         quotient = long_division.divide(emit, a.unsigned(emit), b.unsigned(emit))
     else:
-        size = long_division.divide(emit, a.size(emit), b.size(emit))
+        magnitude = long_division.divide(emit, a.magnitude(emit), b.magnitude(emit))
         sign = emit("xor", a.sign(emit), b.sign(emit))
-        quotient = size if sign == Const(0, I32) else pairs.with_sign(emit, size, sign)
+        quotient = magnitude if sign == Const(0, I32) else pairs.with_sign(emit, magnitude, sign)
     if opcode.endswith("div"):
         return quotient
     return pairs.subtract(emit, a.pair, pairs.multiply(emit, quotient, b.pair))

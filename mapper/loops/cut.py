@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mapper.analysis.trips import SPILLS
-from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, drained, loops_of, ops_of, reads_of
+from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, conditions_of, drained, ops_of, reads_of
 from mapper.ir.opcodes import is_pure
-from mapper.ir.ops import FALSE, TRUE, Const, Image, Op, Operand, Ref, const
+from mapper.ir.ops import Const, Image, Op, Operand, Ref, const
 from mapper.ir.types import I32, POINTER, VOID, is_pointer
 from mapper.loops.cleanup.subexpressions import cleaned
 from mapper.loops.counters import canonical_count
 
-_CHEAP_OPS = 6  # that are computed again after a cut sooner than their result is passed on
-_END = -1
+_CHEAP_OPS = 6  # a value of at most this many ops is computed again after a cut, and not passed on
+_END = -1  # what the last launch returns
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,14 @@ Piece = Run | Around
 
 
 def is_whole(pieces: Sequence[Piece]) -> bool:
+    """Say whether the pieces make a single configuration."""
     return len(pieces) < 2 and not any(isinstance(piece, Around) for piece in pieces)
 
 
 @dataclass(frozen=True)
 class Launches:
+    """The configurations that a nest was cut into."""
+
     nests: tuple[Nest, ...]
     counts: tuple[float, ...]  # how often each is expected to run
     result_word: int | None
@@ -45,125 +48,137 @@ class Launches:
 
 
 @dataclass(eq=False)
-class _Block:
+class _Configuration:
+    """A configuration in the making. `taken` is launched next if `condition` holds, and else `otherwise`."""
+
     count: float
     items: list[Item] = field(default_factory=list)
     run: tuple[Item, ...] = ()
     condition: Guard = ()
-    taken: "_Block | None" = None
-    otherwise: "_Block | None" = None
+    taken: "_Configuration | None" = None
+    otherwise: "_Configuration | None" = None
 
 
 def cut(nest: Nest, pieces: Sequence[Piece]) -> Launches:
-    """The pieces hold the nest's items in order, without the return."""
+    """Cut a nest into configurations. The pieces hold the nest's items in order, without the return."""
     return _Cutter(nest).run(pieces)
 
 
 class _Cutter:
     def __init__(self, nest: Nest) -> None:
-        self.nest, self.emit, self.blocks = nest, nest.builder(), [_Block(1)]
+        self.nest, self.emit, self.configurations = nest, nest.builder(), [_Configuration(1)]
         self.words: dict[int, Const] = {}  # by the id of the value that each holds
         self.phis: set[int] = set()
         self.ranges: list[tuple[int, range]] = []
 
     def run(self, pieces: Sequence[Piece]) -> Launches:
-        self._lay(pieces, 1)
+        self._lay_out(pieces, 1)
         last = self.nest.body[-1]
         assert isinstance(last, Guarded)
         for value in last.op.operands:
             self._store(value, last.op.id, ())
-        if not self.blocks[-1].items:
-            self.blocks.pop()
-        bodies = [self._body(block) for block in self.blocks]
+        if not self.configurations[-1].items:
+            self.configurations.pop()
+        bodies = [self._body(configuration) for configuration in self.configurations]
         image = self.nest.signature.image
         signature = replace(
             self.nest.signature, result=I32, image=Image(image.base, image.words + (0,) * len(self.words))
         )
         nests = (
-            Nest(signature, tuple(self._spilling(b, body)), tuple(self.ranges))
-            for b, body in zip(self.blocks, bodies, strict=True)
+            Nest(signature, tuple(self._spilling(configuration, body)), tuple(self.ranges))
+            for configuration, body in zip(self.configurations, bodies, strict=True)
         )
-        runs = tuple(block.run for block in self.blocks)
+        runs = tuple(configuration.run for configuration in self.configurations)
         result_word = self.words[last.op.id].value if last.op.operands else None
-        return Launches(tuple(map(cleaned, nests)), tuple(block.count for block in self.blocks), result_word, runs)
+        return Launches(
+            tuple(map(cleaned, nests)),
+            tuple(configuration.count for configuration in self.configurations),
+            result_word,
+            runs,
+        )
 
-    def _lay(self, pieces: Sequence[Piece], count: float) -> None:
-        is_taken = False
+    def _lay_out(self, pieces: Sequence[Piece], count: float) -> None:
+        """Put each run of items into a configuration of its own, which is launched `count` times."""
+        holds_a_run = False
         for piece in pieces:
             if isinstance(piece, Around):
-                self._lay_loop(piece, count)
+                self._lay_out_loop(piece, count)
             else:
-                if is_taken:
+                if holds_a_run:
                     self._open(count)
-                self.blocks[-1].items += piece
-                self.blocks[-1].run = piece
-            is_taken = not isinstance(piece, Around)
+                self.configurations[-1].items += piece
+                self.configurations[-1].run = piece
+            holds_a_run = not isinstance(piece, Around)
 
-    def _lay_loop(self, around: Around, count: float) -> None:
-        loop, before = around.loop, self.blocks[-1]
+    def _lay_out_loop(self, around: Around, count: float) -> None:
+        """Turn a loop into launches of its pieces, with its phis in memory."""
+        loop, before = around.loop, self.configurations[-1]
         self.emit.line = loop.line
         self.phis |= {phi.id for phi in loop.phis}
         for phi in loop.phis:
             self._store(phi.operands[0], phi.id, loop.guard)
         self._note_range(loop)
         first = self._open(count * loop.trips)
-        self._lay(around.pieces, count * loop.trips)
+        self._lay_out(around.pieces, count * loop.trips)
         for phi in loop.phis:
             self._store(phi.operands[1], phi.id, loop.again)
-        latch, after = self.blocks[-1], self._open(count)
+        latch, after = self.configurations[-1], self._open(count)
         before.condition, before.otherwise = loop.guard, after
         latch.condition, latch.taken, latch.otherwise = loop.again, first, after
 
     def _note_range(self, loop: Loop) -> None:
-        """For the dependence test, which no longer sees the loop."""
+        """Note the range of a loop's counter for the dependence test, which no longer sees the loop."""
         count = canonical_count(loop, self.emit)
-        first = count.phi.operands[0] if count else None
-        if (
-            count
-            and isinstance(first, Const)
-            and first.type == I32
-            and (count.trips or count.step == 1 > -first.signed)
-        ):
+        if count is None:
+            return
+        first = count.phi.operands[0]
+        if not isinstance(first, Const) or first.type != I32:
+            return
+        counts_up = count.step == 1 and first.signed >= 0
+        if count.trips or counts_up:
             last = first.signed + count.step * ((count.trips or 2**31) - 1)
-            self.ranges.append(
-                (self._word(count.phi.id).value, range(min(first.signed, last), max(first.signed, last) + 1))
-            )
+            values = range(min(first.signed, last), max(first.signed, last) + 1)
+            self.ranges.append((self._word(count.phi.id).value, values))
 
-    def _open(self, count: float) -> _Block:
-        self.blocks[-1].taken = block = _Block(count)
-        self.blocks.append(block)
-        return block
+    def _open(self, count: float) -> _Configuration:
+        """Begin a configuration that follows the last one."""
+        self.configurations[-1].taken = configuration = _Configuration(count)
+        self.configurations.append(configuration)
+        return configuration
 
     def _word(self, id: int) -> Const:
+        """Give the address of the word through which a value crosses cuts."""
         image = self.nest.signature.image
         return self.words.setdefault(id, Const(image.base + len(image.words) + len(self.words), POINTER, SPILLS))
 
     def _store(self, value: Operand, id: int, guard: Guard) -> None:
         self.emit("store", value, self._word(id), type=VOID)
-        self.blocks[-1].items += drained(self.emit, guard)
+        self.configurations[-1].items += drained(self.emit, guard)
 
-    def _body(self, block: _Block) -> list[Item]:
-        """With its return, and with what it takes from other blocks."""
-        holds: Operand = TRUE
-        for condition in block.condition:
-            holds = self.emit("sel", holds, condition, FALSE)
-        taken, otherwise = (self.blocks.index(b) if b in self.blocks else _END for b in (block.taken, block.otherwise))
-        self.emit("return", self.emit("sel", holds, const(taken, I32), const(otherwise, I32)), type=VOID)
-        items = [*block.items, *drained(self.emit, ())]
+    def _body(self, configuration: _Configuration) -> list[Item]:
+        """Give a configuration's items, after what it takes from other configurations and before its return."""
+        holds = all_hold(self.emit, configuration.condition)
+        following = self.emit("sel", holds, self._index(configuration.taken), self._index(configuration.otherwise))
+        self.emit("return", following, type=VOID)
+        items = [*configuration.items, *drained(self.emit, ())]
         own = {op.id for op in ops_of(items)}
-        guards = (c for body in (items, *(loop.body for loop in loops_of(items))) for x in body for c in x.guard)
-        return [*(each for x in (*reads_of(items), *guards) for each in self._fetched(x, own)), *items]
+        wanted = (*reads_of(items), *conditions_of(items))
+        return [*(item for operand in wanted for item in self._fetched(operand, own)), *items]
+
+    def _index(self, configuration: _Configuration | None) -> Const:
+        """Give the word that a configuration returns in order to have this one launched."""
+        if configuration is None or configuration not in self.configurations:
+            return const(_END, I32)
+        return const(self.configurations.index(configuration), I32)
 
     def _fetched(self, operand: Operand, own: set[int]) -> Iterator[Item]:
+        """Give the items that load or recompute a value, unless it is among `own`. It is then added to those."""
         if not isinstance(operand, Ref) or operand.id in own:
             return
         op = self.nest.by_id[operand.id]
         own.add(op.id)
-        if (
-            is_pure(op)
-            and op.id in self._straight
-            and (is_pointer(op.type) or self._cost(op, _CHEAP_OPS) <= _CHEAP_OPS)
-        ):
+        can_recompute = is_pure(op) and op.id in self._outside_loops
+        if can_recompute and (is_pointer(op.type) or self._cost(op, _CHEAP_OPS) <= _CHEAP_OPS):
             for each in op.operands:
                 yield from self._fetched(each, own)
             yield Guarded(op, ())
@@ -171,20 +186,29 @@ class _Cutter:
             yield Guarded(Op(op.id, "load", (self._word(op.id),), op.type, op.line), ())
 
     @cached_property
-    def _straight(self) -> set[int]:
-        """The ops that stand in no loop of any block."""
-        return {item.op.id for block in self.blocks for item in block.items if isinstance(item, Guarded)}
+    def _outside_loops(self) -> set[int]:
+        """The ops that stand in no loop of any configuration."""
+        return {
+            item.op.id
+            for configuration in self.configurations
+            for item in configuration.items
+            if isinstance(item, Guarded)
+        }
 
     def _cost(self, op: Op, most: int) -> int:
+        """Count the ops that recompute a value, to a depth of `most`. If that cannot be done, give too many."""
         if op.id in self.phis:
             return 0
-        if not is_pure(op) or op.id not in self._straight or most <= 0:
+        if not is_pure(op) or op.id not in self._outside_loops or most <= 0:
             return _CHEAP_OPS + 1
         return 1 + sum(self._cost(self.nest.by_id[ref.id], most - 1) for ref in op.refs)
 
-    def _spilling(self, block: _Block, body: list[Item]) -> Iterator[Item]:
-        """A value that is not defined may leave its word as it was, since nothing will want it."""
-        own = {op.id for op in ops_of(block.items)} & self.words.keys()
+    def _spilling(self, configuration: _Configuration, body: list[Item]) -> Iterator[Item]:
+        """Give the body with a store after each value that crosses a cut.
+
+        A value that is not defined may leave its word as it was, since nothing will want it.
+        """
+        own = {op.id for op in ops_of(configuration.items)} & self.words.keys()
         for item in body:
             yield item
             for op in (op for op in ops_of([item]) if op.id in own):

@@ -11,12 +11,14 @@ from mapper.ir.rewrite import Builder
 from mapper.ir.types import Type, from_float
 from mapper.loops.cleanup.algebra import IDENTITIES
 
-_REGROUPED_TERMS = 5  # from which a sum is regrouped; a shorter chain gains a cycle at most
+_REGROUPED_TERMS = 5  # a sum of this many terms is regrouped; a shorter chain gains a cycle at most
 _FLOAT_IDENTITIES = {"fadd": -0.0, "fmul": 1.0}
 
 
 @dataclass(frozen=True)
 class Grouping:
+    """The ways in which chains of one op may be regrouped."""
+
     fast_math: bool = False
     chain: int = 1  # how many terms may be taken one after another, as multiply-adds need
 
@@ -25,6 +27,7 @@ class Grouping:
         return (*IDENTITIES, *(_FLOAT_IDENTITIES if self.fast_math else ()))
 
     def tree(self, emit: Builder, opcode: str, terms: Sequence[Operand]) -> Operand:
+        """Emit a balanced tree over the terms, whose leaves are chains of at most `chain` terms."""
         if len(terms) <= self.chain:
             return reduce(lambda total, term: emit(opcode, total, term), terms)
         half = len(terms) // 2
@@ -32,11 +35,16 @@ class Grouping:
 
 
 def identity(opcode: str, type: Type) -> Const:
+    """Give the constant that leaves the other operand of such an op as it is."""
     return const(IDENTITIES[opcode] if opcode in IDENTITIES else from_float(_FLOAT_IDENTITIES[opcode], type), type)
 
 
 def reassociate(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
-    """A phi among the terms is taken last, since it may be on a cycle. The others go in the order of their making."""
+    """Turn each long chain into a tree.
+
+    A phi among the terms is taken last, since it may be on a recurrence. The others go in the order in which they are
+    made.
+    """
     reads = Counter(reads_of(nest.body))
     inner = {
         ref.id
@@ -50,7 +58,8 @@ def reassociate(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
             return None
         terms, waiting = [], list(op.operands[::-1])
         while waiting:
-            made = emit.source(term := waiting.pop(), op.opcode)
+            term = waiting.pop()
+            made = emit.source(term, op.opcode)
             if made and made.id in inner:
                 waiting += made.operands[::-1]
             else:
@@ -59,6 +68,6 @@ def reassociate(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
         others = sorted((term for term in terms if term not in phis), key=lambda x: x.id if isinstance(x, Ref) else -1)
         if len(terms) < _REGROUPED_TERMS or len(others) <= grouping.chain:
             return None
-        return grouping.tree(emit, op.opcode, [*phis, grouping.tree(emit, op.opcode, others)] if others else phis)
+        return grouping.tree(emit, op.opcode, [*phis, grouping.tree(emit, op.opcode, others)])
 
     return nest.rewritten(rule)

@@ -20,7 +20,7 @@ class TripGuesses(NamedTuple):
 
 
 def structure(function: Function, trips: TripGuesses) -> Nest:
-    """The header of each of the function's loops must have one entry and one latch."""
+    """Turn a function into a nest. The header of each of its loops must have one entry and one latch."""
     items, _ = _Structurer(function, trips).region(loop_tree(function), depth=0)
     return Nest(function.signature, tuple(items))
 
@@ -32,7 +32,7 @@ class _Structurer:
         self.opposite: dict[Operand, Operand] = {}
 
     def region(self, region: Region, depth: int) -> tuple[list[Item], dict[Edge, Guard]]:
-        """The region's items, and the guard of each edge out of it or back to its header."""
+        """Give a region's items, and the guard of each edge out of it or back to its header."""
         twin = twins(list(_flow(region)), region.header.label)
         items: list[Item] = []
         guards: dict[int, Guard] = {}
@@ -51,10 +51,12 @@ class _Structurer:
             else:
                 loop, exits = self._loop(member, guard, depth)
                 items.append(loop)
-                edges |= {edge: guard_of((*guard, *(own if len(exits) > 1 else ()))) for edge, own in exits.items()}
+                for edge, exit_guard in exits.items():  # a loop's only exit is taken whenever the loop is entered
+                    edges[edge] = guard_of((*guard, *exit_guard) if len(exits) > 1 else guard)
         return items, edges
 
     def _loop(self, region: Region, guard: Guard, depth: int) -> tuple[Loop, dict[Edge, Guard]]:
+        """Give a loop, and the guard of each edge out of it."""
         header = region.header
         body, exits = self.region(region, depth + 1)
         again = exits.pop((header.predecessors[1], header.label))
@@ -63,6 +65,7 @@ class _Structurer:
         return Loop(guard, header.phis, tuple(body), again, trips, header.terminator.line), exits
 
     def _block(self, block: Block, guard: Guard, incoming: dict[int, Guard]) -> Iterator[Item]:
+        """Give a block's items. `incoming` has the guards of the edges into it, and is empty for a loop's header."""
         for phi in block.phis if incoming else ():
             self.emit.follow(phi.line, phi.also)
             choices = [
@@ -76,6 +79,7 @@ class _Structurer:
             yield Guarded(block.terminator, ())
 
     def _branches(self, block: Block, guard: Guard) -> dict[Edge, Guard]:
+        """Give the guard of each edge out of a block."""
         if len(block.successors) < 2:
             return {(block.label, target): guard for target in block.successors}
         self.emit.line = block.terminator.line
@@ -86,30 +90,29 @@ class _Structurer:
         return {(block.label, target): guard_of((*guard, each)) for target, each in conditions}
 
     def _any(self, guards: Sequence[Guard]) -> Guard:
-        """A guard that holds if one of these does."""
+        """Emit a guard that holds if one of these does."""
         if len(guards) < 2:
             return guards[0] if guards else ()
-        shared = _shared(guards)
+        shared = _common_prefix(guards)
         result: Operand = FALSE
         for guard in reversed(guards):
             result = self.emit("sel", all_hold(self.emit, guard[len(shared) :]), TRUE, result)
         return (*shared, result)
 
     def _choose(self, choices: list[tuple[Guard, Operand]], given: Guard, items: list[Item]) -> Operand:
-        """The value of the one choice whose guard holds."""
+        """Emit selects for the value of the one choice whose guard holds, and append them to `items`."""
         if len({value for _, value in choices}) == 1:
             return choices[0][1]
-        shared = _shared([guard for guard, _ in choices])
+        shared = _common_prefix([guard for guard, _ in choices])
         given = guard_of((*given, *shared))
         choices = sorted(((guard[len(shared) :], value) for guard, value in choices), key=lambda each: len(each[0]))
         heads = [guard[0] if guard else TRUE for guard, _ in choices]
         tested = self.opposite.get(heads[0], heads[0])
         if all(tested in (head, self.opposite.get(head)) for head in heads):
-            sides = (
-                [each for each, head in zip(choices, heads, strict=True) if (head == tested) == side]
-                for side in (True, False)
-            )
-            taken, other = (self._choose(side, given, items) for side in sides)
+            # One branch divides the choices into two sides.
+            headed = list(zip(heads, choices, strict=True))
+            taken = self._choose([choice for head, choice in headed if head == tested], given, items)
+            other = self._choose([choice for head, choice in headed if head != tested], given, items)
         else:
             taken, other = choices[0][1], self._choose(choices[1:], given, items)
             tested = all_hold(self.emit, choices[0][0])
@@ -119,7 +122,7 @@ class _Structurer:
 
 
 def _flow(region: Region) -> Iterator[Edge]:
-    """The edges of one trip, with each inner loop as a single node."""
+    """Give the edges of one source iteration, with each inner loop as a single node."""
     for member in region.members:
         blocks = [member] if isinstance(member, Block) else list(member.blocks())
         own = frozenset() if isinstance(member, Block) else member.labels
@@ -128,7 +131,7 @@ def _flow(region: Region) -> Iterator[Edge]:
             yield blocks[0].label, target if target in region.labels and target != region.header.label else SINK
 
 
-def _shared(guards: Sequence[Guard]) -> Guard:
-    """Their longest common beginning."""
+def _common_prefix(guards: Sequence[Guard]) -> Guard:
+    """Give the longest beginning that the guards have in common."""
     length = next((n for n, column in enumerate(zip(*guards, strict=False)) if len(set(column)) > 1), None)
     return min(guards, key=len)[:length]

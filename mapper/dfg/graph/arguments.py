@@ -8,14 +8,13 @@ from mapper.ir.types import BYTE_POINTER, WORD_BYTES, is_pointer, wrap
 
 
 def bind_arguments(code: Code, words: Mapping[int, int]) -> Code:
-    """A pointer is given as the address of a word."""
+    """Replace arguments by constants. A pointer is given as the address of a word."""
 
     def bound(operand: Operand) -> Operand:
         if isinstance(operand, Arg) and operand.index in words:
             word = words[operand.index] * (WORD_BYTES if operand.type == BYTE_POINTER else 1)
-            return Const(
-                wrap(word, operand.type), operand.type, f"%arg{operand.index}" if is_pointer(operand.type) else ""
-            )
+            symbol = f"%arg{operand.index}" if is_pointer(operand.type) else ""
+            return Const(wrap(word, operand.type), operand.type, symbol)
         return operand
 
     def rule(op: Op, _: Builder) -> Op:

@@ -1,6 +1,6 @@
-"""In a graph that came as dataflow, a phi that only carries an invariant goes, and its recurrence with it.
+"""In a graph that came as dataflow, remove each phi that only carries an invariant, and its recurrence with it.
 
-A reader can take the invariant straight from its source, which is true in every pass, if its other operands are
+A reader can take the invariant straight from its source, which is true in every iteration, if its other operands are
 true no more often than the carried copy was. The phis then have no readers left.
 """
 
@@ -13,7 +13,7 @@ from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.rewrite import Builder
 from mapper.support.deadline import checkpoint
 
-Gates = frozenset[Hashable]  # a value is true exactly when all of these are open
+GateSet = frozenset[Hashable]  # a value is true exactly when all of these are open
 
 
 def drop_carried_invariants(graph: Graph) -> Graph:
@@ -43,7 +43,7 @@ def drop_carried_invariants(graph: Graph) -> Graph:
 
 
 def _sources(graph: Graph) -> dict[int, Operand]:
-    """For each op whose word never changes, the immediate or the pure op that it has that word from."""
+    """For each op whose word never changes, find the immediate or the pure op that it has that word from."""
     varying: set[int] = set()
     while True:  # optimistic: a back edge is taken to agree until it is seen not to
         checkpoint()
@@ -53,7 +53,8 @@ def _sources(graph: Graph) -> dict[int, Operand]:
             inputs = [sources.get(x.id) if isinstance(x, Ref) else x for x in forward]
             is_whole = len(forward) == len(op.operands)
             if (op.opcode in COPIES and is_whole) or (op.opcode in PHIS and len(set(inputs)) == 1):
-                sources |= {op.id: inputs[0]} if inputs[0] else {}
+                if inputs[0]:
+                    sources[op.id] = inputs[0]
             elif is_pure(op) and is_whole and not can_trap(op) and all(inputs):
                 sources[op.id] = op.ref
         phis = (op for op in graph.ops if op.opcode in PHIS and op.id in sources)
@@ -63,12 +64,15 @@ def _sources(graph: Graph) -> dict[int, Operand]:
         varying |= wrong
 
 
-def _gates(graph: Graph) -> dict[int, Gates]:
-    """Phis whose inputs are true in the same passes share a gate. They start as one kind, which is then split."""
+def _gates(graph: Graph) -> dict[int, GateSet]:
+    """Find the gates of each op, by partition refinement.
+
+    Phis whose inputs are true in the same iterations share a gate. They start as one kind, which is then split.
+    """
     kinds: dict[int, int] = {op.id: 0 for op in graph.ops if op.opcode in PHIS}
     while True:
         checkpoint()
-        gates: dict[int, Gates] = {}
+        gates: dict[int, GateSet] = {}
         for op in graph.ops:
             gates[op.id] = frozenset({("phi", kinds[op.id])}) if op.id in kinds else _own_gates(op, gates)
         numbers: dict[Hashable, int] = {}
@@ -82,7 +86,8 @@ def _gates(graph: Graph) -> dict[int, Gates]:
         kinds = split
 
 
-def _own_gates(op: Op, gates: dict[int, Gates]) -> Gates:
+def _own_gates(op: Op, gates: dict[int, GateSet]) -> GateSet:
+    """Give the gates of an op that is no phi. Where they cannot be told, the op is a gate of its own."""
     if any(ref.distance for ref in op.refs):
         return frozenset({op.id})
     inputs = [gates[x.id] if isinstance(x, Ref) else frozenset() for x in op.operands]
@@ -90,5 +95,5 @@ def _own_gates(op: Op, gates: dict[int, Gates]) -> Gates:
     if op.opcode == "grant_predicate":
         return certain | {("holds", op.operands[1])}
     if op.opcode == "grant_once":
-        return certain | {"first pass"}
+        return certain | {"first iteration"}
     return certain if op.opcode == "grant_always" or all(each <= certain for each in inputs) else frozenset({op.id})

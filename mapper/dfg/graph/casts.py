@@ -1,4 +1,4 @@
-"""Casts that do nothing go."""
+"""Remove the casts that do nothing."""
 
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Op, Operand

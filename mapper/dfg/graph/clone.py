@@ -8,25 +8,22 @@ from mapper.ir.rewrite import Builder
 
 
 def clone_sources(graph: Graph, spare: int) -> Graph:
-    """Readers that run late get their own copies first, since a shared value would have to wait for them."""
+    """Make at most `spare` copies. Late readers get theirs first, since a shared value would have to wait for them."""
     depth: dict[int, int] = {}
     for op in graph.ops:
         depth[op.id] = max((depth[ref.id] + 1 for ref in op.refs if not ref.distance), default=0)
-    reads = [
-        (rank, depth[reader.id], reader.id, op.id)
-        for op in graph.ops
-        if not op.refs
-        for rank, reader in enumerate(sorted(dict.fromkeys(graph.users[op.id]), key=lambda reader: depth[reader.id]))
-        if rank
-    ]
-    chosen = {read[2:] for read in sorted(reads, key=lambda read: (-read[1], -read[0]))[: max(spare, 0)]}
+    priority: dict[tuple[int, int], tuple[int, int]] = {}  # by the ids of a reader and its source
+    for source in (op for op in graph.ops if not op.refs):
+        readers = sorted(dict.fromkeys(graph.users[source.id]), key=lambda reader: depth[reader.id])
+        for rank, reader in enumerate(readers[1:]):  # the earliest reader keeps the original
+            priority[reader.id, source.id] = depth[reader.id], rank
+    chosen = set(sorted(priority, key=lambda read: priority[read], reverse=True)[: max(spare, 0)])
 
     def rule(op: Op, emit: Builder) -> Op:
-        return op.reading(
-            emit.add(replace(graph.by_id[x.id], id=emit.fresh_id()))
-            if isinstance(x, Ref) and not x.distance and (op.id, x.id) in chosen
-            else x
-            for x in op.operands
-        )
+        operands = list(op.operands)
+        for position, operand in enumerate(op.operands):
+            if isinstance(operand, Ref) and not operand.distance and (op.id, operand.id) in chosen:
+                operands[position] = emit.add(replace(graph.by_id[operand.id], id=emit.fresh_id()))
+        return op.reading(operands)
 
     return graph.rewritten(rule)

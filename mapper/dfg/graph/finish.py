@@ -15,22 +15,24 @@ from mapper.machine.target import Target
 
 @dataclass(frozen=True)
 class TargetContext:
-    """What a graph is being made for."""
+    """The target and the array that a graph is being made for."""
 
     target: Target
     array: Array
 
 
 def expanded(graph: Graph, context: TargetContext) -> Graph:
-    """In the target's own ops, with nothing computed twice."""
+    """Give the graph in the target's own ops, with nothing computed twice."""
     refuse_calls(op for op in graph.ops if op.opcode not in context.array.custom)
     graph = without_missing_units(context.target.expand(graph), context.array)
     return tidy(graph, context.target, context.array.offers("icmp_ult"))
 
 
 def legal(graph: Graph, context: TargetContext) -> Graph:
+    """Give the graph after the target's last rewrites, with at most one immediate in each op."""
     return split_immediates(context.target.finish(graph), context.target)
 
 
 def ordered(graph: Graph, context: TargetContext, distances: Distances | None = None) -> Graph:
+    """Give the graph with the orderings that its accesses need, and with its final ids."""
     return replace(graph, orders=missing_orders(graph, distances)).renumbered()

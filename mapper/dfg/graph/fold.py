@@ -9,7 +9,7 @@ SOURCES = ("constant", "grant_once", "grant_always")
 
 
 def fold_constants(code: Code, target: Target) -> Code:
-    """An op keeps a routed operand through which its block's condition can reach it."""
+    """Fold constants. Each op keeps a routed operand, through which its block's condition can reach it."""
 
     def rule(op: Op, emit: Builder) -> Op | None:
         if len(op.refs) < len(op.operands):

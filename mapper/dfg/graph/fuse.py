@@ -32,6 +32,7 @@ def fuse(graph: Graph, target: Target, array: Array) -> Graph:
         )
 
     def fused(op: Op, position: int, inner: Op) -> Op | None:
+        """Give the op with `inner`, which makes its operand at this position, fused into it, if that is possible."""
         opcode = _FUSED[inner.opcode, op.opcode]
         if inner.opcode == "gep":
             is_address = position == len(op.operands) - 1 and inner.operands[1:] == tuple(inner.refs[-1:])
@@ -39,7 +40,7 @@ def fuse(graph: Graph, target: Target, array: Array) -> Graph:
         addend = op.operands[1 - position]
         result = replace(op, opcode=opcode, operands=(*inner.operands, addend))
         immediates = [n for n, operand in enumerate(result.operands) if operand not in result.refs]
-        if immediates[1:] or not all(target.folds(result, n) for n in immediates):
+        if len(immediates) > 1 or not all(target.folds(result, n) for n in immediates):
             return None
         # Zeonica's MUL_ADD ignores its addend's predicate, so the factors must be gated at least as much.
         return result if gates.get(addend, frozenset()) <= gates.get(inner.ref, frozenset()) else None
@@ -56,7 +57,10 @@ def fuse(graph: Graph, target: Target, array: Array) -> Graph:
 
 
 def _gates(graph: Graph) -> dict[Operand, frozenset[Operand]]:
-    """The conditions of the grants that each value has come through since a phi. A grant holds if its operands do."""
+    """Find the conditions of the grants that each value has come through since a phi.
+
+    A grant that is itself used as a condition holds if both its operands do.
+    """
     gates: dict[Operand, frozenset[Operand]] = {}
     parts: dict[Operand, frozenset[Operand]] = {}
     for op in graph.ops:

@@ -1,4 +1,4 @@
-"""The orderings that memory needs: between accesses that can meet, and from every store to the return."""
+"""The orderings that memory needs: between accesses that may depend, and from every store to the return."""
 
 from mapper.analysis.distances import Distances
 from mapper.analysis.graph_dependences import FARTHEST, GraphDependences
@@ -7,13 +7,14 @@ from mapper.ir.opcodes import RETURNS
 from mapper.ir.ops import Op
 from mapper.support.deadline import checkpoint
 
-_HUB_ACCESSES = 6  # that one access awaits, past which a token from the return is cheaper than theirs
+_HUB_ACCESSES = 6  # if an access awaits more than this many, one token from the return is cheaper than theirs
 
-_HUB_DISTANCE = 3  # passes back from which accesses may be awaited through the return; a pass is seldom longer
+# Accesses this many iterations back may be awaited through the return. An iteration seldom spans more IIs.
+_HUB_DISTANCE = 3
 
 
 def missing_orders(graph: Graph, distances: Distances | None = None) -> tuple[Order, ...]:
-    """Those that the flow of values, or other orderings, do not imply already. The shortest are taken first."""
+    """Give the orderings that neither the flow of values nor other orderings imply. The shortest are taken first."""
     dependences = GraphDependences(graph, distances)
     precedence = _Precedence(graph, dependences)
     wanted = {op.id: dependences.sources(place, FARTHEST) for place, op in enumerate(dependences.accesses)}
@@ -25,7 +26,7 @@ def missing_orders(graph: Graph, distances: Distances | None = None) -> tuple[Or
 
 
 class _Precedence:
-    """Which accesses each op waits for, as sets in the sense of `overlap`."""
+    """The accesses that each op waits for. A set of accesses is an integer with one bit for each."""
 
     def __init__(self, graph: Graph, dependences: GraphDependences) -> None:
         self.ops = sorted(graph.ops, key=lambda op: op.opcode in RETURNS)
@@ -33,7 +34,7 @@ class _Precedence:
         self.place = {op.id: place for place, op in enumerate(dependences.accesses)}
         self.orders: list[Order] = []
         self.edges = {op.id: [(ref.id, ref.distance) for ref in op.refs] for op in graph.ops}
-        self.awaited: list[dict[int, int]] = []  # by distance and op: the accesses of that many passes before
+        self.awaited: list[dict[int, int]] = []  # by distance and op: the accesses of that many iterations before
 
     def extend(self, distance: int) -> dict[int, int]:
         """Add the orderings of this distance. All shorter ones must be there."""
@@ -54,9 +55,9 @@ class _Precedence:
         return 1 << self.place[op.id] if op.id in self.place else 0
 
     def _order(self, op: Op, wanted: int, distance: int) -> None:
-        """After the latest of the wanted accesses first, since that may wait for the others.
+        """Order an op after the wanted accesses. The latest is taken first, since it may wait for the others.
 
-        Many that lie far back are awaited through the return, which waits for them anyway.
+        If many lie far back, they are awaited through the return, which waits for them anyway.
         """
         missing = wanted & ~self.awaited[distance][op.id]
         last = self.ops[-1]

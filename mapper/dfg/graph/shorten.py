@@ -25,7 +25,7 @@ _GRANT = "grant_predicate"
 
 
 def shorten(graph: Graph, array: Array, target: Target, enough: int) -> Graph:
-    """Moves cost ops, so they are kept only as far as they lower RecMII towards `enough`."""
+    """Shorten the recurrences. Moves cost ops, so they are kept only as far as they lower RecMII towards `enough`."""
     best, best_ii = graph, _measure(graph, array, target)[0]
     allowance = _SHORTENING_OPS // len(graph.ops)
     for _ in range(_SHORTENING_STEPS):
@@ -43,7 +43,10 @@ def shorten(graph: Graph, array: Array, target: Target, enough: int) -> Graph:
 
 
 def _measure(graph: Graph, array: Array, target: Target) -> tuple[int, int]:
-    """RecMII, and a sum over the one-pass cycles in which long ones weigh most, so that progress on any shows."""
+    """Give RecMII, and a sum over the cycles of distance 1.
+
+    Long cycles weigh most in that sum, and progress on any cycle shows in it.
+    """
     total = 0
     for phi in (op for op in graph.ops if op.opcode == "phi_start"):
         checkpoint()
@@ -56,6 +59,7 @@ def _measure(graph: Graph, array: Array, target: Target) -> tuple[int, int]:
 
 
 def _options(graph: Graph, array: Array, target: Target) -> Iterator[Graph]:
+    """Give each graph that one move on the critical cycle leads to."""
     cycle = [graph.by_id[arc.source] for arc in critical_cycle(arcs_of(graph, array, target))]
     for source, first, second in zip(cycle, cycle[1:], cycle[2:], strict=False):
         if source.ref in first.operands and first.ref in second.operands:
@@ -68,7 +72,7 @@ def _applied(graph: Graph, replaced: Op, move: Move) -> Graph:
 
 
 def _moves(graph: Graph, late: Operand, first: Op, second: Op, target: Target) -> Iterator[Move]:
-    """Ways to compute `second`, which reads `first`, with one op less after `late`."""
+    """Give the ways to compute `second`, which reads `first`, with one op less after the value `late`."""
     position = second.operands.index(first.ref)
     is_condition = (second.opcode, position) == (_GRANT, 1)
     if target.word and is_condition and first.opcode == "not":
@@ -77,17 +81,24 @@ def _moves(graph: Graph, late: Operand, first: Op, second: Op, target: Target) -
             yield lambda emit: emit(_GRANT, second.operands[0], emit("xor", *test.operands))
     if len(first.operands) != 2:
         return
-    early, other = first.operands[first.operands[0] == late], second.operands[position - 1]
+    early = first.operands[1] if first.operands[0] == late else first.operands[0]
+    other = second.operands[position - 1]
+    # (late + early) + other  ->  late + (early + other)
     if first.opcode == second.opcode in IDENTITIES:
         yield lambda emit: emit(first.opcode, late, emit(first.opcode, early, other))
+    # other if (late and early)  ->  (other if early) if late
     if is_condition and (first.opcode == _GRANT or (first.opcode, first.type) == ("and", I1)):
         yield lambda emit: emit(_GRANT, emit(_GRANT, other, early), late)
+    # (late if early) if other  ->  late if (early if other)
     if first.opcode == second.opcode == _GRANT and not is_condition and first.operands[0] == late:
         yield lambda emit: emit(_GRANT, late, emit(_GRANT, early, other))
+    # f(early if late)  ->  f(early) if late
     passes_on = position in carriers(second) and (is_pure(second) or (second.opcode, position) == (_GRANT, 0))
     if first.opcode == _GRANT and first.operands[1] == late and passes_on:
         ungated = second.reading(early if n == position else operand for n, operand in enumerate(second.operands))
         yield lambda emit: emit(_GRANT, emit.add(replace(ungated, id=emit.fresh_id())), late)
+    # c ? late + early : late  ->  late + (c ? early : 0)
     if second.opcode == "sel" and position and first.opcode in IDENTITIES and second.operands[3 - position] == late:
-        amounts = (early, const(IDENTITIES[first.opcode], first.type))[:: 1 if position == 1 else -1]
+        neutral = const(IDENTITIES[first.opcode], first.type)
+        amounts = (early, neutral) if position == 1 else (neutral, early)
         yield lambda emit: emit(first.opcode, late, emit("sel", second.operands[0], *amounts))

@@ -1,4 +1,4 @@
-"""Small savings on a dataflow graph. Each leaves every value true in the same passes as before."""
+"""Small savings on a dataflow graph. Each leaves every value true in the same iterations as before."""
 
 from collections.abc import Hashable
 
@@ -27,6 +27,7 @@ def tidy(graph: Graph, target: Target, can_compare: bool = True) -> Graph:
 
 
 def _shared(graph: Graph) -> Graph:
+    """Merge the ops that compute the same from the same operands."""
     seen: dict[Hashable, Op] = {}
 
     def rule(op: Op, _: Builder) -> Operand | None:
@@ -52,22 +53,22 @@ def _simplified(op: Op, emit: Builder, target: Target, can_compare: bool) -> Op 
     is_zero_test = op.opcode == "icmp_ult" and operands[0] == const(0, I32) and "cast_bitcast" in target.free
     if is_zero_test and largest(emit, operands[1]) == 1:
         return emit("cast_bitcast", operands[1], type=I1)
-    if op.opcode in ("add", "gep", "or", "xor", "sub", "shl", "lshr") and operands[1:] == (
-        Const(0, operands[-1].type),
-    ):
+    is_zero_neutral = op.opcode in ("add", "gep", "or", "xor", "sub", "shl", "lshr")
+    if is_zero_neutral and operands[1:] == (Const(0, operands[-1].type),):
         return operands[0] if isinstance(operands[0], Ref) else None
     return _without_nots(op, emit) if can_compare else None
 
 
 def _negated(emit: Builder, value: Operand) -> Operand | None:
+    """Give the truth value of which this value is the `not`, if there is one."""
     made = emit.source(value, "not")
     return made.operands[0] if made and made.operands[0].type == I1 else None
 
 
 def _without_nots(op: Op, emit: Builder) -> Operand | None:
-    """Comparing truth values does "a and not b" and "a or not b" in one op."""
-    outer = op.opcode == "not"
-    logic = emit.source(op.operands[0], "icmp_ult", "icmp_uge") if outer else op
+    """Absorb `not`s into a logic op. Comparing truth values does "a and not b" or "a or not b" in one op."""
+    negates_result = op.opcode == "not"
+    logic = emit.source(op.operands[0], "icmp_ult", "icmp_uge") if negates_result else op
     if (
         logic is None
         or logic.opcode not in _TABLES
@@ -75,10 +76,10 @@ def _without_nots(op: Op, emit: Builder) -> Operand | None:
     ):
         return None
     bare = [_negated(emit, operand) for operand in logic.operands]
-    if not outer and not any(bare):
+    if not negates_result and not any(bare):
         return None
-    flips = 2 * bool(bare[0]) + bool(bare[1])
-    table = tuple(_TABLES[logic.opcode][row ^ flips] ^ outer for row in range(4))
+    flips = (0b10 if bare[0] else 0) | (0b01 if bare[1] else 0)  # negating an input permutes the table's rows
+    table = tuple(_TABLES[logic.opcode][row ^ flips] ^ negates_result for row in range(4))
     inputs = [plain or operand for plain, operand in zip(bare, logic.operands, strict=True)]
     is_inverted = table not in _LOGIC
     opcode, swaps = _LOGIC[tuple(bit ^ is_inverted for bit in table)]

@@ -17,7 +17,7 @@ def simplify_headers(function: Function) -> Function:
     order = list(blocks)
 
     def funnel(header: Block, sources: list[int]) -> tuple[int, list[Operand]]:
-        """One block through which all the sources reach the header, and the values that it brings."""
+        """Give one block through which all the sources reach the header, and the values that it brings."""
         positions = [header.predecessors.index(source) for source in sources]
         if len(sources) == 1:
             return sources[0], [phi.operands[positions[0]] for phi in header.phis]

@@ -1,4 +1,4 @@
-"""A value lasts for one pass, so one that outlives a trip round a loop is threaded through that loop's header."""
+"""A value lasts for one iteration, so one that must outlive a back edge is threaded through that loop's header."""
 
 from dataclasses import replace
 from itertools import count
@@ -36,7 +36,7 @@ def thread_live_ins(function: Function) -> Function:
 
 
 def _live_ins(function: Function) -> dict[int, set[Ref]]:
-    """The values, other than invariants, that are defined before each block and used in or after it."""
+    """Find the values, other than invariants, that are defined before each block and used in or after it."""
     home = {op.id: block.label for block in function.blocks for op in block.ops}
     recomputed = invariants(function.ops)
     live: dict[int, set[Ref]] = {label: set() for label in function.by_label}

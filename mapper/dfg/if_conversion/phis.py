@@ -1,4 +1,4 @@
-"""A phi whose inputs have one source goes. So does a web of phis that only hands an invariant round."""
+"""Remove each phi whose inputs have one source, and each web of phis that only hands an invariant round."""
 
 from mapper.ir.cfg import Function
 from mapper.ir.ops import Op, Operand, Ref
@@ -20,7 +20,7 @@ def drop_trivial_phis(function: Function) -> Function:
 
 
 def _only_source(phi: Op, phis: dict[int, Op], stands_for: dict[int, Operand]) -> Operand | None:
-    """The one value that reaches the phi; the phi itself if there are several; None if none is known yet."""
+    """Give the one value that reaches the phi, the phi itself if there are several, or None if none is known yet."""
     checkpoint()
     sources = set()
     for operand in phi.operands:

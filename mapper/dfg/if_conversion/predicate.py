@@ -1,7 +1,8 @@
-"""Branches become predicates: each value is true in exactly the passes in which its block runs.
+"""Branches become predicates: each value is true in exactly the iterations in which its block runs.
 
-A pass follows forward edges up to the next back edge, so a block runs at most once in it. Blocks that always
-run together form a *zone*, which has a *condition*: a value that is true and non-zero when the zone runs.
+An iteration follows forward edges up to the next back edge, so a block runs at most once in it. Blocks that always run
+together form a *zone*, which has a *condition*: a value that is true and non-zero when the zone runs. A value is
+*exact* in a zone if it is true only when the zone runs. A *token* is a condition that is exact, and so never zero.
 """
 
 from dataclasses import replace
@@ -28,7 +29,8 @@ class _Predicator:
         self.once = cache(self.emit)  # for ops that would be the same each time
         self.zone = self._zones()
         self.conditions: dict[int, Operand] = {}
-        self.exact_in: dict[Operand, int] = {}  # the zone in whose passes alone a value is true
+        self.exact_in: dict[Operand, int] = {}  # the zone in whose iterations alone a value is true
+        self.zones_with_tokens: set[int] = set()  # those whose condition is a token
         self.back_edges: dict[int, Operand] = {}  # what each reserve stands for
         self.reserves: dict[int, list[tuple[int, Operand | None]]] = {label: [] for label in self.latches}
         self.always = self._shared_invariants()
@@ -42,10 +44,11 @@ class _Predicator:
             self.emit.line = self.function.by_label[latch].terminator.line
             for reserve, value in self.reserves[header]:
                 self.back_edges[reserve] = self._along(latch, header, value)
-        ops = (op.reading(map(self._fed, op.operands)) for op in self.emit.made)
+        ops = (op.reading(map(self._with_back_edge, op.operands)) for op in self.emit.made)
         return Graph(self.function.signature, tuple(ops)).without_dead_ops()
 
     def _zones(self) -> dict[int, int]:
+        """Give the zone of each block. A zone is named by the label of its first block."""
         edges = [
             (block.label, SINK if block.label in self.latches.get(target, ()) else target)
             for block in self.function.blocks
@@ -57,7 +60,7 @@ class _Predicator:
         return zone
 
     def _shared_invariants(self) -> set[int]:
-        """Constants, and the invariants that other blocks use. These are true in every pass."""
+        """Find the constants, and the invariants that other blocks use. These are true in every iteration."""
         ops = self.function.by_id
         invariant = {id: ops[id] for id in invariants(ops.values())}
         home = {op.id: block.label for block in self.function.blocks for op in block.ops}
@@ -91,17 +94,18 @@ class _Predicator:
             )
 
     def _condition(self, block: Block) -> Operand:
+        """Emit the condition of the zone that this block begins."""
         if len(block.predecessors) == 1:
             return self._taken(block.predecessors[0], block.label)
         if block.predecessors:
             condition = self._merge(block, self.emit.fresh_id(), I1, [None] * len(block.predecessors))
         else:
             condition = self.once("grant_once", TRUE)
-        self.exact_in[condition] = -1 - block.label  # a token: exact, and never zero
+        self.zones_with_tokens.add(block.label)
         return condition
 
     def _merge(self, block: Block, id: int, type: Type, values: list[Operand | None]) -> Operand:
-        """A phi of the values that the edges into a block bring. None stands for the edge's own token."""
+        """Emit a phi of the values that the edges into a block bring. None stands for the edge's own token."""
         if block.label in self.latches:
             reserve = Ref(self.emit.fresh_id(), type)
             self.reserves[block.label].append((reserve.id, values[1]))
@@ -115,21 +119,22 @@ class _Predicator:
         return self.emit.add(Op(id, opcode, tuple(inputs), type, self.emit.line))
 
     def _along(self, source: int, target: int, value: Operand | None) -> Operand:
-        """The value, true only when the edge is taken."""
+        """Give the value in a form that is true only when the edge is taken."""
         if len(self.function.by_label[source].successors) == 1:
             return self._inside(value, self.zone[source])
         taken = self._taken(source, target)
         return self.once("grant_predicate", value or taken, taken)
 
     def _taken(self, source: int, target: int) -> Operand:
+        """Give the condition that holds when a conditional branch takes this edge."""
         block = self.function.by_label[source]
         condition = self._inside(block.terminator.operands[0], self.zone[source])
         return condition if target == block.successors[0] else self.once("not", condition)
 
     def _inside(self, value: Operand | None, zone: int) -> Operand:
-        """The value, or a token if it is None, true only when the zone runs."""
+        """Give the value, or a token if it is None, in a form that is true only when the zone runs."""
         condition = self.conditions[zone]
-        if value is None and self.exact_in.get(condition) == -1 - zone:
+        if value is None and zone in self.zones_with_tokens:
             return condition
         if value is not None and self.exact_in.get(value) == zone:
             return value
@@ -138,7 +143,7 @@ class _Predicator:
         return self.once("grant_predicate", value or condition, condition)
 
     def _gated(self, op: Op, zone: int) -> Op:
-        """One exact operand is enough, if the result is false whenever that one is."""
+        """Make an op exact in its zone. One exact operand is enough, if the result is false whenever that one is."""
         routed = [position for position in carriers(op) if isinstance(op.operands[position], Ref)]
         if any(self.exact_in.get(op.operands[position]) == zone for position in routed):
             return op
@@ -146,6 +151,7 @@ class _Predicator:
         operands[routed[0]] = self._inside(operands[routed[0]], zone)
         return op.reading(operands)
 
-    def _fed(self, operand: Operand) -> Operand:
+    def _with_back_edge(self, operand: Operand) -> Operand:
+        """Replace a reserve by the value of the iteration before that it stands for."""
         source = self.back_edges.get(operand.id) if isinstance(operand, Ref) else None
         return replace(source, distance=1) if isinstance(source, Ref) else operand

@@ -1,4 +1,4 @@
-"""The plain transform's steps, in order."""
+"""The steps of if-conversion, in order. They make the graph whose recipe is called `plain`."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from mapper.machine.target import Target
 
 
 def plain_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:
-    """Each step's name and what it gives, for a function that is prepared."""
+    """Give each step's name and its result, for a function that is prepared."""
     for name, step in (
         ("accesses", in_whole_words),
         ("constants", promote_constants),

@@ -5,7 +5,7 @@ from mapper.ir.ops import Const, Op, Operand, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, POINTER, bits
 
-_OFFSET_DEPTH = 6  # ops of an address through which a constant offset is sought
+_OFFSET_DEPTH = 6  # a constant offset is sought through this many ops of an address
 
 
 def split_offsets(nest: Nest) -> Nest:
@@ -13,15 +13,15 @@ def split_offsets(nest: Nest) -> Nest:
         if op.opcode not in ("load", "store"):
             return None
         pointer, offset = _split(emit, op.operands[-1], _OFFSET_DEPTH)
-        return (
-            op.reading((*op.operands[:-1], emit("gep", pointer, const(offset, I32), type=POINTER))) if offset else None
-        )
+        if not offset:
+            return None
+        return op.reading((*op.operands[:-1], emit("gep", pointer, const(offset, I32), type=POINTER)))
 
     return nest.rewritten(rule)
 
 
 def _split(emit: Builder, value: Operand, depth: int) -> tuple[Operand, int]:
-    """The value without its constant part, and that part. Addresses have 32 bits, so wider sums may wrap."""
+    """Give the value without its constant part, and that part. Addresses have 32 bits, so wider sums may wrap."""
     op = emit.source(value, "gep", "add", "shl", "mul", "sext", "zext") if depth else None
     if op is None or op.strides or len(op.operands) > 2 or any(bits(x.type) < 32 for x in op.operands):
         return value, 0

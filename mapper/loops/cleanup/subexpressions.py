@@ -9,10 +9,11 @@ from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import Operand
 from mapper.loops.cleanup.algebra import simplified
 
-_SHARING_ROUNDS = 8  # of finding common subexpressions; each can uncover a further level
+_SHARING_ROUNDS = 8  # each round can uncover a further level of common subexpressions
 
 
 def cleaned(nest: Nest) -> Nest:
+    """Simplify, share common subexpressions and remove dead ops, until nothing changes."""
     for _ in range(_SHARING_ROUNDS):
         before, nest = nest, share(nest.rewritten(simplified)).without_dead_ops()
         if nest.body == before.body:
@@ -21,6 +22,7 @@ def cleaned(nest: Nest) -> Nest:
 
 
 def share(nest: Nest) -> Nest:
+    """Replace each pure op that repeats an earlier one by that one."""
     sharer = _Sharer()
     body = substituted(list(sharer.without_repeats(nest.body, ChainMap())), sharer.renamed)
     return replace(nest, body=tuple(sharer.with_common_guards(body)) if sharer.guards else body)
@@ -35,7 +37,7 @@ class _Sharer:
         return self.names.get(operand, operand)
 
     def without_repeats(self, items: Iterable[Item], seen: ChainMap[Hashable, Guarded]) -> Iterator[Item]:
-        """What a loop computes serves that loop only, since the loop may be skipped."""
+        """Drop the repeated ops. What a loop computes serves that loop only, since the loop may be skipped."""
         for item in items:
             if isinstance(item, Loop):
                 yield replace(item, body=tuple(self.without_repeats(item.body, seen.new_child())))
@@ -52,6 +54,7 @@ class _Sharer:
                 guard.intersection_update(map(self.renamed, item.guard))
 
     def with_common_guards(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Leave each shared select only the conditions that all its copies had."""
         for item in items:
             if isinstance(item, Loop):
                 yield replace(item, body=tuple(self.with_common_guards(item.body)))
