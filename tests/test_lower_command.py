@@ -20,14 +20,15 @@ def lower(capsys):
 
 
 def test_the_manual_and_the_help_name_every_step(lower):
+    """A primitive is one file, so its step needs no entry. `--after all` shows it."""
     steps = re.findall(r"^// after ([a-z-]+)$", lower("fir", after="all", unroll=2), re.MULTILINE)
     sources = "".join(
         file.read_text() for name in ("loops", "optimiser") for file in (ROOT / "mapper" / name).rglob("*.py")
     )
     steps += re.findall(r'\.then\(\s*"([a-z-]+)"', sources)
-    steps += [kind.step or kind.name for kind in kinds().values()]
+    steps = set(steps) - {kind.step or kind.name for kind in kinds().values()}
     manual = (ROOT / "docs" / "command-line.md").read_text()
-    assert {"fold-again", "unroll", "jam", "fusion", "order"} < set(steps)
+    assert {"fold-again", "hoist", "flatten", "order"} < steps
     assert [step for step in steps if f"`{step}`" not in manual or step not in lower_command.__doc__] == []
 
 
