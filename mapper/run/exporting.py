@@ -25,7 +25,6 @@ from mapper.support.errors import CheckError, InputError
 from mapper.support.folders import replace_files, writing_to
 from mapper.targets import BACKENDS, TARGETS
 from mapper.targets.backend import Expected, ExportedRun, Exporter
-from mapper.targets.zeonica.export import MAIN as MAIN  # for `cli.run`, until that asks `Exporter.command`
 
 
 def exporter_of(result: Result) -> Exporter:
