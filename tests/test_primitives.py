@@ -13,7 +13,7 @@ from mapper.dfg.flattening.flatten import flatten
 from mapper.ir.nest_printer import print_nest
 from mapper.loops.cleanup.subexpressions import cleaned
 from mapper.loops.notation import kinds, parsed
-from mapper.loops.variant import Variant
+from mapper.loops.schedule import Variant
 from tests.nest_text import arguments_for, parse_nest
 from tests.support import DATA, interpret
 from tools.fuzz.sabotage import without
@@ -46,7 +46,7 @@ def test_a_primitive_gives_its_text_which_means_the_same(nest, primitive, text):
 def test_a_primitive_that_would_change_the_meaning_is_refused(nest, primitive, _):
     with pytest.raises(InputError, match="cannot be applied"):
         Variant(nest).following([primitive])
-    with without(primitive.step or primitive.name):
+    with without(primitive.name):
         assert meanings(Variant(nest).following([primitive]).nest) != meanings(nest)
 
 

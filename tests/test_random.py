@@ -50,7 +50,7 @@ def test_a_random_nest_is_mapped_and_its_cycles_are_as_counted(seed):
     assert NestCase(seed).check_program(time_limit=10) == "mapped"
 
 
-@pytest.mark.parametrize("test", ["jam", "fusion", "order"])
+@pytest.mark.parametrize("test", ["jam", "fuse", "order"])
 def test_random_nests_notice_a_dependence_test_that_is_off(test):
     def try_some():
         for seed in range(1001, 1041):

@@ -6,7 +6,8 @@ import mapper
 from mapper import InputError
 from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.printer import print_graph
-from mapper.loops.notation import parsed, spelt
+from mapper.loops.notation import parsed
+from mapper.loops.schedule import spelt
 from mapper.optimiser.request import Request
 from mapper.optimiser.trace import traces
 from mapper.targets import TARGETS

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from mapper.ir.verifier import malformations
-from mapper.loops.variant import Variant
+from mapper.loops.schedule import Variant
 from mapper.support.errors import CheckError
 from tests.nest_text import parse_nest
 

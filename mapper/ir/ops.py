@@ -1,7 +1,7 @@
 """Ops and their operands. The branching form, the loop nest and the dataflow graph all hold these."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from mapper.ir.quotes import Spot
 from mapper.ir.requirements import Kind
@@ -83,8 +83,21 @@ class Op:
         return list(dict.fromkeys([*own, *self.also]))
 
     def reading(self, operands: Iterable[Operand]) -> "Op":
-        """Give the same op with other operands."""
-        return replace(self, operands=tuple(operands))
+        """Give the same op with other operands. This runs so often that `replace` would take a twentieth of the time."""
+        return Op(
+            self.id,
+            self.opcode,
+            tuple(operands),
+            self.type,
+            self.line,
+            self.strides,
+            self.stage,
+            self.origin,
+            self.name,
+            self.also,
+            self.size,
+            self.align,
+        )
 
     def __str__(self) -> str:
         return f"op {self.name or self.id} ({self.opcode}{f', line {self.line}' if self.line else ''})"

@@ -1,17 +1,14 @@
-"""A schedule as text, such as `interchange(L1, L2); jam(L2, 4, skew=1); unroll(L1, 8)`."""
+"""Reading a schedule from text, such as `interchange(L1, L2); jam(L2, 4, skew=1); unroll(L1, 8)`."""
 
 import importlib
 import pkgutil
 import re
-from collections.abc import Iterable
 from dataclasses import MISSING, Field, fields
 from functools import cache
 
 from mapper.loops import primitives
-from mapper.loops.primitive import Label, Primitive
+from mapper.loops.schedule import EMPTY, Label, Primitive
 from mapper.support.errors import InputError
-
-EMPTY = "none"  # the schedule that has no primitives
 
 _MOST_PRIMITIVES = 500
 _CALL = re.compile(r"(\w+)\s*\((.*)\)")
@@ -30,29 +27,12 @@ def kinds() -> dict[str, type[Primitive]]:
     return found
 
 
-def spelt(schedule: Iterable[Primitive]) -> str:
-    return "; ".join(map(_spelt_call, schedule)) or EMPTY
-
-
 def parsed(text: str) -> tuple[Primitive, ...]:
     """Read primitives that are separated by semicolons or line breaks."""
     calls = [call.strip() for call in re.split(r"[;\n]", text) if call.strip()]
     if len(calls) > _MOST_PRIMITIVES:
         raise InputError(f"it has {len(calls)} primitives, and the limit is {_MOST_PRIMITIVES}", "schedule")
     return () if calls == [EMPTY] else tuple(map(_parsed_call, calls))
-
-
-def _spelt_call(primitive: Primitive) -> str:
-    """An argument that has a default is given by its name, or left out if it has that value."""
-    arguments = []
-    for field in fields(primitive):
-        value = getattr(primitive, field.name)
-        text = f"L{value}" if field.type == Label else str(value)
-        if field.default is MISSING:
-            arguments.append(text)
-        elif value != field.default:
-            arguments.append(f"{field.name}={text}")
-    return f"{primitive.name}({', '.join(arguments)})"
 
 
 def _parsed_call(text: str) -> Primitive:

@@ -12,7 +12,7 @@ from mapper.analysis.polynomial import variable
 from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.loops.counters import canonical_count
 from mapper.loops.jam_shape import shape_of
-from mapper.loops.primitive import reversal
+from mapper.loops.loop_primitive import reversal
 
 _SKEWS = (0, 1, 2)  # those that the optimiser tries; a stencil needs its radius
 

@@ -18,9 +18,8 @@ from mapper.legalise.coalesce import coalesce
 from mapper.legalise.repeat import repeat_loads
 from mapper.loops.cleanup.pointers import share_pointers
 from mapper.loops.cleanup.single_trips import without_single_trips
-from mapper.loops.notation import spelt
 from mapper.loops.reassociate import reassociate
-from mapper.loops.variant import Steps, Variant
+from mapper.loops.schedule import Steps, Variant, spelt
 from mapper.machine import cost
 from mapper.machine.bank_model import slow_banks
 

@@ -12,7 +12,7 @@ from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.graph import Graph
 from mapper.ir.nest import Nest
 from mapper.loops.primitives.slide import Slide, paying_slides
-from mapper.loops.variant import Variant
+from mapper.loops.schedule import Variant
 from mapper.machine.bank_model import slow_banks
 from mapper.optimiser.graphs import Made, made_from
 from mapper.optimiser.request import Request
@@ -79,7 +79,7 @@ def _fallbacks(families: list[_Family], context: TargetContext) -> Iterator[Made
     """Make the best tilings of some smaller sizes, the smallest first, in case the best of all does not map."""
     best = _best([each for each in _choices(families) if not each.is_made])
     sizes = [best.forecast.ops * TUNING.fallback**step for step in (3, 2, 1)] if best else []
-    for size in (each for each in sizes if each > TUNING.least_fallback):
+    for size in sizes:
         choice = _best([each for each in _choices(families) if each.forecast.ops <= size])
         if choice and not choice.is_made:
             yield from _graphs(choice.family, choice.forecast.factors, context)
@@ -128,8 +128,4 @@ def _graphs(family: _Family, factors: Factors, context: TargetContext) -> Iterat
 
 def _chain(ranking: Ranking, factors: Factors) -> int:
     """Choose the length of a chain of sums. A long one saves ops and takes cycles, so it pays in a long run."""
-    forecast = ranking.forecast(factors)
-    terms = int(TUNING.chain * math.sqrt(forecast.cycles))
-    if ranking.sizes[factors].carried:
-        terms = min(terms, forecast.ii - TUNING.chain_room)
-    return max(terms, 1)
+    return max(int(TUNING.chain * math.sqrt(ranking.forecast(factors).cycles)), 1)

@@ -11,7 +11,7 @@ from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.loops.cut import Launches, Piece, Run, cut, is_whole
-from mapper.loops.variant import Variant
+from mapper.loops.schedule import Variant
 from mapper.machine import cost
 from mapper.optimiser.lowered import Lowered
 from mapper.optimiser.optimise import optimised, ranking_of, untiled

@@ -22,11 +22,9 @@ class Tuning:
     small_graph_margin: float = 1.04  # such a one is made if it promises at most this times the best one's cycles
     large_graph_margin: float = 0.98  # a larger one must promise a gain
     fallback: float = 0.55  # each graph to fall back on has this share of the ops of the next
-    least_fallback: int = 140  # smaller graphs map at their bound, and so need none
 
     # How long a chain of sums may be.
     chain: float = 0.5  # at this times the root of a run's cycles, a longer chain adds as many cycles as it saves
-    chain_room: int = 3  # a chain leaves so many cycles of the II for its phi, its select and a hop
 
 
 TUNING = Tuning()

@@ -20,8 +20,8 @@ from mapper.loops.primitives.fuse import Fuse
 from mapper.loops.primitives.interchange import Interchange
 from mapper.loops.primitives.promote import Promote
 from mapper.loops.reassociate import Grouping
+from mapper.loops.schedule import Variant
 from mapper.loops.structure import TripGuesses, structure
-from mapper.loops.variant import Variant
 from mapper.optimiser.request import Request
 
 _IN_A_KERNEL = TripGuesses(alone=64, nested=12)

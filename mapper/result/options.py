@@ -78,7 +78,8 @@ class Options(BaseModel):
         """It is stored as it is printed."""
         if text is None:
             return None
-        from mapper.loops.notation import parsed, spelt
+        from mapper.loops.notation import parsed
+        from mapper.loops.schedule import spelt
 
         return spelt(parsed(text))
 

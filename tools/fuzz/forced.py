@@ -7,9 +7,10 @@ from mapper import InputError
 from mapper.dfg.prepare import prepared_function
 from mapper.ir.nest import Loop, loops_of
 from mapper.loops.cut import Around, cut
+from mapper.loops.loop_primitive import innermost_labels
 from mapper.loops.notation import kinds
-from mapper.loops.primitive import Label, innermost_labels
 from mapper.loops.primitives.slide import Slide
+from mapper.loops.schedule import Label
 from mapper.optimiser.graphs import made_from
 from mapper.optimiser.request import Request
 from mapper.optimiser.tiling.primitives import tiled, unrolled_ops

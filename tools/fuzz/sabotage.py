@@ -30,20 +30,16 @@ class _Unwritten(Analyses):
         return _NoSharing(self.code)
 
 
-_PATCHES = {
+# A primitive's test stands in the file of its name, and asks the dependence relation. These are the others.
+_ELSEWHERE = {
     "jam": ("loops.skew", _Blind),
-    "distribute": ("loops.primitives.distribute", _Blind),
-    "interchange": ("loops.primitives.interchange", _Blind),
-    "fusion": ("loops.primitives.fuse", _Blind),
-    "carry": ("loops.primitives.carry", _Blind),
-    "promote": ("loops.primitives.promote", _Blind),
-    "forward": ("loops.cleanup.forward", _Blind),
     "slide": ("loops.primitives.slide", _Unwritten),
+    "forward": ("loops.cleanup.forward", _Blind),
     "order": ("analysis.distances", _Blind),
 }
-TESTS = tuple(_PATCHES)
+TESTS = ("distribute", "interchange", "fuse", "carry", "promote", *_ELSEWHERE)
 
 
 def without(test):
-    module, stand_in = _PATCHES[test]
+    module, stand_in = _ELSEWHERE.get(test, (f"loops.primitives.{test}", _Blind))
     return patch(f"mapper.{module}.analyses_of", stand_in)

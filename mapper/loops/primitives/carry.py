@@ -19,8 +19,8 @@ from mapper.ir.nest import Copier, Guarded, Item, Loop, Nest
 from mapper.ir.opcodes import OPCODES, is_pure
 from mapper.ir.ops import Op
 from mapper.ir.rewrite import needed
-from mapper.loops.primitive import LoopPrimitive, innermost_labels
-from mapper.loops.variant import Variant
+from mapper.loops.loop_primitive import LoopPrimitive, innermost_labels
+from mapper.loops.schedule import Variant
 
 
 @dataclass(frozen=True)

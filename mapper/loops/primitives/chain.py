@@ -10,8 +10,7 @@ A chain takes fewer ops, since each product fuses with its sum. A tree takes few
 from dataclasses import dataclass, replace
 
 from mapper.ir.nest import Nest
-from mapper.loops.primitive import Primitive
-from mapper.loops.variant import Variant
+from mapper.loops.schedule import Primitive, Variant
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from mapper.analysis.instances import Instance
 from mapper.ir.nest import Copier, Item, Loop, Nest, conditions_of, loops_of, ops_of, reads_of
 from mapper.ir.ops import Ref
 from mapper.loops.counters import counting_ops, why_not_plainly_counted
-from mapper.loops.primitive import LoopPrimitive, reversal
-from mapper.loops.variant import Variant
+from mapper.loops.loop_primitive import LoopPrimitive, reversal
+from mapper.loops.schedule import Variant
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from mapper.ir.nest import Item, Loop, Nest
 from mapper.loops.cleanup.single_trips import straight_code
 from mapper.loops.counters import canonical_counts, constant_trips
-from mapper.loops.primitive import LoopPrimitive
-from mapper.loops.variant import Variant
+from mapper.loops.loop_primitive import LoopPrimitive
+from mapper.loops.schedule import Variant
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from mapper.ir.nest import Guarded, Item, Loop, Nest, conditions_of, loops_of, r
 from mapper.ir.ops import Op
 from mapper.loops.cleanup.subexpressions import cleaned
 from mapper.loops.counters import canonical_count
-from mapper.loops.primitive import Label, Primitive, reversal
-from mapper.loops.variant import Variant
+from mapper.loops.loop_primitive import reversal
+from mapper.loops.schedule import Label, Primitive, Variant
 
 
 class _Neighbours(NamedTuple):

@@ -18,8 +18,8 @@ from mapper.ir.nest import Guarded, Item, Loop, Nest, guard_of, loops_of
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Ref
 from mapper.loops.counters import canonical_count, why_not_plainly_counted
-from mapper.loops.primitive import Label, LoopPrimitive, reversal
-from mapper.loops.variant import Variant
+from mapper.loops.loop_primitive import LoopPrimitive, reversal
+from mapper.loops.schedule import Label, Variant
 
 
 @dataclass(frozen=True)

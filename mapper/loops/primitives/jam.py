@@ -18,10 +18,10 @@ from typing import Self
 from mapper.ir.nest import Item, Loop, Nest
 from mapper.loops.jam_shape import shape_of
 from mapper.loops.jammer import Jammer
-from mapper.loops.primitive import LoopPrimitive
+from mapper.loops.loop_primitive import LoopPrimitive
+from mapper.loops.schedule import Variant
 from mapper.loops.skew import obstacle_to_jamming
 from mapper.loops.unroller import copies_of
-from mapper.loops.variant import Variant
 
 
 @dataclass(frozen=True)

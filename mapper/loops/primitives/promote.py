@@ -16,8 +16,8 @@ from mapper.ir.nest import Guarded, Item, Loop, Nest, drained, named
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.rewrite import Builder
-from mapper.loops.primitive import LoopPrimitive, innermost_labels
-from mapper.loops.variant import Variant
+from mapper.loops.loop_primitive import LoopPrimitive, innermost_labels
+from mapper.loops.schedule import Variant
 from mapper.support.deadline import checkpoint
 
 

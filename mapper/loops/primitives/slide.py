@@ -19,8 +19,8 @@ from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Const, Op, Ref, const
 from mapper.ir.types import I32
 from mapper.loops.counters import plus, step_of
-from mapper.loops.primitive import LoopPrimitive, innermost_labels
-from mapper.loops.variant import Variant
+from mapper.loops.loop_primitive import LoopPrimitive, innermost_labels
+from mapper.loops.schedule import Variant
 
 _COUNTING_OPS = 5  # that it takes to tell the early iterations from the others
 

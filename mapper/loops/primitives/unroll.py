@@ -15,9 +15,9 @@ from mapper.analysis.context import analyses_of
 from mapper.ir.nest import Item, Loop, Nest, loops_of
 from mapper.ir.types import WORD_BYTES, bits
 from mapper.loops.counters import canonical_count
-from mapper.loops.primitive import LoopPrimitive
+from mapper.loops.loop_primitive import LoopPrimitive
+from mapper.loops.schedule import Variant
 from mapper.loops.unroller import Unroller, copies_of, has_sums
-from mapper.loops.variant import Variant
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from mapper.loops.primitives.chain import Chain
 from mapper.loops.primitives.full_unroll import FullUnroll
 from mapper.loops.primitives.jam import Jam
 from mapper.loops.primitives.unroll import Unroll
-from mapper.loops.variant import Variant
+from mapper.loops.schedule import Variant
 from mapper.optimiser.tiling.space import Tiling, TilingSpace
 from mapper.support import limits
 

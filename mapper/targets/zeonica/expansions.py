@@ -14,6 +14,7 @@ from mapper.ir.ranges import largest
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, POINTER
 from mapper.legalise import floats, quotients
+from mapper.loops.cleanup.speculate import nonzero
 from mapper.support.errors import InputError
 
 SIGN = 1 << 31
@@ -22,31 +23,6 @@ SIGN = 1 << 31
 def expand(graph: Graph) -> Graph:
     """Rewrite a graph so that it has only ops that Zeonica executes rightly."""
     return graph.rewritten(_expanded)
-
-
-def nonzero(emit: Builder, divisor: Operand) -> Operand:
-    """Give the divisor, or 1 where it is 0. That happens only in iterations whose result is not used.
-
-    The test is a NOT, since Zeonica's ICMP_EQ does not find a false 0 equal to a true one.
-    """
-    if isinstance(divisor, Const):
-        return divisor if divisor.value else Const(1, divisor.type)
-    if _is_guarded(emit, divisor):
-        return divisor
-    return emit("or", divisor, emit("zext", emit("not", divisor), type=divisor.type))
-
-
-def _is_guarded(emit: Builder, divisor: Operand) -> bool:
-    """Say whether the divisor already has the form `x | zext(not x)`."""
-    made = emit.source(divisor, "or")
-    if made is None:
-        return False
-    for value, other in (made.operands, made.operands[::-1]):
-        widened = emit.source(other, "zext")
-        test = emit.source(widened.operands[0], "not") if widened else None
-        if test and test.operands[0] == value:
-            return True
-    return False
 
 
 def _expanded(op: Op, emit: Builder) -> Op | Operand | None:

@@ -1,8 +1,12 @@
-"""A nest together with the schedule that has led to it, and the ways to take that schedule further."""
+"""A schedule is a list of primitives: small values that name loops, know if they are legal, and rewrite a nest.
 
+A *variant* is a nest together with the schedule that has led to it.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from dataclasses import MISSING, dataclass, field, fields, replace
+from typing import Annotated, ClassVar, Self, TypeVar
 
 from mapper.analysis.trips import with_true_trips
 from mapper.ir.graph import Graph
@@ -13,14 +17,75 @@ from mapper.loops.cleanup.forward import forward
 from mapper.loops.cleanup.hoist import hoist
 from mapper.loops.cleanup.offsets import split_offsets
 from mapper.loops.cleanup.subexpressions import cleaned
-from mapper.loops.notation import spelt
-from mapper.loops.primitive import Primitive
 from mapper.loops.reassociate import Grouping
 from mapper.support import limits
 from mapper.support.errors import InputError
 
 Steps = tuple[tuple[str, Nest | Graph], ...]  # each step's name and what it gave
+
+EMPTY = "none"  # how the schedule without primitives is spelt
+Label = Annotated[int, "label"]  # an argument that names a loop, and is written as `L1`
+
+
+@dataclass(frozen=True)
+class Primitive(ABC):
+    """A subclass's fields are its arguments. Each is a `Label` or an `int`."""
+
+    name: ClassVar[str]  # as a schedule spells it
+    step: ClassVar[str] = ""  # as `mapper lower` calls it, if that differs from its name
+    saying: ClassVar[str] = ""  # what a recipe says of it, in words
+    is_tiling: ClassVar[bool] = False  # whether it only groups iterations; see `Variant.untiled`
+    stands_alone: ClassVar[bool] = False  # whether the nest must be cleaned up between two of its kind
+    enables_more: ClassVar[bool] = False  # whether applying one can add to the `choices`
+
+    def __str__(self) -> str:
+        """An argument that has a default is given by its name, or left out if it has that value."""
+        arguments = []
+        for parameter in fields(self):
+            value = getattr(self, parameter.name)
+            text = f"L{value}" if parameter.type == Label else str(value)
+            if parameter.default is MISSING:
+                arguments.append(text)
+            elif value != parameter.default:
+                arguments.append(f"{parameter.name}={text}")
+        return f"{self.name}({', '.join(arguments)})"
+
+    @abstractmethod
+    def obstacle(self, variant: "Variant") -> str | None:
+        """Say why it cannot be applied to the variant's nest, or give None if it is legal."""
+
+    @abstractmethod
+    def transform(self, variant: "Variant") -> Nest:
+        """Give the changed nest. This is called only if there is no obstacle."""
+
+    @classmethod
+    def choices(cls, nest: Nest) -> Iterable[Self]:
+        """Give the primitives of this kind that are worth trying on a nest, whether they are legal or not."""
+        return ()
+
+    def applied(self, variant: "Variant") -> "Variant":
+        return replace(variant, nest=self.transform(variant))
+
+    def added_ops(self, nest: Nest) -> int:
+        """Estimate the ops that it adds, so that a nest which would be too large is refused before it is made."""
+        return 0
+
+    @classmethod
+    def said(cls, primitives: Sequence[Self], nest: Nest) -> str:
+        """Give the recipe's words for some primitives in a row, which were applied to this nest."""
+        return cls.saying
+
+    @classmethod
+    def tidied(cls, variant: "Variant") -> "Variant":
+        """Clean up after some primitives of this kind."""
+        return variant.cleaned_up()
+
+
 Kind = TypeVar("Kind", bound=Primitive)
+
+
+def spelt(schedule: Iterable[Primitive]) -> str:
+    return "; ".join(map(str, schedule)) or EMPTY
 
 
 @dataclass(frozen=True)
@@ -43,9 +108,9 @@ class Variant:
             if variant is not before and not variant._continues_step(primitive):
                 before = variant = variant._ending_step(type(variant.schedule[-1]), before)
             if obstacle := primitive.obstacle(variant):
-                raise InputError(f"{spelt([primitive])} cannot be applied: {obstacle}", "schedule")
+                raise InputError(f"{primitive} cannot be applied: {obstacle}", "schedule")
             size = len(variant.nest.by_id) + primitive.added_ops(variant.nest)
-            limits.enforce(f"the number of ops after {spelt([primitive])}", size, limits.OPS)
+            limits.enforce(f"the number of ops after {primitive}", size, limits.OPS)
             variant = variant._applying(primitive)
         return variant if variant is before else variant._ending_step(type(variant.schedule[-1]), before)
 
