@@ -83,7 +83,7 @@ class Op:
         return list(dict.fromkeys([*own, *self.also]))
 
     def reading(self, operands: Iterable[Operand]) -> "Op":
-        """Give the same op with other operands. This runs so often that `replace` would take a twentieth of the time."""
+        """Give the same op with other operands. This runs too often to afford `replace`."""
         return Op(
             self.id,
             self.opcode,
