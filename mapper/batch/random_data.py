@@ -34,6 +34,7 @@ def random_arguments(result: Result) -> list[Any]:
         maker = _Maker(interface, lengths)
         count = len(result.source.signature.parameters)
         args = [scalars[index] if index in scalars else maker.argument(index) for index in range(count)]
+        args = _with_whole_structs(args, interface)
         overrun = _overrun(result, args)
         if overrun is None:
             return args
@@ -43,6 +44,23 @@ def random_arguments(result: Result) -> list[Any]:
             raise InputError(f"the kernel reaches element {element} of {argument_called(block.path)}")
         longer = lengths[key] * (2 * word + 1) // max(len(block.places), 1)
         lengths[key] = min(max(longer, lengths[key] + 1), limits.MEMORY_WORDS)
+
+
+def _with_whole_structs(args: list[Any], interface: Interface) -> list[Any]:
+    """Gather the pieces of each struct whose fields the compiler has reordered, as those cannot be given in order."""
+    args = list(args)
+    for pieces in reversed(interface.pieces):
+        if pieces.is_reordered:
+            whole: dict[str, Any] = {}
+            end = pieces.first + len(pieces.offsets)
+            for index in range(pieces.first, end):
+                *outer, last = interface.names[index].split(".")[1:]
+                fields = whole
+                for name in outer:
+                    fields = fields.setdefault(name, {})
+                fields[last] = args[index]
+            args[pieces.first : end] = [whole]
+    return args
 
 
 class _Maker:

@@ -65,6 +65,7 @@ class Member:
     offset: int
     first_bit: int | None = None  # of a bit field, within the byte at `offset`; its type says how many bits it has
     is_hidden: bool = False  # the compiler made it, as it makes a pointer to a vtable
+    discriminant: int | None = None  # the tag of a Rust enum's variant; None for the variant that has all other tags
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Struct:
     size: int
     members: tuple[Member, ...]
     is_union: bool = False
+    is_enum: bool = False  # a Rust enum with data, which is a union of the member `tag` and the variants
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,16 @@ class Pieces:
     name: str
     type: Declared
     first: int  # the position of the first of those arguments
-    offsets: tuple[int, ...]  # the byte at which each of them begins
+    offsets: tuple[int, ...]  # the byte at which each of them begins; an empty struct has none
+    is_reordered: bool = False  # they are its fields in another order than the source declares
+
+
+@dataclass(frozen=True)
+class Indirect:
+    """An argument that points to a struct which the source passes or returns by value."""
+
+    position: int
+    size: int  # the bytes that the kernel may access; whole registers can be more than the struct has
 
 
 @dataclass(frozen=True)
@@ -95,6 +106,7 @@ class Interface:
     structs: tuple[Struct, ...] = ()
     pieces: tuple[Pieces, ...] = ()
     returned: int | None = None  # the position of the argument that points to the struct which is returned
+    indirect: tuple[Indirect, ...] = ()
 
 
 def scalar(type: Type, signed: bool | None = None) -> Integer | Float | Pointer:

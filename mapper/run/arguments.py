@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from mapper.analysis.context import analyses_of
-from mapper.ir.declared import Complex, Integer, Interface, Pieces
+from mapper.ir.declared import Array, Complex, Integer, Interface, Pieces, Pointer
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Image
 from mapper.ir.types import BYTE_POINTER, F32, I32, POINTER, Type, bits, is_float, is_pointer
 from mapper.result.result import Result
 from mapper.sim.arguments.soundness import refuse_unsound
-from mapper.sim.arguments.values import as_address, is_array, is_struct
+from mapper.sim.arguments.values import Fields, as_address, is_array, is_struct
+from mapper.sim.arguments.variants import is_variant_name
 from mapper.sim.inputs import position_of
 from mapper.sim.layout import Callee, Layout, Whole, Words, as_mapping
 from mapper.support import limits
@@ -112,7 +115,10 @@ def _by_name(named: Mapping[str, Any], interface: Interface, count: int) -> dict
     """Key the arguments that have names by their positions."""
     split = {pieces.name for pieces in interface.pieces}
     values: dict[int, Any] = {}
+    empty = {pieces.name for pieces in interface.pieces if not pieces.offsets}
     for name, value in named.items():
+        if name in empty and _is_empty_struct(value):
+            continue
         index = position_of(name, interface, count)
         given = _spread(value, index, interface, is_meant_whole=name in split)
         if not values.keys().isdisjoint(given):
@@ -124,23 +130,53 @@ def _by_name(named: Mapping[str, Any], interface: Interface, count: int) -> dict
 def _in_order(args: Sequence[Any], free: list[int], interface: Interface) -> dict[int, Any] | None:
     """Give the arguments the positions in `free`, or give None unless they fill exactly those."""
     values: dict[int, Any] = {}
+    empty = [pieces.first for pieces in interface.pieces if not pieces.offsets]  # the compiler passes nothing for these
     for arg in args:
-        if len(values) >= len(free):
+        is_full = len(values) >= len(free)
+        if empty and _is_empty_struct(arg) and (is_full or empty[0] <= free[len(values)]):
+            empty.pop(0)
+            continue
+        if is_full:
             return None
+        empty = [first for first in empty if first > free[len(values)]]
         values |= _spread(arg, free[len(values)], interface, is_meant_whole=False)
-    return values if list(values) == free else None
+    if list(values) != free:
+        return None
+    for pieces in interface.pieces:
+        parts = [index for index in _positions(pieces) if index in values and not isinstance(values[index], Whole)]
+        if pieces.is_reordered and len(parts) > 1:
+            names = " and ".join(interface.names[index] for index in parts)
+            cause = f"the compiler has reordered the fields of argument {pieces.name}"
+            raise InputError(f"{cause}, so give it as one struct, or give {names} by name")
+    return values
+
+
+def _is_empty_struct(value: Any) -> bool:
+    if isinstance(value, Fields):
+        return not value.ordered and not value.named
+    return isinstance(value, Mapping) and not value
 
 
 def _spread(value: Any, index: int, interface: Interface, is_meant_whole: bool) -> dict[int, Any]:
     """Give the positions that one value fills. A struct that is passed in pieces may be given whole, and fills all."""
-    pieces = next((each for each in interface.pieces if each.first == index), None)
+    pieces = next((each for each in interface.pieces if each.first == index and each.offsets), None)
     if pieces is None:
         return {index: value}
-    is_complex = isinstance(pieces.type, Complex) and (isinstance(value, complex) or is_array(value))
+    is_complex = isinstance(pieces.type, Complex) and isinstance(value, complex | np.complexfloating)
+    is_list = is_array(value) and _takes_list_whole(pieces, interface)
+    is_variant = is_variant_name(value, pieces.type, interface.structs)
     is_whole = is_meant_whole and (len(pieces.offsets) > 1 or isinstance(pieces.type, Integer))
-    if is_whole or is_complex or is_struct(value):
+    if is_whole or is_complex or is_list or is_variant or is_struct(value):
         return dict.fromkeys(_positions(pieces), Whole(pieces, value))
     return {index: value}
+
+
+def _takes_list_whole(pieces: Pieces, interface: Interface) -> bool:
+    """Say whether a list is the whole value. It is not if the first piece may be a pointer, which takes an array."""
+    first = interface.parameters[pieces.first]
+    if isinstance(pieces.type, Array | Complex):
+        return True
+    return first is not None and not isinstance(first, Pointer)
 
 
 def _positions(pieces: Pieces) -> range:
@@ -160,7 +196,10 @@ def _miscounted(
         return InputError(f"argument {missing}{name} is missing")
     kinds = ["array" if is_pointer(type) else type for type in parameters]
     listed = ", ".join(f"{name}: {kind}" if name else kind for name, kind in zip(names, kinds, strict=True))
-    return InputError(f"it takes {len(parameters)} arguments ({listed}), but {len(args) + len(by_name)} were given")
+    cause = f"it takes {len(parameters)} arguments ({listed}), but {len(args) + len(by_name)} were given"
+    if any(len(pieces.offsets) > 1 for pieces in interface.pieces):
+        cause += "; a struct that is given whole counts as all of its parts"
+    return InputError(cause)
 
 
 def _accessed(result: Result) -> dict[int, Type]:

@@ -297,7 +297,12 @@ def _run_source(result: Result, inputs: Layout, limit: int, watch: Watch) -> _Re
     except FailedAssertion as failure:
         raise InputError(f"these arguments are refused, since {failure}") from None
     except SimulationError as error:
-        raise SimulationError(f"on these arguments the source kernel itself fails: {error}") from None
+        cause = f"on these arguments the source kernel itself fails: {error}"
+        if inputs.without_vtable:
+            cause += (
+                f". The vtable pointer of {inputs.without_vtable} is null, so no virtual base can be read through it"
+            )
+        raise SimulationError(cause) from None
     refuse_overlap(inputs, probes)
     expected = Expectation(Ending(reference.word, memory), inputs.floats | reference.floats)
     failing = tuple(failures(source, result.requirements, inputs.words, probes, reference.steps))

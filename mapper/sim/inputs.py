@@ -72,7 +72,7 @@ def example_arguments(source: str) -> list[str]:
 def position_of(name: str, interface: Interface, count: int) -> int:
     """Find an argument by its name, or by its position written as `2` or `arg2`."""
     positions = {each: index for index, each in enumerate(interface.names)}
-    positions |= {pieces.name: pieces.first for pieces in interface.pieces}
+    positions |= {pieces.name: pieces.first for pieces in interface.pieces if pieces.offsets}
     if name and name in positions:
         return positions[name]
     if found := re.fullmatch(r"(?:arg)?([0-9]{1,9})", name):

@@ -3,18 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
+from numbers import Integral
 from typing import Any, NamedTuple
 
-from mapper.ir.declared import Declared, Float, Integer, Interface, Pieces, Pointer, scalar, size_of
+from mapper.ir.declared import Array, Declared, Float, Integer, Interface, Pieces, Pointer, scalar, size_of
 from mapper.ir.meaning import Memory
 from mapper.ir.ops import Image
-from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, I32, I64, WORD_BYTES, Type, is_pointer, signed, wrap
+from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, I32, I64, WORD_BYTES, Type, bits, is_pointer, signed, wrap
 from mapper.sim.arguments.addresses import AddressResolver
 from mapper.sim.arguments.block import Block
 from mapper.sim.arguments.flat import Reader
 from mapper.sim.arguments.given_memory import Words, as_mapping, checked_words, holds_image, overlap, places_of
 from mapper.sim.arguments.scalars import number_from, pattern_of
-from mapper.sim.arguments.values import Address, argument_called, as_address, is_array, is_struct
+from mapper.sim.arguments.values import Address, argument_called, as_address
 from mapper.sim.arguments.writer import Destination, Writer
 from mapper.sim.inputs import position_of
 from mapper.support.errors import InputError
@@ -89,6 +90,7 @@ class Layout:
 
         for index, arg in enumerate(args):
             self._write(index, arg)
+        self._copies = self._room_for_structs(args)
         self._place(max(given, default=0) + 1, is_spread)  # never word 0, which is the null pointer
         self._addresses = AddressResolver(self._writer, self._root)
         self._link()
@@ -99,11 +101,14 @@ class Layout:
         for block in self.blocks:
             block.store(self.memory)
             self.floats |= block.floats()
+        for index, copy in self._copies.items():
+            self._pass_copy(index, copy)
         self.arrays = {
             index: Placed(block.places, block.element, block.length)
             for index, block in self._roots.items()
             if not isinstance(args[index], Whole)
         }
+        self.without_vtable = self._writer.without_vtable
         self.notes = tuple(dict.fromkeys(self._writer.notes))
         if replaced := sum(given.get(place, word) != word for place, word in tables.items()):
             first, last = self.own[0], self.own[-1]
@@ -159,6 +164,7 @@ class Layout:
         """Make the blocks of an argument, if it has any."""
         type, declared, writer = self.callee.parameters[index], self._declared(index), self._writer
         accessed = scalar(self.callee.accessed[index]) if index in self.callee.accessed else None
+        pointer = declared if isinstance(declared, Pointer) else None
         if isinstance(arg, Whole):
             if index == arg.pieces.first:
                 count = len(writer.blocks)
@@ -167,14 +173,49 @@ class Layout:
                 )
                 if len(writer.blocks) > count:
                     self._readers[index] = reader
-        elif is_pointer(type) and (is_array(arg) or is_struct(arg)):
+        elif is_pointer(type) and writer.is_pointee(arg, pointer):
             if type == BYTE_POINTER:
-                pointer = declared if isinstance(declared, Pointer) else None
                 made = writer.pointee(arg, pointer, name_of(self.callee.interface, index), accessed)
             else:
                 number = Integer(WORD_BYTES, 32) if isinstance(accessed, Pointer) else accessed
                 made = writer.words(arg, name_of(self.callee.interface, index), number)
             self._roots[index], self._readers[index] = made
+        elif not is_pointer(type) and isinstance(arg, Integral) and int(arg) < 0:
+            writer.signed_widths.add(bits(type))
+
+    def _room_for_structs(self, args: Sequence[Any]) -> dict[int, Block]:
+        """Give each struct that is passed or returned through a pointer all the bytes that the kernel accesses.
+
+        A struct that is passed by value must be out of every other pointer's reach. Where it is given as an address,
+        or an address leads into it, make a block for a copy. Give those blocks by position.
+        """
+        interface = self.callee.interface
+        addresses = [*map(as_address, args), *(link.target for link in self._writer.links)]
+        roots = {each.root for each in addresses if isinstance(each, Address) and each.root != "memory"}
+        reached = {position_of(root, interface, len(args)) for root in roots}
+        copies = {}
+        for each in interface.indirect:
+            index, name = each.position, name_of(interface, each.position)
+            if index in self._roots:
+                self._roots[index].grow(each.size, self._where(index))
+            if index != interface.returned and (index in reached or index not in self._roots):
+                declared = self._declared(index)
+                type = declared.target if isinstance(declared, Pointer) else None
+                size = size_of(type, interface.structs) if type else each.size
+                copies[index] = Block(f"{name} (copy)", type or Array(Integer(1, 8), size), size)
+                copies[index].grow(max(size, each.size), self._where(index))
+                self.blocks.append(copies[index])
+        return copies
+
+    def _pass_copy(self, index: int, copy: Block) -> None:
+        """Copy the struct that an argument points to, and make the argument point to the copy."""
+        for offset in range(copy.element_size):
+            word, byte = divmod(self.words[index] + offset, WORD_BYTES)
+            if word not in self.memory:
+                raise InputError(f"{self._where(index)} is a struct passed by value, but its word {word} is not given")
+            copy.data[offset] = (self.memory[word] >> 8 * byte) & 0xFF
+        copy.store(self.memory)
+        self.words[index] = copy.start * WORD_BYTES
 
     def _place(self, end: int, is_spread: bool) -> None:
         """Give each block its place, from word `end` on."""

@@ -33,6 +33,10 @@ class Debug:
         """Give the node of an instruction, a global or a `define` line."""
         return self.node(tag_of(text, "dbg"))
 
+    def signature(self, head: str) -> list[str]:
+        """Give the tags of a function's declared result and arguments."""
+        return self.members(self.node(self.attached(head).get("type", "")).get("types", ""))
+
     def file(self, node: Node) -> str:
         """Give the file of a function or a location, or an empty name if it is not known."""
         tag = node.get("file") or self.node(node.get("scope", "")).get("file", "")

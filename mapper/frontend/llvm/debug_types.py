@@ -25,7 +25,7 @@ class DebugTypes:
         self._indices: dict[str, int] = {}
         self._structs: list[Struct] = []
         sizes = (re.match(r"tag: DW_TAG_pointer_type, .*\bsize: (\d+)", text) for text in debug.texts.values())
-        self._pointer_size = next((int(found[1]) // 8 for found in sizes if found), WORD_BYTES)
+        self.pointer_size = next((int(found[1]) // 8 for found in sizes if found), WORD_BYTES)
 
     def structs(self) -> tuple[Struct, ...]:
         """Give every struct that the types read so far lead to."""
@@ -42,7 +42,7 @@ class DebugTypes:
         tag, node = self._unaliased(tag)
         kind, size = _kind(node), _number(node, "size") // 8
         if kind in _POINTERS:
-            return Pointer(self.read(node.get("baseType", ""), depth + 1), size or self._pointer_size)
+            return Pointer(self.read(node.get("baseType", ""), depth + 1), size or self.pointer_size)
         if kind == "array_type":
             return self._array(node, depth)
         if kind == "enumeration_type":
@@ -96,7 +96,7 @@ class DebugTypes:
         ]
         has_variants = any(_kind(each) == "variant_part" for each in self._elements(node))
         is_union = has_variants or _kind(node) == "union_type"
-        return Struct(_name(node), _number(node, "size") // 8, tuple(members), is_union)
+        return Struct(_name(node), _number(node, "size") // 8, tuple(members), is_union, has_variants)
 
     def _members(self, record: Node, start: int, depth: int) -> Iterator[tuple[str, Member]]:
         """Give each member with the name of its class. A virtual base has no fixed place, and is left out."""
@@ -122,7 +122,9 @@ class DebugTypes:
             return Member(_name(node), replace(type, bits=min(width, type.bits)), offset, first_bit)
         if type is None and width >= 8:
             type = Array(_BYTE, width // 8)
-        return Member(_name(node), type, offset, is_hidden="Artificial" in flags) if type else None
+        tag = re.fullmatch(r"i\d+ (-?\d+)", node.get("extraData", ""))
+        discriminant = int(tag[1]) if tag else None
+        return Member(_name(node), type, offset, None, "Artificial" in flags, discriminant) if type else None
 
 
 def _basic(node: Node, size: int) -> Declared:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate, islice
+from itertools import islice
 from typing import NamedTuple
 
 from mapper.frontend.llvm.debug import Debug, tag_of, unescaped
@@ -20,6 +20,7 @@ from mapper.ir.declared import (
     Complex,
     Declared,
     Float,
+    Indirect,
     Integer,
     Interface,
     Pieces,
@@ -35,6 +36,7 @@ from mapper.support import limits
 _MOST_PIECES = 8
 _MOST_MATCHED = 256  # arguments; a function with more is treated as one without debug info
 _NAMED = re.compile(r'"mapper\.name"="([^"]*)"')
+_INDIRECT = re.compile(rf'(?:{GIVEN}|{RETURNED})="(\d+)"')
 
 
 class _Piece(NamedTuple):
@@ -48,7 +50,8 @@ class _Piece(NamedTuple):
 class _Argument(NamedTuple):
     name: str
     type: Declared | None
-    is_by_reference: bool = False
+    is_by_reference: bool
+    pointer_size: int
 
 
 def interface_of(debug: Debug, head: str, parameters: Sequence[Type], result: Type) -> Interface:
@@ -57,15 +60,16 @@ def interface_of(debug: Debug, head: str, parameters: Sequence[Type], result: Ty
     texts = Definition(symbol, head).parameters[: len(parameters)]
     texts += [""] * (len(parameters) - len(texts))
     returned = next((position for position, text in enumerate(texts) if RETURNED in text), None)
-    undeclared = Interface(tuple(map(_own_name, texts)), (None,) * len(parameters), returned=returned)
-    tags = debug.members(debug.node(debug.attached(head).get("type", "")).get("types", ""))
+    indirect = {n: Indirect(n, int(found[1])) for n, text in enumerate(texts) if (found := _INDIRECT.search(text))}
+    own_names, tags = tuple(map(_own_name, texts)), debug.signature(head)
+    undeclared = Interface(own_names, (None,) * len(parameters), returned=returned, indirect=tuple(indirect.values()))
     if not tags or len(tags) > _MOST_MATCHED:
         return undeclared
 
     reader, names = DebugTypes(debug), _declared_names(debug, head)
     declared_result = reader.read(tags[0])
     arguments = [
-        _Argument(names.get(number, ""), reader.read(tag), reader.is_passed_by_reference(tag))
+        _Argument(names.get(number, ""), reader.read(tag), reader.is_passed_by_reference(tag), reader.pointer_size)
         for number, tag in enumerate(tags[1:], 1)
         if tag != "null"
     ]
@@ -76,19 +80,25 @@ def interface_of(debug: Debug, head: str, parameters: Sequence[Type], result: Ty
         return undeclared
 
     all_names, types, split = list(undeclared.names), list(undeclared.parameters), []
-    free = iter(positions)
+    free, last = iter(positions), 0 if returned == 0 else -1
     for argument, way in zip(arguments, ways, strict=True):
         taken = list(islice(free, len(way)))
         for position, piece in zip(taken, way, strict=True):
             types[position] = piece.type
             if argument.name:
                 all_names[position] = argument.name + piece.path
-        if argument.type and way and way[0].path:
-            split.append(Pieces(argument.name, argument.type, taken[0], tuple(piece.offset for piece in way)))
+        if argument.type and (not way or way[0].path):
+            first = taken[0] if taken else last + 1
+            fields = [field.path for field in islice(_fields(argument.type, structs, "", 0, 0), len(way))]
+            is_reordered = bool(argument.name and way and way[0].type) and fields != [piece.path for piece in way]
+            split.append(Pieces(argument.name, argument.type, first, tuple(each.offset for each in way), is_reordered))
+        elif argument.type and way[0].type == Pointer(argument.type) and not argument.is_by_reference:
+            indirect.setdefault(taken[0], Indirect(taken[0], size_of(argument.type, structs)))
+        last = max(taken, default=last)
     if returned is not None:
         all_names[returned], types[returned] = "result", Pointer(declared_result)
     shown = declared_result if declared_result and _is_returned_as(declared_result, result, structs) else None
-    return Interface(tuple(all_names), tuple(types), shown, structs, tuple(split), returned)
+    return Interface(tuple(all_names), tuple(types), shown, structs, tuple(split), returned, tuple(indirect.values()))
 
 
 def _own_name(parameter: str) -> str:
@@ -140,13 +150,13 @@ def _ways(argument: _Argument, ahead: list[tuple[Type, bool]], structs: tuple[St
             yield [_Piece("", None)]
         yield []
         return
-    fields = list(islice(_fields(type, structs, "", 0, 0), _MOST_PIECES + 1))
+    fields = sorted(islice(_fields(type, structs, "", 0, 0), _MOST_PIECES + 1), key=lambda field: field.offset)
     if len(fields) <= len(types) and all(map(_is_passed_as, (field.type for field in fields), types)):
         yield [_retyped(field, passed) for field, passed in zip(fields, types, strict=False)]
     if isinstance(type, Pointer | Float):
         return
-    yield from _in_registers(size_of(type, structs), types)
-    if types and is_pointer(types[0]) and size_of(type, structs) > 8:
+    yield from _in_registers(size_of(type, structs), types, argument.pointer_size)
+    if types and is_pointer(types[0]) and size_of(type, structs) > argument.pointer_size:
         yield [_Piece("", Pointer(type))]
 
 
@@ -166,14 +176,15 @@ def _fields(type: Declared, structs: tuple[Struct, ...], path: str, offset: int,
         yield _Piece(path, type, offset)
 
 
-def _in_registers(size: int, types: list[Type]) -> Iterator[list[_Piece]]:
+def _in_registers(size: int, types: list[Type], pointer_size: int) -> Iterator[list[_Piece]]:
     """Give the way in which an argument's bytes fill parameters one after another, whatever its fields are."""
-    sizes = [8 if is_pointer(type) else scalar(type).size for type in types]
-    for count, end in enumerate(accumulate(sizes), 1):
-        if end >= size:
-            offsets = accumulate(sizes[: count - 1], initial=0)
-            if not is_pointer(types[0]) or count > 1:
-                yield [_Piece(f".{number}", None, offset) for number, offset in enumerate(offsets)]
+    pieces, end, widest = list[_Piece](), 0, 1
+    for number, type in enumerate(types):
+        width = pointer_size if is_pointer(type) else scalar(type).size
+        pieces.append(_Piece(f".{number}", None, end + -end % width))
+        end, widest = pieces[-1].offset + width, max(widest, width)
+        if end + -end % widest >= size:  # padding at the end is not passed
+            yield pieces
             return
 
 

@@ -2,23 +2,32 @@
 
 import re
 
+from mapper.frontend.llvm.debug_types import DebugTypes
 from mapper.frontend.llvm.listing import LOCAL, Definition, Listing, result_of
 from mapper.frontend.llvm.types import DataLayout, is_aggregate
+from mapper.ir.declared import size_of
 
-GIVEN, RETURNED = '"mapper.given"', '"mapper.returned"'  # mark such parameters
+GIVEN, RETURNED = '"mapper.given"', '"mapper.returned"'  # mark such parameters, with the bytes accessed
 
 
 def by_pointer(listing: Listing, function: Definition) -> tuple[str, list[str]]:
     """Give the module with such a kernel rewritten, and a note on each struct."""
     head, body = function.head, function.text.removeprefix(function.head)
-    prologue, notes = "", []
+    prologue, notes, layout = "", [], DataLayout(listing.text)
     result = re.search(r"(<?\{.*\}>?|\[.*\]|%\S+) (?=@)", head.partition(f"{function.symbol}(")[0])
     if result:
         head = f"{head[: result.start()]}void {head[result.end() :]}"
         separator = ", " if function.parameters else ""
-        head = head.replace(f"@{function.symbol}(", f"@{function.symbol}(ptr {RETURNED} %mapper.result{separator}", 1)
+        in_registers = layout.shape(result[1]).size
+        size = min(_declared_result_size(listing, function) or in_registers, in_registers)
+        pointer = f'ptr {RETURNED}="{size}" %mapper.result'
+        head = head.replace(f"@{function.symbol}(", f"@{function.symbol}({pointer}{separator}", 1)
         head = head.replace(" noundef void ", " void ", 1)
-        body = re.sub(r"(?m)^  ret (.*?)(, !.*)?$", r"  store \1, ptr %mapper.result, align 1\n  ret void\2", body)
+        store = r"  store \1, ptr %mapper.result, align 1\n"
+        if size < in_registers:  # the rest of the last register must not be stored
+            prologue += f"  %mapper.registers = alloca {result[1]}\n"
+            store = r"  store \1, ptr %mapper.registers, align 1\n" + _copy("%mapper.result", "%mapper.registers", size)
+        body = re.sub(r"(?m)^  ret (.*?)(, !.*)?$", store + r"  ret void\2", body)
         notes.append("Argument 0 points to the struct that is returned.")
     for position, parameter in enumerate(function.parameters, 1 if result else 0):
         in_memory = re.search(r"\b(byval|sret)\((.*?)\) ", parameter)
@@ -26,7 +35,8 @@ def by_pointer(listing: Listing, function: Definition) -> tuple[str, list[str]]:
             continue
         name, copy = LOCAL.findall(parameter)[-1], f"%mapper.copy.{position}"
         is_given = not in_memory or in_memory[1] == "byval"
-        head = head.replace(parameter, f"ptr {GIVEN if is_given else RETURNED} {name}", 1)
+        size = layout.shape(in_memory[2] if in_memory else parameter).size
+        head = head.replace(parameter, f'ptr {GIVEN if is_given else RETURNED}="{size}" {name}', 1)
         role = "passed by value" if is_given else "returned"
         notes.append(f"Argument {position} points to the struct that is {role}.")
         if not in_memory:
@@ -34,12 +44,21 @@ def by_pointer(listing: Listing, function: Definition) -> tuple[str, list[str]]:
             prologue += f"  {copy} = load {type}, ptr {name}, align 1\n"
             body = _renamed(body, name, copy)
         elif is_given and _may_change(function, name):  # the caller's own struct must stay as it is
-            size = DataLayout(listing.text).shape(in_memory[2]).size
             prologue += f"  {copy} = alloca {in_memory[2]}\n"
-            prologue += f"  call void @llvm.memcpy.p0.p0.i32(ptr {copy}, ptr {name}, i32 {size}, i1 false)\n"
+            prologue += _copy(copy, name, size)
             body = _renamed(body, name, copy)
     body = re.sub(r"(?m)^(?=  )", lambda _: prologue, body, count=1)
     return listing.text.replace(function.text, head + body), notes
+
+
+def _declared_result_size(listing: Listing, function: Definition) -> int | None:
+    types, tags = DebugTypes(listing.debug), listing.debug.signature(function.head)
+    declared = types.read(tags[0]) if tags else None
+    return size_of(declared, types.structs()) if declared else None
+
+
+def _copy(target: str, source: str, size: int) -> str:
+    return f"  call void @llvm.memcpy.p0.p0.i32(ptr {target}, ptr {source}, i32 {size}, i1 false)\n"
 
 
 def _may_change(function: Definition, pointer: str) -> bool:

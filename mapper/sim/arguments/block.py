@@ -109,7 +109,8 @@ class Block:
 def shown_as(type: Scalar, given: Sequence[Any] | NDArray[Any]) -> Scalar:
     """Choose the sign with which to show integers whose source declares none.
 
-    NumPy's type decides if there is one. Otherwise narrow integers are signed only if a negative one was given.
+    NumPy's type decides if there is one. Otherwise the numbers given decide, and where they fit either sign, integers
+    of 8 and 16 bits are left without one, and others are signed.
     """
     if not isinstance(type, Integer) or type.signed is not None:
         return type
@@ -117,7 +118,11 @@ def shown_as(type: Scalar, given: Sequence[Any] | NDArray[Any]) -> Scalar:
         return replace(type, signed=False)
     if isinstance(given, np.ndarray) and given.dtype.itemsize * 8 <= type.bits:
         return replace(type, signed=True)
-    return replace(type, signed=type.bits >= 32 or min(given, default=0) < 0)
+    if type.bits >= 32 or min(given, default=0) < 0:
+        return replace(type, signed=True)
+    if max(given, default=0) >= 1 << (type.bits - 1):
+        return replace(type, signed=False)
+    return type if type.bits in (8, 16) else replace(type, signed=True)
 
 
 def _width(type: Scalar, first_bit: int | None) -> int:

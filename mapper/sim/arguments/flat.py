@@ -1,9 +1,10 @@
 """A list of plain numbers, as the scalars of an array's elements one after another."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain
 from numbers import Integral, Number
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from mapper.ir.declared import Array, Complex, Declared, Float, Integer, Member,
 from mapper.ir.types import WORD_BYTES
 from mapper.sim.arguments.block import Block, Offsets, shown_as
 from mapper.sim.arguments.scalars import Scalar
-from mapper.sim.arguments.values import is_array
+from mapper.sim.arguments.values import Drawn, is_array
 from mapper.support import limits
 from mapper.support.errors import InputError
 
@@ -64,6 +65,9 @@ class FlatList:
 
     def __init__(self, numbers: Numbers, element: Declared, structs: tuple[Struct, ...], where: str) -> None:
         self.numbers, self.where = numbers, where
+        self._refuse_other_shape(element, structs)
+        while isinstance(element, Array):
+            element = element.element
         count, size = len(numbers.flat), size_of(element, structs)
         first = _first_scalars(element, structs, count)
         if count and not first:
@@ -77,7 +81,8 @@ class FlatList:
         self.size = max(self.end, (int(elements[-1]) + 1) * size) if count else 0  # of whole elements
         self.has_patterns = self._has_patterns()
 
-    def write(self, block: Block, start: int) -> Reader:
+    def write(self, block: Block, start: int, signed_widths: set[int]) -> Reader:
+        """Write the numbers. `signed_widths` is shared by all arguments, and is complete only when they are read."""
         shown: list[tuple[Scalar, NDArray[Any]]] = []
         for declared, positions in self.columns.items():
             type, given = declared, self._at(positions)
@@ -85,9 +90,16 @@ class FlatList:
                 type = Integer(declared.size, 8 * declared.size, signed=True)
             block.put_all(start + self.offsets[positions], type, given, self.where)
             shown.append((shown_as(type, given), positions))
+            if isinstance(type, Integer) and type.signed is None and np.min(given) < 0:
+                signed_widths.add(type.bits)
+
+        def with_sign(type: Scalar) -> Scalar:
+            if isinstance(type, Integer) and type.signed is None:
+                return replace(type, signed=type.bits in signed_widths)
+            return type
 
         def read() -> Any:
-            columns = [(block.get_all(start + self.offsets[positions], type), positions) for type, positions in shown]
+            columns = [(block.get_all(start + self.offsets[at], with_sign(type)), at) for type, at in shown]
             if len(columns) == 1:
                 return _shaped(columns[0][0], self.numbers)
             flat = np.empty(len(self.offsets), object)
@@ -103,14 +115,49 @@ class FlatList:
             return flat
         return flat[positions] if isinstance(flat, np.ndarray) else [flat[position] for position in positions.tolist()]
 
+    def _has_tuples(self) -> bool:
+        """Tell whether the innermost rows are tuples, each of which is the fields of one struct."""
+        row = self.numbers.given
+        for _ in self.numbers.shape[1:]:
+            row = row[0]
+        return len(self.numbers.shape) > 1 and isinstance(row, tuple)
+
+    def _refuse_other_shape(self, element: Declared, structs: tuple[Struct, ...]) -> None:
+        """Refuse rows that do not end where the declared rows or structs do."""
+        if len(self.numbers.shape) < 2 or len(self.numbers.flat) == 0:
+            return
+        given = list(accumulate(reversed(self.numbers.shape[1:]), mul))
+        if self.numbers.are_complex:
+            given = [2 * length for length in given]
+        declared = _row_lengths(element, structs, 0)
+        if not declared:
+            return
+        may_hold_several = declared[-1] in given or not (isinstance(element, Array) or self._has_tuples())
+        for length in given:
+            if length not in declared and not (may_hold_several and length % declared[-1] == 0):
+                nearest = next((each for each in declared if each > length), declared[-1])
+                cause = f"the rows of {self.where} have {length} numbers, but its type has {nearest} in each"
+                raise InputError(f"{cause}; give whole rows, structs in braces, or one flat list")
+
     def _has_patterns(self) -> bool:
-        """Tell whether structs of floats and other scalars are given as their words, each float as its bit pattern."""
+        """Tell whether structs of floats and other scalars are given as their words, each float as its bit pattern.
+
+        A list that could as well mean the floats' values is refused.
+        """
         floats = [positions for type, positions in self.columns.items() if isinstance(type, Float)]
-        if not floats or len(self.columns) == 1:
+        if not floats or len(self.columns) == 1 or self._has_tuples():
             return False
         if not all(issubclass(each, Integral) for each in set(map(type, self.numbers.flat))):
             return False
-        return any(abs(int(number)) >= _LEAST_FLOAT_PATTERN for positions in floats for number in self._at(positions))
+        entries = [number for positions in floats for number in self._at(positions) if number]
+        large = [number for number in entries if abs(int(number)) >= _LEAST_FLOAT_PATTERN]
+        if not large:
+            return False
+        are_words = isinstance(large[0], Drawn | np.int32 | np.uint32)
+        if not are_words and (len(large) < len(entries) or len(self.numbers.shape) > 1):
+            cause = f"in {self.where}, {large[0]} could be a float's value or its bit pattern"
+            raise InputError(f"{cause}; write {large[0]}.0 for the value, or give all words in one flat list")
+        return True
 
 
 def like(numbers: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -137,6 +184,20 @@ def _shaped(flat: NDArray[Any], numbers: Numbers) -> Any:
     if isinstance(numbers.given, bytes | bytearray) and flat.dtype.itemsize == 1:
         return type(numbers.given)(flat.tobytes())
     return flat.reshape(numbers.shape).tolist()
+
+
+def _row_lengths(type: Declared, structs: tuple[Struct, ...], depth: int) -> list[int]:
+    """Give the number of scalars in a type's innermost struct and in each array around that, from the inside."""
+    limits.enforce("the nesting depth of types", depth, limits.NESTING)
+    if isinstance(type, Array):
+        inner = _row_lengths(type.element, structs, depth + 1)
+        return [*inner, type.count * max(inner, default=1)] if type.count else inner
+    if isinstance(type, StructRef) and len(structs[type.index].members) == 1:
+        return _row_lengths(structs[type.index].members[0].type, structs, depth + 1)
+    if isinstance(type, StructRef | Complex):
+        count = len(_first_scalars(type, structs, limits.MEMORY_WORDS))
+        return [count] if count else []
+    return []
 
 
 def _first_scalars(element: Declared, structs: tuple[Struct, ...], count: int) -> list[tuple[Scalar, int]]:
@@ -185,7 +246,13 @@ def _storage(struct: Struct, structs: tuple[Struct, ...]) -> list[Member]:
 
 
 def _union_members(union: Struct, structs: tuple[Struct, ...]) -> list[Member]:
-    """Give the members that stand for a union: its most aligned one, and then bytes for the rest."""
+    """Give the members that stand for a union: its most aligned one, and then bytes for the rest.
+
+    No variant of a Rust enum includes the tag, so such an enum is its words, or its bytes if it is not whole words.
+    """
+    if union.is_enum:
+        unit = _BYTE if union.size % WORD_BYTES else Integer(WORD_BYTES, 32, signed=True)
+        return [Member("", Array(unit, union.size // unit.size), 0)] if union.size else []
     whole = [member for member in union.members if member.first_bit is None and member.offset == 0]
     if not whole:
         return [Member("", Array(_BYTE, union.size), 0)] if union.size else []

@@ -1,5 +1,6 @@
 """NumPy's structured arrays, as arrays of structs. Fields are matched by name, and converted a column at a time."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,8 @@ def write_records(
         return lambda: _joined(real(), imaginary())
     block.put_all(offsets.ravel(), type, array.ravel(), where)
     shown = shown_as(type, array.ravel())
+    if isinstance(shown, Integer) and shown.signed is None:
+        shown = replace(shown, signed=False)
     return lambda: like(block.get_all(offsets.ravel(), shown), array.dtype).reshape(array.shape)
 
 
@@ -63,6 +66,8 @@ def _write_structs(
     array: NDArray[Any], struct: Struct, offsets: Offsets, block: Block, structs: tuple[Struct, ...], where: str
 ) -> Reader:
     """Write structs a field at a time. The names `f0`, `f1`, … that NumPy makes up mean the members in order."""
+    if struct.is_enum:
+        raise InputError(f"{where} is an enum with data, so give each as a dict that names its variant")
     names = list(array.dtype.names or ())
     if names == [f"f{number}" for number in range(len(names))] and len(names) == len(listed(struct)):
         members = listed(struct)

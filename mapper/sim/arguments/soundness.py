@@ -17,7 +17,8 @@ def refuse_unsound(interface: Interface, count: int) -> None:
         if not all(_lies_within(member, struct, structs) for member in struct.members):
             raise InputError(f"its declared types are damaged: a field lies outside the struct '{struct.name[:60]}'")
     lengths_fit = {len(interface.names), len(interface.parameters)} <= {0, count}
-    pieces_fit = all(0 <= each.first < each.first + len(each.offsets) <= count for each in interface.pieces)
+    pieces_fit = all(0 <= each.first <= count - len(each.offsets) for each in interface.pieces)
+    pieces_fit &= all(0 <= each.position < count and each.size >= 0 for each in interface.indirect)
     if not lengths_fit or not pieces_fit or interface.returned not in (None, *range(len(interface.parameters))):
         raise InputError(f"its declared types are damaged: they are not those of {count} arguments")
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mapper.ir.declared import Array, Complex, Declared, Member, Pointer, Struct, StructRef, size_of
+from mapper.ir.declared import Array, Complex, Declared, Integer, Member, Pointer, Struct, StructRef, size_of
 from mapper.ir.types import WORD_BYTES
 from mapper.sim.arguments.block import Block
 from mapper.sim.arguments.flat import FlatList, Reader, numbers_in
@@ -19,6 +19,7 @@ from mapper.sim.arguments.records import write_records
 from mapper.sim.arguments.scalars import Scalar, number_from
 from mapper.sim.arguments.undeclared import WIDE_WORD, element_for_bytes, element_for_words
 from mapper.sim.arguments.values import Address, argument_called, as_address, described, is_array, is_struct
+from mapper.sim.arguments.variants import is_variant_name, tag_of, variant_given, variant_held
 from mapper.support import limits
 from mapper.support.errors import InputError
 
@@ -61,6 +62,8 @@ class Writer:
         self.blocks: list[Block] = []
         self.links: list[PendingPointer] = []
         self.notes: list[str] = []
+        self.signed_widths: set[int] = set()  # of the integers without a declared sign that were given as negative
+        self.without_vtable: str | None = None  # the first object that is given with a null pointer to its vtable
         self._bytes = 0
 
     def pointee(
@@ -99,6 +102,10 @@ class Writer:
             case Array(element, count):
                 size = size_of(element, self.structs)
                 return [self.shown(element, spot.inner(index * size, "")) for index in range(count or 0)]
+            case StructRef(index) if self.structs[index].is_enum:
+                enum = self.structs[index]
+                held = variant_held(enum, self.structs, spot.block, spot.offset) or tag_of(enum)
+                return {held.name: self._shown_member(held, spot)} if held else {}
             case StructRef(index):
                 members = by_name(self.structs[index], self.structs)
                 return {name: self._shown_member(member, spot) for name, member in members.items()}
@@ -110,10 +117,22 @@ class Writer:
     def _fill(self, value: Any, block: Block, depth: int) -> tuple[Block, Reader]:
         self.blocks.append(block)
         spot = Destination(block, 0, block.path, depth)
-        if not is_struct(value):
-            return block, self._elements(value, block.element, None, spot)
+        if is_array(value):
+            reader = self._elements(value, _element_listed(value, block.element, spot.where), None, spot)
+            if isinstance(block.element, Array) and block.element_size:  # the last row is filled up with zeros
+                self._grow(spot, len(block.data) + -len(block.data) % block.element_size)
+            return block, reader
         self._grow(spot, block.element_size)
+        if isinstance(value, dict) and not value and isinstance(block.element, Array | Complex):
+            return block, lambda: self.shown(block.element, spot)
         return block, self._value(value, block.element, spot)
+
+    def is_pointee(self, value: Any, type: Pointer | None) -> bool:
+        """Say whether a value for a pointer is the data that it points to, and not an address."""
+        target = type.target if type else None
+        if isinstance(target, Complex) and isinstance(value, complex | np.complexfloating):
+            return True
+        return is_array(value) or is_struct(value) or is_variant_name(value, target, self.structs)
 
     def _grow(self, spot: Destination, size: int) -> None:
         before = len(spot.block.data)
@@ -140,11 +159,11 @@ class Writer:
             return write_records(array, innermost, offsets, spot.block, self.structs, spot.where)
         numbers = numbers_in(array, spot.where)
         if numbers and not (len(numbers.shape) > 1 and isinstance(innermost, Pointer)):
-            flat = FlatList(numbers, innermost, self.structs, spot.where)
+            flat = FlatList(numbers, element, self.structs, spot.where)
             make_room(flat.size)
             if flat.has_patterns:
                 self.notes.append(f"the floats of {spot.where} are read as bit patterns; write 2.0 to give a value")
-            return flat.write(spot.block, spot.offset)
+            return flat.write(spot.block, spot.offset, self.signed_widths)
         if not isinstance(element, StructRef | Pointer | Array | Complex) and any(map(is_array, array)):
             raise InputError(f"the rows of {spot.where} differ in length")
         make_room(len(array) * size)
@@ -154,7 +173,11 @@ class Writer:
         return lambda: [reader() for reader in readers]
 
     def _value(self, value: Any, type: Declared, spot: Destination, first_bit: int | None = None) -> Reader:
+        if is_variant_name(value, type, self.structs):
+            value = {value: {}}
         match type:
+            case StructRef(index) if self.structs[index].is_enum and (is_struct(value) or is_array(value)):
+                return self._enum(value, type, spot)
             case StructRef(index) if is_struct(value) or is_array(value):
                 return self._struct(value, self.structs[index], spot)
             case Array(element, count) if is_array(value):
@@ -197,6 +220,8 @@ class Writer:
         """Write a struct, with zeros for the fields left out. Of a union, only the members given are read back."""
         readers: dict[str, Reader] = {}
         anonymous: list[Reader] = []
+        if self.without_vtable is None and any(member.is_hidden for member in struct.members):
+            self.without_vtable = spot.where
         for member, item in given_members(value, struct, self.structs, spot.where):
             inner = spot.inner(member.offset, f".{member.name}" if member.name else "")
             reader = self._value(item, member.type, inner, member.first_bit)
@@ -216,13 +241,40 @@ class Writer:
 
         return read
 
+    def _enum(self, value: Any, type: StructRef, spot: Destination) -> Reader:
+        """Write a variant of a Rust enum with its tag. The variant that it holds later is read back."""
+        enum, first_link = self.structs[type.index], len(self.links)
+        pairs, tag = given_members(value, enum, self.structs, spot.where), tag_of(enum)
+        variant = variant_given(pairs, enum, spot.where)
+        if variant and variant.discriminant is not None and tag and isinstance(tag.type, Integer):
+            spot.block.put_pattern(spot.offset + tag.offset, tag.type, variant.discriminant % 256**tag.type.size)
+        readers = {
+            member: self._value(item, member.type, spot.inner(member.offset, f".{member.name}"))
+            for member, item in pairs
+        }
+
+        def held() -> Member | None:
+            return variant_held(enum, self.structs, spot.block, spot.offset)
+
+        # A pointer is written later. One that serves as the tag is then not null, and so names its own variant.
+        pending = {link.spot.offset - spot.offset for link in self.links[first_link:] if link.spot.block is spot.block}
+        if variant and tag and tag.offset not in pending and held() != variant:
+            raise InputError(f"{spot.where} is given as {variant.name}, but its tag or its data mean another variant")
+
+        def read() -> Any:
+            if variant and held() == variant:
+                return {variant.name: readers[variant]()}
+            return self.shown(type, spot)
+
+        return read
+
     def _pointer(self, value: Any, type: Pointer, spot: Destination) -> Reader:
         """Write a pointer and what it points to.
 
         If the kernel changes it, both the new value and that data are shown.
         """
         address = as_address(value)
-        if address is None and not is_array(value) and not is_struct(value):
+        if address is None and not self.is_pointee(value, type):
             spot.block.put(spot.offset, type, 0 if value is None else value, spot.where)
             return lambda: self.shown(type, spot)
         if address is not None:
@@ -255,6 +307,21 @@ class Writer:
         position = bisect_right(self.blocks, address, key=_first_byte)
         block = self.blocks[position - 1] if position else None
         return block if block and address <= _first_byte(block) + len(block.data) else None
+
+
+def _element_listed(array: Any, element: Declared, where: str) -> Declared:
+    """Give the type of a list's items. For a pointer to an array, such as `S (&)[2]`, the list may be that array."""
+    if not isinstance(element, Array) or isinstance(array, np.ndarray) or numbers_in(array, where):
+        return element
+    types: list[Declared] = [element]
+    while isinstance(types[-1], Array):
+        types.append(types[-1].element)
+    depth, item = 0, array[0]
+    while is_array(item) and len(item) and depth < len(types) - 1:
+        depth, item = depth + 1, item[0]
+    if is_array(item):
+        return element
+    return types[-1 - depth]
 
 
 def _first_byte(block: Block) -> int:
