@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,9 +36,9 @@ class Flag(NamedTuple):
     value: str = ""
 
 
-def parse_flags(text: str) -> tuple[list[Flag], list[str]]:
+def parse_flags(given: str | Sequence[str]) -> tuple[list[Flag], list[str]]:
     """Give the flags for the compiler, and those that mean nothing here. Refuse any other."""
-    flags = list(_flags(text))
+    flags = list(_flags(given))
     ignored = [flag for flag in flags if flag.name in ("-l", "-L") or _IGNORED.fullmatch(flag.name)]
     for name, _ in flags:
         if name not in _VALUED and not _IGNORED.fullmatch(name) and not _PASSED.fullmatch(name):
@@ -54,9 +54,11 @@ def command_word(flag: Flag) -> str:
     return flag.name + (str(Path(flag.value).absolute()) if is_path else flag.value)
 
 
-def _flags(text: str) -> Iterator[Flag]:
+def _flags(given: str | Sequence[str]) -> Iterator[Flag]:
+    if not isinstance(given, Sequence) or not all(isinstance(word, str) for word in given):
+        raise InputError("it is a string as for a shell, or a list of strings with one word each", "cflags")
     try:
-        words = iter(shlex.split(text))
+        words = iter(shlex.split(given) if isinstance(given, str) else given)
     except ValueError as error:
         raise InputError(f"{str(error).lower()}; write the flags as for a shell", "cflags") from None
     for word in words:

@@ -1,4 +1,4 @@
-"""Expand fills and copies of memory. They go four bytes at a time, and then take the last two and the last one."""
+"""Expand fills, copies and comparisons of memory. The first two go by words, and then take the last few bytes."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -42,7 +42,7 @@ class Bulk:
 
     def copy(self, target: AlignedPointer, source: AlignedPointer, length: Operand, may_overlap: bool) -> None:
         """Copy bytes. The last chunks are read before the loop, which might overwrite them, and written after it."""
-        emit = self.emit
+        emit, source_align, target_align = self.emit, min(source.align, WORD_BYTES), min(target.align, WORD_BYTES)
         words, chunks = self._split(length)
         values = [self._if_wanted(chunk, partial(self._load, source, chunk), chunk.type) for chunk in chunks]
 
@@ -50,14 +50,26 @@ class Bulk:
             if may_overlap:
                 from_the_end = emit("sub", emit("sub", words, 1), index)
                 index = emit("sel", emit("icmp_ugt", target.pointer, source.pointer), from_the_end, index)
-            word = emit.load(emit.element(source.pointer, index, WORD_BYTES), I32, WORD_BYTES, source.align)
-            emit.store(word, emit.element(target.pointer, index, WORD_BYTES), WORD_BYTES, target.align)
+            word = emit.load(emit.element(source.pointer, index, WORD_BYTES), I32, WORD_BYTES, source_align)
+            emit.store(word, emit.element(target.pointer, index, WORD_BYTES), WORD_BYTES, target_align)
 
-        source, target = (AlignedPointer(each.pointer, min(each.align, WORD_BYTES)) for each in (source, target))
         self._loop(words, move)
         for chunk, value in zip(chunks, values, strict=True):
             assert value is not None
             self._if_wanted(chunk, partial(self._store, value, target, chunk))
+
+    def compare(self, first: Operand, second: Operand, length: Operand) -> Operand:
+        """Give the difference of the first two bytes that differ, or 0."""
+        emit, zero, length = self.emit, Const(0, I32), self.emit.convert(length, I32)
+        (loop, (index,)), (after, (result,)) = emit.block([I32]), emit.block([I32])
+        emit.branch(emit("icmp_ne", length, 0), (loop, [zero]), (after, [zero]))
+        emit.enter(loop)
+        a, b = (emit.convert(emit.load(emit.element(each, index), "i8", 1, 1), I32) for each in (first, second))
+        difference, following = emit("sub", a, b), emit("add", index, 1)
+        goes_on = emit("and", emit("icmp_eq", a, b), emit("icmp_ne", following, length))
+        emit.branch(goes_on, (loop, [following]), (after, [difference]))
+        emit.enter(after)
+        return result
 
     def repeat(self, value: Operand, target: AlignedPointer, count: Operand, size: int) -> None:
         """Store a value of `size` bytes so many times in a row."""
@@ -75,7 +87,7 @@ class Bulk:
         chunks = [
             _Chunk(emit("and", length, -2 * size), size, emit("icmp_ne", emit("and", length, size), 0))
             for size in (2, 1)
-            if size >> known_zeros
+            if size >= 2**known_zeros  # else the length is a multiple of twice this size
         ]
         return emit("lshr", length, 2), chunks
 

@@ -11,7 +11,7 @@ from mapper.frontend.llvm.types import scalar_type
 from mapper.ir.opcodes import CALL, FUNCTION_NAME
 from mapper.ir.ops import Operand
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import F32, F64, I32, I64, WORD_BYTES, Type, bits, is_integer
+from mapper.ir.types import BYTE_POINTER, F32, F64, I32, I64, WORD_BYTES, Type, bits, is_integer
 from mapper.support.errors import InputError
 
 _COMPLEX_PRODUCTS = {"__mulsc3": "float", "__muldc3": "double"}
@@ -45,6 +45,10 @@ class Calls:
     def _intrinsic(self, name: str, call: Instruction) -> Operand | tuple[Operand, ...]:
         if name in TRANSPARENT:
             return self.value(call.operands[0])
+        if name == "load.relative":  # a table of distances from itself, which lead out of it to other globals
+            table, offset = self._arguments(call)
+            distance = self.emit.load(self.emit.element(table, offset), I32, WORD_BYTES, WORD_BYTES)
+            return self.emit.convert(self.emit("add", self.emit.convert(table, I32), distance), BYTE_POINTER)
         if name in INTRINSICS:
             return INTRINSICS[name](self.emit, *self._arguments(call))
         if name in OVERFLOWS:

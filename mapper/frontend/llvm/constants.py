@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.llvm.debug import unescaped
 from mapper.frontend.llvm.listing import Listing
-from mapper.frontend.llvm.types import DataLayout, Scalar, Shape, Tokens, member, scalars
+from mapper.frontend.llvm.types import ArrayShape, DataLayout, Scalar, Shape, Tokens, member, scalars
 from mapper.ir.ops import Const, const
 from mapper.ir.original import Global
-from mapper.ir.types import BYTE_POINTER, F64, WORD_BYTES, from_float, is_float, to_float, wrap
+from mapper.ir.types import BYTE_POINTER, F64, from_float, is_float, to_float, wrap
 from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
 
@@ -101,9 +101,7 @@ class Constants:
             value = _ARITHMETIC[opcode](value, self._operand(tokens).value)
         while tokens.take() not in (")", ""):
             pass
-        if opcode == "inttoptr" and shape.stored > WORD_BYTES and value >= 2**31:
-            raise InputError(f"the pointer {value:#x} cannot be mapped, since an address has 32 bits")
-        return const(value, shape.type)
+        return const(value, shape.held)
 
     def _element(self, tokens: Tokens) -> Const:
         """Compute the address of a constant getelementptr."""
@@ -111,18 +109,20 @@ class Constants:
         while tokens.take() == ",":
             operands.append(self._operand(tokens))
         base, *indices = operands
-        address = base.value + sum(index.signed * shape.size for index in indices[:1])
-        for index in indices[1:]:
+        if base.symbol and base.symbol not in self._placed:
+            return base  # all of a global that mapper lacks is at null, as it is in a native run
+        address, shape = base.value, ArrayShape(shape, 0, 0, 1)  # the first index steps over whole objects
+        for index in indices:
             offset, shape = member(shape, index.signed)
             address += offset
-        return Const(wrap(address, BYTE_POINTER), BYTE_POINTER, base.symbol)
+        return Const(wrap(address, base.type), base.type, base.symbol)
 
     def _address(self, name: str) -> Const:
         if name not in self._placed:
             linkage, definition = self._definitions.get(name, ("", ""))
             if not definition or re.search(r"\bextern", linkage):
                 if self._owner.startswith(_VIRTUAL_TABLES):
-                    return Const(0, BYTE_POINTER)
+                    return Const(0, BYTE_POINTER, name)
                 if not definition:
                     raise InputError(f"the address of the function '{name}' cannot be mapped")
                 raise InputError(f"the global '{name}' is declared but undefined; pass it as an argument")

@@ -8,7 +8,7 @@ from mapper.frontend.image import ImageBuilder
 from mapper.frontend.llvm.bulk import AlignedPointer, Bulk
 from mapper.frontend.llvm.listing import arguments_in
 from mapper.frontend.llvm.routine import Instruction, Value
-from mapper.frontend.llvm.types import ArrayShape, DataLayout, Scalar, Shape, member, scalars
+from mapper.frontend.llvm.types import ArrayShape, DataLayout, Shape, member, scalars
 from mapper.ir.cfg_builder import CfgBuilder
 from mapper.ir.ops import Const, Operand
 from mapper.ir.types import BYTE_POINTER, I32, I64, WORD_BYTES, Type, bits
@@ -22,13 +22,18 @@ def is_bulk(call: Instruction) -> bool:
     return _BULK.fullmatch(call.callee) is not None and len(call.operands) > 3 and call.operands[0].type == "ptr"
 
 
+def is_comparison(call: Instruction) -> bool:
+    """Say whether the call has the name and the types of `memcmp` or `bcmp`."""
+    types = " ".join(operand.type for operand in call.operands[:-1])
+    return call.callee in ("memcmp", "bcmp") and call.type == I32 and types in ("ptr ptr i32", "ptr ptr i64")
+
+
 class Memory:
     def __init__(
         self, emit: CfgBuilder, layout: DataLayout, image: ImageBuilder, value: Callable[[Value], Operand]
     ) -> None:
         self.emit, self.layout, self.image, self.value = emit, layout, image, value
-        self.unwrapped: set[Operand] = set()  # the products that the source promises not to overflow
-        self._has_long_pointers = layout.shape("ptr").size > WORD_BYTES
+        self.never_overflowing: set[Operand] = set()  # the results of the instructions that are marked `nsw`
 
     def local_array(self, alloca: Instruction) -> Operand:
         count = self.value(alloca.operands[0])
@@ -53,7 +58,9 @@ class Memory:
         """Give the scalars of the value, of which a struct has several."""
         pointer = self.value(load.operands[0])
         return tuple(
-            self._scalar(self.emit.element(pointer, offset), scalar, math.gcd(_align(load.text), offset))
+            self.emit.load(
+                self.emit.element(pointer, offset), scalar.held, scalar.stored, math.gcd(_align(load.text), offset)
+            )
             for offset, scalar in scalars(self.layout.shape(load.type))
         )
 
@@ -77,32 +84,30 @@ class Memory:
             bulk.copy(place, AlignedPointer(second, source_align), length, may_overlap="memmove" in call.callee)
         return target
 
-    def pointer_from(self, integer: Operand) -> Operand:
-        """Make a pointer, which has 32 bits here. Where the source's have 64, assert that it is below 2**31."""
-        if bits(integer.type) > 32 and self._has_long_pointers:
-            self.emit("assert", self.emit("icmp_ult", self.emit.convert(integer, I64), 2**31))
-        return self.emit.convert(integer, BYTE_POINTER)
+    def compare(self, call: Instruction) -> Operand:
+        return Bulk(self.emit).compare(*map(self.value, call.operands[:3]))
+
+    def address(self, pointer: Operand) -> Operand:
+        """Give a pointer as an address. If it is held as 64 bits, assert that it is below 2**31."""
+        if pointer.type == I64:
+            self.emit("assert", self.emit("icmp_ult", pointer, 2**31))
+        return self.emit.convert(pointer, BYTE_POINTER)
 
     def difference(self, first: Operand, second: Operand, type: Type) -> Operand | None:
         """Subtract two addresses in one word, if that is what these wide integers are."""
         casts = [self.emit.source(each, "zext") for each in (first, second)]
         words = [cast.operands[0] for cast in casts if cast]
         pointers = [cast.operands[0] for word in words if (cast := self.emit.source(word, "cast_bitcast"))]
-        if [pointer.type for pointer in pointers] != [BYTE_POINTER, BYTE_POINTER] or not self._has_long_pointers:
+        if [pointer.type for pointer in pointers] != [BYTE_POINTER, BYTE_POINTER] or not self.layout.has_long_pointers:
             return None
         return self.emit("sext", self.emit("sub", *words), type=type)
-
-    def _scalar(self, pointer: Operand, scalar: Scalar, align: int) -> Operand:
-        if scalar.type == BYTE_POINTER and scalar.stored > WORD_BYTES:
-            return self.pointer_from(self.emit.load(pointer, I64, scalar.stored, align))
-        return self.emit.load(pointer, scalar.type, scalar.stored, align)
 
     def _indexed(self, pointer: Operand, index: Operand, stride: int) -> Operand:
         """Step by an index. If an optimiser has made it a byte offset, the factor goes back into the stride."""
         if bits(index.type) < 32:
             index = self.emit("sext", index, type=I32)
         product = self.emit.source(index, "shl", "mul")
-        is_exact = index in self.unwrapped or bits(index.type) > 32
+        is_exact = index in self.never_overflowing or bits(index.type) > 32
         if stride % WORD_BYTES and product and is_exact and isinstance(factor := product.operands[1], Const):
             whole = stride * (factor.signed if product.opcode == "mul" else 1 << min(factor.value, 64))
             if whole % WORD_BYTES == 0 and abs(whole) < 2**30:

@@ -10,16 +10,17 @@ from mapper.frontend.kernel import Kernel
 from mapper.frontend.llvm.calls import Calls
 from mapper.frontend.llvm.constants import Constants
 from mapper.frontend.llvm.interface import interface_of
+from mapper.frontend.llvm.long_pointers import merged_bits
 from mapper.frontend.llvm.loops import SourceLoops
-from mapper.frontend.llvm.memory import Memory, is_bulk
+from mapper.frontend.llvm.memory import Memory, is_bulk, is_comparison
 from mapper.frontend.llvm.routine import Instruction, Routine, Value
 from mapper.frontend.llvm.selection import Selection
 from mapper.frontend.llvm.types import DataLayout, is_aggregate, member, scalar_type, scalars
 from mapper.ir.cfg_builder import CfgBuilder, Jump
 from mapper.ir.opcodes import OPCODES
-from mapper.ir.ops import Arg, Operand, Signature, const
+from mapper.ir.ops import Arg, Const, Operand, Signature, const
 from mapper.ir.original import Global, Original
-from mapper.ir.types import I1, I32, WORD_BYTES, Type, bits
+from mapper.ir.types import BYTE_POINTER, I1, I32, I64, WORD_BYTES, Type, bits
 from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
 
@@ -51,12 +52,12 @@ def _without_debug_info(text: str) -> str:
 
 def _failing_blocks(routine: Routine) -> set[str]:
     """Find the blocks that can only end in a panic, a failed `assert` or another call that never returns."""
-    failing = [name for name, block in routine.blocks.items() if block[-1].opcode == "unreachable"]
-    for name in failing:
-        for source in routine.flow.predecessors(name):
-            if source not in failing and all(target in failing for target in routine.flow.successors(source)):
-                failing.append(source)
-    return set(failing)
+    failing: set[str] = set()
+    for name in nx.dfs_postorder_nodes(routine.flow):  # a block follows its successors, except around a loop
+        targets = set(routine.flow.successors(name))
+        if routine.blocks[name][-1].opcode == "unreachable" or (targets and targets <= failing):
+            failing.add(name)
+    return failing
 
 
 class _Translator:
@@ -78,6 +79,7 @@ class _Translator:
         self.constants = Constants(routine.listing, self.layout, self.image)
         self.memory = Memory(self.emit, self.layout, self.image, self._value)
         self.calls = Calls(self.emit, self._value)
+        self.merged_bits = merged_bits(routine) if self.layout.has_long_pointers else set()
         self._translate_blocks()
         self.line = routine.line
         variables = self.constants.finish()
@@ -105,9 +107,10 @@ class _Translator:
         order = [name for name in nx.dfs_postorder_nodes(routine.flow, entry) if name not in self.failing][::-1]
         for name in order:
             self._declare(name)
-        for self.block in order:
-            self.emit.enter(self.labels[self.block])
-            for instruction in routine.blocks[self.block]:
+        for name in order:
+            self.block = name
+            self.emit.enter(self.labels[name])
+            for instruction in routine.blocks[name]:
                 checkpoint()
                 self._follow(instruction)
                 if instruction.opcode in ("br", "switch", "ret"):
@@ -122,7 +125,7 @@ class _Translator:
     def _declare(self, block: str) -> None:
         """Make a block, with a parameter for each scalar of its phis."""
         self._follow(self.routine.blocks[block][0])
-        types = {phi.name: self._types(phi.type) for phi in self._phis(block)}
+        types = {phi.name: self._types(phi) for phi in self._phis(block)}
         all_types = [type for each in types.values() for type in each]
         self.labels[block], parameters = self.emit.block(all_types) if self.labels else (0, [])
         unnamed = iter(parameters)
@@ -131,14 +134,16 @@ class _Translator:
     def _phis(self, block: str) -> list[Instruction]:
         return [each for each in self.routine.blocks[block] if each.opcode == "phi"]
 
-    def _types(self, spelt: str) -> list[Type]:
-        if not is_aggregate(spelt):
-            return [scalar_type(spelt)]
-        return [scalar.type for _, scalar in scalars(self.layout.shape(spelt))]
+    def _types(self, instruction: Instruction) -> list[Type]:
+        if is_aggregate(instruction.type):
+            return [scalar.held for _, scalar in scalars(self.layout.shape(instruction.type))]
+        return [I64 if instruction.name in self.merged_bits else scalar_type(instruction.type)]
 
     def _translate(self, instruction: Instruction) -> Operand | Scalars | None:
         operands = instruction.operands
         match instruction.opcode:
+            case "call" if is_comparison(instruction):
+                return self.memory.compare(instruction)
             case "call":
                 return self.memory.bulk(instruction) if is_bulk(instruction) else self.calls.translate(instruction)
             case "alloca":
@@ -153,12 +158,14 @@ class _Translator:
             case "freeze":
                 return self._scalars(operands[0])
             case "select":
-                choices = zip(self._scalars(operands[1]), self._scalars(operands[2]), strict=True)
+                choices = zip(*(self._merged(each, instruction) for each in operands[1:]), strict=True)
                 return tuple(self.emit("sel", self._value(operands[0]), *pair) for pair in choices)
             case "extractvalue":
                 return self._scalars(operands[0])[self._field(instruction)]
-            case "extractelement" if operands[0].text in self.values and operands[1].text[-2:] in (" 0", " 1"):
-                return self.values[operands[0].text][int(operands[1].text[-1])]  # x86-64's complex product is a vector
+            case "extractelement" if operands[0].text in self.values:  # x86-64's complex product is a vector
+                index = self._value(operands[1])
+                if isinstance(index, Const) and index.value < 2:
+                    return self.values[operands[0].text][index.value]
             case "insertvalue":
                 whole = list(self._scalars(operands[0]))
                 whole[self._field(instruction)] = self._scalars(operands[1])
@@ -178,9 +185,9 @@ class _Translator:
     def _arithmetic(self, instruction: Instruction) -> Operand:
         opcode = instruction.opcode
         if opcode not in (*_OPCODES, "icmp", "fcmp", "ptrtoint", "ptrtoaddr", "inttoptr"):
-            self._types(instruction.type)  # a vector is refused as such, with advice
+            self._types(instruction)  # a vector is refused as such, with advice
             raise InputError(f"the instruction '{opcode}' cannot be mapped")
-        type, values = scalar_type(instruction.type), [self._value(operand) for operand in instruction.operands]
+        type, values = scalar_type(instruction.type), self._operands(instruction)
         match opcode:
             case "icmp" | "fcmp":
                 words = re.findall(r"\w+", instruction.text)
@@ -191,13 +198,22 @@ class _Translator:
             case "ptrtoint" | "ptrtoaddr":
                 return self.emit.convert(values[0], type)
             case "inttoptr":
-                return self.memory.pointer_from(values[0])
+                return self.emit.convert(values[0], self.layout.pointer.held)
             case "sub" if distance := self.memory.difference(values[0], values[1], type):
                 return distance
         result = self.emit(_OPCODES[opcode], *values, type=type)
         if "nsw" in instruction.text.split()[:3]:
-            self.memory.unwrapped.add(result)
+            self.memory.never_overflowing.add(result)
         return result
+
+    def _operands(self, instruction: Instruction) -> list[Operand]:
+        """Give the operands of arithmetic. Long pointers stay bits, unless one of the operands is an address."""
+        if scalar_type(instruction.operands[0].type) != BYTE_POINTER:
+            return [self._value(operand) for operand in instruction.operands]
+        values = [self._scalars(operand)[0] for operand in instruction.operands]
+        if any(value.type == BYTE_POINTER and not isinstance(value, Const) for value in values):
+            return [self.memory.address(value) for value in values]
+        return [self.emit.convert(value, self.layout.pointer.held) for value in values]
 
     def _terminator(self, instruction: Instruction) -> None:
         operands = instruction.operands
@@ -246,12 +262,18 @@ class _Translator:
         self.emit.jump(*self._jump(default))
 
     def _jump(self, target: Value) -> Jump:
-        passed = [phi.operands[phi.incoming.index(self.block)] for phi in self._phis(target.text)]
-        return self.labels[target.text], [scalar for value in passed for scalar in self._scalars(value)]
+        passed = [self._merged(phi.operands[phi.incoming.index(self.block)], phi) for phi in self._phis(target.text)]
+        return self.labels[target.text], [scalar for each in passed for scalar in each]
+
+    def _merged(self, value: Value, merge: Instruction) -> list[Operand]:
+        """Give the scalars of an operand of a phi or a select, each in the type that holds the result."""
+        pairs = zip(self._scalars(value), self._types(merge), strict=True)
+        return [self.memory.address(x) if type == BYTE_POINTER else self.emit.convert(x, type) for x, type in pairs]
 
     def _scalars(self, value: Value) -> Scalars:
         return self.values[value.text] if value.text in self.values else self.constants.read(value.text)
 
     def _value(self, value: Value) -> Operand:
-        scalar_type(value.type)  # which refuses a struct or a vector
+        if scalar_type(value.type) == BYTE_POINTER:  # this also refuses a struct or a vector
+            return self.memory.address(self._scalars(value)[0])
         return self._scalars(value)[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mapper.ir.types import BYTE_POINTER, F32, F64, VOID, Type, bits
+from mapper.ir.types import BYTE_POINTER, F32, F64, I64, VOID, Type, bits
 from mapper.support import limits
 from mapper.support.errors import InputError
 
@@ -12,6 +12,10 @@ _TOKEN = re.compile(r'c?"[^"]*"|[%@]"[^"]*"|[%@]?[-+\w.$]+|\S')
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
 # The alignments, in bits, that LLVM takes where a data layout is silent.
 _DEFAULT_ALIGNMENTS = {"i1": 8, "i8": 8, "i16": 16, "i32": 32, "i64": 32}
+_ON_VECTORS = (
+    "compile with -fno-vectorize -fno-slp-vectorize. If a vector remains, the source has one, or the machine passes "
+    "floats of a struct or a complex number in one: pass those by pointer, or give the C"
+)
 
 
 class Tokens:
@@ -34,7 +38,7 @@ def scalar_type(spelt: str) -> Type:
     if re.fullmatch(r"i\d+", spelt) and bits(spelt) <= 128:
         return spelt
     if spelt.startswith("<") and not spelt.startswith("<{"):
-        raise InputError(f"a vector ({spelt}) cannot be mapped; compile with -fno-vectorize -fno-slp-vectorize")
+        raise InputError(f"a vector ({spelt}) cannot be mapped; {_ON_VECTORS}")
     known = {"float": F32, "double": F64, "ptr": BYTE_POINTER, "void": VOID}
     if spelt not in known:
         raise InputError(f"a value of type {spelt} cannot be mapped")
@@ -57,6 +61,11 @@ class Scalar:
     @property
     def type(self) -> Type:
         return scalar_type(self.spelt)
+
+    @property
+    def held(self) -> Type:
+        """The type that holds all its bits. For a long pointer that is not the type of an address."""
+        return I64 if self.spelt == "ptr" and self.stored == 8 else self.type
 
 
 @dataclass(frozen=True)
@@ -114,6 +123,7 @@ class DataLayout:
                 self._alignments[found[1]] = int(found[2])
         if self._pointer_bits not in (32, 64):
             raise InputError(f"the IR is for a machine whose pointers have {self._pointer_bits} bits, not 32 or 64")
+        self.pointer, self.has_long_pointers = self._scalar("ptr"), self._pointer_bits == 64
 
     def shape(self, spelt: str) -> Shape:
         """Read the type with which the text begins."""
@@ -131,7 +141,7 @@ class DataLayout:
         if token not in ("[", "<"):
             return self._scalar(token)
         if not (count := tokens.take()).isdigit():
-            raise InputError("a vector cannot be mapped; compile with -fno-vectorize -fno-slp-vectorize")
+            raise InputError(f"a vector cannot be mapped; {_ON_VECTORS}")
         _, element, _ = tokens.take(), self.read(tokens, depth + 1), tokens.take()
         if isinstance(element, Scalar) and token == "<":
             width = int(count) * (1 if element.spelt == "i1" else 8 * element.stored)

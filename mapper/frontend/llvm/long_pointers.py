@@ -1,0 +1,25 @@
+"""Tell the 64-bit pointers that are addresses from those that may be any bits.
+
+An address has 32 bits here. But an optimiser may load a union as a pointer, whatever member it holds. So a long pointer
+that is loaded or made of an integer stays an i64 while it is only moved, and becomes an address where it is followed.
+"""
+
+import networkx as nx
+
+from mapper.frontend.llvm.routine import Routine
+
+
+def merged_bits(routine: Routine) -> set[str]:
+    """Find the phis and selects of pointers that may get such bits. One that a loop steps is an address."""
+    pointers = {each.name: each for each in routine.instructions if each.type == "ptr"}
+    uses: nx.DiGraph[str] = nx.DiGraph()
+    for each in pointers.values():
+        if each.opcode in ("phi", "select", "freeze", "getelementptr"):
+            uses.add_edges_from((operand.text, each.name) for operand in each.operands if operand.type == "ptr")
+    steps = {name for name, each in pointers.items() if each.opcode == "getelementptr"}
+    uses.remove_nodes_from(
+        [name for cycle in nx.strongly_connected_components(uses) if cycle & steps for name in cycle]
+    )
+    made = {name for name, each in pointers.items() if each.opcode in ("load", "inttoptr", "extractvalue")}
+    sources = [name for name in uses if name in made or name.startswith("ptr inttoptr")]
+    return {name for layer in nx.bfs_layers(uses, sources) for name in layer}
