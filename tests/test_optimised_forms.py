@@ -101,3 +101,9 @@ def test_flags_may_be_a_list_of_words():
     assert value_of("int kernel(int a) { return a + N; }", "c", 1, cflags=["-D", "N=2 + 3", "-std=c99"]) == 6
     with pytest.raises(InputError, match="a list of strings"):
         mapped("int kernel(int a) { return a; }", format="c", cflags=[3])
+
+
+def test_optimised_ir_whose_debug_info_tracks_assignments_runs_natively():
+    text = optimised_ir("int kernel(int i, int j) { int t[4] = {0}; t[i] = 7; return t[j]; }", "-g")
+    assert "!DIAssignID" in text
+    assert value_of(text, "ll", 2, 2) == 7

@@ -46,7 +46,7 @@ def translate(selection: Selection, memory_base: int) -> Kernel:
 
 def _without_debug_info(text: str) -> str:
     """Give what clang made, without the metadata that is most of it."""
-    metadata = r'(?m)("[^"\n]*")|^(?:!|; | +#dbg_|.*@llvm.experimental.noalias).*\n|,? ![a-z][\w.]* !\d+'
+    metadata = r'(?m)("[^"\n]*")|^(?:!|; | +#dbg_|.*@llvm.experimental.noalias).*\n|,? ![a-zA-Z][\w.]* !\d+'
     return re.sub(metadata, lambda found: found[1] or "", text)
 
 
