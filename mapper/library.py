@@ -213,7 +213,7 @@ def map_kernel(
     format: "Format | None" = None,
     include: Sequence[str | os.PathLike[str]] = (),
     define: Sequence[str] = (),
-    cflags: str = "",
+    cflags: str | Sequence[str] = "",
     progress: Callable[["Progress"], None] | None = None,
     stop: Callable[[], bool] | None = None,
     customise: "Customiser | None" = None,

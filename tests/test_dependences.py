@@ -9,7 +9,7 @@ import pytest
 from mapper.analysis.overlap import meeting
 from mapper.analysis.polynomial import MODULUS, Polynomial
 from mapper.dfg.graph.ordering import missing_orders
-from mapper.dfg.if_conversion.steps import plain_graph
+from mapper.dfg.if_conversion.steps import if_converted
 from mapper.dfg.prepare import prepared_function
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import is_access
@@ -112,6 +112,6 @@ def test_a_long_loop_has_a_few_orderings_per_statement():
 def test_lowering_and_ordering_stop_at_the_deadline():
     code, graph = prepared_function(code_of(long_loop(2)), TARGETS["neura"]), counted([(True, 1, 0)])
     with until(0), pytest.raises(OutOfTime):
-        plain_graph(code, TARGETS["neura"])
+        if_converted(code, TARGETS["neura"])
     with until(0), pytest.raises(OutOfTime):
         missing_orders(graph)

@@ -56,7 +56,7 @@ def test_an_unknown_name_is_told_the_known_ones(lower, flags, message):
 def test_the_schedules_are_listed_with_the_labels_that_they_use(lower):
     lines = lower("bicg", schedules=True).splitlines()
     assert [line.split(":")[0] for line in lines[:3]] == ["L1", "L2", "  L3"]
-    assert lines[lines.index("flattened, updates kept in registers") + 1] == "    promote(L3)"
+    assert lines[lines.index("flattened, updates kept in registers") + 1].startswith("    promote(L3)")
 
 
 def test_a_schedule_is_followed_to_the_last_step(lower):

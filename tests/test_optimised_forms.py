@@ -54,7 +54,7 @@ def test_a_tagged_union_is_a_pointer_only_where_its_tag_says_so():
 
 def test_a_long_pointer_that_is_followed_must_be_an_address():
     result = mapped(ir_of("%p = inttoptr i64 %i to ptr\n%r = load i32, ptr %p\nret i32 %r", "i64 %i"), format="ll")
-    with pytest.raises(mapper.MapperError, match="line 4"):
+    with pytest.raises(mapper.MapperError, match="line 4 breaks the rule that a pointer which is used as an address"):
         result.run(2**32 + 2048)
 
 

@@ -185,6 +185,6 @@ def test_the_cycle_or_the_resource_that_sets_the_bound_is_shown():
         ("grant_predicate", 3),
         ("add", 2),
     ]
-    assert "a recurrence of 4 cycles per pass (lines 2, 3)" in plain.summary()
+    assert "a recurrence of 4 cycles per iteration (lines 2, 3)" in plain.summary()
     one_port = array(without=["mem", "mem_indexed"], tile_overrides=[{"tile_x": 1, "tile_y": 1, "fu_types": ["mem"]}])
     assert "bound: 3 ops of class mem on 1 tile" in mapped(text, one_port, unroll=1).summary()

@@ -3,7 +3,7 @@
 import pytest
 
 from mapper import Options, SimulationError
-from mapper.dfg.if_conversion.steps import plain_steps
+from mapper.dfg.if_conversion.steps import if_conversion_steps
 from mapper.dfg.prepare import first_steps
 from mapper.ir.cfg import Function
 from mapper.ir.opcodes import is_access
@@ -39,7 +39,7 @@ def source(name):
 
 def test_each_step_prints_as_ir_that_reads_back_and_means_the_same():
     steps = dict(first_steps(code_of(NEST), TARGETS["neura"]))
-    for name, form in (*steps.items(), *plain_steps(steps["target"], TARGETS["neura"])):
+    for name, form in (*steps.items(), *if_conversion_steps(steps["target"], TARGETS["neura"])):
         if isinstance(form, Function):
             value = run_function(code_of(print_function(form), "mlir"), [2, 0, 0], {0: 3, 1: 4}, 99)
         else:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from mapper.analysis.context import analyses_of
 from mapper.analysis.formula import iteration_formula
 from mapper.analysis.polynomial import Polynomial, signed_word
-from mapper.ir.graph import TripCount
+from mapper.ir.graph import IterationCount
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, loops_of
 from mapper.ir.opcodes import evaluate, is_pure
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
@@ -23,12 +23,12 @@ _MOST_STEPS = 20_000  # source iterations that are run one by one; after those, 
 _SAMPLES = 5  # of a loop that is too long to run
 
 
-def count_iterations(nest: Nest, arguments: Mapping[int, int]) -> TripCount:
+def count_iterations(nest: Nest, arguments: Mapping[int, int]) -> IterationCount:
     counter = TripCounter(nest, arguments)
     iterations = counter.iterations()
     runs_every_loop = all(counter.entries[loop.identity] for loop in loops_of(nest.body))
     formula = iteration_formula(nest) if counter.assumptions and runs_every_loop else None
-    return TripCount(iterations, formula or "", tuple(counter.assumptions))
+    return IterationCount(iterations, formula or "", tuple(counter.assumptions))
 
 
 def with_true_trips(nest: Nest, arguments: Mapping[int, int]) -> Nest:

@@ -10,7 +10,7 @@ from mapper.ir.graph import Candidate, Reservation, Use
 from mapper.ir.ops import Op
 from mapper.machine import cost
 from mapper.machine.array import Array
-from mapper.machine.bank_model import Banks, Stream, is_steady, slow_banks
+from mapper.machine.bank_model import BankModel, Stream, is_steady, slow_banks
 from mapper.machine.target import Target
 from mapper.support.errors import InputError
 
@@ -78,7 +78,7 @@ def _can_reserve(op: Op, array: Array) -> bool:
 
 
 def _with_scheduled_latencies(
-    candidate: Candidate, uses: Sequence[Use], reservable: Sequence[Use], banks: Banks, array: Array, target: Target
+    candidate: Candidate, uses: Sequence[Use], reservable: Sequence[Use], banks: BankModel, array: Array, target: Target
 ) -> Iterator[Candidate]:
     """Give the candidate with each scheduled latency that the bank model proposes.
 
@@ -106,7 +106,7 @@ def _with_scheduled_latencies(
         )
 
 
-def _streams(uses: Sequence[Use], banks: Banks) -> list[Stream]:
+def _streams(uses: Sequence[Use], banks: BankModel) -> list[Stream]:
     """Group accesses into the streams of the bank model."""
     members: dict[tuple[int, int | None, float], list[int]] = defaultdict(list)
     for reservation, rate in uses:

@@ -41,7 +41,7 @@ def read_kernel(
     include: tuple[Path, ...],
     define: tuple[str, ...],
     *,
-    flags: str = "",
+    flags: str | Sequence[str] = "",
     loop: int | None = None,
     keep_graph: bool = False,
     custom_ops: Collection[str] = (),

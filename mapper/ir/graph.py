@@ -93,7 +93,7 @@ class Graph:
 
 
 @dataclass(frozen=True)
-class TripCount:
+class IterationCount:
     """The iterations of one launch. They are exact unless something had to be assumed."""
 
     iterations: float
@@ -127,7 +127,7 @@ class Candidate:
     graph: Graph
     iterations: float = 1000.0  # an estimate, to weigh it against the others
     recipe: str = "as given"
-    count: TripCount | None = None
+    count: IterationCount | None = None
     nest: Nest | None = None  # the nest that it was flattened from
     is_loaded: bool = False  # whether each launch pays for loading it
     traffic: Traffic | None = None  # only for memory that can keep a tile waiting

@@ -32,7 +32,7 @@ class Dominators:
         return second == first
 
 
-def twins(edges: list[tuple[int, int]], root: int) -> dict[int, int]:
+def control_equivalent(edges: list[tuple[int, int]], root: int) -> dict[int, int]:
     """Find the nodes that run exactly when their immediate dominator does, and give that dominator for each.
 
     The flow must be acyclic, and its ways out must lead to SINK.

@@ -18,11 +18,13 @@ FALSE_VALUE: Value = (0, False)
 class FailedAssertion(SimulationError):
     """The condition of one of the source's `assert` ops is false."""
 
-    def __init__(self, line: int) -> None:
-        super().__init__(line)
-        self.line = line
+    def __init__(self, line: int, rule: str = "") -> None:
+        super().__init__(line, rule)
+        self.line, self.rule = line, rule  # a rule is given if the assertion is mapper's own
 
     def __str__(self) -> str:
+        if self.rule:
+            return f"line {self.line} breaks the rule that {self.rule}"
         return f"the check on line {self.line} fails" if self.line else "one of the source's checks fails"
 
 
@@ -54,7 +56,7 @@ def fire(op: Op, inputs: Sequence[Value], is_first: bool, memory: Memory) -> Val
         return FALSE_VALUE
     if op.opcode == "assert":
         if not words[0]:
-            raise FailedAssertion(op.line)
+            raise FailedAssertion(op.line, op.name)
         return FALSE_VALUE
     if op.size:
         return _access_bytes(op, words, memory)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mapper.ir.cfg import Block, Function
-from mapper.ir.loops import SINK, Region, loop_tree, twins
+from mapper.ir.loops import SINK, Region, control_equivalent, loop_tree
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, drained, guard_of, named
 from mapper.ir.ops import FALSE, TRUE, Operand
 from mapper.ir.rewrite import Builder
@@ -33,7 +33,7 @@ class _Structurer:
 
     def region(self, region: Region, depth: int) -> tuple[list[Item], dict[Edge, Guard]]:
         """Give a region's items, and the guard of each edge out of it or back to its header."""
-        twin = twins(list(_flow(region)), region.header.label)
+        twin = control_equivalent(list(_flow(region)), region.header.label)
         items: list[Item] = []
         guards: dict[int, Guard] = {}
         edges: dict[Edge, Guard] = {}

@@ -103,7 +103,7 @@ class Array:
     memory: Memory | None = None  # Without a memory, an access is an op like any other.
     template: TileTemplate = STOCK_TILE  # It has the moves that each tile can make.
 
-    def with_room(self, slots: int | None) -> Self:
+    def with_scheduled_latency(self, slots: int | None) -> Self:
         """Give the array as a schedule sees it whose scheduled latency is so many slots, whatever the memory's own."""
         return replace(self, memory=replace(self.memory, latency=slots)) if self.memory and slots else self
 

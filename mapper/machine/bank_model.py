@@ -43,7 +43,7 @@ def is_steady(rate: float, highest: float) -> bool:
 
 
 @dataclass(frozen=True)
-class Banks:
+class BankModel:
     """The bank model of one array."""
 
     memory: Memory
@@ -118,7 +118,7 @@ class Banks:
         return max(self.memory.banks * (1 - math.pow(1 - 1 / self.memory.banks, accesses)), 1)
 
 
-def slow_banks(array: Array) -> Banks | None:
+def slow_banks(array: Array) -> BankModel | None:
     """Give the array's bank model, or None if every memory tile could start an access in every cycle."""
     memory, tiles = array.memory, max(sum(array.runs(tile, "load") for tile in array.tiles), 1)
-    return Banks(memory, tiles, array.max_ii) if memory and (memory.latency > 1 or memory.banks < tiles) else None
+    return BankModel(memory, tiles, array.max_ii) if memory and (memory.latency > 1 or memory.banks < tiles) else None

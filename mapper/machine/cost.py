@@ -23,7 +23,7 @@ def paced(iterations: float, ii: int, pace: float, length: float) -> float:
     return cycles(iterations, pace, length * pace / ii)
 
 
-def pass_length(longest_path: float, ii: int) -> float:
+def iteration_length(longest_path: float, ii: int) -> float:
     """Give the expected length of a mapped iteration. Ops that want the same slot spread over the II."""
     return TUNING.stretch * longest_path + TUNING.spread * ii
 

@@ -30,14 +30,14 @@ def lowered(code: Function | Graph, context: TargetContext, request: Request | N
     if isinstance(code, Graph):
         graph = fold_constants(prepared_graph(code, context.target), context.target)
         return Lowered(((Candidate(_finished(graph, context), recipe="tidied"),),))
-    from mapper.dfg.if_conversion.steps import plain_graph  # with networkx, which a given graph need not wait for
+    from mapper.dfg.if_conversion.steps import if_converted  # with networkx, which a given graph need not wait for
 
     code = prepared_function(code, context.target)
     if request and request.schedule is not None:
         from mapper.optimiser.configurations import as_scheduled
 
         return as_scheduled(code, context, request)
-    plain = Candidate(_finished(plain_graph(code, context.target), context), recipe="plain")
+    plain = Candidate(_finished(if_converted(code, context.target), context), recipe="plain")
     if request is None:
         return Lowered(((plain,),))
     if len(code.by_id) > _MOST_OPS and not request.split:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mapper.dfg.graph.finish import TargetContext
-from mapper.dfg.if_conversion.steps import plain_steps
+from mapper.dfg.if_conversion.steps import if_conversion_steps
 from mapper.dfg.prepare import first_steps
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
@@ -32,7 +32,7 @@ def traces(function: Function, context: TargetContext, request: Request) -> Iter
         variant = first_variant(start["target"], request).following(parsed(request.schedule))
         yield _trace(start, made_from(variant, context))
         return
-    yield Trace("plain", "", {**start, **dict(plain_steps(start["target"], context.target))})
+    yield Trace("plain", "", {**start, **dict(if_conversion_steps(start["target"], context.target))})
     variants = variants_of(first_variant(start["target"], request), request)
     for made in optimised(variants, context, request):
         yield _trace(start, made)

@@ -77,7 +77,7 @@ def _part(outcome: SearchOutcome, launches: float, iterations: float, loading: f
     if launches:
         in_step = state.mapped.mapping.ii, returns_after(state)
         unstalled = launches * cost.cycles(iterations / launches, *in_step)
-        stalled = launches * cost.cycles(iterations / launches, *(state.rehearsal or in_step))
+        stalled = launches * cost.cycles(iterations / launches, *(state.simulated or in_step))
         running = max(stalled, unstalled)  # the stall simulation's steady pace can understate a short run
     cycles = round(running + loading)
     return CycleCount(cycles, "", assumption, limit=_limit(outcome, running, cycles), stalls=round(running - unstalled))
@@ -119,7 +119,7 @@ def _in_words(assumptions: list[str], source: Nest, leaders: Sequence[CandidateS
     """List for the user what a count assumes, in at most four parts."""
     guesses = {usual_trips(loop): f"some {loop.trips:.0f} trips at line {loop.line}" for loop in loops_of(source.body)}
     distinct = list(dict.fromkeys(guesses.get(each, each) for each in assumptions))
-    if any(each.rehearsal for each in leaders):
+    if any(each.simulated for each in leaders):
         distinct.append("the stalls that the banks are expected to cause")
     if len(distinct) > 4:
         distinct = [*distinct[:3], f"and {len(distinct) - 3} more guesses"]
@@ -129,7 +129,7 @@ def _in_words(assumptions: list[str], source: Nest, leaders: Sequence[CandidateS
 def _formula(state: CandidateState) -> str:
     """Give the cycles as a formula in the arguments, or the empty string if there is none."""
     count = state.candidate.count
-    if not count or not count.formula or not state.mapped or state.rehearsal:
+    if not count or not count.formula or not state.mapped or state.simulated:
         return ""
     ii = state.mapped.mapping.ii
     iterations = f"({count.formula})" if " + " in count.formula or " - " in count.formula else count.formula
@@ -207,7 +207,7 @@ def _resource_limit(state: CandidateState) -> str:
 
 
 def _memory_limit(state: CandidateState) -> str:
-    banks, traffic, simulated = state.banks, state.candidate.traffic, state.rehearsal
+    banks, traffic, simulated = state.banks, state.candidate.traffic, state.simulated
     if not (banks and traffic and simulated) or traffic.recurrence >= TUNING.busy_banks * simulated.pace:
         return ""
     least = traffic.accesses * banks.memory.latency / banks.width

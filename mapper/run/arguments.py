@@ -16,7 +16,7 @@ from mapper.sim.arguments.soundness import refuse_unsound
 from mapper.sim.arguments.values import Fields, as_address, is_array, is_struct
 from mapper.sim.arguments.variants import is_variant_name
 from mapper.sim.inputs import position_of
-from mapper.sim.layout import Callee, Layout, Whole, Words, as_mapping
+from mapper.sim.layout import ArgumentLayout, Callee, Whole, Words, as_mapping
 from mapper.support import limits
 from mapper.support.errors import InputError
 from mapper.targets import TARGETS
@@ -24,7 +24,7 @@ from mapper.targets import TARGETS
 
 def typed_layout(
     result: Result, args: Sequence[Any], memory: Words | None, named: Mapping[str, Any] = {}, is_spread: bool = False
-) -> Layout:
+) -> ArgumentLayout:
     """Lay out the arguments of a result's kernel in memory, in the types that its source declares.
 
     `named` has arguments by name, or by a position such as "2". `args` are the others, in their order.
@@ -38,17 +38,17 @@ def typed_layout(
     counts_bytes = BYTE_POINTER in signature.parameters or any(op.size for op in result.source.ops)
     image = result.graph.signature.image
     callee = Callee(signature.parameters, _returned_type(result), image, interface, _accessed(result), counts_bytes)
-    return Layout([values[index] for index in range(len(values))], callee, memory, makes_result, is_spread)
+    return ArgumentLayout([values[index] for index in range(len(values))], callee, memory, makes_result, is_spread)
 
 
-def bare_layout(args: Sequence[Any], memory: Words | None, image: Image) -> Layout:
+def bare_layout(args: Sequence[Any], memory: Words | None, image: Image) -> ArgumentLayout:
     """Lay out the arguments of a program without a source, whose types are those of the values given.
 
     No kernel has its own words at word 0, so an image that starts there is the user's memory.
     """
     if image.base == 0:
         memory, image = {**as_mapping(image.words), **as_mapping(memory)}, Image()
-    return Layout(args, Callee([_bare_type(arg) for arg in args], image=image), memory)
+    return ArgumentLayout(args, Callee([_bare_type(arg) for arg in args], image=image), memory)
 
 
 def bare_order(args: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:

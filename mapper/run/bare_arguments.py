@@ -13,7 +13,7 @@ from mapper.ir.types import I32, wrap
 from mapper.result.files import DOCUMENT
 from mapper.run.arguments import bare_layout
 from mapper.run.fallback import unmet
-from mapper.sim.layout import Layout, Words
+from mapper.sim.layout import ArgumentLayout, Words
 from mapper.support.errors import InputError
 
 
@@ -21,7 +21,7 @@ from mapper.support.errors import InputError
 class BareArguments:
     """The arguments of a program without a source, laid out in memory."""
 
-    inputs: Layout
+    inputs: ArgumentLayout
     symbols: list[int]  # the values of `arg0`, `arg1` and so on
     notes: tuple[str, ...]  # on the requirements that could not be tested
 

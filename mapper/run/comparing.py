@@ -10,7 +10,7 @@ from mapper.ir.meaning import Memory
 from mapper.ir.opcodes import LIBRARY
 from mapper.ir.types import BYTE_POINTER, F32, F64, I32, I64, Type, is_float, to_float, wrap
 from mapper.result.result import Result
-from mapper.sim.layout import Layout, number_of
+from mapper.sim.layout import ArgumentLayout, number_of
 from mapper.sim.native import SECONDS, run_native, undefined_bits
 from mapper.sim.native_errors import NativeFailure, NativeImpossible
 from mapper.targets import TARGETS
@@ -74,7 +74,7 @@ def verdict(matches: bool | None, standard: Standard) -> str:
     return f"the result {outcome} {STANDARDS[standard]}; the source itself was not run"
 
 
-def with_native_run(expected: Expectation, result: Result, inputs: Layout, seconds: float) -> Expectation:
+def with_native_run(expected: Expectation, result: Result, inputs: ArgumentLayout, seconds: float) -> Expectation:
     """Add a native run on the same inputs. `seconds` is what the reference run took, and extends the run's limit."""
     if result.original is None:
         return without_native_run(expected, "this result holds no C or LLVM IR to run")

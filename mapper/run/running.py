@@ -32,10 +32,10 @@ from mapper.run.fallback import note_on, refusal, version_without
 from mapper.run.files import find_program
 from mapper.run.timing import LOCKSTEP, TimingChoice
 from mapper.sim.interpret import Watch, run_reference
-from mapper.sim.layout import Layout, Words, places_of
+from mapper.sim.layout import ArgumentLayout, Words, places_of
 from mapper.sim.overrun import overruns, refuse_overlap
 from mapper.sim.requirements import failures, probes_for
-from mapper.sim.simulate import Launches, Outcome, StallSite, programs_of, simulate
+from mapper.sim.simulate import Launches, SimulationOutcome, StallSite, programs_of, simulate
 from mapper.support.errors import InputError, SimulationError, reading
 from mapper.targets import DEFAULT_TARGET, TARGETS
 from mapper.targets.backend import Source
@@ -43,8 +43,8 @@ from mapper.targets.backend import Source
 MAX_CYCLES = 200_000_000
 _BLOCKS_PER_CYCLE = 64  # an unrolled program does the work of several of the source's blocks in a cycle
 
-Simulation = Callable[[Memory], Outcome]
-TimedSimulation = Callable[[Memory, int | None], Outcome]  # with the cycles in lock-step, if they are known
+Simulation = Callable[[Memory], SimulationOutcome]
+TimedSimulation = Callable[[Memory, int | None], SimulationOutcome]  # with the cycles in lock-step, if they are known
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Trial:
 
     result: Result  # the version whose requirements the inputs meet
     program: Program | Launches
-    inputs: Layout
+    inputs: ArgumentLayout
     expected: Expectation
     limit: int
     overruns: tuple[str, ...]  # a note for each array that is too short
@@ -166,14 +166,14 @@ def run_trial(trial: Trial, stalls: int | None, timing: TimingChoice, watch: Wat
     result, program, inputs, limit = trial.result, trial.program, trial.inputs, trial.limit
     target, graphs = TARGETS[result.options.target], [part.graph for part in result.configurations]
 
-    def in_lockstep(memory: Memory) -> Outcome:
+    def in_lockstep(memory: Memory) -> SimulationOutcome:
         return decoded(simulate(program, target, trial.symbols, memory, limit, stalls, result.array, graphs, watch))
 
-    def under_model(memory: Memory, lockstep: int | None) -> Outcome:
+    def under_model(memory: Memory, lockstep: int | None) -> SimulationOutcome:
         simulator = timing.device_for(result)
         return decoded(simulator(program, trial.symbols, memory, limit, timing.fed(), watch, lockstep))
 
-    def decoded(outcome: Outcome) -> Outcome:
+    def decoded(outcome: SimulationOutcome) -> SimulationOutcome:
         """Turn a returned pointer into the byte address that the source would give."""
         if result.source.signature.result == BYTE_POINTER and outcome.word is not None:
             return replace(outcome, word=returned_address(outcome.word))
@@ -239,10 +239,10 @@ def run_bare(
         target = DEFAULT_TARGET if name == "lockstep" else timing.timed_target(None)
     rules = TARGETS[target]
 
-    def in_lockstep(memory: Memory) -> Outcome:
+    def in_lockstep(memory: Memory) -> SimulationOutcome:
         return simulate(program, rules, bound.symbols, memory, cycles, stalls, watch=watch)
 
-    def under_model(memory: Memory, lockstep: int | None) -> Outcome:
+    def under_model(memory: Memory, lockstep: int | None) -> SimulationOutcome:
         simulator = timing.simulator(rules.name, None)
         return simulator(program, bound.symbols, memory, cycles, timing.fed(), watch, lockstep)
 
@@ -252,8 +252,8 @@ def run_bare(
 
 
 def _under_timing(
-    name: str, title: str, in_lockstep: Simulation, under_model: TimedSimulation, inputs: Layout
-) -> tuple[Outcome, Run]:
+    name: str, title: str, in_lockstep: Simulation, under_model: TimedSimulation, inputs: ArgumentLayout
+) -> tuple[SimulationOutcome, Run]:
     """Simulate under the timing of this name. With both timings, the run's differences are those between the two."""
     if name == "lockstep":
         outcome = in_lockstep(inputs.memory)
@@ -285,7 +285,7 @@ def _all_programs(result: Result, program: Program | Launches) -> Program | Laun
     return program
 
 
-def _run_source(result: Result, inputs: Layout, limit: int, watch: Watch) -> _Reading:
+def _run_source(result: Result, inputs: ArgumentLayout, limit: int, watch: Watch) -> _Reading:
     """Run mapper's reading of the source. That tests the requirements, and stops at an access outside the arrays."""
     source, memory, started = result.source, dict(inputs.memory), time.monotonic()
     # The words that carry values between launches follow the source's own, and the source must not see them.
@@ -309,7 +309,7 @@ def _run_source(result: Result, inputs: Layout, limit: int, watch: Watch) -> _Re
     return _Reading(expected, failing, tuple(overruns(inputs, probes)), time.monotonic() - started)
 
 
-def _run_of(outcome: Outcome, inputs: Layout) -> Run:
+def _run_of(outcome: SimulationOutcome, inputs: ArgumentLayout) -> Run:
     return Run(
         value=inputs.value(outcome.word),
         cycles=outcome.cycles,

@@ -11,7 +11,7 @@ from mapper.ir.mapping import Mapping
 from mapper.ir.opcodes import RETURNS
 from mapper.machine import cost
 from mapper.machine.array import Array
-from mapper.machine.bank_model import Banks, slow_banks
+from mapper.machine.bank_model import BankModel, slow_banks
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.machine.timing import least_lags, longest_paths
@@ -31,9 +31,9 @@ class CandidateState:
     obstacles: tuple[Refuted, ...]  # Each of these rules out every II.
     bound: Bound | None  # There is no bound if there are obstacles.
     least_length: int  # An iteration takes at least so many cycles up to its return.
-    banks: Banks | None = None
+    banks: BankModel | None = None
     answers: tuple[tuple[int, Answer], ...] = ()  # Each answer stands after its II.
-    rehearsal: SimulatedPace | None = None  # Its mapping has one on memory that can keep a tile waiting.
+    simulated: SimulatedPace | None = None  # Its mapping has one on memory that can keep a tile waiting.
 
     @classmethod
     def of(cls, candidate: Candidate, array: Array, resources: ResourceGraph, constraints: Constraints) -> Self:
@@ -50,7 +50,7 @@ class CandidateState:
     def with_answer(self, ii: int, answer: Answer) -> Self:
         state = replace(self, answers=(*self.answers, (ii, answer)))
         if isinstance(answer, Mapped):
-            return replace(state, rehearsal=self._simulated(answer.mapping))
+            return replace(state, simulated=self._simulated(answer.mapping))
         return state
 
     @cached_property
@@ -91,7 +91,7 @@ class CandidateState:
 
     def cycles(self, ii: int) -> float:
         """Give the cycles that are expected of a mapping at this II."""
-        length = cost.pass_length(self.least_length, ii)
+        length = cost.iteration_length(self.least_length, ii)
         return self._loading(ii) + cost.paced(self.candidate.iterations, ii, self.pace(ii), length)
 
     def _simulated(self, mapping: Mapping) -> SimulatedPace | None:
@@ -109,8 +109,8 @@ class CandidateState:
         """The cycles that are expected of the mapping that it has."""
         assert self.mapped is not None
         ii = self.mapped.mapping.ii
-        if self.rehearsal:
-            return cost.cycles(self.candidate.iterations, *self.rehearsal) + self._loading(ii)
+        if self.simulated:
+            return cost.cycles(self.candidate.iterations, *self.simulated) + self._loading(ii)
         return self.cycles(ii)
 
     def _loading(self, ii: int) -> float:

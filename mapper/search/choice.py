@@ -80,7 +80,7 @@ def _promising_iis(state: CandidateState) -> list[int]:
     if state.mapped is None:
         return state.open_iis
     limit = state.mapped.mapping.ii
-    if state.rehearsal:
+    if state.simulated:
         limit += _STALLING_IIS
     return [ii for ii in state.open_iis if ii < limit]
 

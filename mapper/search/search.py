@@ -42,7 +42,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Settings:
+class SearchSettings:
     engine: Engine
     seed: int = 0
     workers: int = 1
@@ -70,11 +70,11 @@ def states_of(candidates: Sequence[Candidate], array: Array, constraints: Constr
     """Give each candidate's state before any trial. Those with one scheduled latency share an MRRG."""
     usable = array.within(array.tiles.keys() - constraints.free)
     latencies = {each.graph.scheduled_latency for each in candidates}
-    resources = {latency: ResourceGraph(usable.with_room(latency)) for latency in latencies}
+    resources = {latency: ResourceGraph(usable.with_scheduled_latency(latency)) for latency in latencies}
     return [CandidateState.of(each, array, resources[each.graph.scheduled_latency], constraints) for each in candidates]
 
 
-def search(states: Sequence[CandidateState], settings: Settings, clock: Clock) -> SearchOutcome:
+def search(states: Sequence[CandidateState], settings: SearchSettings, clock: Clock) -> SearchOutcome:
     """Search until nothing more is worth trying, or the time runs out."""
     running = _Search(list(states), settings, clock)
     try:
@@ -92,7 +92,7 @@ def returns_after(state: CandidateState) -> int:
 
 
 class _Search:
-    def __init__(self, states: list[CandidateState], settings: Settings, clock: Clock) -> None:
+    def __init__(self, states: list[CandidateState], settings: SearchSettings, clock: Clock) -> None:
         self.states, self.settings, self.clock = states, settings, clock
         self.enough = clock.work + settings.seconds * TUNING.work_share
 
@@ -169,7 +169,7 @@ class _Search:
             raise OutOfTime
         answer = future.result()
         after = state.with_answer(trial.ii, answer)
-        if isinstance(answer, Mapped) and after.rehearsal:
+        if isinstance(answer, Mapped) and after.simulated:
             clock.work += _SIMULATION_WORK * len(state.problem.ops)
             if state.mapped and after.achieved >= state.achieved:
                 answer = Unknown()

@@ -56,13 +56,13 @@ def decode(
     for tile, groups in program.tiles.items():
         for group in groups:
             for each in group.instructions:
-                with blaming(tile, each):
+                with naming_instruction(tile, each):
                     tiles[tile][group.slot % program.ii].append(action_of(tile, each, target, arguments, array, graph))
     return tiles
 
 
 @contextmanager
-def blaming(tile: Tile, instruction: Instruction) -> Iterator[None]:
+def naming_instruction(tile: Tile, instruction: Instruction) -> Iterator[None]:
     """Add the tile and the instruction to any SimulationError raised inside."""
     try:
         yield

@@ -20,7 +20,7 @@ from mapper.sim.arguments.writer import Destination, Writer
 from mapper.sim.inputs import position_of
 from mapper.support.errors import InputError
 
-__all__ = ["Callee", "Layout", "Whole", "Words", "as_mapping", "name_of", "number_of", "overlap", "places_of"]
+__all__ = ["ArgumentLayout", "Callee", "Whole", "Words", "as_mapping", "name_of", "number_of", "overlap", "places_of"]
 
 # A pointer that walks down an array ends below it, and must not wrap there. The first array lies behind these words.
 _ROOM_BELOW = 64
@@ -55,7 +55,7 @@ class Placed(NamedTuple):
     length: int  # in elements
 
 
-class Layout:
+class ArgumentLayout:
     """The arguments of one run: `words` are what the kernel is called with, and `memory` holds its arrays.
 
     Arrays are laid out one after another, behind the memory that is given and around the kernel's own words.

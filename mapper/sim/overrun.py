@@ -6,12 +6,12 @@ the reference run see it, since they know which argument each pointer derives fr
 
 from collections.abc import Iterator
 
-from mapper.sim.layout import Layout, overlap
+from mapper.sim.layout import ArgumentLayout, overlap
 from mapper.sim.probes import Probes
 from mapper.support.errors import InputError
 
 
-def overruns(inputs: Layout, probes: Probes) -> Iterator[str]:
+def overruns(inputs: ArgumentLayout, probes: Probes) -> Iterator[str]:
     """Give a note for each array that is too short."""
     for index, array in inputs.arrays.items():
         reach = probes.reach(index)
@@ -19,7 +19,7 @@ def overruns(inputs: Layout, probes: Probes) -> Iterator[str]:
             yield f"the kernel reaches outside argument {index}, whose length is {array.length}; give a longer array"
 
 
-def refuse_overlap(inputs: Layout, probes: Probes) -> None:
+def refuse_overlap(inputs: ArgumentLayout, probes: Probes) -> None:
     """Refuse an argument through which the kernel reaches its own words, unless the user has put it there."""
     own = probes.own
     reaching = [index for index in range(probes.arguments) if probes.reaches_own(index)]

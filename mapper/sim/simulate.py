@@ -51,7 +51,7 @@ class StallSite(TypedDict):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SimulationOutcome:
     """How a simulation ended."""
 
     word: int | None
@@ -74,7 +74,7 @@ def simulate(
     array: Array | None = None,
     graph: Graph | Sequence[Graph] | None = None,
     watch: Watch = lambda _: None,
-) -> Outcome:
+) -> SimulationOutcome:
     """Run a program for at most `limit` cycles, and change `memory` as it does.
 
     `stalls` is a seed for random stalls. Without an array everything takes one cycle, and without graphs all values
@@ -119,13 +119,13 @@ class Machine:
         self.clocks = table([start | {"random": random.Random(stalls or 0).getrandbits(63)}], CLOCK)
         self.clock = self.clocks[0]
 
-    def run(self, limit: int) -> Outcome:
+    def run(self, limit: int) -> SimulationOutcome:
         try:
             return self._run(limit)
         finally:
             self.code.memory.write_back()
 
-    def _run(self, limit: int) -> Outcome:
+    def _run(self, limit: int) -> SimulationOutcome:
         burst = _BURST // max(1, *(self.fabric.configurations["cores_end"] - self.fabric.configurations["cores"]))
         while not self._advance(min(limit, int(self.clock["cycle"] + burst))):
             if self.clock["cycle"] >= limit:
@@ -140,12 +140,14 @@ class Machine:
         self._advance(outcome.cycles + _DRAIN)
         return replace(outcome, late_stores=self.code.memory.write_back())
 
-    def _outcome(self) -> Outcome:
+    def _outcome(self) -> SimulationOutcome:
         lost = self._stalls().sum(axis=0).tolist()
         stalls = {cause.name.lower(): lost[cause] for cause in Stall if lost[cause]}
         with naming(int(self.clock["configuration"]), self.plan):
             word = self._value()
-        return Outcome(word, int(self.clock["cycle"]), 0, int(self.clock["launches"]), self.code.fired(), stalls)
+        return SimulationOutcome(
+            word, int(self.clock["cycle"]), 0, int(self.clock["launches"]), self.code.fired(), stalls
+        )
 
     def _stalls(self) -> Any:
         """Give the cycles that were lost, as a table with a column for each cause."""

@@ -20,7 +20,7 @@ class Compiler:
 
     include: Sequence[str | os.PathLike[str]] = ()
     define: Sequence[str] = ()
-    flags: str = ""
+    flags: str | Sequence[str] = ""
 
 
 def read(source: Source, compiler: Compiler, options: Options, spec: Architecture) -> Kernel:

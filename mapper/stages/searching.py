@@ -15,7 +15,7 @@ from mapper.optimiser.lowered import Lowered
 from mapper.result.options import Options
 from mapper.search.candidate_state import CandidateState
 from mapper.search.engines import ENGINES, Customised
-from mapper.search.search import Progress, SearchOutcome, Settings, search, states_of
+from mapper.search.search import Progress, SearchOutcome, SearchSettings, search, states_of
 from mapper.support import limits
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, until
@@ -62,7 +62,12 @@ def searched(lowered: Lowered, array: Array, options: Options, hooks: Hooks, clo
 
 
 def _search_several(
-    graphs: list[list[Candidate]], lowered: Lowered, array: Array, options: Options, settings: Settings, end: float
+    graphs: list[list[Candidate]],
+    lowered: Lowered,
+    array: Array,
+    options: Options,
+    settings: SearchSettings,
+    end: float,
 ) -> list[SearchOutcome]:
     """Give each configuration a share of the time that follows its share of the cycles.
 
@@ -81,14 +86,14 @@ def _search_several(
     return [outcomes[number] for number in shares]
 
 
-def _reporting_no_cycles(settings: Settings) -> Settings:
+def _reporting_no_cycles(settings: SearchSettings) -> SearchSettings:
     """Report progress without cycles, since a graph that was given as such has no count."""
     return replace(settings, report=lambda news: settings.report(replace(news, cycles=None)))
 
 
 def _reporting_whole_plan(
-    settings: Settings, number: int, launches: Sequence[float], done: Mapping[int, SearchOutcome]
-) -> Settings:
+    settings: SearchSettings, number: int, launches: Sequence[float], done: Mapping[int, SearchOutcome]
+) -> SearchSettings:
     """Report progress with the cycles of the whole plan, which are known once every configuration has a mapping."""
     left = len(launches) - len(done) - 1
     leaders = {n: outcome.leader for n, outcome in done.items()}
@@ -103,7 +108,7 @@ def _reporting_whole_plan(
 
 
 def _search_one(
-    graphs: list[Candidate], array: Array, options: Options, hooks: Hooks, settings: Settings, clock: Clock
+    graphs: list[Candidate], array: Array, options: Options, hooks: Hooks, settings: SearchSettings, clock: Clock
 ) -> SearchOutcome:
     """Search for a mapping of a kernel of one configuration.
 
@@ -135,14 +140,14 @@ def _half_of(clock: Clock) -> Clock:
     return Clock((time.monotonic() + clock.deadline) / 2)
 
 
-def _settings_of(options: Options, hooks: Hooks, clock: Clock) -> Settings:
+def _settings_of(options: Options, hooks: Hooks, clock: Clock) -> SearchSettings:
     """Make the engine ready, and give the search's settings. The time that this takes is added to the clock."""
     engine, report = ENGINES[options.engine], hooks.progress or (lambda _: None)
     started = time.monotonic()
     engine.prepare(lambda message: report(Progress(message)))
     clock.deadline += time.monotonic() - started
     workers = options.workers or min(os.cpu_count() or 1, TUNING.workers)
-    return Settings(engine, options.seed, workers, options.time_limit, report, stop=hooks.stop or (lambda: False))
+    return SearchSettings(engine, options.seed, workers, options.time_limit, report, stop=hooks.stop or (lambda: False))
 
 
 def _restricted(free: SearchOutcome, array: Array, options: Options) -> list[CandidateState]:

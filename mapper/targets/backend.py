@@ -19,7 +19,7 @@ from mapper.ir.types import Type
 from mapper.machine.array import Array
 
 if TYPE_CHECKING:
-    from mapper.sim.simulate import Launches, Outcome
+    from mapper.sim.simulate import Launches, SimulationOutcome
 
 Source = str | os.PathLike[str] | Mapping[str, Any]  # a file, or what it would hold
 Feeds = Mapping[tuple[Tile, Tile], Sequence[int]]  # the words that the host sends, by the link that they enter on
@@ -54,7 +54,7 @@ class TimedSimulator(Protocol):
         watch: Announce,
         lockstep_cycles: int | None,
         /,
-    ) -> "Outcome":
+    ) -> "SimulationOutcome":
         """Run the program for at most `limit` cycles, and change `memory` as it does.
 
         `symbols` are the values of `arg0`, `arg1` and so on. `lockstep_cycles` are those of the same run in

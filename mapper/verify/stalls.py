@@ -18,7 +18,7 @@ Timed = tuple[Reservation, int]  # with the op's cycle in iteration 0
 
 def stalls(program: Program, graph: Graph, array: Array) -> Iterator[str]:
     """Yield each place at which the program would stall. It must have each of the graph's ops once."""
-    array = array.with_room(graph.scheduled_latency)
+    array = array.with_scheduled_latency(graph.scheduled_latency)
     reservations, accesses = {reservation.op: reservation for reservation in graph.reservations}, []
     for tile, each in program.instructions():
         if each.id in reservations and not is_move(graph, each):

@@ -11,7 +11,7 @@ from functools import cache, reduce
 from mapper.analysis.invariants import invariants
 from mapper.ir.cfg import Block, Function
 from mapper.ir.graph import Graph
-from mapper.ir.loops import SINK, latches, loop_tree, twins
+from mapper.ir.loops import SINK, control_equivalent, latches, loop_tree
 from mapper.ir.opcodes import carriers
 from mapper.ir.ops import TRUE, Op, Operand, Ref
 from mapper.ir.rewrite import Builder, needed
@@ -54,7 +54,7 @@ class _Predicator:
             for block in self.function.blocks
             for target in block.successors or (SINK,)
         ]
-        twin, zone = twins(edges, self.function.blocks[0].label), dict[int, int]()
+        twin, zone = control_equivalent(edges, self.function.blocks[0].label), dict[int, int]()
         for label in self.function.by_label:
             zone[label] = zone[twin[label]] if label in twin and label not in self.latches else label
         return zone

@@ -13,7 +13,7 @@ from mapper.legalise.accesses import in_whole_words
 from mapper.machine.target import Target
 
 
-def plain_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:
+def if_conversion_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:
     """Give each step's name and its result, for a function that is prepared."""
     for name, step in (
         ("accesses", in_whole_words),
@@ -28,7 +28,7 @@ def plain_steps(function: Function, target: Target) -> Iterator[tuple[str, Funct
     yield "fold-again", verified("fold-again", fold_constants(graph, target))
 
 
-def plain_graph(function: Function, target: Target) -> Graph:
-    *_, (_, graph) = plain_steps(function, target)
+def if_converted(function: Function, target: Target) -> Graph:
+    *_, (_, graph) = if_conversion_steps(function, target)
     assert isinstance(graph, Graph)
     return graph

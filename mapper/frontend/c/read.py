@@ -18,7 +18,12 @@ from mapper.support.errors import InputError
 
 
 def read_c(
-    source: Source, request: Request, memory_base: int, include: Sequence[Path], define: Sequence[str], flags: str
+    source: Source,
+    request: Request,
+    memory_base: int,
+    include: Sequence[Path],
+    define: Sequence[str],
+    flags: str | Sequence[str],
 ) -> Kernel:
     passed, ignored = parse_flags(flags)
     passed = [*(Flag("-I", str(path)) for path in include), *(Flag("-D", name) for name in define if name), *passed]

@@ -10,10 +10,11 @@ from mapper.frontend.llvm.listing import arguments_in
 from mapper.frontend.llvm.routine import Instruction, Value
 from mapper.frontend.llvm.types import ArrayShape, DataLayout, Shape, member, scalars
 from mapper.ir.cfg_builder import CfgBuilder
-from mapper.ir.ops import Const, Operand
-from mapper.ir.types import BYTE_POINTER, I32, I64, WORD_BYTES, Type, bits
+from mapper.ir.ops import Const, Op, Operand
+from mapper.ir.types import BYTE_POINTER, I32, I64, VOID, WORD_BYTES, Type, bits
 from mapper.support.errors import InputError
 
+_ADDRESS_RULE = "a pointer which is used as an address is below 2^31"
 _BULK = re.compile(r"(?:llvm\.)?(memset|memcpy|memmove|experimental\.memset\.pattern)(\.inline)?(\.[pif]\d+)*")
 
 
@@ -90,7 +91,8 @@ class Memory:
     def address(self, pointer: Operand) -> Operand:
         """Give a pointer as an address. If it is held as 64 bits, assert that it is below 2**31."""
         if pointer.type == I64:
-            self.emit("assert", self.emit("icmp_ult", pointer, 2**31))
+            fits = self.emit("icmp_ult", pointer, 2**31)
+            self.emit.add(Op(self.emit.fresh_id(), "assert", (fits,), VOID, self.emit.line, name=_ADDRESS_RULE))
         return self.emit.convert(pointer, BYTE_POINTER)
 
     def difference(self, first: Operand, second: Operand, type: Type) -> Operand | None:

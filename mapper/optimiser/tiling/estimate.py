@@ -13,7 +13,7 @@ from mapper.ir.nest import Item, Loop, loops_of, ops_of
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Op, Ref
 from mapper.ir.types import WORD_BYTES
-from mapper.machine.bank_model import Banks, Stream, slow_banks
+from mapper.machine.bank_model import BankModel, Stream, slow_banks
 from mapper.optimiser.tiling.profile import UNKNOWN_STRIDE, Labels, Profile
 from mapper.optimiser.tiling.space import Tiling
 from mapper.optimiser.tiling.streams import TiledStream
@@ -159,7 +159,9 @@ class Estimator:
         merges = len(starts if is_ragged else words) if stream.is_store else 0  # each must wait for the one before
         return words, _MERGE_CYCLES * merges
 
-    def _add_to_banks(self, stream: TiledStream, words: set[int], loops: _TiledLoops, size: Size, banks: Banks) -> None:
+    def _add_to_banks(
+        self, stream: TiledStream, words: set[int], loops: _TiledLoops, size: Size, banks: BankModel
+    ) -> None:
         tiling, around = loops.factors, [label for label in stream.loops if label in loops.remaining]
         runs = prod(max(self.loops[label].trips / tiling[label], 1) for label in stream.loops)
         step = stream.strides.get(around[-1], 0) * tiling[around[-1]] if around else 0

@@ -65,7 +65,7 @@ class Ranking:
         ops, forecasts = size.ops * self._scale(factors), []
         for _, least, pace in self._pacings(factors, ops):
             excess, ii = max(least - (request.ii or self.context.array.max_ii), 0), max(least, request.ii or 1)
-            cycles = cost.paced(size.iterations, ii, max(pace, ii), cost.pass_length(size.depth, ii))
+            cycles = cost.paced(size.iterations, ii, max(pace, ii), cost.iteration_length(size.depth, ii))
             if self.is_loaded:
                 cycles += cost.loading(ops, ii, self.capacity.tiles)
             forecasts.append(Forecast(excess, cycles, ii, ops, factors))

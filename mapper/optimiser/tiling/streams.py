@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 
 from mapper.ir.types import WORD_BYTES
-from mapper.machine.bank_model import Banks, Stream
+from mapper.machine.bank_model import BankModel, Stream
 from mapper.optimiser.tiling.profile import UNKNOWN_STRIDE, Labels
 from mapper.optimiser.tiling.space import Tiling
 
@@ -47,7 +47,7 @@ class TiledStream:
         steps = (stride * tiling[label] for label, stride in self.strides.items() if label in remaining)
         return all(step % WORD_BYTES == 0 and _is_known(step) for step in steps)
 
-    def in_banks(self, words: set[int], step: int, banks: Banks) -> list[Stream]:
+    def in_banks(self, words: set[int], step: int, banks: BankModel) -> list[Stream]:
         """Give the streams that the banks see. Rows that lie an unknown way apart are streams of their own."""
         key = frozenset(words), step
         if key not in self._banked:

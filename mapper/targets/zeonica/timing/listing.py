@@ -6,7 +6,7 @@ from dataclasses import replace
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import is_access
 from mapper.ir.program import Group, Instruction, Program
-from mapper.sim.decode import Action, action_of, blaming
+from mapper.sim.decode import Action, action_of, naming_instruction
 from mapper.sim.wiring import Slots
 from mapper.support import limits
 from mapper.support.errors import InputError, SimulationError
@@ -84,14 +84,14 @@ def _refuse_open_requests(tile: Tile, groups: Sequence[Group]) -> None:
     for sent, awaited in zip([[], *requests], [*waits, []], strict=True):
         is_answered = len(sent) == 1 and [each.opcode for each in awaited] == [_WAITS.get(sent[0].opcode)]
         if (sent or awaited) and not is_answered:
-            with blaming(tile, (sent or awaited)[0]):
+            with naming_instruction(tile, (sent or awaited)[0]):
                 raise SimulationError("the Router port needs one LD or ST, and its LDW or STW in the next group")
 
 
 def _actions(tile: Tile, group: Group, arguments: Sequence[int], is_shared: bool) -> list[Action]:
     actions: list[Action] = []
     for each in group.instructions:
-        with blaming(tile, each):
+        with naming_instruction(tile, each):
             if each.opcode == "PHI_CONST" and len(each.sources) != 2:
                 raise SimulationError(f"it cannot have {len(each.sources)} sources")
             action = action_of(tile, _plain(each), ZEONICA, arguments, None, None)

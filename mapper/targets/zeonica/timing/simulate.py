@@ -10,7 +10,7 @@ from mapper.sim.decode import Link
 from mapper.sim.encode import Encoder
 from mapper.sim.interpret import Watch
 from mapper.sim.loops.records import NONE, Stall, Stop
-from mapper.sim.simulate import Launches, Machine, Outcome, StallSite, load_cycles, naming, programs_of
+from mapper.sim.simulate import Launches, Machine, SimulationOutcome, StallSite, load_cycles, naming, programs_of
 from mapper.sim.wiring import Wiring
 from mapper.support.errors import InputError, SimulationError
 from mapper.targets.backend import Feeds
@@ -30,7 +30,7 @@ def simulate_timed(
     feeds: Feeds,
     watch: Watch,
     lockstep_cycles: int | None,
-) -> Outcome:
+) -> SimulationOutcome:
     """Run a program on the device, and leave `memory` as Zeonica would.
 
     A program with no return ends when nothing can move. If its cycles in lock-step are known, it is given up once no
@@ -100,7 +100,7 @@ class _Zeonica(Machine):
     def _value(self) -> int | None:
         return None if self.clock["returner"] == NONE else super()._value()
 
-    def _outcome(self) -> Outcome:
+    def _outcome(self) -> SimulationOutcome:
         sites = sorted(self._sites(), key=lambda site: -site["cycles"])
         outcome = replace(super()._outcome(), stall_sites=tuple(sites), sent=dict(self._sent()))
         if self.clock["returner"] != NONE:
