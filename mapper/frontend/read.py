@@ -1,6 +1,6 @@
 """Choose a front end by the format. Each is imported only when it is needed, since all of them are slow to load."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from mapper.frontend.kernel import Format as Format
