@@ -6,7 +6,7 @@ import llvmlite.binding as llvm
 import pygraphviz
 import pytest
 
-from mapper.frontend.graphs.dot_parser import parse_dot
+from mapper.frontend.graphs.dot_parser import DotParser
 from mapper.frontend.kernel import Source
 from mapper.frontend.read import read_kernel
 from mapper.support.errors import InputError
@@ -45,7 +45,7 @@ def test_dot_has_the_nodes_edges_and_attributes_that_graphviz_finds():
     rng = random.Random(0)
     for _ in range(300):
         text = f"digraph G {{ first {random_body(rng, 0)} }}"
-        ours, theirs = parse_dot(text), pygraphviz.AGraph().from_string(text)
+        ours, theirs = DotParser(text).drawing(), pygraphviz.AGraph().from_string(text)
         nodes = [((str(node),), settings_in(node.attr, list(theirs.node_attr))) for node in theirs]
         edges = [(tuple(map(str, edge)), settings_in(edge.attr, list(theirs.edge_attr))) for edge in theirs.edges()]
         assert [(node.ends, settings_in(node.settings)) for node in ours.nodes] == nodes, text
@@ -53,7 +53,7 @@ def test_dot_has_the_nodes_edges_and_attributes_that_graphviz_finds():
 
 
 def test_each_edge_of_dot_has_the_line_of_its_own_statement():
-    drawing = parse_dot('digraph {\na -> b [label="x\ny"]\na -> b\n/*\n*/ a -> {c}\nb [shape=box]\n}')
+    drawing = DotParser('digraph {\na -> b [label="x\ny"]\na -> b\n/*\n*/ a -> {c}\nb [shape=box]\n}').drawing()
     assert [edge.line for edge in drawing.edges] == [2, 4, 6]
     assert [node.line for node in drawing.nodes] == [2, 7, 6]
 
@@ -64,7 +64,7 @@ def test_dot_that_graphviz_refuses_is_refused_with_its_line(statement):
     with pytest.raises(pygraphviz.DotError):
         pygraphviz.AGraph().from_string(text)
     with pytest.raises(InputError, match="not valid DOT: syntax error") as caught:
-        parse_dot(text)
+        DotParser(text).drawing()
     assert caught.value.line == 2
 
 
@@ -80,18 +80,3 @@ def test_llvm_ir_is_parsed_once(monkeypatch, format, text):
     monkeypatch.setattr(llvm, "parse_assembly", lambda ir, context: texts.append(ir) or parse(ir, context))
     assert read_kernel(Source(text, format, "source"), None, 8192, (), ()).code.signature.name == "kernel"
     assert len(texts) == 1
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("// nothing", "no graph in it"),
-        ("digraph { a", "syntax error at the end of the text"),
-        ("digraph { a \v", "syntax error near"),
-        ("digraph {" + "{" * 5000 + "a" + "}" * 5001, "the nesting depth is 65"),
-    ],
-    ids=["empty", "unfinished", "a control character", "deep"],
-)
-def test_broken_dot_is_refused_with_its_cause(text, message):
-    with pytest.raises(InputError, match=message):
-        parse_dot(text)

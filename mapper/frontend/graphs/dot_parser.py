@@ -1,91 +1,21 @@
-"""Parse DOT with lark, and collect the nodes and edges of its statements.
+"""Parse DOT by recursive descent.
 
 Graphviz's parser cannot serve here. It tells no lines, has no limits, and silently drops what a file says twice.
 """
 
-import re
 from collections import ChainMap, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import pairwise, product
-from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
-
+from mapper.frontend.graphs.dot_tokens import tokens
 from mapper.frontend.graphs.drawing import EDGE_KEYS, NODE_KEYS, Drawing, Item
 from mapper.frontend.graphs.sketch import enforce_size
 from mapper.support import limits
 from mapper.support.errors import InputError
 
-_GRAMMAR = r"""
-    start:    [STRICT] "digraph"i [name] "{" body "}" ";"?
-    body:     ((defaults | setting | chain) ";"?)*
-    defaults: (GRAPH | NODE | EDGE) _list+
-    chain:    (nodes | subgraph) ("->" (nodes | subgraph))* _list*
-    subgraph: [SUBGRAPH [name]] OPEN body "}"
-    nodes:    name port* ("," name port*)*
-    port:     ":" name
-    _list:    "[" (setting ("," | ";")?)* "]"
-    setting:  name "=" name
-    ?name:    NAME | (STRING | HTML) ("+" (STRING | HTML))*
-
-    STRICT:   "strict"i
-    GRAPH:    "graph"i
-    SUBGRAPH: "subgraph"i
-    NODE:     "node"i
-    EDGE:     "edge"i
-    OPEN:     "{"
-    NAME:     /(?!\ufeff)[A-Za-z_\x80-\U0010ffff][\w\x80-\U0010ffff]*|-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)/
-    STRING:   /"(?:[^"\\]|\\.)*+"/s
-    %ignore   /[ \t\r\n\ufeff]+|(?:\/\/|#)[^\n]*|\/\*.*?(?:\*\/|\Z)/s
-"""
-_ESCAPES = {'\\"': '"', "\\\n": ""}  # any other backslash stays
 _READ = (*NODE_KEYS, *EDGE_KEYS, "dist")  # these may be written in any case, and can have only one value
 _NO_LABEL = r"\N"  # stands for the node's own name
-_NO_DIGRAPH = "a kernel is a 'digraph' with at least one node"
-
-
-def parse_dot(text: str) -> Drawing:
-    try:
-        strict, name, body = _parser().parse(text).children
-    except UnexpectedInput as error:
-        raise _refusal(error, text) from None
-    graph = _Collector()
-    graph.body(body, _Scope({"node": ChainMap(), "edge": ChainMap()}), 1)
-    if not graph.mentioned:
-        raise InputError(_NO_DIGRAPH, line=1)
-    enforce_size(len(graph.mentioned), len(graph.edges))
-    if strict:
-        _refuse_parallel(graph.edges)
-    nodes = [
-        _item(first.ends, first.settings | graph.stated[node], graph.declared.get(node, first.line))
-        for node, first in graph.mentioned.items()
-    ]
-    return Drawing(_text(name) if name else "", nodes, graph.edges)
-
-
-@cache
-def _parser() -> Lark:
-    html = "<[^<>]*+>"  # the brackets of a string such as `<<b>x</b>>` nest
-    for _ in range(limits.NESTING):
-        html = f"<(?:[^<>]|{html})*+>"
-    return Lark(f"{_GRAMMAR}HTML: /{html}/", parser="lalr", lexer="basic")
-
-
-def _refusal(error: UnexpectedInput, text: str) -> InputError:
-    if not isinstance(error, UnexpectedToken):
-        near = text[error.pos_in_stream :].partition("\n")[0]
-    elif "$END" in error.expected:
-        return InputError("text follows the end of the graph; a file holds one kernel", line=error.line)
-    elif "DIGRAPH" in error.expected and error.token.type == "GRAPH":
-        return InputError(_NO_DIGRAPH, line=error.line)
-    elif error.token.type == "$END":
-        cause = "no graph in it" if "DIGRAPH" in error.expected else "syntax error at the end of the text"
-        return InputError(f"not valid DOT: {cause}", line=error.line)
-    else:
-        near = error.token
-    return InputError(f"not valid DOT: syntax error near '{near[:80]}'", line=error.line)
 
 
 @dataclass
@@ -98,90 +28,156 @@ class _Scope:
     subgraphs: dict[str, "_Scope"] = field(default_factory=dict)
 
 
-class _Collector:
-    def __init__(self) -> None:
-        self.keys: set[str] = set()
-        self.mentioned: dict[str, Item] = {}  # each node as it is first named, with the defaults that hold there
-        self.declared: dict[str, int] = {}  # the line of each node's first statement of its own
-        self.stated: dict[str, dict[str, str]] = defaultdict(dict)  # what such statements set
-        self.edges: list[Item] = []
+class DotParser:
+    def __init__(self, text: str) -> None:
+        self._tokens = tokens(text)
+        self._next = next(self._tokens)
+        self._keys: set[str] = set()
+        self._mentioned: dict[str, Item] = {}  # each node as it is first named, with the defaults that hold there
+        self._declared: dict[str, int] = {}  # the line of each node's first statement of its own
+        self._stated: dict[str, dict[str, str]] = defaultdict(dict)  # what such statements set
+        self._edges: list[Item] = []
 
-    def body(self, body: Any, scope: _Scope, depth: int) -> None:
-        for statement in body.children:
-            first = next(statement.scan_values(lambda value: value is not None))
-            if statement.data == "chain":
-                self._chain(statement.children, scope, depth, first.line)
-            elif statement.data == "setting":
-                _refuse_on_graph(self._settings([statement], "graph", first.line), first.line)
-            elif first.type == "GRAPH":
-                _refuse_on_graph(self._settings(statement.children[1:], "graph", first.line), first.line)
-            else:
-                scope.defaults[first.lower()].update(self._settings(statement.children[1:], first.lower(), first.line))
-
-    def _chain(self, parts: list[Any], scope: _Scope, depth: int, line: int) -> None:
-        """Collect a list of nodes, a subgraph, or a chain of edges between such lists and subgraphs."""
-        groups = [
-            self._nodes(part, scope, line) if part.data == "nodes" else self._subgraph(part, scope, depth + 1)
-            for part in parts
-            if part.data != "setting"
+    def drawing(self) -> Drawing:
+        if self._next.kind == "end":
+            raise InputError("not valid DOT: no graph in it")
+        is_strict = self._skip("strict")
+        if self._next.kind != "graph":
+            self._take("digraph")
+            name = self._name() if self._is_at_name() else ""
+            self._body(_Scope({"node": ChainMap(), "edge": ChainMap()}), 1)
+        if not self._mentioned:
+            raise InputError("a kernel is a 'digraph' with at least one node", line=1)
+        self._skip(";")
+        if self._next.kind != "end":
+            raise InputError("text follows the end of the graph; a file holds one kernel", line=self._next.line)
+        enforce_size(len(self._mentioned), len(self._edges))
+        if is_strict:
+            _refuse_parallel(self._edges)
+        nodes = [
+            _item(first.ends, first.settings | self._stated[node], self._declared.get(node, first.line))
+            for node, first in self._mentioned.items()
         ]
-        settings = self._settings(parts[len(groups) :], " -> ".join(next(iter(group), "") for group in groups), line)
+        return Drawing(name, nodes, self._edges)
+
+    def _body(self, scope: _Scope, depth: int) -> None:
+        limits.enforce("the nesting depth", depth, limits.NESTING, self._next.line)
+        self._take("{")
+        while not self._skip("}"):
+            if self._next.kind in ("graph", "node", "edge"):
+                self._defaults(scope)
+            else:
+                self._statement(scope, depth)
+            self._skip(";")
+
+    def _defaults(self, scope: _Scope) -> None:
+        kind, _, line = self._next
+        self._take(kind)
+        if self._next.kind != "[":
+            raise self._syntax_error()
+        settings = self._attributes(kind, line)
+        if kind == "graph":
+            _refuse_on_graph(settings, line)
+        else:
+            scope.defaults[kind].update(settings)
+
+    def _statement(self, scope: _Scope, depth: int) -> None:
+        """Parse `key = value`, a list of nodes, a subgraph, or a chain of edges between such lists and subgraphs."""
+        line = self._next.line
+        first = self._name() if self._is_at_name() else None
+        if first is not None and self._skip("="):
+            _refuse_on_graph({first: self._name()}, line)
+            return
+        groups = [self._subgraph(scope, depth) if first is None else self._nodes(first, scope, line)]
+        while self._skip("->"):
+            groups.append(
+                self._nodes(self._name(), scope, line) if self._is_at_name() else self._subgraph(scope, depth)
+            )
+        owner = " -> ".join(next(iter(group), "") for group in groups)
+        settings = self._attributes(owner, line)
         if len(groups) > 1:
             self._connect(groups, {**scope.defaults["edge"], **settings}, line)
-        elif parts[0].data == "nodes":
+        elif first is not None:
             for node in groups[0]:
-                self.declared.setdefault(node, line)
+                self._declared.setdefault(node, line)
                 for key, value in settings.items():
-                    _assign(self.stated[node], key, value, node, line)
+                    _assign(self._stated[node], key, value, node, line)
 
     def _connect(self, groups: list[Collection[str]], settings: dict[str, str], line: int) -> None:
         if "key" in settings:
             raise InputError("edges of one 'key' are merged; leave it out, or write 'operand'", line=line)
         for sources, targets in pairwise(groups):
-            if len(self.edges) + len(sources) * len(targets) > limits.EDGES:
+            if len(self._edges) + len(sources) * len(targets) > limits.EDGES:
                 raise InputError(f"by this line, the number of edges is over the limit of {limits.EDGES}", line=line)
             if sources and targets:
-                self.edges += [_item(ends, settings, line) for ends in product(sources, targets)]
+                self._edges += [_item(ends, settings, line) for ends in product(sources, targets)]
 
-    def _subgraph(self, subgraph: Any, parent: _Scope, depth: int) -> Collection[str]:
-        *_, name, opening, body = subgraph.children
-        limits.enforce("the nesting depth", depth, limits.NESTING, opening.line)
+    def _subgraph(self, parent: _Scope, depth: int) -> Collection[str]:
         scope = _Scope({kind: defaults.new_child() for kind, defaults in parent.defaults.items()}, parent)
-        if name:
-            scope = parent.subgraphs.setdefault(_text(name), scope)
-        self.body(body, scope, depth)
+        if self._skip("subgraph") and self._is_at_name():
+            scope = parent.subgraphs.setdefault(self._name(), scope)
+        self._body(scope, depth + 1)
         return scope.nodes
 
-    def _nodes(self, nodes: Any, scope: _Scope, line: int) -> Collection[str]:
-        """Collect a list such as `a:port, b`. Ports only matter to a picture."""
-        names = [_text(each) for each in nodes.children if isinstance(each, Token) or each.data != "port"]
+    def _nodes(self, first: str, scope: _Scope, line: int) -> Collection[str]:
+        """Parse the rest of a list such as `a:port, b`. Ports only matter to a picture."""
+        names = [first]
+        while self._next.kind in (":", ","):
+            if self._skip(","):
+                names.append(self._name())
+            elif self._skip(":"):
+                self._name()
         for name in names:
             if not name or name.startswith("%"):
                 raise InputError("a node has an empty name, or one that begins with %", line=line)
-            if name not in self.mentioned:
-                self.mentioned[name] = Item((name,), dict(scope.defaults["node"]), line)
+            if name not in self._mentioned:
+                self._mentioned[name] = Item((name,), dict(scope.defaults["node"]), line)
             holder = scope
             while holder.parent and name not in holder.nodes:
                 holder.nodes[name], holder = None, holder.parent
         return names
 
-    def _settings(self, pairs: list[Any], owner: str, line: int) -> dict[str, str]:
+    def _attributes(self, owner: str, line: int) -> dict[str, str]:
+        """Parse any number of lists such as `[key=value, key=value]`."""
         settings: dict[str, str] = {}
-        for pair in pairs:
-            key, value = map(_text, pair.children)
-            self.keys.add(key)
-            limits.enforce("the number of different attributes", len(self.keys), limits.ATTRIBUTES, line)
-            _assign(settings, key, value, owner, line)
+        while self._skip("["):
+            while not self._skip("]"):
+                key = self._name()
+                self._keys.add(key)
+                limits.enforce("the number of different attributes", len(self._keys), limits.ATTRIBUTES, line)
+                self._take("=")
+                _assign(settings, key, self._name(), owner, line)
+                if self._next.kind in (",", ";"):
+                    self._take(self._next.kind)
         return settings
 
+    def _is_at_name(self) -> bool:
+        return self._next.kind in ("name", "string")
 
-def _text(name: Token | Tree[Token]) -> str:
-    """Give the text of a name, of a string, or of strings that `+` joins."""
-    if isinstance(name, Tree):
-        return "".join(map(_text, name.children))
-    if name.type == "STRING":
-        return re.sub(r"(?s)\\.", lambda escape: _ESCAPES.get(escape[0], escape[0]), name[1:-1])
-    return name[1:-1] if name.type == "HTML" else str(name)
+    def _name(self) -> str:
+        if self._next.kind == "name":
+            return self._take("name")
+        parts = [self._take("string")]
+        while self._skip("+"):
+            parts.append(self._take("string"))
+        return "".join(parts)
+
+    def _skip(self, kind: str) -> bool:
+        """Take the next token if it is of this kind, and say whether it was."""
+        if self._next.kind != kind:
+            return False
+        self._take(kind)
+        return True
+
+    def _take(self, kind: str) -> str:
+        if self._next.kind != kind:
+            raise self._syntax_error()
+        taken, self._next = self._next, next(self._tokens)
+        return taken.text
+
+    def _syntax_error(self) -> InputError:
+        near = f" near '{self._next.text[:80]}'" if self._next.text else ""
+        return InputError(f"not valid DOT: syntax error{near}", line=self._next.line)
 
 
 def _item(ends: tuple[str, ...], settings: Mapping[str, str], line: int) -> Item:

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from mapper.frontend.attributes import Attributes
 from mapper.frontend.graphs import cgra_mapper, cgra_me, dot, labelled, morpher
-from mapper.frontend.graphs.dot_parser import parse_dot
+from mapper.frontend.graphs.dot_parser import DotParser
 from mapper.frontend.graphs.sketch import Sketch, graph_of
 from mapper.frontend.graphs.tables import CGRA_MAPPER, CGRA_ME, LABELLED, MORPHER, Table, opcodes_of
 from mapper.frontend.kernel import Kernel, Source
@@ -43,7 +43,7 @@ def _sketched(
         return "Morpher", morpher.read_morpher(source.text, attributes, name), {}
     if source.format == "json":
         return "CGRA-Mapper", cgra_mapper.read_cgra_mapper_json(source.text, attributes, name), {}
-    drawing = parse_dot(cgra_mapper.quoted(source.text))
+    drawing = DotParser(cgra_mapper.quoted(source.text)).drawing()
     latencies = {node.ends[0]: node.number("latency") for node in drawing.nodes}
     if cgra_mapper.is_cgra_mapper(drawing):
         return "CGRA-Mapper", cgra_mapper.read_cgra_mapper_dot(drawing, attributes, name), latencies
