@@ -41,9 +41,8 @@ class AdmittedRequest:
 def admit(request: MapRequest, settings: Settings) -> AdmittedRequest:
     """Check a request against this server's settings, and raise an InputError if it is refused."""
     path = example(request.source) if request.format == "example" else None
-    return AdmittedRequest(
-        *admit_source(request, settings), _arch(request.arch), _options(request.options, settings), path
-    )
+    text, format = admit_source(request, settings)
+    return AdmittedRequest(text, format, _arch(request.arch), _options(request.options, settings), path)
 
 
 def admit_source(request: SourceRequest, settings: Settings) -> tuple[str, Format]:

@@ -83,13 +83,13 @@ class Jobs:
         raise HTTPException(409, f"an older mapper did not keep the request of this job, which is {self.get(id).state}")
 
     async def cancel(self, id: str) -> Job:
-        """Stop a job. One that has found a mapping first gets the time to make it a checked program."""
+        """Stop a job. If it has found a mapping, it is given some time to make that a checked program."""
         if live := self._live.get(id):
             self.store.cancel(id)
             live.is_cancelled = True
             if live.has_mapped:
                 await asyncio.wait([live.turn], timeout=STOPPING_SECONDS)
-            if self._live.pop(id, None):
+            if self._live.pop(id, None):  # it has not ended by itself, or `_run` would have removed it
                 live.turn.cancel()
                 self.store.cancel(id, problem_of(MapperError(_NOT_KEPT)) if live.has_mapped else None)
         return self.get(id)

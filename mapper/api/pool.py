@@ -58,7 +58,11 @@ class Pool:
     async def run(
         self, task: Task[T], seconds: float, tell: Tell = lambda _: None, is_hurried: Callable[[], bool] = lambda: False
     ) -> T:
-        """Run the task in a child process. `tell` and `is_hurried` are called from another thread."""
+        """Run the task in a child process, for at most `seconds`.
+
+        `tell` gets the task's progress. Once `is_hurried` is true, the task is asked to finish with what it has. Both
+        are called from another thread.
+        """
         stop, within = threading.Event(), Confinement(seconds, self._megabytes)
         try:
             return await asyncio.wrap_future(self._supervisors.submit(_supervise, task, within, stop, tell, is_hurried))

@@ -45,4 +45,5 @@ def _as_input_error(error: RequestValidationError) -> InputError:
     cause = causes.get(first["type"], first["msg"])
     if first["type"] == "less_than_equal":
         cause = f"{first['input']} is over the limit of {first['ctx']['le']}"
-    return InputError(cause, str(first["loc"][:2][-1])[:80])
+    field = first["loc"][:2][-1]  # a location is ("body", field, ...), or just ("body",) for the body as a whole
+    return InputError(cause, str(field)[:80])

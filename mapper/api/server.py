@@ -20,7 +20,7 @@ from mapper.support.errors import InputError, reading
 from mapper.support.isolation import preload
 from mapper.targets import BACKENDS
 
-_LONGEST_SOLVE = 7 * 24 * 3600
+_LONGEST_SOLVE_SECONDS = 7 * 24 * 3600
 
 
 def serve(host: str, port: int, store_path: Path | None, settings: Settings) -> None:
@@ -58,8 +58,8 @@ def _refuse_unsound(host: str, settings: Settings) -> None:
         raise InputError("a token is one or more ASCII characters, with no spaces", "--token")
     with reading("--workers"):
         limits.enforce("the number of workers, at one per core,", settings.workers, cores())
-    if not 0 < settings.max_time_limit <= _LONGEST_SOLVE:
-        raise InputError(f"it must be above 0, and within the limit of {_LONGEST_SOLVE} s", "--max-time-limit")
+    if not 0 < settings.max_time_limit <= _LONGEST_SOLVE_SECONDS:
+        raise InputError(f"it must be above 0, and within the limit of {_LONGEST_SOLVE_SECONDS} s", "--max-time-limit")
     if not settings.keep_hours > 0:
         raise InputError("it must be above 0", "--keep-hours")
 

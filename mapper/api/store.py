@@ -104,7 +104,7 @@ class Store:
             self._db.execute("UPDATE results SET report = ? WHERE job = ?", (html, id))
 
     def expire(self, seconds: float) -> None:
-        """Delete the jobs that have been neither finished nor reused in the last so many seconds."""
+        """Delete the jobs that ended, and were last reused, more than `seconds` ago. Unfinished jobs stay."""
         with self._db:
             self._db.execute("DELETE FROM jobs WHERE used < ?", (time.time() - seconds,))
 

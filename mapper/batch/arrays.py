@@ -43,7 +43,8 @@ class ArrayVariant:
 def load_arrays(given: Sequence[ArchSource], sweep: Sequence[str]) -> list[ArrayVariant]:
     """Give every named array at every point of the sweep, each with a name of its own."""
     loaded = list(map(_load, given or [DEFAULT]))
-    names = iter(told_apart([(name, spec) for name, spec in loaded if isinstance(name, str)]))
+    without_file = [(origin, spec) for origin, spec in loaded if isinstance(origin, str)]
+    names = iter(told_apart(without_file))
     bases = {}
     for origin, spec in loaded:
         # An array without a file gets a made-up path, so that all can be named by their paths.
@@ -64,7 +65,7 @@ def note_on_repeats(arrays: Sequence[ArrayVariant]) -> str | None:
 
 
 def _load(given: ArchSource) -> tuple[Path | str, Architecture]:
-    """Load an array. Give its file, or its name if it has no file, and its description."""
+    """Load an array, and give its origin and its description. The origin is its file, or its name if it has none."""
     is_text = isinstance(given, str) and ":" in given and not os.path.isfile(given)  # noqa: PTH113
     source = preset_or_file(given) if isinstance(given, str) and not is_text else given
     name, spec = load_architecture(source)

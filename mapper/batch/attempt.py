@@ -154,8 +154,10 @@ def _simulate(mapped: JobOutcome, job: BatchJob) -> JobOutcome:
         values, named = (random_arguments(result), {}) if given is None else parse_arguments(given)
         # An argument that was bound at compile time keeps its bound value.
         named = {name: result.options.args.get(position_called(name, result), each) for name, each in named.items()}
-        is_whole = len(values) == len(result.source.signature.parameters)  # bound ones may be left out
-        args = [result.options.args.get(n, value) for n, value in enumerate(values)] if is_whole else values
+        if len(values) == len(result.source.signature.parameters):
+            args = [result.options.args.get(n, value) for n, value in enumerate(values)]
+        else:  # the bound arguments may have been left out, so a value's index need not be its position
+            args = values
         run = run_result(result, checked_program(result), args, None, None, None, timing=timing, named=named)
     except (InputError, SimulationError) as error:
         return _amended(mapped, error=f"not simulated on {data}: {error}")

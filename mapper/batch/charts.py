@@ -66,7 +66,7 @@ def _against_key(standings: Standings, key: str, most_across: int) -> Plot:
     ]
     if len(standings.common) > 1:
         panels.insert(0, (f"geometric mean of {len(standings.common)}", _of_means(standings), standings.means))
-    lines: dict[str, dict[str, str]] = {}
+    lines: dict[str, dict[str, str]] = {}  # for each line's label: the name of its array at each value of the key
     for name, array in standings.arrays.items():
         lines.setdefault(standings.label(name, without=key), {})[array.point[key]] = name
     places = _places(list(next(iter(lines.values()))))
@@ -118,11 +118,14 @@ def _against_tiles(standings: Standings) -> Plot:
     plot, front = Plot(_WIDTH, 3), standings.trade_offs
     axes = plot.add_subplot()
     points = {name: (standings.arrays[name].tiles, mean) for name, mean in standings.means.items()}
-    named, handles = list(points) if len(points) <= _NAMED else front, []
+    names_all = len(points) <= _NAMED
+    named = list(points) if names_all else front
+    marker_order = list(standings.arrays) if names_all else front
+    handles = []
     others = [point for name, point in points.items() if name not in named]
     axes.plot([size for size, _ in others], [mean for _, mean in others], ".", color="grey")
     for name in named:
-        number = list(standings.arrays if len(points) <= _NAMED else front).index(name)
+        number = marker_order.index(name)
         handles += axes.plot(*points[name], linestyle="", **marks(number))
     ring: dict[str, Any] = {"marker": "o", "markersize": 14, "fillstyle": "none", "markeredgewidth": 0.8}
     tiles, means = zip(*(points[name] for name in front), strict=True)

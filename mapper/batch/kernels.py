@@ -48,7 +48,8 @@ def _walk(top: Path, out: Path) -> Iterator[Path]:
         seen.add(os.path.realpath(folder))
         folders[:] = sorted(n for n in folders if n[0] != "." and os.path.realpath(Path(folder, n)) not in seen)
         is_result = RECORD in files or "mapping.json" in files
-        is_result |= Path(folder).name.isdigit() and Path(folder, "..", "launches.json").exists()
+        is_configuration = Path(folder).name.isdigit() and Path(folder, "..", "launches.json").exists()
+        is_result |= is_configuration
         for name in files:
             if name[0] != "." and Path(name).suffix.lower() in SUFFIXES and not (is_result and name == "mapped.mlir"):
                 yield Path(folder, name)

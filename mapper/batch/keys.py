@@ -50,7 +50,8 @@ def _array_steps(given: Steps) -> Steps:
     The user may give its whole path, a path into a map or a list, or any words that only its path has.
     """
     name, known = ".".join(given), dict(_leaves(Architecture))
-    if given in known or known.get(given[:1]):
+    leads_into_collection = known.get(given[:1], False)
+    if given in known or leads_into_collection:
         return given
     matches = [steps for steps in known if _words(given) in _words(steps)]
     if len(matches) == 1:
@@ -67,13 +68,13 @@ def _leaves(model: type[BaseModel], above: Steps = ()) -> Iterator[tuple[Steps, 
     for name, info in model.model_fields.items():
         if name in _WITHOUT_EFFECT or (info.description or "").startswith("No effect"):
             continue
-        is_open = get_origin(info.annotation) in (dict, list)
-        types = () if is_open else (info.annotation, *get_args(info.annotation))
+        is_collection = get_origin(info.annotation) in (dict, list)
+        types = () if is_collection else (info.annotation, *get_args(info.annotation))
         section = next((each for each in types if isinstance(each, type) and issubclass(each, BaseModel)), None)
         if section:
             yield from _leaves(section, (*above, name))
         else:
-            yield (*above, name), is_open
+            yield (*above, name), is_collection
 
 
 def _words(steps: Steps) -> str:

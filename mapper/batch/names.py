@@ -54,8 +54,9 @@ def _choices(path: Path, depth: int, number: int) -> Iterator[str]:
     )
     for start in range(max(len(folders) - depth + 1, 0), -1, -1):
         for last in (stem, name):
-            if {last, [*folders, last][start]}.isdisjoint(_RESERVED):
-                yield "/".join([*folders[start:], last])
+            parts = [*folders[start:], last]
+            if parts[0] not in _RESERVED and last not in _RESERVED:
+                yield "/".join(parts)
     yield from (f"{name}-{each}" for each in count(number))
 
 

@@ -42,6 +42,7 @@ def random_arguments(result: Result) -> list[Any]:
         key, element = _key(block.path), word * block.word_bytes // max(block.element_size, 1)
         if element < 0 or element >= limits.MEMORY_WORDS or lengths[key] == limits.MEMORY_WORDS:
             raise InputError(f"the kernel reaches element {element} of {argument_called(block.path)}")
+        # The array grows to reach about twice as far as the access that missed it.
         longer = lengths[key] * (2 * word + 1) // max(len(block.places), 1)
         lengths[key] = min(max(longer, lengths[key] + 1), limits.MEMORY_WORDS)
 
@@ -64,7 +65,10 @@ def _with_whole_structs(args: list[Any], interface: Interface) -> list[Any]:
 
 
 class _Maker:
-    """Makes values by their declared types. It notes the length of each array in `lengths`, unless that has one."""
+    """Makes values by their declared types.
+
+    `lengths` has the length of each array, by its path. An array that is not in it yet is added with its first length.
+    """
 
     def __init__(self, interface: Interface, lengths: dict[str, int]) -> None:
         self.interface, self.lengths = interface, lengths

@@ -34,7 +34,7 @@ FORMS = {
 
 
 def reshaped(base: Architecture, point: Mapping[str, str]) -> dict[str, Any]:
-    """Give the contents of the architecture file with these values for keys of FORMS."""
+    """Give the contents of the architecture file, changed as `point` says. Its keys are among those of FORMS."""
     array = build_array("", base)
     columns, rows = _size(point, array)
     tiles = array.tiles

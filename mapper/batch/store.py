@@ -49,7 +49,7 @@ class OutputStore:
     def recall(self, folder: str, job: BatchJob) -> Figures | None:
         """Give an earlier answer to this job, if its files are intact. One that lies in another folder is copied."""
         home, answers = self.out / folder, self._answers.get(job.fingerprint, {})
-        for place in sorted(answers, key=lambda place: place != home):
+        for place in sorted(answers, key=lambda place: place != home):  # the row's own folder comes first
             if (outcome := _read_outcome(place, answers[place])) is not None:
                 if place != home:
                     self.save(folder, job, outcome)

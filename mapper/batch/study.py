@@ -74,10 +74,10 @@ class Study:
         """Show the cycles by kernel and array, and the plots."""
         standings = self._standings
         cycles = self.table.pivot(index="kernel", columns="arch", values=standings.measure.lower())
-        tables = cycles.loc[list(standings.kernels), list(standings.arrays)], self.means.round(1)
+        by_kernel, means = cycles.loc[list(standings.kernels), list(standings.arrays)], self.means.round(1)
         images = (f'<img alt="{escape(name)}" src="{image_url(plot.svg())}">' for name, plot in self.plots.items())
         state, basis = escape(f"{standings.tally}. {standings.sources} {standings.caveat}"), escape(standings.basis)
-        parts = [f"<p>{state}</p>", tables[0].to_html(), f"<p>{basis}</p>", tables[1].to_html(), *images]
+        parts = [f"<p>{state}</p>", by_kernel.to_html(), f"<p>{basis}</p>", means.to_html(), *images]
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 

@@ -82,6 +82,11 @@ def _as_flags(value: Any) -> Any:
     return " ".join(map(str, _as_list(value))) if isinstance(value, list | None) else value
 
 
+def _as_kernel(value: Any) -> Any:
+    """Let a kernel be given by its path alone."""
+    return {"path": value} if isinstance(value, str) else value
+
+
 class _Layer(BaseModel):
     """The settings of one kernel, or the suite's defaults. Any key that is not listed here is a mapping option."""
 
@@ -102,9 +107,7 @@ class _Suite(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     defaults: _Layer | None = None
-    kernels: dict[str, Annotated[_Kernel, BeforeValidator(lambda it: {"path": it} if isinstance(it, str) else it)]] = (
-        Field(min_length=1)
-    )
+    kernels: dict[str, Annotated[_Kernel, BeforeValidator(_as_kernel)]] = Field(min_length=1)
 
 
 def list_kernels(

@@ -55,6 +55,7 @@ def sweep_points(texts: Sequence[str]) -> list[Point]:
             key = next((earlier for earlier in axes if earlier == key), key)
             axes.setdefault(key, {}).update({spelt(value): SweptValue(key, value) for value in values})
     limits.enforce("the number of points in the sweep", prod(map(len, axes.values())), _POINTS)
+    # The aspects of the shape come first, in the order of FORMS. The other keys stay in the order given.
     keys = sorted(axes, key=lambda key: list(FORMS).index(key.name) if key.kind == "shape" else len(FORMS))
     return list(product(*(axes[key].values() for key in keys)))
 

@@ -97,7 +97,11 @@ def _listed(traces: list["Trace"]) -> str:
 
 
 def _chosen(traces: Iterable["Trace"], after: str, wanted: str | None) -> dict[str, "Form"]:
-    """Give the forms to print, from the first recipe that is wanted and has the step."""
+    """Give the forms to print, by step, from the first recipe that has the step `after`.
+
+    If a recipe is `wanted`, only that one counts. If none is, `all` gives the steps of plain if-conversion together
+    with those of the first optimised recipe.
+    """
     recipes: list[str] = []
     steps: dict[str, Form] = {}
     for recipe, _, forms in traces:

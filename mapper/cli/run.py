@@ -89,9 +89,9 @@ def run_command(
         if result:
             if timing is None and stalls is None:
                 choice = _default_timing(choice, result, found.program)
-            refusal = _NO_NATIVE if no_native else ""
+            why_not_native = _NO_NATIVE if no_native else ""
             run = run_result(
-                result, found.program, given, words, stalls, max_cycles, refusal, watch, choice, named=named
+                result, found.program, given, words, stalls, max_cycles, why_not_native, watch, choice, named=named
             )
         else:
             given = bare_order(given, named)
@@ -127,6 +127,7 @@ def export_command(
     from mapper.targets import TARGETS
 
     home = path if path.is_dir() else path.parent
+    # A path that does not exist is passed on as it is, so that the error names it.
     result = mapper.load(home / DOCUMENT if path.exists() else path)
     program = find_program(home).program if result.mapping else result.program
     given, named = _arguments(args, arg, seed, result)
@@ -135,8 +136,8 @@ def export_command(
     target = TARGETS[result.options.target]
     out = out or home / target.name
     with _progress() as watch:
-        refusal = _NO_NATIVE if no_native else ""
-        run = export(result, program, out, given, words, choice, max_cycles, refusal, watch, named=named)
+        why_not_native = _NO_NATIVE if no_native else ""
+        run = export(result, program, out, given, words, choice, max_cycles, why_not_native, watch, named=named)
     lines = [
         *export_summary(run, places_of(added), target.title),
         f"wrote {out}. In a checkout of {target.title}, run:",

@@ -87,7 +87,7 @@ def _verdict(run: Run) -> Iterator[str]:
 
 
 def _shown(value: Any, most: int = _SHOWN) -> str:
-    """Spell a value with about so many numbers at most, in whole rows and structs where those are short."""
+    """Spell a value, cut off after about `most` numbers. Short rows and structs are shown whole."""
     if isinstance(value, dict):
         share = max(most // max(len(value), 1), _FIELD_SHOWN)
         return "{" + "; ".join(f"{name}={_shown(item, share)}" for name, item in value.items()) + "}"
@@ -101,6 +101,7 @@ def _shown(value: Any, most: int = _SHOWN) -> str:
 
 
 def _size(item: Any) -> int:
+    """Count the numbers in a value, at any depth."""
     if isinstance(item, dict):
         return sum(map(_size, item.values()))
     return sum(map(_size, item)) if isinstance(item, list) else 1

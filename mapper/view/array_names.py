@@ -1,4 +1,4 @@
-"""Names that tell arrays apart. Those given as text or as a dict go by their size, and so often share a name."""
+"""Names that tell arrays apart. An array given as text or a dict is named by its size, so names often clash."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -17,19 +17,19 @@ def told_apart(arrays: Sequence[tuple[str, Architecture]]) -> list[str]:
     for name, keys in described:
         if keys not in namesakes.setdefault(name, []):
             namesakes[name].append(keys)
-    tails = {name: _tails(group) for name, group in namesakes.items()}
-    return [name + tails[name][namesakes[name].index(keys)] for name, keys in described]
+    suffixes = {name: _suffixes(group) for name, group in namesakes.items()}
+    return [name + suffixes[name][namesakes[name].index(keys)] for name, keys in described]
 
 
-def _tails(group: Sequence[Keys]) -> list[str]:
+def _suffixes(group: Sequence[Keys]) -> list[str]:
     """Give the text to append to the name of each of these arrays, which share a name."""
     if len(group) == 1:
         return [""]
     paths = dict.fromkeys(path for keys in group for path in keys)
     differing = [path for path in paths if any(keys.get(path) != group[0].get(path) for keys in group)]
-    short = [path for path in differing if not any(isinstance(keys.get(path), list) for keys in group)]
-    words = [", ".join(f"{_word(path)}={keys[path]}" for path in short if path in keys) for keys in group]
-    if len(set(words)) < len(words) or len(short) > _MOST_KEYS:
+    not_lists = [path for path in differing if not any(isinstance(keys.get(path), list) for keys in group)]
+    words = [", ".join(f"{_word(path)}={keys[path]}" for path in not_lists if path in keys) for keys in group]
+    if len(set(words)) < len(words) or len(not_lists) > _MOST_KEYS:
         return [f" #{number}" for number in range(1, len(group) + 1)]
     return [f" ({each})" if each else "" for each in words]
 

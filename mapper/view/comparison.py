@@ -82,14 +82,18 @@ def _cycles(count: CycleCount) -> dict[str, object]:
 def _costs(result: Result, mapping: Mapping) -> dict[str, object]:
     """Give the columns about resources. Each configuration's utilisation is weighted by its share of the cycles."""
     parts = usages(result)
-    weighted = list(zip((part.shares() for part in parts), shares(result.configurations), strict=True))
+    taken, weights = [part.shares() for part in parts], shares(result.configurations)
+    busy = {
+        f"{resource}_busy": sum(each[resource].fraction * weight for each, weight in zip(taken, weights, strict=True))
+        for resource in taken[0]
+    }
     return {
         "configurations": len(parts),
         "pass_cycles": mapping.length,
         "tiles_used": len({tile for part in parts for tile in part.program.tiles}),
         "hops": sum(len(part.links) for part in parts),
         "registers_used": len({(each.tile, each.register) for part in parts for each in part.mapping.lifetimes}),
-        **{f"{name}_busy": sum(taken[name].fraction * weight for taken, weight in weighted) for name in weighted[0][0]},
+        **busy,
     }
 
 

@@ -79,7 +79,7 @@ def _way(usage: Usage, route: Route) -> str:
 def _accesses(usage: Usage) -> tuple[dict[Access, set[int]], dict[Access, set[int]]]:
     """Find the ops that each access serves, which are those at the ends of its routes.
 
-    Give them for each write, and for each read that takes an ordering token off a link.
+    The first dict has them for each write, and the second for each read that takes an ordering token off a link.
     """
     writes: dict[Access, set[int]] = defaultdict(set)
     token_reads: dict[Access, set[int]] = defaultdict(set)

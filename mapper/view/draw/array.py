@@ -24,8 +24,10 @@ def panels(usage: Usage, slot: int | None = None) -> Drawing:
     floor = _floor(usage)
     slots = range(usage.ii) if slot is None else [slot]
     drawings = [style.headed(f"slot {each}", floor.drawing(*_contents(usage, floor, each))) for each in slots]
-    across = min(len(slots), max(round(sqrt(1.5 * len(slots) * drawings[0].height / drawings[0].width)), 1))
-    return grid(drawings, ceil(len(slots) / ceil(len(slots) / across)), 22)
+    ideal_across = round(sqrt(1.5 * len(slots) * drawings[0].height / drawings[0].width))
+    most_across = min(len(slots), max(ideal_across, 1))
+    rows = ceil(len(slots) / most_across)
+    return grid(drawings, ceil(len(slots) / rows), 22)
 
 
 def layered(usage: Usage) -> Drawing:

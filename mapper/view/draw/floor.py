@@ -91,7 +91,10 @@ class FloorPlan:
         return self.centre(tile) + (1 - 1j) * (self.side / 2 - 3) - 7
 
     def _exit(self, centre: complex, heading: complex, lane: int = 1) -> complex:
-        """Give the point where a link crosses a tile's outline. Traffic keeps to the right."""
+        """Give the point where a link crosses a tile's outline. Traffic keeps to the right.
+
+        `heading` points out of the tile. `lane` is 1 for a link that leaves the tile, and -1 for one that arrives.
+        """
         reach = self.side / 2 / max(abs(heading.real), abs(heading.imag))
         offset = _LANE
         is_diagonal = abs(heading.real * heading.imag) > 0.1

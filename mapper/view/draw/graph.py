@@ -77,7 +77,7 @@ def _edges(result: Result) -> list[_Edge]:
     cycle = _critical_cycle(result)
     arcs = {(ref.id, op.id, ref.distance, False) for op in result.graph.ops for ref in op.refs}
     arcs |= {(order.before, order.after, order.distance, True) for order in result.graph.orders}
-    tightest = {arc[:2]: arc for arc in sorted(arcs, reverse=True)}
+    tightest = {arc[:2]: arc for arc in sorted(arcs, reverse=True)}  # the last arc between two ops is the one kept
     critical = {tightest.get(ends) for ends in zip(cycle, cycle[1:] + cycle[:1], strict=True)}
     return sorted((_Edge(*arc, arc in critical) for arc in arcs), key=lambda edge: (edge.critical, edge))
 

@@ -83,15 +83,17 @@ def _spokes(rim: _Ring, depth: float) -> Iterator[Element]:
 def _arc(usage: Usage, lifetime: Lifetime, ring: _Ring) -> Element:
     """Draw a lifetime as an arc that stops just short of its spokes. It has two pieces if it passes the last slot."""
     op, ii, pixel = usage.graph.by_id[lifetime.value], usage.ii, ring.pixel
-    start, *reads = (time - lifetime.written // ii * ii for time in (lifetime.written, *lifetime.reads))
+    turn_start = lifetime.written // ii * ii
+    start, *reads = (time - turn_start for time in (lifetime.written, *lifetime.reads))
     pieces = _pieces([start, reads[-1]], ii)
     times = f"written at {lifetime.written}, read at {', '.join(map(str, lifetime.reads))}"
     ticks = ((read - pixel) % ii for read in reads)
+    longest_gap = max(_pieces([start, *reads], ii), key=lambda span: span[1] - span[0])
     parts = [
         path("".join(ring.way(first + pixel, last - pixel) for first, last in pieces), family(op).light, _RING - 2),
         circle(ring.at(start + 3 * pixel), 2.2, fill=family(op).dark),
         *(line(ring.at(tick, -5), ring.at(tick, 5), family(op).dark, 1.6) for tick in ticks),
-        _number(op.id, ring, max(_pieces([start, *reads], ii), key=lambda span: span[1] - span[0])),
+        _number(op.id, ring, longest_gap),
     ]
     return style.route_mark(op, usage.served(lifetime), f"{op.label} in ${lifetime.register}: {times}", *parts)
 

@@ -54,8 +54,9 @@ def _words(work: Work) -> str:
 def _table(names: Sequence[str], ii: int, width: float, cell: Cell) -> Drawing:
     """Draw a table in blocks: side by side if it is tall, and one below the other if it is wide."""
     margin = max(map(text_width, names)) + 8
-    slots = _split(ii, ceil(ii * width / (_WIDTH - margin)))
-    rows = _split(len(names), min(ceil(len(names) / 20), max(int(_WIDTH / (margin + ii * width + 20)), 1)))
+    slot_ranges = _split(ii, ceil(ii * width / (_WIDTH - margin)))
+    most_across = max(int(_WIDTH / (margin + ii * width + 20)), 1)
+    row_ranges = _split(len(names), min(ceil(len(names) / 20), most_across))
 
     def block(rows: range, slots: range) -> Drawing:
         parts = [text(margin - 8 + 7j, "slot", 10, "end", fill=MUTED)]
@@ -68,7 +69,7 @@ def _table(names: Sequence[str], ii: int, width: float, cell: Cell) -> Drawing:
                 parts.append(_plate(start + n * width, width, FAINT) if taken is None else taken)
         return Drawing(margin + len(slots) * width, (len(rows) + 1) * _ROW, parts)
 
-    return flow((block(some, part) for part in slots for some in rows), _WIDTH, 20, 14)
+    return flow((block(rows, slots) for slots in slot_ranges for rows in row_ranges), _WIDTH, 20, 14)
 
 
 def _split(count: int, pieces: int) -> list[range]:

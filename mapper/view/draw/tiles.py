@@ -11,7 +11,8 @@ from mapper.view.draw.style import MUTED, PAPER, RULE, family
 from mapper.view.draw.svg import Drawing, box, label
 from mapper.view.usage import Usage
 
-_PADDING, _BADGE = 4, 7  # the second is the room above the cells
+_PADDING = 4
+_BADGE = 7  # the room above a tile's cells, for the badge that marks memory
 
 
 def tiles(usage: Usage) -> Drawing:
@@ -37,7 +38,9 @@ def bare_tiles(usage: Usage) -> Drawing:
 
 
 def _cells(usage: Usage, floor: FloorPlan, tile: Tile) -> Iterator[Element]:
-    across = min(range(ceil(sqrt(usage.ii)), ceil(1.5 * sqrt(usage.ii)) + 1), key=lambda count: -usage.ii % count)
+    """Yield a cell for each slot, in the nearly square grid that leaves the fewest gaps in its last row."""
+    choices = range(ceil(sqrt(usage.ii)), ceil(1.5 * sqrt(usage.ii)) + 1)
+    across = min(choices, key=lambda count: -usage.ii % count)
     room, first = floor.side - 2 * _PADDING, floor.centre(tile) - (1 + 1j) * (floor.side / 2 - _PADDING - 0.5)
     width, height = room / across, (room - _BADGE) / ceil(usage.ii / across)
     for slot in range(usage.ii):
