@@ -12,7 +12,10 @@ ANYWHERE = "?"  # stands for a pointer that was loaded or made from an integer
 
 
 class Arrays:
-    """Different arrays share no word, by the requirement `apart`. Without it, an argument can point anywhere."""
+    """The arrays that each access of some code may touch.
+
+    Different arrays share no word, by the requirement `apart`. Without it, an argument can point anywhere.
+    """
 
     def __init__(self, code: Rewritable) -> None:
         self.ops = code.by_id

@@ -23,6 +23,7 @@ class _Word(NamedTuple):
 
 
 def uses_of(candidate: Candidate, memory: Memory) -> list[Use]:
+    """Give each access of a candidate's graph the reservation that it would have, and how often it runs."""
     graph, period = candidate.graph, memory.period
     accesses = [op for op in graph.ops if is_access(op)]
     words, rates = {op.id: _Word(op.id) for op in accesses}, {op.id: 1.0 for op in accesses}
@@ -44,7 +45,11 @@ def uses_of(candidate: Candidate, memory: Memory) -> list[Use]:
 
 
 def _in_nest(values: NestValues, access: Op, period: int) -> _Word | None:
-    """An unrolled copy is taken to have its own address, since it repeats the first copy too seldom to count."""
+    """Give the word that an access of a nest touches, or None if its address is unknown.
+
+    A spare copy in an unrolled loop falls back on the first copy's address. That is too seldom to count, so every copy
+    is taken to have its own.
+    """
     position = values.positions[access.id]
     if (address := values.address(access, tuple(values.selectors))) is None:
         return None

@@ -12,7 +12,10 @@ from mapper.ir.rewrite import Rewritable
 
 
 class Analyses:
-    """What may be assumed of the arguments stands in the code's signature, so no analysis takes an option."""
+    """The analyses of one function, nest or graph. Get them through `analyses_of`, so that they are shared.
+
+    None takes an option, since the code's signature says what may be assumed of the arguments.
+    """
 
     def __init__(self, code: Rewritable) -> None:
         self.code = code

@@ -1,7 +1,8 @@
 """The dependence distance between two accesses of a nest, in iterations of the one loop that flattening makes of it.
 
-Each iteration of an innermost loop becomes one iteration of that flat loop. So the distance is at least what is left
-of the loops around the first access, plus what is over of those around the second, plus all that lies between.
+Each iteration of an innermost loop becomes one iteration of that flat loop. So the distance is at least the
+iterations that the loops around the first access have yet to make, plus those that the loops around the second have
+already made, plus all that lie between.
 
 An unrolled nest has too many pairs to test each. Accesses whose addresses differ by constants form a *stream*, and
 pairs from the same two streams share their answers as far as they can.
@@ -70,14 +71,15 @@ class Distances:
             return access.id, 0
         if any(isinstance(self.values.things[atom], Const) for atom in address.atoms):
             return access.id, address.constant
-        return (
-            address.moving,
-            access.opcode,
-            position.loops[-1].identity if position.loops else None,
-        ), address.constant
+        nearest_loop = position.loops[-1].identity if position.loops else None
+        return (address.moving, access.opcode, nearest_loop), address.constant
 
     def _is_bounded_by_guard(self, access: int) -> bool:
-        """A guard keeps an access within its row, which helps only where the loops' bounds do that too."""
+        """Say whether it is worth asking about this access again, with its guard taken into account.
+
+        A guard can keep an access within its row. That helps only if the loops have known lengths, or if the address
+        has a product of unknowns, such as `i * n`.
+        """
         position = self.values.positions[access]
         address = self.values.address(self.ops[access], position.guard)
         return self._have_known_lengths(position.loops) or (address is not None and address.degree > 1)
@@ -116,9 +118,10 @@ class Distances:
         return least
 
     def _answer(self, first: int, second: int, depth: int | None, kind: Hashable, generality: Generality) -> int | None:
-        """Give the distance of a dependence that the loop at `depth` carries.
+        """Give the distance of a dependence that the loop at `depth` carries, or None if there is none.
 
-        Without a depth, 0 says that one exists.
+        If `depth` is None, any dependence counts, and the answer is 0 if there may be one. Pairs of the same `kind`
+        share one answer. After `MOST_QUESTIONS`, each new question gets the cautious answer, 0.
         """
         if (kind, depth) not in self._answers:
             if len(self._answers) >= MOST_QUESTIONS:
@@ -144,6 +147,11 @@ class Distances:
 
 
 def _distance(values: NestValues, first: Instance, second: Instance, depth: int, between: str) -> str:
+    """Define `d` in isl's syntax, as the flat iterations from the first instance to the second.
+
+    It is `between`, plus what the first's loops have yet to run and what the second's have run already. Only the loops
+    from `depth` inwards count.
+    """
     facts, terms = [], [between]
     for loop in first.position.loops[depth:]:
         if (extent := values.extent(loop)) and (left := first.text(extent.left)):

@@ -40,7 +40,10 @@ class GraphDependences:
         self._further_back: dict[int, list[int]] = {}
 
     def sources(self, index: int, distance: int) -> int:
-        """Give the accesses that must be complete, as of `distance` iterations before, when this one runs."""
+        """Give the accesses that must be complete, as of `distance` iterations before, when this one runs.
+
+        For each access, ask about the farthest distance first: later answers reuse the sources found then.
+        """
         own = 1 << index
         before = own - 1
         conflicting = self._sharing[index] & ~own

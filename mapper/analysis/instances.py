@@ -10,7 +10,8 @@ from mapper.ir.nest import Guard, Loop
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.types import I32
 
-LARGEST_FACTOR = 2**10  # of a counter in a loop's bound or times the length of a row, that the test reasons about
+# The dependence test reasons about `k * i` in a loop's bound, and `k * i * n` in an address, only up to this size of k.
+LARGEST_FACTOR = 2**10
 _LARGEST_ARRAY = 2**30  # in words, and also in bytes
 _FEW = 64  # the iterations at the ends of a loop that an access may skip, and still be said to run throughout
 
@@ -25,6 +26,7 @@ class Instance:
         self._other_loops = values.loops_around(other)
 
     def name(self, atom: Atom) -> str:
+        """Give an atom's variable: `s7` if both instances see one value of atom 7, and else `a7` or `b7`."""
         home = self.values.home(atom)
         depth = max(depth_shared(home, self.position.loops), depth_shared(home, self._other_loops))
         return f"{'s' if depth <= self.shared_depth else self.side}{atom}"
@@ -96,7 +98,10 @@ class Instance:
         return [extent.left for extent in map(self.values.extent, self.position.loops) if extent]
 
     def _counting_test(self, condition: Operand) -> tuple[Polynomial, int] | None:
-        """Read a condition that asks for at least so many iterations to be left, or to be over."""
+        """Read a condition that asks for at least so many iterations to be left, or to have been made already.
+
+        Give `(count, least)` if it says `count >= least`, and None for a condition of any other kind.
+        """
         values = self.values
         test = threshold(values.nest.by_id[condition.id]) if isinstance(condition, Ref) else None
         if test is None or test.value.type != I32:

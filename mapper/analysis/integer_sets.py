@@ -9,6 +9,8 @@ ALWAYS, NEVER = "0 = 0", "0 = 1"
 Linear = Mapping[tuple[str, ...], int]  # a factor for each product of variables
 
 _MOST_OPERATIONS = 20_000  # that isl may spend on one question; ordinary ones take a few hundred
+# In a condition, `a7`, `b7` and `s7` stand for atom 7 (see `Instance.name`), `ar7` for the iterations that its loop has
+# yet to make, and `w` for how often a difference of addresses has wrapped.
 _VARIABLE = re.compile(r"\b(?:[abs]r?[0-9]+|w)\b")
 _THREAD = threading.local()  # each thread has a context of its own, so the limit on its work binds no other user of isl
 

@@ -12,7 +12,10 @@ def can_trap(op: Op) -> bool:
 
 
 def invariants(ops: Iterable[Op], are_safe: bool = False) -> set[int]:
-    """Give the ids of such ops. Unless the ops `are_safe`, a division counts only if its divisor cannot be zero."""
+    """Give the ids of the ops that depend on arguments and constants alone.
+
+    Unless the ops `are_safe`, a division counts only if its divisor cannot be zero.
+    """
     found: set[int] = set()
     for op in ops:
         if is_pure(op) and (are_safe or not can_trap(op)) and all(ref.id in found for ref in op.refs):

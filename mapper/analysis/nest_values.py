@@ -175,7 +175,10 @@ class NestValues(Values):
         return self._computed(op, read)
 
     def _extent(self, loop: Loop) -> Extent | None:
-        """A counted loop goes on while `counter != last` or, once it is unrolled, while `stride <= left`."""
+        """Read a loop's extent from its test, or give None if the loop is not counted.
+
+        A counted loop goes on while `counter != last` or, once it is unrolled, while `stride <= left`.
+        """
         test = self.nest.by_id[loop.again[0].id] if len(loop.again) == 1 and isinstance(loop.again[0], Ref) else None
         if test is None or test.opcode not in ("icmp_ne", "icmp_ule") or bits(test.operands[0].type) < 32:
             return None

@@ -90,8 +90,9 @@ class DependenceRelation:
         return least_distance(" and ".join(dict.fromkeys(facts)))
 
     def lie_apart(self, first: Op, second: Op) -> bool:
-        """Say whether their addresses differ, in one iteration, by a value that the second's guards show to be
-        positive.
+        """Say whether two accesses are known to have different addresses in any one iteration.
+
+        They are if the addresses differ by a value that the second's guards show to be positive.
         """
         values, position = self.values, self.values.positions[second.id]
         ours, theirs = values.address(first), values.address(second)

@@ -44,9 +44,9 @@ class Values:
         return operands
 
     def numbered(self, address: Polynomial) -> Polynomial:
-        """Put in the numbers of those pointers that are constants.
+        """Give the address with each constant pointer replaced by its numeric value.
 
-        Elsewhere they are atoms, which name their arrays.
+        Otherwise such a pointer is kept as an atom, so that the polynomial still says which array it points into.
         """
         known = {atom: thing for atom in address.atoms if isinstance(thing := self.things[atom], Const)}
         if not known:

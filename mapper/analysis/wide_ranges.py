@@ -116,7 +116,9 @@ class WideRanges:
 
 
 def _after_test(value: Range, opcode: str, bound: Range) -> Range:
-    margin = 1 if opcode.endswith("t") else 0
+    """Narrow a value's range, given that the comparison `opcode` of the value with `bound` holds."""
+    is_strict = opcode.endswith("t")
+    margin = 1 if is_strict else 0
     if opcode in ("icmp_slt", "icmp_sle"):
         return value.meet(Range(value.least, bound.most - margin))
     if opcode in ("icmp_sgt", "icmp_sge"):

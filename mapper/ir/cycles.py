@@ -12,9 +12,10 @@ class Arc(NamedTuple):
 
 
 def critical_cycle(arcs: Sequence[Arc]) -> list[Arc]:
-    """Find the cycle with the most latency per iteration that it spans, or give an empty list.
+    """Find a cycle that needs the largest II, or give an empty list.
 
-    This is fastest if the arcs are in the order of their sources.
+    A cycle needs its latency per iteration that it spans, rounded up. The search is fastest if the arcs are in the
+    order of their sources.
     """
     critical: list[Arc] = []
     while cycle := _too_long(arcs, least_ii(critical) if critical else 0):
@@ -44,7 +45,7 @@ def _too_long(arcs: Sequence[Arc], ii: int) -> list[Arc]:
 
 def _cycle_among(parent: dict[int, Arc]) -> list[Arc]:
     """Find a cycle among the parent arcs. Give it in the order of its flow, ending with a back edge."""
-    walk_of: dict[int, int] = {}
+    walk_of: dict[int, int] = {}  # for each op visited, the start of the walk that reached it first
     for start in parent:
         op = start
         while op in parent and op not in walk_of:

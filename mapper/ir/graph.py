@@ -65,7 +65,8 @@ class Graph:
     def reads_unsent(self, op: Op, position: int) -> bool:
         """Say whether this operand is a back edge that is read in the first iteration too, before anything was sent.
 
-        Only phi_start leaves its back edge alone then. A bare graph is never run, so it has no first iteration.
+        Every back edge is, except the second operand of a `phi_start` at distance 1. A bare graph is never run, so it
+        has no first iteration.
         """
         operand = op.operands[position]
         distance = operand.distance if isinstance(operand, Ref) else 0

@@ -111,7 +111,7 @@ def guard_of(conditions: Iterable[Operand]) -> Guard:
 
 
 def substituted(items: Iterable[Item], new: Callable[[Operand], Operand]) -> tuple[Item, ...]:
-    """Give the items with `new` applied to every operand and condition."""
+    """Give the items with `new` applied to every operand and condition. Each loop gets a new `identity`."""
 
     def changed(item: Item) -> Item:
         guard = guard_of(map(new, item.guard))
@@ -131,7 +131,9 @@ class Nest:
 
     signature: Signature
     body: tuple[Item, ...]
-    ranges: tuple[tuple[int, range], ...] = ()  # by address: words that hold the counters of loops around launches
+    # In a nest that was cut out of a loop, that loop's counter lives in memory. Each pair is the address of such a
+    # counter and the values that it can have.
+    ranges: tuple[tuple[int, range], ...] = ()
 
     @cached_property
     def by_id(self) -> dict[int, Op]:
@@ -179,7 +181,9 @@ class Nest:
 
         def run(items: Iterable[Item]) -> Iterator[Item]:
             for item in items:
-                if FALSE in map(rewriter.resolve, item.guard) and not (isinstance(item, Guarded) and is_pure(item.op)):
+                is_ruled_out = FALSE in map(rewriter.resolve, item.guard)
+                ignores_its_guard = isinstance(item, Guarded) and is_pure(item.op)
+                if is_ruled_out and not ignores_its_guard:
                     rewriter.replaced.update({op.id: Const(0, op.type) for op in ops_of([item])})
                 elif isinstance(item, Guarded):
                     yield from (Guarded(op, item.guard) for op in rewriter.run([item.op]))
@@ -230,9 +234,10 @@ class Nest:
 
 
 class Copier:
-    """A copier gives items fresh ids.
+    """A copier makes copies of items, with fresh ids.
 
-    Call it with a value to get the copy's. `names` says what stands in for some ids.
+    Calling it with a value of the original gives the corresponding value of the copy. `names` maps ids to the operands
+    that the copies are to read in their place.
     """
 
     def __init__(self, emit: Builder, names: dict[int, Operand]) -> None:
@@ -266,5 +271,5 @@ def drained(emit: Builder, guard: Guard) -> list[Item]:
 
 
 def named(emit: Builder, original: Op, value: Operand) -> None:
-    """Emit a copy of `value` under the id of `original`, for those who still read that."""
+    """Emit a `mov` of `value` that takes over the id of `original`, so that its readers need not be changed."""
     emit.add(Op(original.id, "mov", (value,), original.type, original.line))

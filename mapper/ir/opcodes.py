@@ -223,6 +223,7 @@ UNIT_CLASSES = sorted(
 )
 
 _OPPOSITES = {"eq": "ne", "slt": "sge", "sgt": "sle", "ult": "uge", "ugt": "ule"}
+# `NEGATED` gives the comparison with the opposite result, and `MIRRORED` the one that takes the operands swapped.
 NEGATED = {f"icmp_{a}": f"icmp_{b}" for pair in _OPPOSITES.items() for a, b in (pair, pair[::-1])}
 MIRRORED = {name: name.translate(str.maketrans("lg", "gl")) for name in NEGATED}
 

@@ -138,7 +138,7 @@ def _parameters(code: Function | Graph) -> list[Type]:
             if isinstance(operand, Arg):
                 read[operand.index].add(operand.type)
     declared = list(code.signature.parameters)
-    if max(read, default=-1) >= len(declared):  # it reads a further symbol
+    if max(read, default=-1) >= len(declared):  # it reads the second word of an argument; see `symbols.py`
         declared += [I32] * len(declared)
     return [I32 if is_integer(type) and read[index] == {I32} else type for index, type in enumerate(declared)]
 

@@ -31,7 +31,7 @@ class Range(NamedTuple):
         return other.least <= self.least and self.most <= other.most
 
     def meet(self, other: "Range") -> "Range":
-        """Give what two ranges have in common. If that is nothing, the code cannot be reached, and any will do."""
+        """Give what two ranges have in common. If that is nothing, the code cannot be reached, so `self` will do."""
         common = Range(max(self.least, other.least), min(self.most, other.most))
         return common if common.least <= common.most else self
 

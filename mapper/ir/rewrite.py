@@ -21,7 +21,7 @@ class Builder:
         self.made: list[Op] = []
         self.line = 0
         self.stage = 0
-        self._also: tuple[int, tuple[Spot, ...]] = 0, ()
+        self._also: tuple[int, tuple[Spot, ...]] = 0, ()  # a line, and the further spots that go with it
 
     def follow(self, line: int, also: tuple[Spot, ...]) -> None:
         """Say that new ops come from these places in the source, until they get another line."""
@@ -32,7 +32,11 @@ class Builder:
         return self._also[1] if self._also[0] == self.line else ()
 
     def __call__(self, opcode: str, *operands: Operand | int, type: Type | None = None) -> Operand:
-        """Emit an op, or give its value if that is constant. A plain number takes its neighbour's type."""
+        """Emit an op, or give its value if that is constant.
+
+        A plain number takes the type of the first operand that has one, not counting the condition of a `sel`. Failing
+        that, it takes `type`, or else i32.
+        """
         values = operands[1:] if opcode == "sel" else operands
         common = next((x.type for x in values if not isinstance(x, int)), type or I32)
         typed = tuple(const(x, common) if isinstance(x, int) else x for x in operands)

@@ -12,7 +12,11 @@ from mapper.loops.counters import step_of
 
 
 class Copy:
-    """Call a copy with a value of the loop to get its own. A phi becomes the next value of the copy before."""
+    """One copy of a loop's body. Calling it with a value of the loop gives the corresponding value of this copy.
+
+    Unless `names` says otherwise, a phi stands for the next value that the `previous` copy gives it. `repeatable` has
+    the ids of the loads that may run even if the source has no iteration for this copy.
+    """
 
     def __init__(self, loop: Loop, emit: Builder, previous: "Copy | None", repeatable: Collection[int] = ()) -> None:
         self.emit, self.previous, self.repeatable = emit, previous, repeatable

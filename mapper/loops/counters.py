@@ -170,4 +170,5 @@ def _base_and_offset(emit: Builder, value: Operand) -> tuple[Operand, int]:
 
 
 def _folded(base: Operand, offset: int) -> tuple[Operand, int]:
+    """Put `base + offset` into a form that can be compared: a constant base absorbs the offset."""
     return (const(base.value + offset, base.type), 0) if isinstance(base, Const) else (base, offset)

@@ -22,7 +22,7 @@ _END = -1  # what the last launch returns
 
 @dataclass(frozen=True)
 class Around:
-    """A loop whose body is several pieces."""
+    """A loop that stands around launches: its body is cut into pieces, which each iteration launches anew."""
 
     loop: Loop
     pieces: tuple["Piece", ...]

@@ -56,7 +56,10 @@ def shape_of(loop: Loop, nest: Nest, skew: int = 0) -> Shape | str:
 
 
 def _differing(loop: Loop, shared: set[int]) -> set[int]:
-    """Every phi and load differs between the copies, but for the `shared` counters. So does what follows from those."""
+    """Give the ids of the values that differ between the copies.
+
+    Every phi and load does, but for the `shared` counters. So does what follows from a value that differs.
+    """
     found: set[int] = set()
     for op in loop.defined.values():
         if op.id not in shared and (not is_pure(op) or any(ref.id in found for ref in op.refs)):
@@ -65,9 +68,10 @@ def _differing(loop: Loop, shared: set[int]) -> set[int]:
 
 
 def _can_be_widened(loop: Loop, count: Count, nest: Nest) -> bool:
-    """A widened loop runs on after some copies have ended.
+    """Say whether an inner loop can be made to cover the ranges of all copies.
 
-    Of their last values, it keeps only those that its phis carry.
+    It then runs on after some copies have ended, and keeps only those of their last values that its phis carry. So no
+    other value may be read after it.
     """
     carried = {phi.operands[1] for phi in loop.phis if phi is not count.phi}
     keeps_its_results = all(loop.defined[id].ref in carried for id in nest.outliving(loop))

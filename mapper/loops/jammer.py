@@ -18,7 +18,10 @@ from mapper.loops.unroller import Unroller, has_sums
 
 
 class Jammer(Unroller):
-    """Wherever `copies` and `guards` are passed together, each copy runs under its guard, beside its own `exists`."""
+    """An unroller whose copies share their inner loops.
+
+    Wherever `copies` and `guards` are passed together, each copy runs only if both its guard and its `exists` hold.
+    """
 
     def __init__(self, loop: Loop, nest: Nest, factor: int, grouping: Grouping, shape: Shape, skew: int) -> None:
         super().__init__(loop, nest, factor, grouping, repeats_loads=has_sums(loop, nest) and not shape.drifts)
@@ -74,7 +77,8 @@ class Jammer(Unroller):
         for copy, guard in zip(copies, active, strict=True):
             phis += self._pausing_phis(loop, count, copy, guard)
         again = (emit("icmp_ne", counter, end),)
-        guard, trips = entered[0] if all_enter_alike else guard_of([any_enters]), loop.trips + late - early
+        guard = entered[0] if all_enter_alike else guard_of([any_enters])
+        trips = loop.trips + late - early
         return [*before, Loop(guard, tuple(phis), (*body, *drained(emit, ())), again, trips, loop.line, loop.label)]
 
     def _pausing_phis(self, loop: Loop, count: Count, copy: Copy, active: Guard) -> list[Op]:

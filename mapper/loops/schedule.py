@@ -90,7 +90,10 @@ def spelt(schedule: Iterable[Primitive]) -> str:
 
 @dataclass(frozen=True)
 class Variant:
-    """Primitives of one kind that stand in a row make one *step*. The nest is cleaned up after each step."""
+    """A nest, with the schedule that has led to it.
+
+    Primitives of one kind that stand in a row make one *step*. The nest is cleaned up after each step.
+    """
 
     nest: Nest
     schedule: tuple[Primitive, ...] = ()
@@ -153,6 +156,7 @@ class Variant:
         return is_alike and primitive.obstacle(self) is None
 
     def _ending_step(self, kind: type[Primitive], before: "Variant") -> "Variant":
+        """Record the primitives applied since `before` as one step. If they changed the nest, word it and tidy up."""
         primitives: Sequence[Primitive] = self.schedule[len(before.schedule) :]
         variant = replace(self, nest=before.nest)._after(kind.step or kind.name, self.nest)
         if variant.nest is before.nest:

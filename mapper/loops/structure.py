@@ -33,6 +33,7 @@ class _Structurer:
 
     def region(self, region: Region, depth: int) -> tuple[list[Item], dict[Edge, Guard]]:
         """Give a region's items, and the guard of each edge out of it or back to its header."""
+        # A block that runs exactly when its immediate dominator does takes the guard of that twin.
         twin = control_equivalent(list(_flow(region)), region.header.label)
         items: list[Item] = []
         guards: dict[int, Guard] = {}

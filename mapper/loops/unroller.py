@@ -20,7 +20,7 @@ from mapper.loops.reassociate import Grouping, identity
 
 
 def copies_of(loop: Loop, nest: Nest, factor: int) -> int:
-    """A loop gets no more copies than it has iterations."""
+    """Count the copies that unrolling by `factor` makes. A loop gets no more copies than it has iterations."""
     return min(factor, constant_trips(loop, nest.builder()) or factor)
 
 
@@ -76,7 +76,7 @@ class Unroller:
         return [item for copy in copies for item in copy.items(self.loop.ops)]
 
     def _trips(self) -> float:
-        """Where the trip count is only an estimate, the last iteration is half full on average."""
+        """Give the unrolled loop's trip count. If that is only an estimate, the last iteration counts as half full."""
         if self.count and self.count.trips:
             return ceil(self.loop.trips / self.factor)
         return max(1, (self.loop.trips + (self.factor - 1) / 2) / self.factor)
@@ -110,9 +110,8 @@ class Unroller:
             tests = [*[()] * (self.factor - 1), (emit("icmp_ne", self.phis[count.phi.id].ref, last),)]
         else:
             left = self._left(count)
-            always_there = (
-                count.trips % self.factor if count.trips else 0
-            )  # the copies that even the last iteration has
+            # Even the last iteration has this many copies, so they need no test.
+            always_there = count.trips % self.factor if count.trips else 0
             for copies in range(1, self.factor + 1):
                 tests.append(() if copies < always_there else (emit("icmp_ule", abs(count.step) * copies, left),))
         self.body += drained(emit, ())

@@ -1,8 +1,11 @@
-"""The optimiser: a search over schedules, which gives the mapper a few graphs to choose among.
+"""The optimiser: a search over schedules, which gives a few graphs for the mapping search to choose among.
 
 `variants.py` lists the orders that the loops can have. For each, `tiling/` estimates the cycles of many unrolling
 factors without making their graphs. `optimise.py` makes the graphs of the most promising, and corrects the estimates by
 them. With `--split`, `planning.py` first decides where to cut the nest into configurations.
+
+A *tiling* says by what factor each loop is unrolled or jammed; it has nothing to do with the array's tiles. A
+*configuration* is one program that is loaded onto the array, and a *launch* is one run of it.
 
 Read `lower.py` first, and then `configurations.py`.
 """

@@ -56,7 +56,7 @@ def configurations(function: Function, plain: Candidate, context: TargetContext,
 
 
 def _with_its_count(plain: Candidate, nest: Nest, request: Request) -> Candidate:
-    """The if-converted graph has no nest of its own, so its iterations are only guessed."""
+    """Give the if-converted graph with a count of its iterations. It has no nest of its own, so that is a guess."""
     count = count_iterations(nest, request.typical)
     guess = "each loop takes an iteration per trip" if any(loops_of(nest.body)) else "one iteration"
     count = replace(count, formula="", assumptions=(*count.assumptions, guess))

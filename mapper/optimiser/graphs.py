@@ -32,7 +32,7 @@ class Made(NamedTuple):
 
 
 def made_from(variant: Variant, context: TargetContext, is_loaded: bool = False) -> Made:
-    """`is_loaded` says that each launch pays for loading the program."""
+    """Finish a variant's nest and flatten it into a graph. With `is_loaded`, each launch pays for loading it."""
     variant = variant.then("single-trips", without_single_trips).then("pointers", share_pointers)
     if any(op.size for op in variant.nest.by_id.values()):
         variant = variant.then("coalesce", coalesce).cleaned_up()
@@ -68,7 +68,10 @@ def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Grap
 
 
 def _knows_more_than_its_graph(nest: Nest) -> bool:
-    """Where all accesses are in one loop, the dependence test on the graph sees as much as that on the nest."""
+    """Say whether the dependence test on the nest can see more than that on its flattened graph.
+
+    It cannot if the nest has just one loop, which holds all accesses, and no `ranges`.
+    """
     loops = list(loops_of(nest.body))
     if len(loops) != 1 or nest.ranges:
         return True

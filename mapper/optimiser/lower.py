@@ -21,9 +21,10 @@ _MOST_OPS = 3000  # a larger function is only if-converted, since the optimiser 
 
 
 def lowered(code: Function | Graph, context: TargetContext, request: Request | None, deadline: float) -> Lowered:
-    """Without a request, a function is only if-converted.
+    """Give the candidate graphs for each configuration of a kernel.
 
-    The optimiser gives the graphs that it has by the deadline.
+    A graph is only tidied, and without a request a function is only if-converted. If the deadline passes, the optimiser
+    gives the graphs that it has by then.
     """
     if not any(map(has_effect, code.ops)):
         raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")

@@ -14,7 +14,7 @@ class Lowered:
     configurations: tuple[tuple[Candidate, ...], ...]
     notes: tuple[str, ...] = ()
     is_complete: bool = True  # whether the optimiser was done in its time
-    source: Nest | None = None  # the kernel before any tiling, for its own work
+    source: Nest | None = None  # the kernel before any tiling, from which the source's own work is counted
     launches: tuple[float, ...] = (1.0,)  # how often each configuration is expected to run
     shares: tuple[float, ...] = (1.0,)  # and its expected part of the cycles
     result_word: int | None = None

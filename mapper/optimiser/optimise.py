@@ -44,9 +44,13 @@ class _Choice(NamedTuple):
 def optimised(
     variants: Sequence[Variant], context: TargetContext, request: Request, share: float = 1, is_loaded: bool = False
 ) -> Iterator[Made]:
-    """`share` is this configuration's part of the kernel's cycles. The first graph is the first variant, untiled."""
+    """Make the graphs of one configuration, one at a time. The first is that of the first variant, untiled.
+
+    `share` is this configuration's part of the kernel's cycles.
+    """
     families = [_Family(each, ranking_of(each.nest, context, request, share, is_loaded)) for each in variants]
-    for family in families if request.unroll or request.is_exhaustive else families[:1]:
+    starting_families = families if request.unroll or request.is_exhaustive else families[:1]
+    for family in starting_families:
         yield from _graphs(family, family.ranking.least, context)
     yield from _fallbacks(families, context)
     yield from _most_promising(families, context, TUNING.graphs_per_share * most_ops(request, share))

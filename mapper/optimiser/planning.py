@@ -120,7 +120,7 @@ class Planner:
 
 
 def finer(pieces: tuple[Piece, ...], too_large: Collection[int]) -> tuple[Piece, ...]:
-    """Cut further the runs that have these identities. An estimate cannot tell every run that will not fit."""
+    """Cut further each run whose `id()` is in `too_large`. An estimate cannot tell every run that will not fit."""
     found: list[Piece] = []
     for piece in pieces:
         if isinstance(piece, Around):

@@ -99,14 +99,14 @@ class Splitter:
 
     def _cut_to_fit(self, variant: Variant, pieces: tuple[Piece, ...]) -> Launches | None:
         """Cut the nest, ever finer until each configuration fits untiled. Give None if the whole nest does."""
-        fitting: dict[int, Run] = {}  # by identity
+        fitting: dict[int, Run] = {}  # by `id()`; holding each run keeps its id from being reused
         for _ in range(_FINER_CUTS):
             launches = None if is_whole(pieces) else cut(variant.nest, pieces)
-            parts = (
-                zip(launches.nests, launches.runs, strict=True)
-                if launches
-                else zip([variant.nest], pieces, strict=False)
-            )
+            parts: Iterator[tuple[Nest, Piece]]
+            if launches:
+                parts = zip(launches.nests, launches.runs, strict=True)
+            else:
+                parts = zip([variant.nest], pieces, strict=False)
             too_large = set()
             for nest, run in parts:
                 if not isinstance(run, tuple) or id(run) in fitting or not _can_be_cut(run):

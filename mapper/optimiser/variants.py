@@ -43,7 +43,7 @@ def first_variant(function: Function, request: Request) -> Variant:
 
 
 def variants_of(first: Variant, request: Request) -> list[Variant]:
-    """The first in the list has the loops as the source has them."""
+    """Give the variants that are worth tiling. The first in the list has the loops as the source has them."""
     if request.unroll or request.factors:  # a user who gives factors means the loops of the source
         return _in_registers(first)
     return [variant for order in _orders(first) for variant in _in_registers(order)]
@@ -53,6 +53,7 @@ def most_promoted(variants: list[Variant]) -> list[Variant]:
     """Leave out each variant that is the same as another, but for keeping less in registers."""
     schedules = (variant.schedule for variant in variants)
     unpromoted = [tuple(each for each in schedule if not isinstance(each, Promote)) for schedule in schedules]
+    # The last variant with each key stays, and `_in_registers` puts the promoted one last.
     return list(dict(zip(unpromoted, variants, strict=True)).values())
 
 
@@ -67,7 +68,10 @@ def _orders(first: Variant) -> Iterator[Variant]:
 
 
 def _in_registers(variant: Variant) -> list[Variant]:
-    """Carrying always pays. Promoting may not, since a sum that an unrolled loop updates can be cheaper in memory."""
+    """Give a variant with `Carry` applied, and a second with `Promote` as well if that changes anything.
+
+    Carrying always pays. Promoting may not, since a sum that an unrolled loop updates can be cheaper in memory.
+    """
     carried = variant.everywhere(Carry)
     promoted = carried.everywhere(Promote)
     return [promoted] if promoted.nest is carried.nest else [carried, promoted]
@@ -78,7 +82,7 @@ def _with_long_loops(nest: Nest) -> Nest:
     emit = nest.builder()
 
     def change(loop: Loop, depth: int) -> list[Item]:
-        inside = prod(constant_trips(each, emit) or 0 for each in loops_of(loop.body))
+        inside = prod(constant_trips(each, emit) or 0 for each in loops_of(loop.body))  # 0 if any length is unknown
         if depth == 0 and constant_trips(loop, emit) is None and 0 < inside <= _IN_A_PROGRAM.nested:
             return [replace(loop, trips=_IN_A_PROGRAM.alone)]
         return [loop]

@@ -1,6 +1,6 @@
 """A comparison of counters that comes out the same in every iteration becomes a constant.
 
-The guard that it was goes.
+A guard then loses that condition if it is true. If it is false, the accesses and loops that it guards are removed.
 """
 
 from mapper.analysis.context import analyses_of

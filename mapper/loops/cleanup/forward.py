@@ -92,8 +92,9 @@ class _Forwarder:
         return self.overlapping[index] & self.sharing[index], self.same[index] & self.sharing[index]
 
     def _still_current(self, accesses: int, stores: int, load: Op) -> int:
-        """Give those of the accesses since which, by the loops' bounds, none of the stores can have hit the load's
-        word.
+        """Give those of the accesses that still hold the load's word, since no later one of the stores can hit it.
+
+        This asks the dependence relation, which knows the loops' bounds.
         """
         if not accesses:
             return 0

@@ -1,5 +1,6 @@
-"""Loop-invariant code motion: what does not change in a loop is moved in front of it, where other transforms can see
-that.
+"""Loop-invariant code motion.
+
+What does not change in a loop is moved in front of it, so that other transforms can see that it is invariant.
 """
 
 from collections.abc import Iterator

@@ -19,7 +19,10 @@ from mapper.loops.counters import counted_test, counting_ops
 
 
 def rotate(nest: Nest) -> Nest:
-    """An outermost loop that is not counted stays as it is, since one iteration is all that it could save."""
+    """Rotate the loops that test at the top.
+
+    An outermost loop that is not counted stays as it is, since one iteration is all that it could save.
+    """
     emit = nest.builder()
 
     def change(loop: Loop, depth: int) -> Iterator[Item]:

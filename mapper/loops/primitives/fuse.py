@@ -82,12 +82,9 @@ def _obstacle(pair: _Neighbours, nest: Nest) -> str | None:
     ours, theirs = canonical_count(first, emit), canonical_count(second, emit)
     if ours is None or theirs is None:
         return "both loops must be counted"
-    have_same_bounds = (ours.phi.operands[0], ours.step, ours.bound) == (
-        theirs.phi.operands[0],
-        theirs.step,
-        theirs.bound,
-    )
-    if not have_same_bounds or first.guard != second.guard:
+    our_bounds = ours.phi.operands[0], ours.step, ours.bound
+    their_bounds = theirs.phi.operands[0], theirs.step, theirs.bound
+    if our_bounds != their_bounds or first.guard != second.guard:
         return "the loops do not have the same bounds"
     rest = (*between, second)
     if any(map(first.varies, (*reads_of(rest), *conditions_of(rest)))):

@@ -64,7 +64,7 @@ class Slide(LoopPrimitive):
 
     @classmethod
     def tidied(cls, variant: Variant) -> Variant:
-        """It uncovers nothing further."""
+        """Skip the clean-up, since sliding gives it nothing new to find."""
         return variant
 
     def _windows(self, loop: Loop, nest: Nest) -> list[list[Op]]:

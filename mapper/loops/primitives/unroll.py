@@ -61,7 +61,8 @@ class Unroll(LoopPrimitive):
 def _walks_bytes(loop: Loop, nest: Nest) -> bool:
     """Say whether neighbouring iterations may touch one word.
 
-    Their copies then keep their true addresses, to share it.
+    Spare copies are then guarded, and do not repeat the first copy's loads. That way all copies keep their true
+    addresses, and can share an access to the word.
     """
     for access in (op for op in loop.defined.values() if op.size):
         values = analyses_of(nest).closed_forms

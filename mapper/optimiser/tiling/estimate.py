@@ -18,10 +18,8 @@ from mapper.optimiser.tiling.profile import UNKNOWN_STRIDE, Labels, Profile
 from mapper.optimiser.tiling.space import Tiling
 from mapper.optimiser.tiling.streams import TiledStream
 
-_FRAME_OPS, _FRAME_DEPTH = (
-    6,
-    4,
-)  # the ops that start and end any graph, and the cycles that they add to its longest path
+_FRAME_OPS = 6  # these start and end any graph
+_FRAME_DEPTH = 4  # the cycles that they add to its longest path
 _LOOP_OPS = 7  # these steer each loop but the first
 _GUARD_OPS = 3  # these decide whether a copy runs
 _HOLDING_OPS = 5  # these keep a word from an outer loop's load for the iterations of an inner loop
@@ -191,7 +189,10 @@ class Estimator:
         return in_a_row - phi.cycle + tree_depth
 
     def _phi_ops(self, phi: _Carried, loops: _TiledLoops) -> int:
-        """An inner loop's phi must be reset. It takes more if the loop can be skipped, or its copies can pause."""
+        """Count the ops that one copy of a phi takes.
+
+        An inner loop's phi must be reset. That takes more ops if the loop can be skipped, or its copies can pause.
+        """
         if not phi.is_nested:
             return 1
         return 2 + (2 if self.loops[phi.loop].guard else 0) + (2 if loops.widening else 0)

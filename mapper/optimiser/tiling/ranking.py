@@ -112,7 +112,7 @@ class Ranking:
         return banks.pacings(size.streams, ii_at, recurrence_at(banks.memory.latency))
 
     def _recurrence(self, factors: Factors) -> int:
-        """No recurrence is shorter than one that a smaller tiling has shown."""
+        """Estimate a tiling's longest recurrence. It is no shorter than one that a smaller tiling has shown."""
         longest = self.sizes[factors].recurrence
         for each in self._smaller(factors):
             growth = 1.0
@@ -122,7 +122,10 @@ class Ranking:
         return longest
 
     def _relevant(self, factors: Factors) -> Iterator[_Calibration]:
-        """A graph that has to find its bytes in their words says little of one that knows where they are."""
+        """Give the calibrations that have as many `unplaced` streams as this tiling.
+
+        A graph that has to find its bytes in their words says little of one that knows where they are.
+        """
         unplaced = self.sizes[factors].unplaced
         return (each for each in self.calibrations if self.sizes[each.factors].unplaced == unplaced)
 

@@ -25,7 +25,8 @@ class TilingSpace:
         emit = nest.builder()
         counts = {label: canonical_count(loop, emit) for label, loop in self.loops.items()}
         self.counted = {label for label, count in counts.items() if count and bits(count.phi.type) >= 32}
-        self.known = {label: count.trips for label, count in counts.items() if count and count.trips}  # trip counts
+        # The trip counts that are constants. A loop whose factor equals its trip count is *unrolled away*.
+        self.known = {label: count.trips for label, count in counts.items() if count and count.trips}
         self._skews: dict[tuple[int, int], int | None] = {}
         self._widenings: dict[tuple[int, int], dict[int, int]] = {}
 
