@@ -126,10 +126,12 @@ class Result(PlainResult):
         from mapper.run.running import run_result
         from mapper.run.timing import TimingChoice
 
-        refusal = "" if native else _NO_NATIVE
+        why_not_native = "" if native else _NO_NATIVE
         choice = TimingChoice(timing, arch_spec, op_latency)
         by_name = _by_name(named, keywords)
-        return run_result(self, self.program, args, memory, stalls, max_cycles, refusal, timing=choice, named=by_name)
+        return run_result(
+            self, self.program, args, memory, stalls, max_cycles, why_not_native, timing=choice, named=by_name
+        )
 
     def export(
         self,
@@ -151,10 +153,10 @@ class Result(PlainResult):
         from mapper.run.exporting import export
         from mapper.run.timing import TimingChoice
 
-        refusal = "" if native else _NO_NATIVE
+        why_not_native = "" if native else _NO_NATIVE
         choice = TimingChoice(None, arch_spec, op_latency)
         by_name = _by_name(named, keywords)
-        return export(self, self.program, Path(folder), args, memory, choice, max_cycles, refusal, named=by_name)
+        return export(self, self.program, Path(folder), args, memory, choice, max_cycles, why_not_native, named=by_name)
 
     def summary(self) -> str:
         """Describe the result in a few lines, as `mapper map` prints it."""

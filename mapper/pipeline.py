@@ -39,6 +39,7 @@ def map_source(
     clock = Clock(time.monotonic() + options.time_limit)
     architecture = choose_architecture(arch, options)
     given = open_source(source, format)
+    # This is the result if time runs out before there is a graph.
     blank = without_graph(Path(given.name).stem, options, architecture.name, architecture.stored, file_name(given))
     try:
         with reading(given.name, given.text):

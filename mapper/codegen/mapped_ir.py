@@ -36,7 +36,7 @@ class _Printer:
         self.ids = count(max(op.id for op in graph.ops) + 1)
         self.routes = {(route.target, route.operand): route for route in mapping.routes}
         self.orders = order_attributes(graph)
-        self.registers = max(kind.registers for kind in array.tiles.values())  # ids per tile, as if all were alike
+        self.registers_per_tile = max(kind.registers for kind in array.tiles.values())  # as if all tiles were alike
         self.lines: list[str] = []
         self.back_edges: list[str] = []
 
@@ -82,7 +82,7 @@ class _Printer:
                 yield from (self._location("link", link, time) for time in range(step.time, step.arrival))
                 continue
             register = self.mapping.register(route.source, step)
-            id = self.array.tile_id(step.tile) * self.registers + register
+            id = self.array.tile_id(step.tile) * self.registers_per_tile + register
             for time in range(step.time, step.until):
                 yield self._location("register", id, time, per_tile_register_id=register)
 

@@ -119,6 +119,7 @@ def dfg_yaml(program: Program, mapping: Mapping, graph: Graph | None = None) -> 
 
 def _dependences(program: Program, mapping: Mapping) -> set[tuple[int, int]]:
     """Follow each route from its op through its moves to its user, and give the pairs of ids along the way."""
+    # The id of each move, by its tile, its time, and the neighbour or the register that it writes to.
     movers: dict[tuple[Tile, int, Tile | str], int] = {
         (tile, each.time, across(tile, target) or target): each.id
         for tile, each in program.instructions()

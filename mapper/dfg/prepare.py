@@ -63,7 +63,10 @@ def _common_steps(function: Function, target: Target) -> Iterator[tuple[str, Fun
 
 
 def _with_symbols(code: Form) -> Form:
-    """If the code reads a further symbol, add one to its signature for each of its arguments."""
+    """If the code reads a further symbol, add one to its signature for each of its arguments.
+
+    A further symbol is a second word of an argument: the high word of a wide integer, or a pointer's byte offset.
+    """
     parameters = code.signature.parameters
     if all(x.index < len(parameters) for op in code.ops for x in op.operands if isinstance(x, Arg)):
         return code

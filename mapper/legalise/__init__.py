@@ -7,5 +7,8 @@ neighbours, and `accesses.py` finally spells it with shifts and masks.
 
 Integers are brought to the width of a word in three steps: `double_words.py` halves those of more than 64 bits,
 `wide.py` splits those of more than 32, and `narrow.py` widens the rest. `floats.py` and `quotients.py` spell the float
-ops that a target or an array lacks.
+ops that a target or an array lacks, and `units.py` puts them in where an array has no unit.
+
+For the optimiser, `coalesce.py` lets neighbouring accesses share a word. `calls.py` and `unsupported.py` refuse what
+cannot be mapped or run.
 """

@@ -103,6 +103,7 @@ class Chunks:
 
 
 def in_chunks(emit: Builder, address: ByteAddress, size: int, align: int, stays_whole: bool = False) -> Chunks:
+    """Divide an access into chunks of a word. With `stays_whole` it is a single chunk, whatever its size."""
     return Chunks(emit, address, size, align, size if stays_whole else WORD_BYTES)
 
 
@@ -181,6 +182,7 @@ def _merged(emit: Builder, word: Operand, value: Operand, mask: Operand) -> Oper
 
 
 def _shift(emit: Builder, address: ByteAddress, align: int) -> Operand:
+    """Give the number of bits below the address in its word. An unknown offset is trusted to be as aligned as said."""
     is_on_word = align >= WORD_BYTES and not isinstance(address.offset, Const)
     return Const(0, I32) if is_on_word else address.bits_below(emit)
 

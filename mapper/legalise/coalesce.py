@@ -7,6 +7,8 @@
 
 Accesses whose addresses differ by constants form a *stream*. Within straight code, a stream keeps the words that it has
 loaded, and holds its stores back until another access may touch their bytes, or the code ends.
+
+A stream is *placed* if it is known where words begin in it. A *lane* is the position of a byte in its word.
 """
 
 from collections import defaultdict
@@ -110,9 +112,9 @@ class _Coalescer:
 class _Run:
     """Rewrites items that have no loop between them."""
 
-    def __init__(self, whole: _Coalescer, items: Sequence[Guarded]) -> None:
-        self.whole, self.emit, self.given, self.ops = whole, whole.emit, items, whole.nest.by_id
-        self.accesses = {item.op.id: whole.locate(item) for item in items if item.op.size}
+    def __init__(self, coalescer: _Coalescer, items: Sequence[Guarded]) -> None:
+        self.coalescer, self.emit, self.given, self.ops = coalescer, coalescer.emit, items, coalescer.nest.by_id
+        self.accesses = {item.op.id: coalescer.locate(item) for item in items if item.op.size}
         self.stores = [item.op for item in items if OPCODES[item.op.opcode].writes]
         self.result: list[Item] = []
         self.loaded: dict[Hashable, list[_Loaded]] = defaultdict(list)
@@ -139,6 +141,7 @@ class _Run:
         return self.result
 
     def _put(self, guard: Guard) -> None:
+        """Append the ops that were emitted since the last call to the result, under this guard."""
         self.result += drained(self.emit, guard)
 
     def _load(self, access: _Access) -> Operand:
@@ -154,6 +157,7 @@ class _Run:
         return value
 
     def _known(self, access: _Access, start: int, size: int, guard: Guard) -> _Loaded | None:
+        """Find an earlier load that holds these bytes of the stream, and has run whenever the guard holds."""
         for loaded in self.loaded[access.stream]:
             covers = loaded.start <= start and start + size <= loaded.start + loaded.size
             if covers and implies(self.ops, guard, loaded.guard):
@@ -170,23 +174,26 @@ class _Run:
         self.loaded[access.stream].append(_Loaded(access, start, WORD_BYTES, value, guard))
         return value
 
-    def _is_stored(self, access: _Access) -> bool:
-        return any(self.whole.arrays.may_share(access.op, store) for store in self.stores)
+    def _may_be_overwritten(self, access: _Access) -> bool:
+        return any(self.coalescer.arrays.may_share(access.op, store) for store in self.stores)
 
     def _word_address(self, access: _Access, start: int) -> Operand:
-        pointer = self.emit("gep", access.word, self.whole.indices.quotient(access.moving), type=POINTER)
+        pointer = self.emit("gep", access.word, self.coalescer.indices.quotient(access.moving), type=POINTER)
         return whole_word(self.emit, pointer, (start - access.word_start) // WORD_BYTES)
 
     def _byte_address(self, access: _Access) -> ByteAddress:
-        """Places that are a word apart share the ops that find the word and the shift."""
+        """Emit the address of an access whose stream is not placed.
+
+        Places that are a word apart share the ops that find the word and the shift.
+        """
         emit, (words, lane) = self.emit, divmod(access.start - access.word_start, WORD_BYTES)
-        terms = (self.whole.indices.product(*term) for term in sorted(access.moving.terms.items()))
+        terms = (self.coalescer.indices.product(*term) for term in sorted(access.moving.terms.items()))
         offset = emit("add", reduce(lambda a, b: emit("add", a, b), terms), lane)
         return ByteAddress(whole_word(emit, access.word, words), offset)
 
     def _load_span(self, access: _Access) -> _Loaded:
         """In a stream that is not placed, neighbours under one guard are loaded as one unaligned word."""
-        alike = [] if self._is_stored(access) else list(self.accesses.values())
+        alike = [] if self._may_be_overwritten(access) else list(self.accesses.values())
         alike = [each for each in alike if each.stream == access.stream and set(each.guard) == set(access.guard)]
         within_a_word = [x for x in alike if access.start <= x.start and x.end <= access.start + WORD_BYTES]
         end = max(each.end for each in (access, *within_a_word))
@@ -202,7 +209,7 @@ class _Run:
             if access and access.stream == stream:
                 conflicts = any(map(access.overlaps, stores))
             else:
-                conflicts = any(self.whole.may_overlap(store.op, op) for store in stores)
+                conflicts = any(self.coalescer.may_overlap(store.op, op) for store in stores)
             if conflicts:
                 self._release(stream)
 
@@ -211,7 +218,7 @@ class _Run:
             self._release(stream)
 
     def _release(self, stream: Hashable) -> None:
-        """The stores of a stream that are held together do not overlap, so their order is free."""
+        """Emit the held stores of a stream. They do not overlap, so their order is free."""
         stores = sorted(self.held.pop(stream), key=lambda store: store.start)
         self.emit.follow(stores[0].op.line, stores[0].op.also)
         if stores[0].is_placed:
@@ -227,7 +234,7 @@ class _Run:
         """After a store, drop the loaded words that it may have changed."""
         if OPCODES[op.opcode].writes:
             for loaded in self.loaded.values():
-                loaded[:] = [each for each in loaded if not self.whole.arrays.may_share(each.access.op, op)]
+                loaded[:] = [each for each in loaded if not self.coalescer.arrays.may_share(each.access.op, op)]
 
     def _store_span(self, span: Sequence[_Access]) -> None:
         emit, first = self.emit, span[0]

@@ -157,9 +157,10 @@ class _Splitter:
         return InputError(f"{cause}; {advice}", line=next(filter(None, lines), 0))
 
     def _resized(self, op: Op) -> Pair | Operand:
-        """A cast stays even from i64 to i64, or the next step would take more values for subscripts and loop bounds.
+        """Emit a cast or a copy to or from a double word.
 
-        It assumes that those are small, but the requirement lists only the ones that were seen before the split.
+        A cast stays even from i64 to i64. Without it, `wide.py` would take more values for subscripts and loop bounds,
+        and assume that they are small. The requirement that states this lists only those seen before the split.
         """
         emit, source, is_signed = self.emit, self.original.operands[0], op.opcode in SIGN_EXTENSIONS
         if not _is_double(op.type):
@@ -170,7 +171,7 @@ class _Splitter:
         return Pair(low, pairs.sign_of(emit, low) if is_signed else _ZERO)
 
     def _product(self, a: Operand, b: Operand) -> Pair:
-        """Where a high half is only a sign, a select does the work of a product with it."""
+        """Multiply two double words. Where a high half is only a sign, a select does the work of a product with it."""
         emit, x, y = self.emit, self._read(a), self._read(b)
         if not self._fit(_SIGNED_HALF, a, b):
             return pairs.multiply(emit, x, y)

@@ -44,6 +44,7 @@ def compare(emit: Builder, outcomes: str, a: Operand, b: Operand) -> Operand:
     x, y = (_with_sign_of(emit, value, _magnitude(emit, value)) for value in (a, b))
     if len(outcomes) == 3:
         return reduce(lambda p, q: emit("and", p, q), ordered or [_is_number(emit, a)])
+    # Only == and >= are emitted. The outcomes without "e" are their negations: "lg" of ==, and "l" or "g" of >=.
     if ("l" in outcomes) == ("g" in outcomes):
         test = emit("icmp_eq", *((y, x) if isinstance(x, Const) else (x, y)))
     else:

@@ -1,4 +1,4 @@
-"""Division of pairs of words, in digits of 16 bits. The less that is known of the divisor, the longer it is."""
+"""Division of pairs of words, in digits of 16 bits. The less is known of the divisor, the more ops it takes."""
 
 from mapper.ir.ops import Const, Operand
 from mapper.ir.rewrite import Builder

@@ -88,13 +88,13 @@ def shift(emit: Builder, opcode: str, a: Pair, amount: Operand) -> Pair:
     else:
         gives, takes, back = a.high, a.low, "shl"
     if isinstance(amount, Const) and amount.value >= width:
-        left, taken = emit("and", gives, 0), emit(opcode, gives, amount.value - width)
+        kept, taken = emit("and", gives, 0), emit(opcode, gives, amount.value - width)
     else:
-        left = emit(opcode, gives, amount)
+        kept = emit(opcode, gives, amount)
         taken = emit("or", emit(opcode, takes, amount), emit(back, gives, emit("sub", width, amount)))
         if not isinstance(amount, Const):
             taken = emit("or", taken, emit(opcode, gives, emit("sub", amount, width)))
-    return Pair(left, taken) if opcode == "shl" else Pair(taken, left)
+    return Pair(kept, taken) if opcode == "shl" else Pair(taken, kept)
 
 
 def compare(emit: Builder, opcode: str, a: Pair, b: Pair) -> Operand:

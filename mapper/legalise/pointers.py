@@ -38,7 +38,10 @@ class _Split(NamedTuple):
 
 
 def in_word_pointers(function: Function, has_wide_words: bool) -> Function:
-    """With `has_wide_words` the target computes on 64 bits, so such an access stays whole for the optimiser."""
+    """Give the function with each byte pointer split into a word pointer and an offset.
+
+    With `has_wide_words` the target computes on 64 bits, so an access of 8 bytes stays whole for the optimiser.
+    """
     splitter = _Splitter(function, has_wide_words)
     words = function.rewritten(splitter.split).rewritten(splitter.closed)
     signature = function.signature
@@ -58,7 +61,10 @@ def _in_words(type: Type) -> Type:
 
 
 class _Phases:
-    """The offset of each pointer, where it is a constant. A phi starts as its first input, and falls from there."""
+    """The *phase* of each pointer: its offset if that is a constant, and otherwise what is known of it.
+
+    This is an optimistic fixed point. A phi starts with the phase of its first input, and loses it if another differs.
+    """
 
     def __init__(self, function: Function) -> None:
         self.relaxed = function.signature.relaxed
@@ -79,7 +85,10 @@ class _Phases:
         return self._found[pointer.id]
 
     def steps_by_words(self, index: Operand, stride: int) -> bool:
-        """Word addresses wrap later than byte addresses, so an index that may overflow goes to the offset."""
+        """Say whether this term of a gep is added to the word pointer, and not to the offset.
+
+        Word addresses wrap later than byte addresses, so an index that may overflow goes to the offset.
+        """
         if isinstance(index, Const):
             return index.signed * stride % WORD_BYTES == 0
         return stride % WORD_BYTES == 0 and "no_overflow" not in self.relaxed
@@ -165,7 +174,10 @@ class _Splitter:
         return self.emit.add(made)
 
     def _from_integer(self, address: Operand) -> _Split:
-        """An address that may overflow is signed, so that steps lead from just below 0 back into memory."""
+        """Split an address that is held as an integer.
+
+        An address that may overflow is signed, so that steps lead from just below 0 back into memory.
+        """
         emit, shift = self.emit, "ashr" if "no_overflow" in self.phases.relaxed else "lshr"
         return _Split(emit.convert(emit(shift, address, 2), POINTER), emit("and", address, WORD_BYTES - 1), address)
 
@@ -226,6 +238,7 @@ class _Splitter:
         return pointer.whole or self._sum(self.emit("shl", self.emit.convert(pointer.word, I32), 2), pointer.offset)
 
     def _returned(self, pointer: _Split) -> Operand:
+        """Pack a pointer into one word: the word address, with the byte's place in that word in the top bits."""
         if pointer.offset == _ZERO:
             return pointer.word
         emit, address = self.emit, self._whole(pointer)

@@ -1,4 +1,6 @@
-"""A copy that an unrolled loop's last iteration lacks loads a word that the first copy loads, instead of nothing.
+"""Remove the guard from a load that the last iteration of an unrolled loop may skip.
+
+Where the load would be skipped, it repeats the address of an unguarded load from the same array:
 
     %a = load %p                 %a = load %p
     %b = load %q if %more   ->   %b = load (sel %more, %q, %p)
@@ -18,6 +20,7 @@ from mapper.loops.counters import step_of
 
 
 def repeat_loads(nest: Nest) -> Nest:
+    """Remove such guards in each loop that carries a value other than a counter."""
     arrays, emit = analyses_of(nest).arrays, nest.builder()
 
     def repeating(loop: Loop) -> Iterator[Item]:

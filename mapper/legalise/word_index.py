@@ -53,6 +53,7 @@ class WordIndices:
         return product
 
     def _counter(self, monomial: Monomial) -> Op | None:
+        """Give the phi that this monomial consists of, or None if it is anything else."""
         thing = self.values.things[monomial[0]]
         op = self.values.nest.by_id[thing.id] if isinstance(thing, Ref) and len(monomial) == 1 else None
         return op if op and op.opcode == "phi" else None
@@ -65,11 +66,11 @@ class WordIndices:
         """Give the first value of a term, if it is a multiple of a counter and steps by whole words."""
         phi = self._counter(monomial)
         step = self._step(phi) if phi else None
-        if phi is None or step is None or step * factor % WORD_BYTES or not self._is_running(phi):
+        if phi is None or step is None or step * factor % WORD_BYTES or not self._is_read_only_in_loop(phi):
             return None
         return self.values.value(phi.operands[0], self.values.loops_around(phi)[:-1]) * factor
 
-    def _is_running(self, phi: Op) -> bool:
+    def _is_read_only_in_loop(self, phi: Op) -> bool:
         """A counter that is read after its loop gets no twin."""
         return phi.id not in self.values.nest.outliving(self.values.loops_around(phi)[-1])
 

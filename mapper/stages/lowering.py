@@ -22,7 +22,7 @@ from mapper.targets import TARGETS
 
 
 def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, is_exhaustive: bool = False) -> Lowered:
-    """The optimiser gets at most half of the time."""
+    """Turn a kernel into the candidate graphs of each configuration. The optimiser gets at most half of the time."""
     array = usable(array, options)
     context = TargetContext(TARGETS[options.target], array.within(array.tiles.keys() - options.unpinned.free))
     code = _with_assumptions(_with_arguments(code, options), options, context)
@@ -78,6 +78,7 @@ def _known_to_overlap(function: Function, context: TargetContext) -> bool:
 
 
 def _notes(options: Options, has_branches: bool, optimises: bool) -> Iterator[str]:
+    """Tell the user of options that have no effect on this kernel, or one that may surprise."""
     if options.keep_graph and has_branches:
         yield "--keep-graph has no effect on a kernel with branches."
     asked = {

@@ -54,8 +54,8 @@ def searched(lowered: Lowered, array: Array, options: Options, hooks: Hooks, clo
     if lowered.source is None:
         settings = _reporting_no_cycles(settings)
     # The search ends early enough to emit and check the programs within the time limit.
-    largest = sum(max(len(each.graph.ops) for each in candidates) for candidates in graphs)
-    end = clock.deadline - min(TUNING.finishing * largest, options.time_limit / 5)
+    most_ops = sum(max(len(each.graph.ops) for each in candidates) for candidates in graphs)
+    end = clock.deadline - min(TUNING.finishing * most_ops, options.time_limit / 5)
     if len(graphs) == 1:
         return [_search_one(graphs[0], array, options, hooks, settings, Clock(end))]
     return _search_several(graphs, lowered, array, options, settings, end)
@@ -119,10 +119,11 @@ def _search_one(
         raise InputError("the model is of one II; give --ii too", "export_model")
     if hooks.customise and options.engine == "heuristic":
         raise InputError("the heuristic has no model to add to; leave the engine out", "customise")
+    # Candidates that differ only in their reservations share one tuple of ops, and count as one graph.
     has_several_graphs = len({id(each.graph.ops) for each in graphs}) > 1
     if has_several_graphs and (options.pins or options.pin_times or hooks.customise):
-        free = states_of(graphs, array, options.unpinned)
-        states = _restricted(search(free, settings, _half_of(clock)), array, options)
+        unpinned = states_of(graphs, array, options.unpinned)
+        states = _restricted(search(unpinned, settings, _half_of(clock)), array, options)
     else:
         states = states_of(graphs, array, options.constraints(graphs[0].graph))
     additions = _additions(hooks.customise, states[0]) if hooks.customise else None
@@ -150,15 +151,15 @@ def _settings_of(options: Options, hooks: Hooks, clock: Clock) -> SearchSettings
     return SearchSettings(engine, options.seed, workers, options.time_limit, report, stop=hooks.stop or (lambda: False))
 
 
-def _restricted(free: SearchOutcome, array: Array, options: Options) -> list[CandidateState]:
+def _restricted(unpinned: SearchOutcome, array: Array, options: Options) -> list[CandidateState]:
     """Keep the graph that the search without pins has chosen, and put the pins on it.
 
     If no graph fits even without the pins, all of them stay, so that they are all seen to be refuted.
     """
-    if not free.leader.open_iis:
-        return [free.leader, *(each for each in free.states if each is not free.leader)]
-    chosen = free.leader.candidate.graph
-    forms = [each.candidate for each in free.states if each.candidate.graph.ops is chosen.ops]
+    if not unpinned.leader.open_iis:
+        return [unpinned.leader, *(each for each in unpinned.states if each is not unpinned.leader)]
+    chosen = unpinned.leader.candidate.graph
+    forms = [each.candidate for each in unpinned.states if each.candidate.graph.ops is chosen.ops]
     return states_of(forms, array, options.constraints(chosen))
 
 

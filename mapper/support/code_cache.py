@@ -59,6 +59,7 @@ class CodeCache:
 
     @property
     def is_full(self) -> bool:
+        """Whether the cache holds all of the compiled code, undamaged."""
         return self._folder is not None and _is_intact(self._folder)
 
     @cached_property
@@ -135,13 +136,14 @@ def _empty(folder: Path) -> None:
 def _keep_in(folder: Path, functions: Iterable[Any]) -> None:
     """Make numba cache these functions in the folder, without changing where it caches any others."""
     config = vars(import_module("numba.core.config"))
-    others, config["CACHE_LOCATOR_CLASSES"] = config["CACHE_LOCATOR_CLASSES"], f"{__name__}.Locator"
+    usual_locators = config["CACHE_LOCATOR_CLASSES"]
+    config["CACHE_LOCATOR_CLASSES"] = f"{__name__}.Locator"
     Locator.current = folder
     try:
         for function in functions:
             function.enable_caching()
     finally:
-        config["CACHE_LOCATOR_CLASSES"] = others
+        config["CACHE_LOCATOR_CLASSES"] = usual_locators
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,8 @@ def yaml_line(text: str, path: tuple[str | int, ...]) -> int:
             found = []
         if not found:
             break
-        line, node = found[-1][0].start_mark.line + 1, found[-1][1]
+        label, node = found[-1]
+        line = label.start_mark.line + 1
     return line
 
 

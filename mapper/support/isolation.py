@@ -123,10 +123,10 @@ def _listen(
     pipe: Connection, deadline: float, is_cancelled: Callable[[], bool], tell: Tell, is_hurried: Callable[[], bool]
 ) -> tuple[str, Any]:
     """Pass on the task's progress until it ends. Give "returned" and its value, or "raised" and its exception."""
-    is_told = False
+    has_sent_hurry = False
     while not is_cancelled():
-        if not is_told and is_hurried():
-            is_told = True
+        if not has_sent_hurry and is_hurried():
+            has_sent_hurry = True
             with suppress(ConnectionError):  # it has answered already
                 pipe.send(None)
         if pipe.poll(_POLL_SECONDS):

@@ -125,7 +125,7 @@ def _close_flags(scope: Scope, first: Ref, phase_flags: Sequence[Ref], loops_go_
 
 def _build_loop(scope: Scope, loop: Loop, number: int, phase: tuple[Operand, ...]) -> Operand:
     """Emit the scope's loop of this number, from 1. Give the condition that it goes on, given that its phase is on."""
-    gates, position = scope.gates, 2 * number - 1
+    gates, position = scope.gates, 2 * number - 1  # `scope.py` explains positions
     gates.emit.line = loop.line
     guard = [scope.lookup(condition, position) for condition in loop.guard]
     runs_once = scope.outer is None and number == 1  # and from the very first iteration

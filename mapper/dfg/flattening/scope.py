@@ -119,6 +119,7 @@ class Scope:
         return id(self.items), name
 
     def _hold(self, value: Operand, moment: int) -> _Held:
+        """Emit a state that takes the value at its moment, and keeps it until that moment comes again."""
         gates = self.gates
         now = gates.all_of([self.running, *self.moments[moment]], self.lasting)
         needs = gates.needs(now) | (gates.needs(value) - gates.consequences([now]))

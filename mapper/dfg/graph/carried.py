@@ -30,10 +30,11 @@ def drop_carried_invariants(graph: Graph) -> Graph:
         return copies.get(source, source)
 
     def rule(op: Op, emit: Builder) -> Op | None:
-        own = [x for n in carriers(op) if isinstance(x := op.operands[n], Ref) and x.id not in sources]
-        if op.id in sources or not own or any(ref.distance for ref in op.refs):
+        varying = [x for n in carriers(op) if isinstance(x := op.operands[n], Ref) and x.id not in sources]
+        if op.id in sources or not varying or any(ref.distance for ref in op.refs):
             return None
-        enough = frozenset[Hashable]().union(*(gates[ref.id] for ref in own))
+        # The op is behind these gates anyway, so a carried copy that has no others adds nothing to its predicate.
+        enough = frozenset[Hashable]().union(*(gates[ref.id] for ref in varying))
         return op.reading(
             recomputed(sources[x.id], emit) if isinstance(x, Ref) and x.id in sources and gates[x.id] <= enough else x
             for x in op.operands
@@ -51,11 +52,11 @@ def _sources(graph: Graph) -> dict[int, Operand]:
         for op in (op for op in graph.ops if op.id not in varying):
             forward = [x for x in op.operands if not (isinstance(x, Ref) and x.distance)]
             inputs = [sources.get(x.id) if isinstance(x, Ref) else x for x in forward]
-            is_whole = len(forward) == len(op.operands)
-            if (op.opcode in COPIES and is_whole) or (op.opcode in PHIS and len(set(inputs)) == 1):
+            has_no_back_edge = len(forward) == len(op.operands)
+            if (op.opcode in COPIES and has_no_back_edge) or (op.opcode in PHIS and len(set(inputs)) == 1):
                 if inputs[0]:
                     sources[op.id] = inputs[0]
-            elif is_pure(op) and is_whole and not can_trap(op) and all(inputs):
+            elif is_pure(op) and has_no_back_edge and not can_trap(op) and all(inputs):
                 sources[op.id] = op.ref
         phis = (op for op in graph.ops if op.opcode in PHIS and op.id in sources)
         wrong = {op.id for op in phis if any(sources.get(ref.id) != sources[op.id] for ref in op.refs)}

@@ -28,7 +28,7 @@ def fuse(graph: Graph, target: Target, array: Array) -> Graph:
             fused is not None
             and fused in target.opcodes
             and all(array.runs(tile, fused) for tile in array.tiles if array.runs(tile, outer.opcode))
-            and array.timing(fused).cycles <= array.timing(outer.opcode).cycles >= array.timing(inner.opcode).cycles
+            and max(array.timing(fused).cycles, array.timing(inner.opcode).cycles) <= array.timing(outer.opcode).cycles
         )
 
     def fused(op: Op, position: int, inner: Op) -> Op | None:

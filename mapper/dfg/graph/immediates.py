@@ -19,6 +19,7 @@ def split_immediates(graph: Graph, target: Target) -> Graph:
         if OPCODES[op.opcode].commutes and isinstance(op.operands[1], Ref):
             op = op.reading(op.operands[::-1])
         allowed = [n for n, x in enumerate(op.operands) if not isinstance(x, Ref) and target.folds(op, n)]
+        # The last immediate that has no constant op yet stays in place, since moving it would cost a new op.
         kept = min(reversed(allowed), key=lambda n: op.operands[n] in constants, default=None)
         operands = list(op.operands)
         for position, operand in enumerate(operands):

@@ -1,4 +1,7 @@
-"""A phi takes its first true input. Where a target stops at two, each later input is gated by the absence of those."""
+"""Make sure that at most one input of each phi is true, for a target that halts if two are.
+
+A phi takes its first true input, so each input is gated on all earlier ones being false.
+"""
 
 from mapper.analysis.predicates import ambiguous_phis
 from mapper.ir.graph import Graph

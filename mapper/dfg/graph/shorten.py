@@ -1,4 +1,4 @@
-"""Whatever can be computed off the critical cycle is. Each move keeps values and predicates as they were."""
+"""Lower RecMII by moving ops off the critical cycle. Each move keeps values and predicates as they were."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

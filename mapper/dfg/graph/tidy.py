@@ -18,6 +18,10 @@ _TABLES = {opcode: table for table, (opcode, swaps) in _LOGIC.items() if not swa
 
 
 def tidy(graph: Graph, target: Target, can_compare: bool = True) -> Graph:
+    """Simplify and share ops until nothing changes, for at most six rounds.
+
+    `can_compare` says whether the array has `icmp_ult`, with which logic ops can absorb a `not`.
+    """
     for _ in range(6):
         before = graph
         graph = _shared(graph.rewritten(lambda op, emit: _simplified(op, emit, target, can_compare))).without_dead_ops()

@@ -3,6 +3,7 @@
 An iteration follows forward edges up to the next back edge, so a block runs at most once in it. Blocks that always run
 together form a *zone*, which has a *condition*: a value that is true and non-zero when the zone runs. A value is
 *exact* in a zone if it is true only when the zone runs. A *token* is a condition that is exact, and so never zero.
+A *reserve* stands in for a value that comes over a back edge, until the block that makes it has been converted.
 """
 
 from dataclasses import replace
@@ -26,7 +27,7 @@ class _Predicator:
     def __init__(self, function: Function) -> None:
         self.function, self.latches = function, latches(function)
         self.emit = Builder(max(function.by_id) + 1)
-        self.once = cache(self.emit)  # for ops that would be the same each time
+        self.emit_shared = cache(self.emit)  # asked for the same op again, it gives the first
         self.zone = self._zones()
         self.conditions: dict[int, Operand] = {}
         self.exact_in: dict[Operand, int] = {}  # the zone in whose iterations alone a value is true
@@ -100,7 +101,7 @@ class _Predicator:
         if block.predecessors:
             condition = self._merge(block, self.emit.fresh_id(), I1, [None] * len(block.predecessors))
         else:
-            condition = self.once("grant_once", TRUE)
+            condition = self.emit_shared("grant_once", TRUE)
         self.zones_with_tokens.add(block.label)
         return condition
 
@@ -123,13 +124,13 @@ class _Predicator:
         if len(self.function.by_label[source].successors) == 1:
             return self._inside(value, self.zone[source])
         taken = self._taken(source, target)
-        return self.once("grant_predicate", value or taken, taken)
+        return self.emit_shared("grant_predicate", value or taken, taken)
 
     def _taken(self, source: int, target: int) -> Operand:
         """Give the condition that holds when a conditional branch takes this edge."""
         block = self.function.by_label[source]
         condition = self._inside(block.terminator.operands[0], self.zone[source])
-        return condition if target == block.successors[0] else self.once("not", condition)
+        return condition if target == block.successors[0] else self.emit_shared("not", condition)
 
     def _inside(self, value: Operand | None, zone: int) -> Operand:
         """Give the value, or a token if it is None, in a form that is true only when the zone runs."""
@@ -139,8 +140,8 @@ class _Predicator:
         if value is not None and self.exact_in.get(value) == zone:
             return value
         if value is not None and zone == self.function.blocks[0].label:
-            return self.once("grant_once", value)
-        return self.once("grant_predicate", value or condition, condition)
+            return self.emit_shared("grant_once", value)
+        return self.emit_shared("grant_predicate", value or condition, condition)
 
     def _gated(self, op: Op, zone: int) -> Op:
         """Make an op exact in its zone. One exact operand is enough, if the result is false whenever that one is."""

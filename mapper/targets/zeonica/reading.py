@@ -109,10 +109,10 @@ def _with_spec(device: Device, spec: Source) -> Device:
         if simulator.execution_policy not in ("in_order_dataflow", "dynamic") or simulator.enable_fifo_model:
             raise InputError("only `execution_policy: in_order_dataflow` without `enable_fifo_model` is supported")
         memory = _memory(keys, device.memory)
-    depth = 1 if keys.memory_mode else None  # a file with a mode is Zeonica's own, and has its defaults
-    incoming, outgoing = keys.port_incoming_buffer_depth or depth, keys.port_outgoing_buffer_depth or depth
-    device = replace(device, memory=memory, is_ideal=keys.is_ideal)
-    return replace(device, incoming=incoming or device.incoming, outgoing=outgoing or device.outgoing)
+    default_depth = 1 if keys.memory_mode else None  # a file with a mode is Zeonica's own, and has its defaults
+    incoming = keys.port_incoming_buffer_depth or default_depth or device.incoming
+    outgoing = keys.port_outgoing_buffer_depth or default_depth or device.outgoing
+    return replace(device, memory=memory, is_ideal=keys.is_ideal, incoming=incoming, outgoing=outgoing)
 
 
 def _memory(keys: _Device, otherwise: Memory | None) -> Memory | None:

@@ -17,10 +17,11 @@ ROUTER = "ROUTER"
 _WAITS = {"LD": "LDW", "ST": "STW"}  # the op that awaits the reply to each request
 _REPLY = "$999999"  # a register that no tile has
 _PRIVATE = {"LDD": "LOAD", "STD": "STORE"}
+# The opcode that mapper emits in place of each of Zeonica's older ones.
 _OLDER = {"CMP_EXPORT": "ICMP_EQ", "LT_EX": "ICMP_SLT", "RET": "RETURN_VALUE", "LD": "LOAD", "ST": "STORE"}
 _OLDER |= _PRIVATE | {"PHI_CONST": "MOV"}
 _PRIVATE_BASE, _PRIVATE_WORDS = 2**31, 1024  # Zeonica's shared memory ends before that word
-_PRIVATE_SPACE = 2**17
+_PRIVATE_SPACE = 2**17  # the distance between the first addresses of two private memories
 
 
 def grid_of(program: Program) -> list[Tile]:

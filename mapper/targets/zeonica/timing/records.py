@@ -8,7 +8,9 @@ from mapper.sim.loops.records import Stall, record
 
 ROUND_TRIP = 2  # the cycles that a request and its reply travel, where an access goes through the Router port
 
-# A node is a core, or the host.
+# A node is a core, or the host. Its incoming ports are the rows from `inward` up to `outward`, and its outgoing ones
+# go on up to `ports_end`. `lag` is the most that it has been behind its schedule, and `last` is the group that it fired
+# last. `wait` is the cause for which its next group waits, on `wait_wire`, since the cycle `wait_since`.
 NODE = record(
     "next_tick steps period inward outward ports_end is_host held_until is_access is_direct "
     "lag last bank_wait wait wait_since wait_wire origin"
@@ -24,7 +26,7 @@ STEP = record("time delays delays_end is_split", stalls=(np.int64, len(Stall)), 
 DELAY = record("since cycles")  # the latency of an op; one of 0 cycles exempts its whole group from delay
 PORT = record("wire")
 EVENT = record("time who")
-BANK = record("free launch")
+BANK = record("free launch")  # the cycle from which a bank is free, and the launch in which that was set
 BANKING = record("latency busy interleave is_ideal")  # an access keeps its bank for `busy` cycles
 
 

@@ -48,7 +48,10 @@ def attribute_stalls(mesh: Mesh, node: Table, number: int, lag: int, cycle: int)
 
 @inlined
 def hand_on(fabric: Fabric, mesh: Mesh, node: Table, group: Table, is_late: bool) -> None:
-    """Mark the links that a group sends on with an origin. An access or a slow op is that of what it kept back."""
+    """Mark the links that a group sends on with the origin of the tile's last stall.
+
+    With `is_late`, an access or a slow op has kept these tokens back, and so is the origin itself.
+    """
     origin = node.origin
     if is_late:
         origin = node.last * _CAUSES + (Stall.BANK.value if node.bank_wait else _held_by(node))
