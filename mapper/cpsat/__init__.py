@@ -4,5 +4,5 @@ The *complete model* in `complete/` chooses tiles, times, routes and registers t
 It suits small graphs. The *decomposition* places first (`placing.py`), then routes (`routing.py`), and then repairs
 what is left; it maps larger graphs but proves nothing. `recurrences.py` gets a quick proof from the placement model.
 
-Read `complete/rules.py` first for the rules of the machine, and then `decomposition.py`.
+Read `complete/variables.py` and `complete/rules.py` first for the rules of the machine, and then `decomposition.py`.
 """

@@ -20,9 +20,8 @@ from mapper.support.deadline import OutOfTime
 from mapper.support.sat import FALSE, Model, solve
 from mapper.support.tuning import TUNING
 
-_IMPROVING_WORK = (
-    0.1  # Each step towards the objective gets this much. Many short steps gain more than a few long ones.
-)
+# Each step towards the objective gets this much work. Many short steps gain more than a few long ones.
+_IMPROVING_WORK = 0.1
 
 
 class CustomisedDecomposition(Decomposition):
@@ -109,6 +108,7 @@ class CustomisedDecomposition(Decomposition):
             for ((_, time), link), literal in net.sent.items()
             if not net.is_token and literal != FALSE and (link, time, net.net) not in kept
         }
+        # `hops` is the hops of the kept paths plus the new ones that this step sends.
         placing.model.equal(sent | {self.choices.hops.index: 1}, len(kept))
         return routing
 

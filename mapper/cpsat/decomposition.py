@@ -99,7 +99,11 @@ class Decomposition:
         return [time + shift for time in times]
 
     def _placing(self, domains: dict[int, Domain], hint: Placement | None, takes_objective: bool) -> PlacementModel:
-        """Make a step's placement model. A step that has no objective of its own `takes_objective` from the user."""
+        """Make a step's placement model.
+
+        `takes_objective` says that the step has no objective of its own, so `CustomisedDecomposition` may give it the
+        user's.
+        """
         return PlacementModel(Model(), self.problem, self.ii, domains, hint)
 
     def _routing(

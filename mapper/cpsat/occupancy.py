@@ -46,7 +46,11 @@ class Occupancy:
         return self.capacity[slot] - max(values, 1)
 
     def is_free_for(self, slot: int, net: int, time: int) -> bool:
-        """Say whether a net's use of a slot costs nothing more. A value carries the tokens that start no earlier."""
+        """Say whether a net's use of a slot costs nothing more.
+
+        A value shares only with its own net. A token rides on a value that is first sent no later than it, and where
+        there is no value it shares with another token.
+        """
         uses = self.uses.get(slot, ())
         if net >= 0:
             return (net, time, 0) in uses

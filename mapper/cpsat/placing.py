@@ -66,9 +66,10 @@ class PlacementModel:
             self.arrives_in_time(edge)
 
     def one_op_per_slot(self, may_shift: bool) -> None:
-        """A tile's function unit serves one op in each slot."""
+        """A tile's function unit serves one op in each slot. This fills in `unit_users` and `holders` for routing."""
         period = self.problem.resources.period(self.ii)
         cells = self.unit_users
+        # The ops that are not free come first, so that a slot which they take is simply barred to the others.
         for op in sorted(self.domains, key=self.free.__contains__):
             times_in: dict[int, list[int]] = defaultdict(list)
             held_in: dict[tuple[int, bool], list[int]] = defaultdict(list)
@@ -122,6 +123,7 @@ class PlacementModel:
         self._apart(edge.source, edge.target, lag, TRUE)
         sources, targets = self.on[edge.source], self.on[edge.target]
         transit = self.problem.transits_between(edge, list(sources), list(targets))
+        # These are the most and the fewest cycles that the domains leave for transit.
         widest = self.domains[edge.target].times[-1] - self.domains[edge.source].times[0] - lag
         narrowest = self.domains[edge.target].times[0] - self.domains[edge.source].times[-1] - lag
         for cycles in sorted(set(transit.values())):

@@ -23,6 +23,7 @@ class Attempt:
         self.draft = draft_of(problem, ii, seed)
         self.run = self.draft.run[0]
         self.routing: RouterState | None = None
+        # The placer lists the ops in conflict here, and the router later lists the troubled edges.
         self.listed = np.zeros(2 * len(problem.edges) + len(problem.ops), np.int32)
         self.troubled = len(problem.edges)  # So many troubled edges are listed.
         self.allowance = 0.0  # Routing may take this much work.
@@ -77,10 +78,11 @@ class Attempt:
         run, random = self.run, np.random.default_rng(int(self.run["random"]))
         slots = self.draft.slots.reshape(-1, run["period"])
         for group in groups:
-            own = slots[[run[kind] + group for kind in ("writes", "reads", "registers")]]
+            nodes = [run[kind] + group for kind in ("writes", "reads", "registers")]
+            own = slots[nodes]
             fullness = np.where(own["use"] > 1, own["use"] / np.maximum(own["capacity"], 1), 0)
             kind, slot = np.unravel_index(np.argmax(fullness + 0.2 * random.random(fullness.shape)), fullness.shape)
-            resource = run[("writes", "reads", "registers")[kind]] + group
+            resource = nodes[kind]
             slots["capacity"][resource, slot] = max(slots["use"][resource, slot] - 1, 1)
 
     def solution(self) -> Solution:

@@ -49,6 +49,8 @@ def claim(draft: Draft, routing: RouterState, number: int, amount: int) -> float
     source = draft.ops[edge.source]
     for index in range(edge.legs):
         leg = routing.legs[number, index]
+        # Find what the siblings have paid for already: the link or the write, the read, the copy, and the register
+        # up to the cycle `kept`.
         is_shared, is_read, is_copied, kept = False, False, False, leg.start
         for sibling in range(source.net, source.net_end):
             for position in range(draft.edges[sibling].legs if sibling != number else 0):

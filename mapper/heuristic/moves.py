@@ -51,6 +51,7 @@ def propose(draft: Draft, number: int, span: int) -> Proposal:
     if choice < 0.7:
         if choice < 0.25 and op.last > op.first:
             edge = draft.edges[draft.incident[op.first + below(run, op.last - op.first)]]
+            # The sum of the edge's two ends, less this op, is the op at its other end.
             tile = draft.ops[edge.source + edge.target - number].tile
         tile = draft.nearest[op.hosts, tile, below(run, lesser(span, draft.host_count[op.hosts]))]
     if not op.is_fixed:
@@ -80,10 +81,11 @@ def _displaced(draft: Draft, number: int, tile: int, time: int) -> tuple[int, in
         step = (1 + below(run, 2)) * (1 if uniform(run) < 0.5 else -1)
         if draft.slots[unit(run, op.tile, op.time + step)].use == 0 and op.time + step >= run.earliest:
             return op.tile, op.time + step
-    later = op.time + slot_of(run, 0, time - op.time + run.period // 2) - run.period // 2
-    if not draft.is_host[op.hosts, tile] or later < run.earliest:
+    # This is the time nearest to the op's own that falls in the slot which is given up. It may be earlier.
+    new_time = op.time + slot_of(run, 0, time - op.time + run.period // 2) - run.period // 2
+    if not draft.is_host[op.hosts, tile] or new_time < run.earliest:
         return NONE, 0
-    return tile, later
+    return tile, new_time
 
 
 @inlined

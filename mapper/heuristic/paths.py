@@ -82,7 +82,10 @@ def _seed(draft: Draft, routing: RouterState, sibling: int, start: int, due: int
 
 @compiled
 def _repeats(draft: Draft, routing: RouterState, step: int, at: int, origin: int, resource: int, when: int) -> float:
-    """Give the surcharge for using a resource at step `when`, if the way so far has filled that slot itself."""
+    """Give the surcharge for using a resource at step `when`, if the way so far has filled that slot itself.
+
+    That way is walked back from `step`, `at` and `origin`, as far as the source or a sibling's route.
+    """
     run, count = draft.run[0], 0
     while step > 0:
         if origin == FRESH:

@@ -135,7 +135,10 @@ def _try_move(draft: Draft, number: int, span: int) -> bool:
 
 @inlined
 def _note_conflicts(draft: Draft, troubled: Table, step: float) -> int:
-    """List the ops in conflict and give their number. Make each conflict dearer by `step`, and past ones cheaper."""
+    """List the ops in conflict, some of them several times, and give the length of that list.
+
+    Make each conflict dearer by `step`, and past ones cheaper.
+    """
     run, count = draft.run[0], 0
     for number in range(len(draft.edges)):
         edge = draft.edges[number]
@@ -191,7 +194,8 @@ def anneal(draft: Draft, troubled: Table, rounds: int, span: int, step: float, f
     """Anneal at the present temperature for so many rounds, each of which tries as many moves as there are ops.
 
     With a `focus`, up to that share of the moves goes to the ops in conflict, and it stops once there are none.
-    Give the number of ops in conflict, and the share of the moves that were kept.
+    Give the number of entries in `troubled`, which lists an op once for each of its late edges and once if it is
+    crowded, and the share of the moves that were kept.
     """
     run, accepted = draft.run[0], 0
     moves = len(draft.ops)

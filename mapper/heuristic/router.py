@@ -115,6 +115,8 @@ def _try_move(draft: Draft, routing: RouterState, number: int) -> None:
     _shift(draft, number, old_tile, old_time, other, other_old_tile, other_old_time)
     if not is_promising:
         return
+    # This is the budget: what the Metropolis rule allows, plus what the old routes cost. The move stands if some
+    # of it is left after paying for the new places and routes.
     allowed = -run.temperature * math.log(uniform(run))
     for index in range(count):
         pending = routing.pending[index]

@@ -250,6 +250,7 @@ def _tiles(resources: ResourceGraph, wires: Table) -> tuple[Table, Table]:
     ends = np.concatenate([wires["source"], wires["target"]])
     tiles["border_end"] = np.cumsum(np.bincount(ends, minlength=len(tiles)))
     tiles["border"][1:] = tiles["border_end"][:-1]
+    # `ends` has every link twice, so sorting by it puts each link's number under both of its tiles.
     return tiles, np.tile(np.arange(len(wires), dtype=np.int32), 2)[np.argsort(ends, kind="stable")]
 
 

@@ -11,9 +11,9 @@ from mapper.ir.opcodes import BY_SPELLING, OPCODES, spelling
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.template import STOCK_TILE, TileTemplate
 
-BANK_SIZE = 8  # A bank has so many registers.
-SMALL_SIDE = 4  # An array of up to this many tiles squared is small: it is searched whole, and its links suffice.
-MOST_BANKS = 65_536
+BANK_SIZE = 8  # A register bank has this many registers.
+SMALL_SIDE = 4  # An array of at most SMALL_SIDE**2 tiles is small: it is searched whole, and its links suffice.
+MOST_BANKS = 65_536  # This limits the banks of the memory, which have nothing to do with register banks.
 
 # These are the two halves of the unit class `mem`, for a tile whose link to memory goes one way.
 LOADS, STORES = "mem_load", "mem_store"
@@ -104,7 +104,7 @@ class Array:
     template: TileTemplate = STOCK_TILE  # It has the moves that each tile can make.
 
     def with_scheduled_latency(self, slots: int | None) -> Self:
-        """Give the array as a schedule sees it whose scheduled latency is so many slots, whatever the memory's own."""
+        """Give the array with `slots` as its memory's latency, which is how a schedule that reserves those sees it."""
         return replace(self, memory=replace(self.memory, latency=slots)) if self.memory and slots else self
 
     def unit(self, opcode: str) -> str:

@@ -58,17 +58,25 @@ class BankModel:
     def stream(self, words: Sequence[int], step: int | None) -> Stream:
         """Describe the stream that touches these words in one iteration, and words `step` further on in the next."""
         memory = self.memory
-        most, share = max(Counter(map(memory.bank, words)).values()), len(words) / self.width
-        excess = most - share if most > math.ceil(share) else -share % 1 * self.width / memory.banks
+        in_busiest_bank = max(Counter(map(memory.bank, words)).values())
+        share = len(words) / self.width  # These are its turns if it spreads evenly.
+        if in_busiest_bank > math.ceil(share):
+            excess = in_busiest_bank - share
+        else:
+            unfilled = -share % 1  # It leaves this part of its last wave empty.
+            excess = unfilled * self.width / memory.banks
+        # Words that are equal modulo `grain` go round the same banks as the iterations pass.
         grain = math.gcd(step or 0, memory.period)
         rounds = Counter(word % grain * WORD_BYTES // memory.interleave for word in words)
         return Stream(len(words), 1.0, excess, max(rounds.values()) / min(memory.period // grain, memory.banks))
 
     def traffic(self, reserved: Sequence[Stream], unreserved: Iterable[Stream], recurrence: int = 0) -> Traffic:
         """Sum up what an iteration asks of the memory, given the streams with reservations and those without."""
-        accesses, crowd = sum(each.accesses for each in reserved), max((each.crowd for each in reserved), default=0)
+        accesses = sum(each.accesses for each in reserved)
+        crowd = max((each.crowd for each in reserved), default=0)
         waves = max(math.ceil(accesses / self.width), math.ceil(crowd))
-        running, rest = (sum(each.rate * each.accesses for each in some) for some in (reserved, unreserved))
+        running = sum(each.rate * each.accesses for each in reserved)  # So many run in an average iteration.
+        rest = sum(each.rate * each.accesses for each in unreserved)
         turns = running / self.width + TUNING.unevenness * math.hypot(*(each.rate * each.excess for each in reserved))
         turns = max([turns, waves * running / max(accesses, 1), *(each.rate * each.crowd for each in reserved)])
         return Traffic(accesses, waves, turns, running + rest, rest, recurrence)
@@ -106,9 +114,8 @@ class BankModel:
         if streams:
             free = (plain - 1) // max(traffic.waves, 1)  # Up to this scheduled latency, the waves do not raise II.
             most = bisect_right(range(1, latency + 1), self.most_ii, key=ii_with)  # The control memory holds no more.
-            for scheduled_latency in dict.fromkeys(
-                max(min(each, most), 1) for each in (most, free + 1, free, most - 1)
-            ):
+            promising = [max(min(each, most), 1) for each in (most, free + 1, free, most - 1)]
+            for scheduled_latency in dict.fromkeys(promising):
                 ii = ii_with(scheduled_latency)
                 found.append(Pacing(scheduled_latency, ii, self.pace(ii, traffic, scheduled_latency)))
         return [*found, Pacing(0, plain, self.pace(plain, self.traffic((), streams, recurrence), 0))]

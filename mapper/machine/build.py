@@ -29,8 +29,8 @@ def remarks(spec: Architecture) -> Iterator[str]:
             f"multi_cgra_defaults asks for {multi.columns}x{multi.rows} CGRAs. Several CGRAs are not supported: "
             "the kernel is mapped on one."
         )
-    inner = (link for link in spec.link_overrides if link.ends[0] != link.ends[1])
-    overrides = [override.model_dump() for override in (*spec.tile_overrides, *inner)]
+    between_tiles = (link for link in spec.link_overrides if link.ends[0] != link.ends[1])
+    overrides = [override.model_dump() for override in (*spec.tile_overrides, *between_tiles)]
     if any(value for override in overrides for key, value in override.items() if "cgra_" in key):
         yield "cgra_x and cgra_y have no effect: as in Neura, every override applies to the one array."
     yield from _vain_overrides(spec)

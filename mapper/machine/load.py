@@ -124,6 +124,7 @@ def _as_model(model: type[Model], data: dict[str, Any], text: str) -> Model:
         return model.model_validate(data)
     except ValidationError as error:
         (key, cause), first = first_problem(error), error.errors()[0]
+        # A required key that is missing may only be misspelt. If so, point at the misspelling.
         written = [name for name in map(str, first["input"]) if name not in _KEYS] if first["type"] == "missing" else []
         if near := get_close_matches(str(key[-1]), written, n=1):
             key, cause = (*key[:-1], near[0]), f"unknown key; did you mean '{key[-1]}'?"
@@ -178,7 +179,11 @@ def unknown_keys(section: object, key: Key = ()) -> Iterator[tuple[Key, list[str
 
 
 def _unknown_names(spec: Architecture, is_whole: bool) -> Iterator[tuple[Key, str]]:
-    """A latency file alone may name the ops of some array, so it is refused only for what looks misspelt."""
+    """Give a fault for each unknown op in `op_latency`, and for each unknown unit class in `fu_types`.
+
+    `is_whole` is false for a latency file alone. That may name the custom ops of some array, so it is refused only for
+    what looks misspelt.
+    """
     for name in spec.op_latency:
         near = suggestion(name, [*OPCODES, "icmp", "fcmp", *spec.custom_ops])
         if not spec.timed_by(name) and (is_whole or near):

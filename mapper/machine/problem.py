@@ -197,10 +197,8 @@ class Problem:
             for position, ref in enumerate(op.operands):
                 if isinstance(ref, Ref):
                     kind = EdgeKind.REGISTERED if self.graph.reads_unsent(op, position) else EdgeKind.VALUE
-                    is_reserved, ends_on_link = (
-                        index[ref.id] in self.reservations,
-                        self._needs_second_bank(op, position),
-                    )
+                    is_reserved = index[ref.id] in self.reservations
+                    ends_on_link = self._needs_second_bank(op, position)
                     values.append(
                         Edge(index[ref.id], index[op.id], ref.distance, kind, position, is_reserved, ends_on_link)
                     )
@@ -208,7 +206,7 @@ class Problem:
         return [*sorted(values), *tokens]
 
     def _needs_second_bank(self, op: Op, position: int) -> bool:
-        """Say whether an operand repeats an earlier one, as in x * x, and other banks feed it than feed that one.
+        """Say whether an operand repeats an earlier one, as in x * x, and the two are fed by different banks.
 
         A `Mapping` cannot tell two registers apart that hold one value over the same cycles. So the engines bring the
         repeated operand over a link. Proofs do not rest on that.

@@ -35,7 +35,7 @@ from mapper.machine.array import BANK_SIZE, Array
 from mapper.machine.template import Part, TileTemplate
 
 FAR = 10_000  # This many cycles stand for a way that does not exist.
-NO_ROUTE = FAR - 1  # A transit leaves out one cycle, so this is the least that stands for no route.
+NO_ROUTE = FAR - 1  # `transit` subtracts the cycle that every route takes, so there FAR becomes this.
 
 
 class Resource(IntEnum):

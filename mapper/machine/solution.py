@@ -46,7 +46,10 @@ class Solution:
 
     @cached_property
     def shift(self) -> int:
-        """The cycles added to every time, so that the first op runs in cycle 0, or as soon after as stalls nothing."""
+        """The cycles added to every time, so that the first op runs in cycle 0.
+
+        It runs later if an access would otherwise wrap and stall its tile. Times that the user has fixed do not shift.
+        """
         problem, ii, first = self.problem, self.ii, min(self.placement.time)
         if problem.times:
             return 0

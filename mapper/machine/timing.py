@@ -60,7 +60,7 @@ def nominal_times(problem: Problem, ii: int, travel: int = 0) -> list[int]:
 
 
 def components(problem: Problem, both_ways: bool = False) -> list[int]:
-    """Give each op the number of its strongly connected component, by Kosaraju's algorithm.
+    """Label each op with one op that stands for its strongly connected component, by Kosaraju's algorithm.
 
     If the edges lead `both_ways`, these are the connected components.
     """

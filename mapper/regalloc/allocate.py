@@ -57,9 +57,8 @@ def _groups_of_stays(solution: Solution) -> dict[tuple[int, Stay], int]:
         if path and path[-1].link == STAY:
             operand = Node(Resource.OPERAND, path[-1].tile, edge.operand or 0)
             group = ending.setdefault(_stay(solution, edge.source, path[-1]), path[-1].group)
-            assert problem.resources.feeds(Node(Resource.READ, group), operand), (
-                "a route takes an arc that the MRRG lacks"
-            )
+            read_port = Node(Resource.READ, group)
+            assert problem.resources.feeds(read_port, operand), "a route takes an arc that the MRRG lacks"
     return passing | ending
 
 
@@ -75,9 +74,9 @@ def _lifetimes(groups: dict[tuple[int, Stay], int]) -> dict[int, list[Lifetime]]
 
 
 def _read_before_written(solution: Solution, groups: dict[tuple[int, Stay], int]) -> set[tuple[int, int, int]]:
-    """Give the group, the value and the write of each lifetime that an op reads in the first iteration.
+    """Give the group, the value and the write of each lifetime that an op reads before its first write.
 
-    Its register must still be false then, so no other lifetime may have it.
+    That happens in the first iteration. The register must still be false then, so no other lifetime may have it.
     """
     found = set()
     for number, edge in enumerate(solution.problem.edges):

@@ -47,6 +47,5 @@ class Lifetimes:
     def fit_in_each_slot(self) -> None:
         """This follows from the rule above, and spares the solver a proof by pigeonholes."""
         for slot in range(self.ii):
-            self.model.add(
-                sum(self.lasts(first, (slot - first) % self.ii + 1) for first in range(self.ii)) <= self.size
-            )
+            alive = [self.lasts(first, (slot - first) % self.ii + 1) for first in range(self.ii)]
+            self.model.add(sum(alive) <= self.size)

@@ -47,7 +47,7 @@ class Cut:
     """The ops that are confined to some tiles exchange `values` with the others, over `links`.
 
     A value needs no link if its other end runs on those tiles too, but that takes a slot there. One such op
-    makes one value, and reads at most `saved`.
+    spares the links at most `saved` values: the one that it makes if the cut `is_inward`, or else those that it reads.
     """
 
     confined: Scarcity
@@ -159,12 +159,13 @@ def _cuts(problem: Problem, tiles: frozenset[int]) -> Iterator[Cut]:
     if len(inside) == len(problem.ops):
         return
     entering: set[int] = set()
-    leaving: dict[int, set[int]] = defaultdict(set)  # The keys are the readers.
+    leaving: dict[int, set[int]] = defaultdict(set)  # For each reader outside, it has the ops inside that it reads.
     for edge in problem.edges:
         if not edge.is_token and edge.target in inside and edge.source not in inside:
             entering.add(edge.source)
         elif not edge.is_token and edge.source in inside and edge.target not in inside:
             leaving[edge.target].add(edge.source)
+    # The keys say whether a link's source, and whether its target, is in the region.
     links: dict[tuple[bool, bool], list[str]] = defaultdict(list)
     for wire, (source, target) in zip(problem.resources.wires, problem.resources.array.links, strict=True):
         links[wire.source in tiles, wire.target in tiles].append(f"link {source}->{target}")

@@ -32,8 +32,8 @@ class CandidateState:
     bound: Bound | None  # There is no bound if there are obstacles.
     least_length: int  # An iteration takes at least so many cycles up to its return.
     banks: BankModel | None = None
-    answers: tuple[tuple[int, Answer], ...] = ()  # Each answer stands after its II.
-    simulated: SimulatedPace | None = None  # Its mapping has one on memory that can keep a tile waiting.
+    answers: tuple[tuple[int, Answer], ...] = ()  # Each pair has an II and the answer for it.
+    simulated: SimulatedPace | None = None  # It is set once there is a mapping, if the memory is slow.
 
     @classmethod
     def of(cls, candidate: Candidate, array: Array, resources: ResourceGraph, constraints: Constraints) -> Self:

@@ -16,8 +16,8 @@ _STALLING_IIS = 2  # A mapping on slow memory leaves so many IIs open, from its 
 class SearchTrial(NamedTuple):
     graph: int  # This is the index of its candidate state.
     ii: int
-    effort: int
-    turn: int
+    effort: int  # Each step, from 0 up, about doubles the work.
+    turn: int  # This counts the earlier trials of its kind at this II.
     length: int | None = None  # This asks for a shorter iteration at an II that has a mapping.
 
 
@@ -31,6 +31,7 @@ def trials(states: Sequence[CandidateState], pace: float, least_return: float) -
     """Give the trials in the order in which they are to be made, for as long as they all fail.
 
     Once there is a mapping, they end where a unit of work is not expected to save `least_return` of its cycles.
+    `pace` is the engine's: see `Engine.pace`.
     """
     states, best = list(states), best_of(states)
     options = [_best_trial(states, n, best, pace) for n in range(len(states))]
@@ -47,7 +48,10 @@ def trials(states: Sequence[CandidateState], pace: float, least_return: float) -
 def _best_trial(
     states: Sequence[CandidateState], number: int, best: int | None, pace: float
 ) -> tuple[float, SearchTrial]:
-    """Give a candidate's best trial, after its worth: the gain times the chance of success, per unit of work."""
+    """Give the worth of a candidate's best trial, and that trial.
+
+    The worth is the gain times the chance of success, per unit of work. It is 0 if there is nothing to try.
+    """
     state, options = states[number], [(0.0, SearchTrial(number, 0, 0, 0))]
     size = max(len(state.problem.ops), len(state.problem.edges) / 2)
     for ii in _spread(_promising_iis(state)):

@@ -18,9 +18,8 @@ from mapper.support.tuning import TUNING
 if TYPE_CHECKING:
     from mapper.cpsat.complete.variables import Additions
 
-_ALLOCATION_TRIES = (
-    6  # The heuristic routes so often for register allocation to succeed. It nearly always does at once.
-)
+# The heuristic routes up to this many times, until register allocation succeeds. That nearly always happens at once.
+_ALLOCATION_TRIES = 6
 _FEW_OPS = 8  # Up to so many ops, the complete model finds the best for a user's objective and proves it.
 
 
@@ -43,7 +42,7 @@ class Question:
 class Engine(Protocol):
     @property
     def pace(self) -> float:
-        """The work of its least effort, as a multiple of the heuristic's."""
+        """The work of its least effort, as a multiple of the heuristic's. It is unrelated to a loop's pace."""
 
     def prepare(self, announce: Callable[[str], None]) -> None:
         """Do whatever must be done once. That does not count towards the time limit."""

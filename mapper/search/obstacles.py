@@ -14,7 +14,8 @@ from mapper.machine.resources import FAR, NO_ROUTE
 
 def obstacles(problem: Problem, array: Array, constraints: Constraints) -> list[Refuted]:
     """Give the obstacles to a problem. Unlike the problem's array, `array` has the tiles that are to be kept free."""
-    return [*_missing_units(problem.graph, array), *_conflicts(problem.graph, array, constraints)] or [*lacks(problem)]
+    found = [*_missing_units(problem.graph, array), *_conflicts(problem.graph, array, constraints)]
+    return found or list(lacks(problem))
 
 
 def _obstacle(reason: str, ops: Iterable[Op], remedy: str) -> Refuted:
@@ -97,7 +98,11 @@ def _too_few_ports(problem: Problem, homeless: list[int]) -> Refuted:
 
 
 def _cut_off(problem: Problem) -> Iterator[Refuted]:
-    """Strike from each op the tiles that the MRRG does not join to its neighbours', until none is left or all stay."""
+    """Give an obstacle if the ops cannot be placed so that every edge has some route.
+
+    A host is struck from an op if the MRRG joins it to no host of a neighbouring op. That is repeated until some op has
+    no host left, or nothing changes.
+    """
     resources = problem.resources
     delays = [problem.delays(problem.relaxed(edge)) for edge in problem.edges]
     joined = {each: resources.transit(each) < NO_ROUTE for each in set(delays)}

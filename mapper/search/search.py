@@ -38,7 +38,7 @@ class Progress:
     best_ii: int | None = None
     lower_bound: int | None = None
     cycles: int | None = None  # The cost model expects so many of the best mapping.
-    configurations_left: int = 0  # The search for so many has yet to begin.
+    configurations_left: int = 0  # This many configurations have yet to be searched.
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class SimulatedPace(NamedTuple):
 @dataclass
 class _Group:
     slot: int
-    senders: set[tuple[Tile, int]] = field(default_factory=set)  # Each stands with the cycles that its link takes.
+    senders: set[tuple[Tile, int]] = field(default_factory=set)  # Each pair is a tile and its link's latency.
     cycles: int = 1  # A slow op holds the tile for so many.
     access: Use | None = None
     stage: int = 0  # Its access first runs in this round of the tile's groups.
@@ -87,8 +87,10 @@ def _ends(
 ) -> list[int]:
     """Give the cycle by which all tiles have been through each round of their groups, up to the end of the run."""
     ii, end = mapping.ii, (iterations - 1) * mapping.ii + mapping.length
-    ends, free = [0] * -(-end // ii), defaultdict[int, int](int)
+    ends = [0] * -(-end // ii)
+    free_from: dict[int, int] = defaultdict(int)  # It has the cycle from which each bank is free.
     sent: dict[tuple[Tile, int], int] = {}  # It has the cycle in which a group sent, by its tile and scheduled time.
+    # These entries of `ready` are put aside until the group with this key in `sent` has run.
     waiting: dict[tuple[Tile, int], list[tuple[int, Tile, int]]] = defaultdict(list)
     ready = sorted((0, tile, 0) for tile in groups)  # Each has a cycle, a tile, and how many groups that has run.
     while ready:
@@ -111,7 +113,7 @@ def _ends(
         number = rounds - group.stage
         if group.access and _runs(group.access, number, iterations):
             bank = memory.bank(_word(group.access, number, bases))
-            done = free[bank] = max(cycle, free[bank]) + memory.latency
+            done = free_from[bank] = max(cycle, free_from[bank]) + memory.latency
             leaves = done if group.is_late else cycle
             if index == len(groups[tile]) - 1:  # Going back to the first group takes a cycle more.
                 done += 1

@@ -1,5 +1,7 @@
 """The symbolic run, which checks that each op reads what the graph says, and that orderings hold under any stalls.
 
+A *token* here is whatever crosses a link, values included. In the engines, the word means only an ordering edge.
+
 The program runs in lock-step on names instead of numbers: every link and register holds "op n of iteration i". It runs
 until every instruction has started and the values made after that have reached their readers. From then on the program
 only repeats itself.
@@ -83,6 +85,7 @@ class _Run:
         self.arriving: dict[int, dict[tuple[Tile, Tile], Token]] = defaultdict(dict)
         self.finishing: dict[int, list[tuple[Tile, Instruction, Content]]] = defaultdict(list)
         self.known: dict[Tile, int] = defaultdict(int)
+        # Each op that another is ordered after has a place among one iteration's bits. See `_fact`.
         self.bit = {id: n for n, id in enumerate(sorted({order.before for order in graph.orders}))}
         self.awaits: dict[int, list[Order]] = defaultdict(list)
         for order in graph.orders:

@@ -16,7 +16,7 @@ from mapper.support import limits
 from mapper.support.errors import InputError, first_problem, spelt
 from mapper.support.files import parse_yaml, yaml_line
 
-_NODES = 5_000_000
+_MOST_YAML_NODES = 5_000_000
 
 
 class _Part(BaseModel):
@@ -80,7 +80,7 @@ class _File(_Part):
 def read_program(text: str, needs_ii: bool = True) -> Program:
     """Parse a program. One without a schedule is refused if `needs_ii`, and otherwise gets the II 0."""
     try:
-        file = _File.model_validate(parse_yaml(text, _NODES))
+        file = _File.model_validate(parse_yaml(text, _MOST_YAML_NODES))
     except ValidationError as error:
         key, cause = first_problem(error)
         raise InputError(f"{spelt(key) or 'not a program'}: {cause}", line=yaml_line(text, key)) from None

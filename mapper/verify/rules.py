@@ -71,10 +71,10 @@ class _TileRules:
             yield f"needs the unit class '{self.array.unit(opcode)}'"
         if instruction.targets and (instruction.opcode in IDLE or (opcode and not OPCODES[opcode].yields)):
             yield "has a destination but no result"
-        if opcode != "counter" and sum(not self._is_stored(source) for source in instruction.sources) > 1:
+        if opcode != "counter" and sum(not self._is_register_or_port(source) for source in instruction.sources) > 1:
             yield "has two immediates"
         for operand in instruction.targets:
-            if not self._is_stored(operand):
+            if not self._is_register_or_port(operand):
                 yield f"writes {operand}, which is neither a register nor a port"
         for verb, operands in (("reads", instruction.sources), ("writes", instruction.targets)):
             for operand in operands:
@@ -122,7 +122,7 @@ class _TileRules:
         to_ports = all(across(self.tile, target) for target in instruction.targets)
         return not (across(self.tile, source) or (register_of(source) is not None and to_ports))
 
-    def _is_stored(self, operand: str) -> bool:
+    def _is_register_or_port(self, operand: str) -> bool:
         return register_of(operand) is not None or across(self.tile, operand) is not None
 
     def _written(self, instruction: Instruction) -> int:

@@ -13,7 +13,7 @@ from mapper.machine.array import Array, Memory
 from mapper.verify.flow import is_move
 from mapper.verify.reader import register_of
 
-Timed = tuple[Reservation, int]  # with the op's cycle in iteration 0
+Timed = tuple[Reservation, int]  # The number is the op's cycle in iteration 0.
 
 
 def stalls(program: Program, graph: Graph, array: Array) -> Iterator[str]:
@@ -40,6 +40,7 @@ def _held(program: Program, tile: Tile, each: Instruction, cycles: int, memory: 
     an access's group goes ahead at once, while the rest of a slow op's group ends with that op.
     """
     groups, slot = {group.slot: group for group in program.tiles[tile]}, each.time % program.ii
+    # These are the cycles until the tile's next group, which are II if it has only this one.
     gap = min((other - slot - 1) % program.ii + 1 for other in groups)
     if memory:
         cycles = max(cycles, memory.latency)
@@ -47,7 +48,8 @@ def _held(program: Program, tile: Tile, each: Instruction, cycles: int, memory: 
         yield f"holds the tile for {cycles} cycles, but the next group comes after {gap}"
     elif memory and slot == max(groups) and gap == memory.latency:
         yield "is in the tile's last group, which delays the first"
-    targets = (target for late in ([each] if memory else groups[slot].instructions) for target in late.targets)
+    delayed = (each,) if memory else groups[slot].instructions
+    targets = (target for late in delayed for target in late.targets)
     yield from (f"makes a value leave for {target} too late" for target in targets if register_of(target) is None)
 
 

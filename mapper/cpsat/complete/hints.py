@@ -12,7 +12,10 @@ from mapper.support.tuning import TUNING
 
 
 def hinted(model: CpModel, start: Assignment) -> CpModel:
-    """Give a copy of the model with `start` as its hint. That may solve the model with more rules, or with fewer."""
+    """Give a copy of the model with `start` as its hint.
+
+    `start` may come from a version of the model with more rules, or with fewer. Any surplus variables are cut off.
+    """
     model, values = model.clone(), start.values[: len(model.proto.variables)]
     if values:
         model.clear_hints()

@@ -1,4 +1,8 @@
-"""The rules of the complete model, one function each. `add_placing` and `add_routing` list them."""
+"""The rules of the complete model, one function each.
+
+`add_placing` and `add_routing` list those that every program must obey. `solving.decide` adds the three stricter ones,
+which are no part of a proof.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -11,7 +15,8 @@ from mapper.machine.resources import NO_ROUTE, Resource
 from mapper.regalloc.overlap import Lifetimes
 from mapper.support.deadline import checkpoint
 
-_MOST_ITERATIONS_APART = 32  # In a program from this model, no more lie between the accesses of a conflicting pair.
+# In a program from this model, the accesses of a conflicting pair are at most this many iterations apart.
+_MOST_ITERATIONS_APART = 32
 
 
 def each_op_runs_once(v: Variables) -> None:

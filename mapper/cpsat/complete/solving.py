@@ -57,7 +57,7 @@ def decide(problem: Problem, ii: int, clock: Clock, work: float, seed: int, more
     lifetimes = rules.add_routing(v)
     if more:
         v.extend(more)
-    complete = v.model.clone()
+    for_proof = v.model.clone()  # It lacks the stricter rules, which only `v.model` gets.
     rules.first_iteration_finds_false(v, lifetimes)
     rules.conflicting_pairs_keep_apart(v)
     rules.repeated_operands_come_off_links(v)
@@ -69,7 +69,7 @@ def decide(problem: Problem, ii: int, clock: Clock, work: float, seed: int, more
 
     found, is_best = solved(_hurried(v, v.model, ii + problem.resources.diameter), 0.25), False
     if not found or v.model.has_objective():
-        whole = solved(hinted(complete, found))
+        whole = solved(hinted(for_proof, found))
         if whole.refuted:
             return _with_additions(v) if more else _conflict(problem, ii, clock, work)
         if whole and is_stricter:
@@ -161,6 +161,7 @@ def _lifetimes(solution: Solution, traces: dict[int, Trace], registers: dict[Slo
 
 
 def _with_additions(v: Variables) -> Refuted:
+    """Give the refutation of a model that has a user's constraints, which holds only up to the horizon."""
     return Refuted(f"no program whose iteration takes at most {v.horizon} cycles meets the added constraints", PROOF)
 
 
