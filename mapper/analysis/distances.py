@@ -99,23 +99,35 @@ class Distances:
         if self._answer(first, second, None, kind, generality) is None:
             return None
         here, there = self.values.positions[first], self.values.positions[second]
-        tries_guards = not generality.offsets and self._guard_may_help(first) and self._guard_may_help(second)
-        shared, least = depth_shared(here.loops, there.loops), None
-        deepest = shared if here.path < there.path else shared - 1
+        shared = depth_shared(here.loops, there.loops)
+        deepest = shared if here.path < there.path else shared - 1  # at depth `shared`, both are in one iteration
+        least = None
         for depth in range(deepest, -1, -1):
-            found = unguarded = self._answer(first, second, depth, kind, generality)
-            if unguarded is None or (least is not None and unguarded >= least):
+            found = self._answer(first, second, depth, kind, generality)
+            if found is None or (least is not None and found >= least):
                 continue
-            if tries_guards and (kind, depth) not in self._guards_gain_nothing:
-                found = self._answer(first, second, depth, (kind, here.guard, there.guard), ONE_PAIR)
-                if found == unguarded:
-                    self._guards_gain_nothing.add((kind, depth))
+            if not generality.offsets:
+                found = self._with_guards(first, second, depth, kind, found)
             if found is not None:
-                found = max(found, 1) if depth < shared else found
+                found = max(found, 1) if depth < shared else found  # a loop carries it to a later iteration
                 least = found if least is None else min(least, found)
             if least is not None and least <= 1:
                 break
         return least
+
+    def _with_guards(self, first: int, second: int, depth: int, kind: Hashable, unguarded: int) -> int | None:
+        """Ask again, for this very pair with its guards.
+
+        If that gains nothing, other pairs of its kind are not asked.
+        """
+        may_help = self._guard_may_help(first) and self._guard_may_help(second)
+        if not may_help or (kind, depth) in self._guards_gain_nothing:
+            return unguarded
+        guards = self.values.positions[first].guard, self.values.positions[second].guard
+        found = self._answer(first, second, depth, (kind, *guards), ONE_PAIR)
+        if found == unguarded:
+            self._guards_gain_nothing.add((kind, depth))
+        return found
 
     def _answer(self, first: int, second: int, depth: int | None, kind: Hashable, generality: Generality) -> int | None:
         """Give the distance of a dependence that the loop at `depth` carries, or None if there is none.

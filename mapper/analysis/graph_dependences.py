@@ -126,9 +126,13 @@ class _Stream:
         """
         start = self.lead[index]
         end = start + iterations
-        if (store := bisect_right(self._store_leads, start)) < len(self._store_leads):
-            end = min(end, self._store_leads[store])
-        return self._up_to(end) & ~self._up_to(start) | self._up_to(end - self.length)
+        next_store = bisect_right(self._store_leads, start)
+        if next_store < len(self._store_leads):
+            end = min(end, self._store_leads[next_store])
+        between = self._up_to(end) & ~self._up_to(start)
+        round_the_ring = self._up_to(end - self.length)  # there are some only if `end` lies past the ring's end
+        return between | round_the_ring
 
     def _up_to(self, lead: int) -> int:
+        """Give the members whose lead is at most this."""
         return self._prefixes[bisect_right(self._leads, lead)]

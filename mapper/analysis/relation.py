@@ -176,14 +176,15 @@ class _Meeting:
         return f"{spelt(difference)} = {f'{MODULUS} * w' if reach >= MODULUS else 0}"  # isl is far quicker without w
 
     def _by_rows(self, difference: Linear) -> str:
-        """Decide `rows * length + rest = 0`, which isl cannot: either both parts are zero, or the rest spans a row."""
-        generality, products = self.generality, [set(names) for names in difference if len(names) > 1]
-        lengths = sorted(name for name in set.intersection(*products) - self.iterations if name.startswith("s"))
-        is_simple = all(len(names) == len(set(names)) <= 2 and abs(f) < 2**20 for names, f in difference.items())
+        """Spell a difference that has products, as between `a[i * n + j]` and `a[k * n + l]`. isl takes none.
+
+        It is written as `down * n + across`, here with `i - k` and `j - l`. That is zero only if both parts are, or
+        if `across` spans a whole row. Whatever has another form may always be zero.
+        """
+        generality, length = self.generality, self._row_length(difference)
         are_steady = not generality.ignores_guards and self.first.is_steady and self.second.is_steady
-        if not (lengths and is_simple and (are_steady or generality.row is not None)):
+        if length is None or not (are_steady or generality.row is not None):
             return ALWAYS
-        length = lengths[0]
         rows = {tuple(n for n in names if n != length): f for names, f in difference.items() if length in names}
         rest = {names: factor for names, factor in difference.items() if length not in names}
         has_only_iterations = all(self.iterations.issuperset(names) for names in (*rows, *rest))
@@ -195,6 +196,13 @@ class _Meeting:
             return both_zero
         spans = f"({down} >= 1 and {across} <= -{length}) or ({down} <= -1 and {across} >= {length})"
         return f"{both_zero} or {spans} or {length} <= 0"
+
+    def _row_length(self, difference: Linear) -> str | None:
+        """Find the variable that is in every product, and is the same for both instances. Each product has two."""
+        is_simple = all(len(names) == len(set(names)) <= 2 and abs(f) < 2**20 for names, f in difference.items())
+        in_all = set.intersection(*(set(names) for names in difference if len(names) > 1))
+        shared = [name for name in in_all - self.iterations if name.startswith("s")]
+        return min(shared) if shared and is_simple else None
 
 
 def _either(conditions: Sequence[str]) -> str:

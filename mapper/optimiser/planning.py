@@ -100,19 +100,20 @@ class Planner:
         slots = 0  # those of the ops since the last loop or the last cut
         for item in items:
             if isinstance(item, Loop):
-                if results:
+                if results:  # the unit has a loop already, so the ops after the tied ones lead up to this one
                     yield tuple(unit[:tied])
                     unit = unit[tied:]
                 unit.append(item)
                 results, tied, slots = set(item.defined), len(unit), 0
                 continue
-            if slots >= self.grain:
+            if slots >= self.grain:  # the run of ops is long enough to be cut here
                 yield tuple(unit)
                 unit, results, slots = [], set(), 0
             elif unit and isinstance(unit[-1], Guarded):
                 slots += self.profile.cost(unit[-1].op).slots
             unit.append(item)
-            if any(isinstance(read, Ref) and read.id in results for read in reads_of([item])):
+            takes_a_result = any(isinstance(read, Ref) and read.id in results for read in reads_of([item]))
+            if takes_a_result:
                 results.add(item.op.id)
                 tied = len(unit)
         if unit:

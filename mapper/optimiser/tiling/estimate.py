@@ -134,6 +134,7 @@ class Estimator:
         if self.banks:
             self._add_to_banks(stream, words, loops, size, self.banks)
         has_two_guards = len(loops.ragged.intersection(stream.loops)) > 1
+        # An access takes an op more for its address. About every other one needs a further gate for a second guard.
         size.ops += len(words) * (2.5 if has_two_guards and (stream.is_store or not self.carried) else 2)
         for label, stride in stream.strides.items():
             if label in loops.factors and (abs(stride) >= UNKNOWN_STRIDE or label in loops.ragged):
@@ -183,7 +184,7 @@ class Estimator:
             steering_cycles = (0 if phi.can_regroup else 1) + (1 if phi.is_nested else 0)
             size.recurrence = max(size.recurrence, in_a_row + steering_cycles)
             size.ops += copies * self._phi_ops(phi, loops)
-            if phi.loop in loops.ragged:  # the terms of spare copies are kept out by selects
+            if phi.loop in loops.ragged:  # selects keep out the terms of spare copies; regrouped sums share most
                 size.ops += copies * factor * (0.3 if phi.can_regroup else 1)
         tree_depth = factor.bit_length() if phi.can_regroup else 0
         return in_a_row - phi.cycle + tree_depth
