@@ -27,8 +27,8 @@ def assembled(given: Result, lowered: Lowered, outcomes: Sequence[SearchOutcome]
     from mapper.result.cycles import cycle_counts
 
     context = TargetContext(TARGETS[given.options.target], given.array)
-    groups = [_groups(part) if is_split else 0 for part in parts]
-    counts = cycle_counts(lowered, outcomes, groups, context, given.options.typical)
+    load_cycles = [_groups(part) if is_split else 0 for part in parts]
+    counts = cycle_counts(lowered, outcomes, load_cycles, context, given.options.typical)
     if counts is None or not is_split:
         return replace(parts[0], cycles=counts[0] if counts else None)
     whole, cycles, launches = counts
@@ -52,7 +52,8 @@ def assembled(given: Result, lowered: Lowered, outcomes: Sequence[SearchOutcome]
 def _has_every_graph(given: Result, lowered: Lowered, outcome: SearchOutcome) -> bool:
     """Say whether refuting the graphs that were searched would prove that the kernel does not fit.
 
-    A cut that fails proves nothing, since there are other cuts, unless it meets an obstacle that all of them meet.
+    With --split, the kernel can be cut into configurations in many ways. So one cut that fails proves nothing, unless
+    it meets an obstacle that all of them meet.
     """
     can_cut = given.options.split and lowered.source is not None
     return lowered.is_complete and (not can_cut or bool(outcome.leader.obstacles))

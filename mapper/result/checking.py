@@ -15,7 +15,8 @@ from mapper.targets import TARGETS
 from mapper.verify.check import omissions, violations
 from mapper.verify.reader import read_program
 
-_PASSED: dict[int, Program] = {}  # the programs that have passed, by the identity of a result, while that lives
+# The programs that have passed the checker, by the `id` of their result. An entry goes when its result is collected.
+_PASSED: dict[int, Program] = {}
 
 
 def checked(result: Result) -> Result:
@@ -74,6 +75,7 @@ def plan_faults(result: Result, plan: Plan) -> Iterator[str]:
             yield f"configuration {number} has no program of its own"
         if not is_integer(own.result):
             yield f"configuration {number} does not return the index of the next"
+        # A graph that reads further symbols has a second parameter for each argument.
         if len(own.parameters) not in (count, 2 * count) or own.image != signature.image:
             yield f"configuration {number} has other arguments, or other words of its own, than the kernel"
         if part.options.target != result.options.target or part.architecture != result.architecture:

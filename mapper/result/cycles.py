@@ -22,7 +22,8 @@ from mapper.search.candidate_state import CandidateState
 from mapper.search.search import SearchOutcome, returns_after
 from mapper.support.tuning import TUNING
 
-_MUCH_SHORTER = 0.8  # of the cycles that a recurrence takes over all iterations
+# Another graph's recurrence is much shorter if, over all iterations, it takes under this share of the leader's cycles.
+_MUCH_SHORTER = 0.8
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,13 @@ class _Workload:
 def cycle_counts(
     lowered: Lowered,
     outcomes: Sequence[SearchOutcome],
-    groups: Sequence[int],
+    load_cycles: Sequence[int],
     context: TargetContext,
     typical: Mapping[int, int],
 ) -> tuple[CycleCount, list[CycleCount], list[float]] | None:
     """Give the cycles of the whole kernel, those of each configuration, and the launches of each.
 
-    `groups` are the cycles that each configuration takes to load. Give None if the iterations cannot be counted.
+    `load_cycles` are by configuration. Give None if the iterations cannot be counted.
     """
     leaders, source = [each.leader for each in outcomes], lowered.source
     if source is None or any(each.candidate.count is None for each in leaders):
@@ -54,7 +55,8 @@ def cycle_counts(
     for number, outcome in enumerate(outcomes):
         launches = workload.launches[number]
         loads = launches - 1 if number == 0 else launches  # loading the very first launch does not count
-        parts.append(_part(outcome, launches, workload.iterations[number], loads * groups[number], assumption))
+        loading = loads * load_cycles[number]
+        parts.append(_part(outcome, launches, workload.iterations[number], loading, assumption))
         accesses += launches * _accesses(outcome.leader.candidate.nest or source, typical)
     total, tiles = sum(part.value for part in parts), len(context.array.tiles)
     arithmetic = arithmetic_of(source, context)

@@ -36,7 +36,7 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
         replaced = in_order({*files, *_earlier_files(folder), PROGRAM, LAUNCHES})
         if _tells_of_another(folder / REPORT, files[DOCUMENT]):
             replaced.append(REPORT)
-        replace_files(folder, {name: files.get(name) for name in replaced})
+        replace_files(folder, {name: files.get(name) for name in replaced})  # None removes a file
 
 
 def fingerprint(document: str) -> str:

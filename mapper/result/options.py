@@ -75,7 +75,7 @@ class Options(BaseModel):
     @field_validator("schedule")
     @classmethod
     def _is_a_schedule(cls, text: str | None) -> str | None:
-        """It is stored as it is printed."""
+        """Parse a schedule, and keep it in the spelling in which mapper prints it."""
         if text is None:
             return None
         from mapper.loops.notation import parsed

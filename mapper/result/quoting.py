@@ -9,7 +9,7 @@ from mapper.ir.quotes import Quote
 _WHOLE = 120  # if the kernel's own file has so few lines, it is kept whole
 _AROUND = 4  # the lines that are kept on each side of one that an op comes from
 _WIDTH = 400  # the characters that are kept of a line
-_TELL_NOTHING = ("kernel", "main")
+_GENERIC_STEMS = ("kernel", "main")
 
 
 def file_name(source: Source) -> str:
@@ -20,7 +20,7 @@ def file_name(source: Source) -> str:
     path = PurePath(source.name)
     if source.folder is None:
         return ""
-    return f"{path.parent.name}/{path.name}" if path.stem in _TELL_NOTHING and path.parent.name else path.name
+    return f"{path.parent.name}/{path.name}" if path.stem in _GENERIC_STEMS and path.parent.name else path.name
 
 
 def quoted(source: Source, kernel: Kernel) -> tuple[Quote, ...]:

@@ -95,7 +95,8 @@ def _all_arguments(
         returned.add(interface.returned)
     # The first of these sets of positions whose omission makes `args` fit is taken to be the one that was left out.
     omissions: list[set[int]] = [set(), set(bound), returned, returned | set(bound)]
-    for omitted in [*(each | set(by_name) for each in omissions), *omissions]:
+    omissions_with_named = [each | set(by_name) for each in omissions]
+    for omitted in [*omissions_with_named, *omissions]:
         in_order = _in_order(args, [index for index in range(count) if index not in omitted], interface)
         if in_order is not None:
             break
@@ -130,7 +131,8 @@ def _by_name(named: Mapping[str, Any], interface: Interface, count: int) -> dict
 def _in_order(args: Sequence[Any], free: list[int], interface: Interface) -> dict[int, Any] | None:
     """Give the arguments the positions in `free`, or give None unless they fill exactly those."""
     values: dict[int, Any] = {}
-    empty = [pieces.first for pieces in interface.pieces if not pieces.offsets]  # the compiler passes nothing for these
+    # The compiler passes nothing for an empty struct, so the user may give one where it is declared, or leave it out.
+    empty = [pieces.first for pieces in interface.pieces if not pieces.offsets]
     for arg in args:
         is_full = len(values) >= len(free)
         if empty and _is_empty_struct(arg) and (is_full or empty[0] <= free[len(values)]):

@@ -33,7 +33,9 @@ def bind_bare(programs: Sequence[Program], args: Sequence[Any], memory: Words | 
     """
     requirements = list(dict.fromkeys(each for program in programs for each in program.requirements))
     further = {each for program in programs for each in program.further_symbols}
-    _refuse_other_counts(len(args), requirements, {each.index - each.argument for each in further})
+    # The further symbol of argument n comes n places after the arguments' own, so its index tells how many those are.
+    implied_counts = {each.index - each.argument for each in further}
+    _refuse_other_counts(len(args), requirements, implied_counts)
     if failed := [each for each in requirements if _fails(each, args)]:
         raise InputError(f"{unmet(failed)}; with its {DOCUMENT} beside it, another version would run", "arguments")
     wide = {each.argument: _wide(args, each.argument) for each in further if each.part == "high_half"}

@@ -78,12 +78,12 @@ def with_native_run(expected: Expectation, result: Result, inputs: ArgumentLayou
     """Add a native run on the same inputs. `seconds` is what the reference run took, and extends the run's limit."""
     if result.original is None:
         return without_native_run(expected, "this result holds no C or LLVM IR to run")
-    read, signature = expected.reference, result.source.signature
-    memory = {place: inputs.memory[place] for place in read.memory}
+    reference, signature = expected.reference, result.source.signature
+    memory = {place: inputs.memory[place] for place in reference.memory}
     call = result.original, signature, inputs.words, memory, SECONDS + 2 * seconds
     try:
         run = run_native(*call)
-        if run.word == read.word and run.memory.items() <= read.memory.items():
+        if run.word == reference.word and run.memory.items() <= reference.memory.items():
             return replace(expected, native=Ending(run.word, run.memory))
         undefined = undefined_bits(*call)
     except NativeImpossible as cause:
@@ -91,8 +91,10 @@ def with_native_run(expected: Expectation, result: Result, inputs: ArgumentLayou
     except NativeFailure as failure:
         return replace(expected, failure=str(failure))
     # Where the source leaves bits undefined, the reference run's choice is as right as the sandbox's.
-    word = None if run.word is None else _merged(run.word, read.word or 0, undefined.word)
-    words = {place: _merged(run.memory[place], read.memory[place], mask) for place, mask in undefined.memory.items()}
+    word = None if run.word is None else _merged(run.word, reference.word or 0, undefined.word)
+    words = {
+        place: _merged(run.memory[place], reference.memory[place], mask) for place, mask in undefined.memory.items()
+    }
     parts = [f"word {place}" for place in words if words[place] != run.memory[place]]
     if word != run.word:
         parts.insert(0, "the value")
@@ -128,19 +130,20 @@ def result_type(result: Result) -> Type:
 def compare(result: Result, expected: Expectation, got: Ending) -> Comparison:
     """Compare a program's ending with the native run's, or with the reference run's if there was no native run."""
     regrouped = "--fast-math lets sums and products be regrouped" if result.options.fast_math else ""
-    read = _Differences(result, expected, expected.reference, got, regrouped)
+    reference = _Differences(result, expected, expected.reference, got, regrouped)
     if expected.failure:
-        return Comparison("native", (expected.failure, *read.lines), ())
+        return Comparison("native", (expected.failure, *reference.lines), ())
     if expected.native is None:
-        return Comparison("reference", read.lines, (*expected.notes, *read.notes))
+        return Comparison("reference", reference.lines, (*expected.notes, *reference.notes))
     called = sorted({op.opcode for op in result.source.ops} & _LIBM)
     rounded = f"this machine's library may round {', '.join(called)} in another way" if called else ""
     native = _Differences(result, expected, expected.native, got, regrouped or rounded)
-    if native.lines and not read.lines:
+    if native.lines and not reference.lines:
         cause = "either the source's behaviour is undefined on these arguments, or mapper has misread it"
         return Comparison("native", native.lines, (f"the program does match {STANDARDS['reference']}, so {cause}",))
-    if native.notes and not native.lines and read.lines:  # the library excuses no difference from mapper's own ops
-        return Comparison("reference", read.lines, ("it is within the tolerance of a native run",))
+    matches_by_tolerance = bool(native.notes) and not native.lines
+    if matches_by_tolerance and reference.lines:  # the library excuses no difference from mapper's own ops
+        return Comparison("reference", reference.lines, ("it is within the tolerance of a native run",))
     return Comparison("native", native.lines, (*expected.notes, *native.notes))
 
 

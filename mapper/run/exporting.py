@@ -118,7 +118,7 @@ def _expected(trial: Trial) -> Expected:
 
 
 def _write(folder: Path, texts: dict[str, str], exporter: Exporter) -> None:
-    """Write the files in place of an earlier export's, but of no other file."""
+    """Write the files, and remove those of an earlier export. Refuse to overwrite any other file."""
     with writing_to(folder):
         if (folder / DOCUMENT).exists():
             raise InputError("holds a result, whose programs would be lost; export to another folder", str(folder))

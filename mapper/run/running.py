@@ -141,12 +141,13 @@ def prepare(
         refuse_unsupported(result.source.ops)
         program = _all_programs(result, program)
     limit = limit or MAX_CYCLES
-    blocks = max(limit, min(limit * _BLOCKS_PER_CYCLE, MAX_CYCLES))
+    block_limit = max(limit, min(limit * _BLOCKS_PER_CYCLE, MAX_CYCLES))
     failed: list[Requirement] = []
-    while True:  # a version may have requirements of another kind, and an image of another size
+    # Each version is laid out and tested afresh, since it may have other requirements and an image of another size.
+    while True:
         with reading(result.name):
             inputs = typed_layout(result, args, memory, named or {})
-            read = _run_source(result, inputs, blocks, watch)
+            read = _run_source(result, inputs, block_limit, watch)
         if not read.failing:
             break
         if programs_of(program) != checked_programs(result):
@@ -232,7 +233,8 @@ def run_bare(
 
     If no `target` is given, it is the default one in lock-step, and otherwise the one whose timing model runs.
     """
-    bound, cycles = bind_bare(programs_of(program), args, memory, image or Image()), limit or MAX_CYCLES
+    bound = bind_bare(programs_of(program), args, memory, image or Image())
+    max_cycles = limit or MAX_CYCLES
     target = parse_options({"target": target}).target if target else None
     name = timing.chosen(program, target, stalls)
     if target is None:
@@ -240,13 +242,13 @@ def run_bare(
     rules = TARGETS[target]
 
     def in_lockstep(memory: Memory) -> SimulationOutcome:
-        return simulate(program, rules, bound.symbols, memory, cycles, stalls, watch=watch)
+        return simulate(program, rules, bound.symbols, memory, max_cycles, stalls, watch=watch)
 
     def under_model(memory: Memory, lockstep: int | None) -> SimulationOutcome:
         simulator = timing.simulator(rules.name, None)
-        return simulator(program, bound.symbols, memory, cycles, timing.fed(), watch, lockstep)
+        return simulator(program, bound.symbols, memory, max_cycles, timing.fed(), watch, lockstep)
 
-    run = _under_timing(name, rules.title, in_lockstep, under_model, bound.inputs)[1]
+    _, run = _under_timing(name, rules.title, in_lockstep, under_model, bound.inputs)
     run = replace(run, notes=(*bound.notes, *run.notes))
     return replace(run, matches=False) if run.differences else run
 

@@ -28,7 +28,7 @@ class TimingChoice:
     arch_spec: Source | None = None
     op_latency: Source | None = None
     feeds: Mapping[str, Sequence[int]] = field(default_factory=dict)  # by port, such as "0,1:WEST"
-    folder: Path | None = None  # where the program lies; the target's files there count where none is given
+    folder: Path | None = None  # where the program lies; device files that are not given are looked for there
 
     @property
     def files(self) -> DeviceFiles:

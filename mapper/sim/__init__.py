@@ -8,5 +8,7 @@
 - `inputs` parses a user's arguments, and `layout` places them in memory with the help of `arguments/`.
 
 A group is the instructions of one tile in one slot. A round is one turn of a tile through all its slots, so an
-instruction that skips s rounds works on iteration r - s in round r.
+instruction that skips s rounds works on iteration r - s in round r. A core is the state of one tile in one
+configuration. A cell is a row of a table that holds one value with its predicate. The kernel's own words are the
+memory that holds its globals and its local arrays.
 """

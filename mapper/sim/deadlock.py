@@ -15,28 +15,31 @@ def refuse_deadlock(wiring: Wiring, fabric: Fabric, number: int) -> None:
 
     A tile is stuck if it waits on a link whose other end is stuck, or never uses that link.
     """
-    span = slice(fabric.configurations[number]["cores"], fabric.configurations[number]["cores_end"])
-    cores = [(each, core) for each, core in zip(wiring.tiles[span], fabric.cores[span], strict=True) if each[1]]
+    configuration = fabric.configurations[number]
+    span = slice(configuration["cores"], configuration["cores_end"])
+    tiles_with_cores = zip(wiring.tiles[span], fabric.cores[span], strict=True)
+    cores = [(tile, slots, core) for (tile, slots), core in tiles_with_cores if slots]
     links = {ends: fabric.links[row] for ends, row in wiring.links[number].items()}
-    served = {
+    used_ends = {
         (tile, link)
-        for (tile, slots), _ in cores
+        for tile, slots, _ in cores
         for group in slots
         for action in group
         for link in (*action.sends, *(link for link, _ in action.awaited()))
     }
-    waits = {tile: list(_blockers(slots, core, links)) for (tile, slots), core in cores if core["late"] == NONE}
+    # A tile that has an access to finish can still do that, and so is not stuck.
+    waits = {tile: list(_blockers(slots, core, links)) for tile, slots, core in cores if core["late"] == NONE}
 
     def is_hopeless(tile: Tile, link: Link) -> bool:
         source, target = link
         other = target if source == tile else source
-        return other in waits or (other, link) not in served
+        return other in waits or (other, link) not in used_ends
 
     # Remove the tiles that can go on, until only stuck ones are left.
     while free := [tile for tile, blockers in waits.items() if not any(is_hopeless(tile, link) for link in blockers)]:
         for tile in free:
             del waits[tile]
-    if waits and all(tile in waits for (tile, _), core in cores if core["returns"]):
+    if waits and all(tile in waits for tile, _, core in cores if core["returns"]):
         lines = (
             f"tile {tile} waits for {'room' if source == tile else 'a token'} on the link {source} -> {target}"
             for tile, blockers in waits.items()

@@ -106,9 +106,12 @@ def _op(each: Instruction, graph: Graph | None) -> Op:
         raise SimulationError("this opcode cannot be simulated")
     if opcode == "memset":
         raise SimulationError("its length counts bytes, and the size of an element is lost")
-    if len(each.sources) != (OPCODES[opcode].arity or max(len(each.sources), 1 + OPCODES[opcode].writes)):
-        raise SimulationError(f"it cannot have {len(each.sources)} sources")
+    arity, count = OPCODES[opcode].arity, len(each.sources)
+    fewest = 2 if OPCODES[opcode].writes else 1  # where the opcode has no fixed arity
+    has_right_count = count == arity if arity else count >= fewest
+    if not has_right_count:
+        raise SimulationError(f"it cannot have {count} sources")
     known = graph.by_id.get(each.id) if graph else None
-    if known and (known.opcode, len(known.operands)) == (opcode, len(each.sources)):
+    if known and (known.opcode, len(known.operands)) == (opcode, count):
         return known
-    return Op(each.id, opcode, (Const(0, I32),) * len(each.sources), I32)
+    return Op(each.id, opcode, (Const(0, I32),) * count, I32)

@@ -18,7 +18,8 @@ from mapper.sim.loops.records import CELL, FALSE_CELL, NEVER, OP, TERM, Datapath
 from mapper.sim.memory import FlatMemory, halves, whole
 
 _IN_BYTES = {Kind.LOAD: Kind.LOAD_BYTES, Kind.STORE: Kind.STORE_BYTES}
-_CARRYING = {Kind.PHI, Kind.SELECT, Kind.GRANT_ONCE, Kind.GRANT_ALWAYS, Kind.GRANT_PREDICATE, Kind.RETURN}  # any width
+# These only pass a value on, so the compiled loops can fire them on more than 64 bits too.
+_CARRYING = {Kind.PHI, Kind.SELECT, Kind.GRANT_ONCE, Kind.GRANT_ALWAYS, Kind.GRANT_PREDICATE, Kind.RETURN}
 
 
 class Encoder:
@@ -30,7 +31,7 @@ class Encoder:
         self.rows: list[dict[str, int]] = []
         self.origins: dict[int, tuple[Op, Sequence[int]]] = {}  # by row: the op, and the cells that it reads
         self._terms: list[dict[str, int]] = []
-        self._cells: list[dict[str, int]] = [{"valid": 1}, {}]
+        self._cells: list[dict[str, int]] = [{"valid": 1}, {}]  # TRUE_CELL and FALSE_CELL
         self._constants: dict[int, int] = {}
         self._rules = rules_of(fire)
 
@@ -117,13 +118,17 @@ class Encoder:
 
 
 def _first_three(op: Op, kind: Kind, sources: Sequence[int]) -> Sequence[int]:
-    """Give the cells of an op's first three operands. A missing one is cell 0, a true 0; a strict phi's is false."""
+    """Give the cells of an op's first three operands.
+
+    The fields that these do not fill stay 0, which is TRUE_CELL. A strict phi's missing operand must be false instead.
+    """
     if kind in (Kind.STRICT_PHI, Kind.STRICT_PHI_START):
         return [*sources, FALSE_CELL][:2]
     return sources[:2] if op.opcode == "gep" else sources[:3]
 
 
 def _terms(op: Op, kind: Kind, sources: Sequence[int]) -> list[dict[str, int]]:
+    """Give an op's rows of TERM: the inputs of a phi, or the summands of an address."""
     if kind == Kind.PHI:
         return [{"cell": cell} for cell in sources]
     if kind not in (Kind.ADDRESS, Kind.LOAD, Kind.STORE):

@@ -45,7 +45,10 @@ def indexing_of(code: Function | Graph) -> Indexing:
 
 
 def _steps(gep: Op) -> dict[tuple[int, int], range]:
-    """Bound the pointer and each step of a gep by the size of the memory. Its bytes would wrap sooner than words."""
+    """Bound the pointer and each step of a gep by the size of the memory.
+
+    An address that counts bytes would wrap sooner than one that counts words.
+    """
     ranges = {}
     for position, (operand, stride) in enumerate(address_terms(gep)):
         most = ADDRESSABLE_WORDS * WORD_BYTES // max(abs(stride), 1)

@@ -19,8 +19,10 @@ _DIMENSIONS = 8
 _MOST_DRAWN = 16 * limits.MEMORY_WORDS  # numbers in one value
 
 _BOUND = r"(-?[0-9]{1,20}(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,3})?)"
-_KINDS = r"([a-z]\w*(?:,[a-z]\w*)*)"
-_RANDOM = re.compile(rf"{_KINDS}((?:\[[0-9]{{1,9}}\]){{1,{_DIMENSIONS}}})(?::{_BOUND}\.\.{_BOUND})?")
+_KIND_LIST = r"([a-z]\w*(?:,[a-z]\w*)*)"
+# Random numbers, such as `int[4][8]:0..9`. The groups are the kinds, the shape and the two bounds.
+_RANDOM = re.compile(rf"{_KIND_LIST}((?:\[[0-9]{{1,9}}\]){{1,{_DIMENSIONS}}})(?::{_BOUND}\.\.{_BOUND})?")
+# The kinds that follow a list, such as the `:u8` of `[1,2]:u8`.
 _STATED = re.compile(rf":((?:{'|'.join(KINDS)})\b(?:,(?:{'|'.join(KINDS)})\b(?!\[))*)")
 _LABEL = re.compile(rf"\s*({NAME}(?:\.[\w$]+)*)\s*=")
 _ROW = re.compile(r"\[([-+.\w\s,]*)\]")
@@ -39,7 +41,7 @@ def parse_value(text: str, generator: random.Random) -> Given:
     """Read a number, an array, a struct or an address."""
     parser = _Parser(text, generator)
     value = parser.value(0)
-    if parser.rest():
+    if parser.has_more():
         raise parser.error("the end")
     return value
 
@@ -49,7 +51,7 @@ def parse_arguments(line: str, seed: int = 0) -> tuple[list[Given], dict[str, Gi
     parser = _Parser(line, random.Random(seed))
     ordered: list[Given] = []
     named: dict[str, Given] = {}
-    while parser.rest():
+    while parser.has_more():
         parser.entry(ordered, named, 0)
         if line[parser.at : parser.at + 1].strip():
             raise parser.error("a space")
@@ -92,7 +94,7 @@ class _Parser:
         self.at = 0
         self.drawn = 0
 
-    def rest(self) -> bool:
+    def has_more(self) -> bool:
         """Skip spaces, and tell whether anything follows."""
         self._match(_SPACE)
         return self.at < len(self.text)
@@ -138,7 +140,7 @@ class _Parser:
         return found
 
     def _skip(self, mark: str) -> bool:
-        found = self.rest() and self.text.startswith(mark, self.at)
+        found = self.has_more() and self.text.startswith(mark, self.at)
         if found:
             self.at += len(mark)
         return found

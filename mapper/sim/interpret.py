@@ -97,7 +97,8 @@ class _Walker:
             if op.opcode == "return_value":
                 self.values[number] = self.cells[op.id, 0], op.operands[0].type
         first = len(self.code.rows)
-        for id, depth in dict(sorted(self.cells)).items():
+        greatest_distances = dict(sorted(self.cells))  # of the sorted pairs (id, distance), each id keeps its last
+        for id, depth in greatest_distances.items():
             for distance in range(depth, 0, -1):
                 self.code.move(self.cells[id, distance - 1], self.cells[id, distance])
         self._block(first, then=0)
@@ -107,8 +108,11 @@ class _Walker:
 
         LOOPS.load(watch)
         path, blocks, walks = self.code.finish(), table(self.blocks, BLOCK), table([{"op": NONE}], WALK)
-        at, burst = walks[0], 1 + _BURST // max(8, *(row["ops_end"] - row["ops"] for row in self.blocks))
-        until, footprints = min(burst, limit), (self.probes or Probes()).start(path)
+        at = walks[0]
+        most_ops_in_block = max(8, *(row["ops_end"] - row["ops"] for row in self.blocks))
+        burst = 1 + _BURST // most_ops_in_block  # in steps
+        until = min(burst, limit)
+        footprints = (self.probes or Probes()).start(path)
         while (stop := walk(path, blocks, walks, footprints, until)) != Stop.RETURNED:
             if stop == Stop.ASKS:
                 self.code.answer(int(at["op"]), bool(at["steps"] == 1))

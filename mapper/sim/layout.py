@@ -221,14 +221,16 @@ class ArgumentLayout:
         """Give each block its place, from word `end` on."""
         gap = ADDRESSABLE_WORDS // (2 * len(self.blocks) + 2) if is_spread else 0
         for block in self.blocks:
-            end, step = end + gap, 1
+            end += gap
+            alignment = 1  # in words
             if not block.counts_words:
                 size = block.element_size
-                step = max(min(size & -size, _MOST_ALIGNED) // WORD_BYTES, 1)  # no alignment exceeds this divisor
+                # A type's alignment is at most the largest power of two that divides its size.
+                alignment = max(min(size & -size, _MOST_ALIGNED) // WORD_BYTES, 1)
                 end = max(end, 1 + _ROOM_BELOW, 1 + ceil(size / WORD_BYTES))
-            block.start = end + -end % step
+            block.start = end + -end % alignment
             if self.own and block.start < self.own.stop and max(block.places.stop, block.start + 1) > self.own.start:
-                block.start = self.own.stop + -self.own.stop % step
+                block.start = self.own.stop + -self.own.stop % alignment
             end = block.places.stop
             if self.callee.counts_bytes and end > ADDRESSABLE_WORDS:
                 where = argument_called(block.path)

@@ -18,7 +18,9 @@ def halves(word: int) -> tuple[int, int]:
     high, low = divmod(word, _HALF)
     if high >= _HALF:
         raise SimulationError("an integer has more than 128 bits, which is the simulator's limit")
-    return low - (low >> 63) * _HALF, high - (high >> 63) * _HALF if high > 0 else 0
+    signed_low = low - (low >> 63) * _HALF
+    signed_high = high - (high >> 63) * _HALF if high > 0 else 0
+    return signed_low, signed_high
 
 
 def whole(row: Any) -> int:
@@ -34,9 +36,10 @@ class FlatMemory(MutableMapping[int, int]):
         self.places, self.words = np.array(places, np.int64), np.zeros(len(places), WORD)
         try:
             self.words["word"] = np.array([memory[place] for place in places], np.uint64).view(np.int64)
-        except OverflowError:
+        except OverflowError:  # some word does not fit in 64 unsigned bits
             self.update(memory)
         self._before = self.words.copy()
+        # A span begins at each address that does not directly follow the one before it.
         firsts = np.flatnonzero(np.diff(self.places, prepend=self.places[:1]) != 1)
         self.spans = np.zeros(len(firsts), SPAN)
         self.spans["first"], self.spans["start"] = firsts, self.places[firsts]

@@ -57,9 +57,10 @@ def _groups(requirements: Sequence[Requirement], bound: Collection[int]) -> dict
 
     Bound arguments that are not listed share a number, since the optimiser has compared their addresses exactly.
     """
-    listed = {index for each in requirements if each.kind == "apart" for index in each.arguments}
-    if not any(each.kind == "apart" for each in requirements):
+    apart = [each for each in requirements if each.kind == "apart"]
+    if not apart:
         return {}
+    listed = {index for each in apart for index in each.arguments}
     return {OWN: 1} | dict.fromkeys(bound, 2) | {index: 3 + index for index in listed}
 
 

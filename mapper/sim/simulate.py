@@ -135,6 +135,7 @@ class Machine:
         outcome = self._outcome()
         if outcome.word is not None or self.plan:
             return outcome
+        # After a void return the array runs on for a while, to count the words that still change.
         self.code.memory.write_back()
         self.clock["is_draining"] = True
         self._advance(outcome.cycles + _DRAIN)

@@ -71,7 +71,7 @@ class Wiring:
             (tile, x) for tile, each in actions for x in (*each.sources, *each.writes) if not isinstance(x, Const)
         ]
         row = {"ii": ii, "load_cycles": load_cycles, "cores": len(self._cores), "links": len(self._links)}
-        row["registers"] = self.code.cells(0)
+        row["registers"] = self.code.cells(0)  # adding no cells gives the number of the next
         self._cells = {place: self.code.cells() for place in dict.fromkeys(places)}
         row["registers_end"] = self.code.cells(0)
         self._add_links([action for _, action in actions], ii)
@@ -91,9 +91,9 @@ class Wiring:
         """
         spare = Counter[Link]()
         for action in actions:
-            spare.update(
-                {link: 0 for link, _ in action.awaited()} | dict.fromkeys(action.sends, 2 + action.cycles // ii)
-            )
+            read = {link: 0 for link, _ in action.awaited()}  # a link that is only read needs a ring too
+            sent_later = dict.fromkeys(action.sends, 2 + action.cycles // ii)
+            spare.update(read | sent_later)
         self.links.append({link: number for number, link in enumerate(spare, len(self._links))})
         for link, count in spare.items():
             latency = self.latency.get(link, 1)
@@ -104,7 +104,8 @@ class Wiring:
 
     def _add_core(self, tile: Tile, slots: Slots) -> None:
         groups = [_Group(actions) for actions in slots]
-        for slot, action in ((slot, action) for slot, actions in enumerate(slots) for action in actions):
+        issued = [(slot, action) for slot, actions in enumerate(slots) for action in actions]
+        for slot, action in issued:
             cells = [
                 self.code.constant(x.value) if isinstance(x, Const) else self._cells[tile, x] for x in action.sources
             ]
@@ -114,7 +115,7 @@ class Wiring:
                 cells = held
             rounds, end = divmod(slot + action.cycles - 1, len(slots))
             groups[end].endings.append(_Ending(action, cells, action.skip + rounds))
-        returns = any(action.op and action.op.opcode in RETURNS for actions in slots for action in actions)
+        returns = any(action.op and action.op.opcode in RETURNS for _, action in issued)
         self.tiles.append((tile, slots))
         self._cores.append({"groups": len(self._groups), "returns": returns})
         late: list[_Group] = []

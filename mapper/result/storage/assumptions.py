@@ -33,7 +33,7 @@ def assumed_by_2(document: Json) -> Iterator[Json]:
 def _wide_sizes(ops: list[Json]) -> tuple[set[int], bool]:
     """Find the 64-bit arguments that reach an address or a comparison, and say whether a loaded value does.
 
-    A target with one type of word took those for signed words. Of any other it read only the low half.
+    A target with one type of word took those for signed words. Of any other 64-bit value it read only the low half.
     """
     by_id, arguments, is_loaded, seen = {op["id"]: op for op in ops}, set[int](), False, set[int]()
     users = (op for op in ops if op["opcode"].startswith(("gep", "icmp", "load", "store")))

@@ -105,7 +105,7 @@ def _graph(graph: schema.Graph) -> Graph:
     orders = tuple(Order(o.before, o.after, o.distance) for o in graph.orders)
     names = {id: name for name, id in graph.names.items()}
     ops = tuple(replace(_op(op), name=names.get(op.id, "")) for op in graph.ops)
-    reservations = tuple(Reservation(b.op, b.stream, b.offset, b.step) for b in graph.bookings)
+    reservations = tuple(Reservation(r.op, r.stream, r.offset, r.step) for r in graph.bookings)
     return Graph(_signature(graph.signature), ops, orders, graph.bare, reservations, graph.room)
 
 

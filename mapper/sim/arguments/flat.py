@@ -73,9 +73,11 @@ class FlatList:
         if count and not first:
             raise InputError(f"{where} points to a type that holds no data")
         types = list(dict.fromkeys(type for type, _ in first))
+        # For each number: the element that it belongs to, and which of that element's scalars it is.
         elements, within = np.divmod(np.arange(count), max(len(first), 1))
         self.offsets: Offsets = elements * size + np.array([offset for _, offset in first], np.int64)[within]
         kinds = np.array([types.index(type) for type, _ in first], np.int64)[within]
+        # By type, the positions in the list of the numbers that have it.
         self.columns = {type: np.flatnonzero(kinds == number) for number, type in enumerate(types)}
         self.end = int(self.offsets[-1]) + first[within[-1]][0].size if count else 0
         self.size = max(self.end, (int(elements[-1]) + 1) * size) if count else 0  # of whole elements
@@ -238,7 +240,8 @@ def _storage(struct: Struct, structs: tuple[Struct, ...]) -> list[Member]:
         first_bit = 8 * member.offset + member.first_bit
         start, end = member.offset, -(-(first_bit + member.type.bits) // 8)
         shares_a_byte = 8 * member.offset < run_end
-        if shares_a_byte or (first_bit - run_end < 8 and run_end >= 0 and end - members[-1].offset <= WORD_BYTES):
+        follows_bit_field = run_end >= 0 and first_bit - run_end < 8
+        if shares_a_byte or (follows_bit_field and end - members[-1].offset <= WORD_BYTES):
             start = members.pop().offset
         members.append(Member("", Integer(end - start, 8 * (end - start), signed=False), start))
         run_end = first_bit + member.type.bits

@@ -83,7 +83,8 @@ class Writer:
         """Make the block of a pointer that counts words."""
         structs = list(self.structs)
         element = element_for_words(value, accessed, structs, argument_called(path))
-        self.structs, size = tuple(structs), size_of(element, tuple(structs))
+        self.structs = tuple(structs)
+        size = size_of(element, self.structs)
         word_bytes = WIDE_WORD if isinstance(element, StructRef) else size
         return self._fill(value, Block(path, element, size, word_bytes, counts_words=True), 0)
 

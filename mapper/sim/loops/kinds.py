@@ -7,6 +7,7 @@ class Kind(IntEnum):
     """How an op treats predicates and memory. A target's `FiringRules` give each of its opcodes one of these.
 
     An eager op computes its word even when its predicate is false. A strict phi is a fault if both inputs are true.
+    The order matters, since the loops test for ranges of kinds.
     """
 
     PURE = auto()

@@ -4,7 +4,8 @@ from mapper.sim.loops.arithmetic import extended
 from mapper.sim.loops.records import NONE, Datapath, Fabric, Stop
 from mapper.support.jit import Table, inlined
 
-_WATCH, _IDLE = 128, 100  # how often to look for tiles that have not fired, and for how many cycles
+_WATCH = 128  # the cycles from one look for idle tiles to the next
+_IDLE = 100  # a tile is idle once it has not fired for so many cycles
 # Most deadlocks come within so many cycles, so until then they are looked for even if tiles are still firing.
 _EARLY = 1024
 

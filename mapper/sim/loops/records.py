@@ -42,25 +42,33 @@ TOKEN = record("word high valid due")
 WORD = record("word high float_bits")  # of memory. The last is 0 unless a float was stored there
 SPAN = record("start end first")  # of addresses, and the row of its first word
 
-# It fires in the rounds from `since` up to `until`. a, b and c are the cells of its first operands.
+# An op fires in the rounds from `since` up to `until`. a, b and c are the cells of its first operands. The first
+# operand has `width` bits, and the result has `to`.
 OP = record(
     "since until fired width to offset",
     "kind code outcomes float_bits gives_value a b c terms terms_end result size align",
 )
 TERM = record("width stride", "cell")
 
+# A block of a reference run goes on to `then` if the cell `test` is true, and else to `otherwise`. It tests that cell's
+# word if `tests_word`, and else its predicate. Running it counts as `steps` steps.
 BLOCK = record("then otherwise steps", "ops ops_end test tests_word")
-WALK = record("block op steps")
+WALK = record("block op steps")  # how far a reference run has come
 
 # The words that were accessed through the pointers of one origin. Origins of different groups are to be apart, but
 # group 0 may point anywhere. `rival` is a group with which it has shared a word that was written, or else 0.
 ORIGIN = record("group lowest highest own_start own_end reaches_own rival")
 MARK = record("", "group other_group is_written")  # of a word of memory: the first two groups that have accessed it
 
-# In the rounds from `since`, between a cell and a link or a register. A greedy take drops a token one round earlier.
+# A transfer between `cell` and the link or the register `to`, in the rounds from `since`. A greedy take drops a token
+# one round earlier.
 ROW = record("", "since cell to is_greedy")
-GROUP = record("late late_since", "takes rooms sends writes end ops ops_end")  # from `takes` to `end` lie its rows
+# A group's rows of ROW lie in four ranges, each of which ends where the next begins: the tokens that it takes, the
+# links that must have room, its sends and its writes. From the round `late_since` on, the group `late` ends its access.
+GROUP = record("late late_since", "takes rooms sends writes end ops ops_end")
 LINK = record("head tail", "first mask room latency")  # a ring of tokens
+# `late` is the group that must finish an access before the tile goes on, or NONE. `moved` is the cycle in which the
+# tile last fired, and `returns` says whether it has a return op.
 CORE = record(
     "slot round late late_round asleep_until moved",
     "groups returns",
@@ -68,6 +76,8 @@ CORE = record(
     stalls=(np.int64, len(Stall)),
 )
 CONFIGURATION = record("ii load_cycles cores cores_end links links_end registers registers_end")
+# `launched` is the cycle in which the launch began, or NONE between launches. `core`, `group`, `round` and `op` say
+# where to go on after ASKS. `returner` is the row of the op that has returned, or NONE.
 CLOCK = record(
     "cycle configuration launched launches core group round op returner is_plan is_random is_draining", random=np.uint64
 )
