@@ -94,13 +94,15 @@ def _with_scheduled_latencies(
         return max(capacity.ii(slots + accesses * (scheduled - 1), loads, stores), recurrence(scheduled))
 
     for scheduled, ii, _ in banks.pacings(streams, ii_at):
+        # Where the accesses would fill at most half of the II, reserving for the rare ones too costs nothing.
         is_free = banks.least_ii(banks.traffic(streams, ()), scheduled) <= ii / 2
         chosen = [use for use in reservable if scheduled and (is_free or is_steady(use.rate, highest))]
         reservations = dict.fromkeys(use.reservation for use in chosen)
         others = (Stream(1, use.rate) for use in uses if use.reservation not in reservations)
+        partial_latency = scheduled % latency or None  # it is None if all of the latency is scheduled, or none of it
         yield replace(
             candidate,
-            graph=replace(graph, reservations=tuple(reservations), scheduled_latency=scheduled % latency or None),
+            graph=replace(graph, reservations=tuple(reservations), scheduled_latency=partial_latency),
             traffic=banks.traffic(_streams(chosen, banks), others, recurrence(latency)),
             steady=tuple(use for use in uses if is_steady(use.rate, highest)),
         )

@@ -47,7 +47,8 @@ def _small_digit(emit: Builder, remainder: Operand, following: Operand, divisor:
 def _digit(emit: Builder, remainder: Operand, following: Operand, divisor: Operand) -> tuple[Operand, Operand]:
     """Give a digit and the new remainder.
 
-    The divisor's top bit is set, so its upper half gives a guess that is at most 2 too large.
+    The divisor's top bit is set, so its upper half gives a guess that is at most 2 too large. The guess leaves
+    `have`, from which its product with the lower half is still `owed`. For each divisor of `debt`, it is one too large.
     """
     upper = emit("lshr", divisor, 16)
     guess = emit("udiv", remainder, upper)

@@ -1,7 +1,7 @@
 """Single-precision division and square root, correctly rounded for all bits, and without a branch.
 
 Each estimates its result with integer DIV, and settles the last bit by a residual that is small enough to be exact
-in a word. No divisor here can be 0, whatever the inputs, and every opcode is one that Zeonica has.
+in a word. No divisor here can be 0, whatever the inputs, and only common integer ops and `fmul` and `fadd` are used.
 """
 
 import math
@@ -50,11 +50,15 @@ def _scaled(emit: Builder, value: Operand, mask: int, top: int) -> tuple[Operand
 
 
 def _rounded_quotient(emit: Builder, x: Operand, y: Operand, dropped: Operand) -> Operand:
-    """Give the significands' quotient, brought between 1 and 2, with `25 - dropped` bits after the point."""
+    """Give the significands' quotient, brought between 1 and 2, with `25 - dropped` bits after the point.
+
+    This is long division in two digits, of 16 and 10 bits, each estimated from the divisor's top 14 bits. The true
+    remainder at the nearest midpoint between two results then says which of them is right. A tie goes to the even one.
+    """
     above, below = emit("and", x, FRACTION), emit("and", y, FRACTION)
     dividend = emit("shl", emit("or", above, _UNIT), emit("zext", emit("icmp_ult", above, below), type=I32))
-    negated = emit("sub", -_UNIT, below)
-    short = emit("div", negated, -1024)
+    negated = emit("sub", -_UNIT, below)  # the divisor, negated so that each remainder is one multiply-add
+    short = emit("div", negated, -1024)  # its top 14 bits
     first = emit("div", emit("shl", dividend, 6), short)
     rest = emit("add", emit("mul", first, negated), emit("shl", dividend, 16))
     estimate = emit("add", emit("mul", first, 1024), emit("div", rest, short))  # 26 bits, off by less than 3
@@ -123,7 +127,8 @@ def square_root(emit: Builder, a: Operand) -> Operand:
 def _rounded_root(emit: Builder, radicand: Operand) -> Operand:
     """Give the root of the radicand times 2**23, from a linear estimate and two of Newton's steps.
 
-    The tests try the constants on all radicands.
+    The line's constants were fitted, and 10 is a bias for the first step. The tests try them on all radicands. The
+    last bit is settled by comparing the radicand with `lower * (lower + 1)`, which lies at the midpoint's square.
     """
     line = emit("add", emit("div", radicand, 1508), 11400)
     first = emit("add", emit("div", emit("shl", radicand, 5), line), emit("sub", line, 10))

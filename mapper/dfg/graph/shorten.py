@@ -45,7 +45,8 @@ def shorten(graph: Graph, array: Array, target: Target, enough: int) -> Graph:
 def _measure(graph: Graph, array: Array, target: Target) -> tuple[int, int]:
     """Give RecMII, and a sum over the cycles of distance 1.
 
-    Long cycles weigh most in that sum, and progress on any cycle shows in it.
+    Each path round such a cycle adds 8 to the power of its latency. So the longest weigh most, and yet progress on any
+    of them shows.
     """
     total = 0
     for phi in (op for op in graph.ops if op.opcode == "phi_start"):

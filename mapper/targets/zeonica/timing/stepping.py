@@ -1,4 +1,7 @@
-"""Zeonica's timing model: a tile goes round its own groups, and an access or a slow op holds the whole tile."""
+"""Zeonica's timing model: a tile goes round its own groups, and an access or a slow op holds the whole tile.
+
+The records that all timing models share, such as a group and its ranges, are explained in `sim/loops/records.py`.
+"""
 
 from mapper.ir.types import WORD_BYTES
 from mapper.sim.loops.firing import address
