@@ -37,8 +37,10 @@ class Attempt:
         span = float(len(draft.tiles))
         for progress in np.linspace(0, 1, TUNING.temperatures):
             run["temperature"] = TUNING.hot * (TUNING.cold / TUNING.hot) ** progress
+            # Lateness counts in full for about the last quarter of the cooling.
             run["urgency"] = min(TUNING.first_urgency ** (1 - 1.3 * progress), 1)
             conflicts, taken = self._anneal(rounds, int(span), TUNING.lateness_step * progress / rounds, 0.0)
+            # The range of the moves shrinks while fewer than 3 in 10 are taken, and else grows.
             span = min(max(span * (0.7 + taken), NEAR_TILES), len(draft.tiles))
         run["temperature"] = TUNING.settling
         if conflicts:  # Work the last ones off, with most moves going to the ops in conflict.

@@ -158,7 +158,7 @@ def _links(spec: Architecture, tiles: dict[Tile, TileKind]) -> dict[tuple[Tile, 
             links[ends] = Link(links[ends].id, change.latency or links[ends].latency)
         elif ends[0] in tiles and ends[1] in tiles:
             links[ends] = Link(next_id, change.latency or latency)
-            next_id += 2
+            next_id += 2  # Neura skips a number after each added link, and its tools need the same ids
     return links
 
 

@@ -50,7 +50,7 @@ def nominal_times(problem: Problem, ii: int, travel: int = 0) -> list[int]:
         if edge.source != edge.target:
             outgoing[edge.source].append((edge.target, lag, not edge.is_token))
     makers = [op for op in reversed(problem.ops) if any(is_value for _, _, is_value in outgoing[op])]
-    for _ in range(ii + 4):
+    for _ in range(ii + 4):  # Ops on a cycle could push each other later for ever, so the rounds are limited.
         before = list(times)
         for op in makers:
             times[op] = min(times[target] - lag for target, lag, _ in outgoing[op])
