@@ -45,9 +45,11 @@ def choose_function(names: Collection[str], wanted: str | None) -> str:
         if len(matches) > 1:
             raise InputError(f"several functions match '{wanted}' ({', '.join(matches)})")
         return matches[0]
-    others = [name for name in names if name != "main"] or list(names)
-    if "kernel" in names or len(others) == 1:
-        return "kernel" if "kernel" in names else others[0]
-    if not others:
+    if "kernel" in names:
+        return "kernel"
+    candidates = [name for name in names if name != "main"] or list(names)
+    if len(candidates) == 1:
+        return candidates[0]
+    if not candidates:
         raise InputError("defines no function")
-    raise InputError(f"has several functions ({', '.join(others)}); choose one with --function")
+    raise InputError(f"has several functions ({', '.join(candidates)}); choose one with --function")

@@ -60,10 +60,9 @@ class Clang:
 
     def compile(self) -> tuple[str, str]:
         """Give the LLVM IR, and the warnings."""
-        compilation = self._compilation
-        if compilation.has_failed:
-            raise _refusal(compilation.messages)
-        return compilation.ir, compilation.messages
+        if self._compilation.has_failed:
+            raise _refusal(self._compilation.messages)
+        return self._compilation.ir, self._compilation.messages
 
     def preprocess(self) -> str:
         code, text, messages = self._run(["-E", "-Wno-everything"], self._compilation.has_glibc_names)
@@ -100,9 +99,8 @@ class Clang:
     def _command(self, has_glibc_names: bool) -> list[str]:
         spec = importlib.util.find_spec("ziglang")
         if spec is None or spec.origin is None:
-            raise InputError(
-                "C input needs the extra 'c': run pip install \"ziglang~=0.17.0\", or give LLVM IR instead"
-            )
+            advice = 'run pip install "ziglang~=0.17.0", or give LLVM IR instead'
+            raise InputError(f"C input needs the extra 'c': {advice}")
         home = Path(spec.origin).parent
         command = [str(home / "zig"), "clang", "-target", self.target, *_FLAGS.split()]
         folders: list[Path] = []

@@ -42,7 +42,7 @@ class DotParser:
         if self._next.kind == "end":
             raise InputError("not valid DOT: no graph in it")
         is_strict = self._skip("strict")
-        if self._next.kind != "graph":
+        if self._next.kind != "graph":  # an undirected graph is left unread, and so is refused as having no node
             self._take("digraph")
             name = self._name() if self._is_at_name() else ""
             self._body(_Scope({"node": ChainMap(), "edge": ChainMap()}), 1)
@@ -90,9 +90,8 @@ class DotParser:
             return
         groups = [self._subgraph(scope, depth) if first is None else self._nodes(first, scope, line)]
         while self._skip("->"):
-            groups.append(
-                self._nodes(self._name(), scope, line) if self._is_at_name() else self._subgraph(scope, depth)
-            )
+            group = self._nodes(self._name(), scope, line) if self._is_at_name() else self._subgraph(scope, depth)
+            groups.append(group)
         owner = " -> ".join(next(iter(group), "") for group in groups)
         settings = self._attributes(owner, line)
         if len(groups) > 1:
@@ -199,9 +198,8 @@ def _refuse_on_graph(settings: Mapping[str, str], line: int) -> None:
     for key in settings:
         if key.lower() in _READ:
             kind = "node" if key.lower() in NODE_KEYS else "edge"
-            raise InputError(
-                f"{key} is set on a graph; for every {kind}, write '{kind} [{key.lower()}=...]'", line=line
-            )
+            advice = f"for every {kind}, write '{kind} [{key.lower()}=...]'"
+            raise InputError(f"{key} is set on a graph; {advice}", line=line)
 
 
 def _refuse_parallel(edges: list[Item]) -> None:

@@ -42,8 +42,8 @@ def read_morpher(text: str, attributes: Attributes, name: str) -> Sketch:
     orders = list(_orders(described))
     if orders:
         notes.append(f"Each RecParent is an ordering of distance 1, from a store to a load: {listed(orders)}.")
-    meeting = {(order.target, order.source) for order in orders}
-    hints = {edge: None for edge in edges if edge.is_order and (edge.source, edge.target) not in meeting}
+    opposed = {(order.target, order.source) for order in orders}
+    hints = {edge: None for edge in edges if edge.is_order and (edge.source, edge.target) not in opposed}
     if hints:
         notes.append(f"These pseudo edges (PS) only guide Morpher's search, and are left out: {listed(hints)}.")
     if whole.all("MutexBB/BB1") or whole.all("*/MutexBB/BB1"):
@@ -89,15 +89,14 @@ def _edges(described: list[tuple[Node, Element]]) -> tuple[list[Edge], list[str]
     """Give an edge for every <Output>, with the pseudo edges as orderings, and notes on what they leave open."""
     inputs = [End(node, _index(each), each.line) for node, element in described for each in element.all("Inputs/Input")]
     outputs = [(node, each) for node, element in described for each in element.all("Outputs/Output")]
-    ends = paired(
-        [node for node, _ in described], [End(node, _index(each), each.line) for node, each in outputs], inputs
-    )
+    output_ends = [End(node, _index(each), each.line) for node, each in outputs]
+    partners = paired([node for node, _ in described], output_ends, inputs)
     elements = {node.name: element for node, element in described}
     given, edges = [], []
-    for (node, output), end in zip(outputs, ends, strict=True):
+    for (node, output), partner in zip(outputs, partners, strict=True):
         distance, is_pseudo = output.number("nextiter"), output.get("type") == _PSEUDO
-        edge = Edge(node.name, inputs[end].node.name, output.line, _position(output), distance or 0, is_pseudo)
-        is_back = distance is None and _does_not_rise(elements[edge.source], elements[edge.target])
+        edge = Edge(node.name, inputs[partner].node.name, output.line, _position(output), distance or 0, is_pseudo)
+        is_back = distance is None and _is_backward_by_asap(elements[edge.source], elements[edge.target])
         given.append(edge)
         edges.append(replace(edge, distance=1) if is_back else edge)
     notes = list(back_edge_note(given, edges, "They have no nextiter, and lead to a node whose ASAP is no higher."))
@@ -114,7 +113,7 @@ def _position(output: Element) -> int | None:
     return _POSITIONS.get(type or "")
 
 
-def _does_not_rise(source: Element, target: Element) -> bool:
+def _is_backward_by_asap(source: Element, target: Element) -> bool:
     first, second = source.number("ASAP"), target.number("ASAP")
     return first is not None and second is not None and second <= first
 

@@ -133,9 +133,6 @@ def _unknown(nodes: list[Node], known: Table) -> str:
     near = suggestion(spelt.lower(), (each for each in known if not callee(each)))
     others = listed(node.spelt[:80] for node in nodes if node.spelt and node.spelt != nodes[0].spelt)
     how = f"An architecture can declare it, with the unit class that runs it: custom_ops: {{{spelt}: {{unit: add}}}}"
-    parts = (
-        f"node {name} has the unknown opcode '{spelt}'{near or '.'}",
-        f"Also unknown: {others}." if others else "",
-        how if re.fullmatch(r"[A-Za-z_]\w*", spelt, re.ASCII) else "Rename it, and declare it under custom_ops",
-    )
-    return " ".join(filter(None, parts))
+    advice = how if re.fullmatch(r"[A-Za-z_]\w*", spelt, re.ASCII) else "Rename it, and declare it under custom_ops"
+    also = f" Also unknown: {others}." if others else ""
+    return f"node {name} has the unknown opcode '{spelt}'{near or '.'}{also} {advice}"

@@ -47,9 +47,8 @@ def named(listing: Listing, file: str, wanted: str) -> list[Definition]:
     for among in (own, list(listing.functions.values())):
         among = [each for each in among if not line or _line(listing, each) == int(line)]
         exact = [each for each in among if name.removeprefix("::") in (each.name, qualified_name(each))]
-        if matches := exact or [each for each in among if qualified_name(each).endswith(f"::{name}")]:
-            return matches
-        if matches := [each for each in among if _fits(each, name)]:
+        in_a_scope = [each for each in among if qualified_name(each).endswith(f"::{name}")]
+        if matches := exact or in_a_scope or [each for each in among if _fits(each, name)]:
             return matches
     known = f"; there is {_listed(listing, own) or 'none'}{_on_templates(listing)}"
     raise InputError(f"no function is called '{wanted}'{suggestion(wanted, _spellings(listing, own)) or known}")
@@ -67,9 +66,9 @@ def the_kernel(listing: Listing, file: str) -> tuple[Definition, list[str]]:
     if not own:
         raise InputError(f"defines no function{_on_templates(listing)}")
     others = [each for each in own if qualified_name(each) not in ("main", OTHER_MAIN)] or own
-    called = [each for each in own if plain_name(each) == "kernel"]
-    candidates = called or [each for each in others if each.is_public] or others
-    if len(candidates) == 1 or called:
+    called_kernel = [each for each in own if plain_name(each) == "kernel"]
+    candidates = called_kernel or [each for each in others if each.is_public] or others
+    if len(candidates) == 1 or called_kernel:
         return the_one(listing, candidates), []
     used = {symbol for each in others for symbol in GLOBAL.findall(each.text) if symbol != each.symbol}
     reasons = {

@@ -21,9 +21,7 @@ def complex_product(emit: Builder, a: Operand, b: Operand, c: Operand, d: Operan
     is_infinite = emit("or", emit("or", is_first_infinite, is_second_infinite), overflows)
     is_lost = emit("and", *(emit("icmp_ult", infinity.value, magnitude_bits(emit, x)) for x in usual))
     recovers = emit("and", is_lost, is_infinite)
-    real, imaginary = (
-        emit("sel", recovers, emit("fmul", x, infinity), y) for x, y in zip(direction, usual, strict=True)
-    )
+    real, imaginary = (emit("sel", recovers, emit("fmul", direction[n], infinity), usual[n]) for n in (0, 1))
     return real, imaginary
 
 

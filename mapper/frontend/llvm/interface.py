@@ -142,7 +142,8 @@ def _matched(
 def _ways(argument: _Argument, ahead: list[tuple[Type, bool]], structs: tuple[Struct, ...]) -> Iterator[list[_Piece]]:
     """Give the ways to pass an argument in the first of the parameters ahead, the likeliest first."""
     type, types = argument.type, [each for each, _ in ahead]
-    if ahead and (ahead[0][1] or (argument.is_by_reference and is_pointer(types[0]))):
+    is_given_by_value = bool(ahead) and ahead[0][1]
+    if is_given_by_value or (ahead and argument.is_by_reference and is_pointer(types[0])):
         yield [_Piece("", Pointer(type))]
         return
     if type is None:

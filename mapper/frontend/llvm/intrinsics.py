@@ -72,14 +72,9 @@ def _signed_limit(emit: Builder, a: Operand) -> Operand:
     return emit("sel", emit("icmp_slt", a, 0), top, top - 1, type=a.type)
 
 
-def _saturating_signed(opcode: str, emit: Builder, a: Operand, b: Operand) -> Operand:
-    result, overflows = with_overflow(opcode, True, emit, a, b)
-    return emit("sel", overflows, _signed_limit(emit, a), result)
-
-
-def _saturating_sum(emit: Builder, a: Operand, b: Operand) -> Operand:
-    total, overflows = with_overflow("add", False, emit, a, b)
-    return emit("sel", overflows, -1, total)
+def _saturating(opcode: str, is_signed: bool, emit: Builder, a: Operand, b: Operand) -> Operand:
+    result, overflows = with_overflow(opcode, is_signed, emit, a, b)
+    return emit("sel", overflows, _signed_limit(emit, a) if is_signed else -1, result)
 
 
 def _saturating_shift(is_signed: bool, emit: Builder, a: Operand, amount: Operand) -> Operand:
@@ -124,10 +119,10 @@ INTRINSICS: dict[str, Callable[..., Operand]] = {
     "ctpop": _count_ones,
     "ctlz": _leading_zeros,
     "cttz": _trailing_zeros,
-    "uadd.sat": _saturating_sum,
+    "uadd.sat": partial(_saturating, "add", False),
     "usub.sat": lambda emit, a, b: emit("sel", emit("icmp_ult", a, b), 0, emit("sub", a, b)),
-    "sadd.sat": partial(_saturating_signed, "add"),
-    "ssub.sat": partial(_saturating_signed, "sub"),
+    "sadd.sat": partial(_saturating, "add", True),
+    "ssub.sat": partial(_saturating, "sub", True),
     "ushl.sat": partial(_saturating_shift, False),
     "sshl.sat": partial(_saturating_shift, True),
     "fmuladd": lambda emit, a, b, c: emit("fadd", emit("fmul", a, b), c),  # LLVM allows the product to be rounded

@@ -17,9 +17,8 @@ def merged_bits(routine: Routine) -> set[str]:
         if each.opcode in ("phi", "select", "freeze", "getelementptr"):
             uses.add_edges_from((operand.text, each.name) for operand in each.operands if operand.type == "ptr")
     steps = {name for name, each in pointers.items() if each.opcode == "getelementptr"}
-    uses.remove_nodes_from(
-        [name for cycle in nx.strongly_connected_components(uses) if cycle & steps for name in cycle]
-    )
+    stepped = [name for cycle in nx.strongly_connected_components(uses) if cycle & steps for name in cycle]
+    uses.remove_nodes_from(stepped)
     made = {name for name, each in pointers.items() if each.opcode in ("load", "inttoptr", "extractvalue")}
     sources = [name for name in uses if name in made or name.startswith("ptr inttoptr")]
     return {name for layer in nx.bfs_layers(uses, sources) for name in layer}

@@ -14,7 +14,7 @@ class SourceLoops:
     def __init__(self, routine: Routine) -> None:
         debug = routine.listing.debug
         self.lines: dict[str, int] = {}  # by header
-        self._asked: dict[int, set[int | None]] = defaultdict(set)
+        self._asked: dict[int, set[int | None]] = defaultdict(set)  # by line, the factor of each loop there
         found = natural_loops(routine.flow, next(iter(routine.blocks)))
         closed = {latch: header for header, (latches, _) in found.items() for latch in latches}  # the innermost
         for latch, header in closed.items():
@@ -22,7 +22,7 @@ class SourceLoops:
             place = next((debug.place(node, routine.file) for node in debug.extent(branch) if routine.file), None)
             line = self.lines.setdefault(header, place.line if place else routine.blocks[header][-1].line)
             if "!llvm.loop" in branch:
-                self._asked[line].add(_factor(debug.hints(branch), routine.from_c))
+                self._asked[line].add(_factor(debug.hints(branch), from_c=bool(routine.file)))
 
     @property
     def factors(self) -> dict[int, int]:

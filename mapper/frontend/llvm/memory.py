@@ -40,9 +40,8 @@ class Memory:
         count = self.value(alloca.operands[0])
         if not isinstance(count, Const):
             raise InputError("a local array whose length is known only at run time cannot be mapped")
-        return self.image.reserve(
-            f"local{alloca.name}", self._named_type(alloca).size * count.value, _align(alloca.text)
-        )
+        size = self._named_type(alloca).size * count.value
+        return self.image.reserve(f"local{alloca.name}", size, _align(alloca.text))
 
     def element(self, gep: Instruction) -> Operand:
         pointer, *indices = map(self.value, gep.operands)
@@ -57,20 +56,17 @@ class Memory:
 
     def load(self, load: Instruction) -> tuple[Operand, ...]:
         """Give the scalars of the value, of which a struct has several."""
-        pointer = self.value(load.operands[0])
+        pointer, align = self.value(load.operands[0]), _align(load.text)
         return tuple(
-            self.emit.load(
-                self.emit.element(pointer, offset), scalar.held, scalar.stored, math.gcd(_align(load.text), offset)
-            )
+            self.emit.load(self.emit.element(pointer, offset), scalar.held, scalar.stored, math.gcd(align, offset))
             for offset, scalar in scalars(self.layout.shape(load.type))
         )
 
     def store(self, store: Instruction, values: Sequence[Operand]) -> None:
         pointer, shape = self.value(store.operands[1]), self.layout.shape(store.operands[0].type)
         for value, (offset, scalar) in zip(values, scalars(shape), strict=True):
-            self.emit.store(
-                value, self.emit.element(pointer, offset), scalar.stored, math.gcd(_align(store.text), offset)
-            )
+            align = math.gcd(_align(store.text), offset)
+            self.emit.store(value, self.emit.element(pointer, offset), scalar.stored, align)
 
     def bulk(self, call: Instruction) -> Operand:
         """Fill or copy memory. Like the C library's functions, this gives the target's address."""

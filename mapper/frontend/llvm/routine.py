@@ -1,7 +1,7 @@
 """The kernel's instructions as plain values, once its helpers are inlined."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -56,18 +56,12 @@ class Routine:
     listing: Listing  # of its module
     file: str  # the C file that lines refer to; empty if they refer to the IR
 
-    @property
-    def from_c(self) -> bool:
-        """Say whether mapper compiled it, so that LLVM has not optimised it."""
-        return bool(self.file)
-
     @cached_property
     def flow(self) -> "nx.DiGraph[str]":
-        blocks = self.blocks
-        flow: nx.DiGraph[str] = nx.DiGraph()
-        flow.add_nodes_from(blocks)
-        flow.add_edges_from((name, x.text) for name in blocks for x in blocks[name][-1].operands if x.text in blocks)
-        return flow
+        targets: dict[str, Iterable[str]] = {
+            name: [x.text for x in block[-1].operands if x.text in self.blocks] for name, block in self.blocks.items()
+        }
+        return nx.DiGraph(targets)
 
     @property
     def instructions(self) -> Iterator[Instruction]:

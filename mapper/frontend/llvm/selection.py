@@ -44,7 +44,7 @@ class Selection:
 
 def select(text: str, request: Request) -> Selection:
     """Choose the kernel in a module's text, refuse what cannot be inlined, and read its instructions."""
-    ir = None if request.file else text
+    ir = None if request.file else text  # the user's own IR, to which lines then refer
     if ir is not None:
         binding.measure(ir)
     with ExitStack() as modules:
@@ -63,17 +63,17 @@ def select(text: str, request: Request) -> Selection:
         _check_calls(own, symbol, file, ir)
         _refuse_constructed(whole, own, file)
         used, unused = _extents(whole, own, loop, request.file)
-        rewritten, on_structs = by_pointer(own, own.functions[symbol])
-        if on_structs:
+        rewritten, struct_notes = by_pointer(own, own.functions[symbol])
+        if struct_notes:
             module = modules.enter_context(binding.parsed(rewritten))
         name = choice.plain_name(function)
         if not name.isascii() or name in own.reached([symbol]):
             name = function.name
-        if on_structs or name != function.name:
+        if struct_notes or name != function.name:
             module.get_function(function.name).name = name
             own = Listing(str(module))
         routine = read_routine(module, own, name, Lines(file, text, symbol))
-    return Selection(routine, own.text, (*notes, *on_structs), loop.lines[0] if loop else None, used, unused)
+    return Selection(routine, own.text, (*notes, *struct_notes), loop.lines[0] if loop else None, used, unused)
 
 
 def _with_lasting_loops(text: str) -> str:

@@ -127,7 +127,7 @@ class _Translator:
         self._follow(self.routine.blocks[block][0])
         types = {phi.name: self._types(phi) for phi in self._phis(block)}
         all_types = [type for each in types.values() for type in each]
-        self.labels[block], parameters = self.emit.block(all_types) if self.labels else (0, [])
+        self.labels[block], parameters = self.emit.block(all_types) if self.labels else (0, [])  # the entry is 0
         unnamed = iter(parameters)
         self.values |= {name: tuple(next(unnamed) for _ in each) for name, each in types.items()}
 
@@ -221,7 +221,7 @@ class _Translator:
             case "br" if len(operands) == 1:
                 self.emit.jump(*self._jump(operands[0]))
             case "br":
-                self._branch(self._value(operands[0]), operands[2], operands[1])
+                self._branch(self._value(operands[0]), operands[2], operands[1])  # LLVM keeps the false target first
             case "switch":
                 self._switch(instruction)
             case "ret" if operands:
@@ -252,6 +252,7 @@ class _Translator:
             tests[target] = self.emit("or", tests[target], test) if target in tests else test
         for target in [each for each in tests if each.text in self.failing]:
             self.emit("assert", self.emit("not", tests.pop(target)))
+        # If the default fails, the last target takes its place, and the test of that target is asserted.
         default, last_test = tests.popitem() if default.text in self.failing else (default, None)
         for target, test in tests.items():
             following, _ = self.emit.block([])

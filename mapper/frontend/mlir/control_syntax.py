@@ -203,7 +203,7 @@ def _switch(syntax: Syntax) -> None:
     """Parse `%a : T, [default: ^bb(%x : T), 4: ^bb]`."""
     name = syntax.name()
     syntax.then(":")
-    syntax.resolve([name], [syntax.type()])
+    syntax.resolve([name], [syntax.type()])  # `typed` would take the next comma for more types
     syntax.then(",", "[", "default", ":")
     default, cases, counts = _target(syntax), [], []
     while syntax.has(","):

@@ -144,11 +144,11 @@ class Flow(CfgBuilder):
             self.require("icmp_slt", lower, upper)
             shift, lower, upper = lower, Const(0, type), const(length, type)  # a tile, whose trip count is constant
 
-        def at(counter: Operand, carried: Values) -> Values:
+        def run_body(counter: Operand, carried: Values) -> Values:
             index = self("add", shift, counter) if shift else counter
-            if not span.is_unsigned and self.is_natural(span.lower):
-                self.naturals.add(index)
             if not span.is_unsigned:
+                if self.is_natural(span.lower):
+                    self.naturals.add(index)
                 self.intervals.given[index] = self._indices(span)
             following = body(index, carried)
             if len(following) != len(kinds):
@@ -156,7 +156,7 @@ class Flow(CfgBuilder):
             return following
 
         def iteration(carried: Values) -> tuple[Operand, Values]:
-            following, counter = at(carried[0], carried[1:]), self("add", carried[0], step)
+            following, counter = run_body(carried[0], carried[1:]), self("add", carried[0], step)
             if span.last and not shift:
                 again = self("icmp_ne", carried[0], span.last)
             elif LoopRange(lower, upper, step, span.is_unsigned).may_wrap:
@@ -170,7 +170,7 @@ class Flow(CfgBuilder):
         def whole_loop() -> Values:
             is_fixed = all(isinstance(x, Const) for x in (lower, upper, step))
             if is_fixed and self("icmp_ule", self("sub", upper, lower), step) == TRUE:
-                return at(lower, starts)
+                return run_body(lower, starts)
             return self.repeat([lower, *starts], [type, *kinds], iteration)[1:]
 
         return self.choose(self(test, lower, upper), kinds, whole_loop, starts)

@@ -74,7 +74,7 @@ def names(groups: Sequence[Sequence[Operation]], prefix: str, values: Sequence[O
             and all((other, m) != (part, n) for (other, _, _), m in zip(wanted, way, strict=False))
             and len({*way, n}) + len(wanted) - count >= len(values)
         ]
-        ways = ways if len(ways) <= _MOST_WAYS else []
+        ways = ways if len(ways) <= _MOST_WAYS else []  # give up, and refuse below
     if len(ways) != 1:
         raise InputError(f"Neura has fused kernels here, and lost what each '{prefix}N' is; give an earlier stage")
     pairs = list(zip(wanted, ways[0], strict=True))

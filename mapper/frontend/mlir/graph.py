@@ -13,7 +13,7 @@ from mapper.frontend.mlir.reader import Reader
 from mapper.frontend.mlir.scalars import SCALARS, scalar
 from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
-from mapper.ir.types import I32, is_integer
+from mapper.ir.types import I32, VOID, is_integer
 from mapper.support.errors import InputError
 
 
@@ -67,7 +67,9 @@ class GraphReader:
                 self.aliases[reserve.id] = replace(value, distance=1)
             case ("neura.return" | "func.return", [_], []) | ("neura.return_value", [_, _, *_], []):
                 opcode = "return_value" if self.gives_value else "return_void"
-                self.returns.append([self._add(opcode, [value], "").id for value in operands])
+                self.returns.append([emit.fresh_id() for _ in operands])
+                for id, value in zip(self.returns[-1], operands, strict=True):
+                    emit.add(Op(id, opcode, (value,), VOID, emit.line))
             case loop_control.NAME, [parent, *routed], [index, valid]:
                 bounds = loop_control.bounds_of(source, routed, reader.ops, emit)
                 self._loop_control(source, parent, bounds, index, valid)
@@ -77,13 +79,11 @@ class GraphReader:
                 reader.ops.note_unread(source, counters.ATTRIBUTES, emit.line)
                 return
             case "llvm.mlir.addressof", [], [result]:
-                address = reader.statics.address_of(text_of(source, "global_name"))
-                self.aliases[result.id] = emit("constant", address)
+                self.aliases[result.id] = self._routed(reader.statics.address_of(text_of(source, "global_name")))
                 reader.note_unread(source)
                 return
             case name, _, [result] if name in SCALARS:
-                value = scalar(emit, reader.types, source, operands)
-                self.aliases[result.id] = value if isinstance(value, Ref) else emit("constant", value)
+                self.aliases[result.id] = self._routed(scalar(emit, reader.types, source, operands))
                 reader.note_unread(source)
                 return
             case name, _, _ if not name.startswith("neura."):
@@ -96,10 +96,6 @@ class GraphReader:
                     self.returns.append([op.id])
                 return
         reader.ops.note_unread(source, (), emit.line)
-
-    def _add(self, opcode: str, operands: Sequence[Operand], type: str) -> Op:
-        self.emit.add(op := Op(self.emit.fresh_id(), opcode, tuple(operands), type, self.emit.line))
-        return op
 
     def _bounds(self, counter: Operation) -> list[Operand]:
         with self.reader.at(counter):
@@ -123,6 +119,9 @@ class GraphReader:
 
     def _shaped(self, op: Op) -> Op:
         return self.reader.ops.with_global_shape(op, self._immediate(op.operands[0])) if op.opcode == "gep" else op
+
+    def _routed(self, operand: Operand) -> Operand:
+        return operand if isinstance(operand, Ref) else self.emit("constant", operand)
 
     def _immediate(self, operand: Operand) -> Operand:
         made = self.emit.source(operand, "constant")
@@ -148,16 +147,14 @@ class GraphReader:
             counter = emit("phi_start", emit("grant_once", bounds.start), back)
             counter = emit("grant_predicate", counter, parent) if outer == loop_control.NAME else counter
         else:  # under a loop of phis, it starts in each iteration in which its parent holds
-            start = bounds.start if isinstance(bounds.start, Ref) else emit("constant", bounds.start)
-            counter = emit("phi", back, emit("grant_predicate", start, parent))
+            counter = emit("phi", back, emit("grant_predicate", self._routed(bounds.start), parent))
         self.aliases[valid.id] = within = emit(bounds.test, counter, bounds.end)
         self.aliases[index.id] = current = emit("grant_predicate", counter, within)
         step = emit(bounds.advance, current, bounds.step)
         if (inner := self.inner.get(source)) and len(inner.results) == 2:
             step = emit("sel", looked_up(inner, inner.results, self.values)[1], current, step)
         if outer == loop_control.NAME:
-            start = bounds.start if isinstance(bounds.start, Ref) else emit("constant", bounds.start)
-            step = emit("phi", step, emit("grant_predicate", start, emit("not", within)))
+            step = emit("phi", step, emit("grant_predicate", self._routed(bounds.start), emit("not", within)))
         self.aliases[following.id] = step
 
     def _resolved(self, operand: Operand, line: int) -> Operand:

@@ -117,8 +117,8 @@ class _Iteration:
         self.emit.line = loop.line
 
     def following(self) -> Values:
-        cells, values = zip(self.loop.sources.items(), self.loop.kinds[1::2], strict=True), list[Operand]([FALSE])
-        for ((id, distance), source), type in cells:
+        values: Values = [FALSE]  # the next iteration is not the first
+        for ((id, distance), source), type in zip(self.loop.sources.items(), self.loop.kinds[1::2], strict=True):
             word, is_sure = self._word(source), not distance and id in self.validity.sure
             is_retyped = is_pointer(type) and word.type != type
             values += [self.emit("gep", word, self.emit.shapes.number(0), type=type) if is_retyped else word]
@@ -179,7 +179,7 @@ class _Iteration:
         if op.opcode == "extract_predicate":
             return self._valid(op.operands[0])
         if op.opcode in PHIS:
-            word = words[-1]
+            word = words[-1]  # a phi gives its first valid operand
             for operand, other in reversed(list(zip(op.operands[:-1], words, strict=False))):
                 word = self._chosen(self._valid(operand), other, word)
             return word

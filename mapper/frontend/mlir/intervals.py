@@ -1,5 +1,6 @@
 """Bound the signed value of an integer, as far as constants tell. This spares assertions that cannot fail."""
 
+import operator
 from typing import NamedTuple
 
 from mapper.ir.ops import Const, Operand
@@ -7,6 +8,7 @@ from mapper.ir.rewrite import Builder
 from mapper.ir.types import Type, bits
 
 _DEPTH = 6
+_ARITHMETIC = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 
 
 class Interval(NamedTuple):
@@ -29,13 +31,10 @@ class Intervals:
             return Interval(value.signed, value.signed)
         if value in self.given:
             return self.given[value]
-        whole, op = whole_type(value.type), self.emit.source(value, "add", "sub", "mul")
+        whole, op = whole_type(value.type), self.emit.source(value, *_ARITHMETIC)
         if op is None or not depth:
             return whole
         a, b = (self.of(operand, depth - 1) for operand in op.operands)
-        if op.opcode == "mul":
-            ends = [x * y for x in a for y in b]
-        else:
-            ends = [x + y if op.opcode == "add" else x - y for x in a for y in b]
+        ends = [_ARITHMETIC[op.opcode](x, y) for x in a for y in b]
         may_wrap = min(ends) < whole.least or max(ends) > whole.most
         return whole if may_wrap else Interval(min(ends), max(ends))

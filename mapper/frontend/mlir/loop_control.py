@@ -18,7 +18,7 @@ from mapper.support.errors import InputError
 NAME = "neura.loop_control"
 _BOUNDS = ("start", "end", "step")
 _WRITERS = ("memref.copy", "neura.memset", "func.call")
-Locate = Callable[[Operation], AbstractContextManager[int]]  # gives the errors raised inside an op's line
+Locate = Callable[[Operation], AbstractContextManager[int]]  # as `Module.at`, which gives errors an op's line
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,8 @@ def _alloc(reader: Reader, op: Operation) -> Values:
         pointer: Operand = reader.parameters.further(reader.types.of(type), reader.types.declared(type), meaning)
     else:
         pointer = reader.statics.array(name, type)
-    return [reader.shapes.dense(reader.emit, pointer, sizes, is_reused=reader.emit.loops > 0)]
+    reader.shapes.known[pointer] = reader.shapes.dense(reader.emit, sizes, is_reused=reader.emit.loops > 0)
+    return [pointer]
 
 
 def _global(reader: Reader, op: Operation) -> Values:
@@ -85,7 +86,7 @@ def _global(reader: Reader, op: Operation) -> Values:
 
 def _cast(reader: Reader, op: Operation) -> Values:
     pointer, shape, _ = _memref(reader, op)
-    reader.shapes.of(reader.emit, pointer, only_result(op).type)
+    reader.shapes.of(reader.emit, pointer, only_result(op).type)  # refuses another rank
     old, new = array_layout(op.operands[0].type), array_layout(op.results[0].type)
     sizes_differ = any(a != b and None not in (a, b) for a, b in zip(old.sizes, new.sizes, strict=True))
     if old.element != new.element or sizes_differ:
@@ -93,9 +94,9 @@ def _cast(reader: Reader, op: Operation) -> Values:
     for size, fixed in zip(shape.sizes, new.sizes, strict=True):
         if fixed is not None:
             reader.emit.require("icmp_eq", size, reader.shapes.number(fixed))
-    if op.name == "bufferization.to_tensor" and not array_layout(op.operands[0].type).is_plain:
+    if op.name == "bufferization.to_tensor" and not old.is_plain:
         return [reader.shapes.view(reader.emit, pointer, _as_tensor(reader, shape))]
-    return [pointer if reader.shapes.known(pointer) else reader.shapes.view(reader.emit, pointer, shape)]
+    return [pointer if pointer in reader.shapes.known else reader.shapes.view(reader.emit, pointer, shape)]
 
 
 def _as_tensor(reader: Reader, shape: MemrefShape) -> MemrefShape:
@@ -166,12 +167,9 @@ def _kept(op: Operation, sizes: Sequence[int | None]) -> list[int]:
     for n, size in enumerate(sizes):
         if len(kept) < len(wanted) and wanted[len(kept)] == size:
             kept.append(n)
-        elif size != 1:
-            break
-    else:
-        if len(kept) == len(wanted):
-            return kept
-    raise InputError(f"the sizes of this {op.name} are not those of {op.results[0].type}")
+    if len(kept) < len(wanted) or any(size != 1 for n, size in enumerate(sizes) if n not in kept):
+        raise InputError(f"the sizes of this {op.name} are not those of {op.results[0].type}")
+    return kept
 
 
 def _reinterpret(reader: Reader, op: Operation) -> Values:

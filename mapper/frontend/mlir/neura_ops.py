@@ -63,13 +63,13 @@ class OpReader:
         if layout and not layout.is_plain:
             raise InputError(f"{source.name} would lose the strides of {source.results[0].type}")
         operands = self._unfolded(opcode, attributes, routed, type)
-        takes = any(is_unsigned(value.type) for value in source.operands) or not self.unsigned.isdisjoint(operands)
-        gives = any(is_unsigned(value.type) for value in source.results)
+        from_unsigned = any(map(is_unsigned, source.operand_types)) or not self.unsigned.isdisjoint(operands)
+        to_unsigned = any(map(is_unsigned, source.result_types))
         if text_of(source, "cast_type") in _TO_TRUTH:
             operands += [Const(0, each.type) for each in operands[:1]]
         if text_of(source, "cast_type") in _SIGNED_CASTS:
-            takes = gives = False
-        opcode = typed_opcode(opcode, operands, type, takes, gives)
+            from_unsigned = to_unsigned = False
+        opcode = typed_opcode(opcode, operands, type, from_unsigned, to_unsigned)
         check_types(opcode, operands, type)
         self.attributes.time(opcode, integer_of(source, "latency"), line)
         op = _sized(source, Op(id, opcode, tuple(operands), type, line))

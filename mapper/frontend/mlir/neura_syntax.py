@@ -21,11 +21,11 @@ NEURA = Dialect("neura", [], [DataType])
 
 def _ctrl_mov(syntax: Syntax) -> None:
     """Parse `%value -> %reserve {..} : T T`."""
-    names = [syntax.name()]
+    value = syntax.name()
     syntax.then("->")
-    names.append(syntax.name())
+    reserve = syntax.name()
     syntax.then(":")
-    syntax.resolve(names, [syntax.type(), syntax.type()])
+    syntax.resolve([value, reserve], [syntax.type(), syntax.type()])
 
 
 def _extreme(syntax: Syntax) -> None:
@@ -91,7 +91,7 @@ def _cond_br(syntax: Syntax) -> None:
 def _kernel(syntax: Syntax) -> None:
     """Parse `inputs(%a : T) iter_args_init(%b : T) attributes {..} { body } : T`."""
     syntax.segments(syntax.group("inputs"), syntax.group("iter_args_init"))
-    if syntax.has("attributes"):
+    if syntax.has("attributes"):  # without this word, a brace opens the body
         syntax.dictionary()
     syntax.region()
     if syntax.has(":"):

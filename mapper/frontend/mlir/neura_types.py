@@ -38,7 +38,7 @@ def typed_opcode(opcode: str, operands: Sequence[Operand], type: Type, from_unsi
 
 
 def wanted_type(opcode: str, position: int, types: Sequence[Type], result: Type) -> Type:
-    """Give the type that a folded number is converted to, or void if it keeps its own. It is void in `types`."""
+    """Give the type that a folded number takes, or void if it keeps its own. In `types`, such numbers are void."""
     if opcode in ("constant", "grant_once", "grant_always"):
         return result
     if opcode.startswith(_ALIKE):
@@ -53,7 +53,7 @@ def wanted_type(opcode: str, position: int, types: Sequence[Type], result: Type)
 def check_types(opcode: str, operands: Sequence[Operand], type: Type) -> None:
     arity = OPCODES[opcode].arity
     least = 2 if opcode == "store_indexed" else 1
-    if len(operands) < least if arity is None else len(operands) != arity:
+    if (len(operands) < least) if arity is None else (len(operands) != arity):
         raise InputError(f"{opcode} takes {arity or f'at least {least}'} operands, but has {len(operands)}")
     types = [operand.type for operand in operands]
     if VOID in types or (OPCODES[opcode].yields and not type):

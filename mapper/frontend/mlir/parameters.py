@@ -27,7 +27,7 @@ class _Parameter:
 class Parameters:
     def __init__(self) -> None:
         self._all: dict[Arg, _Parameter] = {}
-        self._kept: list[Arg] = []
+        self._kept: list[Arg] = []  # those that `settled` has put into the signature
         self.untested: list[Op] = []  # the assertions that were dropped, since they test no real argument
 
     def declare(self, type: Type, declared: Declared, name: str, meaning: str = "") -> Arg:

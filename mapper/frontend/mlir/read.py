@@ -204,12 +204,12 @@ class _Entry:
                 if layout_of(kind):
                     values[n] = reader.shapes.sent(reader.emit, value, kind)[0]
                     reader.notes.append("An array is returned as the address of its first element.")
-        if len(self.outputs) > 1 and [x.type for x in values] == [*map(reader.types.of, self.outputs)]:
+        if len(self.outputs) > 1:
+            if [x.type for x in values] != [*map(reader.types.of, self.outputs)]:
+                raise InputError(f"the function returns ({', '.join(map(str, self.outputs))}), but is given others")
             for value, place in zip(values, self.places, strict=True):
                 store(reader.emit, value, place, reader.types.size(value.type))
             values = []
-        elif len(self.outputs) > 1:
-            raise InputError(f"the function returns ({', '.join(map(str, self.outputs))}), but is given others")
         reader.emit.leave(values)
 
     def _graph(self, graphs: Sequence[Dataflow]) -> Graph:

@@ -99,8 +99,12 @@ class Reader:
                 raise InputError(unknown_op(op.name, self.handlers))
             if not op.name.startswith("neura."):
                 self.note_unread(op)
-            if (results := handler(self, op)) is not None:
-                self._give(op, results)
+            if (results := handler(self, op)) is None:
+                return
+            if op.name.startswith("neura.") and not op.regions:  # Neura's constants need not have their own type
+                self.values.update(zip(op.results, results, strict=True))
+            else:
+                self.bind(op.results, results, f"{op.name} gives")
 
     def note_unread(self, op: Operation) -> None:
         """Account for the attributes of an op that no handler of Neura's ops reads."""
@@ -116,7 +120,7 @@ class Reader:
         if len(region.blocks) < 2:
             ops = self._entered(region, arguments)
             last = ops.pop() if ops and ends_region(ops[-1]) else None
-            self._ops(ops)
+            self._run_all(nested_loops(ops, self.module.at))
             return self._yielded(last) if last else []
         ends: list[tuple[int, Values]] = []
 
@@ -150,7 +154,7 @@ class Reader:
             outer = self.emit.loops
             if block in cycles or flow.has_edge(block, block):
                 self.emit.loops += 1
-            self._ops(list(block.ops)[:-1])
+            self._run_all(nested_loops(list(block.ops)[:-1], self.module.at))
             self.emit.loops = outer
             with self.at(last := block.last_op or region.parent or self.module.root):
                 if ends_region(last):
@@ -163,16 +167,7 @@ class Reader:
         self.bind(first.args if first else (), arguments, "the region takes")
         return list(first.ops) if first else []
 
-    def _give(self, op: Operation, results: Sequence[Operand]) -> None:
-        if op.name.startswith("neura.") and not op.regions:  # Neura's constants need not have their own type
-            self.values.update(zip(op.results, results, strict=True))
-        else:
-            self.bind(op.results, results, f"{op.name} gives")
-
-    def _ops(self, ops: Sequence[Operation]) -> None:
-        self._items(nested_loops(ops, self.module.at))
-
-    def _items(self, items: Sequence[Operation | Controlled]) -> None:
+    def _run_all(self, items: Sequence[Operation | Controlled]) -> None:
         self._depth += 1
         limits.enforce("the nesting depth, with each call inlined,", self._depth, limits.NESTING, self.emit.line)
         for item in items:
@@ -189,7 +184,7 @@ class Reader:
 
             def body(counter: Operand, _: Values) -> Values:
                 self.bind(op.results, [self.emit("sub", origin, counter) if origin else counter, TRUE], "it gives")
-                self._items(loop.body)
+                self._run_all(loop.body)
                 return []
 
             self.emit.choose(parent, [], lambda: self.emit.count(span, [], [], body), [])

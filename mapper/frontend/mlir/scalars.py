@@ -30,9 +30,8 @@ _UNDEFINED = ("llvm.mlir.undef", "llvm.mlir.poison", "llvm.mlir.zero", "ub.poiso
 SCALARS = frozenset(
     {*arithmetic.OPERATIONS, *arithmetic.CASTS, *_CONSTANTS, *_COMPARISONS, *_SELECTS, *_UNDEFINED, "math.fpowi"}
 )
-DATAFLOW_ONLY = tuple(
-    f"neura.{name}" for name in ("phi", "grant_", "return_", "reserve", "ctrl_mov", "extract_predicate")
-)
+# The names of the ops that belong in the dataflow form begin with these.
+DATAFLOW_ONLY = tuple(f"neura.{x}" for x in ("phi", "grant_", "return_", "reserve", "ctrl_mov", "extract_predicate"))
 
 
 def scalar(emit: Builder, types: Types, op: Operation, operands: Sequence[Operand]) -> Operand:
@@ -64,7 +63,7 @@ def scalar(emit: Builder, types: Types, op: Operation, operands: Sequence[Operan
 def with_strides(emit: Flow, op: Op) -> Op:
     """Give an indexed access the strides of its base's shape, where the base's type does not tell them."""
     first = 1 if op.opcode == "store_indexed" else 0  # the position of the base
-    shape = emit.shapes.known(op.operands[first]) if op.opcode.endswith("_indexed") and not op.strides else None
+    shape = emit.shapes.known.get(op.operands[first]) if op.opcode.endswith("_indexed") and not op.strides else None
     if shape is None or len(shape.strides) != len(op.operands) - first - 1 or shape.strides == (emit.shapes.number(1),):
         return op
     place = address(emit, op.operands[first], op.operands[first + 1 :], shape.strides, 0)

@@ -60,7 +60,7 @@ def store(emit: Builder, value: Operand, place: Operand, size: int) -> None:
 class Shapes:
     def __init__(self, types: Types, parameters: Parameters) -> None:
         self.types, self.parameters = types, parameters
-        self._known: dict[Operand, MemrefShape] = {}
+        self.known: dict[Operand, MemrefShape] = {}  # by the memref's address
 
     def number(self, value: int) -> Const:
         if (~value if value < 0 else value) >> bits(self.types.index) - 1:
@@ -69,17 +69,14 @@ class Shapes:
 
     def of(self, emit: Builder, pointer: Operand, type: Attribute) -> MemrefShape:
         layout = array_layout(type)
-        shape = self._known.get(pointer) or self._open(emit, layout, f"the memref of line {emit.line}")
+        shape = self.known.get(pointer) or self._open(emit, layout, f"the memref of line {emit.line}")
         if len(shape.sizes) != len(layout.sizes):
             raise InputError(f"a memref of {len(shape.sizes)} dimensions is taken for {type}")
         return shape
 
-    def known(self, pointer: Operand) -> MemrefShape | None:
-        return self._known.get(pointer)
-
     def refuse_gaps(self, pointer: Operand) -> None:
         """Refuse a tensor that has gaps, at a place where only its type would tell its strides."""
-        if (shape := self.known(pointer)) and shape.has_gaps:
+        if (shape := self.known.get(pointer)) and shape.has_gaps:
             raise InputError("a slice of a tensor needs a copy here; bufferize the module first")
 
     def given(self, emit: Builder, pointer: Operand, type: Attribute, name: str) -> Operand:
@@ -93,17 +90,16 @@ class Shapes:
         if layout.offset is None:
             offset = self._or_further(None, f"the offset of {name}, in elements from the address that is given")
             pointer = address(emit, pointer, [offset], [self.number(1)], self.types.element_size(type))
-        self._known[pointer] = shape
+        self.known[pointer] = shape
         return pointer
 
-    def dense(self, emit: Builder, pointer: Operand, sizes: Sequence[Operand], is_reused: bool = False) -> Operand:
-        self._known[pointer] = MemrefShape(tuple(sizes), row_major(emit, sizes, self.number(1)), is_reused)
-        return pointer
+    def dense(self, emit: Builder, sizes: Sequence[Operand], is_reused: bool = False) -> MemrefShape:
+        return MemrefShape(tuple(sizes), row_major(emit, sizes, self.number(1)), is_reused)
 
     def view(self, emit: Builder, pointer: Operand, shape: MemrefShape) -> Operand:
         """Make a view a value of its own, since other views may start at the same word."""
         pointer = emit.add(Op(emit.fresh_id(), "gep", (pointer, self.number(0)), self.types.pointer, emit.line))
-        self._known[pointer] = shape
+        self.known[pointer] = shape
         return pointer
 
     def parts(self, kind: Kind) -> list[Type]:
@@ -129,14 +125,14 @@ class Shapes:
         value = next(parts)
         if not isinstance(kind, str) and (layout := layout_of(kind)):
             numbers = tuple(next(parts) if number is None else self.number(number) for number in _numbers(layout))
-            self._known[value] = MemrefShape(numbers[: len(layout.sizes)], numbers[len(layout.sizes) :])
+            self.known[value] = MemrefShape(numbers[: len(layout.sizes)], numbers[len(layout.sizes) :])
         return value
 
     def _open(self, emit: Builder, layout: MemrefLayout, name: str) -> MemrefShape:
         """Give the shape that a type tells. Each size or stride that it leaves open becomes an argument."""
         sizes = [self._or_further(size, f"size {n} of {name}") for n, size in enumerate(layout.sizes)]
         if layout.is_plain:
-            return MemrefShape(tuple(sizes), row_major(emit, sizes, self.number(1)))
+            return self.dense(emit, sizes)
         strides = (self._or_further(stride, f"stride {n} of {name}") for n, stride in enumerate(layout.strides))
         return MemrefShape(tuple(sizes), tuple(strides))
 

@@ -33,10 +33,6 @@ _REDUCTIONS: dict[str, tuple[str, float | str]] = {
 }
 
 
-def _kinds(op: Operation) -> list[Attribute]:
-    return [value.type for value in op.results]
-
-
 def _regions(op: Operation, count: int) -> Sequence[Region]:
     return counted(op, op.regions, count, "regions")
 
@@ -77,7 +73,9 @@ def _loop(reader: Reader, op: Operation, span: LoopRange, starts: Values) -> Val
     (body,) = _regions(op, 1)
     counted(op, starts, len(op.results), "first values")
     span = _within_rows(reader, span, body)
-    return reader.emit.count(span, starts, _kinds(op), lambda index, carried: reader.region(body, [index, *carried]))
+    return reader.emit.count(
+        span, starts, op.result_types, lambda index, carried: reader.region(body, [index, *carried])
+    )
 
 
 def _affine_for(reader: Reader, op: Operation) -> Values:
@@ -96,7 +94,7 @@ def _for(reader: Reader, op: Operation) -> Values:
 def _choice(reader: Reader, op: Operation, condition: Operand) -> Values:
     taken, *rest = _regions(op, 2 if len(op.regions) > 1 else 1)
     otherwise: Arm | Values = partial(reader.region, rest[0]) if rest and rest[0].blocks else []
-    return reader.emit.choose(condition, _kinds(op), partial(reader.region, taken), otherwise)
+    return reader.emit.choose(condition, op.result_types, partial(reader.region, taken), otherwise)
 
 
 def _while(reader: Reader, op: Operation) -> Values:
@@ -108,8 +106,7 @@ def _while(reader: Reader, op: Operation) -> Values:
             raise InputError("the first region of an scf.while ends with an scf.condition")
         return values[0], values[1:]
 
-    kinds = [value.type for value in op.operands]
-    return reader.emit.repeat(reader.operands(op), kinds, test, partial(reader.region, after))
+    return reader.emit.repeat(reader.operands(op), op.operand_types, test, partial(reader.region, after))
 
 
 def _index_switch(reader: Reader, op: Operation) -> Values:
@@ -117,7 +114,7 @@ def _index_switch(reader: Reader, op: Operation) -> Values:
     if value.type != reader.types.index:
         raise InputError(f"{op.name} takes a value of the type index")
     default, *regions = _regions(op, len(cases) + 1)
-    end, results = emit.join(_kinds(op))
+    end, results = emit.join(op.result_types)
     for case, region in zip(cases, regions, strict=True):
         taken, following = emit.join()[0], emit.join()[0]
         emit.branch(emit("icmp_eq", value, reader.shapes.number(case)), emit.to(taken), emit.to(following))
@@ -141,7 +138,7 @@ def _parallel(reader: Reader, op: Operation) -> Values:
         counted(op, parts, len(starts), "reduced values")
         return [x for region, *pair in zip(regions, carried, parts, strict=True) for x in reader.region(region, pair)]
 
-    return reader.emit.nest([LoopRange(*each) for each in zip(*bounds, strict=True)], starts, _kinds(op), body)
+    return reader.emit.nest([LoopRange(*each) for each in zip(*bounds, strict=True)], starts, op.result_types, body)
 
 
 def _affine_parallel(reader: Reader, op: Operation) -> Values:
@@ -154,7 +151,7 @@ def _affine_parallel(reader: Reader, op: Operation) -> Values:
     steps = map(reader.shapes.number, counted(op, listed(op, "steps"), rank, "steps"))
     bounds = zip(lowers, uppers, steps, strict=True)
     spans = [LoopRange(largest(emit, lower), smallest(emit, upper), step) for lower, upper, step in bounds]
-    listing, types = attributes_of(op).get("reductions"), [reader.types.of(kind) for kind in _kinds(op)]
+    listing, types = attributes_of(op).get("reductions"), [reader.types.of(kind) for kind in op.result_types]
     kinds = counted(op, listing.data if isinstance(listing, ArrayAttr) else (), len(types), "reductions")
     reductions = [_reduction(kind, type) for kind, type in zip(kinds, types, strict=True)]
 
@@ -163,7 +160,7 @@ def _affine_parallel(reader: Reader, op: Operation) -> Values:
         triples = zip(reductions, carried, parts, strict=True)
         return [arithmetic.operation(emit, name, [so_far, part], so_far.type) for (name, _), so_far, part in triples]
 
-    return emit.nest(spans, [start for _, start in reductions], _kinds(op), body)
+    return emit.nest(spans, [start for _, start in reductions], op.result_types, body)
 
 
 def _reduction(kind: Attribute, type: Type) -> tuple[str, Operand]:
@@ -199,7 +196,6 @@ HANDLERS: dict[str, Handler] = {
     "scf.index_switch": _index_switch,
     "scf.parallel": _parallel,
     "scf.reduce": _reduce,
-    **dict.fromkeys(
-        ("scf.execute_region", "memref.alloca_scope"), lambda reader, op: reader.region(_regions(op, 1)[0])
-    ),
+    "scf.execute_region": lambda reader, op: reader.region(_regions(op, 1)[0]),
+    "memref.alloca_scope": lambda reader, op: reader.region(_regions(op, 1)[0]),
 }

@@ -69,7 +69,7 @@ class Module:
 
     @contextmanager
     def at(self, op: Operation) -> Iterator[int]:
-        """Give the errors raised inside the op's line."""
+        """Give the op's line to each error that is raised inside the `with` block and has none."""
         line = self.lines.get(op, 0)
         try:
             yield line

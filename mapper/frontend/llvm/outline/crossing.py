@@ -44,17 +44,14 @@ class Crossings:
         read.difference_update(self.locals)
         self.scalars = self._scalars(read & slots, read)
         outs, needed = self._liveness()
-        self.ins = [self._live(x) for x in types if x in read and (x in needed or x not in self.scalars)]
-        self.outs = [self._live(x) for x in types if x in outs or (x in defined and x in used_outside)]
-
-    def initial(self, phi: str) -> Live:
-        return self._live(result_of(phi))
+        self.ins = [self.live(x) for x in types if x in read and (x in needed or x not in self.scalars)]
+        self.outs = [self.live(x) for x in types if x in outs or (x in defined and x in used_outside)]
 
     def _scalars(self, slots: set[str], read: set[str]) -> dict[str, str]:
         """Find the variables that the region only loads and stores, and has no other pointer to, with their types."""
         allocas = {x: re.search(rf"= alloca ({_SCALAR})(, align|$)", self.made[x]) for x in sorted(slots)}
         found = {x: alloca[1] for x, alloca in allocas.items() if alloca}
-        pointed_to = {y for x in read for y in self.points_to.held_by(x) | (self.points_to.of(x) - {x})}
+        pointed_to = {y for x in read for y in self.points_to.holds[x] | (self.points_to.of(x) - {x})}
         taken = _address_taken(self.region.instructions, found) | pointed_to
         return {x: type for x, type in found.items() if x not in taken}
 
@@ -68,7 +65,7 @@ class Crossings:
         needed = _live_at_starts({label: region.blocks[label] for label in region.inside}, at_exits)
         return set().union(*at_exits.values()), needed[region.start]
 
-    def _live(self, value: str) -> Live:
+    def live(self, value: str) -> Live:
         variable, place = self.declarations.get(value, ({}, ""))
         loaded = _ACCESS.match(self.made.get(value, ""))
         if not variable and loaded and loaded["address"] in self.declarations:  # such as the length of an array's rows
@@ -103,9 +100,8 @@ def _address_taken(instructions: list[str], scalars: Mapping[str, str]) -> set[s
     taken: set[str] = set()
     for each in instructions:
         access = _ACCESS.match(each)
-        taken.update(
-            operands_of(access["value"] if access and scalars.get(access["address"]) == access["type"] else each)
-        )
+        besides_address = access["value"] if access and scalars.get(access["address"]) == access["type"] else each
+        taken.update(operands_of(besides_address))
     return taken & set(scalars)
 
 

@@ -30,7 +30,7 @@ def loop_at(listing: Listing, functions: Sequence[Definition], line: int, ir: st
         others = f"loops begin on line {', '.join(map(str, sorted(nearest)))}" if nearest else "there is none"
         where = f" of '{functions[0].name}'" if len(functions) == 1 and not functions[0].name.startswith("_Z") else ""
         raise InputError(f"no loop{where} begins on this line; {others}", line=line)
-    the_one(listing, list(dict.fromkeys(loop.function for loop in found)))
+    the_one(listing, list(dict.fromkeys(loop.function for loop in found)))  # refuses a line of several functions
     return min(found, key=lambda loop: loop.extent[0].column if loop.extent else 0)
 
 

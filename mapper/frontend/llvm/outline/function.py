@@ -43,7 +43,7 @@ class _Outliner:
         self.crossings = Crossings(function, region, statement, typed)
         self.entries = [x for x in flow_of(region.blocks).predecessors(region.start) if x not in region.inside]
         initial = phis(region.blocks[region.start]) if len(self.entries) > 1 else []
-        self.ins = [*self.crossings.ins, *map(self.crossings.initial, initial)]
+        self.ins = [*self.crossings.ins, *(self.crossings.live(result_of(phi)) for phi in initial)]
         self.continuations = list(dict.fromkeys(map(self._continuation, region.exits)))
         self.outs = list(self.crossings.outs)
         if len(self.continuations) > 1:

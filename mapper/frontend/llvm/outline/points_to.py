@@ -17,20 +17,17 @@ class PointsTo:
     def __init__(self, instructions: Sequence[str], types: dict[str, str]) -> None:
         self._types, self._made = types, {result_of(each): each for each in instructions}
         self._points: dict[str, set[str]] = defaultdict(set)
-        self._holds: dict[str, set[str]] = defaultdict(set)
+        self.holds: dict[str, set[str]] = defaultdict(set)  # the arrays whose addresses are stored in each
         moves = [each for each in instructions if each.startswith("store ptr") or types.get(result_of(each)) == "ptr"]
         moves += [each for each in instructions if _COPY.search(each)]
         known = -1
-        while known < (known := sum(map(len, (*self._points.values(), *self._holds.values())))):
+        while known < (known := sum(map(len, (*self._points.values(), *self.holds.values())))):  # until no set grows
             for each in moves:
                 checkpoint()
                 self._follow(each)
 
     def of(self, pointer: str) -> set[str]:
         return self._points[pointer] if pointer in self._made else {pointer}
-
-    def held_by(self, variable: str) -> set[str]:
-        return self._holds[variable]
 
     def _named_in(self, text: str) -> set[str]:
         pointers = (x for x in _VALUE.findall(text) if x[0] == "@" or self._types.get(x) == "ptr")
@@ -44,16 +41,16 @@ class PointsTo:
             if rest.startswith("store "):
                 arrays, slots = self._named_in(value), self._named_in(address)
             else:
-                arrays = {array for source in self._named_in(address) for array in self._holds[source]}
+                arrays = {array for source in self._named_in(address) for array in self.holds[source]}
                 slots = self._named_in(value.partition("(")[2])
             for slot in slots:
-                self._holds[slot] |= arrays
+                self.holds[slot] |= arrays
         elif rest.startswith("load "):
             address = rest.partition(", ptr ")[2]
             step = self._made.get(address.partition(",")[0], "")
             field = re.findall(r", i32 0, i32 (\d+)", step)[:1]
             for slot in self._named_in(address):
-                self._points[result] |= self._holds[slot]
+                self._points[result] |= self.holds[slot]
                 if not re.search(r"= alloca ptr\b", self._made.get(slot, "")):
                     self._points[result].add(slot if "->" in slot else f"{slot}->{field}")
         elif rest.startswith("alloca "):

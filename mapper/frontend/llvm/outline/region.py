@@ -51,7 +51,7 @@ class Statement:
 
 def region_of(loop: SourceLoop, statement: Statement) -> Region:
     """Grow the region from the statement's start, and then drop the blocks that are also entered from outside."""
-    blocks, entry = dict(loop.function.blocks), next(iter(loop.function.blocks))
+    blocks, entry = loop.function.blocks, next(iter(loop.function.blocks))
     reachable = nx.descendants(flow_of(blocks), entry) | {entry}
     blocks = {label: block for label, block in blocks.items() if label in reachable}
     for label in [label for label, block in blocks.items() if block[-1].startswith("ret ")]:
