@@ -29,6 +29,11 @@ def cases(outcome):
             yield pytest.param(parse_nest(parts[0]), *parsed(parts[1]), parts[2], id=file.stem)
 
 
+def normal(text):
+    """The order of a commutative op's operands follows from the ids, which a text does not keep."""
+    return print_nest(cleaned(parse_nest(text)))
+
+
 def meanings(nest):
     graph = flatten(cleaned(nest))
     return [interpret(graph, arguments_for(nest, number), WORDS) for number in (1, 2, 3)]
@@ -38,7 +43,7 @@ def meanings(nest):
 def test_a_primitive_gives_its_text_which_means_the_same(nest, primitive, text):
     assert primitive.obstacle(Variant(nest)) is None
     result = cleaned(primitive.transform(Variant(nest)))
-    assert print_nest(result) == text != print_nest(nest)
+    assert normal(print_nest(result)) == normal(text) != normal(print_nest(nest))
     assert meanings(result) == meanings(nest)
 
 
@@ -47,7 +52,9 @@ def test_a_primitive_that_would_change_the_meaning_is_refused(nest, primitive, _
     with pytest.raises(InputError, match="cannot be applied"):
         Variant(nest).following([primitive])
     with without(primitive.name):
-        assert meanings(Variant(nest).following([primitive]).nest) != meanings(nest)
+        assert meanings(Variant(nest).following([primitive]).nest) != meanings(nest), (
+            "these inputs do not show the harm"
+        )
 
 
 def test_every_primitive_that_changes_a_nest_has_a_file():

@@ -52,6 +52,7 @@ def test_a_schedule_is_printed_as_it_can_be_read(typed, printed):
         ("unroll(L1, 2)", r"use jam\(L1, 2\)"),
         ("jam(L1, 2)", r"jam\(L1, 2\) cannot be applied: the store on line 4 and the load on line 4 may touch"),
         ("jam(L1, 2, skew=1); jam(L1, 2, skew=1)", "jammed already"),
+        ("jam(L1, 9, skew=536870912)", "the skew must be at most 64"),
         ("interchange(L1, L2)", "their order would change"),
         ("promote(L2)", "no store to a fixed word"),
         ("carry(L2);" * 501, "the limit is 500"),
@@ -70,7 +71,7 @@ def test_a_schedule_that_makes_too_many_ops_is_refused_before_it_is_followed():
 
 @pytest.mark.parametrize("other", [{"unroll": 2}, {"factors": {2: 2}}, {"split": True}])
 def test_a_schedule_leaves_no_room_for_other_factors(other):
-    with pytest.raises(InputError, match="leave out unroll, factors and split"):
+    with pytest.raises(InputError, match="cannot be combined with unroll, factors or split"):
         mapped(WAVE, "4x4", schedule="none", **other)
 
 
@@ -93,3 +94,14 @@ def test_each_of_the_optimiser_s_schedules_gives_its_graph_again(name):
     for trace in chosen:
         (again,) = traces(code, context, Request(schedule=trace.schedule))
         assert (again.recipe, print_graph(again.forms["order"])) == (trace.recipe, print_graph(trace.forms["order"]))
+
+
+def test_a_schedule_that_does_not_fit_is_named_as_the_cause():
+    result = mapper.map_kernel(EXAMPLES / "saxpy.c", "2x2", schedule="unroll(L1, 40)", workers=1)
+    assert result.status == "infeasible"
+    assert "proved only for the schedule" in result.summary()
+    assert "--split" not in result.summary()
+
+
+def test_a_recipe_gives_the_factor_that_a_short_loop_really_got():
+    assert mapped(WAVE, "4x4", schedule="unroll(L2, 100)").recipe == "flattened, unrolled by 7"

@@ -89,7 +89,11 @@ def _drift(values: NestValues, bound: Operand, inner: Loop, outer: Count, differ
 
 
 def _is_read_in_order(phi: Op, loop: Loop) -> bool:
-    """Say whether each copy reads this phi only where the copy before has made its next value."""
+    """Say whether each copy reads this phi only where the copy before has made its next value.
+
+    The body's parts run in turn, each for all copies. In a run of ops the copies follow each other, so one that makes
+    the next value may read the phi too. In a loop they run side by side, so it may read the phi only after that part.
+    """
     following = phi.operands[1]
     is_made = not loop.varies(following)
     for is_loop, group in groupby(loop.body, lambda item: isinstance(item, Loop)):

@@ -101,15 +101,18 @@ class Variant:
     steps: Steps = ()
     grouping: Grouping = field(default_factory=Grouping)  # how the sums of an unrolled loop may be regrouped
     typical: dict[int, int] = field(default_factory=dict)  # values of arguments, from which trip counts are estimated
-    # The nest before its loops were unrolled or jammed. It has the same dependences, in far fewer pairs of accesses.
+    # The nest before the latest run of tiling primitives, on which jamming is checked, since it has far fewer accesses.
+    # That is enough: unrolling keeps the order of all accesses, and `skew.py` says why jams can be combined.
     untiled: Nest | None = None
 
     def following(self, schedule: Iterable[Primitive]) -> "Variant":
         """Apply a user's schedule, and refuse it at the first primitive that is not legal."""
-        before = variant = self
+        variant = self
+        before = variant  # as it was when the current step began
         for primitive in schedule:
             if variant is not before and not variant._continues_step(primitive):
-                before = variant = variant._ending_step(type(variant.schedule[-1]), before)
+                variant = variant._ending_step(type(variant.schedule[-1]), before)
+                before = variant
             if obstacle := primitive.obstacle(variant):
                 raise InputError(f"{primitive} cannot be applied: {obstacle}", "schedule")
             size = len(variant.nest.by_id) + primitive.added_ops(variant.nest)
@@ -152,6 +155,7 @@ class Variant:
         return replace(primitive.applied(self), schedule=(*self.schedule, primitive), untiled=untiled)
 
     def _continues_step(self, primitive: Primitive) -> bool:
+        """A primitive that is not legal yet begins a new step, since the clean-up may make it so."""
         is_alike = type(primitive) is type(self.schedule[-1]) and not primitive.stands_alone
         return is_alike and primitive.obstacle(self) is None
 

@@ -24,14 +24,18 @@ def least_skew(loop: Loop, nest: Nest, factor: int) -> int | None:
 
 def obstacle_to_jamming(loop: Loop, nest: Nest, factor: int, skew: int) -> str | None:
     if skew and len(list(loops_of(loop.body))) != 1:
-        return "only a loop around one innermost loop can be skewed"
+        return "only a loop that has one loop inside, before any is unrolled away, can be skewed"
     if isinstance(cause := shape_of(loop, nest, skew), str):
         return cause
     relation, emit, depth = analyses_of(nest).dependences, nest.builder(), nest.depth_of(loop)
     values = relation.values
 
     def overtakes_in(inner: Loop, earlier: Instance, later: Instance, copies_ahead: str) -> str:
-        """The copies of an inner loop are lined up by the value of its counter, less their skew."""
+        """Give the condition that the later copy's instance comes first in this inner loop, once the copies are joined.
+
+        The copies are lined up by the value of the counter, less their skew. Its terms that are the same for all copies
+        cancel. If the others are not known as true integers, either instance may come first.
+        """
         count = canonical_count(inner, emit)
         assert count is not None
         counter = values.value(count.phi.ref, earlier.position.loops)

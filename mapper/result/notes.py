@@ -19,9 +19,11 @@ def notes_on_search(
     """Give the notes on the lowering, on each graph that was chosen, and on how the search ended."""
     graphs = [outcome.leader.candidate.graph for outcome in outcomes]
     notes = [note for graph in graphs for note in _notes_on_graph(graph, result.array, result.options)]
-    could_be_cut = lowered.source is not None and not result.options.split
-    if result.status == "infeasible" and could_be_cut and not outcomes[0].leader.obstacles:
-        notes.append("This is proved for one configuration; --split allows several.")
+    if result.status == "infeasible" and lowered.source is not None and not outcomes[0].leader.obstacles:
+        if result.options.schedule is not None:
+            notes.append("This is proved only for the schedule that was given; try smaller factors, or leave it out.")
+        elif not result.options.split:
+            notes.append("This is proved for one configuration; --split allows several.")
     if result.status == "feasible" and stop and stop():
         notes.append("The search was stopped on request, so a whole one may find a faster mapping.")
     return (*lowered.notes, *dict.fromkeys(notes))

@@ -119,5 +119,5 @@ def parse_options(values: Mapping[str, Any]) -> Options:
             cause = f"unknown option{suggestion(str(name), Options.model_fields)}"
         raise InputError(f"{name}: {cause}", "options") from None
     if options.schedule is not None and (options.unroll or options.factors or options.split):
-        raise InputError("it names every transform itself, so leave out unroll, factors and split", "schedule")
+        raise InputError("a schedule cannot be combined with unroll, factors or split; leave those out", "schedule")
     return options

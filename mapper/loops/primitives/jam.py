@@ -23,6 +23,8 @@ from mapper.loops.schedule import Variant
 from mapper.loops.skew import obstacle_to_jamming
 from mapper.loops.unroller import copies_of
 
+_LARGEST_SKEW = 64  # no stencil needs more, and the bounds of a widened loop must not wrap
+
 
 @dataclass(frozen=True)
 class Jam(LoopPrimitive):
@@ -36,9 +38,13 @@ class Jam(LoopPrimitive):
     def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
         if not self.factor:
             return "the factor must be at least 1"
+        if self.skew > _LARGEST_SKEW:
+            return f"the skew must be at most {_LARGEST_SKEW}"
+        if self.factor == 1:
+            return None
         if loop.is_innermost:
             return f"it has no loop inside; use unroll(L{self.loop}, {self.factor})"
-        if any(isinstance(each, Jam) and each.loop == self.loop for each in variant.schedule):
+        if any(isinstance(each, Jam) and each.loop == self.loop and each.factor > 1 for each in variant.schedule):
             return "it is jammed already; give it one factor"
         shape = shape_of(loop, variant.nest, self.skew)
         if isinstance(shape, str):
@@ -50,10 +56,12 @@ class Jam(LoopPrimitive):
         return next(filter(None, obstacles), None)
 
     def rewrite(self, loop: Loop, variant: Variant) -> Iterable[Item]:
-        nest, shape = variant.nest, shape_of(loop, variant.nest, self.skew)
+        nest, copies = variant.nest, copies_of(loop, variant.nest, self.factor)
+        if copies == 1:
+            return [loop]
+        shape = shape_of(loop, nest, self.skew)
         assert not isinstance(shape, str)
-        copies = copies_of(loop, nest, self.factor)
-        return Jammer(loop, nest, copies, variant.grouping, shape, self.skew).items() if copies > 1 else [loop]
+        return Jammer(loop, nest, copies, variant.grouping, shape, self.skew).items()
 
     def added_ops(self, nest: Nest) -> int:
         loops = nest.loops_labelled(self.loop)
@@ -62,5 +70,6 @@ class Jam(LoopPrimitive):
     @classmethod
     def said(cls, primitives: Sequence[Self], nest: Nest) -> str:
         (jam,) = primitives
-        saying = f"line {nest.loops_labelled(jam.loop)[0].line} unrolled and jammed by {jam.factor}"
+        loop = nest.loops_labelled(jam.loop)[0]
+        saying = f"line {loop.line} unrolled and jammed by {copies_of(loop, nest, jam.factor)}"
         return f"{saying} with a skew of {jam.skew}" if jam.skew else saying

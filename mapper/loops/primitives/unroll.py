@@ -51,11 +51,11 @@ class Unroll(LoopPrimitive):
 
     @classmethod
     def said(cls, primitives: Sequence[Self], nest: Nest) -> str:
-        innermost = [loop for loop in loops_of(nest.body) if loop.is_innermost]
-        if len({each.factor for each in primitives}) == 1 and len(primitives) == len(innermost):
-            return f"unrolled by {primitives[0].factor}"
-        lines = {loop.label: loop.line for loop in innermost}
-        return ", ".join(f"line {lines[each.loop]} unrolled by {each.factor}" for each in primitives)
+        loops = [nest.loops_labelled(each.loop)[0] for each in primitives]
+        factors = [copies_of(loop, nest, each.factor) for loop, each in zip(loops, primitives, strict=True)]
+        if len(set(factors)) == 1 and len(loops) == sum(loop.is_innermost for loop in loops_of(nest.body)):
+            return f"unrolled by {factors[0]}"
+        return ", ".join(f"line {loop.line} unrolled by {factor}" for loop, factor in zip(loops, factors, strict=True))
 
 
 def _walks_bytes(loop: Loop, nest: Nest) -> bool:
