@@ -2,7 +2,7 @@
 
 from mapper.heuristic.claims import slot_of
 from mapper.heuristic.reservations import reserve, set_time
-from mapper.heuristic.state import NONE, Draft
+from mapper.heuristic.state import NEVER, NONE, Draft
 from mapper.support.jit import Table, below, greater, inlined, lesser, uniform
 
 # It has the op's new tile and time, and then the op that it displaces (or NONE) with that op's new tile and time.
@@ -77,13 +77,13 @@ def _displaced(draft: Draft, number: int, tile: int, time: int) -> tuple[int, in
     run, op = draft.run[0], draft.ops[number]
     if op.is_fixed:
         return NONE, 0
-    if not draft.is_host[op.hosts, tile] or uniform(run) < 0.3:
+    if draft.tile_cost[op.hosts, tile] >= NEVER or uniform(run) < 0.3:
         step = (1 + below(run, 2)) * (1 if uniform(run) < 0.5 else -1)
         if draft.slots[unit(run, op.tile, op.time + step)].use == 0 and op.time + step >= run.earliest:
             return op.tile, op.time + step
     # This is the time nearest to the op's own that falls in the slot which is given up. It may be earlier.
     new_time = op.time + slot_of(run, 0, time - op.time + run.period // 2) - run.period // 2
-    if not draft.is_host[op.hosts, tile] or new_time < run.earliest:
+    if draft.tile_cost[op.hosts, tile] >= NEVER or new_time < run.earliest:
         return NONE, 0
     return tile, new_time
 
@@ -92,7 +92,7 @@ def _displaced(draft: Draft, number: int, tile: int, time: int) -> tuple[int, in
 def relocate(draft: Draft, number: int, tile: int, time: int) -> float:
     """Move an op, and give the change in the cost of its tile and of the slots that hold several ops."""
     run, op = draft.run[0], draft.ops[number]
-    change = 0.0
+    change: float = draft.tile_cost[op.hosts, tile] - draft.tile_cost[op.hosts, op.tile]
     old, new = draft.tiles[op.tile], draft.tiles[tile]
     for offset in range(op.busy):
         old.load -= 1

@@ -146,7 +146,7 @@ def _write(draft: Draft, routing: RouterState, step: int, at: int, group: int, s
     cost, bank.origin = _fresh_cost(routing, step, at, feeders), FRESH
     read, origin = _cheapest(routing, step, at, feeders & ~(FROM_UNIT | FROM_LINK))
     if read < cost:
-        copy = routing.banks[step, at, origin].read + _price(draft, run.units + tile, start + step)
+        copy = routing.banks[step, at, origin].read + run.copy_cost + _price(draft, run.units + tile, start + step)
         if is_careful and copy < lesser(cost, NEVER / 2):
             copy += _repeats(draft, routing, step, at, origin, run.units + tile, step)
         if copy < cost:

@@ -51,7 +51,7 @@ def _route(draft: Draft, routing: RouterState, number: int) -> float:
 
 @compiled
 def _shift(draft: Draft, number: int, tile: int, time: int, other: int, other_tile: int, other_time: int) -> float:
-    """Move one op or two, and give the change in what they pay for their units, links and banks."""
+    """Move one op or two, and give the change in what they pay for their tiles and units."""
     run, change = draft.run[0], 0.0
     for amount in (-1, 1):
         for side in range(1 if other == NONE else 2):
@@ -66,6 +66,7 @@ def _shift(draft: Draft, number: int, tile: int, time: int, other: int, other_ti
                     change += reserve(draft, moved, 1)
             if op.hold + op.wraps > 1:
                 change += close_links(draft, moved, amount)
+            change += amount * draft.tile_cost[op.hosts, op.tile]
             for offset in range(op.busy):
                 change += amount * take(draft, run.units + op.tile, op.time + offset, amount)
                 draft.slots[unit(run, op.tile, op.time + offset)].user = moved if amount > 0 else NONE

@@ -56,6 +56,7 @@ RUN = _record(
     lateness=_REAL,
     overlap=_REAL,
     wait=_REAL,
+    copy_cost=_REAL,
     history_step=_REAL,
     wrap=_REAL,
 )
@@ -69,7 +70,7 @@ OP = _record(
     least_busy=_INT,  # the slots that it takes unless it wraps
     hold=_INT,  # the cycles for which it holds its whole tile
     wraps=_INT,  # the cycle that an access adds as the last of its tile, or else 0
-    hosts=_INT,  # its row in `is_host`, `nearest` and `host_count`
+    hosts=_INT,  # its row in `tile_cost`, `nearest` and `host_count`
     is_fixed=_INT,  # whether its time is pinned
     is_access=_INT,  # whether it is a memory access with a reservation
     has_step=_INT,  # whether `step` is known
@@ -175,7 +176,7 @@ class Draft(Flat):
     distance: Table  # by two tiles
     nearest: Table  # by row of hosts and tile: the hosts, sorted by their distance from that tile
     host_count: Table  # by row of hosts
-    is_host: Table  # by row of hosts and tile
+    tile_cost: Table  # by row of hosts and tile
     next_wire: Table  # by bend, goal and tile: the first wire of a shortest way
     crossings: Table  # by op and wire: how many edges of its net are expected there
     crowding: Table  # by a wire's load: the cost of one more net

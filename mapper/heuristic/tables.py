@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from mapper.heuristic import state
-from mapper.heuristic.state import FROM_BANK, FROM_LINK, FROM_UNIT, NONE, Draft, RouterState
+from mapper.heuristic.state import FROM_BANK, FROM_LINK, FROM_UNIT, NEVER, NONE, Draft, RouterState
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.problem import Problem
 from mapper.machine.resources import CONTENDED, Node, Resource, ResourceGraph, Wire
@@ -51,7 +51,7 @@ def draft_of(problem: Problem, ii: int, seed: int) -> Draft:
         resources.distances,
         _nearest(resources, list(rows), random),
         np.array([len(hosts) for hosts in rows], np.int32),
-        _is_host(problem, list(rows)),
+        _tile_costs(problem, ii, list(rows)),
         _next_wires(resources, wires),
         np.zeros((len(ops), len(wires)), np.int16),
         (1 + TUNING.crowding * np.minimum(fullness, 2) ** 3).astype(np.float32),
@@ -98,7 +98,7 @@ def _run(problem: Problem, ii: int, seed: int) -> Table:
         "reads": resources.first(Resource.READ),
         "registers": resources.first(Resource.REGISTER),
     }
-    tuned = ("detour", "hub", "lateness", "overlap", "wait", "history_step", "wrap")
+    tuned = ("detour", "hub", "lateness", "overlap", "wait", "copy_cost", "history_step", "wrap")
     for name, value in (settings | {name: getattr(TUNING, name) for name in tuned}).items():
         run[name] = value
     return run
@@ -276,11 +276,16 @@ def _nearest(resources: ResourceGraph, rows: list[tuple[int, ...]], random: np.r
     return nearest
 
 
-def _is_host(problem: Problem, rows: list[tuple[int, ...]]) -> Table:
-    is_host = np.zeros((len(rows), len(problem.tiles)), np.uint8)
+def _tile_costs(problem: Problem, ii: int, rows: list[tuple[int, ...]]) -> Table:
+    """Make an op pay for a tile that ops with fewer hosts need, the more so the more they fill it."""
+    costs, demand = np.full((len(rows), len(problem.tiles)), NEVER, np.float32), Counter(problem.hosts)
     for row, hosts in enumerate(rows):
-        is_host[row, list(hosts)] = True
-    return is_host
+        costs[row, list(hosts)] = 0
+        for others, count in demand.items():
+            if len(others) < len(hosts):
+                fullness = count / (len(others) * problem.resources.period(ii))
+                costs[row, list(others)] += TUNING.trespass * fullness**2
+    return costs
 
 
 def _next_wires(resources: ResourceGraph, wires: Table) -> Table:

@@ -106,6 +106,8 @@ class Tuning:
     filling: float = 2.0
     # An access that is the last thing on its tile costs this much, since it closes the links for a cycle more.
     wrap: float = 2.0
+    # A tile costs this much if the ops that have few other hosts would fill it.
+    trespass: float = 3.0
 
     # ---- PathFinder.
 
@@ -113,6 +115,8 @@ class Tuning:
     port_cost: float = 0.25
     # A cycle in a register costs this much. Registers are plentiful until congestion says otherwise.
     register_cost: float = 0.03
+    # A move between registers costs this much, besides its slot of the unit.
+    copy_cost: float = 1.0
     # A route may take so many hops more than the direct way. Wider corridors cost time and found nothing more.
     detour: int = 2
     # Present congestion counts only this much at first, so that the first routes show where the demand is.
