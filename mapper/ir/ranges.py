@@ -67,18 +67,29 @@ def result_range(op: Op, inputs: Sequence[Range]) -> Range:
     return found if found and found.within(every(op.type)) else every(op.type)
 
 
-def local_range(ops: Mapping[int, Op], value: Operand, depth: int = _DEPTH) -> Range:
-    """Give a range that follows from the ops which make a value. It holds whatever the value's predicate."""
+def local_range(
+    ops: Mapping[int, Op], value: Operand, given: Mapping[Operand, Range] | None = None, depth: int = _DEPTH
+) -> Range:
+    """Give a range that follows from the ops which make a value, and from those that are `given` for some values.
+
+    It holds whatever the value's predicate.
+    """
     if isinstance(value, Const):
         return Range(value.signed, value.signed)
+    if given and value in given:
+        return given[value]
     op = ops.get(value.id) if isinstance(value, Ref) and not value.distance and depth else None
     if op is None or op.opcode not in (*_COPIES, "sel", *RESIZES, *_ARITHMETIC):
         return every(value.type)
+
+    def of(operand: Operand) -> Range:
+        return local_range(ops, operand, given, depth - 1)
+
     if op.opcode in _COPIES:
-        return local_range(ops, op.operands[0], depth - 1)
+        return of(op.operands[0])
     if op.opcode == "sel":
-        return _minimum_with_constant(ops, op) or hull(*(local_range(ops, x, depth - 1) for x in op.operands[1:]))
-    return result_range(op, [local_range(ops, operand, depth - 1) for operand in op.operands])
+        return _minimum_with_constant(ops, op) or hull(*map(of, op.operands[1:]))
+    return result_range(op, [of(operand) for operand in op.operands])
 
 
 def largest(emit: Builder, value: Operand) -> int:

@@ -79,6 +79,7 @@ def interface_of(debug: Debug, head: str, parameters: Sequence[Type], result: Ty
     if ways is None:
         return undeclared
 
+    # Each argument of the source takes the next parameters of the IR, and gives them their names and types.
     all_names, types, split = list(undeclared.names), list(undeclared.parameters), []
     free, last = iter(positions), 0 if returned == 0 else -1
     for argument, way in zip(arguments, ways, strict=True):
@@ -87,7 +88,7 @@ def interface_of(debug: Debug, head: str, parameters: Sequence[Type], result: Ty
             types[position] = piece.type
             if argument.name:
                 all_names[position] = argument.name + piece.path
-        if argument.type and (not way or way[0].path):
+        if argument.type and (not way or way[0].path):  # it is passed in pieces, or is empty and not passed at all
             first = taken[0] if taken else last + 1
             fields = [field.path for field in islice(_fields(argument.type, structs, "", 0, 0), len(way))]
             is_reordered = bool(argument.name and way and way[0].type) and fields != [piece.path for piece in way]

@@ -15,7 +15,7 @@ def by_pointer(listing: Listing, function: Definition) -> tuple[str, list[str]]:
     head, body = function.head, function.text.removeprefix(function.head)
     prologue, notes, layout = "", [], DataLayout(listing.text)
     result = re.search(r"(<?\{.*\}>?|\[.*\]|%\S+) (?=@)", head.partition(f"{function.symbol}(")[0])
-    if result:
+    if result:  # a struct that is returned in registers is stored through a new first parameter
         head = f"{head[: result.start()]}void {head[result.end() :]}"
         separator = ", " if function.parameters else ""
         in_registers = layout.shape(result[1]).size
@@ -39,7 +39,7 @@ def by_pointer(listing: Listing, function: Definition) -> tuple[str, list[str]]:
         head = head.replace(parameter, f'ptr {GIVEN if is_given else RETURNED}="{size}" {name}', 1)
         role = "passed by value" if is_given else "returned"
         notes.append(f"Argument {position} points to the struct that is {role}.")
-        if not in_memory:
+        if not in_memory:  # the body expects it in registers
             type = re.sub(r"( [a-z]\w*(\([^()]*\))?)*$", "", parameter.removesuffix(name).strip())
             prologue += f"  {copy} = load {type}, ptr {name}, align 1\n"
             body = _renamed(body, name, copy)

@@ -11,10 +11,10 @@ from xdsl.ir.affine.affine_set import AffineConstraintKind
 
 from mapper.frontend.llvm.intrinsics import extreme
 from mapper.frontend.mlir.flow import Flow, Values
-from mapper.frontend.mlir.intervals import Interval, whole_type
 from mapper.frontend.mlir.operations import attributes_of, counted
 from mapper.frontend.mlir.shapes import times
 from mapper.ir.ops import TRUE, Const, Operand
+from mapper.ir.ranges import Range, every
 from mapper.support.errors import InputError
 
 
@@ -91,7 +91,7 @@ def _combined(emit: Flow, kind: Kind, a: Operand, b: Operand) -> Operand:
     else:
         result = _divided(emit, kind, a, b)
     if kind == Kind.Mod and isinstance(b, Const):
-        emit.intervals.given[result] = Interval(0, b.value - 1)
+        emit.ranges[result] = Range(0, b.value - 1)
     if kind == Kind.Mod or (emit.is_natural(a) and (emit.is_natural(b) or kind not in (Kind.Add, Kind.Mul))):
         emit.naturals.add(result)
     return result
@@ -107,7 +107,7 @@ def _divided(emit: Flow, kind: Kind, a: Operand, b: Operand) -> Operand:
         emit.require("icmp_sle", zero, a)
     if kind == Kind.CeilDiv:
         rounding = emit("sub", b, 1)
-        emit.require("icmp_sle", a, emit("sub", whole_type(a.type).most, rounding))
+        emit.require("icmp_sle", a, emit("sub", every(a.type).most, rounding))
         a = emit("add", a, rounding)
     if isinstance(b, Const) and b.value.bit_count() == 1:
         shift = "lshr" if is_natural else "ashr"

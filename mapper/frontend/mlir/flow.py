@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from mapper.frontend.mlir.intervals import Interval, Intervals, whole_type
 from mapper.frontend.mlir.shapes import Kind, Shapes
 from mapper.ir.cfg_builder import CfgBuilder, Jump
 from mapper.ir.ops import FALSE, TRUE, Arg, Const, Operand, const
+from mapper.ir.ranges import Range, every, local_range
 from mapper.ir.types import I1, Type, bits, is_integer
 from mapper.support import limits
 from mapper.support.errors import InputError
@@ -48,7 +48,7 @@ class Flow(CfgBuilder):
         self.shapes = shapes
         self.loops = 0  # how many loops are open
         self.naturals: set[Operand] = set()  # values that are never negative, unless their arithmetic wraps
-        self.intervals = Intervals(self)
+        self.ranges: dict[Operand, Range] = {}  # of loop indices and remainders
         self._kinds: dict[int, Sequence[Kind]] = {}
 
     def enter(self, label: int) -> None:
@@ -62,7 +62,7 @@ class Flow(CfgBuilder):
             self("assert", self(test, a, b))
 
     def _is_certain(self, test: str, a: Operand, b: Operand) -> bool:
-        left, right = self.intervals.of(a), self.intervals.of(b)
+        left, right = self._range(a), self._range(b)
         match test:
             case "icmp_eq":
                 return a == b
@@ -140,16 +140,17 @@ class Flow(CfgBuilder):
         test, shift = "icmp_ult" if span.is_unsigned else "icmp_slt", None
         may_shift = not isinstance(lower, Const) and not span.is_unsigned and bits(type) >= _WIDE
         length = self._difference(upper, lower)
-        if may_shift and length is not None and 0 < length <= whole_type(type).most:
+        if may_shift and length is not None and 0 < length <= every(type).most:
+            # A tile from `i` to `i + 8` is counted from 0 to 8, so that its trip count is seen to be a constant.
             self.require("icmp_slt", lower, upper)
-            shift, lower, upper = lower, Const(0, type), const(length, type)  # a tile, whose trip count is constant
+            shift, lower, upper = lower, Const(0, type), const(length, type)
 
         def run_body(counter: Operand, carried: Values) -> Values:
             index = self("add", shift, counter) if shift else counter
             if not span.is_unsigned:
                 if self.is_natural(span.lower):
                     self.naturals.add(index)
-                self.intervals.given[index] = self._indices(span)
+                self.ranges[index] = self._indices(span)
             following = body(index, carried)
             if len(following) != len(kinds):
                 raise InputError(f"the loop carries {len(kinds)} values, but its body yields {len(following)}")
@@ -157,6 +158,7 @@ class Flow(CfgBuilder):
 
         def iteration(carried: Values) -> tuple[Operand, Values]:
             following, counter = run_body(carried[0], carried[1:]), self("add", carried[0], step)
+            # The test is against the last value if that is known, and else in a form that cannot overflow.
             if span.last and not shift:
                 again = self("icmp_ne", carried[0], span.last)
             elif LoopRange(lower, upper, step, span.is_unsigned).may_wrap:
@@ -194,14 +196,17 @@ class Flow(CfgBuilder):
 
         return within([], starts)
 
-    def _indices(self, span: LoopRange) -> Interval:
+    def _range(self, value: Operand) -> Range:
+        return local_range(self.known, value, self.ranges, depth=6)
+
+    def _indices(self, span: LoopRange) -> Range:
         """Give the values that the index of a signed loop can have in its body."""
-        least, most = self.intervals.of(span.lower).least, self.intervals.of(span.upper).most - 1
+        least, most = self._range(span.lower).least, self._range(span.upper).most - 1
         if isinstance(span.lower, Const) and isinstance(span.step, Const):
             most -= (most - least) % span.step.signed
         if span.row:
             least, most = max(least, 0), min(most, span.row - 1)
-        return Interval(least, max(least, most))
+        return Range(least, max(least, most))
 
     def is_natural(self, value: Operand) -> bool:
         return value.signed >= 0 if isinstance(value, Const) else value in self.naturals

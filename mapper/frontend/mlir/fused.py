@@ -63,17 +63,18 @@ def names(groups: Sequence[Sequence[Operation]], prefix: str, values: Sequence[O
     if len(groups) == 1:
         return [{f"{prefix}{n}": value for n, value in enumerate(values)}]
     wanted = [(part, *each) for part, group in enumerate(groups) for each in _named(group, prefix)]
-    ways: list[tuple[int, ...]] = [()]  # for each name so far, a position among the values
-    for count, (part, _, is_array) in enumerate(wanted, 1):
+
+    def can_extend(way: tuple[int, ...], position: int) -> bool:
+        part, _, is_array = wanted[len(way)]
+        is_taken = any((other, taken) == (part, position) for (other, _, _), taken in zip(wanted, way, strict=False))
+        can_use_all = len({*way, position}) + len(wanted) - len(way) - 1 >= len(values)
+        return is_array in (None, is_pointer(values[position].type)) and not is_taken and can_use_all
+
+    ways: list[tuple[int, ...]] = [()]  # for each name so far, a position among the values: an earlier one, or the next
+    for _ in wanted:
         checkpoint()
-        ways = [
-            (*way, n)
-            for way in ways
-            for n in range(min(max(way, default=-1) + 2, len(values)))
-            if is_array in (None, is_pointer(values[n].type))
-            and all((other, m) != (part, n) for (other, _, _), m in zip(wanted, way, strict=False))
-            and len({*way, n}) + len(wanted) - count >= len(values)
-        ]
+        positions = ((way, n) for way in ways for n in range(min(max(way, default=-1) + 2, len(values))))
+        ways = [(*way, n) for way, n in positions if can_extend(way, n)]
         ways = ways if len(ways) <= _MOST_WAYS else []  # give up, and refuse below
     if len(ways) != 1:
         raise InputError(f"Neura has fused kernels here, and lost what each '{prefix}N' is; give an earlier stage")

@@ -13,11 +13,11 @@ from mapper.frontend.llvm.intrinsics import extreme
 from mapper.frontend.mlir import arithmetic
 from mapper.frontend.mlir.affine import applied, holds, inputs_of, largest, smallest
 from mapper.frontend.mlir.flow import Arm, LoopRange, Values
-from mapper.frontend.mlir.intervals import whole_type
 from mapper.frontend.mlir.operations import attributes_of, counted, integer_of, listed, only_block, split
 from mapper.frontend.mlir.reader import Handler, Reader
 from mapper.frontend.mlir.types import layout_of
 from mapper.ir.ops import Const, Operand, const
+from mapper.ir.ranges import every
 from mapper.ir.types import I1, I32, Type
 from mapper.support.errors import InputError
 
@@ -171,7 +171,7 @@ def _reduction(kind: Attribute, type: Type) -> tuple[str, Operand]:
         raise InputError(f"the reduction {kind} cannot be mapped; name one of {', '.join(_REDUCTIONS)}")
     name, start = _REDUCTIONS[name]
     if isinstance(start, str):
-        start = whole_type(type).most if start == "max" else whole_type(type).least
+        start = every(type).most if start == "max" else every(type).least
     return f"arith.{name}", arithmetic.number(start, type)
 
 

@@ -123,6 +123,7 @@ def _repeated(reader: Reader, op: Operation, nest: counters.Nest, inputs: Sequen
     reader.values |= {inner: reader.values[outer] for inner, outer in passed if outer in reader.values}
     known = {f"{fused.INPUT}{n}": reader.values[value] for n, value in enumerate(inputs) if value in reader.values}
     kinds = [value.type for value in (*block.args[len(inputs) :], *op.results)]
+    # The nest carries the iteration arguments, and then the results, which need a first value too.
     firsts = [
         starts[n] if n < len(starts) and starts[n].type == type else Const(0, type)
         for n, type in enumerate(reader.types.of(x.type) for x in op.results)

@@ -28,6 +28,8 @@ class Live:
 
 
 class Crossings:
+    """The values that go into a region (`ins`) and come out of it (`outs`). A *slot* is a local variable's memory."""
+
     def __init__(self, function: Definition, region: Region, statement: Statement, types: dict[str, str]) -> None:
         self.region, self.types, self.debug = region, types, statement.debug
         inside, rest = region.instructions, region.rest
