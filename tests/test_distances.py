@@ -9,6 +9,7 @@ from itertools import combinations, count
 
 import pytest
 
+from mapper.analysis import integer_sets
 from mapper.analysis.distances import Distances
 from mapper.ir.opcodes import is_access
 from tests.nest_text import parse_nest
@@ -81,3 +82,11 @@ def test_no_distance_is_claimed_to_be_longer_than_it_is(seed):
     found = claims(stream(outside, 0, 2), *inner, stream(outside, 0, 2))
     assert found
     assert [(claimed, true) for claimed, true in found if claimed is None or claimed > true] == []
+
+
+def test_a_question_that_runs_out_of_work_at_any_point_gets_the_cautious_answer(monkeypatch):
+    answers = []
+    for operations in range(1, 1400):
+        monkeypatch.setattr(integer_sets, "_MOST_OPERATIONS", operations)
+        answers.append(integer_sets.least_distance.__wrapped__("d = 2 * a1 + 3 and 0 <= a1 < 9"))
+    assert set(answers) == {0, 3}

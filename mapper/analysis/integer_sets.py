@@ -37,6 +37,7 @@ def least_distance(condition: str) -> int | None:
         if "d =" not in condition:
             return None if points.is_empty() else 0
         least = points.dim_min_val(0)
+        _THREAD.context.reset_operations()  # isl counts the printing of the answer as work too
         return None if least.is_nan() else int(least.to_python())
     except islpy.Error:  # the question is too hard, so the cautious answer stands
         return 0
