@@ -2,6 +2,7 @@
 
 import pytest
 
+import mapper
 from mapper.ir.cfg_builder import CfgBuilder
 from mapper.ir.ops import Arg, Signature
 from mapper.ir.requirements import MOST_STEPS, WORD_RANGE, Requirement
@@ -148,3 +149,14 @@ def test_a_counter_that_wraps_before_its_loop_ends_overflows():
 )
 def test_what_is_neither_an_index_nor_a_counter_may_wrap(body):
     assert holds(NO_OVERFLOW, f"unsigned kernel(unsigned x, unsigned *a) {{ {body} }}", 2**31 - 1, 16)
+
+
+def test_a_byte_that_is_said_to_begin_a_word_is_read_from_where_it_really_is():
+    text = """define i32 @kernel(ptr %p) {
+      %byte = load i8, ptr %p, align 4
+      %word = zext i8 %byte to i32
+      ret i32 %word
+    }"""
+    result = mapper.map_kernel(text, "4x4", format="ll", relax=["on_word"], workers=1)
+    run = result.run("&memory+3B", memory=[0x04030201])
+    assert (run.value, [each.kind for each in run.failed_requirements]) == (4, ["aligned"])

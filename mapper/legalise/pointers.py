@@ -52,7 +52,7 @@ def in_word_pointers(function: Function, has_wide_words: bool) -> Function:
 def trusts_alignment(function: Function) -> bool:
     """Say whether some access is known to be aligned only because the source says so."""
     phases = _Phases(function)
-    sized = (op for op in function.ops if min(op.size, op.align) > 1)
+    sized = (op for op in function.ops if op.size and op.align > 1)  # even a byte may be said to begin a word
     return any(isinstance(phases.of(op.operands[-1]), Unknown) for op in sized)
 
 
