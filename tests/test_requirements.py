@@ -159,4 +159,5 @@ def test_a_byte_that_is_said_to_begin_a_word_is_read_from_where_it_really_is():
     }"""
     result = mapper.map_kernel(text, "4x4", format="ll", relax=["on_word"], workers=1)
     run = result.run("&memory+3B", memory=[0x04030201])
-    assert (run.value, [each.kind for each in run.failed_requirements]) == (4, ["aligned"])
+    assert run.value == 4
+    assert list(run.failed_requirements) == [str(ALIGNED)]
