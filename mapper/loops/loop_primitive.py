@@ -26,6 +26,13 @@ class LoopPrimitive(Primitive):
     def rewrite(self, loop: Loop, variant: Variant) -> Iterable[Item]:
         """Give the items that take the loop's place. New ops come from `variant.nest.builder()`."""
 
+    def copies(self, loop: Loop, nest: Nest) -> int:
+        """Count the copies of this loop's body that the rewrite leaves."""
+        return 1
+
+    def added_ops(self, nest: Nest) -> int:
+        return sum((self.copies(loop, nest) - 1) * len(loop.defined) for loop in nest.loops_labelled(self.loop))
+
     def obstacle(self, variant: Variant) -> str | None:
         obstacles = [self.obstacle_at(loop, variant) for loop in variant.nest.loops_labelled(self.loop)]
         if None in obstacles:
@@ -45,7 +52,7 @@ def innermost_labels(nest: Nest) -> Iterator[int]:
 
 
 def reversal(pair: tuple[Op, Op] | None) -> str | None:
-    """Word the obstacle that a pair of accesses is, if one was found."""
+    """Say that the order of these two accesses would change, or give None if there is no such pair."""
     if pair is None:
         return None
     first, second = (f"the {op.opcode} on line {op.line}" if op.line else f"a {op.opcode}" for op in pair)

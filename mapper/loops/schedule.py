@@ -39,7 +39,7 @@ class Primitive(ABC):
     enables_more: ClassVar[bool] = False  # whether applying one can add to the `choices`
 
     def __str__(self) -> str:
-        """An argument that has a default is given by its name, or left out if it has that value."""
+        """Spell it as a call. An argument that has a default is given by name, or left out if it has that value."""
         arguments = []
         for parameter in fields(self):
             value = getattr(self, parameter.name)
@@ -64,6 +64,7 @@ class Primitive(ABC):
         return ()
 
     def applied(self, variant: "Variant") -> "Variant":
+        """Give the variant with its nest transformed. Override this to change more of it than the nest."""
         return replace(variant, nest=self.transform(variant))
 
     def added_ops(self, nest: Nest) -> int:
@@ -155,7 +156,7 @@ class Variant:
         return replace(primitive.applied(self), schedule=(*self.schedule, primitive), untiled=untiled)
 
     def _continues_step(self, primitive: Primitive) -> bool:
-        """A primitive that is not legal yet begins a new step, since the clean-up may make it so."""
+        """Say whether a primitive joins the current step. One that is not legal yet waits for the clean-up."""
         is_alike = type(primitive) is type(self.schedule[-1]) and not primitive.stands_alone
         return is_alike and primitive.obstacle(self) is None
 

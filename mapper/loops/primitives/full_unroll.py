@@ -25,16 +25,12 @@ class FullUnroll(LoopPrimitive):
         return None if constant_trips(loop, variant.nest.builder()) else "its trip count is not a constant"
 
     def rewrite(self, loop: Loop, variant: Variant) -> Iterator[Item]:
-        emit = variant.nest.builder()
-        return straight_code(loop, constant_trips(loop, emit) or 1, emit)
+        return straight_code(loop, self.copies(loop, variant.nest), variant.nest.builder())
 
-    def added_ops(self, nest: Nest) -> int:
-        emit = nest.builder()
-        return sum(
-            ((constant_trips(loop, emit) or 1) - 1) * len(loop.defined) for loop in nest.loops_labelled(self.loop)
-        )
+    def copies(self, loop: Loop, nest: Nest) -> int:
+        return constant_trips(loop, nest.builder()) or 1
 
     @classmethod
     def tidied(cls, variant: Variant) -> Variant:
-        """The bounds of the loops inside may have become constants."""
+        """Clean up, and count the inner loops anew, since their bounds may have become constants."""
         return variant.cleaned_up().then("counters", canonical_counts).cleaned_up()

@@ -56,20 +56,19 @@ class Jam(LoopPrimitive):
         return next(filter(None, obstacles), None)
 
     def rewrite(self, loop: Loop, variant: Variant) -> Iterable[Item]:
-        nest, copies = variant.nest, copies_of(loop, variant.nest, self.factor)
+        nest, copies = variant.nest, self.copies(loop, variant.nest)
         if copies == 1:
             return [loop]
         shape = shape_of(loop, nest, self.skew)
         assert not isinstance(shape, str)
         return Jammer(loop, nest, copies, variant.grouping, shape, self.skew).items()
 
-    def added_ops(self, nest: Nest) -> int:
-        loops = nest.loops_labelled(self.loop)
-        return sum((copies_of(loop, nest, self.factor) - 1) * len(loop.defined) for loop in loops)
+    def copies(self, loop: Loop, nest: Nest) -> int:
+        return copies_of(loop, nest, self.factor)
 
     @classmethod
     def said(cls, primitives: Sequence[Self], nest: Nest) -> str:
         (jam,) = primitives
         loop = nest.loops_labelled(jam.loop)[0]
-        saying = f"line {loop.line} unrolled and jammed by {copies_of(loop, nest, jam.factor)}"
+        saying = f"line {loop.line} unrolled and jammed by {jam.copies(loop, nest)}"
         return f"{saying} with a skew of {jam.skew}" if jam.skew else saying

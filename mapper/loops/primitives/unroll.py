@@ -39,20 +39,19 @@ class Unroll(LoopPrimitive):
 
     def rewrite(self, loop: Loop, variant: Variant) -> Iterable[Item]:
         nest = variant.nest
-        copies = copies_of(loop, nest, self.factor)
+        copies = self.copies(loop, nest)
         if copies == 1:
             return [loop]
         repeats_loads = has_sums(loop, nest) and not _walks_bytes(loop, nest)
         return Unroller(loop, nest, copies, variant.grouping, repeats_loads).items()
 
-    def added_ops(self, nest: Nest) -> int:
-        loops = nest.loops_labelled(self.loop)
-        return sum((copies_of(loop, nest, self.factor) - 1) * len(loop.defined) for loop in loops)
+    def copies(self, loop: Loop, nest: Nest) -> int:
+        return copies_of(loop, nest, self.factor)
 
     @classmethod
     def said(cls, primitives: Sequence[Self], nest: Nest) -> str:
         loops = [nest.loops_labelled(each.loop)[0] for each in primitives]
-        factors = [copies_of(loop, nest, each.factor) for loop, each in zip(loops, primitives, strict=True)]
+        factors = [each.copies(loop, nest) for loop, each in zip(loops, primitives, strict=True)]
         if len(set(factors)) == 1 and len(loops) == sum(loop.is_innermost for loop in loops_of(nest.body)):
             return f"unrolled by {factors[0]}"
         return ", ".join(f"line {loop.line} unrolled by {factor}" for loop, factor in zip(loops, factors, strict=True))
