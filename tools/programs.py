@@ -13,8 +13,8 @@ from mapper.batch.names import TABLE
 from mapper.batch.plot import Plot, count_on, styled, text
 from mapper.dfg.graph.finish import TargetContext
 from mapper.dfg.prepare import prepared_function
+from mapper.optimiser.first_variant import first_variant
 from mapper.optimiser.request import Request
-from mapper.optimiser.variants import first_variant
 from mapper.result.cycles import arithmetic_of
 from mapper.sim.inputs import example_arguments, parse_values
 from mapper.targets import TARGETS

@@ -14,6 +14,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from mapper.analysis.context import analyses_of
+from mapper.analysis.independent_loops import independent_loops
 from mapper.analysis.instances import Instance
 from mapper.analysis.nest_values import NestValues, depth_shared
 from mapper.analysis.relation import MOST_QUESTIONS, ONE_PAIR, Generality, any_direction
@@ -101,8 +102,10 @@ class Distances:
         here, there = self.values.positions[first], self.values.positions[second]
         shared = depth_shared(here.loops, there.loops)
         deepest = shared if here.path < there.path else shared - 1  # at depth `shared`, both are in one iteration
-        least = None
+        least, independent = None, independent_loops(self.ops[first], self.ops[second], self.values)
         for depth in range(deepest, -1, -1):
+            if any(loop.rules_out(depth) for loop in independent):
+                continue
             found = self._answer(first, second, depth, kind, generality)
             if found is None or (least is not None and found >= least):
                 continue

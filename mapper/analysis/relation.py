@@ -11,6 +11,7 @@ from itertools import product
 from math import gcd
 
 from mapper.analysis.arrays import Arrays
+from mapper.analysis.independent_loops import independent_loops
 from mapper.analysis.instances import LARGEST_FACTOR, Instance
 from mapper.analysis.integer_sets import ALWAYS, NEVER, Linear, least_distance, spelt
 from mapper.analysis.nest_values import NestValues
@@ -68,7 +69,13 @@ class DependenceRelation:
 
         The iterations of the other loops are related as `direction` says.
         """
-        return self.distance(first, second, depth, direction) is not None
+        independent = independent_loops(first, second, self.values)
+
+        def within_what_is_known(ours: Instance, theirs: Instance) -> list[str]:
+            known = "".join(f" and ({each.allows(ours, theirs)})" for each in independent)
+            return [f"({way}){known}" for way in direction(ours, theirs)]
+
+        return self.distance(first, second, depth, within_what_is_known if independent else direction) is not None
 
     def distance(
         self, first: Op, second: Op, depth: int, direction: Direction, generality: Generality = ONE_PAIR

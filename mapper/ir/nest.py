@@ -41,6 +41,7 @@ class Loop:
     # A schedule calls the loops `L1`, `L2`, and so on. The copies of a loop share its label.
     label: int = field(default=0, compare=False)
     identity: object = field(default_factory=object, compare=False)  # tells it from the others, and survives `replace`
+    chance: float = field(default=1.0, compare=False)  # that its guard holds, where that cannot be computed
 
     @property
     def is_innermost(self) -> bool:
@@ -120,7 +121,7 @@ def substituted(items: Iterable[Item], new: Callable[[Operand], Operand]) -> tup
             return Guarded(item.op if operands == item.op.operands else item.op.reading(operands), guard)
         phis = tuple(phi.reading(map(new, phi.operands)) for phi in item.phis)
         again = guard_of(map(new, item.again))
-        return Loop(guard, phis, substituted(item.body, new), again, item.trips, item.line, item.label)
+        return replace(item, guard=guard, phis=phis, body=substituted(item.body, new), again=again, identity=object())
 
     return tuple(map(changed, items))
 

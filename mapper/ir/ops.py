@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mapper.ir.quotes import Spot
 from mapper.ir.requirements import Kind
@@ -48,6 +49,18 @@ def is_name(text: str) -> bool:
     return 0 < len(text) <= 256 and text.isprintable()
 
 
+class Independence(NamedTuple):
+    """The fact that the iterations of a loop around an access do not depend on each other through memory.
+
+    Take two accesses in one run of that loop, of which one is a store. If both have this fact with the same `family`,
+    they touch no common byte unless they are in the same iteration and of the same `copy`.
+    """
+
+    loop: int  # its label
+    family: int = 0  # tells the copies apart that jamming has made of the whole loop
+    copy: int = 0  # tells the copies apart that unrolling has made of its body
+
+
 @dataclass(frozen=True, slots=True)
 class Op:
     id: int
@@ -62,6 +75,7 @@ class Op:
     also: tuple[Spot, ...] = field(default=(), compare=False)  # its other lines: in headers, calls and fused ops
     size: int = 0  # the bytes that an access through a byte pointer touches; 0 if it touches one whole word
     align: int = 0  # a number of bytes that the address of such an access is a multiple of
+    independence: tuple[Independence, ...] = ()  # for an access of a nest: what its address need not show
 
     @property
     def label(self) -> str:
@@ -97,6 +111,7 @@ class Op:
             self.also,
             self.size,
             self.align,
+            self.independence,
         )
 
     def __str__(self) -> str:

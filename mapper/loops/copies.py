@@ -9,6 +9,7 @@ from mapper.ir.opcodes import OPCODES, is_pure
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.rewrite import Builder
 from mapper.loops.counters import step_of
+from mapper.loops.independence import in_copy
 
 
 class Copy:
@@ -18,8 +19,13 @@ class Copy:
     the ids of the loads that may run even if the source has no iteration for this copy.
     """
 
-    def __init__(self, loop: Loop, emit: Builder, previous: "Copy | None", repeatable: Collection[int] = ()) -> None:
+    def __init__(
+        self, loop: Loop, emit: Builder, previous: "Copy | None", copies: int, repeatable: Collection[int] = ()
+    ) -> None:
         self.emit, self.previous, self.repeatable = emit, previous, repeatable
+        self.number: int = previous.number + 1 if previous else 0
+        self.copies, self.label = copies, loop.label
+        self.inner_labels = {each.label for each in loops_of(loop.body)}
         self.carried = {phi.id: phi.operands[1] for phi in loop.phis}
         self.ids = {id: emit.fresh_id() for id in loop.defined if id not in self.carried}
         self.names: dict[int, Operand] = {id: Ref(new, loop.defined[id].type) for id, new in self.ids.items()}
@@ -33,7 +39,8 @@ class Copy:
         return self.names.get(operand.id, operand)
 
     def op(self, op: Op) -> Op:
-        copy = replace(op, id=self.ids[op.id], operands=tuple(map(self, op.operands)))
+        independence = in_copy(op, self.label, self.inner_labels, self.number, self.copies)
+        copy = replace(op, id=self.ids[op.id], operands=tuple(map(self, op.operands)), independence=independence)
         self.emit.known[copy.id] = copy
         return copy
 

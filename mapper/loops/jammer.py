@@ -5,6 +5,7 @@ It covers the ranges of all copies, and each copy is guarded by its own.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, drained, guard_of
@@ -53,7 +54,7 @@ class Jammer(Unroller):
         body = self._joined(loop.body, copies, guards)
         phis = [copy.op(phi) for copy in copies for phi in loop.phis if copy is first or phi is not count.phi]
         guard, again = guard_of(map(first, loop.guard)), guard_of(map(first, loop.again))
-        return Loop(guard, tuple(phis), tuple(body), again, loop.trips, loop.line, loop.label)
+        return replace(loop, guard=guard, phis=tuple(phis), body=tuple(body), again=again)
 
     def _widened(self, loop: Loop, count: Count, drift: Drift, copies: list[Copy], guards: list[Guard]) -> list[Item]:
         emit, step = self.emit, count.step

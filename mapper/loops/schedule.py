@@ -11,12 +11,14 @@ from typing import Annotated, ClassVar, Self, TypeVar
 from mapper.analysis.trips import with_true_trips
 from mapper.ir.graph import Graph
 from mapper.ir.nest import Nest
+from mapper.ir.ops import Independence
 from mapper.ir.verifier import verified
 from mapper.loops.cleanup.comparisons import fold_comparisons
 from mapper.loops.cleanup.forward import forward
 from mapper.loops.cleanup.hoist import hoist
 from mapper.loops.cleanup.offsets import split_offsets
 from mapper.loops.cleanup.subexpressions import cleaned
+from mapper.loops.independence import keeping_independence
 from mapper.loops.reassociate import Grouping
 from mapper.support import limits
 from mapper.support.errors import InputError
@@ -66,6 +68,10 @@ class Primitive(ABC):
     def applied(self, variant: "Variant") -> "Variant":
         """Give the variant with its nest transformed. Override this to change more of it than the nest."""
         return replace(variant, nest=self.transform(variant))
+
+    def keeps(self, fact: Independence) -> bool:
+        """Say whether a loop that was known to be independent still is. That is so unless loops change places."""
+        return True
 
     def added_ops(self, nest: Nest) -> int:
         """Estimate the ops that it adds, so that a nest which would be too large is refused before it is made."""
@@ -153,7 +159,9 @@ class Variant:
 
     def _applying(self, primitive: Primitive) -> "Variant":
         untiled = (self.untiled or self.nest) if primitive.is_tiling else None
-        return replace(primitive.applied(self), schedule=(*self.schedule, primitive), untiled=untiled)
+        applied = primitive.applied(self)
+        nest = keeping_independence(applied.nest, lambda op, fact: primitive.keeps(fact))
+        return replace(applied, nest=nest, schedule=(*self.schedule, primitive), untiled=untiled)
 
     def _continues_step(self, primitive: Primitive) -> bool:
         """Say whether a primitive joins the current step. One that is not legal yet waits for the clean-up."""

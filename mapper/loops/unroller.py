@@ -82,12 +82,12 @@ class Unroller:
         return max(1, (self.loop.trips + (self.factor - 1) / 2) / self.factor)
 
     def _first_copy(self) -> Copy:
-        copy = Copy(self.loop, self.emit, None, self.repeatable)
+        copy = Copy(self.loop, self.emit, None, self.factor, self.repeatable)
         copy.names |= {id: phi.ref for id, phi in self.phis.items()}
         return copy
 
     def _further_copy(self, number: int, previous: Copy, exists: Guard) -> Copy:
-        copy = Copy(self.loop, self.emit, previous, self.repeatable)
+        copy = Copy(self.loop, self.emit, previous, self.factor, self.repeatable)
         copy.exists = exists
         for id, step in self.steps.items():
             counter = self.phis[id].ref

@@ -12,8 +12,8 @@ from mapper.ir.cfg import Function
 from mapper.ir.nest import Loop
 from mapper.ir.ops import Const, Op
 from mapper.ir.rewrite import relaxing
+from mapper.optimiser.first_variant import first_variant
 from mapper.optimiser.request import Request
-from mapper.optimiser.variants import first_variant
 
 _FEW_TRIPS = 8  # a loop of unknown length is expected to make at least so many iterations
 

@@ -9,6 +9,7 @@ from mapper.ir.cfg import Function
 from mapper.ir.graph import Candidate
 from mapper.ir.nest import Nest, loops_of
 from mapper.loops.notation import parsed
+from mapper.optimiser.first_variant import first_variant
 from mapper.optimiser.graphs import made_from
 from mapper.optimiser.lowered import Lowered
 from mapper.optimiser.optimise import optimised
@@ -16,7 +17,7 @@ from mapper.optimiser.request import Request
 from mapper.optimiser.splitting import Splitter
 from mapper.optimiser.tiling.rows import advice_on_rows
 from mapper.optimiser.tiling.space import TilingSpace
-from mapper.optimiser.variants import first_variant, variants_of
+from mapper.optimiser.variants import variants_of
 
 
 def as_scheduled(function: Function, context: TargetContext, request: Request) -> Lowered:

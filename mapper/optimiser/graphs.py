@@ -18,6 +18,7 @@ from mapper.legalise.coalesce import coalesce
 from mapper.legalise.repeat import repeat_loads
 from mapper.loops.cleanup.pointers import share_pointers
 from mapper.loops.cleanup.single_trips import without_single_trips
+from mapper.loops.independence import keeping_independence
 from mapper.loops.reassociate import reassociate
 from mapper.loops.schedule import Steps, Variant, spelt
 from mapper.machine import cost
@@ -35,7 +36,7 @@ def made_from(variant: Variant, context: TargetContext, is_loaded: bool = False)
     """Finish a variant's nest and flatten it into a graph. With `is_loaded`, each launch pays for loading it."""
     variant = variant.then("single-trips", without_single_trips).then("pointers", share_pointers)
     if any(op.size for op in variant.nest.by_id.values()):
-        variant = variant.then("coalesce", coalesce).cleaned_up()
+        variant = variant.then("coalesce", _in_whole_words).cleaned_up()
         variant = variant.then("pointers", share_pointers).then("repeat", repeat_loads)
     grouping = variant.grouping
     variant = variant.then("regroup", lambda nest: reassociate(nest, grouping))
@@ -51,6 +52,11 @@ def made_from(variant: Variant, context: TargetContext, is_loaded: bool = False)
         schedule=spelt(variant.schedule),
     )
     return Made(candidate, (*variant.steps, *graphs.items()))
+
+
+def _in_whole_words(nest: Nest) -> Nest:
+    """Iterations that touch different bytes may share a word, so their accesses no longer count as independent."""
+    return coalesce(keeping_independence(nest, lambda op, _: not op.size))
 
 
 def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Graph]]:
@@ -70,9 +76,9 @@ def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Grap
 def _knows_more_than_its_graph(nest: Nest) -> bool:
     """Say whether the dependence test on the nest can see more than that on its flattened graph.
 
-    It cannot if the nest has just one loop, which holds all accesses, and no `ranges`.
+    It cannot if the nest has just one loop, which holds all accesses, and no further facts.
     """
     loops = list(loops_of(nest.body))
-    if len(loops) != 1 or nest.ranges:
+    if len(loops) != 1 or nest.ranges or any(op.independence for op in nest.by_id.values()):
         return True
     return any(is_access(op) and op.id not in loops[0].defined for op in nest.by_id.values())

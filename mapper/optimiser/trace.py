@@ -11,10 +11,11 @@ from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.nest import Nest
 from mapper.loops.notation import parsed
+from mapper.optimiser.first_variant import first_variant
 from mapper.optimiser.graphs import Made, made_from
 from mapper.optimiser.optimise import optimised
 from mapper.optimiser.request import Request
-from mapper.optimiser.variants import first_variant, variants_of
+from mapper.optimiser.variants import variants_of
 
 Form = Function | Nest | Graph
 

@@ -1,45 +1,14 @@
 """The variants of a nest from which tiling starts: its loops in each legal order, with or without promotion."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from math import prod
 
-from mapper.ir.cfg import Function
-from mapper.ir.nest import Item, Loop, Nest, loops_of
-from mapper.ir.verifier import verified
-from mapper.loops.cleanup.comparisons import fold_comparisons
-from mapper.loops.cleanup.hoist import hoist
-from mapper.loops.cleanup.rotate import rotate
-from mapper.loops.cleanup.single_trips import without_single_trips
-from mapper.loops.cleanup.speculate import make_divisions_safe
-from mapper.loops.cleanup.subexpressions import cleaned
-from mapper.loops.counters import canonical_counts, constant_trips
 from mapper.loops.primitives.carry import Carry
 from mapper.loops.primitives.distribute import Distribute
 from mapper.loops.primitives.fuse import Fuse
 from mapper.loops.primitives.interchange import Interchange
 from mapper.loops.primitives.promote import Promote
-from mapper.loops.reassociate import Grouping
 from mapper.loops.schedule import Variant
-from mapper.loops.structure import TripGuesses, structure
 from mapper.optimiser.request import Request
-
-_IN_A_KERNEL = TripGuesses(alone=64, nested=12)
-_IN_A_PROGRAM = TripGuesses(alone=256, nested=32)  # with --split, which is meant for whole programs
-
-
-def first_variant(function: Function, request: Request) -> Variant:
-    """Give the nest of a prepared function, as every schedule finds it. Its loops have their labels."""
-    nest = cleaned(verified("structure", structure(function, _IN_A_PROGRAM if request.split else _IN_A_KERNEL)))
-    grouping, typical = Grouping(request.fast_math), dict(request.typical)
-    variant = Variant(nest, steps=(("structure", nest),), grouping=grouping, typical=typical)
-    variant = variant.then("speculate", make_divisions_safe).cleaned_up()
-    variant = variant.then("rotate", rotate).cleaned_up()
-    variant = variant.then("counters", canonical_counts).then("single-trips", without_single_trips)
-    variant = variant.then("certain", fold_comparisons).then("hoist", hoist)
-    nest = _with_long_loops(variant.nest) if request.split else variant.nest
-    variant = replace(variant, nest=nest.labelled()).recounted()
-    return replace(variant, steps=(*variant.steps, ("labels", variant.nest)))
 
 
 def variants_of(first: Variant, request: Request) -> list[Variant]:
@@ -75,16 +44,3 @@ def _in_registers(variant: Variant) -> list[Variant]:
     carried = variant.everywhere(Carry)
     promoted = carried.everywhere(Promote)
     return [promoted] if promoted.nest is carried.nest else [carried, promoted]
-
-
-def _with_long_loops(nest: Nest) -> Nest:
-    """Guess that a loop is as long as one that stands alone, if it has only short loops of known length inside."""
-    emit = nest.builder()
-
-    def change(loop: Loop, depth: int) -> list[Item]:
-        inside = prod(constant_trips(each, emit) or 0 for each in loops_of(loop.body))  # 0 if any length is unknown
-        if depth == 0 and constant_trips(loop, emit) is None and 0 < inside <= _IN_A_PROGRAM.nested:
-            return [replace(loop, trips=_IN_A_PROGRAM.alone)]
-        return [loop]
-
-    return nest.with_loops(change)

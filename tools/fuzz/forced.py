@@ -11,11 +11,12 @@ from mapper.loops.loop_primitive import innermost_labels
 from mapper.loops.notation import kinds
 from mapper.loops.primitives.slide import Slide
 from mapper.loops.schedule import Label
+from mapper.optimiser.first_variant import first_variant
 from mapper.optimiser.graphs import made_from
 from mapper.optimiser.request import Request
 from mapper.optimiser.tiling.primitives import tiled, unrolled_ops
 from mapper.optimiser.tiling.space import TilingSpace
-from mapper.optimiser.variants import first_variant, variants_of
+from mapper.optimiser.variants import variants_of
 
 _SCHEDULED = 0.3  # the share of the cases that also try a schedule which a user might give
 _MOST_OPS = 140  # of a tiling, before what its copies share is taken out

@@ -184,7 +184,8 @@ def _build_op(scope: Scope, item: Guarded, moment: int, index: int) -> None:
         if op.id in scope.facts.geps_of_shared_pointers:
             gates.geps_of_shared_pointers.add(value)
     else:
-        value = gates.copy_of(replace(op, origin=op.id), _gated_operands(scope, op, operands, conditions))
+        access = replace(op, origin=op.id, independence=())
+        value = gates.copy_of(access, _gated_operands(scope, op, operands, conditions))
     scope.values[op.id] = value
     if not is_steady:
         scope.moment_of[op.id] = moment

@@ -16,7 +16,7 @@ from mapper.analysis.context import analyses_of
 from mapper.analysis.instances import Instance
 from mapper.ir.nest import Guarded, Item, Loop, Nest, guard_of, loops_of
 from mapper.ir.opcodes import OPCODES
-from mapper.ir.ops import Ref
+from mapper.ir.ops import Independence, Ref
 from mapper.loops.counters import canonical_count, why_not_plainly_counted
 from mapper.loops.loop_primitive import LoopPrimitive, reversal
 from mapper.loops.schedule import Label, Variant
@@ -66,6 +66,10 @@ class Interchange(LoopPrimitive):
         index = outer.body.index(inner)
         swapped = replace(outer, guard=(), body=(*outer.body[:index], *work, *outer.body[index + 1 :]))
         yield replace(inner, guard=guard_of((*outer.guard, *inner.guard)), body=(*counting, swapped))
+
+    def keeps(self, fact: Independence) -> bool:
+        """The loop that moves outwards may take over dependences that the other carried."""
+        return fact.loop != self.inner
 
     @classmethod
     def tidied(cls, variant: Variant) -> Variant:

@@ -74,7 +74,7 @@ def _in_register(loop: Loop, store: Op, accesses: set[int], emit: Builder) -> tu
     stored, address = store.operands
     emit.follow(store.line, store.also)
     first = emit.load(address, stored.type, store.size, store.align)
-    (before,) = drained(emit, loop.guard)
+    before = Guarded(replace(emit.made.pop(), independence=store.independence), loop.guard)
     phi = Ref(emit.fresh_id(), stored.type)
     current: Operand = phi
     body: list[Item] = []
