@@ -208,7 +208,9 @@ def test_several_pragmas_need_a_choice_and_one_that_is_switched_off_is_none():
         ("clang loop vectorize_width(4) unroll_count(2)", 2, "'vectorize_width(4)' in '#pragma clang loop"),
         ("unroll 1000", 256, "unrolled by the limit of 256"),
         ("clang loop vectorize(enable)", None, "on line 3 has no effect"),
-        ("omp parallel for", None, "'#pragma omp parallel for' on line 3 has no effect"),
+        ("omp parallel for", None, ""),
+        ("omp taskloop", None, "'#pragma omp taskloop' on line 3 has no effect"),
+        ("clang loop vectorize(assume_safety) unroll_count(2)", 2, ""),
         ("HLS pipeline II=1", None, "on line 3 has no effect"),
     ],
 )

@@ -1,12 +1,22 @@
 """The branching form: blocks of ops in SSA form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 from mapper.ir.ops import Op, Signature
 from mapper.ir.rewrite import Rewriter, Rule, needed
+
+
+@dataclass(frozen=True)
+class Promise:
+    """The source's word that the iterations of a loop do not depend on each other through memory."""
+
+    private: tuple[str, ...] = ()  # the kernel's own arrays that it leaves out, since each iteration may have a copy
+    # If it only allows vector code: the header of the loop whose body that code would be. It is the loop itself, or the
+    # innermost that is collapsed with it. None if the iterations may run in any order.
+    vectorised: int | None = None
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,7 @@ class Block:
     ops: tuple[Op, ...]
     predecessors: tuple[int, ...]
     successors: tuple[int, ...]
+    promise: Promise | None = None  # only on a loop's header
 
     @property
     def phis(self) -> tuple[Op, ...]:
@@ -53,6 +64,10 @@ class Function:
     @cached_property
     def by_label(self) -> dict[int, Block]:
         return {block.label: block for block in self.blocks}
+
+    def with_promises(self, by_header: Mapping[int, Promise]) -> Self:
+        blocks = (replace(b, promise=by_header[b.label]) if b.label in by_header else b for b in self.blocks)
+        return replace(self, blocks=tuple(blocks))
 
     def rewritten(self, rule: Rule) -> Self:
         rewriter = Rewriter(self.ops, rule)

@@ -20,9 +20,16 @@ class TripGuesses(NamedTuple):
 
 
 def structure(function: Function, trips: TripGuesses) -> Nest:
-    """Turn a function into a nest. The header of each of its loops must have one entry and one latch."""
+    """Turn a function into a nest. The header of each of its loops must have one entry and one latch.
+
+    A loop whose header says more of it gets a provisional label, by which it can be found after the clean-ups.
+    """
     items, _ = _Structurer(function, trips).region(loop_tree(function), depth=0)
     return Nest(function.signature, tuple(items))
+
+
+def provisional_label(header: Block) -> int:
+    return header.label + 1 if header.promise else 0
 
 
 class _Structurer:
@@ -63,7 +70,8 @@ class _Structurer:
         again = exits.pop((header.predecessors[1], header.label))
         is_nested = depth > 0 or any(isinstance(item, Loop) for item in body)
         trips = self.trips.nested if is_nested else self.trips.alone
-        return Loop(guard, header.phis, tuple(body), again, trips, header.terminator.line), exits
+        loop = Loop(guard, header.phis, tuple(body), again, trips, header.terminator.line, provisional_label(header))
+        return loop, exits
 
     def _block(self, block: Block, guard: Guard, incoming: dict[int, Guard]) -> Iterator[Item]:
         """Give a block's items. `incoming` has the guards of the edges into it, and is empty for a loop's header."""

@@ -15,7 +15,8 @@ from mapper.loops.cleanup.subexpressions import cleaned
 from mapper.loops.counters import canonical_counts, constant_trips
 from mapper.loops.reassociate import Grouping
 from mapper.loops.schedule import Variant
-from mapper.loops.structure import TripGuesses, structure
+from mapper.loops.structure import TripGuesses, provisional_label, structure
+from mapper.optimiser.promises import with_promise
 from mapper.optimiser.request import Request
 
 _IN_A_KERNEL = TripGuesses(alone=64, nested=12)
@@ -32,8 +33,21 @@ def first_variant(function: Function, request: Request) -> Variant:
     variant = variant.then("counters", canonical_counts).then("single-trips", without_single_trips)
     variant = variant.then("certain", fold_comparisons).then("hoist", hoist)
     nest = _with_long_loops(variant.nest) if request.split else variant.nest
-    variant = replace(variant, nest=nest.labelled()).recounted()
+    variant = replace(variant, nest=_labelled(nest, function)).recounted()
     return replace(variant, steps=(*variant.steps, ("labels", variant.nest)))
+
+
+def _labelled(nest: Nest, function: Function) -> Nest:
+    """Give the loops their labels, and their accesses the independence that the source promises."""
+    headers = {provisional_label(block): block for block in function.blocks if block.promise}
+    labelled = nest.labelled()
+    pairs = zip(loops_of(nest.body), loops_of(labelled.body), strict=True)
+    labels = {headers[before.label].label: after.label for before, after in pairs if before.label in headers}
+    for header, label in labels.items():
+        if promise := function.by_label[header].promise:
+            vectorised = None if promise.vectorised is None else labels.get(promise.vectorised)
+            labelled = with_promise(labelled, label, promise, vectorised)
+    return labelled
 
 
 def _with_long_loops(nest: Nest) -> Nest:

@@ -129,6 +129,23 @@ def result_type(result: Result) -> Type:
 
 def compare(result: Result, expected: Expectation, got: Ending) -> Comparison:
     """Compare a program's ending with the native run's, or with the reference run's if there was no native run."""
+    comparison = _compared(result, expected, got)
+    if comparison.differences:
+        return replace(comparison, notes=(*comparison.notes, *_suspects(result)))
+    return comparison
+
+
+def _suspects(result: Result) -> Iterator[str]:
+    """Name what the user has vouched for, which may be the cause of a difference."""
+    blocks = result.source.blocks if isinstance(result.source, Function) else ()
+    if lines := sorted({block.terminator.line for block in blocks if block.promise}):
+        yield (
+            f"the source promises independent iterations on line {', '.join(map(str, lines))}, and that is not tested; "
+            "see whether these arguments keep the promise"
+        )
+
+
+def _compared(result: Result, expected: Expectation, got: Ending) -> Comparison:
     regrouped = "--fast-math lets sums and products be regrouped" if result.options.fast_math else ""
     reference = _Differences(result, expected, expected.reference, got, regrouped)
     if expected.failure:

@@ -1,20 +1,25 @@
 """Read a kernel from C or C++: compile it, find its pragmas, and translate the IR."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from mapper.frontend.c import preprocessed
 from mapper.frontend.c.compiler import WIDE, Clang, warnings_in
 from mapper.frontend.c.flags import Flag, command_word, parse_flags
-from mapper.frontend.c.pragmas import pragmas_in
+from mapper.frontend.c.pragmas import Line, lines_in, pragmas_in
+from mapper.frontend.c.promises import directives_in, has_directives
 from mapper.frontend.c.texts import with_texts
 from mapper.frontend.kernel import Kernel, Source
 from mapper.frontend.llvm.selection import Request, select
 from mapper.frontend.llvm.translate import translate
 from mapper.ir.cfg import Function
 from mapper.support.errors import InputError
+
+_THREADS_OWN = re.compile(r"\b(omp_get_(ancestor_)?thread_num|threadprivate)\b")
 
 
 def read_c(
@@ -29,12 +34,16 @@ def read_c(
     passed = [*(Flag("-I", str(path)) for path in include), *(Flag("-D", name) for name in define if name), *passed]
     clang, file = _clang(source, list(map(command_word, passed))), os.path.normpath(source.name)
     ir, messages = clang.compile()
-    pragmas = list(pragmas_in(clang.preprocess()))
+    expanded = clang.preprocess()
+    lines = list(lines_in(expanded))
+    directives = list(directives_in(lines, _tells_threads_apart(source, lines))) if has_directives(expanded) else []
+    noted = {(each.line, each.text) for each in directives if each.promises or each.obstacle}
+    pragmas = [x for x in pragmas_in(line for line in lines if line.file == file) if (x.line, x.text) not in noted]
     marked = sorted({each.loop for each in pragmas if each.chooses_loop and each.loop})
     selection = select(ir, replace(request, file=file, marked=marked))
     home = selection.routine.file or file  # a header, if that defines the kernel
     try:
-        kernel = translate(selection, memory_base)
+        kernel = translate(selection, memory_base, directives)
     except InputError as error:
         raise InputError(error.cause, "" if home == file else home, error.line) from None
 
@@ -55,6 +64,15 @@ def read_c(
     assert isinstance(kernel.code, Function)
     code, quotes = with_texts(kernel.code, source, clang.text, home)
     return replace(kernel, code=code, quotes=quotes, notes=(*filter(None, notes), *kernel.notes))
+
+
+def _tells_threads_apart(source: Source, lines: Sequence[Line]) -> bool:
+    """Say whether threads can have memory of their own. The raw files count, since `#ifdef _OPENMP` hides that."""
+    texts = [source.text]
+    for file in {line.file for line in lines}:
+        with suppress(OSError):
+            texts.append(((source.folder or Path()) / file).read_text(errors="replace"))
+    return any(_THREADS_OWN.search(text) for text in texts)
 
 
 def _clang(source: Source, flags: list[str]) -> Clang:

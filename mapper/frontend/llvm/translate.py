@@ -9,10 +9,12 @@ from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel
 from mapper.frontend.llvm.calls import Calls
 from mapper.frontend.llvm.constants import Constants
+from mapper.frontend.llvm.directives import Directive
 from mapper.frontend.llvm.interface import interface_of
 from mapper.frontend.llvm.long_pointers import merged_bits
 from mapper.frontend.llvm.loops import SourceLoops
 from mapper.frontend.llvm.memory import Memory, is_bulk, is_comparison
+from mapper.frontend.llvm.promises import Promises
 from mapper.frontend.llvm.routine import Instruction, Routine, Value
 from mapper.frontend.llvm.selection import Selection
 from mapper.frontend.llvm.types import DataLayout, is_aggregate, member, scalar_type, scalars
@@ -36,10 +38,10 @@ _OPCODES = {
 Scalars = tuple[Operand, ...]
 
 
-def translate(selection: Selection, memory_base: int) -> Kernel:
+def translate(selection: Selection, memory_base: int, directives: Sequence[Directive] = ()) -> Kernel:
     translator = _Translator(selection.routine, ImageBuilder(memory_base))
     try:
-        return translator.kernel(selection)
+        return translator.kernel(selection, directives)
     except InputError as error:
         raise InputError(error.cause, line=error.line or translator.line) from None
 
@@ -67,7 +69,7 @@ class _Translator:
         self.values: dict[str, Scalars] = {}
         self.labels: dict[str, int] = {}
 
-    def kernel(self, selection: Selection) -> Kernel:
+    def kernel(self, selection: Selection, directives: Sequence[Directive]) -> Kernel:
         routine = self.routine
         if "...)" in routine.head:
             raise InputError("a kernel cannot take a variable number of arguments")
@@ -84,14 +86,20 @@ class _Translator:
         self.line = routine.line
         variables = self.constants.finish()
         function = self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
-        loops = SourceLoops(routine)
+        loops, promises = SourceLoops(routine), Promises(routine, self.labels, self._local_arrays(), not selection.loop)
+        promises.read(directives)
         return Kernel(
-            loops.marked(function, self.labels),
-            (*selection.notes, *self._notes(selection, variables), *loops.notes()),
+            loops.marked(function, self.labels).with_promises(promises.by_header),
+            (*selection.notes, *self._notes(selection, variables), *loops.notes(), *promises.notes),
             factors=loops.factors,
             original=Original(_without_debug_info(selection.text), variables),
             interface=interface_of(routine.listing.debug, routine.head, parameters, self.result),
         )
+
+    def _local_arrays(self) -> dict[str, str]:
+        """Give the symbol of the array that each `alloca` has become."""
+        names = (each.name for each in self.routine.instructions if each.opcode == "alloca")
+        return {name: x.symbol for name in names for x in self.values.get(name, ()) if isinstance(x, Const)}
 
     def _notes(self, selection: Selection, variables: Sequence[Global]) -> Iterator[str]:
         if selection.loop and variables:

@@ -1,11 +1,12 @@
 """Emit loops and choices as blocks, with the assertions that they rest on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mapper.frontend.mlir.shapes import Kind, Shapes
+from mapper.ir.cfg import Function, Promise
 from mapper.ir.cfg_builder import CfgBuilder, Jump
-from mapper.ir.ops import FALSE, TRUE, Arg, Const, Operand, const
+from mapper.ir.ops import FALSE, TRUE, Arg, Const, Operand, Signature, const
 from mapper.ir.ranges import Range, every, local_range
 from mapper.ir.types import I1, Type, bits, is_integer
 from mapper.support import limits
@@ -27,6 +28,7 @@ class LoopRange:
     is_unsigned: bool = False
     last: Operand | None = None  # the index of its last iteration, if that is given apart
     row: int = 0  # the size of a dimension within which all its indices are asserted to lie, if there is one
+    is_parallel: bool = False
 
     @property
     def may_wrap(self) -> bool:
@@ -49,7 +51,14 @@ class Flow(CfgBuilder):
         self.loops = 0  # how many loops are open
         self.naturals: set[Operand] = set()  # values that are never negative, unless their arithmetic wraps
         self.ranges: dict[Operand, Range] = {}  # of loop indices and remainders
+        self.allocated: list[Operand] = []  # the address of each array that has been allocated so far
         self._kinds: dict[int, Sequence[Kind]] = {}
+        self._latest_header = 0
+        self._parallel_headers: list[int] = []  # of the loops of the innermost parallel nest that is open
+        self._promises: dict[int, Promise] = {}
+
+    def finish(self, signature: Signature) -> Function:
+        return super().finish(signature).with_promises(self._promises)
 
     def enter(self, label: int) -> None:
         super().enter(label)
@@ -111,6 +120,7 @@ class Flow(CfgBuilder):
     ) -> Values:
         """Emit a do-while loop. `body` gives a condition and the values for the next iteration, or for `again`."""
         header, carried = self.join(kinds)
+        self._latest_header = header
         self.go(header, starts)
         self.go(self.join()[0])  # a loop is known by the line of its header's jump
         self.loops += 1
@@ -157,6 +167,8 @@ class Flow(CfgBuilder):
             return following
 
         def iteration(carried: Values) -> tuple[Operand, Values]:
+            if span.is_parallel:
+                self._parallel_headers.append(self._latest_header)
             following, counter = run_body(carried[0], carried[1:]), self("add", carried[0], step)
             # The test is against the last value if that is known, and else in a form that cannot overflow.
             if span.last and not shift:
@@ -195,6 +207,22 @@ class Flow(CfgBuilder):
             return self.count(span, carried, kinds, lambda index, values: within([*indices, index], values))
 
         return within([], starts)
+
+    def parallel(
+        self,
+        spans: Sequence[LoopRange],
+        starts: Values,
+        kinds: Sequence[Kind],
+        body: Callable[[Values, Values], Values],
+    ) -> Values:
+        """Emit a nest whose iterations may run in any order. The arrays that its body allocates are private."""
+        outer, self._parallel_headers, known = self._parallel_headers, [], len(self.allocated)
+        results = self.nest([replace(span, is_parallel=True) for span in spans], starts, kinds, body)
+        private = [each.symbol if isinstance(each, Const) else "" for each in self.allocated[known:]]
+        if all(private):  # an array of run-time size is an argument, which a promise cannot leave out
+            self._promises |= dict.fromkeys(self._parallel_headers, Promise(tuple(private)))
+        self._parallel_headers = outer
+        return results
 
     def _range(self, value: Operand) -> Range:
         return local_range(self.known, value, self.ranges, depth=6)

@@ -71,6 +71,7 @@ def _alloc(reader: Reader, op: Operation) -> Values:
         pointer: Operand = reader.parameters.further(reader.types.of(type), reader.types.declared(type), meaning)
     else:
         pointer = reader.statics.array(name, type)
+    reader.emit.allocated.append(pointer)
     reader.shapes.known[pointer] = reader.shapes.dense(reader.emit, sizes, is_reused=reader.emit.loops > 0)
     return [pointer]
 

@@ -126,7 +126,7 @@ def _index_switch(reader: Reader, op: Operation) -> Values:
 
 
 def _parallel(reader: Reader, op: Operation) -> Values:
-    """Run the iterations, which may come in any order, in that of a nest."""
+    """Run the iterations in the order of a nest, and note that any other order would do."""
     block = only_block(op)
     *bounds, starts = split(reader.operands(op), [len(block.args)] * 3 + [len(op.results)])
     reduces = [each for each in block.ops if each.name == "scf.reduce"]
@@ -138,7 +138,11 @@ def _parallel(reader: Reader, op: Operation) -> Values:
         counted(op, parts, len(starts), "reduced values")
         return [x for region, *pair in zip(regions, carried, parts, strict=True) for x in reader.region(region, pair)]
 
-    return reader.emit.nest([LoopRange(*each) for each in zip(*bounds, strict=True)], starts, op.result_types, body)
+    spans = [LoopRange(lower, upper, step) for lower, upper, step in zip(*bounds, strict=True)]
+    only_computes = all(each.name.startswith(("arith.", "math.", "scf.")) for x in regions for each in x.walk())
+    # A reduction runs for one iteration at a time, so its accesses may meet. So may those through Neura's pointers.
+    emit_nest = reader.emit.parallel if only_computes and reader.types.counts_bytes else reader.emit.nest
+    return emit_nest(spans, starts, op.result_types, body)
 
 
 def _affine_parallel(reader: Reader, op: Operation) -> Values:
@@ -160,7 +164,8 @@ def _affine_parallel(reader: Reader, op: Operation) -> Values:
         triples = zip(reductions, carried, parts, strict=True)
         return [arithmetic.operation(emit, name, [so_far, part], so_far.type) for (name, _), so_far, part in triples]
 
-    return emit.nest(spans, [start for _, start in reductions], op.result_types, body)
+    emit_nest = emit.parallel if reader.types.counts_bytes else emit.nest
+    return emit_nest(spans, [start for _, start in reductions], op.result_types, body)
 
 
 def _reduction(kind: Attribute, type: Type) -> tuple[str, Operand]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mapper.ir.cfg import Block, Function
+from mapper.ir.cfg import Block, Function, Promise
 from mapper.ir.cycle_count import CycleCount
 from mapper.ir.graph import Graph, Order, Reservation
 from mapper.ir.mapping import Hop, Lifetime, Mapping, Place, Route, Stay, Step, Tile
@@ -97,8 +97,12 @@ def _explanation(why: schema.Explanation) -> Explanation:
 
 
 def _function(function: schema.Function) -> Function:
-    blocks = (Block(b.label, tuple(map(_op, b.ops)), b.predecessors, b.successors) for b in function.blocks)
-    return Function(_signature(function.signature), tuple(blocks))
+    return Function(_signature(function.signature), tuple(map(_block, function.blocks)))
+
+
+def _block(block: schema.Block) -> Block:
+    promise = Promise(block.promise.private, block.promise.vectorised) if block.promise else None
+    return Block(block.label, tuple(map(_op, block.ops)), block.predecessors, block.successors, promise)
 
 
 def _graph(graph: schema.Graph) -> Graph:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mapper.ir.cfg import Function
+from mapper.ir.cfg import Block, Function
 from mapper.ir.cycle_count import CycleCount
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Hop, Lifetime, Mapping, Route, Step
@@ -111,11 +111,18 @@ def _resource(need: Resource) -> schema.Resource:
 
 
 def _function(function: Function) -> schema.Function:
-    blocks = (
-        schema.Block(label=b.label, ops=tuple(map(_op, b.ops)), predecessors=b.predecessors, successors=b.successors)
-        for b in function.blocks
+    return schema.Function(signature=_signature(function.signature), blocks=tuple(map(_block, function.blocks)))
+
+
+def _block(block: Block) -> schema.Block:
+    promise = block.promise
+    return schema.Block(
+        label=block.label,
+        ops=tuple(map(_op, block.ops)),
+        predecessors=block.predecessors,
+        successors=block.successors,
+        promise=schema.Promise(private=promise.private, vectorised=promise.vectorised) if promise else None,
     )
-    return schema.Function(signature=_signature(function.signature), blocks=tuple(blocks))
 
 
 def _graph(graph: Graph) -> schema.Graph:

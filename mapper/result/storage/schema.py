@@ -58,11 +58,17 @@ class Signature(BaseModel):
     image: Image
 
 
+class Promise(BaseModel):
+    private: tuple[str, ...]
+    vectorised: int | None
+
+
 class Block(BaseModel):
     label: int
     ops: tuple[Op, ...]
     predecessors: tuple[int, ...]
     successors: tuple[int, ...]
+    promise: Promise | None = None
 
 
 class Function(BaseModel):
