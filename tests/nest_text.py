@@ -3,7 +3,7 @@
 import json
 import re
 
-from mapper.ir.nest import Guarded, Loop, Nest
+from mapper.ir.nest import Guarded, Loop, Nest, idle_loop
 from mapper.ir.ops import FALSE, TRUE, Arg, Const, Op, Ref, Signature
 from mapper.ir.types import BYTE_POINTER, I32, POINTER, from_float, is_float, wrap
 
@@ -11,7 +11,7 @@ _HEAD = re.compile(r'nest (".*")\((.*)\)(?: -> (\S+))? \{')
 _OP = re.compile(
     r"(?:%(\d+): (\S+) = )?(\w+)(?: (.*?))??(?: strides (\[.*\]))?(?: size (\d+) align (\d+))?(?: if (.*))?"
 )
-_LOOP = re.compile(r"loop(?: L(\d+))? trips (\S+)(?: if (.*))? \{")
+_LOOP = re.compile(r"loop(?: L(\d+))?(?: lane (\d+))? trips (\S+)(?: if (.*))? \{")
 _OPERAND = re.compile(r'([^:@]+)(?::([^@]+))?(?:@(".*"))?')
 
 
@@ -39,13 +39,17 @@ class _Parser:
         """The items up to the closing brace, and the conditions after it."""
         items = []
         while not (line := next(self.lines)).startswith("}"):
-            items.append(self.loop(*found.groups()) if (found := _LOOP.fullmatch(line)) else self.op(line))
+            if found := _LOOP.fullmatch(line):
+                items.append(self.loop(*found.groups()))
+            else:
+                items.append(idle_loop(0) if line == "idle" else self.op(line))
         return tuple(items), self.operands(line.partition("while ")[2])
 
-    def loop(self, label, trips, guard):
+    def loop(self, label, lane, trips, guard):
         items, again = self.block()
         phis = tuple(item.op for item in items if isinstance(item, Guarded) and item.op.opcode == "phi")
-        return Loop(self.operands(guard), phis, items[len(phis) :], again, float(trips), label=int(label or 0))
+        numbers = {"label": int(label or 0), "lane": int(lane or 0)}
+        return Loop(self.operands(guard), phis, items[len(phis) :], again, float(trips), **numbers)
 
     def op(self, line):
         id, type, opcode, operands, strides, size, align, guard = _OP.fullmatch(line).groups()

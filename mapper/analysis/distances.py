@@ -2,24 +2,25 @@
 
 Each iteration of an innermost loop becomes one iteration of that flat loop. So the distance is at least the
 iterations that the loops around the first access have yet to make, plus those that the loops around the second have
-already made, plus all that lie between.
+already made, plus all that lie between, idle ones included.
 
 An unrolled nest has too many pairs to test each. Accesses whose addresses differ by constants form a *stream*, and
 pairs from the same two streams share their answers as far as they can.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from mapper.analysis.context import analyses_of
 from mapper.analysis.independent_loops import independent_loops
 from mapper.analysis.instances import Instance
-from mapper.analysis.nest_values import NestValues, depth_shared
+from mapper.analysis.nest_values import NestValues, Position, depth_shared
 from mapper.analysis.relation import MOST_QUESTIONS, ONE_PAIR, Generality, any_direction
-from mapper.ir.nest import Item, Loop, Nest
-from mapper.ir.opcodes import is_access
+from mapper.ir.nest import Item, Loop, Nest, is_next_lane, phases_of
+from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Const, Op
 
 _MOST_PAIRS = 100  # two streams of different loops that have more pairs than this are tested as wholes
@@ -28,6 +29,11 @@ _MOST_PAIRS = 100  # two streams of different loops that have more pairs than th
 class _Member(NamedTuple):
     stream: int  # the id of its stream's first access
     offset: int
+
+
+class Dependence(NamedTuple):
+    distance: int
+    carrier: Loop | None  # None if both accesses are in the same iteration of every loop around both
 
 
 class Distances:
@@ -48,21 +54,70 @@ class Distances:
 
     def between(self, first: int, second: int) -> int | None:
         """Give the distance from an execution of one access to a later one of another, or None if they never meet."""
-        ours, theirs = self._members[first], self._members[second]
+        nearest = self.nearest(first, second)
+        return nearest.distance if nearest else None
+
+    def nearest(self, first: int, second: int) -> Dependence | None:
+        """Try each loop that could carry the dependence, from the innermost outwards, until nothing nearer can come."""
+        nearest = None
+        for found in self.dependences(first, second):
+            if nearest is None or found.distance < nearest.distance:
+                nearest = found
+            if nearest.distance <= 1:
+                break
+        return nearest
+
+    def dependences(self, first: int, second: int) -> Iterator[Dependence]:
+        """Give each way in which the second access may depend on the first, from the innermost loop outwards."""
+        here, there = self.values.positions[first], self.values.positions[second]
+        shared, depths = depth_shared(here.loops, there.loops), self._possible_depths(first, second)
+        if not depths:
+            return
+        if not here.loops and not there.loops:  # the test on the graph knows as much
+            yield Dependence(0, None)
+            return
+        kind, generality = self._kind_of_pair(first, second)
+        if self._answer(first, second, None, kind, generality) is None:
+            return
+        for depth in depths:
+            found = self._answer(first, second, depth, kind, generality)
+            if found is not None and not generality.offsets:
+                found = self._with_guards(first, second, depth, kind, found)
+            if found is None:
+                continue
+            idle = _idle_after(self.ops[first], here, depth)
+            if depth < shared:
+                yield Dependence(max(found, 1) + idle, here.loops[depth])
+            else:
+                yield Dependence(found + idle, None)
+
+    def _possible_depths(self, first: int, second: int) -> list[int]:
+        """Give the depths of the loops that could carry a dependence. At the depth below all, no loop carries it."""
         here, there = self.values.positions[first], self.values.positions[second]
         shared = depth_shared(here.loops, there.loops)
-        if not shared and here.path > there.path:
-            return None
-        if not here.loops and not there.loops:  # the test on the graph knows as much
-            return 0
+        is_in_order = here.path < there.path and not self._are_side_by_side(here, there)
+        independent = independent_loops(self.ops[first], self.ops[second], self.values)
+        depths = range(shared if is_in_order else shared - 1, -1, -1)
+        return [depth for depth in depths if not any(loop.rules_out(depth) for loop in independent)]
+
+    def _are_side_by_side(self, here: Position, there: Position) -> bool:
+        """Say whether two positions are in different lanes of one phase, the first in the earlier lane."""
+        depth = depth_shared(here.loops, there.loops)
+        body = here.loops[depth - 1].body if depth else self.values.nest.body
+        items = body[here.path[depth] : there.path[depth] + 1]
+        return all(is_next_lane(item, before) for before, item in pairwise(items))
+
+    def _kind_of_pair(self, first: int, second: int) -> tuple[Hashable, Generality]:
+        """Give a key for the pairs that can share their answers with this one, and what those answers must cover."""
+        ours, theirs = self._members[first], self._members[second]
+        here, there = self.values.positions[first].loops, self.values.positions[second].loops
         our_offsets, their_offsets = self._offsets[ours.stream], self._offsets[theirs.stream]
-        are_in_different_loops = shared < min(len(here.loops), len(there.loops))
+        are_in_different_loops = depth_shared(here, there) < min(len(here), len(there))
         if are_in_different_loops and len(our_offsets) * len(their_offsets) > _MOST_PAIRS:
             offsets = range(min(our_offsets) - max(their_offsets), max(our_offsets) - min(their_offsets) + 1)
-            return self._least(first, second, (ours.stream, theirs.stream), Generality(offsets, ignores_guards=True))
+            return (ours.stream, theirs.stream), Generality(offsets, ignores_guards=True)
         row = self._row_length(first) if self._row_length(first) == self._row_length(second) else None
-        kind = ours.stream, theirs.stream, ours.offset - theirs.offset, row
-        return self._least(first, second, kind, Generality(ignores_guards=True, row=row))
+        return (ours.stream, theirs.stream, ours.offset - theirs.offset, row), Generality(ignores_guards=True, row=row)
 
     def _stream_of(self, access: Op) -> tuple[Hashable, int]:
         """Give what an access shares with the others of its stream, and its offset. One in a table stays alone."""
@@ -94,29 +149,6 @@ class Distances:
             if not values.nest.ranges and not all(isinstance(values.things[atom], Loop) for atom in extent.left.atoms):
                 return False
         return True
-
-    def _least(self, first: int, second: int, kind: Hashable, generality: Generality) -> int | None:
-        """Try each loop that could carry the dependence, from the innermost outwards, until nothing nearer can come."""
-        if self._answer(first, second, None, kind, generality) is None:
-            return None
-        here, there = self.values.positions[first], self.values.positions[second]
-        shared = depth_shared(here.loops, there.loops)
-        deepest = shared if here.path < there.path else shared - 1  # at depth `shared`, both are in one iteration
-        least, independent = None, independent_loops(self.ops[first], self.ops[second], self.values)
-        for depth in range(deepest, -1, -1):
-            if any(loop.rules_out(depth) for loop in independent):
-                continue
-            found = self._answer(first, second, depth, kind, generality)
-            if found is None or (least is not None and found >= least):
-                continue
-            if not generality.offsets:
-                found = self._with_guards(first, second, depth, kind, found)
-            if found is not None:
-                found = max(found, 1) if depth < shared else found  # a loop carries it to a later iteration
-                least = found if least is None else min(least, found)
-            if least is not None and least <= 1:
-                break
-        return least
 
     def _with_guards(self, first: int, second: int, depth: int, kind: Hashable, unguarded: int) -> int | None:
         """Ask again, for this very pair with its guards.
@@ -178,10 +210,25 @@ def _distance(values: NestValues, first: Instance, second: Instance, depth: int,
     return " and ".join([*facts, f"d = {' + '.join(terms)}"])
 
 
+def _idle_after(access: Op, position: Position, depth: int) -> int:
+    """Count the idle iterations that follow an access, until the iteration of its loop at this depth ends."""
+    idle = 0
+    for level, loop in list(enumerate(position.loops))[depth:]:
+        index = position.path[level + 1]
+        is_at_the_start = not any(isinstance(item, Loop) for item in loop.body[: index + 1])
+        following = [item for item in loop.body[index + 1 :] if isinstance(item, Loop)]
+        if is_at_the_start and OPCODES[access.opcode].reads:  # such a load may be repeated in all that follow
+            continue
+        if is_at_the_start:  # it shares an iteration with the first loop
+            following = following[1:]
+        idle += sum(each.is_idle for each in following)
+    return idle
+
+
 def _fewest_iterations(values: NestValues, body: Iterable[Item]) -> int:
     """Count the flat iterations that one run of a body is sure to take. A loop that is skipped takes one."""
     total = 0
-    for loop in (item for item in body if isinstance(item, Loop)):
+    for loop, *_ in phases_of(body):
         if loop.guard:
             total += 1
             continue

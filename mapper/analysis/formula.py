@@ -17,9 +17,14 @@ def iteration_formula(nest: Nest) -> str | None:
 def _of_body(values: NestValues, body: Iterable[Item]) -> str | None:
     fixed, moving = 0, Counter[str]()
     for loop in (item for item in body if isinstance(item, Loop)):
+        if loop.is_idle:
+            fixed += 1
+            continue
         extent, inner = values.extent(loop), _of_body(values, loop.body)
         trips = _trip_count(values, loop, extent) if extent else None
-        if trips is None or inner is None or not all(_only_asks_for_a_trip(values, each) for each in loop.guard):
+        if loop.lane or trips is None or inner is None:
+            return None
+        if not all(_only_asks_for_a_trip(values, each) for each in loop.guard):
             return None
         if trips.isdigit() and inner.isdigit():
             fixed += int(trips) * int(inner)

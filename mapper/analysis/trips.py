@@ -6,12 +6,13 @@ They are found by running just the ops that steer the loops. What cannot be know
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from math import log, sqrt
 
 from mapper.analysis.context import analyses_of
 from mapper.analysis.formula import iteration_formula
 from mapper.analysis.polynomial import Polynomial, signed_word
 from mapper.ir.graph import IterationCount
-from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, loops_of
+from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, loops_of, phases_of
 from mapper.ir.opcodes import evaluate, is_pure
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
 from mapper.ir.types import wrap
@@ -21,6 +22,8 @@ SPILLS = "%launch"  # the name of the array whose words pass values from one lau
 
 _MOST_STEPS = 20_000  # source iterations that are run one by one; after those, samples stand for the rest
 _SAMPLES = 5  # of a loop that is too long to run
+_SPREAD = 0.35  # the deviation that a length which depends on data is taken to have, as a share of its mean
+_MOST_FOLLOWED = 64  # a loop without a closed form, such as one that doubles its counter, is followed for so long
 
 
 def count_iterations(nest: Nest, arguments: Mapping[int, int]) -> IterationCount:
@@ -43,6 +46,11 @@ def with_true_trips(nest: Nest, arguments: Mapping[int, int]) -> Nest:
     return nest.with_loops(change)
 
 
+def imbalance(lanes: int, trips: float) -> float:
+    """Estimate by what factor the slowest lane is slower than the mean, if each has so many of unknown length."""
+    return 1 + _SPREAD * sqrt(2 * log(lanes) / max(trips, 1))
+
+
 def usual_trips(loop: Loop) -> str:
     """Word the assumption about a loop of unknown length. It has no figure, since unrolling changes `trips`."""
     return f"usual trips of the loop on line {loop.line}"
@@ -61,6 +69,8 @@ class TripCounter:
         self._known: dict[int, int | None] = {}
         self._consulted: set[object] = set()  # the loops on whose iteration some value has depended
         self._counted_steps = self._uncounted_steps = 0
+        self._guesses = 0  # how often a trip count has been guessed
+        self._phis: dict[int, int | None] = {}  # the current values of the phis of the loops that are being stepped
 
     def iterations(self) -> float:
         """Run the nest, and give the iterations of its flat loop."""
@@ -82,28 +92,44 @@ class TripCounter:
 
     def _body(self, items: Iterable[Item], weight: float) -> float:
         """`weight` is the number of runs that this one stands for."""
-        return sum(self._loop(item, weight) for item in items if isinstance(item, Loop)) or 1
+        return sum(self._phase(loops, weight) for loops in phases_of(items)) or 1
+
+    def _phase(self, loops: Sequence[Loop], weight: float) -> float:
+        """Lanes take as long as the slowest of them, and one iteration more."""
+        if not loops[0].lane:
+            return self._loop(loops[0], weight)
+        guesses_before = self._guesses
+        longest = max(self._loop(lane, weight) for lane in loops)
+        if self._guesses > guesses_before:
+            longest *= imbalance(len(loops), loops[0].trips)
+        return longest + 1
 
     def _loop(self, loop: Loop, weight: float) -> float:
         checkpoint()
         holds = self._holds(loop.guard)
         if holds is False:
             return 1  # a loop that is skipped still takes an iteration
+        chance = loop.chance if holds is None else 1
+        weight *= chance
         self._iteration[loop.identity] = 0
         count = self._trip_count(loop)
         self.entries[loop.identity] += weight
         self.trips[loop.identity] += weight * (count or loop.trips)
+        if count is None or chance < 1:
+            self.assumptions[usual_trips(loop)] = None
+        elif holds is None:
+            self.assumptions[f"the loop on line {loop.line} is never skipped"] = None
         if count is None:
             del self._iteration[loop.identity]
-            self.assumptions[usual_trips(loop)] = None
+            self._guesses += 1
             total = loop.trips * self._body(loop.body, weight * loop.trips)
         else:
-            if holds is None:
-                self.assumptions[f"the loop on line {loop.line} is never skipped"] = None
-            total = self._run(loop, count, weight)
+            is_followed = self.values.extent(loop) is None and not loop.is_innermost and count <= _MOST_FOLLOWED
+            is_followed = is_followed and self._counted_steps < _MOST_STEPS
+            total = self._followed(loop, count, weight) if is_followed else self._run(loop, count, weight)
             del self._iteration[loop.identity]
         self._forget(loop)
-        return total
+        return chance * total + 1 - chance
 
     def _trip_count(self, loop: Loop) -> int | None:
         extent = self.values.extent(loop)
@@ -131,6 +157,19 @@ class TripCounter:
             words = {phi.id: self._value(phi.operands[1]) for phi in phis}
         self._forget(loop)
         return trips if goes_on is False else None
+
+    def _followed(self, loop: Loop, count: int, weight: float) -> float:
+        """Run every iteration of a loop with the values of its phis, on which the loops inside may depend."""
+        words, total = {phi.id: self._value(phi.operands[0]) for phi in loop.phis}, 0.0
+        for iteration in range(count):
+            self._iteration[loop.identity], self._counted_steps = iteration, self._counted_steps + 1
+            self._forget(loop)
+            self._phis |= words
+            total += self._body(loop.body, weight)
+            words = {phi.id: self._value(phi.operands[1]) for phi in loop.phis}
+        for phi in loop.phis:
+            del self._phis[phi.id]
+        return total
 
     def _run(self, loop: Loop, count: int, weight: float) -> float:
         """Run a loop's first iteration, and then as many others as are needed to stand for the rest."""
@@ -182,7 +221,7 @@ class TripCounter:
     def _result(self, op: Op) -> int | None:
         if op.opcode == "phi":
             if self.values.step(op) is None:
-                return None
+                return self._phis.get(op.id)
             found = self._number(self.values.value(op.ref, self.values.loops_around(op)))
             return None if found is None else wrap(found, op.type)
         if op.opcode == "load" and isinstance(op.operands[0], Const) and op.operands[0].symbol == SPILLS:

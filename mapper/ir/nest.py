@@ -42,6 +42,8 @@ class Loop:
     label: int = field(default=0, compare=False)
     identity: object = field(default_factory=object, compare=False)  # tells it from the others, and survives `replace`
     chance: float = field(default=1.0, compare=False)  # that its guard holds, where that cannot be computed
+    lane: int = 0  # from 1, if it is one of several loops in a row that are independent and may run side by side
+    is_idle: bool = False  # whether it is there only to take one iteration, in which nothing is done
 
     @property
     def is_innermost(self) -> bool:
@@ -62,6 +64,30 @@ class Loop:
 
 
 Item = Guarded | Loop
+
+
+def idle_loop(line: int) -> Loop:
+    return Loop((), (), (), (FALSE,), 1, line, is_idle=True)
+
+
+def is_next_lane(item: Item, before: Item) -> bool:
+    """Say whether two items are lanes of one loop, in their order."""
+    if isinstance(item, Guarded) or isinstance(before, Guarded):
+        return False
+    return item.label == before.label and item.lane > before.lane > 0
+
+
+def phases_of(items: Iterable[Item]) -> list[list[Loop]]:
+    """Give the loops among some items, grouped into the *phases* that run in turn. Lanes in a row share a phase."""
+    phases: list[list[Loop]] = []
+    before: Item | None = None
+    for item in items:
+        if isinstance(item, Loop) and before and is_next_lane(item, before):
+            phases[-1].append(item)
+        elif isinstance(item, Loop):
+            phases.append([item])
+        before = item
+    return phases
 
 
 def ops_of(items: Iterable[Item]) -> Iterator[Op]:
@@ -226,7 +252,7 @@ class Nest:
             for item in items:
                 if isinstance(item, Guarded) and item.op.id in live:
                     yield Guarded(item.op, tuple(x for x in item.guard if not isinstance(x, Ref) or x.id in live))
-                elif isinstance(item, Loop) and not live.isdisjoint(item.defined):
+                elif isinstance(item, Loop) and (item.is_idle or not live.isdisjoint(item.defined)):
                     yield replace(item, phis=tuple(p for p in item.phis if p.id in live), body=tuple(kept(item.body)))
 
         note(self.body, ())

@@ -14,7 +14,8 @@
 
 `L1` is the label by which a schedule names the loop. Values are numbered as they appear. A constant is an i32 unless it
 says otherwise. A `ptr` counts words, and a pointer of the type `bytes` counts bytes. An access through the latter gives
-its width, as in `load %3 size 1 align 1`.
+its width, as in `load %3 size 1 align 1`. Loops that run side by side are numbered, as in `loop L1 lane 2`, and
+`idle` is an iteration in which nothing is done.
 """
 
 import json
@@ -44,8 +45,12 @@ class _Printer:
             if isinstance(item, Guarded):
                 yield indent + self._op(item.op) + self._conditions("if", item.guard)
                 continue
+            if item.is_idle:
+                yield f"{indent}idle"
+                continue
             label = f" L{item.label}" if item.label else ""
-            yield f"{indent}loop{label} trips {item.trips:g}{self._conditions('if', item.guard)} {{"
+            lane = f" lane {item.lane}" if item.lane else ""
+            yield f"{indent}loop{label}{lane} trips {item.trips:g}{self._conditions('if', item.guard)} {{"
             yield from (f"{indent}  {self._op(phi)}" for phi in item.phis)
             yield from self.items(item.body, indent + "  ")
             yield f"{indent}}}{self._conditions('while', item.again)}"

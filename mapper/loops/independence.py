@@ -1,15 +1,26 @@
-"""Keeping track of loops whose iterations are known to be independent, although their addresses do not show it.
+"""Loops whose iterations do not depend on each other through memory.
 
-The source may promise that, or a primitive may have proved it before it obscured the addresses. Each access of such a
-loop then carries an `Independence`, which the dependence test believes.
+The addresses need not show it: the source may promise it, or a primitive may have proved it before it obscured them.
+Each access of such a loop then carries an `Independence`, which the dependence test believes.
 """
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
+from mapper.analysis.context import analyses_of
+from mapper.analysis.instances import Instance
 from mapper.ir.nest import Guarded, Item, Loop, Nest, loops_of
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Independence, Op
+
+
+def carried_dependence(loop: Loop, nest: Nest) -> tuple[Op, Op] | None:
+    """Find two accesses by which one iteration of a loop may depend on another."""
+
+    def is_earlier(first: Instance, second: Instance) -> list[str]:
+        return [f"{first.iteration(loop)} < {second.iteration(loop)}"]
+
+    return analyses_of(nest).dependences.find([loop], [loop], nest.depth_of(loop), is_earlier)
 
 
 def marked_independent(loop: Loop, among: Callable[[Op], bool] = is_access) -> Loop:

@@ -39,6 +39,7 @@ class Primitive(ABC):
     is_tiling: ClassVar[bool] = False  # whether it only groups iterations; see `Variant.untiled`
     stands_alone: ClassVar[bool] = False  # whether the nest must be cleaned up between two of its kind
     enables_more: ClassVar[bool] = False  # whether applying one can add to the `choices`
+    is_final: ClassVar[bool] = False  # whether it sets the loops' timing, so that only others that do may follow it
 
     def __str__(self) -> str:
         """Spell it as a call. An argument that has a default is given by name, or left out if it has that value."""
@@ -120,7 +121,7 @@ class Variant:
             if variant is not before and not variant._continues_step(primitive):
                 variant = variant._ending_step(type(variant.schedule[-1]), before)
                 before = variant
-            if obstacle := primitive.obstacle(variant):
+            if obstacle := variant._obstacle_to(primitive):
                 raise InputError(f"{primitive} cannot be applied: {obstacle}", "schedule")
             size = len(variant.nest.by_id) + primitive.added_ops(variant.nest)
             limits.enforce(f"the number of ops after {primitive}", size, limits.OPS)
@@ -131,7 +132,7 @@ class Variant:
         """Apply those of the primitives that are legal, as one step."""
         variant = self
         for primitive in primitives:
-            if primitive.obstacle(variant) is None:
+            if variant._obstacle_to(primitive) is None:
                 variant = variant._applying(primitive)
         return variant._ending_step(kind, self)
 
@@ -156,6 +157,12 @@ class Variant:
     def recounted(self) -> "Variant":
         """Estimate the trip counts anew, as is needed when the loops have been rearranged."""
         return replace(self, nest=with_true_trips(self.nest, self.typical))
+
+    def _obstacle_to(self, primitive: Primitive) -> str | None:
+        final = next((each for each in self.schedule if each.is_final), None)
+        if final and not primitive.is_final:
+            return f"it must come before {final}"
+        return primitive.obstacle(self)
 
     def _applying(self, primitive: Primitive) -> "Variant":
         untiled = (self.untiled or self.nest) if primitive.is_tiling else None

@@ -8,7 +8,7 @@ guarded load gives a false value, and it takes several ops to keep that out of a
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from math import ceil
 
 from mapper.analysis.context import analyses_of
@@ -16,7 +16,8 @@ from mapper.ir.nest import Guard, Item, Loop, Nest, all_hold, drained, guard_of,
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.loops.copies import Copy, repeatable_loads
 from mapper.loops.counters import Count, canonical_count, constant_trips, plus, step_of
-from mapper.loops.reassociate import Grouping, identity
+from mapper.loops.reassociate import Grouping
+from mapper.loops.reductions import Reduction, best_of, reductions_of
 
 
 def copies_of(loop: Loop, nest: Nest, factor: int) -> int:
@@ -56,10 +57,9 @@ class Unroller:
             exists = tests[number - 1] if tests else self._goes_on_after(copies[-1])
             copies.append(self._further_copy(number, copies[-1], exists))
         self.body += self.bodies(copies)
-        reductions = list(self._reductions())
-        totals = {update.id: self._total(phi, update, copies) for phi, update in reductions}
-        following = {phi.id: copies[-1](phi.operands[1]) for phi in loop.phis}
-        following |= {phi.id: totals[update.id] for phi, update in reductions}
+        totals = {id: total for each in self._reductions() for id, total in self._totals(each, copies).items()}
+        updates = {phi.id: phi.operands[1] for phi in loop.phis}
+        following = {id: totals.get(update) or copies[-1](update) for id, update in updates.items()}
         following |= {id: plus(emit, self.phis[id].ref, step * self.factor) for id, step in self.steps.items()}
         phis = [phi.reading((phi.operands[0], following[id])) for id, phi in self.phis.items()]
         again = tests[-1] if tests else self._goes_on_after(copies[-1])
@@ -68,7 +68,7 @@ class Unroller:
         yield replace(loop, phis=(*phis, *self.extra_phis), body=body, again=again, trips=self._trips())
         for id in sorted(self.outliving):
             op = loop.defined[id]
-            named(emit, op, totals.get(id) or self._latest(op.ref, copies))
+            named(emit, op, totals.get(op.ref) or self._latest(op.ref, copies))
         yield from drained(emit, loop.guard)
 
     def bodies(self, copies: list[Copy]) -> list[Item]:
@@ -132,36 +132,39 @@ class Unroller:
         self.extra_phis.append(Op(left.id, "phi", (length, following), left.type, self.loop.line))
         return left
 
-    def _reductions(self) -> Iterator[tuple[Op, Op]]:
-        """Give the phis that only gather a total, each with the op that updates it. A short chain may stay as it is."""
-        if self.divides and self.factor <= self.grouping.chain:
-            return
-        for phi in self.loop.phis:
-            update = self.emit.source(phi.operands[1], *self.grouping.opcodes)
-            if update is None or phi.ref not in update.operands or phi.id in self.steps:
-                continue
-            if self._readers[phi.ref] == self._readers[update.ref] == 1 and phi.id not in self.outliving:
-                yield phi, update
+    def _reductions(self) -> Iterator[Reduction]:
+        """Give the reductions that are to be regrouped. A short chain of arithmetic may stay as it is."""
+        is_short = self.divides and self.factor <= self.grouping.chain
+        for reduction in reductions_of(self.loop, self.emit, self.outliving, self.grouping):
+            if reduction.extremum or reduction.update.opcode.endswith("sub") or not is_short:
+                yield reduction
 
-    def _total(self, phi: Op, update: Op, copies: list[Copy]) -> Operand:
-        """Emit a reduction's next value. The copies' terms are combined first, so the recurrence stays one op long."""
-        term = update.operands[1] if update.operands[0] == phi.ref else update.operands[0]
-        terms = [self._term(update, term, copy) for copy in copies]
-        if len(terms) > self.grouping.chain:
-            terms = [self.grouping.tree(self.emit, update.opcode, terms)]
-        total: Operand = self.phis[phi.id].ref
-        for each in terms:
-            total = self.emit(update.opcode, total, each)
-        self.body += drained(self.emit, ())
-        return total
+    def _totals(self, reduction: Reduction, copies: list[Copy]) -> dict[Operand, Operand]:
+        """Emit a reduction's next value, and those of its companions. Give them by the updates that they replace.
 
-    def _term(self, update: Op, term: Operand, copy: Copy) -> Operand:
+        The copies' terms are combined first, so the recurrence stays as long as for one term.
+        """
+        emit, members = self.emit, (reduction, *reduction.companions)
+        terms = [self._term(reduction, copy) for copy in copies]
+        totals: list[Operand] = [self.phis[each.phi.id].ref for each in members]
+        if reduction.extremum:
+            pairs = zip(terms, copies, strict=True)
+            rows = [[term, *(copy(each.term) for each in reduction.companions)] for term, copy in pairs]
+            totals = reduction.extremum.chosen(emit, totals, best_of(emit, reduction.extremum, rows))
+        else:
+            if len(terms) > self.grouping.chain or reduction.update.opcode != reduction.gathering:
+                terms = [self.grouping.tree(emit, reduction.gathering, terms)]
+            totals = [reduce(lambda total, term: emit(reduction.update.opcode, total, term), terms, totals[0])]
+        self.body += drained(emit, ())
+        return {each.update.ref: total for each, total in zip(members, totals, strict=True)}
+
+    def _term(self, reduction: Reduction, copy: Copy) -> Operand:
         """Emit a copy's term, which is neutral if the copy is spare.
 
         A product is cleared through one of its factors.
         """
-        exists, neutral = all_hold(self.emit, copy.exists), identity(update.opcode, update.type)
-        product = self.emit.source(term, "mul") if update.opcode == "add" and self.repeatable else None
+        term, exists, neutral = reduction.term, all_hold(self.emit, copy.exists), reduction.identity
+        product = self.emit.source(term, "mul") if reduction.gathering == "add" and self.repeatable else None
         if product is None or not all(ref.id in self.repeatable for ref in product.refs):
             return self.emit("sel", exists, copy(term), neutral)
         cleared, other = sorted(product.operands, key=self._order_of_clearing)

@@ -18,6 +18,8 @@ iteration of its phase. These iterations are the scope's *moments*, numbered fro
     moment 0      x  .  .  x  .  .      s starts from b[i]
     moment 1      .  .  x  .  .  x      c[i] is stored
 
+Lanes share a phase. Each has a flag that is set until it ends, and the phase ends in the iteration after the last lane.
+
 Pure ops, such as `3 * i`, are computed in every iteration, from phis that keep their values for the whole source
 iteration. Such a value is *steady*. Only a value that is there at one moment alone has to be held for later readers.
 """
@@ -30,7 +32,7 @@ from mapper.dfg.flattening.gates import Gates
 from mapper.dfg.flattening.loop_phis import LoopPhi
 from mapper.dfg.flattening.scope import Enclosure, Scope
 from mapper.ir.graph import Graph
-from mapper.ir.nest import Guarded, Loop, Nest
+from mapper.ir.nest import Guarded, Loop, Nest, is_next_lane
 from mapper.ir.opcodes import OPCODES, is_pure
 from mapper.ir.ops import FALSE, TRUE, Op, Operand, Ref
 from mapper.ir.types import VOID
@@ -65,37 +67,42 @@ def _build_function(scope: Scope) -> None:
     else:
         gates.op("return_void", finished, type=VOID)
     goes_on = [scope.busy]
-    if len(scope.loops) == 1 and gates.needs(*scope.last_loop_goes_on):
+    if len(scope.phases) == 1 and gates.needs(*scope.last_loop_goes_on):
         goes_on = scope.last_loop_goes_on  # granting on each condition is then quicker than computing `busy`
     gates.close(gates.live, gates.only_if(gates.live, goes_on))
 
 
 def _build_scope(scope: Scope) -> None:
     """Emit a scope's items, and the flags that tell its first moment and its phases."""
-    if not scope.loops:
+    if not scope.phases:
         scope.moments[0] = ()
         _build_items(scope, [])
         return
     first = scope.open_flag("first", starts_set=True)
     scope.moments[0] = (first,)
     phase_flags = []
-    if len(scope.loops) > 1:  # the phase of a single loop is always on
-        phase_flags = [scope.open_flag(index, starts_set=index == 0) for index in range(len(scope.loops))]
+    if len(scope.phases) > 1:  # a single phase is always on
+        phase_flags = [scope.open_flag(index, starts_set=index == 0) for index in range(len(scope.phases))]
     loops_go_on = _build_items(scope, phase_flags)
     _close_flags(scope, first, phase_flags, loops_go_on)
 
 
 def _build_items(scope: Scope, phase_flags: Sequence[Ref]) -> list[Operand]:
-    """Emit a scope's ops and loops. Give for each loop the condition that it goes on, given that its phase is on."""
+    """Emit a scope's ops and loops. Give for each phase the condition that it goes on, given that it is on."""
     loops_go_on: list[Operand] = []
     for index, item in enumerate(scope.items):
         moment = len(loops_go_on)
         if isinstance(item, Guarded):
             _build_op(scope, item, moment, index)
             continue
+        if index and is_next_lane(item, scope.items[index - 1]):  # it has been built with the first lane
+            continue
         _begin_stage(scope)
         phase = (phase_flags[moment],) if phase_flags else ()
-        goes_on = _build_loop(scope, item, moment + 1, phase)
+        if item.lane:
+            goes_on = _build_lanes(scope, scope.phases[moment], moment + 1, phase)
+        else:
+            goes_on = _build_loop(scope, item, moment + 1, phase)
         loops_go_on.append(goes_on)
         scope.moments[moment + 1] = (*phase, scope.gates.negation(goes_on))
         _begin_stage(scope)
@@ -111,16 +118,34 @@ def _begin_stage(scope: Scope) -> None:
 def _close_flags(scope: Scope, first: Ref, phase_flags: Sequence[Ref], loops_go_on: Sequence[Operand]) -> None:
     """Emit the flags' next values: a phase is on until its loop ends, and then the next phase is."""
     gates, active = scope.gates, frozenset(scope.active)
-    phase_ends = [gates.all_of(scope.moments[index + 1], active) for index in range(len(scope.loops))]
+    phase_ends = [gates.all_of(scope.moments[index + 1], active) for index in range(len(scope.phases))]
     scope.busy = gates.negation(phase_ends[-1])
     restarts = scope.outer is not None
     next_is_first = gates.choose(scope.running, phase_ends[-1], TRUE, scope.lasting) if restarts else FALSE
     scope.close_flag("first", first, next_is_first)
     for index, flag in enumerate(phase_flags):
         begins = phase_ends[index - 1] if index > 0 or restarts else FALSE  # the first phase follows the last
-        while_running = gates.choose(flag, loops_go_on[index], begins, active)
+        is_short = loops_go_on[index] == FALSE  # it is then on only right after the phase before
+        while_running = begins if is_short else gates.choose(flag, loops_go_on[index], begins, active)
         while_idle = TRUE if index == 0 else FALSE
         scope.close_flag(index, flag, gates.choose(scope.running, while_running, while_idle, scope.lasting))
+
+
+def _build_lanes(scope: Scope, lanes: Sequence[Loop], number: int, phase: tuple[Operand, ...]) -> Operand:
+    """Emit the lanes of the phase with this number. Give the condition that it goes on, given that it is on."""
+    gates, given = scope.gates, frozenset((*scope.active, *phase))
+    flags = [scope.open_flag((number, lane.lane), starts_set=True) for lane in lanes]
+    any_is_on = gates.any_of(flags, given)
+    runs_once = scope.outer is None and number == 1
+    keeps_its_flags = TRUE if runs_once else gates.all_of([scope.running, *phase, any_is_on], scope.lasting)
+    for lane, flag in zip(lanes, flags, strict=True):
+        if runs_once:  # the flag is never set again, so it is all the gate that the lane needs
+            gates.note_holding_with(flag, [gates.live, *phase])
+        _build_loop(scope, lane, number, (flag,) if runs_once else (*phase, flag))
+        goes_on = gates.all_of([flag, *scope.last_loop_goes_on], frozenset() if runs_once else given)
+        scope.close_flag((number, lane.lane), flag, gates.choose(keeps_its_flags, goes_on, TRUE, scope.lasting))
+    scope.last_loop_goes_on = [any_is_on]
+    return any_is_on
 
 
 def _build_loop(scope: Scope, loop: Loop, number: int, phase: tuple[Operand, ...]) -> Operand:
@@ -135,6 +160,8 @@ def _build_loop(scope: Scope, loop: Loop, number: int, phase: tuple[Operand, ...
     body = Scope(gates, scope.facts, loop.body, Enclosure(scope, position), active, lasting)
     scope.inner_scope_of.update(dict.fromkeys(loop.defined, body))
     scope.moment_of.update(dict.fromkeys(loop.defined, number))
+    if loop.lane:
+        scope.in_lanes.update(loop.defined)
 
     entry = body.open_flag("entry", starts_set=True)
     starts = [scope.lookup(phi.operands[0], 0 if number == 1 else position) for phi in loop.phis]
@@ -155,7 +182,7 @@ def _build_loop(scope: Scope, loop: Loop, number: int, phase: tuple[Operand, ...
 def _unfinished(body: Scope, loop: Loop) -> list[Operand]:
     """Give the conditions under which a running loop has more to do: its body is busy, or is to run again."""
     again = [body.lookup(condition, body.end) for condition in loop.again]
-    if not body.loops:
+    if not body.phases:
         return again
     gates, active = body.gates, frozenset(body.active)
     return [gates.choose(body.busy, TRUE, gates.all_of(again, active), active)]
@@ -200,7 +227,7 @@ def _is_steady(scope: Scope, item: Guarded, moment: int, index: int) -> bool:
         return True
     if any(map(scope.is_momentary, item.guard)):
         return False
-    if not scope.loops:
+    if not scope.phases:
         return True
     can_reload = moment == 0 and OPCODES[op.opcode].reads and scope.facts.reloads
     return can_reload and not scope.facts.arrays.can_touch(op, scope.arrays_written_from[index])

@@ -93,10 +93,13 @@ class Gates:
         """Give the value in the first iteration, and false after it."""
         return self.op("grant_once", value, type=value.type)
 
-    def state(self, first: Operand, needs: Conditions) -> Ref:
-        """Emit a phi_start, which carries a value between iterations. `close` gives its back edge later."""
+    def state(self, first: Operand, needs: Conditions, origin: int = -1) -> Ref:
+        """Emit a phi_start, which carries a value between iterations. `close` gives its back edge later.
+
+        `origin` is the id of the nest's phi that it stands for, if any.
+        """
         state = Ref(self.emit.fresh_id(), first.type)
-        self.emit.add(Op(state.id, "phi_start", (first,), first.type, self.emit.line))
+        self.emit.add(Op(state.id, "phi_start", (first,), first.type, self.emit.line, origin=origin))
         self._needs[state] = needs
         return state
 
@@ -151,6 +154,17 @@ class Gates:
             else:
                 result = self.choose(result, condition, FALSE, given)
         return result
+
+    def any_of(self, conditions: Sequence[Operand], given: Conditions) -> Operand:
+        """Emit the disjunction of some conditions that are all true, as a balanced tree."""
+        if len(conditions) == 1:
+            return conditions[0]
+        half = len(conditions) // 2
+        return self.choose(self.any_of(conditions[:half], given), TRUE, self.any_of(conditions[half:], given), given)
+
+    def note_holding_with(self, condition: Operand, others: Iterable[Operand]) -> None:
+        """Note that the other conditions hold whenever this one does."""
+        self._holding_with[condition] = self.consequences(others)
 
     def only_if(self, value: Operand, conditions: Sequence[Operand]) -> Operand:
         """Gate a value, so that it is false unless all the conditions hold."""
@@ -218,6 +232,8 @@ class Gates:
         kept = [c for n, c in enumerate(conditions) if c not in self.consequences(conditions[n + 1 :])]
         token = kept[0]
         for condition in kept[1:]:
+            if condition in self.consequences([token]):
+                continue
             before, token = (token, condition), self._grant(token, condition)
             self._stands_for[token] = NO_CONDITIONS.union(*(self._stands_for.get(each, {each}) for each in before))
             self._holding_with[token] = self.consequences(before)

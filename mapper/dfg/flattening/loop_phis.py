@@ -43,13 +43,13 @@ class LoopPhi:
         outer = frozenset(c if c in UNKNOWN_NEED else body.lookup(c, 0) for c in learnt.outer_conditions[phi.id])
         needs = (body.lasting if phi.id in learnt.gated else NO_CONDITIONS) | outer
         if self.runs_once or self._resets_on_exit():
-            state = gates.state(gates.once(self.start), needs)
+            state = gates.state(gates.once(self.start), needs, phi.id)
             body.values[phi.id] = state
         elif self._is_partial():
-            state = gates.state(gates.only_if(self.start, [entry]), outer.union(body.active))
+            state = gates.state(gates.only_if(self.start, [entry]), outer.union(body.active), phi.id)
             body.values[phi.id] = state
         else:
-            state = gates.state(gates.once(Const(0, phi.type)), needs)
+            state = gates.state(gates.once(Const(0, phi.type)), needs, phi.id)
             body.values[phi.id] = gates.choose(entry, self.start, state, body.lasting)
         return state
 

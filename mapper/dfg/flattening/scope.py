@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mapper.dfg.flattening.facts import NestFacts
 from mapper.dfg.flattening.gates import NO_CONDITIONS, UNKNOWN_NEED, Conditions, Gates
-from mapper.ir.nest import Item, Loop, ops_of
+from mapper.ir.nest import Item, Loop, ops_of, phases_of
 from mapper.ir.ops import FALSE, TRUE, Const, Operand, Ref
 from mapper.ir.types import I1
 
@@ -43,10 +43,11 @@ class Scope:
     ) -> None:
         self.gates, self.facts, self.items, self.outer = gates, facts, items, outer
         self.active, self.lasting = active, frozenset(lasting)
-        self.loops = [item for item in items if isinstance(item, Loop)]
+        self.phases = phases_of(items)
         self.values: dict[int, Operand] = {}  # by their ids in the nest
         self.moment_of: dict[int, int] = {}  # for the values that are there at one moment alone
         self.inner_scope_of: dict[int, Scope] = {}  # for the values of inner loops
+        self.in_lanes: set[int] = set()  # those of them whose loops are lanes
         self.moments: dict[int, tuple[Operand, ...]] = {}  # the conditions that tell each moment
         self.busy: Operand = FALSE  # whether the source iteration goes on in the next iteration
         self.last_loop_goes_on: list[Operand] = []  # the conditions under which the loop that was built last does so
@@ -55,7 +56,7 @@ class Scope:
     @property
     def end(self) -> int:
         """The position of the last moment."""
-        return 2 * len(self.loops)
+        return 2 * len(self.phases)
 
     @cached_property
     def running(self) -> Operand:
@@ -81,7 +82,8 @@ class Scope:
             return operand
         if operand.id in self.inner_scope_of and operand.id not in self.values:
             inner = self.inner_scope_of[operand.id]
-            self.values[operand.id] = inner.lookup(operand, inner.end)
+            value = inner.lookup(operand, inner.end)
+            self.values[operand.id] = self._after_lane(value, inner) if operand.id in self.in_lanes else value
         if operand.id not in self.values:
             assert self.outer is not None
             return self.outer.scope.lookup(operand, self.outer.position)
@@ -118,17 +120,31 @@ class Scope:
         """Give a key that is the same each time that the nest is built."""
         return id(self.items), name
 
+    def _after_lane(self, value: Operand, lane: "Scope") -> Operand:
+        """Keep a value of a lane's last source iteration until the other lanes have ended too."""
+        conditions = [c for c in lane.active if c not in self.lasting]
+        now = self.gates.all_of([*conditions, self.gates.negation(lane.busy)], self.lasting)
+        return self._hold_from(value, now).from_next_iteration
+
     def _hold(self, value: Operand, moment: int) -> _Held:
         """Emit a state that takes the value at its moment, and keeps it until that moment comes again."""
         gates = self.gates
         now = gates.all_of([self.running, *self.moments[moment]], self.lasting)
-        needs = gates.needs(now) | (gates.needs(value) - gates.consequences([now]))
         if self.outer is None and moment == 0 and gates.emit.source(value, "load"):
             # Such a load is true in the first iteration only, so it can start the state itself.
-            state = gates.state(value, needs)
+            state = gates.state(value, self._needs_when(value, now))
             gates.close(state, state)
             return _Held(state, state)
+        return self._hold_from(value, now)
+
+    def _hold_from(self, value: Operand, now: Operand) -> _Held:
+        """Emit a state that takes the value whenever `now` holds."""
+        gates, needs = self.gates, self._needs_when(value, now)
         state = gates.state(gates.once(Const(0, value.type)), needs if needs <= self.lasting else UNKNOWN_NEED)
         held = gates.choose(now, value, state, self.lasting)
         gates.close(state, held)
         return _Held(held, state)
+
+    def _needs_when(self, value: Operand, now: Operand) -> Conditions:
+        """Give what a state needs in order to be true, if it takes the value when `now` holds."""
+        return self.gates.needs(now) | (self.gates.needs(value) - self.gates.consequences([now]))

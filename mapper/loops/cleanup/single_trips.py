@@ -13,7 +13,8 @@ def without_single_trips(nest: Nest) -> Nest:
 
     def change(loop: Loop, _: int) -> Iterable[Item]:
         runs_once = FALSE in loop.again or constant_trips(loop, emit) == 1
-        return straight_code(loop, 1, emit) if runs_once else [loop]
+        keeps_its_phase = loop.is_idle or loop.lane
+        return straight_code(loop, 1, emit) if runs_once and not keeps_its_phase else [loop]
 
     return nest.with_loops(change)
 

@@ -1,0 +1,153 @@
+"""`gather(L)`: the terms that one iteration adds to a total are gathered first, and then added at once.
+
+    for i:                         ->   for i:
+      if a[i] > 0: s += a[i]              t = a[i] > 0 ? a[i] : 0
+      for j: s += b[i][j]                 for j: t += b[i][j]
+                                          s += t
+
+The same goes for products, bitwise ops, minima and maxima of integers. The recurrence is then a single op, whatever
+branches and loops the terms come from, so the loop can be unrolled into a tree, jammed or run as lanes.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+from mapper.ir.nest import Guarded, Item, Loop, Nest, drained, loops_of, named, substituted
+from mapper.ir.ops import Const, Op, Operand, Ref
+from mapper.ir.rewrite import Builder
+from mapper.loops.counters import step_of
+from mapper.loops.loop_primitive import LoopPrimitive
+from mapper.loops.reassociate import Grouping, identity
+from mapper.loops.reductions import Extremum, extremum_of, gathering_opcode
+from mapper.loops.schedule import Variant
+
+
+@dataclass(frozen=True)
+class _Chain:
+    """The ops through which a phi passes on the way to its next value."""
+
+    phi: Op
+    members: frozenset[int]  # their ids
+    joins: dict[int, Operand]  # by the id of each member that takes in a term, that term
+    extremum: Extremum | None
+    opcode: str  # that which joins the phi with all its terms, unless it is an extremum
+    neutral: Const
+
+
+@dataclass(frozen=True)
+class Gather(LoopPrimitive):
+    name = "gather"
+    saying = "reductions gathered"
+    enables_more = True
+
+    @classmethod
+    def choices(cls, nest: Nest) -> Iterator[Self]:
+        return (cls(loop.label) for loop in reversed(list(loops_of(nest.body))))
+
+    def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
+        if next(_chains(loop, variant), None) is None:
+            return "it carries no total that only gathers terms, and does so in several steps"
+        return None
+
+    def rewrite(self, loop: Loop, variant: Variant) -> Iterator[Item]:
+        emit = variant.nest.builder()
+        for chain in list(_chains(loop, variant)):
+            loop = _gathered(loop, chain, emit)
+        yield loop
+
+
+def _chains(loop: Loop, variant: Variant) -> Iterator[_Chain]:
+    emit, outliving = variant.nest.builder(), variant.nest.outliving(loop)
+    for phi in loop.phis:
+        last = phi.operands[1]
+        if step_of(phi, emit) or not isinstance(last, Ref) or not any(item.op.id == last.id for item in loop.ops):
+            continue
+        members = _following_from(phi, loop)
+        is_private = members.isdisjoint(outliving - {last.id}) and not _is_read_otherwise(members, phi, loop)
+        chain = _chain(phi, members, loop, emit, variant.grouping) if is_private and last.id in members else None
+        if chain and chain.joins.keys() != {last.id}:
+            yield chain
+
+
+def _following_from(phi: Op, loop: Loop) -> frozenset[int]:
+    """Give the ids of the ops and inner phis whose values depend on a phi, within one iteration of its loop."""
+    found, own = {phi.id}, {each.id for each in loop.phis}
+    for op in loop.defined.values():
+        if op.id not in own and any(ref.id in found for ref in op.refs):
+            found.add(op.id)
+    return frozenset(found - {phi.id})
+
+
+def _is_read_otherwise(members: frozenset[int], phi: Op, loop: Loop) -> bool:
+    """Say whether the chain steers anything, or goes into another value that is carried."""
+    reads: list[Operand] = [each.operands[1] for each in loop.phis if each is not phi]
+    for each in loops_of([loop]):
+        reads += [*each.again, *(condition for item in each.body for condition in item.guard)]
+        reads += [inner.operands[1] for inner in each.phis if each is not loop and inner.id not in members]
+    reads += [x for id in members for x in loop.defined[id].operands if x == phi.operands[1]]
+    return any(isinstance(read, Ref) and (read.id in members or read.id == phi.id) for read in reads)
+
+
+def _chain(phi: Op, members: frozenset[int], loop: Loop, emit: Builder, grouping: Grouping) -> _Chain | None:
+    """Check that every member joins the total with a term in the same way, or only chooses between totals."""
+    totals = {phi.ref, *(loop.defined[id].ref for id in members if loop.defined[id].type == phi.type)}
+    joins: dict[int, Operand] = {}
+    kinds: set[Hashable] = set()
+    tests, extremum = set[Operand](), None
+    for op in (loop.defined[id] for id in sorted(members)):
+        own = [operand for operand in op.operands if operand in totals]
+        found = extremum_of(op, own[0], emit) if len(own) == 1 else None
+        if found:
+            extremum, joins[op.id] = found
+            kinds.add((extremum.is_minimum, extremum.is_signed))
+            tests.add(op.operands[0])
+        elif len(own) == 1 and (opcode := gathering_opcode(op, own[0], grouping)):
+            kinds.add(opcode)
+            joins[op.id] = next(operand for operand in op.operands if operand != own[0])
+    for op in (loop.defined[id] for id in members - joins.keys()):
+        if op.ref not in tests and not _only_chooses(op, totals, members):
+            return None
+    if len(kinds) != 1:
+        return None
+    if extremum:
+        return _Chain(phi, members, joins, extremum, "", extremum.identity(phi.type))
+    (gathering,) = map(str, kinds)
+    opcodes = {loop.defined[id].opcode for id in joins}
+    if "fsub" in opcodes and len(opcodes) > 1:
+        return None
+    opcode = opcodes.pop() if len(opcodes) == 1 else gathering
+    return _Chain(phi, members, joins, None, opcode, identity(gathering, phi.type))
+
+
+def _only_chooses(op: Op, totals: set[Ref], members: frozenset[int]) -> bool:
+    if op.opcode == "phi":
+        return totals.issuperset(op.operands)
+    condition = op.operands[0]
+    is_steered_by_others = not isinstance(condition, Ref) or condition.id not in members
+    return op.opcode == "sel" and is_steered_by_others and totals.issuperset(op.operands[1:])
+
+
+def _gathered(loop: Loop, chain: _Chain, emit: Builder) -> Loop:
+    """Let the chain start from the neutral value, and join the phi with its result."""
+    phi = chain.phi
+    last, guard = next((item.op, item.guard) for item in loop.ops if item.op.ref == phi.operands[1])
+    terms = Ref(emit.fresh_id(), phi.type)  # what the chain now gives; the total takes over the id of its last op
+
+    def restarted(op: Op) -> Op:
+        if op.id in chain.joins and phi.ref in op.operands and (op.opcode != "sub" or chain.opcode == "sub"):
+            op = replace(op, opcode="mov", operands=(chain.joins[op.id],))
+        elif op.id in chain.joins and op.opcode == chain.opcode and op.opcode.endswith("sub"):
+            op = replace(op, opcode=op.opcode.replace("sub", "add"))
+        return replace(op, id=terms.id) if op.id == last.id else op
+
+    def changed(item: Item) -> Item:
+        if isinstance(item, Loop):
+            return replace(item, body=tuple(map(changed, item.body)))
+        return Guarded(restarted(item.op), item.guard)
+
+    body = substituted(map(changed, loop.body), lambda operand: chain.neutral if operand == phi.ref else operand)
+    emit.line = last.line
+    total = chain.extremum.chosen(emit, [phi.ref], [terms])[0] if chain.extremum else emit(chain.opcode, phi.ref, terms)
+    named(emit, last, total)
+    return replace(loop, body=(*body, *drained(emit, guard)))
