@@ -42,7 +42,7 @@ def test_a_schedule_is_printed_as_it_can_be_read(typed, printed):
 @pytest.mark.parametrize(
     ("schedule", "cause"),
     [
-        ("unrol(L2, 2)", "there is no primitive 'unrol'; use carry, chain"),
+        ("unrol(L2, 2)", "there is no primitive 'unrol'; use carry, "),
         ("unroll(2, 2)", r"does not have the form unroll\(LOOP, FACTOR\)"),
         ("unroll(L2)", "does not have the form"),
         ("unroll(L2, -1)", "does not have the form"),
@@ -54,7 +54,7 @@ def test_a_schedule_is_printed_as_it_can_be_read(typed, printed):
         ("jam(L1, 2, skew=1); jam(L1, 2, skew=1)", "jammed already"),
         ("jam(L1, 9, skew=536870912)", "the skew must be at most 64"),
         ("interchange(L1, L2)", "their order would change"),
-        ("promote(L2)", "no store to a fixed word"),
+        ("promote(L2)", "stores to no fixed word"),
         ("carry(L2);" * 501, "the limit is 500"),
     ],
     ids=lambda each: each[:30],

@@ -1,6 +1,6 @@
 """One execution of an access, in some iteration of each loop around it, and what is known of it in isl's syntax."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from mapper.analysis.integer_sets import spelt
 from mapper.analysis.nest_values import MOST_TRIPS, NestValues, Position, depth_shared
@@ -67,7 +67,7 @@ class Instance:
         for polynomial, least in bounds:
             atoms |= polynomial.atoms
             if text := self.text(polynomial):
-                yield f"{text} >= {least}"
+                yield f"{least} <= {text} < {MOST_TRIPS}"
         for depth, loop in enumerate(loops):
             trips = self._trips_within_array(address, depth) if address and stays_in_array else MOST_TRIPS
             yield f"0 <= {self.iteration(loop)} < {min(trips, values.most_trips(loop))}"
@@ -79,6 +79,11 @@ class Instance:
     def is_steady(self) -> bool:
         """Whether the access runs throughout every loop around it."""
         return all(map(self._runs_throughout, range(len(self.position.loops))))
+
+    def runs_throughout_those(self, variables: Collection[str]) -> bool:
+        """Say whether the access runs throughout each loop whose iteration is one of these variables."""
+        loops = enumerate(self.position.loops)
+        return all(self._runs_throughout(depth) for depth, loop in loops if self.iteration(loop) in variables)
 
     def _trips_within_array(self, address: Polynomial, depth: int) -> int:
         slope = address.slope(self.values.atom(self.position.loops[depth]))

@@ -189,7 +189,9 @@ class _Meeting:
         if `across` spans a whole row. Whatever has another form may always be zero.
         """
         generality, length = self.generality, self._row_length(difference)
-        are_steady = not generality.ignores_guards and self.first.is_steady and self.second.is_steady
+        variables = {name for names in difference for name in names}
+        run_throughout = all(each.runs_throughout_those(variables) for each in (self.first, self.second))
+        are_steady = run_throughout and not generality.ignores_guards
         if length is None or not (are_steady or generality.row is not None):
             return ALWAYS
         rows = {tuple(n for n in names if n != length): f for names, f in difference.items() if length in names}

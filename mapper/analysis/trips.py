@@ -69,6 +69,7 @@ class TripCounter:
         self._known: dict[int, int | None] = {}
         self._consulted: set[object] = set()  # the loops on whose iteration some value has depended
         self._counted_steps = self._uncounted_steps = 0
+        self._first_loop = next(loops_of(nest.body), None)
         self._guesses = 0  # how often a trip count has been guessed
         self._phis: dict[int, int | None] = {}  # the current values of the phis of the loops that are being stepped
 
@@ -102,7 +103,8 @@ class TripCounter:
         longest = max(self._loop(lane, weight) for lane in loops)
         if self._guesses > guesses_before:
             longest *= imbalance(len(loops), loops[0].trips)
-        return longest + 1
+        is_over_at_once = loops[0] is self._first_loop and self._holds(loops[0].guard) is False
+        return 1 if is_over_at_once else longest + 1
 
     def _loop(self, loop: Loop, weight: float) -> float:
         checkpoint()

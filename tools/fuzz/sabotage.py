@@ -33,6 +33,8 @@ class _Unwritten(Analyses):
 # A primitive's test stands in the file of its name, and asks the dependence relation. These are the others.
 _ELSEWHERE = {
     "jam": ("loops.skew", _Blind),
+    "lanes": ("loops.independence", _Blind),
+    "collapse": ("loops.independence", _Blind),
     "slide": ("loops.primitives.slide", _Unwritten),
     "forward": ("loops.cleanup.forward", _Blind),
     "order": ("analysis.distances", _Blind),

@@ -134,18 +134,26 @@ def _close_flags(scope: Scope, first: Ref, phase_flags: Sequence[Ref], loops_go_
 def _build_lanes(scope: Scope, lanes: Sequence[Loop], number: int, phase: tuple[Operand, ...]) -> Operand:
     """Emit the lanes of the phase with this number. Give the condition that it goes on, given that it is on."""
     gates, given = scope.gates, frozenset((*scope.active, *phase))
-    flags = [scope.open_flag((number, lane.lane), starts_set=True) for lane in lanes]
-    any_is_on = gates.any_of(flags, given)
     runs_once = scope.outer is None and number == 1
+    flags = [_lane_flag(scope, lane, number, phase, runs_once) for lane in lanes]
+    any_is_on = gates.any_of(flags, given)
     keeps_its_flags = TRUE if runs_once else gates.all_of([scope.running, *phase, any_is_on], scope.lasting)
     for lane, flag in zip(lanes, flags, strict=True):
-        if runs_once:  # the flag is never set again, so it is all the gate that the lane needs
-            gates.note_holding_with(flag, [gates.live, *phase])
         _build_loop(scope, lane, number, (flag,) if runs_once else (*phase, flag))
         goes_on = gates.all_of([flag, *scope.last_loop_goes_on], frozenset() if runs_once else given)
         scope.close_flag((number, lane.lane), flag, gates.choose(keeps_its_flags, goes_on, TRUE, scope.lasting))
     scope.last_loop_goes_on = [any_is_on]
     return any_is_on
+
+
+def _lane_flag(scope: Scope, lane: Loop, number: int, phase: tuple[Operand, ...], runs_once: bool) -> Ref:
+    """Emit a lane's flag. If it is set only once, it can start from the lane's guard and stand for all its gates."""
+    if not runs_once:
+        return scope.open_flag((number, lane.lane), starts_set=True)
+    gates, guard = scope.gates, [scope.lookup(condition, 0) for condition in lane.guard]
+    flag = gates.state(gates.once(gates.all_of(guard, frozenset(scope.moments[0]))), frozenset())
+    gates.note_holding_with(flag, [gates.live, *phase, *(scope.lookup(condition, 1) for condition in lane.guard)])
+    return flag
 
 
 def _build_loop(scope: Scope, loop: Loop, number: int, phase: tuple[Operand, ...]) -> Operand:

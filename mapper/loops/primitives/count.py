@@ -93,9 +93,8 @@ def _stride(loop: Loop, emit: Builder) -> _Stride | None:
     for phi, step in _run_time_steps(loop, emit).items():
         first = phi.operands[0]
         # An unsigned counter that steps backwards could end by passing zero, which is no overflow.
-        cannot_end_below = (
-            test.opcode != "icmp_ult" or first == const(0, I32) or local_range(emit.known, step).least >= 0
-        )
+        never_turns_back = first == const(0, I32) or local_range(emit.known, step).least >= 0
+        cannot_end_below = test.opcode != "icmp_ult" or never_turns_back
         if test.operands[0] == phi.operands[1] and phi.type == I32 and cannot_end_below:
             return _Stride(test, emit("add", first, step), test.operands[1], step, grows=True)
     return None

@@ -13,7 +13,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-from mapper.ir.nest import Guarded, Item, Loop, Nest, drained, loops_of, named, substituted
+from mapper.ir.nest import Guarded, Item, Loop, Nest, drained, loops_of, named, ops_of, substituted
 from mapper.ir.ops import Const, Op, Operand, Ref
 from mapper.ir.rewrite import Builder
 from mapper.loops.counters import step_of
@@ -61,13 +61,19 @@ def _chains(loop: Loop, variant: Variant) -> Iterator[_Chain]:
     emit, outliving = variant.nest.builder(), variant.nest.outliving(loop)
     for phi in loop.phis:
         last = phi.operands[1]
-        if step_of(phi, emit) or not isinstance(last, Ref) or not any(item.op.id == last.id for item in loop.ops):
+        if step_of(phi, emit) or not isinstance(last, Ref) or not loop.varies(last):
             continue
         members = _following_from(phi, loop)
         is_private = members.isdisjoint(outliving - {last.id}) and not _is_read_otherwise(members, phi, loop)
         chain = _chain(phi, members, loop, emit, variant.grouping) if is_private and last.id in members else None
-        if chain and chain.joins.keys() != {last.id}:
+        if chain and not _is_one_step(chain, loop):
             yield chain
+
+
+def _is_one_step(chain: _Chain, loop: Loop) -> bool:
+    """Say whether the phi's next value is the only op that takes in a term, and takes the phi itself."""
+    joins = [loop.defined[id] for id in chain.joins]
+    return len(joins) == 1 and joins[0].ref == chain.phi.operands[1] and chain.phi.ref in joins[0].operands
 
 
 def _following_from(phi: Op, loop: Loop) -> frozenset[int]:
@@ -85,7 +91,6 @@ def _is_read_otherwise(members: frozenset[int], phi: Op, loop: Loop) -> bool:
     for each in loops_of([loop]):
         reads += [*each.again, *(condition for item in each.body for condition in item.guard)]
         reads += [inner.operands[1] for inner in each.phis if each is not loop and inner.id not in members]
-    reads += [x for id in members for x in loop.defined[id].operands if x == phi.operands[1]]
     return any(isinstance(read, Ref) and (read.id in members or read.id == phi.id) for read in reads)
 
 
@@ -131,7 +136,8 @@ def _only_chooses(op: Op, totals: set[Ref], members: frozenset[int]) -> bool:
 def _gathered(loop: Loop, chain: _Chain, emit: Builder) -> Loop:
     """Let the chain start from the neutral value, and join the phi with its result."""
     phi = chain.phi
-    last, guard = next((item.op, item.guard) for item in loop.ops if item.op.ref == phi.operands[1])
+    last = next(op for op in loop.defined.values() if op.ref == phi.operands[1])
+    guard = next(item.guard for item in loop.body if last.id in (op.id for op in ops_of([item])))
     terms = Ref(emit.fresh_id(), phi.type)  # what the chain now gives; the total takes over the id of its last op
 
     def restarted(op: Op) -> Op:
@@ -143,10 +149,11 @@ def _gathered(loop: Loop, chain: _Chain, emit: Builder) -> Loop:
 
     def changed(item: Item) -> Item:
         if isinstance(item, Loop):
-            return replace(item, body=tuple(map(changed, item.body)))
+            return replace(item, phis=tuple(map(restarted, item.phis)), body=tuple(map(changed, item.body)))
         return Guarded(restarted(item.op), item.guard)
 
-    body = substituted(map(changed, loop.body), lambda operand: chain.neutral if operand == phi.ref else operand)
+    new: dict[Operand, Operand] = {phi.ref: chain.neutral, last.ref: terms}
+    body = substituted(map(changed, loop.body), lambda operand: new.get(operand, operand))
     emit.line = last.line
     total = chain.extremum.chosen(emit, [phi.ref], [terms])[0] if chain.extremum else emit(chain.opcode, phi.ref, terms)
     named(emit, last, total)
