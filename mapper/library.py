@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from mapper.frontend.read import Format
     from mapper.run.running import Run
     from mapper.search.search import Progress
+    from mapper.stages.reading import GivenSources
     from mapper.targets.backend import Source
     from mapper.view.pictures import Picture
 
@@ -40,7 +41,7 @@ SLOW_IMPORTS = (
     "mapper.run.running",
     "mapper.frontend.c.read",
     "mapper.frontend.graphs.read",
-    "mapper.frontend.llvm.translate",
+    "mapper.frontend.llvm.read",
     "mapper.frontend.mlir",
     "mapper.heuristic.attempt",
     "mapper.regalloc.allocate",
@@ -209,7 +210,7 @@ def _by_name(named: Mapping[str, Any] | None, keywords: Mapping[str, Any]) -> di
 
 
 def map_kernel(
-    source: str | os.PathLike[str],
+    source: "GivenSources",
     arch: ArchSource = DEFAULT,
     *,
     format: "Format | None" = None,
@@ -224,8 +225,9 @@ def map_kernel(
 ) -> Result:
     """Map a kernel onto an array. The result's program, if it has one, has passed the checker.
 
-    `source` is a path or, if it is a string and `format` is given, the kernel's text. `arch` is a preset's name,
-    a path, YAML text or a mapping. `include`, `define` and `cflags` are the C compiler's -I, -D and other flags.
+    `source` is a path or, if it is a string and `format` is given, the kernel's text. A kernel of several files is a
+    list of paths, or a dict of texts by their file names. `arch` is a preset's name, a path, YAML text or a mapping.
+    `include`, `define` and `cflags` are the C compiler's -I, -D and other flags.
     `stop` is asked during the search: once it says so, the best mapping so far, or else the first, is the result.
     `customise` is called with a `ModelView` of each complete model, and `export_model` is a file for the one at `ii`.
     The other keywords are the fields of `Options`. Bad input raises `InputError`; a kernel that does not map is told

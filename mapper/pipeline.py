@@ -1,6 +1,5 @@
 """The whole compiler on one screen: read a kernel, schedule and lower it, map it, emit its program and check that."""
 
-import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -18,7 +17,7 @@ from mapper.result.result import Result
 from mapper.result.unmapped import unmapped_again, with_kernel, without_graph
 from mapper.stages.architecture import choose_architecture
 from mapper.stages.lowering import lower, usable
-from mapper.stages.reading import Compiler, open_source, read
+from mapper.stages.reading import Compiler, GivenSources, open_sources, read, within
 from mapper.stages.retries import Attempt, Found, deadline_with_start_up, with_retries
 from mapper.stages.searching import Hooks, searched
 from mapper.support.clock import Clock
@@ -27,7 +26,7 @@ from mapper.support.errors import reading
 
 
 def map_source(
-    source: str | os.PathLike[str],
+    source: GivenSources,
     arch: ArchSource,
     format: Format | None,
     compiler: Compiler,
@@ -38,15 +37,19 @@ def map_source(
     options = parse_options(given_options)
     clock = Clock(time.monotonic() + options.time_limit)
     architecture = choose_architecture(arch, options)
-    given = open_source(source, format)
-    # This is the result if time runs out before there is a graph.
-    blank = without_graph(Path(given.name).stem, options, architecture.name, architecture.stored, file_name(given))
-    try:
-        with reading(given.name, given.text):
-            with until(deadline_with_start_up(clock)):
-                kernel = read(given, compiler, options, architecture.spec)
+    with open_sources(source, format) as sources:
+        first = sources[0]
+        # This is the result if time runs out before there is a graph.
+        blank = without_graph(Path(first.name).stem, options, architecture.name, architecture.stored, file_name(first))
+        try:
+            with reading(first.name, first.text), until(deadline_with_start_up(clock)):
+                kernel = read(first, compiler, options, architecture.spec, sources[1:])
                 architecture = architecture.with_latencies_of(kernel, options)
-            result = _map(with_kernel(blank, given, kernel, architecture.stored), options, hooks, clock)
+        except OutOfTime:
+            return blank
+    try:
+        with within(kernel, sources):
+            result = _map(with_kernel(blank, kernel.home or first, kernel, architecture.stored), options, hooks, clock)
     except OutOfTime:
         return blank
     return checked(replace(result, notes=(*kernel.notes, *result.notes, *architecture.remarks)))

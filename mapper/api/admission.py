@@ -1,15 +1,17 @@
 """Turn a request into arguments that are safe for the library. Nothing that a client wrote is taken for a path."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mapper.api.catalogue import example
 from mapper.api.models import TEXT_FORMATS, MapRequest, SourceRequest
 from mapper.api.settings import Settings
-from mapper.frontend.read import COMPILED, Format, format_in, format_of
+from mapper.frontend.read import COMPILED, SUFFIXES, Format, format_in, format_of
 from mapper.machine.load import load_architecture
 from mapper.result.options import Options
+from mapper.stages.reading import MOST_FILES, is_file_name
+from mapper.support import limits
 from mapper.support.errors import InputError, reading
 from mapper.support.files import clean_text, read_text, shipped
 from mapper.support.keys import cache_key
@@ -30,19 +32,21 @@ class AdmittedRequest:
     arch: Path | str | dict[str, Any]  # a preset's file, YAML text or an object
     options: Options
     example: Path | None = None  # the shipped file that holds the text
+    files: dict[str, str] = field(default_factory=dict)  # further texts, by their file names
 
     @property
     def key(self) -> str:
         """The key for reusing an answer. It leaves out the number of solver threads, which changes no answer."""
         options = self.options.model_dump(mode="json", exclude={"workers"})
-        return cache_key([self.text, self.format, self.arch, options, self.example])
+        return cache_key([self.text, self.format, self.arch, options, self.example, list(self.files.items())])
 
 
 def admit(request: MapRequest, settings: Settings) -> AdmittedRequest:
     """Check a request against this server's settings, and raise an InputError if it is refused."""
     path = example(request.source) if request.format == "example" else None
     text, format = admit_source(request, settings)
-    return AdmittedRequest(text, format, _arch(request.arch), _options(request.options, settings), path)
+    _check_files(request.files, settings)
+    return AdmittedRequest(text, format, _arch(request.arch), _options(request.options, settings), path, request.files)
 
 
 def admit_source(request: SourceRequest, settings: Settings) -> tuple[str, Format]:
@@ -58,6 +62,17 @@ def admit_source(request: SourceRequest, settings: Settings) -> tuple[str, Forma
     if format in COMPILED and not settings.allow_c:
         raise InputError(_C_IS_OFF, "format")
     return text, format
+
+
+def _check_files(files: dict[str, str], settings: Settings) -> None:
+    """A worker writes the further files into an empty folder, so each name must lead to a place inside that."""
+    with reading("files"):
+        limits.enforce("the number of further files", len(files), MOST_FILES - 1)
+        for name in files:
+            if not is_file_name(name) or name.partition("/")[0] == "source":
+                raise InputError(f"'{name[:80]}' is not a file name such as lib/table.c")
+            if not settings.allow_c and SUFFIXES.get(Path(name).suffix.lower()) != "ll":
+                raise InputError(f"'{name}' is not LLVM IR, and {_C_IS_OFF}")
 
 
 def _arch(arch: str | dict[str, Any]) -> Path | str | dict[str, Any]:

@@ -40,6 +40,10 @@ class SourceRequest(_Request):
 
 
 class MapRequest(SourceRequest):
+    files: dict[str, str] = Field(
+        default={},
+        description="Further texts by their file names: sources to link with `source`, and headers to include.",
+    )
     arch: str | dict[str, Any] = Field(
         default=DEFAULT, description="A preset's name, YAML text or an object; never a path."
     )

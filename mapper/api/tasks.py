@@ -90,7 +90,7 @@ def _mapped(admitted: AdmittedRequest, tell: Tell) -> "mapper.Result":
     """Map the kernel. An example is read from its file, so that the result bears its name; errors call it `source`."""
     try:
         return mapper.map_kernel(
-            admitted.example or admitted.text,
+            {"source": admitted.text, **admitted.files} if admitted.files else admitted.example or admitted.text,
             admitted.arch,
             format=admitted.format,
             progress=lambda progress: tell(_news(progress)),

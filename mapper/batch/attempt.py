@@ -97,7 +97,7 @@ def _map(job: BatchJob, threads: int) -> JobOutcome:
     options = job.options.model_copy(update={"workers": threads}).model_dump()
     started = time.monotonic()
     result = map_kernel(
-        under(root, job.sources.kernel),
+        [under(root, path) for path in (job.sources.kernel, *job.sources.link)],
         arch,
         include=[under(root, folder) for folder in job.sources.include],
         define=job.sources.define,

@@ -87,6 +87,7 @@ class BatchJob:
         inputs = {
             "files": {os.path.relpath(path, home): digest(content) for path, content in sources.files.items()},
             "include": [os.path.relpath(path, home) for path in sources.include],
+            "link": [os.path.relpath(path, home) for path in sources.link],
             "define": sources.define,
             "cflags": self.cflags,
             "run": [self.run, self.random_data],

@@ -14,11 +14,13 @@ from mapper.support.errors import InputError
 _KINDS = ", ".join(SUFFIXES)
 
 
-def find_kernels(paths: Sequence[Path], out: Path, tell: Callable[[str], None]) -> dict[str, Path]:
-    """Give the kernels at these paths, by name. A file that is reached twice counts once."""
+def find_kernels(
+    paths: Sequence[Path], out: Path, tell: Callable[[str], None], link: Sequence[Path] = ()
+) -> dict[str, Path]:
+    """Give the kernels at these paths, by name. A file that is reached twice counts once, and one to `link` is none."""
     found: dict[Path, tuple[Path, int]] = {}  # by absolute path: the file, and how deep it lies in the path given
     for path in paths:
-        files = _kernels_at(path, out)
+        files = [file for file in _kernels_at(path, out) if absolute(file) not in map(absolute, link)]
         if not files:
             tell(f"note: no kernel ({_KINDS}) in {path}")
         for file in files:

@@ -96,7 +96,7 @@ def _plan(
 def _jobs(entry: Entry, arrays: Sequence[ArrayVariant]) -> Iterator[BatchJob]:
     """Yield a kernel's job on each array."""
     settings = entry.settings
-    sources = copy_sources(entry.path, settings.include, settings.define)
+    sources = copy_sources(entry.path, settings.include, settings.define, settings.link)
     comments = example_arguments(sources.files[sources.kernel].decode("utf-8-sig", "replace"))
     run = next(iter(comments), None) if settings.run is None else settings.run
     for array in arrays:

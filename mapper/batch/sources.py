@@ -19,12 +19,16 @@ _FILE_NAME = re.compile(r"[\w./+-]*\.[A-Za-z]\w*")
 
 @dataclass(frozen=True)
 class Sources:
-    """A kernel and its headers. All paths are absolute, as on the machine where the batch was started."""
+    """A kernel, the files that it is linked with, and their headers.
+
+    All paths are absolute, as on the machine where the batch was started.
+    """
 
     kernel: Path
     files: dict[Path, bytes]
     include: tuple[Path, ...] = ()
     define: tuple[str, ...] = ()
+    link: tuple[Path, ...] = ()
 
     def write_under(self, root: Path) -> None:
         for folder in (*self.include, *(path.parent for path in self.files)):
@@ -43,19 +47,20 @@ def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def copy_sources(kernel: Path, include: Sequence[Path], define: Sequence[str]) -> Sources:
-    """Read a kernel, and every header that it may include directly or indirectly."""
-    files = {absolute(kernel): read_bytes(kernel)}
+def copy_sources(kernel: Path, include: Sequence[Path], define: Sequence[str], link: Sequence[Path] = ()) -> Sources:
+    """Read a kernel, the files to link it with, and every header that they may include directly or indirectly."""
+    files = {absolute(path): read_bytes(path) for path in (kernel, *link)}
+    linked = tuple(files)[1:]
     if SUFFIXES.get(kernel.suffix.lower()) not in COMPILED:
-        return Sources(absolute(kernel), files)
-    unread = [kernel]
+        return Sources(absolute(kernel), files, link=linked)
+    unread = [kernel, *link]
     while unread:
         path = unread.pop()
         for header in _headers(files[absolute(path)], [path.parent, *include], define, list(files.values())):
             if absolute(header) not in files:
                 files[absolute(header)] = read_bytes(header)
                 unread.append(header)
-    return Sources(absolute(kernel), files, tuple(map(absolute, include)), tuple(define))
+    return Sources(absolute(kernel), files, tuple(map(absolute, include)), tuple(define), linked)
 
 
 def _headers(content: bytes, folders: Sequence[Path], define: Sequence[str], known: Sequence[bytes]) -> Iterator[Path]:

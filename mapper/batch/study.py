@@ -88,6 +88,7 @@ def study(
     suite: File | None = None,
     sweep: Mapping[str, Any] | None = None,
     out: File | None = None,
+    link: File | Iterable[File] = (),
     include: Iterable[File] = (),
     define: Iterable[str] = (),
     cflags: str = "",
@@ -106,7 +107,9 @@ def study(
     """
     if not isinstance(sweep, Mapping | None):
         raise InputError("it is a dict of each key's values, as in {'unroll': [1, 2]}", "sweep")
-    settings = KernelSettings(parse_options(options), _paths(include), _listed(define), cflags, random_data=random_data)
+    settings = KernelSettings(
+        parse_options(options), _paths(include), _listed(define), cflags, random_data=random_data, link=_paths(link)
+    )
     axes = [f"{key}={','.join(map(spelt, _listed(values)))}" for key, values in (sweep or {}).items()]
     paths, suite_path = _paths(kernels), None if suite is None else Path(suite)
     with TemporaryDirectory(prefix="mapper-") if out is None else nullcontext(out) as folder, _without_main():

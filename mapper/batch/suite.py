@@ -31,6 +31,7 @@ class KernelSettings:
     cflags: str = ""
     run: str | None = None  # the arguments to simulate on
     random_data: bool = False
+    link: Sequence[Path] = ()  # further source files
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ class _Layer(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     include: Annotated[list[str], BeforeValidator(_as_list)] = []
+    link: Annotated[list[str], BeforeValidator(_as_list)] = []
     define: Annotated[list[Annotated[str, AfterValidator(_one_macro)]], BeforeValidator(_as_macros)] = []
     cflags: Annotated[str, BeforeValidator(_as_flags)] = ""
     run: Annotated[str | None, BeforeValidator(_as_line)] = None
@@ -118,7 +120,8 @@ def list_kernels(
         raise InputError("there is no kernel to map; give files, folders or --suite")
     cflags, include = split_includes(settings.cflags, settings.include)
     settings = replace(settings, cflags=cflags, include=include)
-    found = {name: Entry(path, settings) for name, path in find_kernels(paths, out, tell).items()} if paths else {}
+    kernels = find_kernels(paths, out, tell, settings.link) if paths else {}
+    found = {name: Entry(path, settings) for name, path in kernels.items()}
     if suite is None:
         return found
     text = read_text(suite)
@@ -180,6 +183,7 @@ class _Reader:
             f"{settings.cflags} {cflags}".strip(),
             settings.run if layer.run is None else layer.run,
             settings.random_data if layer.random_data is None else layer.random_data,
+            [*(self.folder / each for each in layer.link), *settings.link],
         )
 
     def _refusal(self, place: KeyPath, cause: str) -> InputError:

@@ -18,6 +18,9 @@ Suite = Annotated[
 RandomData = Annotated[
     bool, Option("--random-data", help="Simulate a kernel that is given no arguments on made-up ones.")
 ]
+Link = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="A further source file for every kernel; may be repeated.")
+]
 Out = Annotated[Path, Option(metavar="DIR", help="Where the results go.", show_default=False)]
 Archs = Annotated[
     list[str] | None, Option(metavar="NAME_OR_FILE", help="A preset or a file; may be repeated. [default: 4x4]")
@@ -63,6 +66,7 @@ def batch_command(
     may_alias: flags.MayAlias = False,
     relax: flags.Relax = None,
     arg: flags.Bindings = None,
+    link: Link = None,
     include: flags.Include = None,
     define: flags.Define = None,
     cflags: flags.Cflags = "",
@@ -107,7 +111,7 @@ def batch_command(
             "workers": workers,
         }
     )
-    settings = KernelSettings(options, include or (), define or (), cflags, random_data=random_data)
+    settings = KernelSettings(options, include or (), define or (), cflags, random_data=random_data, link=link or ())
     batch = Batch(paths or (), suite, arch or (), sweep or (), settings, out, jobs, kill_after, scheduler)
     standings = run_batch(batch, Display())
     print(printable(f"{standings}\nwrote {out / TABLE} and {out / PAGE}"))

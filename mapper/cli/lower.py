@@ -16,7 +16,9 @@ _ALL = "all"
 
 
 def lower_command(
-    file: Annotated[Path, Argument(help="The kernel: C, C++, LLVM IR or MLIR.", show_default=False)],
+    files: Annotated[
+        list[Path], Argument(help="The kernel: C, C++ or LLVM IR, in one file or several; or MLIR.", show_default=False)
+    ],
     after: Annotated[
         str | None,
         Option(metavar="STEP", help="The step to show, or all. [default: fold-again; with --schedule, order]"),
@@ -59,7 +61,7 @@ def lower_command(
     from mapper.optimiser.trace import traces
     from mapper.result.options import parse_options
     from mapper.stages.lowering import request_of
-    from mapper.stages.reading import Compiler, open_source, read
+    from mapper.stages.reading import Compiler, open_sources, read, within
     from mapper.targets import TARGETS
 
     options = parse_options(
@@ -67,9 +69,10 @@ def lower_command(
     )
     name, spec = load_architecture(preset_or_file(arch))
     context = TargetContext(TARGETS[options.target], build_array(name, spec))
-    source = open_source(file, format)
-    with reading(source.name, source.text):
-        code = read(source, Compiler(include or (), define or (), cflags), options, spec).code
+    with open_sources(files, format) as sources, reading(sources[0].name, sources[0].text):
+        kernel = read(sources[0], Compiler(include or (), define or (), cflags), options, spec, sources[1:])
+    with within(kernel, sources):
+        code = kernel.code
         if not isinstance(code, Function):
             raise InputError("is a dataflow graph already")
         code = relaxing(code, "apart") if may_alias else code

@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 
 def map_command(
-    file: Annotated[Path, Argument(help="The kernel: C, C++, LLVM IR, MLIR or a bare graph.", show_default=False)],
+    files: Annotated[
+        list[Path],
+        Argument(
+            help="The kernel: C, C++ or LLVM IR, in one file or several; MLIR; or a bare graph.", show_default=False
+        ),
+    ],
     arch: flags.Arch = "4x4",
     out: Annotated[Path, Option(metavar="DIR", help="Where the result goes.")] = Path("out"),
     target: flags.Target = flags.DEFAULT_TARGET,
@@ -65,7 +70,7 @@ def map_command(
         raise mapper.InputError(f"cannot be written: {obstacle} is a file, not a folder", str(out))
     with _progress() as report:
         result = mapper.map_kernel(
-            file,
+            files,
             arch,
             format=cast("Format | None", format),
             include=include or (),

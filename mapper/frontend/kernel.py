@@ -33,6 +33,7 @@ class Kernel:
     original: Original | None = None  # for C and LLVM IR, which can be run natively
     quotes: tuple[Quote, ...] = ()  # the files that its lines refer to, unless that is the source as it stands
     interface: Interface | None = None  # the names and types that the source declares for its arguments and result
+    home: Source | None = None  # the file that defines it, where that need not be the first
 
 
 def choose_function(names: Collection[str], wanted: str | None) -> str:

@@ -25,6 +25,7 @@ SUFFIXES: dict[str, Format] = {
     ".xml": "xml",
 }
 COMPILED: frozenset[Format] = frozenset({"c", "cpp", "i"})  # these go through the C compiler, which can read any file
+_LLVM: frozenset[Format] = frozenset({"ll", "bc"})
 _GRAPHS = ("dot", "json", "xml")
 
 
@@ -45,8 +46,16 @@ def read_kernel(
     loop: int | None = None,
     keep_graph: bool = False,
     custom_ops: Collection[str] = (),
+    others: Sequence[Source] = (),
 ) -> Kernel:
-    """Read a kernel. Its own tables and arrays are laid out from the word `memory_base` on."""
+    """Read a kernel. Its own tables and arrays are laid out from the word `memory_base` on.
+
+    `others` are further files that are linked with it.
+    """
+    for other in others:
+        if not any({source.format, other.format} <= kind for kind in (COMPILED, _LLVM)):
+            cause = "files can be linked only if all are C or C++, or all are LLVM IR"
+            raise InputError(f"it cannot be linked with {source.name}: {cause}", other.name)
     if loop is not None and source.format in (*_GRAPHS, "mlir"):
         raise InputError("one loop can be chosen only in C, C++ and LLVM IR; leave out --loop")
     if source.format in _GRAPHS:
@@ -58,10 +67,10 @@ def read_kernel(
 
         return read_mlir(source.text, function, memory_base, keep_graph)
     from mapper.frontend.c.read import read_c
-    from mapper.frontend.llvm.selection import Request, select
-    from mapper.frontend.llvm.translate import translate
+    from mapper.frontend.llvm.read import read_llvm
+    from mapper.frontend.llvm.selection import Request
 
-    request = Request(function, loop)
+    request, sources = Request(function, loop), [source, *others]
     if source.format in COMPILED:
-        return read_c(source, request, memory_base, include, define, flags)
-    return translate(select(source.text, request), memory_base)
+        return read_c(sources, request, memory_base, include, define, flags)
+    return read_llvm(sources, request, memory_base)

@@ -8,7 +8,7 @@ from mapper.ir.graph import Graph
 from mapper.ir.ops import Signature
 from mapper.result.explain import Explanation
 from mapper.result.options import Options
-from mapper.result.quoting import quoted
+from mapper.result.quoting import file_name, quoted
 from mapper.result.result import Result
 
 _UNFINISHED = Explanation(
@@ -36,7 +36,10 @@ def without_graph(kernel: str, options: Options, arch_name: str, architecture: d
 
 
 def with_kernel(blank: Result, source: Source, kernel: Kernel, architecture: dict[str, Any]) -> Result:
-    """Add a kernel that has just been read, and the architecture with that kernel's latencies."""
+    """Add a kernel that has just been read, and the architecture with that kernel's latencies.
+
+    `source` is the file that defines the kernel.
+    """
     return replace(
         blank,
         architecture=architecture,
@@ -44,6 +47,7 @@ def with_kernel(blank: Result, source: Source, kernel: Kernel, architecture: dic
         original=kernel.original,
         interface=kernel.interface,
         pragma_factors=kernel.factors,
+        file=file_name(source),
         quotes=quoted(source, kernel),
     )
 

@@ -124,3 +124,14 @@ def test_no_field_is_taken_for_a_path(server):
         assert "unknown option" in refused(server, "/map", counter(**{name: ["."]}))["cause"]
     saved = json.loads(mapped(server, counter(seed=21) | {"arch": "2x2"})["files"]["mapping.json"])
     assert saved["architecture"]["per_cgra_defaults"]["rows"] == 2
+
+
+def test_further_files_are_linked_and_stay_in_their_folder(server, small_server):
+    caller = '#include "lib/f.h"\nint kernel(int a) { return f(a); }'
+    files = {"lib/f.h": "int f(int);", "lib/f.c": '#include "f.h"\nint f(int a) { return a + 7; }'}
+    request = {"source": caller, "format": "c", "files": files}
+    assert "#7" in mapped(small_server, request)["files"]["instructions.yaml"]
+    problem = refused(small_server, "/map", request | {"files": files | {"lib/f.c": "\nint f(int a) { return b; }"}})
+    assert (problem["file"], problem["line"]) == ("lib/f.c", 2)
+    assert "is not a file name" in refused(small_server, "/map", request | {"files": {"../f.c": "int g;"}})["cause"]
+    assert "--allow-c" in refused(server, "/map", {"source": TRIPLE, "files": files})["cause"]

@@ -311,3 +311,17 @@ def test_the_pages_fit_a_phone_and_follow_a_dark_theme(page, server):
             style = page.evaluate("({ ...getComputedStyle(document.documentElement) })")
             paper, ink = (int(re.search(r"\d+", style[name])[0]) for name in ("backgroundColor", "color"))
             assert (paper - ink if scheme == "light" else ink - paper) > 150
+
+
+def test_files_that_are_opened_together_are_linked(page, small_server):
+    page.goto(small_server.url)
+    texts = {"f.h": "int f(int);", "k.c": '#include "f.h"\nint kernel(int a) { return f(a); }'}
+    texts["f.c"] = "int f(int a) { return a + 7; }"
+    page.set_input_files("#file", [{"name": name, "mimeType": "", "buffer": x.encode()} for name, x in texts.items()])
+    shows(page, "#further", "With f.h, f.c")
+    page.reload()
+    page.click("#map")
+    shows(page, ".card .status", "checked")
+    page.click("#further button")
+    expect(page.locator("#further")).to_be_hidden()
+    shows(page, "#changed", "The input has changed")

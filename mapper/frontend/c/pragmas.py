@@ -1,8 +1,7 @@
 """Find a file's pragmas after preprocessing: with `_Pragma` expanded, and without those under `#if 0`."""
 
-import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,8 +32,11 @@ class Pragma:
     def chooses_loop(self) -> bool:
         return bool(_CHOOSES.match(self.text))
 
-    def note(self, chosen: int | None, unrolled: Collection[int]) -> str:
-        """Tell the user what part of the pragma has no effect. The note is empty if it is all obeyed."""
+    def note(self, chosen: int | None, unrolled: Collection[int], file: str = "") -> str:
+        """Tell the user what part of the pragma has no effect. The note is empty if it is all obeyed.
+
+        `file` is given unless the pragma is in the file that defines the kernel.
+        """
         rest = self.text
         if self.chooses_loop and self.loop and self.loop == chosen:
             rest = _CHOOSES.sub("", rest, count=1).strip()
@@ -45,7 +47,7 @@ class Pragma:
             rest = ""
         if not rest or _FOR_THE_COMPILER.match(self.text):
             return ""
-        note = f"'#pragma {self.text[:100]}' on line {self.line} has no effect"
+        note = f"'#pragma {self.text[:100]}' on line {self.line}{file and f' of {file}'} has no effect"
         if rest != self.text:
             return f"'{' '.join(rest.split())}' in {note}."
         if not self.chooses_loop:
@@ -80,12 +82,12 @@ def begins_loop(line: str) -> bool | None:
     return re.match(r"(for|while|do)\b", code) is not None
 
 
-def lines_in(preprocessed: str) -> Iterator[Line]:
-    """Give the lines that are not blank, with their files named as in the debug info."""
+def lines_in(preprocessed: str, renamed: Callable[[str], str]) -> Iterator[Line]:
+    """Give the lines that are not blank. `renamed` gives the name by which each file is to be known."""
     pieces = _MARKER.split(preprocessed)
     for start in range(1, len(pieces), 4):
         checkpoint()
         first, spelt, _, text = pieces[start : start + 4]
         name = spelt.encode().decode("unicode_escape", "replace").encode("latin-1", "replace").decode(errors="replace")
-        file = os.path.normpath(name)
+        file = renamed(name)
         yield from (Line(file, number, line) for number, line in enumerate(text.split("\n"), int(first)) if line)

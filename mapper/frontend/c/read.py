@@ -1,29 +1,27 @@
-"""Read a kernel from C or C++: compile it, find its pragmas, and translate the IR."""
+"""Read a kernel from C or C++: compile each file, find its pragmas, link the IR and translate it."""
 
 import os
-import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from mapper.frontend.c import preprocessed
-from mapper.frontend.c.compiler import WIDE, Clang, warnings_in
+from mapper.frontend.c.compiler import WIDE, warnings_in
 from mapper.frontend.c.flags import Flag, command_word, parse_flags
-from mapper.frontend.c.pragmas import Line, lines_in, pragmas_in
-from mapper.frontend.c.promises import directives_in, has_directives
+from mapper.frontend.c.pragmas import Pragma, pragmas_in
 from mapper.frontend.c.texts import with_texts
+from mapper.frontend.c.unit import Unit
 from mapper.frontend.kernel import Kernel, Source
-from mapper.frontend.llvm.selection import Request, select
+from mapper.frontend.llvm.linking import linked
+from mapper.frontend.llvm.selection import Request, Selection, select
 from mapper.frontend.llvm.translate import translate
 from mapper.ir.cfg import Function
-from mapper.support.errors import InputError
-
-_THREADS_OWN = re.compile(r"\b(omp_get_(ancestor_)?thread_num|threadprivate)\b")
+from mapper.ir.quotes import Spot
+from mapper.support.errors import InputError, reading
 
 
 def read_c(
-    source: Source,
+    sources: Sequence[Source],
     request: Request,
     memory_base: int,
     include: Sequence[Path],
@@ -32,53 +30,68 @@ def read_c(
 ) -> Kernel:
     passed, ignored = parse_flags(flags)
     passed = [*(Flag("-I", str(path)) for path in include), *(Flag("-D", name) for name in define if name), *passed]
-    clang, file = _clang(source, list(map(command_word, passed))), os.path.normpath(source.name)
-    ir, messages = clang.compile()
-    expanded = clang.preprocess()
-    lines = list(lines_in(expanded))
-    directives = list(directives_in(lines, _tells_threads_apart(source, lines))) if has_directives(expanded) else []
-    noted = {(each.line, each.text) for each in directives if each.promises or each.obstacle}
-    pragmas = [x for x in pragmas_in(line for line in lines if line.file == file) if (x.line, x.text) not in noted]
-    marked = sorted({each.loop for each in pragmas if each.chooses_loop and each.loop})
-    selection = select(ir, replace(request, file=file, marked=marked))
-    home = selection.routine.file or file  # a header, if that defines the kernel
-    try:
-        kernel = translate(selection, memory_base, directives)
-    except InputError as error:
-        raise InputError(error.cause, "" if home == file else home, error.line) from None
-
-    def is_used(line: int) -> bool:
-        return any(line in each for each in selection.used)
-
-    def matters(name: str, line: int) -> bool:
-        return os.path.normpath(name) != file or is_used(line) or not any(line in each for each in selection.unused)
-
+    units = {}
+    for source in sources:
+        with reading(source.name):
+            unit = Unit(source, list(map(command_word, passed)), is_alone=len(sources) == 1)
+        units[unit.file] = unit
+    marked = {Spot(file, x.loop) for file, unit in units.items() for x in _pragmas(unit) if x.chooses_loop and x.loop}
+    directives = list(dict.fromkeys(each for unit in units.values() for each in unit.directives))
+    with _quoting(units):
+        ir = linked({file: unit.ir for file, unit in units.items()})
+        selection = select(ir, replace(request, files=tuple(units), marked=sorted(marked)))
+        home = selection.routine.file or next(iter(units))  # a header, if that defines the kernel
+        with reading(home):
+            kernel = translate(selection, memory_base, directives)
     notes = []
-    if warnings := warnings_in(messages, matters):
+    if warnings := "\n".join(filter(None, (_warnings(unit, selection) for unit in units.values()))):
         notes.append(f"The C compiler warns:\n{warnings}")
     if ignored:
         notes.append(f"These flags mean nothing for a mapping, and were left out: {' '.join(ignored)}.")
-    if clang.target == WIDE:
+    if any(unit.clang.target == WIDE for unit in units.values()):
         notes.append("The file was preprocessed for a 64-bit machine, so `long` has 64 bits.")
-    notes += [x.note(selection.loop, kernel.factors) for x in pragmas if x.chooses_loop or is_used(x.loop or x.line)]
+    notes += [note for unit in units.values() for note in _pragma_notes(unit, selection, kernel)]
     assert isinstance(kernel.code, Function)
-    code, quotes = with_texts(kernel.code, source, clang.text, home)
-    return replace(kernel, code=code, quotes=quotes, notes=(*filter(None, notes), *kernel.notes))
+    code, quotes = with_texts(kernel.code, list(units.values()), home)
+    defining = units[home].source if home in units else None
+    return replace(kernel, code=code, quotes=quotes, notes=(*filter(None, notes), *kernel.notes), home=defining)
 
 
-def _tells_threads_apart(source: Source, lines: Sequence[Line]) -> bool:
-    """Say whether threads can have memory of their own. The raw files count, since `#ifdef _OPENMP` hides that."""
-    texts = [source.text]
-    for file in {line.file for line in lines}:
-        with suppress(OSError):
-            texts.append(((source.folder or Path()) / file).read_text(errors="replace"))
-    return any(_THREADS_OWN.search(text) for text in texts)
+@contextmanager
+def _quoting(units: dict[str, Unit]) -> Iterator[None]:
+    """Give an error in one of the files the name by which the user knows that file, and the text of its line."""
+    try:
+        yield
+    except InputError as error:
+        if error.file not in units:
+            raise
+        with reading(units[error.file].source.name, units[error.file].source.text):
+            raise InputError(error.cause, line=error.line) from None
 
 
-def _clang(source: Source, flags: list[str]) -> Clang:
-    clang = Clang(source.text, source.name, source.folder, "c++" if source.format == "cpp" else "c", flags)
-    if source.format != "i":
-        return clang
-    text, target = source.text, WIDE if preprocessed.has_wide_long(source.text) else clang.target
-    flags = [*preprocessed.flags_for(text), *flags]
-    return replace(clang, text=preprocessed.with_own_lines(text, source.name), flags=flags, target=target)
+def _pragmas(unit: Unit) -> Iterator[Pragma]:
+    """Give the pragmas of the unit's own file, but for those that make a promise. Those get their notes elsewhere."""
+    promising = {(each.line, each.text) for each in unit.directives if each.promises or each.obstacle}
+    own = pragmas_in(line for line in unit.lines if line.file == unit.file)
+    return (pragma for pragma in own if (pragma.line, pragma.text) not in promising)
+
+
+def _warnings(unit: Unit, selection: Selection) -> str:
+    """Give the compiler's warnings, but for those about functions that are not mapped."""
+
+    def matters(name: str, line: int) -> bool:
+        spot = Spot(os.path.normpath(name), line)
+        return spot.file != unit.file or selection.uses(spot) or not selection.leaves_out(spot)
+
+    return warnings_in(unit.messages, matters)
+
+
+def _pragma_notes(unit: Unit, selection: Selection, kernel: Kernel) -> Iterator[str]:
+    is_home = unit.file == selection.routine.file
+    for pragma in _pragmas(unit):
+        if not pragma.chooses_loop and not selection.uses(Spot(unit.file, pragma.loop or pragma.line)):
+            continue
+        if is_home or len(selection.files) == 1:
+            yield pragma.note(selection.loop, kernel.factors)
+        else:  # its loop has the line of the call, under which any factor is listed
+            yield pragma.note(None, [pragma.loop] if pragma.loop and kernel.factors else [], unit.source.name)

@@ -1,8 +1,8 @@
-"""What LLVM itself does for the front end: it parses, drops what is unused, and inlines."""
+"""What LLVM itself does for the front end: it parses, links, drops what is unused, and inlines."""
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ import llvmlite.binding as llvm
 from mapper.frontend.brackets import depth_after
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
-from mapper.support.errors import InputError
+from mapper.support.errors import InputError, reading
 
 _LLVM = threading.RLock()
 
@@ -31,16 +31,31 @@ def parsed(text: str) -> Iterator[Any]:
     """Parse and verify a module. It is freed before its context, since the other order would crash."""
     checkpoint()
     with _LLVM, ExitStack() as owned:
-        context = owned.enter_context(llvm.create_context())
-        try:
-            module = owned.enter_context(llvm.parse_assembly(_without_hindrances(text), context))
-            module.verify()
-        except (RuntimeError, UnicodeError) as error:
-            if found := re.search(r"<string>:(\d+):(\d+): error: (.*)", str(error)):
-                raise InputError(found[3], line=int(found[1]), column=int(found[2])) from None
-            raise InputError(f"not valid LLVM IR: {' '.join(str(error).split())[:300]}") from None
-        checkpoint()
-        yield module
+        yield _module(text, owned.enter_context(llvm.create_context()), owned)
+
+
+def linked(texts: Mapping[str, str]) -> str:
+    """Link modules that are given by the names of their files. Raise a RuntimeError if they conflict."""
+    with _LLVM, ExitStack() as owned:
+        context, modules = owned.enter_context(llvm.create_context()), []
+        for name, text in texts.items():
+            with reading(name, text):
+                modules.append(_module(text, context, owned))
+        for module in modules[1:]:
+            modules[0].link_in(module, preserve=True)  # the linker frees what it is given, even if it fails
+        return str(modules[0])
+
+
+def _module(text: str, context: Any, owned: ExitStack) -> Any:
+    try:
+        module = owned.enter_context(llvm.parse_assembly(_without_hindrances(text), context))
+        module.verify()
+    except (RuntimeError, UnicodeError) as error:
+        if found := re.search(r"<string>:(\d+):(\d+): error: (.*)", str(error)):
+            raise InputError(found[3], line=int(found[1]), column=int(found[2])) from None
+        raise InputError(f"not valid LLVM IR: {' '.join(str(error).split())[:300]}") from None
+    checkpoint()
+    return module
 
 
 def keep_only(module: Any, name: str) -> None:

@@ -32,21 +32,21 @@ def plain_name(function: Definition) -> str:
     return qualified_name(function).rpartition("::")[2]
 
 
-def own_functions(listing: Listing, file: str) -> list[Definition]:
-    """List the functions that the C file defines, and not its headers. Without a file, list them all."""
+def own_functions(listing: Listing, files: Sequence[str]) -> list[Definition]:
+    """List the functions that the C files define, and not their headers. Without files, list them all."""
     written = [each for each in listing.functions.values() if not re.match(r"__cxx_|_GLOBAL__", each.symbol)]
-    own = [each for each in written if not file or listing.file(each) == file]
+    own = [each for each in written if not files or listing.file(each) in files]
     included = [each for each in written if each not in own and PurePath(listing.file(each)).suffix in _SOURCES]
     return own + included or [each for each in written if each.is_public]
 
 
-def named(listing: Listing, file: str, wanted: str) -> list[Definition]:
+def named(listing: Listing, files: Sequence[str], wanted: str) -> list[Definition]:
     """Find functions by a symbol, a name or a pattern. A name may be qualified, and may be followed by `:LINE`."""
     name, line = found.groups() if (found := re.fullmatch(r"(.*[^:]):(\d{1,9})", wanted)) else (wanted, "")
-    own = own_functions(listing, file)
+    own = own_functions(listing, files)
     for among in (own, list(listing.functions.values())):
         among = [each for each in among if not line or _line(listing, each) == int(line)]
-        exact = [each for each in among if name.removeprefix("::") in (each.name, qualified_name(each))]
+        exact = [each for each in among if name.removeprefix("::") in (each.name, _unlinked(listing, each))]
         in_a_scope = [each for each in among if qualified_name(each).endswith(f"::{name}")]
         if matches := exact or in_a_scope or [each for each in among if _fits(each, name)]:
             return matches
@@ -60,9 +60,9 @@ def the_one(listing: Listing, functions: Sequence[Definition]) -> Definition:
     return functions[0]
 
 
-def the_kernel(listing: Listing, file: str) -> tuple[Definition, list[str]]:
+def the_kernel(listing: Listing, files: Sequence[str]) -> tuple[Definition, list[str]]:
     """Choose a function where the user has named none. A note says why, if others could have been meant."""
-    own = own_functions(listing, file)
+    own = own_functions(listing, files)
     if not own:
         raise InputError(f"defines no function{_on_templates(listing)}")
     others = [each for each in own if qualified_name(each) not in ("main", OTHER_MAIN)] or own
@@ -82,6 +82,12 @@ def the_kernel(listing: Listing, file: str) -> tuple[Definition, list[str]]:
     return the_one(listing, candidates), []
 
 
+def _unlinked(listing: Listing, function: Definition) -> str:
+    """Give a function's qualified name, without the suffix that a static one of C may have got from the linker."""
+    declared = listing.debug.attached(function.head).get("name", "")
+    return declared if re.fullmatch(rf"{re.escape(declared)}\.\d+", function.name) else qualified_name(function)
+
+
 def _fits(function: Definition, pattern: str) -> bool:
     return any(fnmatchcase(name, pattern) for name in (qualified_name(function), plain_name(function)))
 
@@ -96,7 +102,7 @@ def _line(listing: Listing, function: Definition) -> int:
 
 def _spellings(listing: Listing, functions: Sequence[Definition]) -> list[str]:
     """For each function, give the simplest words that choose it: its name, its name and line, or its symbol."""
-    forms = [(qualified_name(each), f"{qualified_name(each)}:{_line(listing, each)}") for each in functions]
+    forms = [(name := _unlinked(listing, each), f"{name}:{_line(listing, each)}") for each in functions]
     uses = Counter(form for pair in forms for form in pair)
     unique = ([form for form in pair if uses[form] == 1 and not form.endswith(":0")] for pair in forms)
     return [words[0] if words else each.name for words, each in zip(unique, functions, strict=True)]

@@ -17,9 +17,12 @@ from mapper.frontend.llvm.outline.finding import SourceLoop, loop_at
 from mapper.frontend.llvm.outline.function import outlined
 from mapper.frontend.llvm.routine import Lines, Routine, read_routine
 from mapper.frontend.llvm.structs import by_pointer
+from mapper.ir.quotes import Spot
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
-from mapper.support.errors import InputError
+from mapper.support.errors import InputError, reading
+
+Passage = tuple[str, range]  # a file, and lines of it
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,9 @@ class Request:
 
     function: str | None = None
     loop: int | None = None
-    file: str = ""  # the C file that was compiled; empty if the IR is the user's own
-    marked: Sequence[int] = ()  # the lines of the loops that a pragma chooses
+    files: Sequence[str] = ()  # the C files that were compiled
+    marked: Sequence[Spot] = ()  # the loops of those that a pragma chooses
+    ir: str | None = None  # without C files: the user's own IR that defines the kernel, to which lines then refer
 
 
 @dataclass(frozen=True)
@@ -38,31 +42,39 @@ class Selection:
     text: str  # the module of the kernel and what it needs, before anything is inlined
     notes: tuple[str, ...]
     loop: int | None  # the line of the loop, if only that is mapped
-    used: list[range]  # the lines of the compiled file that are mapped
-    unused: list[range]  # the lines of its other functions
+    files: Sequence[str]  # the C files that were compiled
+    used: list[Passage]  # the parts of those that are mapped
+    unused: list[Passage]  # their other functions
+
+    def uses(self, spot: Spot) -> bool:
+        return any(spot.file == file and spot.line in lines for file, lines in self.used)
+
+    def leaves_out(self, spot: Spot) -> bool:
+        return any(spot.file == file and spot.line in lines for file, lines in self.unused)
 
 
 def select(text: str, request: Request) -> Selection:
     """Choose the kernel in a module's text, refuse what cannot be inlined, and read its instructions."""
-    ir = None if request.file else text  # the user's own IR, to which lines then refer
+    ir, files = request.ir, request.files
     if ir is not None:
-        binding.measure(ir)
+        binding.measure(text)
     with ExitStack() as modules:
         module = modules.enter_context(binding.parsed(_with_lasting_loops(text)))
-        whole = Listing(text if request.file else str(module))  # clang's own text is as LLVM prints it
-        function, loop, notes = _chosen(whole, request, ir)
-        symbol, file = function.symbol, request.file and whole.file(function)
+        whole = Listing(text if files else str(module))  # clang's own text is as LLVM prints it
+        function, loop, notes = _chosen(whole, request)
+        symbol, file = function.symbol, whole.file(function) if files else ""
+        modules.enter_context(reading(file))
         binding.keep_only(module, function.name)
         own = Listing(str(module))
         if loop:
             types = binding.value_types(module, function.name)
-            rewritten, note = outlined(own, replace(loop, function=own.functions[symbol]), types, bool(request.file))
+            rewritten, note = outlined(own, replace(loop, function=own.functions[symbol]), types, bool(files))
             module = modules.enter_context(binding.parsed(rewritten))
             binding.keep_only(module, function.name)
             own, notes = Listing(str(module)), [*notes, note]
-        _check_calls(own, symbol, file, ir)
-        _refuse_constructed(whole, own, file)
-        used, unused = _extents(whole, own, loop, request.file)
+        _check_calls(own, symbol, file, request)
+        _refuse_constructed(whole, own, file, replace(request, ir=None))
+        used, unused = _extents(whole, own, loop, files)
         rewritten, struct_notes = by_pointer(own, own.functions[symbol])
         if struct_notes:
             module = modules.enter_context(binding.parsed(rewritten))
@@ -72,8 +84,8 @@ def select(text: str, request: Request) -> Selection:
         if struct_notes or name != function.name:
             module.get_function(function.name).name = name
             own = Listing(str(module))
-        routine = read_routine(module, own, name, Lines(file, text, symbol))
-    return Selection(routine, own.text, (*notes, *struct_notes), loop.lines[0] if loop else None, used, unused)
+        routine = read_routine(module, own, name, Lines(file, ir or text, symbol))
+    return Selection(routine, own.text, (*notes, *struct_notes), loop.lines[0] if loop else None, files, used, unused)
 
 
 def _with_lasting_loops(text: str) -> str:
@@ -83,40 +95,54 @@ def _with_lasting_loops(text: str) -> str:
     return re.sub(node, lambda found: found[0] + ', !{!"mapper.loop"}' if found[1] in tags else found[0], text)
 
 
-def _extents(whole: Listing, own: Listing, loop: SourceLoop | None, file: str) -> tuple[list[range], list[range]]:
-    """Give the lines of the compiled file that are mapped, and those of the functions that are not."""
-    used = [range(loop.lines[0], loop.extent[1].line + 1)] if loop and loop.extent else []
-    unused = []
+def _extents(
+    whole: Listing, own: Listing, loop: SourceLoop | None, files: Sequence[str]
+) -> tuple[list[Passage], list[Passage]]:
+    """Give the lines of the compiled files that are mapped, and those of the functions that are not."""
+    used, unused = [], []
+    if loop and loop.extent:
+        used.append((whole.file(loop.function), range(loop.lines[0], loop.extent[1].line + 1)))
     for symbol, function in whole.functions.items():
-        if file and whole.file(function) == file:
+        if (file := whole.file(function)) in files:
             if symbol in own.functions and not (loop and function == loop.function):
-                used.append(own.lines(own.functions[symbol]))
+                used.append((file, own.lines(own.functions[symbol])))
             else:
-                unused.append(whole.lines(function))
+                unused.append((file, whole.lines(function)))
     return used, unused
 
 
-def _chosen(listing: Listing, request: Request, ir: str | None) -> tuple[Definition, SourceLoop | None, list[str]]:
+def _chosen(listing: Listing, request: Request) -> tuple[Definition, SourceLoop | None, list[str]]:
     """Give the function to map, the loop of it if one is asked for, and notes on the choice."""
     if request.function is None:
-        own = choice.own_functions(listing, request.file)
-        among = [each for each in own if not request.file or listing.file(each) == request.file]
+        own = choice.own_functions(listing, request.files)
+        among = [each for each in own if not request.files or listing.file(each) in request.files]
     else:
-        among = choice.named(listing, request.file, request.function)
-    marked = [line for line in request.marked if any(line in listing.lines(each) for each in among)]
-    if request.loop is None and len(marked) > 1:
-        cause = f"pragmas choose several loops (lines {', '.join(map(str, marked))}); choose one with --loop LINE"
-        raise InputError(cause, line=marked[1])
-    if line := request.loop or next(iter(marked), None):
-        loop = loop_at(listing, among, line, ir)
+        among = choice.named(listing, request.files, request.function)
+    if spot := _chosen_loop(listing, among, request):
+        with reading(spot.file):
+            candidates = [each for each in among if not request.files or listing.file(each) == spot.file]
+            loop = loop_at(listing, candidates, spot.line, request.ir)
         return loop.function, loop, []
     if request.function is not None:
         return choice.the_one(listing, among), None, []
-    function, notes = choice.the_kernel(listing, request.file)
+    function, notes = choice.the_kernel(listing, request.files)
     return function, None, notes
 
 
-def _check_calls(listing: Listing, kernel: str, file: str, ir: str | None) -> None:
+def _chosen_loop(listing: Listing, among: Sequence[Definition], request: Request) -> Spot | None:
+    """Find the loop that is to be mapped alone. A line is one of the first file, or of the named function's."""
+    if request.loop is not None and request.files:
+        return Spot(request.files[0] if request.function is None else listing.file(among[0]), request.loop)
+    if request.loop is not None:
+        return Spot("", request.loop)
+    marked = [x for x in request.marked if any(listing.file(f) == x.file and x.line in listing.lines(f) for f in among)]
+    if len(marked) > 1:
+        lines = ", ".join(f"{x.line} of {x.file}" if len(request.files) > 1 else str(x.line) for x in marked)
+        raise InputError(f"pragmas choose several loops (lines {lines}); choose one with --loop LINE", *marked[1])
+    return marked[0] if marked else None
+
+
+def _check_calls(listing: Listing, kernel: str, file: str, request: Request) -> None:
     """Refuse recursion, and helpers that would give too many instructions when they are inlined."""
     calls: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     calls.add_node(kernel)
@@ -131,8 +157,8 @@ def _check_calls(listing: Listing, kernel: str, file: str, ir: str | None) -> No
                 waiting.append(callee)
             elif not calls.has_edge(caller, callee) and nx.has_path(calls, callee, caller):
                 a, b = (choice.qualified_name(listing.functions[each]) for each in (caller, callee))
-                line = _line(listing, listing.functions[caller], callee, file, ir)
-                raise InputError(f"recursion cannot be mapped: '{a}' calls '{b}'", line=line)
+                spot = _first_use(listing, listing.functions[caller], callee, file, request)
+                raise InputError(f"recursion cannot be mapped: '{a}' calls '{b}'", *spot)
             calls.add_edge(caller, callee)
     sizes: dict[str, int] = {}
     for symbol in reversed(list(nx.topological_sort(calls))):
@@ -142,20 +168,23 @@ def _check_calls(listing: Listing, kernel: str, file: str, ir: str | None) -> No
         limits.enforce(what, sizes[symbol], limits.INSTRUCTIONS)
 
 
-def _refuse_constructed(whole: Listing, own: Listing, file: str) -> None:
+def _refuse_constructed(whole: Listing, own: Listing, file: str, request: Request) -> None:
     """Refuse a global that C++ initialises by code before `main`. The module itself only gives it zeros."""
     for symbol in whole.reached(["llvm.global_ctors"]):
         if re.search(r"^(?!.*\bexternal\b).*\bglobal ", own.variables.get(symbol, "")):
             user = next((each for each in own.functions.values() if symbol in GLOBAL.findall(each.text)), None)
             declared = own.debug.node(own.debug.attached(own.variables[symbol]).get("var", "")).get("name", symbol)
             cause = f"the global '{declared}' is set by code that runs before main; make it constexpr, or pass it"
-            raise InputError(cause, line=_line(own, user, symbol, file, None) if user else 0)
+            raise InputError(cause, *(_first_use(own, user, symbol, file, request) if user else Spot(file, 0)))
 
 
-def _line(listing: Listing, function: Definition, symbol: str, file: str, ir: str | None) -> int:
-    """Find the line on which a function first names a symbol."""
-    if ir is not None:
+def _first_use(listing: Listing, function: Definition, symbol: str, file: str, request: Request) -> Spot:
+    """Find the line on which a function first names a symbol. `file` defines the kernel."""
+    if (ir := request.ir) is not None:
         found = re.search(rf"define .*@{re.escape(function.symbol)}\((?s:.*?)@{re.escape(symbol)}\(", ir)
-        return ir.count("\n", 0, found.end()) + 1 if found else 0
+        return Spot("", ir.count("\n", 0, found.end()) + 1 if found else 0)
+    if listing.file(function) in request.files:
+        file = listing.file(function)
     uses = (each for each in function.instructions if symbol in GLOBAL.findall(each))
-    return next((x.line for each in uses if (x := listing.debug.place(listing.debug.attached(each), file))), 0)
+    places = (listing.debug.place(listing.debug.attached(each), file) for each in uses)
+    return Spot(file, next((place.line for place in places if place), 0))

@@ -22,6 +22,7 @@ from mapper.ir.cfg_builder import CfgBuilder, Jump
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Arg, Const, Operand, Signature, const
 from mapper.ir.original import Global, Original
+from mapper.ir.quotes import Spot
 from mapper.ir.types import BYTE_POINTER, I1, I32, I64, WORD_BYTES, Type, bits
 from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
@@ -43,7 +44,10 @@ def translate(selection: Selection, memory_base: int, directives: Sequence[Direc
     try:
         return translator.kernel(selection, directives)
     except InputError as error:
-        raise InputError(error.cause, line=error.line or translator.line) from None
+        line = error.line or translator.line
+        # What was inlined from another of the user's source files is shown there. A header's code is shown at its call.
+        spot = next((each for each in translator.also if not each.file or each.file in selection.files), None)
+        raise InputError(error.cause, *(spot if spot and line == translator.line else Spot("", line))) from None
 
 
 def _without_debug_info(text: str) -> str:
@@ -65,6 +69,7 @@ def _failing_blocks(routine: Routine) -> set[str]:
 class _Translator:
     def __init__(self, routine: Routine, image: ImageBuilder) -> None:
         self.routine, self.image, self.line = routine, image, routine.line
+        self.also: tuple[Spot, ...] = ()  # if the latest instruction was inlined, the places that it came through
         self.failing = _failing_blocks(routine)
         self.values: dict[str, Scalars] = {}
         self.labels: dict[str, int] = {}
@@ -83,7 +88,7 @@ class _Translator:
         self.calls = Calls(self.emit, self._value)
         self.merged_bits = merged_bits(routine) if self.layout.has_long_pointers else set()
         self._translate_blocks()
-        self.line = routine.line
+        self.line, self.also = routine.line, ()
         variables = self.constants.finish()
         function = self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
         loops, promises = SourceLoops(routine), Promises(routine, self.labels, self._local_arrays(), not selection.loop)
@@ -127,7 +132,7 @@ class _Translator:
                     self.values[instruction.name] = value if isinstance(value, tuple) else (value,)
 
     def _follow(self, instruction: Instruction) -> None:
-        self.line = instruction.line
+        self.line, self.also = instruction.line, instruction.also
         self.emit.follow(instruction.line, instruction.also)
 
     def _declare(self, block: str) -> None:
@@ -150,6 +155,8 @@ class _Translator:
     def _translate(self, instruction: Instruction) -> Operand | Scalars | None:
         operands = instruction.operands
         match instruction.opcode:
+            case "call" if instruction.callee in self.routine.listing.functions and self._is_misdeclared(instruction):
+                raise InputError(f"this call does not have the types with which '{instruction.callee}' is defined")
             case "call" if is_comparison(instruction):
                 return self.memory.compare(instruction)
             case "call":
@@ -179,6 +186,13 @@ class _Translator:
                 whole[self._field(instruction)] = self._scalars(operands[1])
                 return tuple(whole)
         return self._arithmetic(instruction)
+
+    def _is_misdeclared(self, call: Instruction) -> bool:
+        """Say whether a call of a defined function was not inlined since its types are others."""
+        callee = self.routine.listing.functions[call.callee]
+        types = [parameter.partition(" ")[0] for parameter in callee.parameters]
+        returns_alike = f" {call.type} @" in callee.head
+        return "..." not in types and (types != [operand.type for operand in call.operands[:-1]] or not returns_alike)
 
     def _field(self, instruction: Instruction) -> slice:
         """Find the scalars that the indices of an extractvalue or an insertvalue name."""

@@ -40,7 +40,7 @@ function verdict(first, second) {
 }
 
 function work({ request, result }) {
-  return JSON.stringify([request?.source, result.kernel, request?.options?.loop]);
+  return JSON.stringify([request?.source, request?.files, result.kernel, request?.options?.loop]);
 }
 
 function sizes({ request }) {

@@ -1,15 +1,18 @@
-// Putting a file of the user's into an editor, by the button or by dropping it there.
+// Putting the user's files into the form, by the button or by dropping them on an editor.
 
 import { element } from "dom.js";
 import { array, kernel } from "form.js";
+import { showFurtherFiles } from "further.js";
 import { Problem } from "service.js";
 
 const picker = element("file");
 
 export function takeFiles({ onProblem }) {
   picker.addEventListener("change", async () => {
-    const [file] = picker.files;
-    if (file) await take(file, /\.ya?ml$/i.test(file.name) ? array : kernel).catch(onProblem);
+    const files = [...picker.files];
+    const isArray = (file) => /\.ya?ml$/i.test(file.name);
+    await take(files.filter(isArray), array).catch(onProblem);
+    await take(files.filter((file) => !isArray(file)), kernel).catch(onProblem);
     picker.value = ""; // so that the same file can be opened again once it has been edited
   });
   element("open").addEventListener("click", () => picker.click());
@@ -18,23 +21,34 @@ export function takeFiles({ onProblem }) {
       if (event.dataTransfer.types.includes("Files")) event.preventDefault();
     });
     shelf.editor.frame.addEventListener("drop", (event) => {
-      const [file] = event.dataTransfer.files;
-      if (!file) return;
+      const files = [...event.dataTransfer.files];
+      if (!files.length) return;
       event.preventDefault();
-      take(file, shelf).catch(onProblem);
+      take(files, shelf).catch(onProblem);
     });
   }
 }
 
-async function take(file, shelf) {
+/** Shows the first file that is no header in the editor. The other files of a kernel go with it. */
+async function take(files, shelf) {
+  const shown = files.find((file) => !/\.(h|hh|hpp|hxx|inc)$/i.test(file.name)) ?? files[0];
+  if (!shown) return;
+  const others = shelf === kernel ? files.filter((file) => file !== shown) : [];
+  const further = await Promise.all(others.map(async (file) => [file.name, await textOf(file)]));
+  shelf.adopt(await textOf(shown), shown.name);
+  choose(shelf.menu, shelf.choice);
+  if (shelf !== kernel) return;
+  showFurtherFiles(Object.fromEntries(further));
+  choose(element("format"), /\.(cpp|cc|cxx)$/i.test(shown.name) ? "cpp" : "auto"); // C++ may look like C
+}
+
+async function textOf(file) {
   const refusal = (cause) => new Problem({ detail: `${file.name}: ${cause}`, cause });
   const most = Number(picker.dataset.mostBytes);
   if (file.size > most) throw refusal(`its size is over the limit of ${most} bytes`);
   const text = await file.text().catch(() => Promise.reject(refusal("it cannot be read")));
   if (text.includes("\0")) throw refusal("it is not UTF-8 text");
-  shelf.adopt(text, file.name);
-  choose(shelf.menu, shelf.choice);
-  if (shelf === kernel && /\.(cpp|cc|cxx)$/i.test(file.name)) choose(element("format"), "cpp"); // it may look like C
+  return text;
 }
 
 /** Chooses from a menu, and fires the event that a user's choice would. */

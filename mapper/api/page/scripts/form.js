@@ -1,6 +1,7 @@
 // The form as a whole. It can be read as a request, filled from a request, and kept for a reload.
 
 import { element } from "dom.js";
+import { furtherFiles, showFurtherFiles } from "further.js";
 import { readOptions, retypeOptions, showOptions, typedOptions } from "options.js";
 import { Shelf } from "shelf.js";
 import { load, store } from "storage.js";
@@ -19,16 +20,19 @@ export function readSource() {
 }
 
 export function readRequest() {
-  return { ...readSource(), arch: array.isShipped ? array.choice : array.editor.text, options: readOptions() };
+  const arch = array.isShipped ? array.choice : array.editor.text;
+  const files = Object.keys(furtherFiles).length ? furtherFiles : undefined;
+  return { ...readSource(), files, arch, options: readOptions() };
 }
 
-export function showRequest(job, { source, format: named = "auto", arch = array.first, options = {} }) {
+export function showRequest(job, { source, format: named = "auto", files, arch = array.first, options = {} }) {
   if (named === "example") kernel.choose(source);
   else kernel.adopt(source);
   format.value = named === "example" ? "auto" : named;
   if (typeof arch !== "string") array.adopt(JSON.stringify(arch, null, 2));
   else if (arch.includes(":")) array.adopt(arch);
   else array.choose(arch);
+  showFurtherFiles(files);
   showOptions(options);
   baseOn(job);
 }
@@ -42,7 +46,7 @@ export const hasChanged = () => Boolean(basis.job) && basis.print !== fingerprin
 
 /** Gives an FNV-1a hash of the input, so that no second copy of a large text is stored. */
 export function fingerprint() {
-  const input = JSON.stringify([readSource(), array.editor.text, typedOptions()]);
+  const input = JSON.stringify([readSource(), furtherFiles, array.editor.text, typedOptions()]);
   let hash = 0x811c9dc5;
   for (let n = 0; n < input.length; n++) hash = Math.imul(hash ^ input.charCodeAt(n), 0x01000193);
   return `${input.length}:${hash}`;
@@ -51,6 +55,7 @@ export function fingerprint() {
 /** Stores the form for this tab, and for the next one that is opened. */
 export function keepForm() {
   const kept = { kernel: kernel.choice, array: array.choice, format: format.value, options: typedOptions(), basis };
+  kept.files = furtherFiles;
   store("form", kept);
   store("tab", kept, "sessionStorage");
 }
@@ -61,6 +66,7 @@ export function restoreForm() {
   kernel.choose(kept.kernel);
   array.choose(kept.array);
   format.value = kept.format;
+  showFurtherFiles(kept.files);
   retypeOptions(kept.options);
   basis = kept.basis;
 }

@@ -5,6 +5,7 @@ import { element } from "dom.js";
 import { takeFiles } from "files.js";
 import { baseOn, fingerprint, keepForm, readRequest, restoreForm } from "form.js";
 import { recogniseFormat } from "format.js";
+import { showFurtherFiles } from "further.js";
 import { clearProblem, shownProblem, showProblem } from "problem.js";
 import { setStopping } from "progress.js";
 import { jobPath, json } from "service.js";
@@ -48,6 +49,7 @@ function edit({ target }) {
   const isOfFormat = ["example", "source", "format"].includes(target.id);
   if (target.id === "example" || (isOfFormat && shownProblem?.file === "format")) clearProblem();
   if (target.id === "example") element("format").value = "auto";
+  if (target.id === "example") showFurtherFiles();
   if (isOfFormat) recogniseFormat(showProblem);
   keepForm();
   markChanges();
