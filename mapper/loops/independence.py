@@ -6,12 +6,16 @@ Each access of such a loop then carries an `Independence`, which the dependence 
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
 
-from mapper.analysis.context import analyses_of
+from mapper.analysis.context import Analyses, analyses_of
 from mapper.analysis.instances import Instance
 from mapper.ir.nest import Guarded, Item, Loop, Nest, loops_of
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Independence, Op
+
+_MOST_PAIRS = 1000  # a loop with more pairs of conflicting accesses is not tested unless a primitive needs that
 
 
 def carried_dependence(loop: Loop, nest: Nest) -> tuple[Op, Op] | None:
@@ -35,6 +39,29 @@ def marked_independent(loop: Loop, among: Callable[[Op], bool] = is_access) -> L
         return Guarded(replace(item.op, independence=(*others, Independence(loop.label))), item.guard)
 
     return replace(loop, body=tuple(map(marked, loop.body)))
+
+
+def with_independence_noted(nest: Nest) -> Nest:
+    """Mark every loop that the dependence test shows to be independent.
+
+    After tiling, the test has many more pairs to ask about, and guards and products hide what it could see before.
+    """
+    return _noted(analyses_of(nest))
+
+
+@lru_cache(maxsize=16)
+def _noted(analyses: Analyses) -> Nest:
+    nest = analyses.code
+    assert isinstance(nest, Nest)
+
+    def is_independent(loop: Loop) -> bool:
+        pairs = list(islice(analyses.dependences.conflicting_pairs([loop], [loop]), _MOST_PAIRS + 1))
+        return 0 < len(pairs) <= _MOST_PAIRS and carried_dependence(loop, nest) is None
+
+    independent = {loop.identity for loop in loops_of(nest.body) if is_independent(loop)}
+    if not independent:
+        return nest
+    return nest.with_loops(lambda loop, _: [marked_independent(loop) if loop.identity in independent else loop])
 
 
 def in_copy(op: Op, label: int, inner_labels: Collection[int], number: int, copies: int) -> tuple[Independence, ...]:

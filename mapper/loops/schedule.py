@@ -18,7 +18,7 @@ from mapper.loops.cleanup.forward import forward
 from mapper.loops.cleanup.hoist import hoist
 from mapper.loops.cleanup.offsets import split_offsets
 from mapper.loops.cleanup.subexpressions import cleaned
-from mapper.loops.independence import keeping_independence
+from mapper.loops.independence import keeping_independence, with_independence_noted
 from mapper.loops.reassociate import Grouping
 from mapper.support import limits
 from mapper.support.errors import InputError
@@ -37,6 +37,7 @@ class Primitive(ABC):
     step: ClassVar[str] = ""  # as `mapper lower` calls it, if that differs from its name
     saying: ClassVar[str] = ""  # what a recipe says of it, in words
     is_tiling: ClassVar[bool] = False  # whether it only groups iterations; see `Variant.untiled`
+    copies_bodies: ClassVar[bool] = False  # whether it multiplies accesses, so that independence is best noted before
     stands_alone: ClassVar[bool] = False  # whether the nest must be cleaned up between two of its kind
     enables_more: ClassVar[bool] = False  # whether applying one can add to the `choices`
     is_final: ClassVar[bool] = False  # whether it sets the loops' timing, so that only others that do may follow it
@@ -112,6 +113,7 @@ class Variant:
     # The nest before the latest run of tiling primitives, on which jamming is checked, since it has far fewer accesses.
     # That is enough: unrolling keeps the order of all accesses, and `skew.py` says why jams can be combined.
     untiled: Nest | None = None
+    has_copies: bool = False  # whether a primitive that `copies_bodies` has been applied
 
     def following(self, schedule: Iterable[Primitive]) -> "Variant":
         """Apply a user's schedule, and refuse it at the first primitive that is not legal."""
@@ -165,8 +167,12 @@ class Variant:
         return primitive.obstacle(self)
 
     def _applying(self, primitive: Primitive) -> "Variant":
-        untiled = (self.untiled or self.nest) if primitive.is_tiling else None
-        applied = primitive.applied(self)
+        variant, untiled = self, None
+        if primitive.is_tiling:
+            untiled = self.untiled or self.nest
+        if primitive.copies_bodies and not self.has_copies:
+            variant = replace(self, nest=with_independence_noted(self.nest), has_copies=True)
+        applied = primitive.applied(variant)
         nest = keeping_independence(applied.nest, lambda op, fact: primitive.keeps(fact))
         return replace(applied, nest=nest, schedule=(*self.schedule, primitive), untiled=untiled)
 

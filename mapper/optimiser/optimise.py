@@ -16,9 +16,11 @@ from mapper.loops.schedule import Variant
 from mapper.machine.bank_model import slow_banks
 from mapper.optimiser.graphs import Made, made_from
 from mapper.optimiser.request import Request
-from mapper.optimiser.tiling.primitives import tiled
+from mapper.optimiser.tiling.calibration import Factors
+from mapper.optimiser.tiling.pauses import Pauses
+from mapper.optimiser.tiling.primitives import tiled, timed
 from mapper.optimiser.tiling.profile import Profile
-from mapper.optimiser.tiling.ranking import Factors, Forecast, Ranking
+from mapper.optimiser.tiling.ranking import Forecast, Ranking
 from mapper.optimiser.tiling.space import TilingSpace
 from mapper.optimiser.tuning import TUNING
 
@@ -29,7 +31,7 @@ class _Family:
 
     variant: Variant
     ranking: Ranking
-    made: set[Factors] = field(default_factory=set)
+    made: set[tuple[Factors, Pauses]] = field(default_factory=set)
 
 
 class _Choice(NamedTuple):
@@ -38,7 +40,7 @@ class _Choice(NamedTuple):
 
     @property
     def is_made(self) -> bool:
-        return self.forecast.factors in self.family.made
+        return (self.forecast.factors, self.forecast.pauses) in self.family.made
 
 
 def optimised(
@@ -51,7 +53,7 @@ def optimised(
     families = [_Family(each, ranking_of(each.nest, context, request, share, is_loaded)) for each in variants]
     starting_families = families if request.unroll or request.is_exhaustive else families[:1]
     for family in starting_families:
-        yield from _graphs(family, family.ranking.least, context)
+        yield from _graphs(family, family.ranking.forecast(family.ranking.least), context)
     yield from _fallbacks(families, context)
     yield from _most_promising(families, context, TUNING.graphs_per_share * most_ops(request, share))
 
@@ -74,9 +76,13 @@ def most_ops(request: Request, share: float) -> float:
 
 
 def untiled(variant: Variant, context: TargetContext, request: Request) -> Graph:
-    """Give the first graph that `optimised` would."""
+    """Give the graph without any factors that `optimised` would settle on."""
     family = _Family(variant, ranking_of(variant.nest, context, request, beam=0))
-    return next(_graphs(family, family.ranking.least, context)).candidate.graph
+    for _ in range(TUNING.corrections):
+        choice = _Choice(family, family.ranking.forecast(family.ranking.least))
+        if not choice.is_made:
+            graph = next(_graphs(family, choice.forecast, context)).candidate.graph
+    return graph
 
 
 def _fallbacks(families: list[_Family], context: TargetContext) -> Iterator[Made]:
@@ -86,21 +92,22 @@ def _fallbacks(families: list[_Family], context: TargetContext) -> Iterator[Made
     for size in sizes:
         choice = _best([each for each in _choices(families) if each.forecast.ops <= size])
         if choice and not choice.is_made:
-            yield from _graphs(choice.family, choice.forecast.factors, context)
+            yield from _graphs(choice.family, choice.forecast, context)
 
 
 def _most_promising(families: list[_Family], context: TargetContext, budget: float) -> Iterator[Made]:
     """Make tilings for as long as they promise to beat those that are made. `budget` is their ops in all."""
-    for _ in range(TUNING.best_tilings):
+    for _ in range(TUNING.best_tilings + len(families) - 1):
         choices = _choices(families)
         choice = _best([each for each in choices if not each.is_made and each.forecast.ops <= budget])
         if choice is None:
             return
-        forecast, so_far = choice.forecast, min(each.forecast for each in choices if each.is_made)
+        forecast = choice.forecast
+        so_far = min(family.ranking.forecast_with(*made) for family in families for made in family.made)
         margin = TUNING.small_graph_margin if forecast.ops < TUNING.small_graph else TUNING.large_graph_margin
         if (forecast.excess, forecast.cycles) > (so_far.excess, so_far.cycles * margin):
             return
-        for made in _graphs(choice.family, forecast.factors, context):
+        for made in _graphs(choice.family, forecast, context):
             yield made
             budget -= len(made.candidate.graph.ops)
 
@@ -113,13 +120,17 @@ def _best(choices: list[_Choice]) -> _Choice | None:
     return min(choices, key=lambda choice: choice.forecast, default=None)
 
 
-def _graphs(family: _Family, factors: Factors, context: TargetContext) -> Iterator[Made]:
+def _graphs(family: _Family, forecast: Forecast, context: TargetContext) -> Iterator[Made]:
     """Make a tiling's graph, and a second one with sliding windows if those promise a gain."""
-    ranking = family.ranking
-    variant = tiled(family.variant, ranking.space, ranking.tiling(factors), _chain(ranking, factors))
-    made = made_from(variant, context, ranking.is_loaded)
-    family.made.add(factors)
-    ranking.calibrate(factors, made.candidate.graph)
+    ranking, tiling = family.ranking, family.ranking.tiling(forecast.factors)
+
+    def finished(variant: Variant) -> Made:
+        return made_from(timed(variant, ranking.estimator.profile, tiling, forecast.pauses), context, ranking.is_loaded)
+
+    variant = tiled(family.variant, ranking.space, tiling, _chain(forecast))
+    made = finished(variant)
+    family.made.add((forecast.factors, forecast.pauses))
+    ranking.calibrate(forecast, made.candidate)
     yield made
     if ranking.space.request.unroll:
         return
@@ -127,9 +138,9 @@ def _graphs(family: _Family, factors: Factors, context: TargetContext) -> Iterat
     access_toll = banks.delay(1) * len(context.array.tiles) if banks else 0
     slid = variant.where_legal(Slide, paying_slides(variant.nest, access_toll))
     if slid.nest is not variant.nest:
-        yield made_from(slid, context, ranking.is_loaded)
+        yield finished(slid)
 
 
-def _chain(ranking: Ranking, factors: Factors) -> int:
+def _chain(forecast: Forecast) -> int:
     """Choose the length of a chain of sums. A long one saves ops and takes cycles, so it pays in a long run."""
-    return max(int(TUNING.chain * math.sqrt(ranking.forecast(factors).cycles)), 1)
+    return max(int(TUNING.chain * math.sqrt(forecast.cycles)), 1)

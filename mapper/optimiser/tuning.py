@@ -17,7 +17,8 @@ class Tuning:
     graphs_per_share: float = 2.6  # the most promising graphs may have so many times that size in all
 
     # Which graphs are made.
-    best_tilings: int = 5  # at most so many; the estimates are a tenth off, so the first is often not the best
+    best_tilings: int = 5  # at most so many, and one for each further variant; the estimates are a tenth off
+    corrections: int = 2  # a graph that is only to show what fits is made at most so often, with other pauses
     small_graph: int = 400  # a graph of fewer ops takes less than a second to make and map
     small_graph_margin: float = 1.04  # such a one is made if it promises at most this times the best one's cycles
     large_graph_margin: float = 0.98  # a larger one must promise a gain

@@ -2,45 +2,92 @@
 
 from collections.abc import Iterator
 
+from mapper.analysis.context import analyses_of
+from mapper.ir.nest import Loop, Nest, loops_of
+from mapper.ir.opcodes import OPCODES
+from mapper.loops.counters import constant_trips
 from mapper.loops.primitives.carry import Carry
+from mapper.loops.primitives.collapse import Collapse
+from mapper.loops.primitives.count import CountLoop
 from mapper.loops.primitives.distribute import Distribute
+from mapper.loops.primitives.full_unroll import FullUnroll
 from mapper.loops.primitives.fuse import Fuse
+from mapper.loops.primitives.gather import Gather
 from mapper.loops.primitives.interchange import Interchange
 from mapper.loops.primitives.promote import Promote
 from mapper.loops.schedule import Variant
 from mapper.optimiser.request import Request
+
+_MOST_STATE_OPS = 400  # a loop that would have more is not unrolled away for the sake of its state
 
 
 def variants_of(first: Variant, request: Request) -> list[Variant]:
     """Give the variants that are worth tiling. The first in the list has the loops as the source has them."""
     if request.unroll or request.factors:  # a user who gives factors means the loops of the source
         return _in_registers(first)
-    return [variant for order in _orders(first) for variant in _in_registers(order)]
+    return [
+        *(variant for order in _orders(first) for variant in _in_registers(order)),
+        *_with_state_in_registers(first),
+    ]
 
 
 def most_promoted(variants: list[Variant]) -> list[Variant]:
     """Leave out each variant that is the same as another, but for keeping less in registers."""
     schedules = (variant.schedule for variant in variants)
-    unpromoted = [tuple(each for each in schedule if not isinstance(each, Promote)) for schedule in schedules]
+    unpromoted = [tuple(each for each in schedule if not isinstance(each, Promote | Gather)) for schedule in schedules]
     # The last variant with each key stays, and `_in_registers` puts the promoted one last.
     return list(dict(zip(unpromoted, variants, strict=True)).values())
 
 
 def _orders(first: Variant) -> Iterator[Variant]:
     yield first
-    distributed = first.everywhere(Distribute)
+    counted = first.everywhere(CountLoop)
+    distributed = counted.everywhere(Distribute)
     interchanged = distributed.everywhere(Interchange)
-    fused = first.everywhere(Fuse)
-    for variant, before in ((distributed, first), (interchanged, distributed), (fused, first)):
+    fused, collapsed = counted.everywhere(Fuse), counted.everywhere(Collapse)
+    changes = (
+        (counted, first),
+        (distributed, counted),
+        (interchanged, distributed),
+        (fused, counted),
+        (collapsed, counted),
+    )
+    for variant, before in changes:
         if variant.nest is not before.nest:
             yield variant
 
 
 def _in_registers(variant: Variant) -> list[Variant]:
-    """Give a variant with `Carry` applied, and a second with `Promote` as well if that changes anything.
+    """Give a variant with `Carry` and `Gather` applied, and a second with `Promote` too if that changes anything.
 
-    Carrying always pays. Promoting may not, since a sum that an unrolled loop updates can be cheaper in memory.
+    The first two always pay. Promoting may not, since a sum that an unrolled loop updates can be cheaper in memory.
     """
     carried = variant.everywhere(Carry)
     promoted = carried.everywhere(Promote)
-    return [promoted] if promoted.nest is carried.nest else [carried, promoted]
+    forms = [promoted] if promoted.nest is carried.nest else [carried, promoted]
+    return [form.everywhere(Gather) for form in forms]
+
+
+def _with_state_in_registers(first: Variant) -> Iterator[Variant]:
+    """Unroll away the short loops over a state in memory, such as a filter's, so that the state can be promoted."""
+    loops = list(_loops_over_state(first.nest))
+    if loops:
+        unrolled = first.where_legal(FullUnroll, (FullUnroll(loop.label) for loop in loops)).everywhere(Carry)
+        promoted = unrolled.everywhere(Promote)
+        if promoted.nest is not unrolled.nest:
+            yield promoted.everywhere(Gather).recounted()
+
+
+def _loops_over_state(nest: Nest) -> Iterator[Loop]:
+    """Give the short innermost loops that store to the same words in each iteration of the loop around them."""
+    values, emit = analyses_of(nest).closed_forms, nest.builder()
+    for loop in loops_of(nest.body):
+        trips, around = constant_trips(loop, emit), values.loops_around(loop)
+        if not loop.is_innermost or not around or not trips or trips * len(loop.defined) > _MOST_STATE_OPS:
+            continue
+        addresses = (values.address(op) for op in loop.defined.values() if OPCODES[op.opcode].writes)
+        moving = (address for address in addresses if address and values.atom(loop) in address.atoms)
+        if any(
+            all(len(values.home(atom)) < len(around) for atom in each.atoms - {values.atom(loop)}) for each in moving
+        ):
+            yield loop

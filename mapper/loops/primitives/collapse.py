@@ -35,9 +35,10 @@ class Collapse(LoopPrimitive):
 
     @classmethod
     def choices(cls, nest: Nest) -> Iterator[Self]:
+        """Choose the pairs for which no one tiling is good: the inner loop's length varies, or its iterations' do."""
         for outer in reversed(list(loops_of(nest.body))):
             inside = _directly_inside(outer)
-            if len(inside) == 1:
+            if len(inside) == 1 and _is_uneven(inside[0], nest):
                 yield cls(outer.label, inside[0].label)
 
     def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
@@ -92,6 +93,14 @@ class Collapse(LoopPrimitive):
 
 def _directly_inside(loop: Loop) -> list[Loop]:
     return [item for item in loop.body if isinstance(item, Loop)]
+
+
+def _is_uneven(loop: Loop, nest: Nest) -> bool:
+    values = analyses_of(nest).closed_forms
+    extent = values.extent(loop)
+    if extent and any(values.home(atom) for atom in extent.left.atoms - {values.atom(loop)}):
+        return True
+    return any(values.extent(inner) is None for inner in loops_of(loop.body))
 
 
 def _is_rectangular(outer: Loop, inner: Loop, nest: Nest) -> bool:

@@ -20,6 +20,7 @@ class FullUnroll(LoopPrimitive):
     step = "unroll-away"
     saying = "short loops unrolled away"
     is_tiling = True
+    copies_bodies = True
 
     def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
         return None if constant_trips(loop, variant.nest.builder()) else "its trip count is not a constant"

@@ -33,6 +33,7 @@ class Jam(LoopPrimitive):
 
     name = "jam"
     is_tiling = True
+    copies_bodies = True
     stands_alone = True
 
     def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from mapper.ir.nest import Copier, Item, Loop, Nest, drained, guard_of, loops_of, named
+from mapper.ir.nest import Copier, Item, Loop, Nest, drained, guard_of, named
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Op, Operand
 from mapper.ir.rewrite import Builder
@@ -31,6 +31,7 @@ class Lanes(LoopPrimitive):
 
     name = "lanes"
     is_final = True
+    copies_bodies = True
 
     def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
         if self.factor < 2:
@@ -62,9 +63,6 @@ class Lanes(LoopPrimitive):
             named(emit, reduction.update, reduction.joined(emit, totals))
         yield from drained(emit, loop.guard)
 
-    def transform(self, variant: Variant) -> Nest:
-        return super().transform(replace(variant, nest=self._with_independence_noted(variant.nest)))
-
     def copies(self, loop: Loop, nest: Nest) -> int:
         return copies_of(loop, nest, self.factor)
 
@@ -78,12 +76,6 @@ class Lanes(LoopPrimitive):
     def tidied(cls, variant: Variant) -> Variant:
         """Skip the clean-up, which has nothing new to find in the copies."""
         return variant
-
-    def _with_independence_noted(self, nest: Nest) -> Nest:
-        """Note which loops around the lanes are independent, which spares the test for each pair of lanes later."""
-        around = (loop for loop in loops_of(nest.body) if self.loop in (each.label for each in loops_of(loop.body)))
-        independent = {loop.identity for loop in around if carried_dependence(loop, nest) is None}
-        return nest.with_loops(lambda loop, _: [marked_independent(loop) if loop.identity in independent else loop])
 
 
 def obstacle_to_lanes(loop: Loop, nest: Nest, grouping: Grouping) -> str | None:

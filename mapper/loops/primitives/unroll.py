@@ -26,6 +26,7 @@ class Unroll(LoopPrimitive):
 
     name = "unroll"
     is_tiling = True
+    copies_bodies = True
 
     def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
         count = canonical_count(loop, variant.nest.builder())

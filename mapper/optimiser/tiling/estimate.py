@@ -9,21 +9,26 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import ceil, prod
 
+from mapper.analysis.trips import imbalance
 from mapper.ir.nest import Item, Loop, loops_of, ops_of
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Op, Ref
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.bank_model import BankModel, Stream, slow_banks
+from mapper.optimiser.tiling.pauses import Crossing
 from mapper.optimiser.tiling.profile import UNKNOWN_STRIDE, Labels, Profile
+from mapper.optimiser.tiling.recurrences import MemoryCycle, recurrences_of
 from mapper.optimiser.tiling.space import Tiling
 from mapper.optimiser.tiling.streams import TiledStream
 
 _FRAME_OPS = 6  # these start and end any graph
 _FRAME_DEPTH = 4  # the cycles that they add to its longest path
 _LOOP_OPS = 7  # these steer each loop but the first
+_LANE_OPS = 12  # these start and end a lane, and gate its accesses
 _GUARD_OPS = 3  # these decide whether a copy runs
 _HOLDING_OPS = 5  # these keep a word from an outer loop's load for the iterations of an inner loop
 _UNPLACED_OPS = 4  # these find the word and the shift of a byte whose place in its word is unknown
+_EXIT_CYCLES = 2  # from a test that depends on data to the accesses that it gates
 _MERGE_CYCLES = 4  # from loading a word to storing it again, with some bytes changed
 
 
@@ -39,6 +44,8 @@ class Size:
     carried: int = 0  # the values that wait in registers for the next iteration
     streams: list[Stream] = field(default_factory=list)  # as the banks see them, if the memory is slow
     unplaced: int = 0  # the streams of sized accesses whose places in their words change between iterations
+    crossings: list[Crossing] = field(default_factory=list)
+    runs: dict[int, float] = field(default_factory=dict)  # by label, the iterations of each remaining loop in all
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,7 @@ class Estimator:
 
     def __init__(self, profile: Profile, items: Sequence[Item]) -> None:
         self.profile, self.space, self.items = profile, profile.space, items
+        self.recurrences = recurrences_of(profile)
         self.loops = {loop.label: loop for loop in loops_of(items)}
         self.banks = slow_banks(profile.context.array)
         self.work: Counter[Labels] = Counter()  # the slots of the ops that have a copy for each of these loops
@@ -81,43 +89,96 @@ class Estimator:
             varies = profile.varies[op.id].intersection(self.loops)
             if is_access(op):
                 self._note_access(op)
-            elif op.id not in profile.data:  # the copies share what counts and makes addresses
-                self.work[frozenset()] += profile.cost(op).slots
+            elif op.id not in profile.copied:  # the copies share what counts and makes addresses
+                self.work[varies & self.space.laned] += profile.cost(op).slots
             elif op.opcode == "phi":
                 self.carried.append(self._carried(op, varies))
             else:
                 self.work[varies] += profile.cost(op).slots
         self.depth = max(profile.longest(ops).values(), default=0)
+        self.exits = {  # the cycles from one test to the next, in each innermost loop that is not counted
+            label: self.recurrences.exit_latency(loop) + _EXIT_CYCLES
+            for label, loop in self.loops.items()
+            if loop.is_innermost and label not in self.space.counted
+        }
+        self.memory_cycles = [cycle for cycle in self.recurrences.through_memory if cycle.carrier in self.loops]
 
     def size(self, tiling: Tiling) -> Size:
         loops = self._tiled_loops(tiling)
-        steering = _LOOP_OPS * max(len(loops.remaining) - 1, 0) + _GUARD_OPS * sum(tiling[n] for n in loops.ragged)
         work = sum(slots * loops.copies(labels) for labels, slots in self.work.items())
+        runs: dict[int, float] = {}
         size = Size(
             loops.remaining,
-            self._iterations(self.items, loops),
-            ops=_FRAME_OPS + steering + work,
+            self._iterations(self.items, loops, runs, 1),
+            ops=_FRAME_OPS + self._steering_ops(loops) + work,
             recurrence=4 if len(loops.remaining) > 1 else 2,  # that of the counters
             depth=self.depth + _FRAME_DEPTH,
+            runs=runs,
         )
         merging = sum(self._add_stream(stream, loops, size) for stream in self.streams.values())
         size.recurrence = max(size.recurrence, merging)
-        size.depth += max((self._add_carried(phi, loops, size) for phi in self.carried), default=0)
+        lengthening = {phi: self._add_carried(phi, loops, size) for phi in self.carried}
+        size.depth += max(lengthening.values(), default=0)
+        for label, latency in self.exits.items():
+            size.recurrence = max(size.recurrence, latency * tiling[label] + 1)
+        self._add_rounds(loops, size)
+        for cycle in self.memory_cycles:
+            inside = (added for phi, added in lengthening.items() if phi.loop in self.space.inside[cycle.carrier])
+            self._add_memory_cycle(cycle, max(inside, default=0), loops, size)
         return size
+
+    def _steering_ops(self, loops: _TiledLoops) -> float:
+        ops = -_LOOP_OPS if loops.remaining else 0  # the first loop is part of the frame
+        for label in loops.remaining:
+            lanes = loops.copies(
+                n for n in self.space.laned.intersection(self.loops) if label in (n, *self.space.inside[n])
+            )
+            guards = _GUARD_OPS * loops.factors[label] if label in loops.ragged else 0
+            is_lane = label in self.space.laned and loops.factors[label] > 1
+            ops += lanes * ((_LANE_OPS if is_lane else _LOOP_OPS) + guards)
+        return ops
+
+    def _add_rounds(self, loops: _TiledLoops, size: Size) -> None:
+        """Add the recurrence by which each outer loop waits for the tests of the loops inside."""
+        for label in loops.remaining:
+            inside = loops.remaining.intersection(self.space.inside[label])
+            if inside:
+                copies = max((self.exits.get(each, 0) * (loops.factors[each] - 1) for each in inside), default=0)
+                size.crossings.append(
+                    Crossing((label,), self.recurrences.round_of(self.loops[label]).latency + copies, 1)
+                )
+
+    def _add_memory_cycle(self, cycle: MemoryCycle, lengthening: int, loops: _TiledLoops, size: Size) -> None:
+        """Add a recurrence through memory. `lengthening` is what unrolling adds to its sums."""
+        carrier, inside = cycle.carrier, self.space.inside[cycle.carrier]
+        if carrier not in loops.remaining:
+            return
+        around = [[label for label in self.profile.labels(op) if label in inside] for op in (cycle.store, cycle.load)]
+        if loops.remaining.intersection(inside):
+            spanned = (label for label in around[0] if loops.remaining.intersection(self.space.inside[label]))
+            distance = max(cycle.distance // max(map(loops.copies, around)), 1)
+            size.crossings.append(Crossing((carrier, *spanned), cycle.latency + lengthening, distance))
+            return
+        lag, factor = max(cycle.distance // max(map(loops.copies, around)), 1), loops.factors[carrier]
+        if lag >= factor:
+            needed = cycle.latency / (lag // factor)
+        else:
+            needed = (cycle.latency - cycle.saved) * (factor // lag) + cycle.saved
+        size.recurrence = max(size.recurrence, ceil(needed))
 
     def _tiled_loops(self, tiling: Tiling) -> _TiledLoops:
         space = self.space
-        remaining = frozenset(label for label in self.loops if tiling[label] != space.known.get(label))
+        remaining = frozenset(label for label in self.loops if not space.is_whole(label, tiling))
         widening: Counter[int] = Counter()
         for outer in self.loops:
-            if tiling[outer] > 1 and not space.is_innermost(outer, tiling):
+            if tiling[outer] > 1 and outer not in space.laned and not space.is_innermost(outer, tiling):
                 for inner, iterations in space.widening(outer, tiling[outer]).items():
                     widening[inner] += 1 + iterations * (tiling[outer] - 1)
 
         def leaves_remainder(label: int) -> bool:
             return tiling[label] > 1 and (label not in space.known or space.known[label] % tiling[label] != 0)
 
-        ragged = frozenset(label for label in remaining if label in widening or leaves_remainder(label))
+        ragged = frozenset(label for label in remaining - space.laned if label in widening or leaves_remainder(label))
         summing = {phi.loop for phi in self.carried} & remaining
         repeating = frozenset(label for label in ragged if summing.intersection([label, *space.inside[label]]))
         return _TiledLoops(tiling, remaining, widening, ragged, repeating)
@@ -137,7 +198,9 @@ class Estimator:
         # An access takes an op more for its address. About every other one needs a further gate for a second guard.
         size.ops += len(words) * (2.5 if has_two_guards and (stream.is_store or not self.carried) else 2)
         for label, stride in stream.strides.items():
-            if label in loops.factors and (abs(stride) >= UNKNOWN_STRIDE or label in loops.ragged):
+            if label in self.space.laned or label not in loops.factors:
+                continue
+            if abs(stride) >= UNKNOWN_STRIDE or label in loops.ragged:
                 size.ops += loops.factors[label]  # each copy needs a pointer of its own
         return merging
 
@@ -198,14 +261,21 @@ class Estimator:
             return 1
         return 2 + (2 if self.loops[phi.loop].guard else 0) + (2 if loops.widening else 0)
 
-    def _iterations(self, items: Iterable[Item], loops: _TiledLoops) -> float:
+    def _iterations(self, items: Iterable[Item], loops: _TiledLoops, runs: dict[int, float], entries: float) -> float:
+        """Count the flat iterations of one run of some items, of which there are `entries`. Note each loop's `runs`."""
         total = 0.0
         for loop in (item for item in items if isinstance(item, Loop)):
-            if self.space.is_gone(loop.label, loops.factors):
+            label = loop.label
+            if self.space.is_gone(label, loops.factors):
                 continue
-            factor, trips = loops.factors[loop.label], loop.trips + max(loops.widening[loop.label] - 1, 0)
-            own = ceil(trips / factor) if loop.label in self.space.known else (trips + (factor - 1) / 2) / factor
-            total += max(own, 1) * self._iterations(loop.body, loops)
+            factor, trips = loops.factors[label], loop.trips + max(loops.widening[label] - 1, 0)
+            own = max(ceil(trips / factor) if label in self.space.known else (trips + (factor - 1) / 2) / factor, 1)
+            is_in_lanes = label in self.space.laned and factor > 1
+            if is_in_lanes:
+                own *= imbalance(factor, own)
+            runs[label] = entries * own * loop.chance
+            body = self._iterations(loop.body, loops, runs, runs[label])
+            total += loop.chance * own * body + (1 - loop.chance) + (1 if is_in_lanes else 0)
         return total or 1
 
     def _note_access(self, access: Op) -> None:
@@ -219,5 +289,4 @@ class Estimator:
         *outer, label = (each for each in profile.labels(phi) if each in self.loops)
         update = profile.ops[phi.operands[1].id] if isinstance(phi.operands[1], Ref) else phi
         cycle = profile.longest(self.loops[label].defined.values(), phi).get(update.id, 0)
-        only_gathers = phi.ref in update.operands and profile.readers[phi.ref] == 1
-        return _Carried(label, varies, cycle, only_gathers and update.opcode in profile.regroupable, bool(outer))
+        return _Carried(label, varies, cycle, phi.id in profile.gathering, bool(outer))

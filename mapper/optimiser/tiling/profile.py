@@ -9,9 +9,11 @@ from mapper.analysis.useful import data_ops
 from mapper.dfg.graph.finish import TargetContext, expanded
 from mapper.ir.graph import Graph
 from mapper.ir.nest import reads_of
-from mapper.ir.opcodes import is_pure
+from mapper.ir.opcodes import RESIZES, is_pure
 from mapper.ir.ops import Arg, Const, Op, Ref, Signature
+from mapper.ir.types import I1, is_integer
 from mapper.loops.reassociate import Grouping
+from mapper.loops.reductions import reductions_of
 from mapper.machine import cost
 from mapper.optimiser.tiling.space import TilingSpace
 
@@ -19,6 +21,7 @@ Labels = frozenset[int]
 
 UNKNOWN_STRIDE = 1 << 40  # its powers stand for strides that are unknown, so that no two of those ever meet
 
+_LINEAR = ("add", "sub", "mul", "shl", *RESIZES)
 _FUSED = {"add": ("mul", "mul_add"), "fadd": ("fmul", "fmul_fadd")}  # by a sum: its product, and the op that does both
 
 
@@ -41,9 +44,17 @@ class Profile:
         self.space, self.context, self.ops = space, context, nest.by_id
         self.values = analyses_of(nest).values
         self.data, self.readers = data_ops(nest), Counter(reads_of(nest.body))
-        self.regroupable = Grouping(space.request.fast_math).opcodes
+        grouping, emit = Grouping(space.request.fast_math), nest.builder()
+        self.regroupable = grouping.opcodes
+        self.gathering = {  # the ids of the phis that are reductions
+            member.phi.id
+            for loop in space.loops.values()
+            for reduction in reductions_of(loop, emit, nest.outliving(loop), grouping)
+            for member in (reduction, *reduction.companions)
+        }
         self.fused = {product for op in self.ops.values() if (product := self._fused_product(op)) is not None}
         self.varies = self._find_variation()
+        self.copied = self._find_copied()
         self._costs: dict[Hashable, Cost] = {}
 
     def labels(self, op: Op) -> list[int]:
@@ -85,6 +96,8 @@ class Profile:
             stride = None if step is None else (step * address.slope(atom)).as_number
             for label in self.varies[op.id]:
                 strides[label] += UNKNOWN_STRIDE**label if stride is None else stride
+        for label in self.space.laned.intersection(self.labels(access)):  # lanes share no access
+            strides[label] = UNKNOWN_STRIDE**label
         return Walk(address.moving, dict(strides), address.constant)
 
     def _find_variation(self) -> dict[int, Labels]:
@@ -96,8 +109,17 @@ class Profile:
                 found = {around[-1]} if op.opcode == "phi" else set()
                 if op.opcode != "phi" or op.id in self.data:  # a counter varies with its own loop alone
                     found.update(*(varies[ref.id] for ref in op.refs))
-                varies[op.id] = frozenset(found.intersection(around))
+                varies[op.id] = frozenset((found | self.space.laned).intersection(around))
         return varies
+
+    def _find_copied(self) -> set[int]:
+        """Find the ops that each copy needs for itself: those on data, and those on indices that are not linear."""
+        copied = set(self.data)
+        for op in self.ops.values():
+            is_index = is_pure(op) and is_integer(op.type) and op.type != I1
+            if is_index and (op.opcode not in _LINEAR or any(ref.id in copied for ref in op.refs)):
+                copied.add(op.id)
+        return copied
 
     def _cost_alone(self, op: Op) -> Cost:
         array, target = self.context.array, self.context.target

@@ -4,20 +4,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import prod, sqrt
 
-from mapper.ir.cycles import critical_cycle, least_ii
-from mapper.ir.graph import Graph
+from mapper.ir.graph import Candidate
 from mapper.ir.nest import Item
 from mapper.machine import cost
 from mapper.machine.bank_model import Pacing
+from mapper.optimiser.tiling.calibration import Calibration, Factors, calibration_of
 from mapper.optimiser.tiling.estimate import Estimator
+from mapper.optimiser.tiling.pauses import Crossing, Pauses, least_ii, pause_choices
 from mapper.optimiser.tiling.profile import Profile
 from mapper.optimiser.tiling.space import Tiling
 from mapper.optimiser.tuning import TUNING
 from mapper.support.deadline import checkpoint
 
-Factors = tuple[int, ...]  # a tiling's, in the order of the loops
-
 _RECURRENCE_GROWTH = 0.8  # a recurrence through memory grows with this power of the factor, since the copies overlap
+_PAUSE_OPS = 10  # these steer the phases of a loop that pauses
+_IDLE_OPS = 2  # and these each of its idle iterations
 
 
 @dataclass(frozen=True, order=True)
@@ -29,17 +30,7 @@ class Forecast:
     ii: int
     ops: float
     factors: Factors
-
-
-@dataclass(frozen=True)
-class _Calibration:
-    """What the graph of one tiling has shown."""
-
-    factors: Factors
-    scale: float  # its true ops over the estimated ones
-    recurrence: int
-    is_through_memory: bool  # if so, the recurrence lengthens as its loop is unrolled
-    latency_share: float  # the share of the recurrence that each further cycle of the memory's latency adds
+    pauses: Pauses
 
 
 class Ranking:
@@ -48,10 +39,12 @@ class Ranking:
         self.estimator, self.space, self.context = Estimator(profile, items), profile.space, profile.context
         self.most_ops, self.is_loaded, self.capacity = most_ops, is_loaded, cost.Capacity.of(profile.context.array)
         self.labels = list(self.estimator.loops)
+        self._laned = self.space.laned.intersection(self.labels)
         self.options = [self.space.options(label) for label in self.labels]
         self.least: Factors = tuple(options[0] for options in self.options)
         self.sizes = {self.least: self.estimator.size(self.tiling(self.least))}  # of every tiling that was explored
-        self.calibrations: list[_Calibration] = []
+        self.calibrations: list[Calibration] = []
+        self._forecasts: dict[Factors, Forecast] = {}  # since the latest calibration
         self._explore(beam)
 
     def tiling(self, factors: Factors) -> Tiling:
@@ -61,43 +54,59 @@ class Ranking:
         return map(self.forecast, self.sizes)
 
     def forecast(self, factors: Factors) -> Forecast:
+        """Give a tiling's forecast, with the pauses that suit it best."""
+        if factors not in self._forecasts:
+            size = self.sizes[factors]
+            resource_ii = self.capacity.ii(size.ops * self._scale(factors), size.loads, size.stores, size.carried)
+            floor = max(resource_ii, self._recurrence(factors), self.space.request.ii or 1)
+            choices = pause_choices(self._crossings(factors), floor)
+            self._forecasts[factors] = min(self.forecast_with(factors, pauses) for pauses in choices)
+        return self._forecasts[factors]
+
+    def forecast_with(self, factors: Factors, pauses: Pauses) -> Forecast:
         size, request = self.sizes[factors], self.space.request
-        ops, forecasts = size.ops * self._scale(factors), []
-        for _, least, pace in self._pacings(factors, ops):
+        ops, forecasts = self._estimated_ops(factors, pauses) * self._scale(factors), []
+        iterations = size.iterations + sum(size.runs[label] * idle for label, idle in pauses)
+        for _, least, pace in self._pacings(factors, pauses, ops):
             excess, ii = max(least - (request.ii or self.context.array.max_ii), 0), max(least, request.ii or 1)
-            cycles = cost.paced(size.iterations, ii, max(pace, ii), cost.iteration_length(size.depth, ii))
+            cycles = cost.paced(iterations, ii, max(pace, ii), cost.iteration_length(size.depth, ii))
             if self.is_loaded:
                 cycles += cost.loading(ops, ii, self.capacity.tiles)
-            forecasts.append(Forecast(excess, cycles, ii, ops, factors))
+            forecasts.append(Forecast(excess, cycles, ii, ops, factors, pauses))
         return min(forecasts)
 
-    def calibrate(self, factors: Factors, graph: Graph) -> None:
-        array, target = self.context.array, self.context.target
-        cycle = critical_cycle(cost.arcs_of(graph, array, target))
-        orders = {(order.before, order.after) for order in graph.orders}
-        is_through_memory = any((arc.source, arc.target) in orders for arc in cycle)
-        scale, recurrence = cost.size_of(graph, array, target)[0] / self.sizes[factors].ops, least_ii(cycle)
-        latency, latency_share = self.estimator.banks.memory.latency if self.estimator.banks else 1, 0.0
-        if latency > 1:
-            growth = cost.recurrence_ii(graph, array, target, latency) / max(recurrence, 1) - 1
-            latency_share = growth / (latency - 1)
-        self.calibrations.append(_Calibration(factors, scale, recurrence, is_through_memory, latency_share))
+    def calibrate(self, forecast: Forecast, candidate: Candidate) -> None:
+        factors, pauses = forecast.factors, forecast.pauses
+        ops = self._estimated_ops(factors, pauses)
+        self.calibrations.append(calibration_of(candidate, factors, pauses, ops, self.context))
+        self._forecasts.clear()
+
+    def _estimated_ops(self, factors: Factors, pauses: Pauses) -> float:
+        tiling, ops = self.tiling(factors), self.sizes[factors].ops
+        for label, idle in pauses:
+            lanes = prod(tiling[n] for n in self._laned if label in (n, *self.space.inside[n]))
+            ops += lanes * (_PAUSE_OPS + _IDLE_OPS * idle)
+        return ops
 
     def _scale(self, factors: Factors) -> float:
         """Give the true ops over the estimated ones, by the most similar graph that has been made."""
         size = self.sizes[factors]
-        alike = (each for each in self._relevant(factors) if self.sizes[each.factors].remaining == size.remaining)
-        nearest = min(alike, key=lambda each: _dissimilarity(each.factors, factors), default=None)
+        alike = [each for each in self._relevant(factors) if self.sizes[each.factors].remaining == size.remaining]
+        nearest = min(reversed(alike), key=lambda each: _dissimilarity(each.factors, factors), default=None)
         if nearest is None:
             return 1
-        share = self.sizes[nearest.factors].ops / size.ops
+        share = self._ops_per_lane(nearest.factors) / self._ops_per_lane(factors)
         if share < 1:  # what a smaller graph has in excess is mostly control, which does not grow with it
             return 1 + (nearest.scale - 1) * sqrt(share)
         return nearest.scale
 
-    def _pacings(self, factors: Factors, ops: float) -> list[Pacing]:
+    def _ops_per_lane(self, factors: Factors) -> float:
+        return self.sizes[factors].ops / prod(self.tiling(factors)[label] for label in self._laned)
+
+    def _pacings(self, factors: Factors, pauses: Pauses, ops: float) -> list[Pacing]:
         """Give the II and the pace for each latency that the accesses could be scheduled with."""
-        size, banks, recurrence = self.sizes[factors], self.estimator.banks, self._recurrence(factors)
+        size, banks = self.sizes[factors], self.estimator.banks
+        recurrence = max(self._recurrence(factors), least_ii(self._crossings(factors), pauses))
         cycles_per_latency = max((each.latency_share for each in self._smaller(factors)), default=0) * recurrence
 
         def recurrence_at(latency: int) -> int:
@@ -112,7 +121,7 @@ class Ranking:
         return banks.pacings(size.streams, ii_at, recurrence_at(banks.memory.latency))
 
     def _recurrence(self, factors: Factors) -> int:
-        """Estimate a tiling's longest recurrence. It is no shorter than one that a smaller tiling has shown."""
+        """Estimate a tiling's longest recurrence that no pause helps. It is no shorter than a smaller tiling's."""
         longest = self.sizes[factors].recurrence
         for each in self._smaller(factors):
             growth = 1.0
@@ -121,7 +130,14 @@ class Ranking:
             longest = max(longest, round(each.recurrence * growth**_RECURRENCE_GROWTH))
         return longest
 
-    def _relevant(self, factors: Factors) -> Iterator[_Calibration]:
+    def _crossings(self, factors: Factors) -> list[Crossing]:
+        """Give a tiling's estimated crossings, and those of smaller tilings whose loops are still outer loops in it."""
+        size = self.sizes[factors]
+        outer = {label for label in size.remaining if size.remaining.intersection(self.space.inside[label])}
+        shown = (each.crossing for each in self._smaller(factors))
+        return [*size.crossings, *(crossing for crossing in shown if crossing and crossing.loops[0] in outer)]
+
+    def _relevant(self, factors: Factors) -> Iterator[Calibration]:
         """Give the calibrations that have as many `unplaced` streams as this tiling.
 
         A graph that has to find its bytes in their words says little of one that knows where they are.
@@ -129,7 +145,7 @@ class Ranking:
         unplaced = self.sizes[factors].unplaced
         return (each for each in self.calibrations if self.sizes[each.factors].unplaced == unplaced)
 
-    def _smaller(self, factors: Factors) -> Iterator[_Calibration]:
+    def _smaller(self, factors: Factors) -> Iterator[Calibration]:
         for each in self._relevant(factors):
             if all(theirs <= ours for theirs, ours in zip(each.factors, factors, strict=True)):
                 yield each

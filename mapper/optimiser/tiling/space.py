@@ -7,12 +7,16 @@ from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.ir.types import bits
 from mapper.loops.counters import canonical_count
 from mapper.loops.jam_shape import shape_of
+from mapper.loops.primitives.lanes import obstacle_to_lanes
+from mapper.loops.reassociate import Grouping
 from mapper.loops.skew import least_skew
 from mapper.optimiser.request import Request
 
 Tiling = Mapping[int, int]  # a factor for each loop
 
 _FACTORS = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32)  # these are tried beside the divisors of a known length
+_LANES = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32)
+_FACTORS_IN_LANES = (2, 3, 4)  # for a loop that is not counted; they spread the cost of a lane over more work
 _LONGEST_WHOLE = 256  # a longer loop is never unrolled away, since it would fit no array
 _TESTED_FACTORS = (2, 4, 8, 64)  # what is legal for a factor is so for the smaller ones, so only these are tested
 
@@ -29,6 +33,21 @@ class TilingSpace:
         self.known = {label: count.trips for label, count in counts.items() if count and count.trips}
         self._skews: dict[tuple[int, int], int | None] = {}
         self._widenings: dict[tuple[int, int], dict[int, int]] = {}
+
+    @cached_property
+    def laned(self) -> frozenset[int]:
+        """The outer loops whose factor is a number of lanes, since `jam` cannot follow the loops inside."""
+        grouping, found = Grouping(self.request.fast_math), set()
+        for label, loop in self.loops.items():
+            has_unknown_trips = not all(each in self.known for each in self.inside[label])
+            needs_lanes = has_unknown_trips and isinstance(shape_of(loop, self.nest), str)
+            if needs_lanes and self._asked(loop) is None and obstacle_to_lanes(loop, self.nest, grouping) is None:
+                found.add(label)
+        return frozenset(found)
+
+    def is_whole(self, label: int, tiling: Tiling) -> bool:
+        """Say whether the loop's factor leaves nothing of it."""
+        return tiling[label] == self.known.get(label) and label not in self.laned
 
     @cached_property
     def forced(self) -> dict[int, int]:
@@ -57,6 +76,10 @@ class TilingSpace:
         if label in self.forced:
             return [self.forced[label]]
         options, trips = {1}, self.known.get(label)
+        if label in self.laned:
+            return [1, *(lanes for lanes in _LANES if lanes <= self.loops[label].trips)]
+        if label not in self.counted and not self.inside[label] and any(label in self.inside[n] for n in self.laned):
+            return [1, *_FACTORS_IN_LANES]
         if trips and trips <= _LONGEST_WHOLE:
             options.add(trips)
         if label in self.counted:
@@ -75,6 +98,10 @@ class TilingSpace:
 
     def is_allowed(self, label: int, tiling: Tiling) -> bool:
         if tiling[label] == 1 or self.is_innermost(label, tiling):
+            return True
+        if any(tiling[each] > 1 for each in self.laned.intersection(self.inside[label])):
+            return False
+        if label in self.laned:
             return True
         if self.skew(label, tiling[label]) is None:
             return False
