@@ -42,6 +42,11 @@ class _Choice(NamedTuple):
     def is_made(self) -> bool:
         return (self.forecast.factors, self.forecast.pauses) in self.family.made
 
+    @property
+    def hope(self) -> tuple[int, float]:
+        """Its excess and its cycles, with the benefit of the doubt if no graph of its variant has been made."""
+        return self.forecast.excess, self.forecast.cycles * (1 if self.family.made else TUNING.doubt)
+
 
 def optimised(
     variants: Sequence[Variant], context: TargetContext, request: Request, share: float = 1, is_loaded: bool = False
@@ -53,7 +58,7 @@ def optimised(
     families = [_Family(each, ranking_of(each.nest, context, request, share, is_loaded)) for each in variants]
     starting_families = families if request.unroll or request.is_exhaustive else families[:1]
     for family in starting_families:
-        yield from _graphs(family, family.ranking.forecast(family.ranking.least), context)
+        yield from _graphs(family, family.ranking.forecast_with(family.ranking.least, ()), context)
     yield from _fallbacks(families, context)
     yield from _most_promising(families, context, TUNING.graphs_per_share * most_ops(request, share))
 
@@ -99,13 +104,14 @@ def _most_promising(families: list[_Family], context: TargetContext, budget: flo
     """Make tilings for as long as they promise to beat those that are made. `budget` is their ops in all."""
     for _ in range(TUNING.best_tilings + len(families) - 1):
         choices = _choices(families)
-        choice = _best([each for each in choices if not each.is_made and each.forecast.ops <= budget])
+        affordable = (each for each in choices if not each.is_made and each.forecast.ops <= budget)
+        choice = min(affordable, key=lambda each: (each.hope, each.forecast), default=None)
         if choice is None:
             return
         forecast = choice.forecast
         so_far = min(family.ranking.forecast_with(*made) for family in families for made in family.made)
         margin = TUNING.small_graph_margin if forecast.ops < TUNING.small_graph else TUNING.large_graph_margin
-        if (forecast.excess, forecast.cycles) > (so_far.excess, so_far.cycles * margin):
+        if choice.hope > (so_far.excess, so_far.cycles * margin):
             return
         for made in _graphs(choice.family, forecast, context):
             yield made

@@ -22,6 +22,7 @@ class Tuning:
     small_graph: int = 400  # a graph of fewer ops takes less than a second to make and map
     small_graph_margin: float = 1.04  # such a one is made if it promises at most this times the best one's cycles
     large_graph_margin: float = 0.98  # a larger one must promise a gain
+    doubt: float = 0.88  # a variant's cycles count for this share until a graph has calibrated its estimates
     fallback: float = 0.55  # each graph to fall back on has this share of the ops of the next
 
     # How long a chain of sums may be.

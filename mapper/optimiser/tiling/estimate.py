@@ -198,7 +198,7 @@ class Estimator:
         # An access takes an op more for its address. About every other one needs a further gate for a second guard.
         size.ops += len(words) * (2.5 if has_two_guards and (stream.is_store or not self.carried) else 2)
         for label, stride in stream.strides.items():
-            if label in self.space.laned or label not in loops.factors:
+            if stream.is_indexed or label in self.space.laned or label not in loops.factors:
                 continue
             if abs(stride) >= UNKNOWN_STRIDE or label in loops.ragged:
                 size.ops += loops.factors[label]  # each copy needs a pointer of its own
@@ -282,7 +282,8 @@ class Estimator:
         walk, is_store = self.profile.walk_of(access), OPCODES[access.opcode].writes
         around = [label for label in self.profile.labels(access) if label in self.loops]
         key = walk.stream, is_store, access.size, *around
-        self.streams.setdefault(key, TiledStream(walk.strides, around, is_store, access.size)).offsets.add(walk.offset)
+        stream = self.streams.setdefault(key, TiledStream(walk.strides, around, is_store, access.size, walk.is_indexed))
+        stream.offsets.add(walk.offset)
 
     def _carried(self, phi: Op, varies: Labels) -> _Carried:
         profile = self.profile

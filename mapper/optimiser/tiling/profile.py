@@ -36,6 +36,7 @@ class Walk(NamedTuple):
     stream: Hashable  # the same for accesses whose addresses differ by a constant
     strides: dict[int, int]  # by label
     offset: int
+    is_indexed: bool = False  # whether each copy computes an index, which then takes the place of a pointer of its own
 
 
 class Profile:
@@ -98,7 +99,13 @@ class Profile:
                 strides[label] += UNKNOWN_STRIDE**label if stride is None else stride
         for label in self.space.laned.intersection(self.labels(access)):  # lanes share no access
             strides[label] = UNKNOWN_STRIDE**label
-        return Walk(address.moving, dict(strides), address.constant)
+        things = (self.values.things[atom] for atom in address.atoms)
+        is_indexed = any(isinstance(x, Ref) and x.id in self.copied and self._moves_inside(x, access) for x in things)
+        return Walk(address.moving, dict(strides), address.constant, is_indexed)
+
+    def _moves_inside(self, value: Ref, access: Op) -> bool:
+        """Say whether a value changes in the innermost loop around an access."""
+        return not self.varies[value.id].isdisjoint(self.labels(access)[-1:])
 
     def _find_variation(self) -> dict[int, Labels]:
         """For each op, find the loops of which each unrolled copy needs a copy of the op."""

@@ -23,6 +23,7 @@ class TiledStream:
     loops: list[int]  # those around them
     is_store: bool
     size: int
+    is_indexed: bool
     offsets: set[int] = field(default_factory=set)
     _touched: dict[tuple[tuple[int, ...], Labels], set[int]] = field(default_factory=dict)
     _banked: dict[Hashable, list[Stream]] = field(default_factory=dict)
