@@ -15,6 +15,7 @@ from mapper.machine.load import DEFAULT, ArchSource
 from mapper.result import folder as folders
 from mapper.result.checking import checked_program, checked_programs, faults_of, share_check
 from mapper.result.files import files_of
+from mapper.result.options import GivenArguments
 from mapper.result.result import Result as PlainResult
 from mapper.result.summary import headline, summary
 from mapper.support.errors import InputError
@@ -238,7 +239,13 @@ def map_kernel(
     from mapper.stages.searching import Hooks
 
     hooks = Hooks(progress, customise, export_model, stop)
-    return Result._of(map_source(source, arch, format, Compiler(include, define, cflags), hooks, options))
+    return Result._of(map_source(source, arch, format, Compiler(include, define, cflags), hooks, options, _profiled))
+
+
+def _profiled(unmapped: PlainResult, arguments: GivenArguments) -> PlainResult:
+    from mapper.run.profiling import profiled
+
+    return profiled(unmapped, arguments)
 
 
 def load(path: str | os.PathLike[str]) -> Result:

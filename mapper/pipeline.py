@@ -11,7 +11,7 @@ from mapper.machine.load import ArchSource
 from mapper.result.assembly import assembled
 from mapper.result.checking import checked
 from mapper.result.notes import notes_on_search
-from mapper.result.options import Options, parse_options
+from mapper.result.options import GivenArguments, Options, parse_options
 from mapper.result.quoting import file_name
 from mapper.result.result import Result
 from mapper.result.unmapped import unmapped_again, with_kernel, without_graph
@@ -32,8 +32,9 @@ def map_source(
     compiler: Compiler,
     hooks: Hooks,
     given_options: Mapping[str, Any],
+    profiled: Callable[[Result, GivenArguments], Result],
 ) -> Result:
-    """Compile a kernel from its source. The arguments are those of `mapper.map_kernel`."""
+    """Compile a kernel from its source. The arguments are those of `mapper.map_kernel`, and what makes a profile."""
     options = parse_options(given_options)
     clock = Clock(time.monotonic() + options.time_limit)
     architecture = choose_architecture(arch, options)
@@ -47,9 +48,15 @@ def map_source(
                 architecture = architecture.with_latencies_of(kernel, options)
         except OutOfTime:
             return blank
+    unmapped = with_kernel(blank, kernel.home or first, kernel, architecture.stored)
+    if options.profile is not None:
+        started = time.monotonic()
+        unmapped = profiled(unmapped, options.profile)
+        options = options.model_copy(update={"typical": unmapped.options.typical})
+        clock.deadline += time.monotonic() - started  # the run has a limit of its own
     try:
         with within(kernel, sources):
-            result = _map(with_kernel(blank, kernel.home or first, kernel, architecture.stored), options, hooks, clock)
+            result = _map(unmapped, options, hooks, clock)
     except OutOfTime:
         return blank
     return checked(replace(result, notes=(*kernel.notes, *result.notes, *architecture.remarks)))

@@ -32,7 +32,7 @@ def uses_of(candidate: Candidate, memory: Memory) -> list[Use]:
         for op in (op for op in accesses if op.origin in values.positions):
             original = candidate.nest.by_id[op.origin]
             words[op.id] = _in_nest(values, original, period) or words[op.id]
-            runs = prod(loop.trips for loop in values.loops_around(original))
+            runs = prod(loop.chance * loop.trips for loop in values.loops_around(original))
             rates[op.id] = min(runs / max(candidate.iterations, 1), 1)
     elif accesses and not graph.bare:
         evolution = Evolution(graph)

@@ -53,6 +53,8 @@ def attempt(job: BatchJob, threads: int, kill_after: float | None, is_abandoned:
         return outcome
 
     HEURISTIC.fill()
+    if job.options.profile is not None:
+        LOOPS.fill()
     preload([__name__, *SLOW_IMPORTS])
     outcome = step("mapping", partial(_map, job, threads), JobOutcome(Figures("pending")))
     if outcome.figures.is_mapped and (job.run is not None or job.random_data):
@@ -138,8 +140,8 @@ def _why_unmapped(result: Result) -> str:
 def _simulate(mapped: JobOutcome, job: BatchJob) -> JobOutcome:
     """Run the program on the job's arguments, or on random ones. Add its cycles, or fail the row if it is wrong."""
     from mapper.batch.random_data import random_arguments
-    from mapper.run.arguments import position_called
     from mapper.run.comparing import STANDARDS
+    from mapper.run.profiling import with_bound_values
     from mapper.run.running import run_result
     from mapper.run.timing import TimingChoice
 
@@ -152,12 +154,7 @@ def _simulate(mapped: JobOutcome, job: BatchJob) -> JobOutcome:
         data = f"arguments {given[:80]}..." if len(given) > 80 else f"arguments {given}"
     try:
         values, named = (random_arguments(result), {}) if given is None else parse_arguments(given)
-        # An argument that was bound at compile time keeps its bound value.
-        named = {name: result.options.args.get(position_called(name, result), each) for name, each in named.items()}
-        if len(values) == len(result.source.signature.parameters):
-            args = [result.options.args.get(n, value) for n, value in enumerate(values)]
-        else:  # the bound arguments may have been left out, so a value's index need not be its position
-            args = values
+        args, named = with_bound_values(result, values, named)
         run = run_result(result, checked_program(result), args, None, None, None, timing=timing, named=named)
     except (InputError, SimulationError) as error:
         return _amended(mapped, error=f"not simulated on {data}: {error}")

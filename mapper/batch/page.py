@@ -73,7 +73,7 @@ def _verdict(standings: Standings) -> str:
 
 
 def _flags(settings: KernelSettings) -> list[str]:
-    options = [f"{name}={value}" for name, value in settings.options.model_dump(exclude_defaults=True).items()]
+    options = [f"{name}={value!s:.200}" for name, value in settings.options.model_dump(exclude_defaults=True).items()]
     return [*options, *(f"-D{each}" for each in settings.define), *filter(None, [settings.cflags])]
 
 

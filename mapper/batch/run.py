@@ -101,6 +101,8 @@ def _jobs(entry: Entry, arrays: Sequence[ArrayVariant]) -> Iterator[BatchJob]:
     run = next(iter(comments), None) if settings.run is None else settings.run
     for array in arrays:
         options = overlaid(settings.options, array.options)
+        if settings.profile_runs and options.profile is None:
+            options = options.model_copy(update={"profile": run})
         yield BatchJob(sources, array, options, installed_version(), settings.cflags, run, settings.random_data)
 
 

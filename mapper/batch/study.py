@@ -93,6 +93,7 @@ def study(
     define: Iterable[str] = (),
     cflags: str = "",
     random_data: bool = False,
+    profile_runs: bool = False,
     jobs: int | None = None,
     kill_after: float | None = None,
     scheduler: str | None = None,
@@ -108,7 +109,13 @@ def study(
     if not isinstance(sweep, Mapping | None):
         raise InputError("it is a dict of each key's values, as in {'unroll': [1, 2]}", "sweep")
     settings = KernelSettings(
-        parse_options(options), _paths(include), _listed(define), cflags, random_data=random_data, link=_paths(link)
+        parse_options(options),
+        _paths(include),
+        _listed(define),
+        cflags,
+        random_data=random_data,
+        link=_paths(link),
+        profile_runs=profile_runs,
     )
     axes = [f"{key}={','.join(map(spelt, _listed(values)))}" for key, values in (sweep or {}).items()]
     paths, suite_path = _paths(kernels), None if suite is None else Path(suite)

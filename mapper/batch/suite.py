@@ -32,6 +32,7 @@ class KernelSettings:
     run: str | None = None  # the arguments to simulate on
     random_data: bool = False
     link: Sequence[Path] = ()  # further source files
+    profile_runs: bool = False  # whether the arguments to simulate on are the profile too, where there is no other
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ class _Layer(BaseModel):
     cflags: Annotated[str, BeforeValidator(_as_flags)] = ""
     run: Annotated[str | None, BeforeValidator(_as_line)] = None
     random_data: bool | None = None
+    profile_runs: bool | None = None
 
 
 class _Kernel(_Layer):
@@ -184,6 +186,7 @@ class _Reader:
             settings.run if layer.run is None else layer.run,
             settings.random_data if layer.random_data is None else layer.random_data,
             [*(self.folder / each for each in layer.link), *settings.link],
+            settings.profile_runs if layer.profile_runs is None else layer.profile_runs,
         )
 
     def _refusal(self, place: KeyPath, cause: str) -> InputError:
@@ -199,4 +202,4 @@ def _option(key: str, value: Any) -> dict[str, Any]:
         raise InputError("it binds arguments by position, as in {0: 64}; those to simulate on go under 'run'")
     if key == "workers":
         raise InputError("the batch shares out the cores; give it --workers")
-    return {key: unless_auto(key, value)}
+    return {key: unless_auto(key, _as_line(value) if key == "profile" else value)}

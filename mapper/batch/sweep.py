@@ -88,9 +88,8 @@ def options_at(point: Point) -> dict[str, Any]:
 def overlaid(options: Options, more: Mapping[str, Any]) -> Options:
     """Give the options with `more` laid over them. An option that is a map keeps the entries of both."""
     values, over = options.model_dump(), parse_options(more).model_dump(exclude_unset=True)
-    return parse_options(
-        values | {key: values[key] | each if isinstance(each, dict) else each for key, each in over.items()}
-    )
+    merged = {key: values[key] | each for key, each in over.items() if isinstance(each, dict) and key != "profile"}
+    return parse_options(values | over | merged)
 
 
 def unless_auto(option: str, value: Any) -> Any:

@@ -18,6 +18,9 @@ Suite = Annotated[
 RandomData = Annotated[
     bool, Option("--random-data", help="Simulate a kernel that is given no arguments on made-up ones.")
 ]
+ProfileRuns = Annotated[
+    bool, Option("--profile-runs", help="Profile each kernel on the arguments that it is given for its simulation.")
+]
 Link = Annotated[
     list[Path] | None, Option(metavar="FILE", help="A further source file for every kernel; may be repeated.")
 ]
@@ -62,6 +65,8 @@ def batch_command(
     split: flags.Split = False,
     fast_math: flags.FastMath = False,
     typical: flags.Typical = None,
+    profile: flags.Profile = None,
+    profile_runs: ProfileRuns = False,
     keep_graph: flags.KeepGraph = False,
     may_alias: flags.MayAlias = False,
     relax: flags.Relax = None,
@@ -98,6 +103,7 @@ def batch_command(
             "split": split,
             "fast_math": fast_math,
             "typical": flags.numbered("--typical", typical),
+            "profile": profile,
             "keep_graph": keep_graph,
             "may_alias": may_alias,
             "relax": relax or [],
@@ -111,7 +117,15 @@ def batch_command(
             "workers": workers,
         }
     )
-    settings = KernelSettings(options, include or (), define or (), cflags, random_data=random_data, link=link or ())
+    settings = KernelSettings(
+        options,
+        include or (),
+        define or (),
+        cflags,
+        random_data=random_data,
+        link=link or (),
+        profile_runs=profile_runs,
+    )
     batch = Batch(paths or (), suite, arch or (), sweep or (), settings, out, jobs, kill_after, scheduler)
     standings = run_batch(batch, Display())
     print(printable(f"{standings}\nwrote {out / TABLE} and {out / PAGE}"))

@@ -28,6 +28,10 @@ FastMath = Annotated[bool, Option("--fast-math", help="Let sums and products of 
 Typical = Annotated[
     list[str] | None, Option(metavar="N=VALUE", help="A usual value of argument N, which stays unbound.")
 ]
+Profile = Annotated[
+    str | None,
+    Option(metavar="ARGS", help="Run the source on these arguments, spelt as for `run`, and measure its loops."),
+]
 Cflags = Annotated[str, Option(metavar="FLAGS", help="Further flags for the C compiler.")]
 KeepGraph = Annotated[bool, Option("--keep-graph", help="Map a dataflow input exactly as given.")]
 MayAlias = Annotated[bool, Option("--may-alias", help="Let distinct pointer arguments overlap.")]

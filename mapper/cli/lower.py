@@ -33,6 +33,8 @@ def lower_command(
     target: flags.Target = flags.DEFAULT_TARGET,
     arch: flags.Arch = "4x4",
     unroll: flags.Unroll = None,
+    typical: flags.Typical = None,
+    profile: flags.Profile = None,
     may_alias: flags.MayAlias = False,
     function: flags.Function = None,
     include: flags.Include = None,
@@ -60,19 +62,31 @@ def lower_command(
     from mapper.machine.load import load_architecture, preset_or_file
     from mapper.optimiser.trace import traces
     from mapper.result.options import parse_options
+    from mapper.result.unmapped import with_kernel, without_graph
+    from mapper.run.profiling import profiled
     from mapper.stages.lowering import request_of
     from mapper.stages.reading import Compiler, open_sources, read, within
     from mapper.targets import TARGETS
 
     options = parse_options(
-        {"target": target, "unroll": unroll, "schedule": schedule, "function": function, "loop": loop}
+        {
+            "target": target,
+            "unroll": unroll,
+            "schedule": schedule,
+            "function": function,
+            "loop": loop,
+            "typical": flags.numbered("--typical", typical),
+        }
     )
     name, spec = load_architecture(preset_or_file(arch))
     context = TargetContext(TARGETS[options.target], build_array(name, spec))
     with open_sources(files, format) as sources, reading(sources[0].name, sources[0].text):
         kernel = read(sources[0], Compiler(include or (), define or (), cflags), options, spec, sources[1:])
     with within(kernel, sources):
-        code = kernel.code
+        unmapped = with_kernel(without_graph("", options, name, {}, ""), sources[0], kernel, {})
+        if profile is not None:
+            unmapped = profiled(unmapped, profile)
+        code, options = unmapped.source, unmapped.options
         if not isinstance(code, Function):
             raise InputError("is a dataflow graph already")
         code = relaxing(code, "apart") if may_alias else code

@@ -20,6 +20,15 @@ class Promise:
 
 
 @dataclass(frozen=True)
+class LoopCounts:
+    """What a loop did in the run of a profile."""
+
+    entries: int  # how often its header was reached from outside
+    repeats: int  # and over a back edge
+    repeating_entries: int  # the entries after which it repeated at least once
+
+
+@dataclass(frozen=True)
 class Block:
     """A basic block.
 
@@ -32,6 +41,7 @@ class Block:
     predecessors: tuple[int, ...]
     successors: tuple[int, ...]
     promise: Promise | None = None  # only on a loop's header
+    counts: LoopCounts | None = None  # likewise
 
     @property
     def phis(self) -> tuple[Op, ...]:
@@ -64,6 +74,10 @@ class Function:
     @cached_property
     def by_label(self) -> dict[int, Block]:
         return {block.label: block for block in self.blocks}
+
+    @property
+    def is_profiled(self) -> bool:
+        return any(block.counts for block in self.blocks)
 
     def with_promises(self, by_header: Mapping[int, Promise]) -> Self:
         blocks = (replace(b, promise=by_header[b.label]) if b.label in by_header else b for b in self.blocks)

@@ -29,7 +29,7 @@ def structure(function: Function, trips: TripGuesses) -> Nest:
 
 
 def provisional_label(header: Block) -> int:
-    return header.label + 1 if header.promise else 0
+    return header.label + 1 if header.promise or header.counts else 0
 
 
 class _Structurer:

@@ -16,6 +16,7 @@ from mapper.loops.counters import canonical_counts, constant_trips
 from mapper.loops.reassociate import Grouping
 from mapper.loops.schedule import Variant
 from mapper.loops.structure import TripGuesses, provisional_label, structure
+from mapper.optimiser.measured import with_measured_trips
 from mapper.optimiser.promises import with_promise
 from mapper.optimiser.request import Request
 
@@ -38,11 +39,13 @@ def first_variant(function: Function, request: Request) -> Variant:
 
 
 def _labelled(nest: Nest, function: Function) -> Nest:
-    """Give the loops their labels, and their accesses the independence that the source promises."""
-    headers = {provisional_label(block): block for block in function.blocks if block.promise}
+    """Give the loops their labels, with what the source promises of them and what a profile has measured."""
+    headers = {provisional_label(block): block for block in function.blocks if provisional_label(block)}
     labelled = nest.labelled()
     pairs = zip(loops_of(nest.body), loops_of(labelled.body), strict=True)
     labels = {headers[before.label].label: after.label for before, after in pairs if before.label in headers}
+    if function.is_profiled:
+        labelled = with_measured_trips(labelled, function, {labels[x]: function.by_label[x] for x in labels})
     for header, label in labels.items():
         if promise := function.by_label[header].promise:
             vectorised = None if promise.vectorised is None else labels.get(promise.vectorised)

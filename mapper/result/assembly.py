@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mapper.codegen.emit import emit
 from mapper.dfg.graph.finish import TargetContext
+from mapper.ir.cfg import Function
 from mapper.ir.symbols import further_symbols
 from mapper.optimiser.lowered import Lowered
 from mapper.result.result import Plan, Result
@@ -28,7 +29,8 @@ def assembled(given: Result, lowered: Lowered, outcomes: Sequence[SearchOutcome]
 
     context = TargetContext(TARGETS[given.options.target], given.array)
     load_cycles = [_groups(part) if is_split else 0 for part in parts]
-    counts = cycle_counts(lowered, outcomes, load_cycles, context, given.options.typical)
+    is_profiled = isinstance(given.source, Function) and given.source.is_profiled
+    counts = cycle_counts(lowered, outcomes, load_cycles, context, given.options.typical, is_profiled)
     if counts is None or not is_split:
         return replace(parts[0], cycles=counts[0] if counts else None)
     whole, cycles, launches = counts

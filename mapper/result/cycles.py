@@ -10,7 +10,7 @@ from mapper.analysis.trips import TripCounter, usual_trips, with_true_trips
 from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.cycle_count import CycleCount
 from mapper.ir.mapping import Hop
-from mapper.ir.nest import Nest, loops_of
+from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.ir.opcodes import is_access
 from mapper.ir.types import I32, signed
 from mapper.machine import cost
@@ -41,6 +41,7 @@ def cycle_counts(
     load_cycles: Sequence[int],
     context: TargetContext,
     typical: Mapping[int, int],
+    is_profiled: bool,
 ) -> tuple[CycleCount, list[CycleCount], list[float]] | None:
     """Give the cycles of the whole kernel, those of each configuration, and the launches of each.
 
@@ -50,7 +51,7 @@ def cycle_counts(
     if source is None or any(each.candidate.count is None for each in leaders):
         return None
     workload = _workload(lowered, leaders, typical)
-    assumption = _in_words(workload.assumptions, source, leaders)
+    assumption = _in_words(workload.assumptions, source, leaders, is_profiled)
     parts, accesses = [], 0.0
     for number, outcome in enumerate(outcomes):
         launches = workload.launches[number]
@@ -117,15 +118,21 @@ def _followed(nests: list[Nest | None], typical: Mapping[int, int]) -> _Workload
     return None
 
 
-def _in_words(assumptions: list[str], source: Nest, leaders: Sequence[CandidateState]) -> str:
+def _in_words(assumptions: list[str], source: Nest, leaders: Sequence[CandidateState], is_profiled: bool) -> str:
     """List for the user what a count assumes, in at most four parts."""
-    guesses = {usual_trips(loop): f"some {loop.trips:.0f} trips at line {loop.line}" for loop in loops_of(source.body)}
+    guesses = {usual_trips(loop): _trips_phrase(loop, is_profiled) for loop in loops_of(source.body)}
     distinct = list(dict.fromkeys(guesses.get(each, each) for each in assumptions))
     if any(each.simulated for each in leaders):
         distinct.append("the stalls that the banks are expected to cause")
     if len(distinct) > 4:
         distinct = [*distinct[:3], f"and {len(distinct) - 3} more guesses"]
     return ", ".join(distinct)
+
+
+def _trips_phrase(loop: Loop, is_profiled: bool) -> str:
+    if is_profiled:
+        return f"the profile's {loop.trips:.1f}".removesuffix(".0") + f" trips at line {loop.line}"
+    return f"some {loop.trips:.0f} trips at line {loop.line}"
 
 
 def _formula(state: CandidateState) -> str:
@@ -142,7 +149,12 @@ def _accesses(nest: Nest, typical: Mapping[int, int]) -> float:
     """Count the accesses of one launch."""
     nest = with_true_trips(nest, typical)
     values = analyses_of(nest).values
-    return sum(prod(loop.trips for loop in values.loops_around(op)) for op in nest.by_id.values() if is_access(op))
+    return sum(_runs(values.loops_around(op)) for op in nest.by_id.values() if is_access(op))
+
+
+def _runs(loops: Sequence[Loop]) -> float:
+    """Count how often the body of the innermost of some nested loops runs."""
+    return prod(loop.chance * loop.trips for loop in loops)
 
 
 def arithmetic_of(nest: Nest, context: TargetContext) -> float:
@@ -153,7 +165,7 @@ def arithmetic_of(nest: Nest, context: TargetContext) -> float:
     profile = Profile(TilingSpace(nest, Request()), context)
     ops = (nest.by_id[id] for id in profile.data - profile.fused)
     counted = (op for op in ops if op.opcode != "phi" and op.opcode not in context.target.free)
-    return sum(prod(loop.trips for loop in profile.values.loops_around(op)) for op in counted)
+    return sum(_runs(profile.values.loops_around(op)) for op in counted)
 
 
 def _limit(outcome: SearchOutcome, running: float, cycles: float) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_serializer, field_validator
+from pydantic_core import to_jsonable_python
 
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
@@ -19,6 +20,7 @@ Pinned = TypeVar("Pinned")
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Factor = Annotated[int, Field(ge=1, le=limits.UNROLL)]
 Time = Annotated[int, Field(ge=0, le=limits.TIME)]
+GivenArguments = str | list[Any] | dict[str, Any]  # as text, in order, or by name
 
 
 def _id_or_name(key: object) -> object:
@@ -48,6 +50,9 @@ class Options(BaseModel):
     loop: int | None = Field(None, ge=1, description="Map only the loop that begins on this line.")
     fast_math: bool = Field(False, description="Let sums and products of floats be regrouped.")
     typical: dict[int, int] = Field({}, description="Usual values of arguments, by position, which stay unbound.")
+    profile: GivenArguments | None = Field(
+        None, description="Arguments to run the source on, as for a run. Its loops' lengths then steer the optimiser."
+    )
     keep_graph: bool = Field(False, description="Map a dataflow input exactly as given.")
     may_alias: bool = Field(False, description="Let distinct pointer arguments overlap.")
     relax: list[Fact] = Field([], description="Facts about the arguments that the program may not require.")
@@ -82,6 +87,22 @@ class Options(BaseModel):
         from mapper.loops.schedule import spelt
 
         return spelt(parsed(text))
+
+    @field_validator("profile", mode="before")
+    @classmethod
+    def _is_arguments(cls, given: object) -> object:
+        if given is not None and not isinstance(given, str | list | tuple | dict):
+            raise ValueError("it is the kernel's arguments: as text such as '4 int[4]', a list, or a map by name")
+        return given
+
+    @field_serializer("profile", when_used="json")
+    def _without_arrays(self, given: GivenArguments | None) -> Any:
+        """Spell the arguments as JSON, as a key for reuse needs them. They may hold NumPy's arrays and numbers."""
+
+        def plain(value: Any) -> Any:
+            return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+        return to_jsonable_python(given, bytes_mode="hex", fallback=plain)
 
     @property
     def unpinned(self) -> Constraints:

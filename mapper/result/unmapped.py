@@ -25,7 +25,8 @@ def without_graph(kernel: str, options: Options, arch_name: str, architecture: d
         explanation=_UNFINISHED,
         notes=(),
         recipe="",
-        options=options.model_copy(update={"workers": None}),  # the number of workers changes no result
+        # The number of workers changes no result. Of a profile, the source keeps the counts, and nothing the data.
+        options=options.model_copy(update={"workers": None, "profile": None}),
         arch_name=arch_name,
         architecture=architecture,
         source=nothing,

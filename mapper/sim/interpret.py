@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from mapper.ir.cfg import Block, Function
+from mapper.ir.cfg import Block, Function, LoopCounts
 from mapper.ir.graph import Graph
 from mapper.ir.meaning import Firing, Memory, fire
 from mapper.ir.opcodes import RETURNS
@@ -15,8 +15,9 @@ from mapper.ir.ops import Arg, Op, Operand, Ref
 from mapper.ir.types import Type, is_pointer, wrap
 from mapper.sim.encode import Encoder
 from mapper.sim.loops.cache import LOOPS
-from mapper.sim.loops.records import BLOCK, NONE, WALK, Stop, table
+from mapper.sim.loops.records import BLOCK, FALSE_CELL, NONE, TRUE_CELL, WALK, Stop, table
 from mapper.sim.probes import Probes
+from mapper.support.deadline import checkpoint
 from mapper.support.errors import SimulationError
 
 Watch = Callable[[str], None]  # is told how far a long run has come
@@ -67,6 +68,18 @@ def run_reference(
         walker.code.memory.write_back()
 
 
+def count_loops(
+    function: Function, arguments: Sequence[int], memory: Memory, limit: int, watch: Watch
+) -> dict[int, LoopCounts]:
+    """Run at most `limit` blocks, and give what each loop has done, by the label of its header."""
+    from mapper.ir.loops import latches  # with networkx, which other runs need not wait for
+
+    walker = _CountingWalker(Encoder(fire, memory), arguments, latches(function))
+    walker.add_function(function)
+    walker.run(limit, "blocks", watch)
+    return walker.counts()
+
+
 class _Walker:
     """Encodes either form as blocks of ops, and runs them. Moves stand for phis and for loop-carried values."""
 
@@ -115,6 +128,7 @@ class _Walker:
         footprints = (self.probes or Probes()).start(path)
         while (stop := walk(path, blocks, walks, footprints, until)) != Stop.RETURNED:
             if stop == Stop.ASKS:
+                checkpoint()
                 self.code.answer(int(at["op"]), bool(at["steps"] == 1))
                 at["op"] += 1
             elif until >= limit:
@@ -165,3 +179,40 @@ class _Walker:
         word = wrap(self.arguments[operand.index], operand.type) if isinstance(operand, Arg) else operand.value
         origin = self.probes.origin_of(operand) if self.probes else 0
         return self.code.constant(word | origin << 64)
+
+
+class _CountingWalker(_Walker):
+    """Counts the edges into each loop's header. Every move counts how often it has carried a true value."""
+
+    def __init__(self, code: Encoder, arguments: Sequence[int], latches: dict[int, list[int]]) -> None:
+        super().__init__(code, arguments, None)
+        self.latches = latches
+        self._is_fresh = {header: code.cells() for header in latches}  # true from an entry until the first repeat
+        self._entries: dict[int, list[int]] = defaultdict(list)  # by header, the first row of each edge from outside
+        self._repeats: dict[int, list[int]] = defaultdict(list)  # and of each back edge
+
+    def counts(self) -> dict[int, LoopCounts]:
+        fired = self.code.path.ops["fired"].tolist()
+        return {
+            header: LoopCounts(
+                entries=sum(fired[row] for row in self._entries[header]),
+                repeats=sum(fired[row] for row in self._repeats[header]),
+                repeating_entries=sum(fired[row + 1] for row in self._repeats[header]),
+            )
+            for header in self.latches
+        }
+
+    def _edge(self, source: Block, target: Block, number: int) -> int:
+        following = super()._edge(source, target, number)
+        if target.label not in self.latches:
+            return following
+        first, is_fresh, unread = len(self.code.rows), self._is_fresh[target.label], self.code.cells()
+        if source.label in self.latches[target.label]:
+            self._repeats[target.label].append(first)
+            self.code.move(TRUE_CELL, unread)
+            self.code.move(is_fresh, unread)
+            self.code.move(FALSE_CELL, is_fresh)
+        else:
+            self._entries[target.label].append(first)
+            self.code.move(TRUE_CELL, is_fresh)
+        return self._block(first, then=following)

@@ -27,7 +27,7 @@ def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, 
     context = TargetContext(TARGETS[options.target], array.within(array.tiles.keys() - options.unpinned.free))
     code = _with_assumptions(_with_arguments(code, options), options, context)
     optimises = isinstance(code, Function) and options.opt_level > 0
-    notes = tuple(_notes(options, isinstance(code, Function), optimises))
+    notes = tuple(_notes(options, code, optimises))
     if isinstance(code, Graph) and (code.bare or options.keep_graph):
         candidate, warnings = as_given(code, context)
         return Lowered(((candidate,),), (*warnings, *notes))
@@ -77,20 +77,23 @@ def _known_to_overlap(function: Function, context: TargetContext) -> bool:
     return known_to_overlap(function, context)
 
 
-def _notes(options: Options, has_branches: bool, optimises: bool) -> Iterator[str]:
+def _notes(options: Options, code: Function | Graph, optimises: bool) -> Iterator[str]:
     """Tell the user of options that have no effect on this kernel, or one that may surprise."""
-    if options.keep_graph and has_branches:
+    if options.keep_graph and isinstance(code, Function):
         yield "--keep-graph has no effect on a kernel with branches."
     asked = {
         "--unroll": options.unroll,
         "A loop's factor": options.factors,
         "--split": options.split,
         "--schedule": options.schedule is not None,
+        "--profile": options.profile is not None,
     }
     if not optimises:
         yield from (f"{name} has no effect with -O0, or on a dataflow graph." for name in asked if asked[name])
     elif options.schedule is not None and options.factors:
         yield "The schedule takes the place of the source's unroll pragmas."
+    if optimises and isinstance(code, Function) and code.is_profiled:
+        yield "The choice of a graph and the estimated cycles rest on the profile. The program takes any arguments."
     if options.fast_math and optimises:
         yield "With --fast-math, sums and products of floats may be regrouped, so results can differ slightly."
 

@@ -135,3 +135,9 @@ def test_further_files_are_linked_and_stay_in_their_folder(server, small_server)
     assert (problem["file"], problem["line"]) == ("lib/f.c", 2)
     assert "is not a file name" in refused(small_server, "/map", request | {"files": {"../f.c": "int g;"}})["cause"]
     assert "--allow-c" in refused(server, "/map", {"source": TRIPLE, "files": files})["cause"]
+
+
+def test_a_profile_is_an_option_like_any_other(server):
+    request = {"source": "gcd", "format": "example", "options": {"profile": [1071, 462]}}
+    assert "rest on the profile" in mapped(server, request)["summary"]
+    assert "profile: it takes 2" in refused(server, "/map", request | {"options": {"profile": "1"}})["cause"]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mapper.ir.cfg import Block, Function, Promise
+from mapper.ir.cfg import Block, Function, LoopCounts, Promise
 from mapper.ir.cycle_count import CycleCount
 from mapper.ir.graph import Graph, Order, Reservation
 from mapper.ir.mapping import Hop, Lifetime, Mapping, Place, Route, Stay, Step, Tile
@@ -102,7 +102,8 @@ def _function(function: schema.Function) -> Function:
 
 def _block(block: schema.Block) -> Block:
     promise = Promise(block.promise.private, block.promise.vectorised) if block.promise else None
-    return Block(block.label, tuple(map(_op, block.ops)), block.predecessors, block.successors, promise)
+    counts = LoopCounts(**block.counts.model_dump()) if block.counts else None
+    return Block(block.label, tuple(map(_op, block.ops)), block.predecessors, block.successors, promise, counts)
 
 
 def _graph(graph: schema.Graph) -> Graph:

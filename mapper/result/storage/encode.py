@@ -1,6 +1,6 @@
 """From a result to its stored form."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from mapper.ir.cfg import Block, Function
 from mapper.ir.cycle_count import CycleCount
@@ -122,6 +122,7 @@ def _block(block: Block) -> schema.Block:
         predecessors=block.predecessors,
         successors=block.successors,
         promise=schema.Promise(private=promise.private, vectorised=promise.vectorised) if promise else None,
+        counts=schema.LoopCounts(**asdict(block.counts)) if block.counts else None,
     )
 
 

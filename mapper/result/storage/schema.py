@@ -13,6 +13,7 @@ from mapper.ir.original import Original
 from mapper.result.options import Options
 
 Tile = tuple[int, int]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
@@ -63,12 +64,19 @@ class Promise(BaseModel):
     vectorised: int | None
 
 
+class LoopCounts(BaseModel):
+    entries: Count
+    repeats: Count
+    repeating_entries: Count
+
+
 class Block(BaseModel):
     label: int
     ops: tuple[Op, ...]
     predecessors: tuple[int, ...]
     successors: tuple[int, ...]
     promise: Promise | None = None
+    counts: LoopCounts | None = None
 
 
 class Function(BaseModel):

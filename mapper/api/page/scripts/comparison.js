@@ -44,5 +44,5 @@ function work({ request, result }) {
 }
 
 function sizes({ request }) {
-  return JSON.stringify({ ...request?.options?.typical, ...request?.options?.args });
+  return JSON.stringify([{ ...request?.options?.typical, ...request?.options?.args }, request?.options?.profile]);
 }

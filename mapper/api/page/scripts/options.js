@@ -29,8 +29,11 @@ export function readOptions() {
 }
 
 export function showOptions(options) {
-  const rest = Object.entries(options).filter(([name]) => controlOf(name) === others);
-  const typed = controls.map((control) => [control.id, spell(control, options[control.dataset.option])]);
+  // A profile may have been sent as a list or an object, which its control cannot hold.
+  const isOther = ([name, value]) => controlOf(name) === others || (name === "profile" && typeof value !== "string");
+  const rest = Object.entries(options).filter(isOther);
+  const own = Object.fromEntries(Object.entries(options).filter((entry) => !isOther(entry)));
+  const typed = controls.map((control) => [control.id, spell(control, own[control.dataset.option])]);
   retypeOptions({ ...Object.fromEntries(typed), others: rest.length ? JSON.stringify(Object.fromEntries(rest)) : "" });
 }
 
