@@ -8,6 +8,7 @@ from typing import Any
 
 from mapper.frontend.read import Format
 from mapper.machine.load import ArchSource
+from mapper.optimiser.requirements import needed_by
 from mapper.result.assembly import assembled
 from mapper.result.checking import checked
 from mapper.result.notes import notes_on_search
@@ -83,5 +84,6 @@ def _map(unmapped: Result, options: Options, hooks: Hooks, clock: Clock) -> Resu
         return Found(lowered, searched(lowered, usable(unmapped.array, options), attempt.options, hooks, clock))
 
     lowered, outcomes = with_retries(lower_and_search, options, clock)
-    result = assembled(replace(unmapped, requirements=lowered.requirements), lowered, outcomes)
+    requirements = needed_by((each.leader.candidate.graph for each in outcomes), lowered.requirements)
+    result = assembled(replace(unmapped, requirements=requirements), lowered, outcomes)
     return replace(result, notes=notes_on_search(result, lowered, outcomes, hooks.stop))

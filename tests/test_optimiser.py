@@ -197,16 +197,6 @@ def test_a_sum_that_a_spare_copy_leaves_undefined_does_not_spoil_the_last_one(fi
     assert everywhere(text, [0], range(15), factors={2: 2, 3: 1}) == everywhere(text, [0], range(15), opt_level=0)
 
 
-@pytest.mark.parametrize(
-    ("index", "options", "is_noted"),
-    [("i * 9 + j", {}, True), ("i * 9 + j", {"args": {1: 9}}, False), ("i * n + j", {}, False)],
-)
-def test_a_note_names_the_argument_that_keeps_rows_from_being_jammed(index, options, is_noted):
-    loops = "for (int i = 0; i < m; i++) for (int j = 0; j < n; j++)"
-    notes = lowered(f"void kernel(int m, int n, int *a) {{ {loops} a[{index}] += i; }}", "2x2", **options).notes
-    assert any("With --arg 1=VALUE the length is known" in note for note in notes) == is_noted
-
-
 def test_stalls_never_make_a_short_run_shorter():
     arch = array(2, 2, simulator={"device": {"shared_memory_banks": 1}})
     result = mapped("void kernel(int *a) { for (int i = 0; i < 4; i++) a[i] += 1; }", arch, unroll=1)

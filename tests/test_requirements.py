@@ -58,7 +58,9 @@ def test_apart_counts_the_words_that_each_argument_really_reaches(source, args, 
     assert holds(Requirement("apart", tuple(range(1, len(args)))), source, *args) == is_apart
 
 
-def test_a_loaded_pointer_may_point_anywhere():
+def test_a_loaded_pointer_is_apart_only_if_it_is_listed():
+    assert not holds(Requirement("apart", (1, 2), arrays=("a[0]",)), LOADED, 3, 4, 16, words=[0, 16])
+    assert holds(Requirement("apart", (1, 2), arrays=("a[0]",)), LOADED, 3, 4, 16, words=[0, 32])
     assert holds(Requirement("apart", (1, 2)), LOADED, 3, 4, 16, words=[0, 16])
     assert not holds(Requirement("apart", (1, 2)), LOADED, 3, 4, 4, words=[0, 16])
 

@@ -1,28 +1,39 @@
-"""Which arrays a pointer can lead into. An array is named by its argument, such as `%arg1`, or by its table."""
+"""Which arrays a pointer can lead into.
+
+An array is named by its argument, such as `%arg1`, by its table, or by an `in_array` mark, such as `layer->weight`.
+"""
 
 from collections.abc import Iterable
+from functools import cached_property
 
+from mapper.ir.marks import array_name, promised
 from mapper.ir.opcodes import COPIES, OPCODES, PHIS, address_terms
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
 from mapper.ir.rewrite import Rewritable
 from mapper.ir.types import is_pointer
 from mapper.support.deadline import checkpoint
 
-ANYWHERE = "?"  # stands for a pointer that was loaded or made from an integer
+ANYWHERE = "?"  # stands for a pointer that was made from an integer, or was loaded and has no mark
+_ARGUMENTS = "%arguments"  # stands for all the arguments that may overlap
 
 
 class Arrays:
     """The arrays that each access of some code may touch.
 
-    Different arrays share no word, by the requirement `apart`. Without it, an argument can point anywhere.
+    Different arrays share no word, by the requirement `apart`. Without it, an argument can point anywhere, and a mark
+    says nothing. Only the arrays that `restrict` vouches for then stay apart.
     """
 
     def __init__(self, code: Rewritable) -> None:
         self.ops = code.by_id
         self._arguments_are_apart = "apart" not in code.signature.relaxed
+        self._promised = promised(code.signature)
+        self._are_noted = any(op.arrays for op in self.ops.values())  # the marks are gone, so pointers would mislead
         self._found: dict[Operand, frozenset[str]] = {}
 
     def of(self, access: Op) -> frozenset[str]:
+        if self._are_noted:
+            return access.arrays or frozenset({ANYWHERE})
         pointer = address_terms(access)[0][0]
         if pointer not in self._found:
             self._found[pointer] = frozenset(self._origins(pointer))
@@ -50,21 +61,33 @@ class Arrays:
             if operand in self._found:
                 origins |= self._found[operand]
             elif not isinstance(operand, Ref):
-                origins.add(self._name(operand))
+                origins |= self._names(operand)
             elif operand.id not in seen:
                 seen.add(operand.id)
                 op = self.ops[operand.id]
-                if (sources := _pointers_behind(op)) is not None:
+                if op.opcode == "in_array" and self._is_apart(array_name(op)):
+                    origins.add(array_name(op))
+                elif (sources := _pointers_behind(op)) is not None:
                     waiting += sources
                 else:
                     origins.add(f"alloca {op.id}" if op.opcode == "alloca" else ANYWHERE)
         return origins
 
-    def _name(self, pointer: Arg | Const) -> str:
+    def _is_apart(self, name: str) -> bool:
+        return self._arguments_are_apart or name in self._promised
+
+    def _names(self, pointer: Arg | Const) -> set[str]:
         name = f"%arg{pointer.index}" if isinstance(pointer, Arg) else pointer.symbol
-        if name.startswith("%arg") and not self._arguments_are_apart:
-            return ANYWHERE
-        return name or ANYWHERE
+        if name.startswith("%arg") and not self._is_apart(name):
+            return self._unpromised if self._promised else {ANYWHERE}
+        return {name or ANYWHERE}
+
+    @cached_property
+    def _unpromised(self) -> set[str]:
+        """All that an argument can point into if it may overlap: the other such arguments, and every table."""
+        operands = (operand for op in self.ops.values() for operand in op.operands)
+        tables = {each.symbol for each in operands if isinstance(each, Const) and each.symbol}
+        return {_ARGUMENTS, *tables} - self._promised
 
 
 def _pointers_behind(op: Op) -> list[Operand] | None:
@@ -73,7 +96,7 @@ def _pointers_behind(op: Op) -> list[Operand] | None:
         passed = op.operands
     elif op.opcode == "sel":
         passed = op.operands[1:]
-    elif op.opcode not in (*COPIES, "gep", "byte_address") or not is_pointer(op.operands[0].type):
+    elif op.opcode not in (*COPIES, "gep", "byte_address", "in_array") or not is_pointer(op.operands[0].type):
         return None
     elif op.opcode in COPIES:
         passed = op.operands[:1]

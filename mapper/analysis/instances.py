@@ -1,5 +1,6 @@
 """One execution of an access, in some iteration of each loop around it, and what is known of it in isl's syntax."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from mapper.analysis.integer_sets import spelt
@@ -27,6 +28,8 @@ class Instance:
 
     def name(self, atom: Atom) -> str:
         """Give an atom's variable: `s7` if both instances see one value of atom 7, and else `a7` or `b7`."""
+        if (first := self.values.first_equal(atom)) is not None:
+            return f"s{first}"
         home = self.values.home(atom)
         depth = max(depth_shared(home, self.position.loops), depth_shared(home, self._other_loops))
         return f"{'s' if depth <= self.shared_depth else self.side}{atom}"
@@ -53,12 +56,19 @@ class Instance:
                 unbounded += abs(factor)
         if unbounded > 1 or start >= 2**29:
             return None
-        return spelt({tuple(map(self.name, monomial)): factor for monomial, factor in polynomial.terms.items()})
+        return self._spelt(polynomial)
+
+    def _spelt(self, polynomial: Polynomial) -> str:
+        linear: dict[tuple[str, ...], int] = defaultdict(int)
+        for monomial, factor in polynomial.terms.items():
+            linear[tuple(map(self.name, monomial))] += factor
+        return spelt(linear)
 
     def domain(self, address: Polynomial | None, guard: Guard, stays_in_array: bool) -> Iterator[str]:
         """Give what is known of the iterations in which the access runs.
 
-        With `stays_in_array`, the size of an array bounds the trip count of a loop that steps through it.
+        With `stays_in_array`, the size of an array bounds the trip count of a loop that steps through it. Without it,
+        all that is said also holds for the other accesses of the same stream.
         """
         values, loops = self.values, self.position.loops
         atoms = address.atoms if address else set()
@@ -71,6 +81,8 @@ class Instance:
         for depth, loop in enumerate(loops):
             trips = self._trips_within_array(address, depth) if address and stays_in_array else MOST_TRIPS
             yield f"0 <= {self.iteration(loop)} < {min(trips, values.most_trips(loop))}"
+        for limit in values.limits(self.access, of_stream=not stays_in_array):
+            yield f"{self._spelt(limit)} >= 0"
         for atom in sorted(atoms):
             if not isinstance(values.things[atom], Loop) and (known := values.atom_range(atom)):
                 yield f"{known.least} <= {self.name(atom)} <= {known.most}"

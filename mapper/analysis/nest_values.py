@@ -1,14 +1,16 @@
 """The values of a loop nest as polynomials, with the lengths of its loops and the ranges that follow from those."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from mapper.analysis.polynomial import Atom, Polynomial
+from mapper.analysis.polynomial import Atom, Polynomial, total_of
 from mapper.analysis.thresholds import threshold
+from mapper.analysis.unchanging import unchanging_values
 from mapper.analysis.values import Values, is_small
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest
-from mapper.ir.ops import Const, Op, Operand, Ref
+from mapper.ir.opcodes import is_access
+from mapper.ir.ops import Const, Limit, Op, Operand, Ref
 from mapper.ir.ranges import SIGNED_WORD, Range, local_range
 from mapper.ir.types import I32, bits, is_float
 from mapper.support.deadline import checkpoint
@@ -69,6 +71,42 @@ class NestValues(Values):
         if isinstance(thing, Loop):
             return (*self.loops_around(thing), thing)
         return self.positions[thing.id].loops if isinstance(thing, Ref) else ()
+
+    def first_equal(self, atom: Atom) -> Atom | None:
+        """If an op's value is the same wherever it is computed, give the first atom that has that value."""
+        thing = self.things[atom]
+        return self.atom(self._unchanging[thing]) if isinstance(thing, Ref) and thing in self._unchanging else None
+
+    @cached_property
+    def _unchanging(self) -> dict[Operand, Ref]:
+        return unchanging_values(self.nest, {id for id, position in self.positions.items() if not position.loops})
+
+    def limits(self, access: Op, of_stream: bool = False) -> list[Polynomial]:
+        """Give what is not negative if an access runs.
+
+        With `of_stream`, give only what holds too for each access like it whose address differs by a constant.
+        """
+        found = []
+        for limit in self._limits_by_stream[self._stream(access)] if of_stream and access.limits else access.limits:
+            if all(not isinstance(x, Ref) or self._runs_once(x) for x, _ in limit.terms):
+                found.append(total_of(self.value(x, ()) * factor for x, factor in limit.terms) + limit.constant)
+        return found
+
+    @cached_property
+    def _limits_by_stream(self) -> dict[Hashable, tuple[Limit, ...]]:
+        found: dict[Hashable, tuple[Limit, ...]] = {}
+        for access in filter(is_access, self.nest.by_id.values()):
+            stream = self._stream(access)
+            found[stream] = tuple(each for each in found.get(stream, access.limits) if each in access.limits)
+        return found
+
+    def _stream(self, access: Op) -> Hashable:
+        position = self.positions[access.id]
+        address = self.address(access, position.guard)
+        return address.moving if address else None, access.opcode, *(loop.identity for loop in position.loops[-1:])
+
+    def _runs_once(self, value: Ref) -> bool:
+        return value.id in self.positions and not self.positions[value.id].loops
 
     def changes_within(self, polynomial: Polynomial, loop: Loop) -> bool:
         """Say whether some atom other than the loop's own iteration number may change inside the loop."""

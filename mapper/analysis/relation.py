@@ -176,42 +176,59 @@ class _Meeting:
         is_linear = all(len(names) < 2 for names in difference)
         if offsets := self.generality.offsets:
             moving = spelt({**difference, (): self.shift})
-            return f"{offsets.start} <= {MODULUS} * w - ({moving}) < {offsets.stop}" if is_linear else ALWAYS
+            wraps = f"{MODULUS} * w" if self._may_wrap(difference) else "0"
+            return f"{offsets.start} <= {wraps} - ({moving}) < {offsets.stop}" if is_linear else ALWAYS
         if not is_linear:
             return self._by_rows({names: factor // grain for names, factor in difference.items()})
         reach = sum(abs(factor) * (self.magnitudes[names[0]] if names else 1) for names, factor in difference.items())
-        return f"{spelt(difference)} = {f'{MODULUS} * w' if reach >= MODULUS else 0}"  # isl is far quicker without w
+        may_wrap = reach >= MODULUS and self._may_wrap(difference)  # isl is far quicker without w
+        return f"{spelt(difference)} = {f'{MODULUS} * w' if may_wrap else 0}"
+
+    def _may_wrap(self, difference: Linear) -> bool:
+        """Rows that are a whole memory apart do not meet, since `no_overflow` bounds the steps to declared rows."""
+        is_in_rows = any(
+            each.values.limits(each.access, self.generality.ignores_guards) for each in (self.first, self.second)
+        )
+        return not is_in_rows or not all(self.iterations.issuperset(names) for names in difference)
 
     def _by_rows(self, difference: Linear) -> str:
         """Spell a difference that has products, as between `a[i * n + j]` and `a[k * n + l]`. isl takes none.
 
         It is written as `down * n + across`, here with `i - k` and `j - l`. That is zero only if both parts are, or
-        if `across` spans a whole row. Whatever has another form may always be zero.
+        if `across` spans a whole row. `down` may have rows of its own, as in `a[(i * m + k) * n + j]`. Whatever has
+        another form may always be zero.
         """
-        generality, length = self.generality, self._row_length(difference)
         variables = {name for names in difference for name in names}
         run_throughout = all(each.runs_throughout_those(variables) for each in (self.first, self.second))
-        are_steady = run_throughout and not generality.ignores_guards
-        if length is None or not (are_steady or generality.row is not None):
+        if (self.generality.ignores_guards or not run_throughout) and self.generality.row is None:
             return ALWAYS
+        conditions = [self._by_rows_of(length, difference) for length in self._row_lengths(difference)]
+        return " and ".join(f"({each})" for each in conditions) or ALWAYS
+
+    def _by_rows_of(self, length: str, difference: Linear) -> str:
         rows = {tuple(n for n in names if n != length): f for names, f in difference.items() if length in names}
         rest = {names: factor for names, factor in difference.items() if length not in names}
-        has_only_iterations = all(self.iterations.issuperset(names) for names in (*rows, *rest))
-        if not has_only_iterations or max(map(abs, rows.values())) > LARGEST_FACTOR:
+        if not all(map(self.iterations.issuperset, rest)) or max(map(abs, rows.values())) > LARGEST_FACTOR:
             return ALWAYS
-        down, across = spelt(rows), spelt(rest)
+        across = spelt(rest)
+        if any(len(names) > 1 for names in rows):
+            both_zero = f"(({self._by_rows(rows)}) and {across} = 0)"
+            return f"{both_zero} or {across} <= -{length} or {across} >= {length}"
+        if not all(map(self.iterations.issuperset, rows)):
+            return ALWAYS
+        down, row = spelt(rows), self.generality.row
         both_zero = f"({down} = 0 and {across} = 0)"
-        if generality.row is not None and self.first.name(generality.row) == length and not self.shift:
+        if row is not None and self.first.name(row) == length and not self.shift:
             return both_zero
         spans = f"({down} >= 1 and {across} <= -{length}) or ({down} <= -1 and {across} >= {length})"
         return f"{both_zero} or {spans} or {length} <= 0"
 
-    def _row_length(self, difference: Linear) -> str | None:
-        """Find the variable that is in every product, and is the same for both instances. Each product has two."""
-        is_simple = all(len(names) == len(set(names)) <= 2 and abs(f) < 2**20 for names, f in difference.items())
+    def _row_lengths(self, difference: Linear) -> list[str]:
+        """Find the variables that are in every product once, and are the same for both instances."""
+        if not all(len(names) == len(set(names)) and abs(factor) < 2**20 for names, factor in difference.items()):
+            return []
         in_all = set.intersection(*(set(names) for names in difference if len(names) > 1))
-        shared = [name for name in in_all - self.iterations if name.startswith("s")]
-        return min(shared) if shared and is_simple else None
+        return sorted(name for name in in_all - self.iterations if name.startswith("s"))
 
 
 def _either(conditions: Sequence[str]) -> str:

@@ -37,7 +37,7 @@ KeepGraph = Annotated[bool, Option("--keep-graph", help="Map a dataflow input ex
 MayAlias = Annotated[bool, Option("--may-alias", help="Let distinct pointer arguments overlap.")]
 Relax = Annotated[
     list[str] | None,
-    Option(metavar="FACT", help="Do not require this of the arguments: on_word, aligned, fits_word or no_overflow."),
+    Option(metavar="FACT", help="Do not require this: on_word, aligned, fits_word, no_overflow or in_bounds."),
 ]
 Bindings = Annotated[list[str] | None, Option("--arg", metavar="N=VALUE", help="Bind argument N to a value.")]
 Include = Annotated[list[Path] | None, Option("-I", metavar="DIR", help="Search DIR for C headers.")]

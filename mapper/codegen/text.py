@@ -39,9 +39,11 @@ def _requirements(program: Program) -> Iterator[str]:
         yield f'  - kind: "{requirement.kind}"'
         if requirement.arguments:
             yield f"    arguments: {list(requirement.arguments)}"
+        if requirement.arrays:
+            yield f"    arrays: {json.dumps(requirement.arrays)}"
         if requirement.line:
             yield f"    line: {requirement.line}"
-        yield f'    meaning: "{requirement}"'
+        yield f"    meaning: {json.dumps(str(requirement))}"
 
 
 def _further_symbols(program: Program) -> Iterator[str]:

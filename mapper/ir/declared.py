@@ -1,4 +1,4 @@
-"""The names and types that a source declares. They say how a user spells an argument, and never steer a program.
+"""The names and types that a source declares. They say how a user spells an argument, and never what an op does.
 
 Sizes count bytes. A struct may point to itself, so types name a struct by its place in `Interface.structs`.
 `Pointer(scalar("f32"))` is a `float *`, and `Pointer(None)` a pointer to something that is not declared.
@@ -40,6 +40,7 @@ class Pointer:
     target: "Declared | None"
     size: int = WORD_BYTES
     kind: Literal["pointer"] = "pointer"
+    is_restrict: bool = False
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def fire(op: Op, inputs: Sequence[Value], is_first: bool, memory: Memory) -> Val
         case "sel":
             word, flag = inputs[1 if words[0] else 2]
             return word, flag and inputs[0][1]
-    if not valid:
+    if not valid or op.opcode == "subscript":
         return FALSE_VALUE
     if op.opcode == "assert":
         if not words[0]:

@@ -200,6 +200,9 @@ _BUILT_IN = {
     "return_void": Opcode("return", 1, yields=False),
     # Only in a kernel as it was read. Its condition is tested when arguments are bound, and no program has the op.
     "assert": Opcode("", 1, yields=False),
+    # These two say more about a source's arrays, and no program has them either. `ir/marks.py` explains them.
+    "in_array": Opcode("", 2, _unsigned(lambda pointer, _: pointer)),
+    "subscript": Opcode("", 3, yields=False),
     # These three end the blocks of the branching form, and never reach a tile.
     "br": Opcode("", 0, yields=False),
     "cond_br": Opcode("", 1, yields=False),
@@ -208,6 +211,7 @@ _BUILT_IN = {
 OPCODES = _Table(_BUILT_IN)
 
 TERMINATORS = frozenset({"br", "cond_br", "return"})
+MARKS = frozenset({"in_array", "subscript"})
 PHIS = frozenset({"phi", "phi_start"})
 RETURNS = frozenset({"return_value", "return_void"})
 COPIES = frozenset({"constant", "mov", "grant_once", "grant_always", "grant_predicate"})  # of the first operand's word
@@ -232,7 +236,8 @@ def spelling(opcode: str) -> str:
     return OPCODES[opcode].spelling or opcode.upper()
 
 
-BY_SPELLING = {spelling(name): name for name in OPCODES if name not in (*TERMINATORS, "assert", "byte_address")}
+_IN_NO_PROGRAM = {*TERMINATORS, *MARKS, "assert", "byte_address"}
+BY_SPELLING = {spelling(name): name for name in OPCODES if name not in _IN_NO_PROGRAM}
 
 
 def is_opcode(name: str) -> bool:

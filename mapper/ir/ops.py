@@ -61,6 +61,25 @@ class Independence(NamedTuple):
     copy: int = 0  # tells the copies apart that unrolling has made of its body
 
 
+class Limit(NamedTuple):
+    """A fact about the kernel's sizes: `constant`, plus each operand times its factor, is not negative.
+
+    The operands are arguments, or values that stand outside all loops.
+    """
+
+    terms: tuple[tuple[Operand, int], ...]
+    constant: int
+
+
+class Span(NamedTuple):
+    """The elements of a declared array among which a subscript chooses. It counts bytes."""
+
+    start: int  # of the first, from the pointer that the access derives from; in a table, from address 0
+    stride: int
+    length: int  # the number of elements
+    line: int  # of the subscript
+
+
 @dataclass(frozen=True, slots=True)
 class Op:
     id: int
@@ -76,6 +95,10 @@ class Op:
     size: int = 0  # the bytes that an access through a byte pointer touches; 0 if it touches one whole word
     align: int = 0  # a number of bytes that the address of such an access is a multiple of
     independence: tuple[Independence, ...] = ()  # for an access of a nest: what its address need not show
+    limits: tuple[Limit, ...] = field(default=(), compare=False)  # for an access of a nest: these hold if it runs
+    span: Span | None = field(default=None, compare=False)  # for an access of a nest whose subscript is loaded
+    # For an access whose pointer has lost its `in_array` mark: the arrays that it may touch.
+    arrays: frozenset[str] = field(default=frozenset(), compare=False)
 
     @property
     def label(self) -> str:
@@ -112,6 +135,9 @@ class Op:
             self.size,
             self.align,
             self.independence,
+            self.limits,
+            self.span,
+            self.arrays,
         )
 
     def __str__(self) -> str:
@@ -135,3 +161,6 @@ class Signature:
     result: Type = ""
     image: Image = Image()
     relaxed: frozenset[Kind] = field(default=frozenset(), compare=False)  # what the optimiser may not assume
+    restricted: frozenset[str] = field(default=frozenset(), compare=False)  # the arrays that `restrict` keeps apart
+    # The lines whose subscripts this code takes to be `in_bounds`.
+    trusted_lines: frozenset[int] = field(default=frozenset(), compare=False)

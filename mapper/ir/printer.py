@@ -2,6 +2,7 @@
 
 Neura IR cannot spell all of a kernel, so mapper adds three things and reads them back: the attribute `own_words` of a
 function, the type `!mapper.byte_ptr`, and the attributes `size` and `align` of an access through such a pointer.
+The ops of `marks.py` are left out.
 """
 
 import json
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from mapper.ir.cfg import Block, Function
 from mapper.ir.graph import Graph
+from mapper.ir.marks import unmarked
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref
 from mapper.ir.types import BYTE_POINTER, I1, I32, Type, bits, is_float, is_integer, is_pointer, to_float
@@ -173,6 +175,7 @@ def order_attributes(graph: Graph) -> dict[int, list[str]]:
 
 
 def print_graph(graph: Graph) -> str:
+    graph = unmarked(graph)
     lines: list[str] = []
     back_edges: list[str] = []
     orders = order_attributes(graph)
@@ -191,6 +194,7 @@ def print_graph(graph: Graph) -> str:
 
 
 def print_function(function: Function) -> str:
+    function = unmarked(function)
     lines: list[str] = []
 
     def named(operand: Operand) -> Named:

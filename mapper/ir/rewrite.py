@@ -101,7 +101,7 @@ def _result_type(opcode: str, operand_type: Type) -> Type:
 def folded(op: Op) -> Const | None:
     """Give the value of a pure op on constants, or None for any other op."""
     constants = [x for x in op.operands if isinstance(x, Const)]
-    if len(constants) < len(op.operands) or not is_pure(op):
+    if len(constants) < len(op.operands) or not is_pure(op) or op.opcode == "in_array":
         return None
     try:
         value = evaluate(op, [x.value for x in constants])
@@ -138,6 +138,12 @@ Code = TypeVar("Code", bound=Rewritable)
 def relaxing(code: Code, *facts: Kind) -> Code:
     """Give the same code, of which the optimiser may no longer assume these facts."""
     signature = replace(code.signature, relaxed=code.signature.relaxed.union(facts))
+    return replace(code, signature=signature)
+
+
+def trusting(code: Code, lines: Iterable[int]) -> Code:
+    """Give the same code, which now rests on the requirement `in_bounds` for the subscripts on these lines."""
+    signature = replace(code.signature, trusted_lines=code.signature.trusted_lines.union(lines))
     return replace(code, signature=signature)
 
 

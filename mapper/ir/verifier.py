@@ -109,6 +109,8 @@ def _faults(op: Op, parameters: int, is_bare: bool) -> Iterator[str]:
         yield "has a size, but is neither a load nor a store"
     if op.size and not is_bare and op.operands[-1].type != BYTE_POINTER:
         yield "has a size, but its address does not count bytes"
+    if op.opcode == "in_array" and len(op.operands) == 2 and not isinstance(op.operands[1], Const):
+        yield "does not name its array"
     if op.align & (op.align - 1):
         yield "has an alignment that is not a power of two"
     for operand in op.operands:

@@ -9,6 +9,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from mapper.ir.cfg import Function
+from mapper.ir.marks import array_name, in_array
 from mapper.ir.opcodes import address_terms, is_access
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
@@ -102,6 +103,8 @@ class _Phases:
                 elif not self.steps_by_words(index, stride):
                     phase = Unknown.ANY
             return phase
+        if op.opcode == "in_array":
+            return 0 if op.align and "on_word" not in self.relaxed else self.of(op.operands[0])
         if op.opcode not in ("phi", "sel", *_COPIES):
             return Unknown.IN_WORD
         inputs = (x for x in op.operands if x.type == BYTE_POINTER and (not isinstance(x, Ref) or x.id in self._found))
@@ -164,6 +167,9 @@ class _Splitter:
             condition, taken, other = op.operands[0], *map(self._of, original.operands[1:])
             offset = taken.offset if isinstance(phase, int) else emit("sel", condition, taken.offset, other.offset)
             return _Split(emit("sel", condition, taken.word, other.word), offset)
+        if op.opcode == "in_array":
+            word, offset, whole = self._of(original.operands[0])
+            return _Split(in_array(emit, word, array_name(original)), _ZERO if phase == 0 else offset, whole)
         if original.operands[0].type == BYTE_POINTER:
             return self._of(original.operands[0])
         return self._from_integer(emit.convert(op.operands[0], I32))

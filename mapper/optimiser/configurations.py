@@ -15,7 +15,6 @@ from mapper.optimiser.lowered import Lowered
 from mapper.optimiser.optimise import optimised
 from mapper.optimiser.request import Request
 from mapper.optimiser.splitting import Splitter
-from mapper.optimiser.tiling.rows import advice_on_rows
 from mapper.optimiser.tiling.space import TilingSpace
 from mapper.optimiser.variants import variants_of
 
@@ -37,7 +36,6 @@ def configurations(function: Function, plain: Candidate, context: TargetContext,
     space = TilingSpace(first.nest, request)
     start = Lowered(((plain,),), tuple(space.refusals()), source=first.nest)
     yield start
-    start = replace(start, notes=(*start.notes, *advice_on_rows(space)))
     variants = variants_of(first, request)
     splitter, best = Splitter(variants, context, request), start
     if request.split:

@@ -16,6 +16,7 @@ from mapper.loops.counters import canonical_counts, constant_trips
 from mapper.loops.reassociate import Grouping
 from mapper.loops.schedule import Variant
 from mapper.loops.structure import TripGuesses, provisional_label, structure
+from mapper.optimiser.bounds import with_bounds
 from mapper.optimiser.measured import with_measured_trips
 from mapper.optimiser.promises import with_promise
 from mapper.optimiser.request import Request
@@ -34,7 +35,7 @@ def first_variant(function: Function, request: Request) -> Variant:
     variant = variant.then("counters", canonical_counts).then("single-trips", without_single_trips)
     variant = variant.then("certain", fold_comparisons).then("hoist", hoist)
     nest = _with_long_loops(variant.nest) if request.split else variant.nest
-    variant = replace(variant, nest=_labelled(nest, function)).recounted()
+    variant = replace(variant, nest=with_bounds(_labelled(nest, function))).recounted()
     return replace(variant, steps=(*variant.steps, ("labels", variant.nest)))
 
 

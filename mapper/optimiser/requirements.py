@@ -1,6 +1,6 @@
 """The facts about its arguments that a kernel's graphs rest on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mapper.analysis.arrays import ANYWHERE
 from mapper.analysis.context import analyses_of
@@ -9,31 +9,49 @@ from mapper.dfg.graph.finish import TargetContext
 from mapper.dfg.prepare import before_target
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
+from mapper.ir.marks import array_name, promised
 from mapper.ir.opcodes import PHIS, is_access
 from mapper.ir.ops import TRUE, Arg, Const
 from mapper.ir.requirements import Requirement
+from mapper.ir.rewrite import relaxing
 from mapper.ir.types import BYTE_POINTER
 from mapper.legalise.double_words import in_halves
 from mapper.legalise.pointers import trusts_alignment
 
 
 def requirements_of(code: Function | Graph, context: TargetContext) -> tuple[Requirement, ...]:
-    found = [*_of_memory(code), *_of_integers(code, context)]
+    """Give all that a graph of this code may rest on. `needed_by` leaves out the subscripts that none has trusted."""
+    found = [*_of_overlap(code), *_of_alignment(code), *_of_integers(code, context)]
+    subscripts = {op.line for op in code.ops if op.opcode == "subscript"}
+    found += [Requirement("in_bounds", line=line) for line in sorted(subscripts)]
     lines = {op.line for op in code.ops if op.opcode == "assert" and op.operands[0] != TRUE}
     found += [Requirement("assertion", line=line) for line in sorted(lines)]
     return tuple(each for each in found if each.kind not in code.signature.relaxed)
 
 
-def _of_memory(code: Function | Graph) -> Iterator[Requirement]:
-    arrays = analyses_of(code).arrays
-    reached = arrays.of_all(filter(is_access, code.ops)) - {ANYWHERE}
-    written = arrays.written_by(code.ops) - {ANYWHERE}
+def needed_by(graphs: Iterable[Graph], requirements: Iterable[Requirement]) -> tuple[Requirement, ...]:
+    """Give those of a kernel's requirements that these graphs of it rest on."""
+    trusted = {line for graph in graphs for line in graph.signature.trusted_lines}
+    return tuple(each for each in requirements if each.kind != "in_bounds" or each.line in trusted)
+
+
+def _of_overlap(code: Function | Graph) -> Iterator[Requirement]:
+    arrays, vouched = analyses_of(code).arrays, promised(code.signature)
+    reached = arrays.of_all(filter(is_access, code.ops)) - vouched - {ANYWHERE}
+    if vouched:  # `restrict` does not keep the arrays inside a struct apart from its other members
+        wholes = analyses_of(relaxing(code, "apart")).arrays
+        reached |= vouched & wholes.of_all(op for op in code.ops if is_access(op) and arrays.of(op) & reached)
     arguments = tuple(index for index in range(len(code.signature.parameters)) if f"%arg{index}" in reached)
-    if arguments and written and len(reached) > 1:
-        yield Requirement("apart", arguments)
+    marked = tuple(sorted(reached.intersection(array_name(op) for op in code.ops if op.opcode == "in_array")))
+    if (arguments or marked) and reached & arrays.written_by(code.ops) and len(reached) > 1:
+        yield Requirement("apart", arguments, arrays=marked)
+
+
+def _of_alignment(code: Function | Graph) -> Iterator[Requirement]:
     used = {x.index for op in code.ops for x in op.operands if isinstance(x, Arg) and x.type == BYTE_POINTER}
-    if used:
-        yield Requirement("on_word", tuple(sorted(used)))
+    marked = {array_name(op) for op in code.ops if op.opcode == "in_array" and op.align}
+    if used or marked:
+        yield Requirement("on_word", tuple(sorted(used)), arrays=tuple(sorted(marked)))
     if isinstance(code, Function) and trusts_alignment(code):
         yield Requirement("aligned")
 

@@ -99,9 +99,9 @@ def requirements_phrase(result: Result) -> str:
     """State the requirements in a few words each, or give "" if there are none."""
     phrases = []
     for requirement in result.requirements:
-        names = ", ".join(f"arg{index}" for index in requirement.arguments)
+        names = ", ".join(requirement.names)
         match requirement.kind:
-            case "apart" if len(requirement.arguments) > 1:
+            case "apart" if len(requirement.names) > 1:
                 phrases.append(f"{names} apart")
             case "apart":
                 phrases.append(f"{names} apart from its own words")
@@ -113,6 +113,8 @@ def requirements_phrase(result: Result) -> str:
                 phrases.append(f"{names or 'loaded sizes'} within 32 bits")
             case "no_overflow":
                 phrases.append("no overflow of an index")
+    if lines := [str(each.line) for each in result.requirements if each.kind == "in_bounds"]:
+        phrases.append(f"subscripts in bounds on {'lines' if len(lines) > 1 else 'line'} {', '.join(lines)}")
     if any(each.kind == "assertion" for each in result.requirements):
         phrases.append("the source's own checks")
     return "; ".join(phrases)

@@ -75,6 +75,8 @@ def _fails(requirement: Requirement, args: Sequence[Any]) -> bool:
 
 
 def _needs_source(requirement: Requirement, args: Sequence[Any]) -> bool:
+    if requirement.arrays:
+        return True
     if requirement.kind == "apart":
         # Arrays are laid out apart, but only the source tells how far a kernel reaches from a plain address.
         return bool(_numbers(requirement, args))

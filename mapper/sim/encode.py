@@ -21,6 +21,8 @@ _IN_BYTES = {Kind.LOAD: Kind.LOAD_BYTES, Kind.STORE: Kind.STORE_BYTES}
 # These only pass a value on, so the compiled loops can fire them on more than 64 bits too.
 _CARRYING = {Kind.PHI, Kind.SELECT, Kind.GRANT_ONCE, Kind.GRANT_ALWAYS, Kind.GRANT_PREDICATE, Kind.RETURN}
 
+_POINTER_COPIES = ("constant", "mov", "in_array")
+
 
 class Encoder:
     """Builds the datapath's tables. Each value lives in a cell, and an op reads some cells and writes one."""
@@ -60,6 +62,8 @@ class Encoder:
         self, op: Op, sources: Sequence[int], result: int, since: int = 0, until: int = NEVER, offset: int = 0
     ) -> None:
         """Add an op that fires in the rounds from `since` up to `until`. `offset` is added to its address, if any."""
+        if op.opcode == "subscript":  # only a probe looks at it
+            return
         self.origins[len(self.rows)] = op, sources
         opcode = self._rules.aliases.get(op.opcode, op.opcode)
         kind, type = self._rules.kinds.get(opcode, Kind.UNCOMPILED), op.operands[0].type if op.operands else ""
@@ -68,7 +72,7 @@ class Encoder:
             kind = _IN_BYTES[kind]
         elif max(bits(op.type), *(bits(x.type) for x in op.operands), 0) > 64 and kind not in _CARRYING:
             kind = Kind.UNCOMPILED
-        elif self.keeps_origins and opcode in ("constant", "mov") and is_pointer(type) and is_pointer(op.type):
+        elif self.keeps_origins and opcode in _POINTER_COPIES and is_pointer(type) and is_pointer(op.type):
             kind, terms = Kind.PHI, [{"cell": sources[0]}]  # a phi copies both halves of a cell
         code, outcomes = CODES.get(opcode, (Code.COPY, ""))
         row = {"kind": kind, "code": code, "outcomes": sum(1 << OUTCOMES.index(each) for each in outcomes)}

@@ -14,7 +14,7 @@ from mapper.ir.ops import Const, Op, Operand, Ref
 from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, I1, WORD_BYTES, bits
 
 _ARITHMETIC = frozenset({"add", "sub", "mul", "shl"})
-_CARRYING = PHIS | COPIES | RESIZES | {"sel", "gep"}
+_CARRYING = PHIS | COPIES | RESIZES | {"sel", "gep", "in_array"}
 _STEPPING = _CARRYING | {"add", "sub"}
 
 _SIGNED_WORD = range(-(2**31), 2**31)

@@ -20,6 +20,9 @@ def probes_for(source: Function | Graph, requirements: Sequence[Requirement], bo
         arguments=len(source.signature.parameters),
         own=range(image.base, image.base + len(image.words)),
         groups=_groups(requirements, bound),
+        arrays=[name for each in requirements if each.kind == "apart" for name in each.arrays],
+        on_word={name for each in requirements if each.kind == "on_word" for name in each.arrays},
+        lines={each.line for each in requirements if each.kind == "in_bounds"},
         exact=indexing.arithmetic,
         indices=indexing.ranges,
         loaded=loaded,
@@ -37,7 +40,9 @@ def failures(
             case "apart":
                 fails = probes.groups_meet()
             case "on_word":
-                fails = any(type == BYTE_POINTER and word % WORD_BYTES for word, type in given)
+                fails = bool(probes.off_word()) or any(
+                    type == BYTE_POINTER and word % WORD_BYTES for word, type in given
+                )
             case "aligned":
                 fails = bool(probes.misaligned())
             case "fits_word" if given:
@@ -46,6 +51,8 @@ def failures(
                 fails = bool(probes.out_of_range())
             case "no_overflow":
                 fails = steps >= MOST_STEPS or bool(probes.overflowed())
+            case "in_bounds":
+                fails = any(op.line == requirement.line for op in probes.out_of_bounds())
             case "assertion":
                 fails = False  # a run does not get past one that fails
         if fails:

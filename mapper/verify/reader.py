@@ -63,6 +63,7 @@ class _Requirement(_Part):
     kind: Kind
     arguments: tuple[NonNegativeInt, ...] = ()
     line: NonNegativeInt = 0
+    arrays: tuple[str, ...] = ()
 
 
 class _FurtherSymbol(_Part):
@@ -103,7 +104,7 @@ def read_program(text: str, needs_ii: bool = True) -> Program:
                 raise InputError(cause, line=yaml_line(text, place))
         groups = core.entries[0].instructions
         tiles[tile] = tuple(Group(g.index_per_ii, tuple(map(_instruction, g.operations or ()))) for g in groups)
-    requirements = tuple(Requirement(each.kind, each.arguments, each.line) for each in file.requirements or ())
+    requirements = tuple(Requirement(x.kind, x.arguments, x.line, x.arrays) for x in file.requirements or ())
     symbols = tuple(FurtherSymbol(each.index, each.argument, each.part) for each in file.further_symbols or ())
     return Program(config.columns, config.rows, config.compiled_ii, tiles, requirements, symbols)
 

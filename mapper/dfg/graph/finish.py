@@ -8,6 +8,7 @@ from mapper.dfg.graph.ordering import missing_orders
 from mapper.dfg.graph.tidy import tidy
 from mapper.ir.graph import Graph
 from mapper.legalise.calls import refuse_calls
+from mapper.legalise.marks import without_marks
 from mapper.legalise.units import without_missing_units
 from mapper.machine.array import Array
 from mapper.machine.target import Target
@@ -24,7 +25,7 @@ class TargetContext:
 def expanded(graph: Graph, context: TargetContext) -> Graph:
     """Give the graph in the target's own ops, with nothing computed twice."""
     refuse_calls(op for op in graph.ops if op.opcode not in context.array.custom)
-    graph = without_missing_units(context.target.expand(graph), context.array)
+    graph = without_missing_units(context.target.expand(without_marks(graph)), context.array)
     return tidy(graph, context.target, context.array.offers("icmp_ult"))
 
 

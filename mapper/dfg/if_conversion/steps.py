@@ -10,13 +10,14 @@ from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.verifier import verified
 from mapper.legalise.accesses import in_whole_words
+from mapper.legalise.marks import without_marks
 from mapper.machine.target import Target
 
 
 def if_conversion_steps(function: Function, target: Target) -> Iterator[tuple[str, Function | Graph]]:
     """Give each step's name and its result, for a function that is prepared."""
     for name, step in (
-        ("accesses", in_whole_words),
+        ("accesses", lambda function: without_marks(in_whole_words(function))),
         ("constants", promote_constants),
         ("fold", lambda function: fold_constants(function, target)),
         ("live-ins", thread_live_ins),

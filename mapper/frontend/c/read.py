@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mapper.frontend.c.compiler import WIDE, warnings_in
 from mapper.frontend.c.flags import Flag, command_word, parse_flags
+from mapper.frontend.c.lengths import declared_lengths
 from mapper.frontend.c.pragmas import Pragma, pragmas_in
 from mapper.frontend.c.texts import with_texts
 from mapper.frontend.c.unit import Unit
@@ -41,8 +42,10 @@ def read_c(
         ir = linked({file: unit.ir for file, unit in units.items()})
         selection = select(ir, replace(request, files=tuple(units), marked=sorted(marked)))
         home = selection.routine.file or next(iter(units))  # a header, if that defines the kernel
+        lines, routine = (line for unit in units.values() for line in unit.lines), selection.routine
+        lengths = {} if selection.loop else declared_lengths(lines, home, routine.line, routine.name)
         with reading(home):
-            kernel = translate(selection, memory_base, directives)
+            kernel = translate(selection, memory_base, directives, lengths)
     notes = []
     if warnings := "\n".join(filter(None, (_warnings(unit, selection) for unit in units.values()))):
         notes.append(f"The C compiler warns:\n{warnings}")

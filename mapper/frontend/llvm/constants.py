@@ -31,6 +31,7 @@ class Constants:
             if (found := re.match(r"(.*?)\b(?:global|constant) (.*)", text))
         }
         self._placed: dict[str, Global] = {}
+        self.pointers: dict[int, Const] = {}  # by their own addresses, the pointers among the globals' first bytes
         self._unfilled: list[str] = []
         self._owner = ""  # the global whose first value is being read
 
@@ -48,6 +49,8 @@ class Constants:
             tokens, data = Tokens(self._definitions[name][1]), bytearray(self._placed[name].size)
             for offset, size, part in self._parts(tokens, self.layout.read(tokens), 0):
                 data[offset : offset + size] = part.value.to_bytes(size, "little")
+                if part.symbol:
+                    self.pointers[self._placed[name].address + offset] = part
             self.image.write(name, bytes(data))
         return tuple(self._placed.values())
 

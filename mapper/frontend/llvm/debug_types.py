@@ -37,12 +37,24 @@ class DebugTypes:
         """Tell whether C++ passes a class by its address, as it does one with a destructor."""
         return "TypePassByReference" in self._unaliased(tag)[1].get("flags", "")
 
+    def is_restrict(self, tag: str) -> bool:
+        """Tell whether `restrict` is among a type's qualifiers."""
+        for _ in range(limits.NESTING):
+            node = self.debug.node(tag)
+            if _kind(node) == "restrict_type" or _kind(node) not in _ALIASES:
+                return _kind(node) == "restrict_type"
+            tag = node.get("baseType", "")
+        return False
+
     def read(self, tag: str, depth: int = 0) -> Declared | None:
         limits.enforce("the nesting depth of types", depth, limits.NESTING)
+        is_restrict = self.is_restrict(tag)
         tag, node = self._unaliased(tag)
         kind, size = _kind(node), _number(node, "size") // 8
         if kind in _POINTERS:
-            return Pointer(self.read(node.get("baseType", ""), depth + 1), size or self.pointer_size)
+            return Pointer(
+                self.read(node.get("baseType", ""), depth + 1), size or self.pointer_size, is_restrict=is_restrict
+            )
         if kind == "array_type":
             return self._array(node, depth)
         if kind == "enumeration_type":

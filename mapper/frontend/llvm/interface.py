@@ -54,9 +54,9 @@ class _Argument(NamedTuple):
     pointer_size: int
 
 
-def interface_of(debug: Debug, head: str, parameters: Sequence[Type], result: Type) -> Interface:
+def interface_of(reader: DebugTypes, head: str, parameters: Sequence[Type], result: Type) -> Interface:
     """Describe the function whose `define` line is `head`. `parameters` and `result` are mapper's types for it."""
-    symbol = GLOBAL.findall(head)[0]
+    debug, symbol = reader.debug, GLOBAL.findall(head)[0]
     texts = Definition(symbol, head).parameters[: len(parameters)]
     texts += [""] * (len(parameters) - len(texts))
     returned = next((position for position, text in enumerate(texts) if RETURNED in text), None)
@@ -66,7 +66,7 @@ def interface_of(debug: Debug, head: str, parameters: Sequence[Type], result: Ty
     if not tags or len(tags) > _MOST_MATCHED:
         return undeclared
 
-    reader, names = DebugTypes(debug), _declared_names(debug, head)
+    names = _declared_names(debug, head)
     declared_result = reader.read(tags[0])
     arguments = [
         _Argument(names.get(number, ""), reader.read(tag), reader.is_passed_by_reference(tag), reader.pointer_size)

@@ -5,11 +5,15 @@ import re
 from collections.abc import Callable, Sequence
 
 from mapper.frontend.image import ImageBuilder
+from mapper.frontend.llvm.arrays.declarations import Declarations
+from mapper.frontend.llvm.arrays.subscripts import Subscripts
 from mapper.frontend.llvm.bulk import AlignedPointer, Bulk
 from mapper.frontend.llvm.listing import arguments_in
 from mapper.frontend.llvm.routine import Instruction, Value
 from mapper.frontend.llvm.types import ArrayShape, DataLayout, Shape, member, scalars
 from mapper.ir.cfg_builder import CfgBuilder
+from mapper.ir.declared import StructRef
+from mapper.ir.marks import in_array
 from mapper.ir.ops import Const, Op, Operand
 from mapper.ir.types import BYTE_POINTER, I32, I64, VOID, WORD_BYTES, Type, bits
 from mapper.support.errors import InputError
@@ -31,8 +35,15 @@ def is_comparison(call: Instruction) -> bool:
 
 class Memory:
     def __init__(
-        self, emit: CfgBuilder, layout: DataLayout, image: ImageBuilder, value: Callable[[Value], Operand]
+        self,
+        emit: CfgBuilder,
+        layout: DataLayout,
+        image: ImageBuilder,
+        value: Callable[[Value], Operand],
+        declarations: Declarations,
+        subscripts: Subscripts,
     ) -> None:
+        self.declarations, self.subscripts = declarations, subscripts
         self.emit, self.layout, self.image, self.value = emit, layout, image, value
         self.never_overflowing: set[Operand] = set()  # the results of the instructions that are marked `nsw`
 
@@ -45,7 +56,11 @@ class Memory:
 
     def element(self, gep: Instruction) -> Operand:
         pointer, *indices = map(self.value, gep.operands)
-        shape: Shape = ArrayShape(self._named_type(gep), 0, 0, 1)  # the first index steps over whole objects
+        named = self._named_type(gep)
+        self.subscripts.note(gep.name, gep.operands[0].text, named, indices)
+        if self._may_enter_member(gep, named, pointer, indices):
+            pointer = in_array(self.emit, pointer, "")  # `arrays/members.py` names this mark or removes it
+        shape: Shape = ArrayShape(named, 0, 0, 1)  # the first index steps over whole objects
         offset = 0
         for index in indices:
             start, shape = member(shape, index.signed if isinstance(index, Const) else 0)
@@ -57,6 +72,7 @@ class Memory:
     def load(self, load: Instruction) -> tuple[Operand, ...]:
         """Give the scalars of the value, of which a struct has several."""
         pointer, align = self.value(load.operands[0]), _align(load.text)
+        self.subscripts.mark(load.operands[0].text)
         return tuple(
             self.emit.load(self.emit.element(pointer, offset), scalar.held, scalar.stored, math.gcd(align, offset))
             for offset, scalar in scalars(self.layout.shape(load.type))
@@ -64,6 +80,7 @@ class Memory:
 
     def store(self, store: Instruction, values: Sequence[Operand]) -> None:
         pointer, shape = self.value(store.operands[1]), self.layout.shape(store.operands[0].type)
+        self.subscripts.mark(store.operands[1].text)
         for value, (offset, scalar) in zip(values, scalars(shape), strict=True):
             align = math.gcd(_align(store.text), offset)
             self.emit.store(value, self.emit.element(pointer, offset), scalar.stored, align)
@@ -99,6 +116,13 @@ class Memory:
         if [pointer.type for pointer in pointers] != [BYTE_POINTER, BYTE_POINTER] or not self.layout.has_long_pointers:
             return None
         return self.emit("sext", self.emit("sub", *words), type=type)
+
+    def _may_enter_member(self, gep: Instruction, shape: Shape, pointer: Operand, indices: Sequence[Operand]) -> bool:
+        """Say whether a getelementptr chooses an element of an array that may be a member of a struct."""
+        is_choice = isinstance(shape, ArrayShape) and len(indices) > 1 and indices[0] == Const(0, indices[0].type)
+        if not is_choice or self.subscripts.has_moved(gep.operands[0].text):
+            return False
+        return not isinstance(pointer, Const) or isinstance(self.declarations.variable(pointer.symbol)[1], StructRef)
 
     def _indexed(self, pointer: Operand, index: Operand, stride: int) -> Operand:
         """Step by an index. If an optimiser has made it a byte offset, the factor goes back into the stride."""

@@ -1,14 +1,19 @@
 """Translate LLVM's instructions to a control-flow graph. A struct or an array in registers becomes its scalars."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import networkx as nx
 
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel
+from mapper.frontend.llvm.arrays.declarations import Declarations
+from mapper.frontend.llvm.arrays.marking import with_arrays_marked
+from mapper.frontend.llvm.arrays.restrict import ASSIGNMENT
+from mapper.frontend.llvm.arrays.subscripts import Subscripts
 from mapper.frontend.llvm.calls import Calls
 from mapper.frontend.llvm.constants import Constants
+from mapper.frontend.llvm.debug_types import DebugTypes
 from mapper.frontend.llvm.directives import Directive
 from mapper.frontend.llvm.interface import interface_of
 from mapper.frontend.llvm.long_pointers import merged_bits
@@ -19,6 +24,7 @@ from mapper.frontend.llvm.routine import Instruction, Routine, Value
 from mapper.frontend.llvm.selection import Selection
 from mapper.frontend.llvm.types import DataLayout, is_aggregate, member, scalar_type, scalars
 from mapper.ir.cfg_builder import CfgBuilder, Jump
+from mapper.ir.marks import in_array
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.ops import Arg, Const, Operand, Signature, const
 from mapper.ir.original import Global, Original
@@ -39,10 +45,16 @@ _OPCODES = {
 Scalars = tuple[Operand, ...]
 
 
-def translate(selection: Selection, memory_base: int, directives: Sequence[Directive] = ()) -> Kernel:
+def translate(
+    selection: Selection,
+    memory_base: int,
+    directives: Sequence[Directive] = (),
+    lengths: Mapping[str, int] | None = None,
+) -> Kernel:
+    """`lengths` are those that C declares its parameters with, by their names."""
     translator = _Translator(selection.routine, ImageBuilder(memory_base))
     try:
-        return translator.kernel(selection, directives)
+        return translator.kernel(selection, directives, lengths or {})
     except InputError as error:
         line = error.line or translator.line
         # What was inlined from another of the user's source files is shown there. A header's code is shown at its call.
@@ -74,7 +86,7 @@ class _Translator:
         self.values: dict[str, Scalars] = {}
         self.labels: dict[str, int] = {}
 
-    def kernel(self, selection: Selection, directives: Sequence[Directive]) -> Kernel:
+    def kernel(self, selection: Selection, directives: Sequence[Directive], lengths: Mapping[str, int]) -> Kernel:
         routine = self.routine
         if "...)" in routine.head:
             raise InputError("a kernel cannot take a variable number of arguments")
@@ -84,13 +96,19 @@ class _Translator:
         self.result = I32 if result and bits(result) < 32 else result
         self.emit, self.layout = CfgBuilder(self.result), DataLayout(routine.listing.text)
         self.constants = Constants(routine.listing, self.layout, self.image)
-        self.memory = Memory(self.emit, self.layout, self.image, self._value)
+        types = DebugTypes(routine.listing.debug)
+        interface = interface_of(types, routine.head, parameters, self.result)
+        declarations = Declarations(routine.listing, types, interface)
+        subscripts = Subscripts(self.emit, [each.text for each in routine.parameters], interface, lengths)
+        self.memory = Memory(self.emit, self.layout, self.image, self._value, declarations, subscripts)
         self.calls = Calls(self.emit, self._value)
         self.merged_bits = merged_bits(routine) if self.layout.has_long_pointers else set()
         self._translate_blocks()
         self.line, self.also = routine.line, ()
         variables = self.constants.finish()
         function = self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
+        head = None if selection.loop else routine.head
+        function = with_arrays_marked(function, declarations, variables, self.constants.pointers, head)
         loops, promises = SourceLoops(routine), Promises(routine, self.labels, self._local_arrays(), not selection.loop)
         promises.read(directives)
         return Kernel(
@@ -98,7 +116,7 @@ class _Translator:
             (*selection.notes, *self._notes(selection, variables), *loops.notes(), *promises.notes),
             factors=loops.factors,
             original=Original(_without_debug_info(selection.text), variables),
-            interface=interface_of(routine.listing.debug, routine.head, parameters, self.result),
+            interface=interface,
         )
 
     def _local_arrays(self) -> dict[str, str]:
@@ -157,6 +175,9 @@ class _Translator:
         match instruction.opcode:
             case "call" if instruction.callee in self.routine.listing.functions and self._is_misdeclared(instruction):
                 raise InputError(f"this call does not have the types with which '{instruction.callee}' is defined")
+            case "call" if instruction.callee.startswith(ASSIGNMENT):
+                name = instruction.callee.replace(ASSIGNMENT, "restrict ")
+                return in_array(self.emit, self._value(operands[0]), name)
             case "call" if is_comparison(instruction):
                 return self.memory.compare(instruction)
             case "call":

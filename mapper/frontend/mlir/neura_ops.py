@@ -15,7 +15,7 @@ from mapper.frontend.mlir.neura_types import check_types, is_unsigned, typed_opc
 from mapper.frontend.mlir.operations import attributes_of, integer_of, integers_in, text_of
 from mapper.frontend.mlir.statics import Statics
 from mapper.frontend.mlir.types import Types, layout_of
-from mapper.ir.opcodes import CALL, OPCODES, PHIS, TERMINATORS, address_terms, callee, is_access, is_opcode
+from mapper.ir.opcodes import CALL, MARKS, OPCODES, PHIS, TERMINATORS, address_terms, callee, is_access, is_opcode
 from mapper.ir.ops import Const, Op, Operand, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import BYTE_POINTER, I1, I32, POINTER, VOID, WORD_BYTES, Type, from_float, is_float, is_pointer
@@ -37,7 +37,7 @@ _OTHER_NAMES = {
     "fcmp_ne": "fcmp_une",
     **{f"cast_{kind}": opcode for kind, opcode in _TO_TRUTH.items()},
 }
-_NOT_NEURAS = {*TERMINATORS, "assert"}
+_NOT_NEURAS = {*TERMINATORS, *MARKS, "assert"}
 _SIGNED_CASTS = ("sitofp", "fptosi", "extsi")
 _FOLDED = re.compile(r"(?:(lhs_|constant_|)|(rhs_)|operand_([0-9]{1,2})_)value")
 _READ = ("latency", "predicate", "strides", "cmpType", "cast_type", "nan_semantic", "lhs_value", "rhs_value")

@@ -25,6 +25,8 @@ def forward(nest: Nest) -> Nest:
 class _History:
     """What has happened so far in one body. Sets of accesses are as in `overlap.py`."""
 
+    outside: int  # accesses before the loops around the body, whose words those leave alone
+    around: Guard  # the guards of those loops
     current: int = 0  # accesses whose word has not changed since
     doubtful: int = 0  # those whose word a store has changed since, unless the loops' bounds rule that out
     stores: int = 0
@@ -43,13 +45,16 @@ class _Forwarder:
         self.items: dict[int, Guarded] = {}  # by index, the accesses that have been passed
         self.questions = 0
 
-    def body(self, items: Iterable[Item]) -> tuple[Item, ...]:
-        history, result = _History(), list[Item]()
+    def body(self, items: Iterable[Item], outside: int = 0, around: Guard = ()) -> tuple[Item, ...]:
+        """`outside` are the accesses before the body's loop whose words it leaves alone, and `around` holds in it."""
+        history, result = _History(outside, around), list[Item]()
         for item in items:
             checkpoint()
             if isinstance(item, Loop):
                 self._pass_loop(item, history)
-                item = replace(item, body=self.body(item.body))
+                item = replace(
+                    item, body=self.body(item.body, history.outside | history.current, (*around, *item.guard))
+                )
             elif is_access(item.op):
                 self.items[self.index[item.op.id]] = item
                 item = self._store(item, history) if _writes(item.op) else self._load(item, history)
@@ -81,7 +86,10 @@ class _Forwarder:
         index = self.index[load.op.id]
         met, same = self._met_and_same(index)
         sources = history.current & same or self._still_current(history.doubtful & same, history.stores & met, load.op)
-        if value := self._value_among(sources, load.guard):
+        value = self._value_among(sources, load.guard)
+        if value is None and load.guard:  # a load without a guard is hoisted instead
+            value = self._value_among(history.outside & same, (*history.around, *load.guard))
+        if value:
             return Guarded(Op(load.op.id, "mov", (value,), load.op.type, load.op.line), load.guard)
         history.current |= 1 << index
         history.unread &= ~met

@@ -23,8 +23,9 @@ def hoist(nest: Nest) -> Nest:
                 body.append(item)
                 continue
             fixed_guard = tuple(each for each in item.guard if not isinstance(each, Ref) or each.id not in varying)
-            is_load = OPCODES[item.op.opcode].reads
-            if is_pure(item.op) or (is_load and fixed_guard == item.guard and not arrays.can_touch(item.op, written)):
+            is_unchanged = OPCODES[item.op.opcode].reads and not arrays.can_touch(item.op, written)
+            can_run_once = (is_unchanged or item.op.opcode == "subscript") and fixed_guard == item.guard
+            if is_pure(item.op) or can_run_once:
                 varying.remove(item.op.id)
                 yield Guarded(item.op, (*loop.guard, *fixed_guard))
             else:

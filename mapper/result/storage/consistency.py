@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mapper.ir.mapping import Mapping, Stay
+from mapper.ir.opcodes import MARKS
 from mapper.ir.ops import Ref, is_name
 from mapper.ir.verifier import malformations
 from mapper.result.checking import plan_faults
@@ -21,7 +22,7 @@ def inconsistencies(result: Result) -> Iterator[str]:
         yield "its graph has other arguments than its source"
     if any(index >= count for each in result.requirements for index in each.arguments):
         yield "a requirement is about an argument that the kernel lacks"
-    if any(op.size or op.opcode == "assert" for op in result.graph.ops):
+    if any(op.size or op.opcode in ("assert", *MARKS) for op in result.graph.ops):
         yield "its graph has an op that only a source can have"
     if not all(map(is_name, result.graph.names)):
         yield "an op's name is too long, or not printable"

@@ -36,7 +36,9 @@ def decode(stored: schema.Document) -> Result:
         interface=stored.interface,
         file=stored.file,
         quotes=tuple(Quote(each.file, each.lines) for each in stored.quotes),
-        requirements=tuple(Requirement(each.kind, each.arguments, each.line) for each in stored.requirements),
+        requirements=tuple(
+            Requirement(each.kind, each.arguments, each.line, each.arrays) for each in stored.requirements
+        ),
         lists_requirements=stored.lists_requirements,
         further_symbols=further_symbols(source.signature, graph.ops),
         pragma_factors=stored.pragma_factors,
@@ -116,7 +118,9 @@ def _graph(graph: schema.Graph) -> Graph:
 
 def _signature(signature: schema.Signature) -> Signature:
     image = Image(signature.image.base, signature.image.words)
-    return Signature(signature.name, signature.parameters, signature.result, image)
+    return Signature(
+        signature.name, signature.parameters, signature.result, image, restricted=frozenset(signature.restricted)
+    )
 
 
 def _op(op: schema.Op) -> Op:

@@ -47,7 +47,9 @@ def encode(result: Result) -> schema.Document:
 
 
 def _requirement(each: Requirement) -> schema.Requirement:
-    return schema.Requirement(kind=each.kind, arguments=each.arguments, line=each.line, meaning=str(each))
+    return schema.Requirement(
+        kind=each.kind, arguments=each.arguments, line=each.line, arrays=each.arrays, meaning=str(each)
+    )
 
 
 def _plan(plan: Plan) -> schema.Plan:
@@ -142,7 +144,13 @@ def _graph(graph: Graph) -> schema.Graph:
 
 def _signature(signature: Signature) -> schema.Signature:
     image = schema.Image(base=signature.image.base, words=signature.image.words)
-    return schema.Signature(name=signature.name, parameters=signature.parameters, result=signature.result, image=image)
+    return schema.Signature(
+        name=signature.name,
+        parameters=signature.parameters,
+        result=signature.result,
+        image=image,
+        restricted=tuple(sorted(signature.restricted)),
+    )
 
 
 def _op(op: Op) -> schema.Op:

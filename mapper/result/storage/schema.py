@@ -57,6 +57,7 @@ class Signature(BaseModel):
     parameters: tuple[str, ...]
     result: str
     image: Image
+    restricted: tuple[str, ...] = ()
 
 
 class Promise(BaseModel):
@@ -221,9 +222,10 @@ class Quote(BaseModel):
 
 
 class Requirement(BaseModel):
-    kind: Literal["apart", "on_word", "aligned", "fits_word", "no_overflow", "assertion"]
+    kind: Literal["apart", "on_word", "aligned", "fits_word", "no_overflow", "in_bounds", "assertion"]
     arguments: tuple[Annotated[int, Field(ge=0)], ...] = ()
     line: int = Field(0, ge=0)
+    arrays: tuple[str, ...] = ()
     meaning: str = ""  # follows from the rest, and is there for other readers
 
 
