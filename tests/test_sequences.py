@@ -107,6 +107,29 @@ def test_division_is_exact():
         assert not differing(evaluated(graph, a, b), floats(a) / floats(b), a, b)
 
 
+def test_division_is_exact_at_ties_and_next_to_powers_of_two():
+    """Each dividend is made from its quotient, since random bits seldom give these."""
+    graph, generator = sequence("fdiv float %a, %b"), np.random.default_rng(7)
+    b = drawn(8, 200_000) & 0x7FFFFFFF
+    ties = (generator.integers(0, 2**23, len(b)) >> generator.integers(0, 24, len(b)) | 1) * 2.0**-150
+    powers = 2.0 ** generator.choice([-150, -149, -127, -126, -125, 0, 1, 127, 128], len(b))
+    for quotients in (ties, powers):
+        nearest = (quotients * floats(b).astype(np.float64)).astype(np.float32).view(np.uint32)
+        for a in (nearest - 1, nearest, nearest + 1):
+            is_defined = ~(np.isnan(floats(a)) & np.isnan(floats(b)))
+            x, y = a[is_defined], b[is_defined]
+            assert not differing(evaluated(graph, x, y), floats(x) / floats(y), x, y)
+
+
+def test_divisions_by_one_divisor_share_its_ops():
+    def size(count):
+        body = "".join(f"a[{index}] /= b;" for index in range(count))
+        names = opcodes(graph_of(f"void kernel(float *a, float b) {{ {body} }}", target="zeonica"))
+        return sum(not name.startswith(("grant", "gep", "load", "store", "constant")) for name in names)
+
+    assert size(3) - size(2) <= 24
+
+
 @pytest.mark.parametrize("divisor", DIVISORS)
 def test_division_by_a_constant_is_exact(divisor):
     number = np.float32(divisor)

@@ -1,11 +1,12 @@
 """Single-precision division and square root, correctly rounded for all bits, and without a branch.
 
-Each estimates its result with integer DIV, and settles the last bit by a residual that is small enough to be exact
-in a word. No divisor here can be 0, whatever the inputs, and only common integer ops and `fmul` and `fadd` are used.
+Each estimates its result, and settles the last bits by a residual that is small enough to be exact
+in a word. No divisor here can be 0, whatever the inputs, and only common integer ops and `fmul` are used.
 """
 
 import math
 from fractions import Fraction
+from typing import NamedTuple
 
 from mapper.ir.ops import Const, Operand
 from mapper.ir.rewrite import Builder
@@ -17,56 +18,72 @@ _ONE = 127 * _UNIT
 _INVALID = 0xFFC00000
 
 
+class _Divisor(NamedTuple):
+    """What a division needs of its divisor. Divisions by one divisor share the ops that make this."""
+
+    scale: Operand  # a power of two by which both operands are multiplied, so that the divisor is not subnormal
+    magnitude: Operand  # the bits of the scaled divisor, without its sign
+    significand: Operand
+    inverse: Operand  # a float that is too large by less than 2**-20 of itself, and never too small
+    limit: Operand  # a scaled dividend up to this magnitude has a finite quotient; 0 if the divisor is special
+
+
 def divide(emit: Builder, a: Operand, b: Operand) -> Operand:
+    """Multiply by a rough inverse, and correct the last bits.
+
+    The float product gets the sign, overflow, zeros, infinities and NaNs right. Its error in last places is the
+    residual `a - rough * b` over the divisor, and the residual of the significands is small enough to be exact.
+    """
     if isinstance(b, Const) and _UNIT <= b.value & ~SIGN <= 253 * _UNIT:
         return _by_constant(emit, a, to_float(b.value, F32))
-    (x, taken, _), (y, _, given) = (_scaled(emit, each, 0x7E000000, 254 * _UNIT) for each in (a, b))
-    near = emit("lshr", emit("shl", emit("add", emit("sub", x, y), _ONE), 1), 24)  # the exponent of x / y
-    exponent = emit("add", near, emit("lshr", emit("add", taken, given), 23))  # 254 more than the result's
-    # A subnormal result has fewer bits. The estimate has two spare ones besides.
-    lack = emit("sub", 257, exponent)
-    dropped = emit("sel", emit("icmp_ult", exponent, 255), lack, 2)
-    magnitude = emit("add", emit("mul", emit("sub", dropped, lack), _UNIT), _rounded_quotient(emit, x, y, dropped))
-    magnitude = emit("sel", emit("icmp_ult", magnitude, INFINITY), magnitude, INFINITY)
-    # With its exponent inverted, y turns 0 and infinity into each other. So this is right if either is special.
-    inverse = emit("sel", emit("icmp_ult", INFINITY << 1, emit("shl", y, 1)), y, emit("xor", y, INFINITY))
-    rough = _on_floats(emit, "fmul", x, inverse)
-    is_special = emit("icmp_eq", _on_floats(emit, "fadd", rough, rough), rough)
-    return as_float(emit, emit("sel", is_special, rough, emit("or", magnitude, emit("and", rough, SIGN))))
+    divisor = _prepared(emit, b)
+    scaled = emit("fmul", a, divisor.scale)
+    rough = as_bits(emit, emit("fmul", scaled, divisor.inverse))
+    magnitude = emit("and", as_bits(emit, scaled), SIGN - 1)
+    # The exponents of the dividend and of the true quotient count from the one that subnormals have.
+    before = emit("div", emit("sub", magnitude, _UNIT), _UNIT)
+    above = emit("sub", magnitude, emit("sub", divisor.magnitude, _ONE - _UNIT))
+    after = emit("sel", emit("icmp_sge", above, 0), emit("lshr", above, 23), 0)
+    amount = emit("add", emit("sub", before, after), emit("sub", 151, emit("lshr", divisor.magnitude, 23)))
+    dividend = emit("shl", emit("add", emit("mul", before, -_UNIT), magnitude), amount)
+    # The estimate is an even number next to the rough quotient. It is held as its negated half.
+    half = emit("div", rough, -2)
+    two_places = emit("shl", divisor.significand, 2)  # in the unit of the residual
+    excess = emit("add", emit("mul", emit("add", emit("mul", after, _UNIT // 2), half), two_places), dividend)
+    result = emit("add", emit("mul", half, -2), _places(emit, excess, divisor.significand, two_places))
+    is_regular = emit("icmp_ult", emit("sub", magnitude, 1), divisor.limit)
+    return as_float(emit, emit("sel", is_regular, result, rough))
 
 
-def _on_floats(emit: Builder, opcode: str, a: Operand, b: Operand) -> Operand:
-    return as_bits(emit, emit(opcode, as_float(emit, a), as_float(emit, b)))
+def _places(emit: Builder, excess: Operand, half_place: Operand, two_places: Operand) -> Operand:
+    """Round an excess of less than 26 last places to a whole number of them, and a tie to an even number.
 
-
-def _scaled(emit: Builder, value: Operand, mask: int, top: int) -> tuple[Operand, Operand, Operand]:
-    """Multiply a value by a power of two that brings it near 1.
-
-    Give the bits of the product, the exponent that this takes away, and the bits of the power.
+    For x places that is floor((x + 0.5) / 2) + ceil((x - 0.5) / 2). DIV rounds down above zero and up below it, so 26
+    places are added to the first and taken from the second.
     """
-    taken = emit("and", as_bits(emit, value), mask)
-    scale = emit("sub", top, taken)
-    return as_bits(emit, emit("fmul", value, as_float(emit, scale))), taken, scale
+    down, up = (emit("div", emit("add", emit("mul", half_place, bias), excess), two_places) for bias in (53, -53))
+    return emit("add", down, up)
 
 
-def _rounded_quotient(emit: Builder, x: Operand, y: Operand, dropped: Operand) -> Operand:
-    """Give the significands' quotient, brought between 1 and 2, with `25 - dropped` bits after the point.
-
-    This is long division in two digits, of 16 and 10 bits, each estimated from the divisor's top 14 bits. The true
-    remainder at the nearest midpoint between two results then says which of them is right. A tie goes to the even one.
-    """
-    above, below = emit("and", x, FRACTION), emit("and", y, FRACTION)
-    dividend = emit("shl", emit("or", above, _UNIT), emit("zext", emit("icmp_ult", above, below), type=I32))
-    negated = emit("sub", -_UNIT, below)  # the divisor, negated so that each remainder is one multiply-add
-    short = emit("div", negated, -1024)  # its top 14 bits
-    first = emit("div", emit("shl", dividend, 6), short)
-    rest = emit("add", emit("mul", first, negated), emit("shl", dividend, 16))
-    estimate = emit("add", emit("mul", first, 1024), emit("div", rest, short))  # 26 bits, off by less than 3
-    midpoint = emit("or", emit("lshr", estimate, dropped), 1)
-    excess = emit("add", emit("mul", midpoint, negated), emit("shl", dividend, emit("sub", 26, dropped)))
-    lower = emit("lshr", midpoint, 1)
-    rounds_up = emit("icmp_sge", emit("add", excess, emit("and", lower, 1)), 1)
-    return emit("add", lower, emit("zext", rounds_up, type=I32))
+def _prepared(emit: Builder, b: Operand) -> _Divisor:
+    """Scale a divisor below 1 up to between 0.5 and 1, or as near as a float's exponent allows, and invert it."""
+    exponent = emit("and", as_bits(emit, b), INFINITY)
+    is_small = emit("icmp_ult", exponent, _ONE)
+    scale = as_float(emit, emit("sel", is_small, emit("sub", 253 * _UNIT, exponent), _ONE))
+    scaled = as_bits(emit, emit("fmul", b, scale))
+    magnitude, significand = emit("and", scaled, SIGN - 1), emit("or", emit("and", scaled, FRACTION), _UNIT)
+    # Two digits of a long division, each by the significand's top 17 bits, give 2**47 over the significand.
+    short = emit("div", significand, -128)
+    first = emit("div", SIGN, short)
+    second = emit("div", emit("mul", first, emit("shl", significand, 2)), short)
+    fraction = emit("add", emit("add", emit("mul", first, 512), second), 124 * _UNIT + 4)
+    # Inverting the exponent turns 0 and infinity into each other.
+    power = emit("xor", emit("and", scaled, SIGN | INFINITY), INFINITY)
+    power = emit("sel", emit("icmp_ult", INFINITY, magnitude), scaled, power)
+    inverse = emit("fmul", as_float(emit, fraction), as_float(emit, power))
+    limit = emit("sel", is_small, emit("add", magnitude, INFINITY - _ONE - 1), INFINITY - 1)
+    limit = emit("sel", emit("icmp_ult", emit("sub", magnitude, 1), INFINITY - 1), limit, 0)
+    return _Divisor(scale, magnitude, significand, inverse, limit)
 
 
 def _by_constant(emit: Builder, a: Operand, divisor: float) -> Operand:
@@ -114,7 +131,8 @@ def _corrected(emit: Builder, rough: Operand, excess: Operand, half: int, error:
 
 
 def square_root(emit: Builder, a: Operand) -> Operand:
-    x, taken, _ = _scaled(emit, a, 0x7C000000, 252 * _UNIT)
+    taken = emit("and", as_bits(emit, a), 0x7C000000)  # this much of the exponent is taken away, to come near 1
+    x = as_bits(emit, emit("fmul", a, as_float(emit, emit("sub", 252 * _UNIT, taken))))
     low = emit("and", x, 2 * _UNIT - 1)
     radicand = emit("shl", emit("or", low, _UNIT), emit("lshr", low, 23))  # doubled if the exponent is odd
     exponent = emit("and", emit("lshr", emit("add", x, taken), 1), INFINITY)
