@@ -9,6 +9,6 @@ Integers are brought to the width of a word in three steps: `double_words.py` ha
 `wide.py` splits those of more than 32, and `narrow.py` widens the rest. `floats.py` and `quotients.py` spell the float
 ops that a target or an array lacks, and `units.py` puts them in where an array has no unit.
 
-For the optimiser, `coalesce.py` lets neighbouring accesses share a word. `calls.py` and `unsupported.py` refuse what
-cannot be mapped or run.
+For the optimiser, `coalesce.py` lets neighbouring accesses share a word, with the help of `loaded_rows.py` and
+`stored_rows.py`. `calls.py` and `unsupported.py` refuse what cannot be mapped or run.
 """

@@ -143,17 +143,14 @@ def in_whole_words(code: Code) -> Code:
     return without_wide_accesses(code).rewritten(rule).without_dead_ops()
 
 
-def load_bytes(emit: Builder, address: ByteAddress, size: int, align: int, next_exists: bool = False) -> Operand:
-    """Emit a word whose low bytes are those at the address. Its other bytes may hold anything.
-
-    With `next_exists`, the word after the first is known to be there even if these bytes do not reach it.
-    """
+def load_bytes(emit: Builder, address: ByteAddress, size: int, align: int) -> Operand:
+    """Emit a word whose low bytes are those at the address. Its other bytes may hold anything."""
     first = address.holding_word(emit)
     shift = _shift(emit, address, align)
     value = _shifted(emit, "lshr", emit("load", first, type=I32), shift)
     if not _may_straddle(address, size, align):
         return value
-    last = whole_word(emit, first, 1) if next_exists else address.plus(emit, size - 1).holding_word(emit)
+    last = address.plus(emit, size - 1).holding_word(emit)
     return emit("or", value, emit("shl", emit("load", last, type=I32), emit("sub", 32, shift)))
 
 

@@ -5,10 +5,9 @@
     store %a, r[i] size 1           %b = lshr %w, 8
     store %b, r[i + 1] size 1       store (old & 0xFFFF0000) | (%a & 0xFF) | (%b & 0xFF) << 8, word s
 
-Accesses whose addresses differ by constants form a *stream*. Within straight code, a stream keeps the words that it has
-loaded, and holds its stores back until another access may touch their bytes, or the code ends.
-
-A stream is *placed* if it is known where words begin in it. A *lane* is the position of a byte in its word.
+`streams.py` says which accesses are neighbours. Within straight code, a stream keeps the words that it has loaded, and
+holds its stores back until another access may touch their bytes, or the code ends. Where it is not known at which byte
+of a word a stream begins, `loaded_rows.py` and `stored_rows.py` spell its accesses.
 """
 
 from collections import defaultdict
@@ -18,14 +17,17 @@ from functools import reduce
 from itertools import groupby
 
 from mapper.analysis.context import analyses_of
-from mapper.analysis.polynomial import Polynomial
+from mapper.analysis.polynomial import Atom, Polynomial, number, variable
 from mapper.analysis.relation import MOST_QUESTIONS
 from mapper.analysis.thresholds import implies
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, drained, named
 from mapper.ir.opcodes import OPCODES, is_access
-from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, const
+from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref, const
 from mapper.ir.types import I32, POINTER, WORD_BYTES
-from mapper.legalise.accesses import ByteAddress, byte_mask, load_bytes, store_bytes, whole_word, without_wide_accesses
+from mapper.legalise.accesses import ByteAddress, byte_mask, whole_word, without_wide_accesses
+from mapper.legalise.loaded_rows import load_row, row_of
+from mapper.legalise.stored_rows import rows_of, store_row, stored_bytes
+from mapper.legalise.streams import Access, Place
 from mapper.legalise.word_index import WordIndices
 from mapper.support.deadline import checkpoint
 
@@ -38,32 +40,10 @@ def coalesce(nest: Nest) -> Nest:
 
 
 @dataclass(frozen=True)
-class _Access:
-    op: Op
-    guard: Guard
-    stream: Hashable
-    start: int  # the position of its first byte in the stream
-    is_placed: bool  # whether positions 0, 4, 8, ... of the stream are known to begin words
-    word: Operand  # the word pointer of its `byte_address`
-    word_start: int  # the constant bytes that this pointer has in it; the rest of `start` is in the offset
-    moving: Polynomial  # the part of its offset that is not constant
-
-    @property
-    def end(self) -> int:
-        return self.start + self.op.size
-
-    def overlaps(self, other: "_Access") -> bool:
-        return self.start < other.end and other.start < self.end
-
-    def touches_word_at(self, start: int) -> bool:
-        return self.start < start + WORD_BYTES and start < self.end
-
-
-@dataclass(frozen=True)
 class _Loaded:
     """Bytes of a stream that a value holds, if its guard does."""
 
-    access: _Access  # the one for which they were loaded
+    access: Access  # the one for which they were loaded
     start: int
     size: int
     value: Operand
@@ -89,16 +69,26 @@ class _Coalescer:
                 result.append(replace(loop, phis=(*loop.phis, *additions.phis), body=(*body, *additions.last)))
         return tuple(result)
 
-    def locate(self, item: Guarded) -> _Access:
+    def locate(self, item: Guarded) -> Access:
         """Find a sized access's place in its stream."""
         op, loops = item.op, self.values.loops_around(item.op)
         word, offset = ByteAddress.of(self.emit, op)
         words = self.values.numbered(self.values.value(word, loops, item.guard))
-        bytes = self.values.value(offset, loops, item.guard)
+        bytes = self._under(item.guard, self.values.value(offset, loops, item.guard))
         stream = words.moving, bytes.moving, self.arrays.of(op)
         word_start, remainder = WORD_BYTES * words.constant, self.indices.remainder(bytes)
         start = word_start + (bytes.constant if remainder is None else remainder)
-        return _Access(op, item.guard, stream, start, remainder is not None, word, word_start, bytes.moving)
+        return Access(op, item.guard, stream, start, remainder is not None, word, word_start, bytes.moving)
+
+    def _under(self, guard: Guard, offset: Polynomial) -> Polynomial:
+        """Put 1 for each condition of the guard that the offset has as a number, as that of a second copy does."""
+
+        def value_of(atom: Atom) -> Polynomial:
+            thing = self.values.things[atom]
+            widened = self.emit.source(thing, "zext") if isinstance(thing, Ref) else None
+            return number(1) if widened and widened.operands[0] in guard else variable(atom)
+
+        return offset.substituted(value_of)
 
     def may_overlap(self, first: Op, second: Op) -> bool:
         """Say whether two accesses of one iteration may touch the same byte."""
@@ -118,7 +108,7 @@ class _Run:
         self.stores = [item.op for item in items if OPCODES[item.op.opcode].writes]
         self.result: list[Item] = []
         self.loaded: dict[Hashable, list[_Loaded]] = defaultdict(list)
-        self.held: dict[Hashable, list[_Access]] = defaultdict(list)  # the stores that are held back, by stream
+        self.held: dict[Hashable, list[Access]] = defaultdict(list)  # the stores that are held back, by stream
 
     def items(self) -> list[Item]:
         for item in self.given:
@@ -144,11 +134,11 @@ class _Run:
         """Append the ops that were emitted since the last call to the result, under this guard."""
         self.result += drained(self.emit, guard)
 
-    def _load(self, access: _Access) -> Operand:
+    def _load(self, access: Access) -> Operand:
         """Emit a word whose low bytes are those of the access."""
         emit, lane = self.emit, access.start % WORD_BYTES
         if not access.is_placed:
-            loaded = self._known(access, access.start, access.op.size, access.guard) or self._load_span(access)
+            loaded = self._known(access, access.start, access.op.size, access.guard) or self._load_row(access)
             return emit("lshr", loaded.value, 8 * (access.start - loaded.start))
         value = emit("lshr", self._word(access, access.start, access.op.size, access.guard), 8 * lane)
         if (beyond := lane + access.op.size - WORD_BYTES) > 0:
@@ -156,7 +146,7 @@ class _Run:
             value = emit("or", value, emit("shl", high, 8 * (WORD_BYTES - lane)))
         return value
 
-    def _known(self, access: _Access, start: int, size: int, guard: Guard) -> _Loaded | None:
+    def _known(self, access: Access, start: int, size: int, guard: Guard) -> _Loaded | None:
         """Find an earlier load that holds these bytes of the stream, and has run whenever the guard holds."""
         for loaded in self.loaded[access.stream]:
             covers = loaded.start <= start and start + size <= loaded.start + loaded.size
@@ -164,7 +154,7 @@ class _Run:
                 return loaded
         return None
 
-    def _word(self, access: _Access, place: int, size: int, guard: Guard) -> Operand:
+    def _word(self, access: Access, place: int, size: int, guard: Guard) -> Operand:
         """Emit the word that holds this place of the stream, unless it has been loaded."""
         emit, start = self.emit, place - place % WORD_BYTES
         if loaded := self._known(access, place, min(size, start + WORD_BYTES - place), guard):
@@ -174,36 +164,46 @@ class _Run:
         self.loaded[access.stream].append(_Loaded(access, start, WORD_BYTES, value, guard))
         return value
 
-    def _may_be_overwritten(self, access: _Access) -> bool:
-        return any(self.coalescer.arrays.may_share(access.op, store) for store in self.stores)
-
-    def _word_address(self, access: _Access, start: int) -> Operand:
+    def _word_address(self, access: Access, start: int) -> Operand:
         pointer = self.emit("gep", access.word, self.coalescer.indices.quotient(access.moving), type=POINTER)
         return whole_word(self.emit, pointer, (start - access.word_start) // WORD_BYTES)
 
-    def _byte_address(self, access: _Access) -> ByteAddress:
-        """Emit the address of an access whose stream is not placed.
+    def _place(self, access: Access, position: int) -> Place:
+        """Emit the place of a byte in a stream that is not placed, given that this access of the stream runs.
 
-        Places that are a word apart share the ops that find the word and the shift.
+        Bytes that are a word apart share the ops that find the word and the lane.
         """
-        emit, (words, lane) = self.emit, divmod(access.start - access.word_start, WORD_BYTES)
-        terms = (self.coalescer.indices.product(*term) for term in sorted(access.moving.terms.items()))
-        offset = emit("add", reduce(lambda a, b: emit("add", a, b), terms), lane)
-        return ByteAddress(whole_word(emit, access.word, words), offset)
+        emit, indices = self.emit, self.coalescer.indices
+        words, rest = divmod(position - access.word_start, WORD_BYTES)
+        terms = (indices.product(*term) for term in sorted(access.moving.terms.items()))
+        offset = emit("add", reduce(lambda a, b: emit("add", a, b), terms), rest)
+        shift = "lshr" if indices.is_never_negative(access.moving, access.op) else "ashr"
+        word = emit("gep", whole_word(emit, access.word, words), emit(shift, offset, 2), type=POINTER)
+        lanes = access.lanes_of(position)
+        return Place(word, emit("and", offset, WORD_BYTES - 1) if len(lanes) > 1 else const(lanes[0], I32))
 
-    def _load_span(self, access: _Access) -> _Loaded:
-        """In a stream that is not placed, neighbours under one guard are loaded as one unaligned word."""
-        alike = [] if self._may_be_overwritten(access) else list(self.accesses.values())
-        alike = [each for each in alike if each.stream == access.stream and set(each.guard) == set(access.guard)]
-        within_a_word = [x for x in alike if access.start <= x.start and x.end <= access.start + WORD_BYTES]
-        end = max(each.end for each in (access, *within_a_word))
-        size, next_exists = end - access.start, any(each.start == access.start + WORD_BYTES for each in alike)
-        value = load_bytes(self.emit, self._byte_address(access), size, access.op.align, next_exists)
-        self._put(access.guard)
-        self.loaded[access.stream].append(loaded := _Loaded(access, access.start, size, value, access.guard))
-        return loaded
+    def _load_row(self, lead: Access) -> _Loaded:
+        """Emit a load from a stream that is not placed, and with it the later ones that can share its words."""
+        positions = self.coalescer.values.positions
+        accesses = [each for each in self.accesses.values() if each.stream == lead.stream]
+        later = [each for each in accesses[accesses.index(lead) + 1 :] if each.op.opcode == "load"]
+        if self._is_disturbed(accesses):
+            later = []
+        row = row_of(lead, later, self.ops, lambda value: positions[value.id].path < positions[lead.op.id].path)
+        values = load_row(self.emit, row, self._place(lead, row.anchor))
+        self._put(lead.guard)
+        loaded = [_Loaded(x, x.start, x.op.size, value, x.guard) for x, value in zip(row.loads, values, strict=True)]
+        self.loaded[lead.stream] += loaded
+        return loaded[0]
 
-    def _release_conflicting(self, op: Op, access: _Access | None) -> None:
+    def _is_disturbed(self, stream: Sequence[Access]) -> bool:
+        """Say whether a store may come between a stream's loads, so that it would be in vain to do them early."""
+        stores = [each for each in stream if each.op.opcode == "store"]
+        if sum(self.coalescer.arrays.may_share(stream[0].op, store) for store in self.stores) > len(stores):
+            return True
+        return any(store.overlaps(later) for store in stores for later in stream[stream.index(store) + 1 :])
+
+    def _release_conflicting(self, op: Op, access: Access | None) -> None:
         """Emit the held stores that may touch the bytes of this access."""
         for stream, stores in list(self.held.items()):
             if access and access.stream == stream:
@@ -226,8 +226,8 @@ class _Run:
             for start in (word * WORD_BYTES for word in words):
                 self._store_word(start, [each for each in stores if each.touches_word_at(start)])
         else:
-            for span in _spans(stores):
-                self._store_span(span)
+            for lead, row in rows_of(stores, self.ops):
+                self.result += store_row(self.emit, lead, row, self._place(lead, row[0].start), self.ops)
         self._forget(stores[0].op)
 
     def _forget(self, op: Op) -> None:
@@ -236,14 +236,7 @@ class _Run:
             for loaded in self.loaded.values():
                 loaded[:] = [each for each in loaded if not self.coalescer.arrays.may_share(each.access.op, op)]
 
-    def _store_span(self, span: Sequence[_Access]) -> None:
-        emit, first = self.emit, span[0]
-        parts = [emit("shl", self._stored(each), 8 * (each.start - first.start)) for each in span]
-        value = reduce(lambda a, b: emit("or", a, b), parts)
-        store_bytes(emit, value, self._byte_address(first), span[-1].end - first.start, first.op.align)
-        self._put(first.guard)
-
-    def _store_word(self, start: int, stores: Sequence[_Access]) -> None:
+    def _store_word(self, start: int, stores: Sequence[Access]) -> None:
         """Store the word once if any of these runs. Bytes whose store does not run keep their old value."""
         emit = self.emit
         guard, lead = self._any_of(stores)
@@ -255,7 +248,7 @@ class _Run:
             old = self._word(lead, start, WORD_BYTES, guard)
         word = emit("and", old, untouched)
         for store in stores:
-            lane, part = store.start - start, self._stored(store)
+            lane, part = store.start - start, stored_bytes(emit, store)
             if lane < 0:
                 part, lane = emit("lshr", part, -8 * lane), 0
             if store in certain:
@@ -266,15 +259,12 @@ class _Run:
         emit("store", word, self._word_address(lead, start))
         self._put(guard)
 
-    def _where(self, store: _Access, given: Guard, new: Operand, old: Operand, lane: int, mask: int) -> Operand:
+    def _where(self, store: Access, given: Guard, new: Operand, old: Operand, lane: int, mask: int) -> Operand:
         """Emit the bytes in their place in the word: the new ones if the store runs, and else the old."""
         emit, runs = self.emit, all_hold(self.emit, (each for each in store.guard if each not in given))
         return emit("sel", runs, emit("shl", new, 8 * lane), emit("and", old, mask))
 
-    def _stored(self, store: _Access) -> Operand:
-        return self.emit("and", self.emit.convert(store.op.operands[0], I32), const(byte_mask(store.op.size), I32))
-
-    def _any_of(self, stores: Sequence[_Access]) -> tuple[Guard, _Access]:
+    def _any_of(self, stores: Sequence[Access]) -> tuple[Guard, Access]:
         """Give a guard that holds if any of the stores runs, and a store whose word pointer is right if it does.
 
         If no store runs whenever another does, that is a copy of the first, whose pointer is chosen among theirs.
@@ -298,16 +288,3 @@ class _Run:
 def _moved(mask: int, lane: int) -> int:
     """Move a mask by so many bytes, and keep what then lies in the word."""
     return (mask << 8 * lane if lane >= 0 else mask >> -8 * lane) & byte_mask(WORD_BYTES)
-
-
-def _spans(stores: Sequence[_Access]) -> list[list[_Access]]:
-    """Group stores, in the order of their places, into rows of at most four bytes that have no gap and one guard."""
-    spans: list[list[_Access]] = []
-    for store in stores:
-        last = spans[-1] if spans else []
-        follows = last and last[-1].end == store.start and set(last[0].guard) == set(store.guard)
-        if follows and store.end - last[0].start <= WORD_BYTES:
-            last.append(store)
-        else:
-            spans.append([store])
-    return spans

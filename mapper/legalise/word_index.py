@@ -11,8 +11,11 @@ from mapper.analysis.nest_values import NestValues
 from mapper.analysis.polynomial import Monomial, Polynomial
 from mapper.ir.nest import Item, drained
 from mapper.ir.ops import Const, Op, Operand, Ref, const
+from mapper.ir.ranges import local_range
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, WORD_BYTES
+
+_SIGN_DEPTH = 4  # the sign of an offset is sought through this many counters and selects
 
 
 class WordIndices:
@@ -52,6 +55,33 @@ class WordIndices:
             product = self.emit("mul", self.emit.convert(operand, I32), product)
         return product
 
+    def is_never_negative(self, offset: Polynomial, access: Op) -> bool:
+        """Say whether an offset is sure not to be negative when an access runs, so that its sign needs no care."""
+        values, ops = self.values, self.values.nest.by_id
+        position = values.positions[access.id]
+        conditions = [*position.guard, *(condition for loop in position.loops for condition in loop.guard)]
+        tests = (ops[condition.id] for condition in conditions if isinstance(condition, Ref))
+        tested = {test.operands[1] for test in tests if _shows_not_negative(test)}
+
+        def is_sum(polynomial: Polynomial, depth: int) -> bool:
+            """Say whether this is a sum of products of which no factor is negative."""
+            factors = (factor for monomial in polynomial.terms for factor in values.operands(monomial))
+            return min(polynomial.terms.values(), default=0) >= 0 and all(is_factor(x, depth) for x in factors)
+
+        def is_factor(value: Operand, depth: int) -> bool:
+            if value in tested or local_range(ops, value).least >= 0:
+                return True
+            op = ops[value.id] if isinstance(value, Ref) and depth else None
+            if op is None or op.opcode not in ("sel", "phi"):
+                return False
+            loops = values.loops_around(op)
+            if op.opcode == "sel":
+                return all(is_sum(values.value(x, loops), depth - 1) for x in op.operands[1:])
+            step, start = values.step(op), values.value(op.operands[0], loops)
+            return step is not None and is_sum(step, depth - 1) and is_sum(start, depth - 1)
+
+        return self.can_divide and is_sum(offset, _SIGN_DEPTH)
+
     def _counter(self, monomial: Monomial) -> Op | None:
         """Give the phi that this monomial consists of, or None if it is anything else."""
         thing = self.values.things[monomial[0]]
@@ -89,6 +119,11 @@ class WordIndices:
             additions.phis.append(Op(twin.id, "phi", (first, following), I32, loop.line))
             self._twins[phi.id, factor], emit.made = twin, callers_ops
         return self._twins[phi.id, factor]
+
+
+def _shows_not_negative(test: Op) -> bool:
+    """Say whether an op is a test such as `0 < n`, which holds only if its second operand is not negative."""
+    return test.opcode in ("icmp_slt", "icmp_sle") and isinstance(low := test.operands[0], Const) and low.signed >= 0
 
 
 class Additions(NamedTuple):
