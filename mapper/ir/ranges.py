@@ -148,6 +148,8 @@ def _computed(op: Op, a: Range, b: Range) -> Range | None:
         case "and" | "or" | "xor":
             top = 1 << max(max(end, ~end) for end in (*a, *b)).bit_length()
             return Range(0 if min(a.least, b.least) >= 0 else -top, top - 1)
+        case "div" if b.least > 0:
+            return hull([abs(x) // y * (1 if x > 0 else -1) for x in a for y in b])
         case "div":
             return hull(a, [0], [-end for end in a] if b.least < 0 else a)
         case "urem" if b.least >= 0:

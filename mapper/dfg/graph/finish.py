@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 
 from mapper.analysis.distances import Distances
+from mapper.dfg.graph.conditions import grants_on_differences
 from mapper.dfg.graph.immediates import split_immediates
 from mapper.dfg.graph.ordering import missing_orders
+from mapper.dfg.graph.signed_shifts import shifts_as_divisions
 from mapper.dfg.graph.tidy import tidy
 from mapper.ir.graph import Graph
 from mapper.legalise.calls import refuse_calls
@@ -25,7 +27,9 @@ class TargetContext:
 def expanded(graph: Graph, context: TargetContext) -> Graph:
     """Give the graph in the target's own ops, with nothing computed twice."""
     refuse_calls(op for op in graph.ops if op.opcode not in context.array.custom)
-    graph = without_missing_units(context.target.expand(without_marks(graph)), context.array)
+    graph = grants_on_differences(without_marks(graph), context.target)
+    graph = shifts_as_divisions(graph, context.target, context.array)
+    graph = without_missing_units(context.target.expand(graph), context.array)
     return tidy(graph, context.target, context.array.offers("icmp_ult"))
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable
 
+from mapper.dfg.graph.conditions import with_lean_conditions
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import NEGATED, is_pure
 from mapper.ir.ops import Const, Op, Operand, Ref, const
-from mapper.ir.ranges import largest
+from mapper.ir.ranges import SIGNED_WORD, largest
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I1, I32
 from mapper.machine.target import Target
@@ -25,6 +26,7 @@ def tidy(graph: Graph, target: Target, can_compare: bool = True) -> Graph:
     for _ in range(6):
         before = graph
         graph = _shared(graph.rewritten(lambda op, emit: _simplified(op, emit, target, can_compare))).without_dead_ops()
+        graph = with_lean_conditions(graph, target).without_dead_ops()
         if graph.ops == before.ops:
             break
     return graph
@@ -60,7 +62,21 @@ def _simplified(op: Op, emit: Builder, target: Target, can_compare: bool) -> Op 
     is_zero_neutral = op.opcode in ("add", "gep", "or", "xor", "sub", "shl", "lshr")
     if is_zero_neutral and operands[1:] == (Const(0, operands[-1].type),):
         return operands[0] if isinstance(operands[0], Ref) else None
+    if (second := _offset(op)) and (inner := emit.source(operands[0])) and (first := _offset(inner)):
+        return emit("add", inner.operands[0], first + second)
     return _without_nots(op, emit) if can_compare else None
+
+
+def _offset(op: Op) -> int | None:
+    """Give the constant that an op adds to a routed word, if that is what it does. Flipping the sign bit adds 2**31."""
+    if op.type != I32 or len(op.operands) != 2 or not isinstance(op.operands[0], Ref):
+        return None
+    constant = op.operands[1]
+    if not isinstance(constant, Const):
+        return None
+    if op.opcode == "add" or (op.opcode == "xor" and constant.signed == SIGNED_WORD.least):
+        return constant.value
+    return -constant.value if op.opcode == "sub" else None
 
 
 def _negated(emit: Builder, value: Operand) -> Operand | None:

@@ -11,6 +11,7 @@ from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref, const
 from mapper.ir.ranges import largest
 from mapper.ir.rewrite import Builder, Rule, folded
 from mapper.ir.types import I1, bits, is_integer
+from mapper.loops.cleanup.signs import equal_extensions, idle_extension, masked_sign, without_sign
 
 IDENTITIES = {"add": 0, "or": 0, "xor": 0, "and": -1, "mul": 1}  # of the ops that may be regrouped
 _RIGHT_IDENTITIES = IDENTITIES | {"gep": 0, "shl": 0, "lshr": 0, "ashr": 0, "div": 1, "udiv": 1}
@@ -136,7 +137,10 @@ def _with_same_low_bits(emit: Builder, value: Operand, mask: int) -> Operand:
     made = emit.source(value, "add", "sub", "mul", "xor", "or")
     if made is None:
         return value
-    operands = tuple(_with_same_low_bits(emit, x, mask) if emit.source(x, "and") else x for x in made.operands)
+    operands = tuple(
+        _with_same_low_bits(emit, x, mask) if emit.source(x, "and") else without_sign(emit, x, mask)
+        for x in made.operands
+    )
     return value if operands == made.operands else emit(made.opcode, *operands)
 
 
@@ -233,6 +237,7 @@ _RULES_WITH_CONSTANT: tuple[Callable[[Op, Operand, Const, Builder], Operand | No
     _subtraction,
     _two_constants,
     _idle_mask,
+    masked_sign,
     _inner_mask,
     _flipped_truth,
     _power_of_two,
@@ -240,8 +245,9 @@ _RULES_WITH_CONSTANT: tuple[Callable[[Op, Operand, Const, Builder], Operand | No
 _RULES: dict[str, tuple[Rule, ...]] = {
     "sel": (_decided_select, _negated_select, _select_of_bits, _conditional_update),
     "not": (_double_negation, _negated_comparison),
-    "icmp_eq": (_compared_truth,),
-    "icmp_ne": (_compared_truth,),
+    "add": (idle_extension,),
+    "icmp_eq": (_compared_truth, equal_extensions),
+    "icmp_ne": (_compared_truth, equal_extensions),
     "zext": (_extended_truncation,),
     "cast_trunc": (_truncated_extension,),
 }

@@ -132,6 +132,8 @@ def _shift_signed(emit: Builder, a: Operand, amount: Operand) -> Operand:
     """Shift right with the sign. With its sign bit flipped, the value is unsigned and 2**31 too large."""
     if largest(emit, a) < SIGN:
         return emit("lshr", a, amount)
+    if amount == Const(31, I32):
+        return emit("sub", 0, emit("lshr", a, amount))
     return emit("sub", emit("lshr", emit("xor", a, SIGN), amount), emit("lshr", SIGN, amount))
 
 
