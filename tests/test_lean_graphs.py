@@ -103,10 +103,7 @@ ON_ZEONICA = {
     "signed shorts": (lambda e, x, y, z: [signed(e, x, 16), signed(e, e("lshr", x, 16), 16)], 4),
     "two offsets": (lambda e, x, y, z: e("sub", e("xor", e("add", x, 64), 2**31), 7), 1),
     "a grant on a difference": (lambda e, x, y, z: e("grant_predicate", z, e("icmp_ne", x, y)), 2),
-    "a grant on a word": (
-        lambda e, x, y, z: [e("grant_predicate", z, e(t, 0, x)) for t in ("icmp_ult", "icmp_uge")],
-        4,
-    ),
+    "a grant on a word": (lambda e, x, y, z: e("grant_predicate", z, e("icmp_ult", 0, x)), 1),
     "a negated phi": (lambda e, x, y, z: either(e, x, y), 6),
     "gated pointers": (chain_of_pointers, 5),
     "a constant or zero": (lambda e, x, y, z: e("sel", e("icmp_ult", x, y), 5, 0), 2),

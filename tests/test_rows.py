@@ -26,6 +26,7 @@ LOOPS = {
     "in place": ("char", f"{ROWS} b[r * n + i] += r;", "jam(L1, 2); unroll(L2, 8)"),
     "a recurrence": ("char", "for (int i = 0; i < n; i++) b[k + i + 2] = b[k + i] + 1;", "unroll(L1, 4)"),
     "gaps": ("char", "for (int i = 0; i < n; i++) b[k + 3 * i] = a[k + 4 * i] + a[k - 5 * i];", "unroll(L1, 4)"),
+    "rows that grow together": ("char", "for (int i = 0; i < n; i++) s += a[k + i] * a[k + i + 5];", "unroll(L1, 3)"),
     "conditions": ("char", "for (int i = 0; i < n; i++) if (a[k + i] & 1) b[k + i] = a[k + i + 1];", "unroll(L1, 4)"),
     "a known length": ("char", "for (int i = 0; i < 13; i++) b[n + i] = a[k + i];", "unroll(L1, 8)"),
     "whole words": ("char", "for (int i = 0; i < 12; i++) b[n + i] = a[k + i];", "full_unroll(L1)"),

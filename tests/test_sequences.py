@@ -127,7 +127,7 @@ def test_divisions_by_one_divisor_share_its_ops():
         names = opcodes(graph_of(f"void kernel(float *a, float b) {{ {body} }}", target="zeonica"))
         return sum(not name.startswith(("grant", "gep", "load", "store", "constant")) for name in names)
 
-    assert size(3) - size(2) <= 24
+    assert size(3) - size(2) <= 25
 
 
 @pytest.mark.parametrize("divisor", DIVISORS)

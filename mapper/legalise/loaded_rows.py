@@ -15,7 +15,7 @@ A row whose further copies lie at lower addresses is the mirror image, and is re
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mapper.analysis.thresholds import Threshold, implies, threshold
@@ -50,16 +50,12 @@ class Row:
         """The position of the byte from which the row is read. The source always touches it."""
         return self.end - 1 if self.is_downward else self.start
 
-    def take(self, loads: Sequence[Access]) -> list[Access]:
-        """Add the loads that leave no room for a word between them and the row. Give the others."""
-        others = []
+    def take(self, loads: Iterable[Access]) -> None:
+        """Add those of the loads that leave no room for a word between them and the row."""
         for load in sorted(loads, key=lambda each: abs(each.start - self.lead.start)):
             if max(load.start - self.end, self.start - load.end) < WORD_BYTES:
                 self.loads.append(load)
                 self.start, self.end = min(self.start, load.start), max(self.end, load.end)
-            else:
-                others.append(load)
-        return others
 
 
 def row_of(lead: Access, later: Sequence[Access], ops: Mapping[int, Op], is_ready: Callable[[Ref], bool]) -> Row:
@@ -73,14 +69,14 @@ def row_of(lead: Access, later: Sequence[Access], ops: Mapping[int, Op], is_read
             case [Ref() as condition] if (test := threshold(ops.get(condition.id))) and is_ready(condition):
                 by_condition[test, condition].append(load)
     row = Row(lead, [lead], lead.start, lead.end)
-    waiting = row.take(certain)
+    row.take(certain)
     row.least_length = row.end - row.start
     tests = sorted(by_condition, key=lambda each: each[0].least)
     for test, condition in (each for each in tests if each[0].value == tests[0][0].value):
-        loads, length = [*waiting, *by_condition[test, condition]], row.end - row.start
+        loads, length = by_condition[test, condition], row.end - row.start
         if not row.extensions:
-            row.is_downward = all(load.end <= row.end for load in by_condition[test, condition])
-        waiting = row.take([x for x in loads if (x.end <= row.end if row.is_downward else x.start >= row.start)])
+            row.is_downward = all(load.end <= row.end for load in loads)
+        row.take(x for x in loads if (x.end <= row.end if row.is_downward else x.start >= row.start))
         if row.end - row.start > length:
             row.extensions.append(_Extension(condition, test, row.end - row.start))
     return row
