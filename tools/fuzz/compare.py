@@ -120,7 +120,7 @@ def status_of(result):
 def transforms_of(recipes):
     """Without their lines and factors."""
     steps = {step for recipe in recipes for step in recipe.split(", ")}
-    return {re.sub(r"^line \d+ | (by|of) \d+", "", step) for step in steps}
+    return {re.sub(r"^line \d+ (in \d+ )?| (by|of) \d+", "", step) for step in steps}
 
 
 def _are_arguments(assumptions):

@@ -14,13 +14,15 @@ from mapper.loops.schedule import Label
 from mapper.optimiser.first_variant import first_variant
 from mapper.optimiser.graphs import made_from
 from mapper.optimiser.request import Request
-from mapper.optimiser.tiling.primitives import tiled, unrolled_ops
+from mapper.optimiser.tiling.primitives import tiled, timed, unrolled_ops
+from mapper.optimiser.tiling.profile import Profile
 from mapper.optimiser.tiling.space import TilingSpace
 from mapper.optimiser.variants import variants_of
 
 _SCHEDULED = 0.3  # the share of the cases that also try a schedule which a user might give
 _MOST_OPS = 140  # of a tiling, before what its copies share is taken out
 _ASKED = 0.2  # the share of the tilings that start from a user's factors
+_PAUSED = 0.3  # the share of the outer loops that pause
 _LEAST_OPS = 60  # that a tiling may always add
 _INNER, _OUTER = (2, 3, 4, 4, 4, 5, 6, 7, 8, 8, 12, 16), (1, 1, 2, 2, 3, 4)  # the factors of a wide tiling
 _MOST_WIDE_OPS = 170  # beyond these, its factors are halved
@@ -48,10 +50,10 @@ def forced_plans(code, context, generator, tilings, cuts, is_wide=False):
 
 def _scheduled(variant, generator):
     """Try any primitives with any arguments, in any order, and keep those that are not refused."""
-    for _ in range(30):
-        labels = [loop.label for loop in loops_of(variant.nest.body)] or [1]
-        kind = generator.choice(list(kinds().values()))
-        numbers = {"skew": (0, 0, 1, 2), "after": (1, 1, 2), "lead": (1, 1, 2)}
+    drawn = generator.choices(list(kinds().values()), k=40)
+    for kind in sorted(drawn, key=lambda each: each.is_final):
+        labels = [loop.label for loop in loops_of(variant.nest.body) if not loop.is_idle] or [1]
+        numbers = {"skew": (0, 0, 1, 2), "after": (1, 1, 2), "lead": (1, 1, 2), "iterations": (1, 2)}
         choices = (labels if each.type == Label else numbers.get(each.name, (2, 2, 3, 4)) for each in fields(kind))
         primitive = kind(*map(generator.choice, choices))
         if len(variant.nest.by_id) + primitive.added_ops(variant.nest) <= _MOST_OPS:
@@ -75,11 +77,14 @@ def _tiled(variant, context, generator, boldness=1, is_wide=False):
     ):
         factors = {line: (factor + 1) // 2 for line, factor in factors.items()}
         space = TilingSpace(variant.nest, Request(factors=factors))
-    variant = tiled(variant, space, _tiling(space, generator, boldness), chain)
+    tiling = _tiling(space, generator, boldness)
+    variant = tiled(variant, space, tiling, chain)
     if generator.random() < 0.7:
         slides = [Slide(label, lead) for label in innermost_labels(variant.nest) for lead in (4, 3, 2, 1)]
         variant = variant.where_legal(Slide, slides[generator.choice([0, 0, 2, 3]) :])
-    return made_from(variant, context).candidate
+    pauses = tuple((label, generator.choice([1, 1, 2, 3])) for label in tiling if generator.random() < _PAUSED)
+    outer_pauses = tuple(pause for pause in pauses if space.inside[pause[0]])
+    return made_from(timed(variant, Profile(space, context), tiling, outer_pauses), context).candidate
 
 
 def _tiling(space, generator, boldness):

@@ -25,11 +25,12 @@ _CUT, _OVERLAPPING = 0.3, 0.2  # shares of the cases
 
 class NestCase(SourceCase):
     format = "c"
+    generator_type = NestGenerator
 
     def __init__(self, seed):
         super().__init__(seed)
         pick, chance = self.random.choice, self.random.random
-        self.marked = NestGenerator(self.random).kernel()
+        self.marked = self.generator_type(self.random).kernel()
         self.text, self.is_overlapping, split = as_given(self.marked), chance() < _OVERLAPPING, chance() < 0.6
         columns, rows, depth = pick(
             [(2, 2, 24), (3, 3, 10), (4, 4, 6), (4, 4, 20)] if split else [(4, 4, 32), (6, 6, 20)]

@@ -12,7 +12,7 @@ ARRAYS = ("a", "b", "c", "p", "q", "f", "g", "h")  # `h` holds indices; `p`, `q`
 FLOATS = ("f", "g")
 FACTOR = 0xAAAAAAAB  # `x` times this is 0 to 3
 
-_HEAD = f"""int kernel(int n, int m, int w, unsigned x, unsigned a[][{ROW}], unsigned b[][{ROW}], unsigned c[][{ROW}],
+HEAD = f"""int kernel(int n, int m, int w, unsigned x, unsigned a[][{ROW}], unsigned b[][{ROW}], unsigned c[][{ROW}],
            unsigned *p, unsigned *q, float f[][{ROW}], float *g, const int *h) {{
 unsigned s = 1, t = x; float u = 0.5f;
 """
@@ -55,7 +55,7 @@ class NestGenerator:
         if self.chance(0.2) and 3 not in depths:
             carried = self.pick("", "", "s = s * 3 + z;\n", "{ unsigned v = s; s = t; t = v; }\n")
             body = f"for (int z = 0; z < {self.pick(2, 3, '(n & 3)', 'm - 4')}; z++) {{\n{body}{carried}}}\n"
-        return f"{_HEAD}{body}{'«g[0]» = u;' * ('u =' in body)}\nreturn {self.pick('s', 's ^ t', 's ^ t', 0)};\n}}\n"
+        return f"{HEAD}{body}{'«g[0]» = u;' * ('u =' in body)}\nreturn {self.pick('s', 's ^ t', 's ^ t', 0)};\n}}\n"
 
     def chance(self, probability):
         return self.random.random() < probability
