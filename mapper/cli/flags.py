@@ -24,7 +24,9 @@ Schedule = Annotated[
     Option(metavar="TEXT", help="Apply these scheduling primitives, such as 'interchange(L1, L2); unroll(L1, 4)'."),
 ]
 Split = Annotated[bool, Option("--split", help="Let the kernel become several configurations.")]
-FastMath = Annotated[bool, Option("--fast-math", help="Let sums and products of floats be reassociated.")]
+FastMath = Annotated[
+    bool, Option("--fast-math", help="Regroup sums and products of floats, and make polynomials of expf and its like.")
+]
 Typical = Annotated[
     list[str] | None, Option(metavar="N=VALUE", help="A usual value of argument N, which stays unbound.")
 ]

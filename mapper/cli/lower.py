@@ -33,6 +33,7 @@ def lower_command(
     target: flags.Target = flags.DEFAULT_TARGET,
     arch: flags.Arch = "4x4",
     unroll: flags.Unroll = None,
+    fast_math: flags.FastMath = False,
     typical: flags.Typical = None,
     profile: flags.Profile = None,
     may_alias: flags.MayAlias = False,
@@ -55,7 +56,6 @@ def lower_command(
     unroll-away, jam, unroll and slide. Then come pointers, coalesce, repeat, regroup, flatten, expand, shorten, fuse,
     immediates, clone and order.
     """
-    from mapper.dfg.graph.finish import TargetContext
     from mapper.ir.cfg import Function
     from mapper.ir.rewrite import relaxing
     from mapper.machine.build import build_array
@@ -64,9 +64,8 @@ def lower_command(
     from mapper.result.options import parse_options
     from mapper.result.unmapped import with_kernel, without_graph
     from mapper.run.profiling import profiled
-    from mapper.stages.lowering import request_of
+    from mapper.stages.lowering import context_of, request_of
     from mapper.stages.reading import Compiler, open_sources, read, within
-    from mapper.targets import TARGETS
 
     options = parse_options(
         {
@@ -75,11 +74,12 @@ def lower_command(
             "schedule": schedule,
             "function": function,
             "loop": loop,
+            "fast_math": fast_math,
             "typical": flags.numbered("--typical", typical),
         }
     )
     name, spec = load_architecture(preset_or_file(arch))
-    context = TargetContext(TARGETS[options.target], build_array(name, spec))
+    context = context_of(build_array(name, spec), options)
     with open_sources(files, format) as sources, reading(sources[0].name, sources[0].text):
         kernel = read(sources[0], Compiler(include or (), define or (), cflags), options, spec, sources[1:])
     with within(kernel, sources):

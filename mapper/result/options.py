@@ -48,7 +48,9 @@ class Options(BaseModel):
     )
     split: bool = Field(False, description="Let the kernel become several configurations.")
     loop: int | None = Field(None, ge=1, description="Map only the loop that begins on this line.")
-    fast_math: bool = Field(False, description="Let sums and products of floats be regrouped.")
+    fast_math: bool = Field(
+        False, description="Let sums and products of floats be regrouped, and functions without a unit be polynomials."
+    )
     typical: dict[int, int] = Field({}, description="Usual values of arguments, by position, which stay unbound.")
     profile: GivenArguments | None = Field(
         None, description="Arguments to run the source on, as for a run. Its loops' lengths then steer the optimiser."

@@ -9,6 +9,7 @@ from mapper.ir.cfg import Function
 from mapper.ir.meaning import Memory
 from mapper.ir.opcodes import LIBRARY
 from mapper.ir.types import BYTE_POINTER, F32, F64, I32, I64, Type, is_float, to_float, wrap
+from mapper.legalise.polynomials import POLYNOMIALS
 from mapper.result.result import Result
 from mapper.sim.layout import ArgumentLayout, number_of
 from mapper.sim.native import SECONDS, run_native, undefined_bits
@@ -23,6 +24,8 @@ STANDARDS = {"native": "a native run of the source", "reference": "mapper's own 
 # The second allows for a sum that cancels.
 TOLERANCES = {F32: (1e-4, 1e-6), F64: (1e-11, 1e-14)}
 _LIBM = frozenset(LIBRARY) - {"sqrt"}  # the functions that libraries round differently; sqrt is exact everywhere
+# A polynomial's sine or cosine is off by a share of 1, even near a zero. Its exponential is 0 below 2e-38.
+_LEAST_SCALES = {"sin": 1.0, "cos": 1.0, "exp": 2e-32}
 _PARTS_SHOWN = 4
 
 
@@ -143,10 +146,17 @@ def _suspects(result: Result) -> Iterator[str]:
             f"the source promises independent iterations on line {', '.join(map(str, lines))}, and that is not tested; "
             "see whether these arguments keep the promise"
         )
+    if polynomials := _polynomials_in(result):
+        yield (
+            f"--fast-math has made a polynomial of {', '.join(polynomials)}; its error may have changed a comparison "
+            "or a conversion to an integer, or an argument may lie outside its range"
+        )
 
 
 def _compared(result: Result, expected: Expectation, got: Ending) -> Comparison:
     regrouped = "--fast-math lets sums and products be regrouped" if result.options.fast_math else ""
+    if polynomials := _polynomials_in(result):
+        regrouped += f", and has made a polynomial of {', '.join(polynomials)}"
     reference = _Differences(result, expected, expected.reference, got, regrouped)
     if expected.failure:
         return Comparison("native", (expected.failure, *reference.lines), ())
@@ -162,6 +172,20 @@ def _compared(result: Result, expected: Expectation, got: Ending) -> Comparison:
     if matches_by_tolerance and reference.lines:  # the library excuses no difference from mapper's own ops
         return Comparison("reference", reference.lines, ("it is within the tolerance of a native run",))
     return Comparison("native", native.lines, (*expected.notes, *native.notes))
+
+
+def _polynomials_in(result: Result) -> list[str]:
+    """List the functions that the source calls, and for which --fast-math has put polynomials into the program."""
+    if not result.options.fast_math:
+        return []
+    kept = {op.opcode for part in result.configurations for op in part.graph.ops}
+    return sorted(({op.opcode for op in result.source.ops} & POLYNOMIALS.keys()) - kept)
+
+
+def scale_of(result: Result, expected: Expectation) -> float:
+    """Give the size of which any float may be off by a small share. It is mostly the largest float in memory."""
+    scales = (_LEAST_SCALES.get(opcode, 0.0) for opcode in _polynomials_in(result))
+    return max([expected.largest_float(_counts_bytes(result)), *scales])
 
 
 def _counts_bytes(result: Result) -> bool:
@@ -182,7 +206,7 @@ class _Differences:
         self.expected, self.want, self.got, self.excuse = expected, want, got, excuse
         self.excused: list[tuple[float, Type]] = []
         self.counts_bytes = _counts_bytes(result)
-        self.largest = expected.largest_float(self.counts_bytes) if excuse else 0.0
+        self.largest = scale_of(result, expected) if excuse else 0.0
         self.lines = (*self._value(result_type(result)), *self._words(TARGETS[result.options.target].word or I64))
 
     @property

@@ -8,8 +8,11 @@ from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.rewrite import relaxing
-from mapper.ir.types import is_pointer
+from mapper.ir.types import F32, is_pointer
+from mapper.legalise.polynomials import ERRORS, POLYNOMIALS, with_polynomials
+from mapper.legalise.units import in_single_precision
 from mapper.machine.array import Array
+from mapper.machine.target import Target
 from mapper.optimiser.lower import as_given, lowered
 from mapper.optimiser.lowered import Lowered
 from mapper.optimiser.request import Request
@@ -24,16 +27,44 @@ from mapper.targets import TARGETS
 def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, is_exhaustive: bool = False) -> Lowered:
     """Turn a kernel into the candidate graphs of each configuration. The optimiser gets at most half of the time."""
     array = usable(array, options)
-    context = TargetContext(TARGETS[options.target], array.within(array.tiles.keys() - options.unpinned.free))
+    context = context_of(array.within(array.tiles.keys() - options.unpinned.free), options)
     code = _with_assumptions(_with_arguments(code, options), options, context)
     optimises = isinstance(code, Function) and options.opt_level > 0
     notes = tuple(_notes(options, code, optimises))
     if isinstance(code, Graph) and (code.bare or options.keep_graph):
         candidate, warnings = as_given(code, context)
         return Lowered(((candidate,),), (*warnings, *notes))
+    notes += tuple(_notes_on_polynomials(code, context, options))
     request = request_of(options, is_exhaustive) if optimises else None
     found = lowered(code, context, request, clock.deadline - options.time_limit / 2)
     return replace(found, notes=(*notes, *found.notes), requirements=requirements_of(code, context))
+
+
+def context_of(array: Array, options: Options) -> TargetContext:
+    """Give the target and the array. With --fast-math, the target first expands the functions that have no unit."""
+    target = TARGETS[options.target]
+    if not options.fast_math:
+        return TargetContext(target, array)
+    missing = _without_units(target, array)
+    return TargetContext(replace(target, expand=lambda graph: target.expand(with_polynomials(graph, missing))), array)
+
+
+def _without_units(target: Target, array: Array) -> list[str]:
+    """List the functions that could be polynomials, and that the target or the array cannot compute itself."""
+    return [opcode for opcode in POLYNOMIALS if opcode not in target.opcodes or not array.offers(opcode)]
+
+
+def _notes_on_polynomials(code: Function | Graph, context: TargetContext, options: Options) -> Iterator[str]:
+    """State the error of each function that becomes a polynomial, or else say that it could become one."""
+    missing = _without_units(context.target, context.array)
+    if not any(op.opcode in missing for op in code.ops):
+        return
+    on_floats = {op.opcode for op in in_single_precision(code).without_dead_ops().ops if op.type == F32}
+    for opcode in (each for each in missing if each in on_floats):
+        if options.fast_math:
+            yield f"With --fast-math, {opcode}f is a polynomial. It is off by at most {ERRORS[opcode]}."
+        else:
+            yield f"The array has no unit for {opcode}f. With --fast-math, it becomes a polynomial."
 
 
 def request_of(options: Options, is_exhaustive: bool) -> Request:
