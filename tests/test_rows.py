@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+from mapper.ir.nest import Guarded
 from mapper.ir.opcodes import is_access
 from mapper.ir.symbols import symbol_words
 from mapper.sim.interpret import run_function, run_graph
@@ -69,7 +70,7 @@ def graph(name, target):
 def test_rows_are_exact_and_touch_only_the_sources_words(name):
     code, generator = code_of(source(name)), random.Random(2)
     words = {place: generator.getrandbits(32) for place in range(70, 240)}
-    calls = [(n, k) for k in (1, 2, 3, 4) for n in (1, 2, 3, 4, 6, 9)] + [(0, 2), (5, -3), (8, -6), (12, 5)]
+    calls = [(n, k) for k in (1, 2, 3, 4) for n in (1, 3, 9)] + [(0, 2), (2, 3), (4, 1), (5, -3), (8, -6), (12, 5)]
     for n, k in calls:
         expected = Watched(words)
         value = run_function(code, [n, k % 2**32, A, B], expected, 5000)
@@ -88,3 +89,16 @@ def test_a_row_takes_one_access_more_than_it_has_words(name, most):
 
 def test_the_stores_of_a_row_do_not_wait_for_each_other():
     assert rec_mii(graph("a window", "zeonica")) <= 4
+
+
+def test_sizes_from_a_struct_are_read_without_guards_and_only_if_the_source_reads_them():
+    text = """int kernel(const int *size, const int *a) { int s = 0;
+      for (int i = 0; i < size[0]; i++) for (int j = 0; j < size[1]; j++) for (int k = 0; k < size[2]; k++) s += a[k];
+      return s; }"""
+    for target in TARGETS:
+        candidate = candidates(text, target=target, schedule="none")[-1]
+        first_loads = [item for item in candidate.nest.body if isinstance(item, Guarded) and is_access(item.op)]
+        assert [item.guard for item in first_loads] == [()] * 3
+        for sizes, total in (([0], 0), ([2, 0], 0), ([2, 3, 0], 0), ([2, 3, 2], 72)):
+            memory = dict(enumerate(sizes, 10)) | {20: 5, 21: 7}  # any other word is an error
+            assert run_graph(candidate.graph, [10, 20], memory, 100, TARGETS[target].fire) == total

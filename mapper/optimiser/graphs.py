@@ -15,7 +15,7 @@ from mapper.ir.nest import Nest, loops_of
 from mapper.ir.opcodes import is_access
 from mapper.ir.verifier import verified
 from mapper.legalise.coalesce import coalesce
-from mapper.legalise.repeat import repeat_loads
+from mapper.legalise.repeat import repeat_first_loads, repeat_loads
 from mapper.loops.cleanup.pointers import share_pointers
 from mapper.loops.cleanup.single_trips import without_single_trips
 from mapper.loops.independence import keeping_independence
@@ -38,6 +38,7 @@ def made_from(variant: Variant, context: TargetContext, is_loaded: bool = False)
     if any(op.size for op in variant.nest.by_id.values()):
         variant = variant.then("coalesce", _in_whole_words).cleaned_up()
         variant = variant.then("pointers", share_pointers).then("repeat", repeat_loads)
+    variant = variant.then("repeat", repeat_first_loads)
     grouping = variant.grouping
     variant = variant.then("regroup", lambda nest: reassociate(nest, grouping))
     graphs = {name: verified(name, graph) for name, graph in _graph_steps(variant.nest, context)}
