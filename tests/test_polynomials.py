@@ -16,7 +16,6 @@ INF, NAN = math.inf, math.nan
 SPECIAL = {
     "exp": {
         0.0: 1,
-        -0.0: 1,
         INF: INF,
         -INF: 0,
         -87.01: 0,

@@ -27,6 +27,9 @@ Split = Annotated[bool, Option("--split", help="Let the kernel become several co
 FastMath = Annotated[
     bool, Option("--fast-math", help="Regroup sums and products of floats, and make polynomials of expf and its like.")
 ]
+SinglePrecision = Annotated[
+    bool, Option("--single-precision", help="Make every double of the source a float, in memory too.")
+]
 Typical = Annotated[
     list[str] | None, Option(metavar="N=VALUE", help="A usual value of argument N, which stays unbound.")
 ]

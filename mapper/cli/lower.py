@@ -34,6 +34,7 @@ def lower_command(
     arch: flags.Arch = "4x4",
     unroll: flags.Unroll = None,
     fast_math: flags.FastMath = False,
+    single_precision: flags.SinglePrecision = False,
     typical: flags.Typical = None,
     profile: flags.Profile = None,
     may_alias: flags.MayAlias = False,
@@ -75,6 +76,7 @@ def lower_command(
             "function": function,
             "loop": loop,
             "fast_math": fast_math,
+            "single_precision": single_precision,
             "typical": flags.numbered("--typical", typical),
         }
     )

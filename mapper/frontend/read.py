@@ -47,10 +47,12 @@ def read_kernel(
     keep_graph: bool = False,
     custom_ops: Collection[str] = (),
     others: Sequence[Source] = (),
+    single_precision: bool = False,
 ) -> Kernel:
     """Read a kernel. Its own tables and arrays are laid out from the word `memory_base` on.
 
-    `others` are further files that are linked with it.
+    `others` are further files that are linked with it. With `single_precision`, C and standard MLIR have floats for
+    their doubles.
     """
     for other in others:
         if not any({source.format, other.format} <= kind for kind in (COMPILED, _LLVM)):
@@ -65,12 +67,12 @@ def read_kernel(
     if source.format == "mlir":
         from mapper.frontend.mlir import read_mlir
 
-        return read_mlir(source.text, function, memory_base, keep_graph)
+        return read_mlir(source.text, function, memory_base, keep_graph, single_precision)
     from mapper.frontend.c.read import read_c
     from mapper.frontend.llvm.read import read_llvm
     from mapper.frontend.llvm.selection import Request
 
     request, sources = Request(function, loop), [source, *others]
     if source.format in COMPILED:
-        return read_c(sources, request, memory_base, include, define, flags)
+        return read_c(sources, request, memory_base, include, define, flags, single_precision)
     return read_llvm(sources, request, memory_base)

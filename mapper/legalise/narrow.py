@@ -21,7 +21,9 @@ def narrow(code: Code) -> Code:
     for op in code.by_id.values():
         if any(x.type == F64 for x in (op, *op.operands)):
             cause = f"the target has 32-bit words only, and this {op.opcode} needs a double"
-            raise InputError(f"{cause}; use float, and write constants as 1.0f", line=op.line)
+            raise InputError(
+                f"{cause}; give --single-precision, or use float and write constants as 1.0f", line=op.line
+            )
     code = in_words(code)
     originals = code.by_id
     return code.rewritten(lambda op, emit: _Narrower(originals[op.id], emit).narrowed(op))

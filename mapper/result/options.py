@@ -51,6 +51,7 @@ class Options(BaseModel):
     fast_math: bool = Field(
         False, description="Let sums and products of floats be regrouped, and functions without a unit be polynomials."
     )
+    single_precision: bool = Field(False, description="Make every double of the source a float, in memory too.")
     typical: dict[int, int] = Field({}, description="Usual values of arguments, by position, which stay unbound.")
     profile: GivenArguments | None = Field(
         None, description="Arguments to run the source on, as for a run. Its loops' lengths then steer the optimiser."

@@ -133,6 +133,9 @@ def result_type(result: Result) -> Type:
 def compare(result: Result, expected: Expectation, got: Ending) -> Comparison:
     """Compare a program's ending with the native run's, or with the reference run's if there was no native run."""
     comparison = _compared(result, expected, got)
+    if result.options.single_precision:
+        note = "as --single-precision asks, the source was run with floats for its doubles too"
+        comparison = replace(comparison, notes=(*comparison.notes, note))
     if comparison.differences:
         return replace(comparison, notes=(*comparison.notes, *_suspects(result)))
     return comparison

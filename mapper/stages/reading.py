@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
 
 from mapper.frontend.kernel import Kernel
 from mapper.frontend.read import COMPILED, SUFFIXES, Format, Source, format_of, read_kernel
+from mapper.ir.types import F64
 from mapper.machine.spec import Architecture
 from mapper.result.options import Options
 from mapper.support import limits
@@ -41,7 +42,7 @@ def read(
 
     `others` are further files that are linked with it.
     """
-    return read_kernel(
+    kernel = read_kernel(
         source,
         options.function,
         options.memory_base,
@@ -52,7 +53,16 @@ def read(
         keep_graph=options.keep_graph,
         custom_ops=spec.custom_ops,
         others=others,
+        single_precision=options.single_precision,
     )
+    if not options.single_precision:
+        return kernel
+    if double := next((op for op in kernel.code.ops if any(x.type == F64 for x in (op, *op.operands))), None):
+        cause = "this format has fixed the size of its doubles, so --single-precision cannot make them floats"
+        with within(kernel, [source, *others]):
+            raise InputError(f"{cause}; give the C, the C++ or standard MLIR", line=double.line)
+    note = "With --single-precision, any double of the source is a float, and takes 4 bytes in memory."
+    return replace(kernel, notes=(*kernel.notes, note))
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from mapper.frontend.c import single_precision
 from mapper.frontend.child import run_tool
 from mapper.frontend.llvm.choice import OTHER_MAIN
 from mapper.support.errors import InputError
@@ -24,7 +25,7 @@ _FLAGS = (
 )
 # A 32-bit target keeps indices in one word. These flags give it `__int128`, a `long double` of 16 bytes and 64-bit
 # fields at multiples of 8, so that a struct lies as it does on wasm32 and, pointers and `long` aside, on x86-64.
-_NARROW_FLAGS = ("-malign-double", "-mlong-double-128", "-fforce-enable-int128")
+_NARROW_FLAGS, _ALIGNED_FIELDS = ("-mlong-double-128", "-fforce-enable-int128"), "-malign-double"
 _HEADERS = (
     "include",
     *(f"libc/include/{n}" for n in ("x86-linux-musl", "generic-musl", "x86-linux-any", "any-linux-any")),
@@ -57,6 +58,7 @@ class Clang:
     language: str
     flags: Sequence[str]
     target: str = NARROW
+    is_single_precision: bool = False  # whether a `double` is a `float`
 
     def compile(self) -> tuple[str, str]:
         """Give the LLVM IR, and the warnings."""
@@ -106,6 +108,8 @@ class Clang:
         folders: list[Path] = []
         if self.target == NARROW:
             command += _NARROW_FLAGS
+            # A double of 4 bytes cannot lie at multiples of 8, and clang aligns 64-bit integers as it does doubles.
+            command += single_precision.FLAGS if self.is_single_precision else [_ALIGNED_FIELDS]
         if self.language == "c++":
             command += ["-fignore-exceptions", "-fno-threadsafe-statics", *(f"-D_LIBCPP_{x}" for x in _LIBCXX.split())]
             folders += [home / "lib/libcxx/include", home / "lib/libcxxabi/include"]

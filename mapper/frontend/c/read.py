@@ -10,6 +10,7 @@ from mapper.frontend.c.compiler import WIDE, warnings_in
 from mapper.frontend.c.flags import Flag, command_word, parse_flags
 from mapper.frontend.c.lengths import declared_lengths
 from mapper.frontend.c.pragmas import Pragma, pragmas_in
+from mapper.frontend.c.single_precision import with_float_functions
 from mapper.frontend.c.texts import with_texts
 from mapper.frontend.c.unit import Unit
 from mapper.frontend.kernel import Kernel, Source
@@ -28,18 +29,20 @@ def read_c(
     include: Sequence[Path],
     define: Sequence[str],
     flags: str | Sequence[str],
+    single_precision: bool,
 ) -> Kernel:
     passed, ignored = parse_flags(flags)
     passed = [*(Flag("-I", str(path)) for path in include), *(Flag("-D", name) for name in define if name), *passed]
     units = {}
     for source in sources:
         with reading(source.name):
-            unit = Unit(source, list(map(command_word, passed)), is_alone=len(sources) == 1)
+            unit = Unit(source, list(map(command_word, passed)), len(sources) == 1, single_precision)
         units[unit.file] = unit
     marked = {Spot(file, x.loop) for file, unit in units.items() for x in _pragmas(unit) if x.chooses_loop and x.loop}
     directives = list(dict.fromkeys(each for unit in units.values() for each in unit.directives))
     with _quoting(units):
         ir = linked({file: unit.ir for file, unit in units.items()})
+        ir = with_float_functions(ir) if single_precision else ir
         selection = select(ir, replace(request, files=tuple(units), marked=sorted(marked)))
         home = selection.routine.file or next(iter(units))  # a header, if that defines the kernel
         lines, routine = (line for unit in units.values() for line in unit.lines), selection.routine

@@ -28,8 +28,13 @@ class Unit:
     So where there are several units, headers are renamed to be relative to the same place as the units' own names.
     """
 
-    def __init__(self, source: Source, flags: Sequence[str], is_alone: bool) -> None:
-        self.source, self.clang, self.file = source, _clang(source, flags), os.path.normpath(source.name)
+    def __init__(self, source: Source, flags: Sequence[str], is_alone: bool, single_precision: bool) -> None:
+        self.source, self.file = source, os.path.normpath(source.name)
+        self.clang = replace(_clang(source, flags), is_single_precision=single_precision)
+        if single_precision and self.clang.target == WIDE:
+            raise InputError(
+                "it was preprocessed for a 64-bit machine, whose doubles cannot be made floats; give the C"
+            )
         self._prefix = Path() if is_alone or source.format == "i" else Path(source.name).parent
         self._as_compiled: dict[str, str] = {}  # by its new name, the name that the compiler gave a file
         try:

@@ -1,6 +1,7 @@
 """Read a kernel from MLIR text: a function, one of its tasks, or the graph of its `neura.kernel`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from xdsl.dialects.func import FuncOp
@@ -23,14 +24,16 @@ from mapper.ir.cfg import Function
 from mapper.ir.declared import Interface, Pointer, scalar
 from mapper.ir.graph import Graph
 from mapper.ir.ops import Arg, Operand, Signature
-from mapper.ir.types import BYTE_POINTER, VOID, WORD_BYTES
+from mapper.ir.types import BYTE_POINTER, F32, VOID, WORD_BYTES
 from mapper.support.errors import InputError
 
 _HANDLERS = scalars.HANDLERS | memrefs.HANDLERS | structured.HANDLERS | tasks.HANDLERS
 _IMMEDIATE = frozenset({"arith.constant", "neura.constant", "memref.get_global", "memref.cast", "taskflow.channel"})
 
 
-def read_mlir(text: str, wanted: str | None, memory_base: int, keep_graph: bool = False) -> Kernel:
+def read_mlir(
+    text: str, wanted: str | None, memory_base: int, keep_graph: bool = False, single_precision: bool = False
+) -> Kernel:
     module = parse_mlir(text, wanted)
     function, task = _chosen(module)
     module.refuse_twin(module.functions[function.sym_name.data])
@@ -38,7 +41,9 @@ def read_mlir(text: str, wanted: str | None, memory_base: int, keep_graph: bool 
     was_fused = fused.take_apart(module, module.root)
     kept = _kept_kernel(module, task or function) if keep_graph else None
     with module.at(kept or task or function):
-        entry = _Entry(module, function, kept or task, text_of(task, "task_name") if task else "", memory_base)
+        types = Types.within(module.root, module.resources)
+        types = replace(types, double=F32) if single_precision and types.counts_bytes else types
+        entry = _Entry(module, function, kept or task, text_of(task, "task_name") if task else "", memory_base, types)
         if kept:
             code: Function | Graph = entry.kept_graph(kept)
         else:
@@ -103,9 +108,10 @@ def _neura_meanings(function: Operation, types: Types) -> Iterator[str]:
 class _Entry:
     """The function, task or graph that is mapped, with its arguments and its results."""
 
-    def __init__(self, module: Module, function: FuncOp, part: Operation | None, name: str, memory_base: int) -> None:
+    def __init__(
+        self, module: Module, function: FuncOp, part: Operation | None, name: str, memory_base: int, types: Types
+    ) -> None:
         self.source, self.name, self.is_whole = function, name or function.sym_name.data, not name
-        types = Types.within(module.root, module.resources)
         outputs = [x.type for x in part.results if not layout_of(x.type)] if part else function.function_type.outputs
         self.outputs = [each for each in outputs if types.of(each)]
         self.result = types.of(self.outputs[0]) if len(self.outputs) == 1 else VOID

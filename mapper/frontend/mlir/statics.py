@@ -17,7 +17,7 @@ from mapper.frontend.mlir.text import Module
 from mapper.frontend.mlir.types import Types, array_layout, resource_numbers
 from mapper.ir.ops import Arg, Const
 from mapper.ir.printer import OWN_WORDS
-from mapper.ir.types import Type, bits, wrap
+from mapper.ir.types import F64, Type, bits, to_float, wrap
 from mapper.support.errors import InputError
 
 _GLOBALS = ("llvm.mlir.global", "memref.global")
@@ -84,7 +84,7 @@ class Statics:
             return self.parameters.further(own, self.types.declared(type), meaning)
         if name in self.image.addresses:
             name += f"#{len(self.image.addresses)}"
-        words = self._words(name, element, value, layout.element == builtin.IndexType())
+        words = self._words(name, element, value, str(layout.element))
         if value is not None and len(words) != size:
             raise InputError(f"{type} has {size} elements, but is given {len(words)}")
         width = self.types.size(element)
@@ -130,14 +130,17 @@ class Statics:
             raise InputError(f"the global @{symbol} is not an array of numbers; give the C or LLVM IR instead")
         return self.image.add(symbol, size)
 
-    def _words(self, name: str, element: Type, value: Attribute | None, is_index: bool = False) -> list[int]:
+    def _words(self, name: str, element: Type, value: Attribute | None, written: str = "") -> list[int]:
+        """Give an array's elements. `written` is their type as the file spells it, which a resource's bytes follow."""
         numbers: list[float] = []
         match value:
             case builtin.DenseIntOrFPElementsAttr():
                 numbers = [each for each in value.iter_values() if not isinstance(each, tuple)]
             case builtin.DenseResourceAttr() if digits := self.module.resources.get(value.resource_handle.data):
-                width = 8 if is_index else -(-bits(element) // 8)
-                return [wrap(each, element) for each in resource_numbers(digits, width)]
+                stored = resource_numbers(digits, 8 if written in ("index", F64) else -(-bits(element) // 8))
+                if written != F64 or element == F64:
+                    return [wrap(each, element) for each in stored]
+                numbers = [to_float(wrap(each, F64), F64) for each in stored]
             case builtin.IntegerAttr() | builtin.FloatAttr():
                 numbers = [value.value.data]
             case builtin.StringAttr():

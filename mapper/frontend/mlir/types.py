@@ -102,6 +102,7 @@ def _counts_words(op: Operation) -> bool:
 class Types:
     index: Type
     counts_bytes: bool  # if not, each element of an array takes one word, as in Neura
+    double: Type = F64  # what an `f64` is computed and stored as
 
     @classmethod
     def within(cls, root: Operation, resources: Mapping[str, str]) -> "Types":
@@ -150,7 +151,7 @@ class Types:
         if found := re.fullmatch(r"[su]?(i[1-9][0-9]{0,2})", spelt):
             return found[1]
         if spelt in (F32, F64):
-            return spelt
+            return self.double if spelt == F64 else F32
         if spelt.startswith("memref"):  # of unknown rank
             return BYTE_POINTER if self.counts_bytes else spelt
         known = {"index": self.index, POINTER: POINTER, PRINTED_BYTE_POINTER: BYTE_POINTER, "!llvm.void": VOID}
