@@ -1,20 +1,37 @@
 """Cutting a nest into configurations that run one after another. Each returns the index of the next.
 
 A value that crosses a cut goes through a word of the kernel's own, unless it is cheap to compute again. So does
-each phi of a loop that stands around launches.
+each phi of a loop that stands around launches, and each bound that takes several ops to compute from those phis.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from mapper.analysis.context import analyses_of
 from mapper.analysis.trips import SPILLS
-from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, conditions_of, drained, ops_of, reads_of
+from mapper.ir.nest import (
+    Copier,
+    Guard,
+    Guarded,
+    Item,
+    Loop,
+    Nest,
+    all_hold,
+    conditions_of,
+    drained,
+    loops_of,
+    ops_of,
+    reads_of,
+)
 from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import Const, Image, Op, Operand, Ref, const
+from mapper.ir.ranges import SIGNED_WORD
+from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, POINTER, VOID, is_pointer
+from mapper.loops.cleanup.speculate import make_divisions_safe
 from mapper.loops.cleanup.subexpressions import cleaned
-from mapper.loops.counters import canonical_count
+from mapper.loops.counters import canonical_count, counting_ops
 
 _CHEAP_OPS = 6  # a value of at most this many ops is computed again after a cut, and not passed on
 _END = -1  # what the last launch returns
@@ -46,6 +63,10 @@ class Launches:
     result_word: int | None
     runs: tuple[tuple[Item, ...], ...]  # the piece that each holds; empty if it only steers
 
+    def is_loaded(self, index: int) -> bool:
+        """Say whether a configuration pays for its loading. The very first launch does not."""
+        return index > 0 or self.counts[index] > 1
+
 
 @dataclass(eq=False)
 class _Configuration:
@@ -64,11 +85,28 @@ def cut(nest: Nest, pieces: Sequence[Piece]) -> Launches:
     return _Cutter(nest).run(pieces)
 
 
+def _dear_bounds(loop: Loop, emit: Builder) -> Iterator[list[Guarded]]:
+    """Give the ops of each inner loop's bound that follows from this loop's phis in several steps, such as a strip's.
+
+    The launch before computes those. In the inner loop's own configuration, they would lengthen the recurrence that
+    leads from the test to the load of a phi.
+    """
+    counting, counts = counting_ops(loop), (canonical_count(inner, emit) for inner in loops_of(loop.body))
+    for bound in dict.fromkeys(count.bound for count in counts if count):
+        wanted, ops = {bound}, list[Guarded]()
+        for item in reversed(counting):
+            if item.op.ref in wanted:
+                wanted.update(item.op.operands)
+                ops.insert(0, item)
+        if 2 < len(ops) <= _CHEAP_OPS:
+            yield ops
+
+
 class _Cutter:
     def __init__(self, nest: Nest) -> None:
         self.nest, self.emit, self.configurations = nest, nest.builder(), [_Configuration(1)]
         self.words: dict[int, Const] = {}  # by the id of the value that each holds
-        self.phis: set[int] = set()
+        self.phis: set[int] = set()  # with the bounds that are treated like them
         self.ranges: list[tuple[int, range]] = []
 
     def run(self, pieces: Sequence[Piece]) -> Launches:
@@ -84,14 +122,15 @@ class _Cutter:
         signature = replace(
             self.nest.signature, result=I32, image=Image(image.base, image.words + (0,) * len(self.words))
         )
+        ranges = tuple(self.ranges)
         nests = (
-            Nest(signature, tuple(self._spilling(configuration, body)), tuple(self.ranges))
+            replace(self.nest, signature=signature, body=tuple(self._spilling(configuration, body)), ranges=ranges)
             for configuration, body in zip(self.configurations, bodies, strict=True)
         )
         runs = tuple(configuration.run for configuration in self.configurations)
         result_word = self.words[last.op.id].value if last.op.operands else None
         return Launches(
-            tuple(map(cleaned, nests)),
+            tuple(cleaned(make_divisions_safe(nest)) for nest in nests),  # a word that was never stored holds zero
             tuple(configuration.count for configuration in self.configurations),
             result_word,
             runs,
@@ -106,7 +145,7 @@ class _Cutter:
             else:
                 if holds_a_run:
                     self._open(count)
-                self.configurations[-1].items += piece
+                self.configurations[-1].items += (x for x in piece if isinstance(x, Loop) or x.op.id not in self.phis)
                 self.configurations[-1].run = piece
             holds_a_run = not isinstance(piece, Around)
 
@@ -114,31 +153,38 @@ class _Cutter:
         """Turn a loop into launches of its pieces, with its phis in memory."""
         loop, before = around.loop, self.configurations[-1]
         self.emit.line = loop.line
-        self.phis |= {phi.id for phi in loop.phis}
-        for phi in loop.phis:
-            self._store(phi.operands[0], phi.id, loop.guard)
+        bounds = list(_dear_bounds(loop, self.emit))
+        self.phis |= {phi.id for phi in loop.phis} | {ops[-1].op.id for ops in bounds}
+        self._store_phis(loop, bounds, 0, loop.guard)
         self._note_range(loop)
         first = self._open(count * loop.trips)
         self._lay_out(around.pieces, count * loop.trips)
-        for phi in loop.phis:
-            self._store(phi.operands[1], phi.id, loop.again)
+        self._store_phis(loop, bounds, 1, loop.again)
         latch, after = self.configurations[-1], self._open(count)
         before.condition, before.otherwise = loop.guard, after
         latch.condition, latch.taken, latch.otherwise = loop.again, first, after
 
+    def _store_phis(self, loop: Loop, bounds: Sequence[Sequence[Guarded]], position: int, guard: Guard) -> None:
+        """Store the operand that each phi has at this position, and the bounds that follow from those."""
+        values = {phi.id: phi.operands[position] for phi in loop.phis}
+        for id, value in values.items():
+            self._store(value, id, guard)
+        for ops in bounds:
+            copier = Copier(self.emit, values)
+            self.configurations[-1].items += copier.copy(ops)
+            self._store(copier(ops[-1].op.ref), ops[-1].op.id, guard)
+
     def _note_range(self, loop: Loop) -> None:
         """Note the range of a loop's counter for the dependence test, which no longer sees the loop."""
         count = canonical_count(loop, self.emit)
-        if count is None:
+        if count is None or count.phi.type != I32:
             return
-        first = count.phi.operands[0]
-        if not isinstance(first, Const) or first.type != I32:
-            return
-        counts_up = count.step == 1 and first.signed >= 0
-        if count.trips or counts_up:
-            last = first.signed + count.step * ((count.trips or 2**31) - 1)
-            values = range(min(first.signed, last), max(first.signed, last) + 1)
-            self.ranges.append((self._word(count.phi.id).value, values))
+        values, first = analyses_of(self.nest).closed_forms, count.phi.operands[0]
+        known = values.range_of(values.value(count.phi.ref, values.loops_around(count.phi)))
+        if known and known.within(SIGNED_WORD):
+            self.ranges.append((self._word(count.phi.id).value, range(known.least, known.most + 1)))
+        elif isinstance(first, Const) and count.step == 1 and first.signed >= 0:
+            self.ranges.append((self._word(count.phi.id).value, range(first.signed, first.signed + 2**31)))
 
     def _open(self, count: float) -> _Configuration:
         """Begin a configuration that follows the last one."""
