@@ -79,9 +79,10 @@ def _map(unmapped: Result, options: Options, hooks: Hooks, clock: Clock) -> Resu
     options = options.model_copy(update={"factors": unmapped.pragma_factors | options.factors})
 
     def lower_and_search(attempt: Attempt) -> Found:
+        own, history, array = attempt.options, attempt.history, unmapped.array
         with until(attempt.give_up_at):
-            lowered = lower(unmapped.source, unmapped.array, attempt.options, attempt.clock, attempt.is_exhaustive)
-        return Found(lowered, searched(lowered, usable(unmapped.array, options), attempt.options, hooks, clock))
+            lowered = lower(unmapped.source, array, own, attempt.clock, attempt.is_exhaustive, history.unmappable)
+        return Found(lowered, searched(lowered, usable(array, options), own, hooks, clock, history))
 
     lowered, outcomes = with_retries(lower_and_search, options, clock)
     requirements = needed_by((each.leader.candidate.graph for each in outcomes), lowered.requirements)

@@ -50,8 +50,8 @@ def configurations(function: Function, plain: Candidate, context: TargetContext,
             yield best
     if not request.split:
         yield replace(best, notes=(*best.notes, *splitter.advice(best.configurations[0])))
-    elif faster := splitter.faster_cut(start, best):
-        yield faster
+    else:
+        yield from splitter.faster_cuts(start, best)
 
 
 def _with_its_count(plain: Candidate, nest: Nest, request: Request) -> Candidate:

@@ -1,5 +1,6 @@
 """From whatever a front end gives to the graphs that the search may choose among."""
 
+import time
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,9 +11,10 @@ from mapper.dfg.prepare import prepared_function, prepared_graph
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.opcodes import has_effect
+from mapper.machine import cost
 from mapper.optimiser.lowered import Lowered
 from mapper.optimiser.request import Request
-from mapper.support.deadline import OutOfTime, until
+from mapper.support.deadline import OutOfTime, watching
 from mapper.support.errors import InputError
 
 UNFINISHED = "The optimiser did not finish in half of the time limit."
@@ -24,7 +26,7 @@ def lowered(code: Function | Graph, context: TargetContext, request: Request | N
     """Give the candidate graphs for each configuration of a kernel.
 
     A graph is only tidied, and without a request a function is only if-converted. If the deadline passes, the optimiser
-    gives the graphs that it has by then.
+    gives the graphs that it has by then. If those do not fit, it goes on for up to half of the time limit.
     """
     if not any(map(has_effect, code.ops)):
         raise InputError("the graph has neither a store nor a return; use --keep-graph to map it all the same")
@@ -46,9 +48,15 @@ def lowered(code: Function | Graph, context: TargetContext, request: Request | N
     from mapper.optimiser.configurations import configurations
 
     found = Lowered(((plain,),))
-    with suppress(OutOfTime), until(deadline):
+    fits = _may_fit(found, context, request)
+
+    def is_over() -> bool:
+        return time.monotonic() > (deadline if fits else deadline + request.seconds / 2)
+
+    with suppress(OutOfTime), watching(is_over):
         for better in configurations(code, plain, context, request):
             found = better
+            fits = fits or _may_fit(found, context, request)
         return found
     return replace(found, is_complete=False, notes=(*found.notes, UNFINISHED))
 
@@ -63,6 +71,15 @@ def as_given(graph: Graph, context: TargetContext) -> tuple[Candidate, list[str]
             more = f"; and {len(pairs) - 3} more" if len(pairs) > 3 else ""
             warnings.append(f"Warning: the graph is kept without memory ordering, so {'; '.join(pairs[:3])}{more}.")
     return Candidate(graph), warnings
+
+
+def _may_fit(found: Lowered, context: TargetContext, request: Request) -> bool:
+    """Say whether each configuration has a graph that is worth a search."""
+    most_ii = request.ii or context.array.max_ii
+    return request.unmappable.isdisjoint(found.outlines) and all(
+        any(cost.likely_ii(each.graph, context.array, context.target) <= most_ii for each in graphs)
+        for graphs in found.configurations
+    )
 
 
 def _finished(graph: Graph, context: TargetContext) -> Graph:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mapper.ir.graph import Candidate
 from mapper.ir.nest import Nest
 from mapper.ir.requirements import Requirement
+from mapper.optimiser.outline import UNCUT, Outline
 
 
 @dataclass(frozen=True)
@@ -17,5 +18,7 @@ class Lowered:
     source: Nest | None = None  # the kernel before any tiling, from which the source's own work is counted
     launches: tuple[float, ...] = (1.0,)  # how often each configuration is expected to run
     shares: tuple[float, ...] = (1.0,)  # and its expected part of the cycles
+    outlines: tuple[Outline, ...] = (UNCUT,)  # by these, a later request can name those that did not map
+    is_last_cut: bool = False  # whether every other cut that the optimiser can make has failed
     result_word: int | None = None
     requirements: tuple[Requirement, ...] = ()  # the facts about the arguments that these graphs rest on

@@ -80,9 +80,9 @@ def most_ops(request: Request, share: float) -> float:
     return max(TUNING.ops_per_second * request.seconds * math.sqrt(share), TUNING.least_ops)
 
 
-def untiled(variant: Variant, context: TargetContext, request: Request) -> Graph:
-    """Give the graph without any factors that `optimised` would settle on."""
-    family = _Family(variant, ranking_of(variant.nest, context, request, beam=0))
+def untiled(variant: Variant, ranking: Ranking) -> Graph:
+    """Give the graph without any factors that `optimised` would settle on. It calibrates the variant's ranking."""
+    family, context = _Family(variant, ranking), ranking.context
     for _ in range(TUNING.corrections):
         choice = _Choice(family, family.ranking.forecast(family.ranking.least))
         if not choice.is_made:

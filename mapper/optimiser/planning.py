@@ -7,13 +7,15 @@ in turn.
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from math import prod
 
 from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.nest import Guarded, Item, Loop, Nest, ops_of, reads_of
-from mapper.ir.opcodes import is_access
+from mapper.ir.opcodes import is_access, is_pure
 from mapper.ir.ops import Ref
 from mapper.loops.cut import Around, Piece, Run, is_whole
 from mapper.optimiser.optimise import most_ops
+from mapper.optimiser.outline import Outline, outline
 from mapper.optimiser.request import Request
 from mapper.optimiser.tiling.profile import Profile
 from mapper.optimiser.tiling.ranking import Ranking
@@ -23,6 +25,10 @@ _LOOPS_TOGETHER = 3  # more loops in a row in one configuration never beat a cut
 _GRAIN = 0.2  # a long run of ops may be cut after each such share of a configuration
 _FILL = 0.9  # the share of the control memory that a configuration may take untiled, since cuts add ops
 _STEERING_CYCLES = 20  # those of a launch that only starts or ends a loop
+_FEW_SLOTS = 8  # a run of ops that take at most so many slots is not worth a launch of its own
+
+# The excess and the cycles of each run that has been estimated, by its outline, its most ops and whether it is loaded.
+Estimates = dict[tuple[Outline, float, bool], tuple[int, float]]
 
 
 @dataclass(frozen=True)
@@ -43,51 +49,94 @@ class Partition:
         return Partition(self.excess + other.excess, self.cycles + other.cycles, self.pieces + other.pieces)
 
 
+def planned_ii(context: TargetContext, request: Request) -> int:
+    """Give the largest II that a configuration is planned to have before it is tiled."""
+    return max(int((request.ii or context.array.max_ii) * _FILL), 1)
+
+
 class Planner:
-    def __init__(self, nest: Nest, context: TargetContext, request: Request) -> None:
-        self.profile = Profile(TilingSpace(nest, request), context)
-        self.items, self.most_ops = nest.body[:-1], most_ops(request, 1 / 2)
-        self.most_ii = max(int((request.ii or context.array.max_ii) * _FILL), 1)
-        self.grain = self.most_ii * len(context.array.tiles) * _GRAIN
+    def __init__(self, nest: Nest, context: TargetContext, request: Request, estimates: Estimates) -> None:
+        """The planners of a kernel's variants share their `estimates`, since those have many loops in common."""
+        self.profile, self.estimates = Profile(TilingSpace(nest, request), context), estimates
+        self.items, self.request, self.tiles = nest.body[:-1], request, len(context.array.tiles)
+        self.most_ii = planned_ii(context, request)
+        self.grain = self.most_ii * self.tiles * _GRAIN
+
+    def least_cycles(self) -> float:
+        """Give the cycles that the arithmetic alone takes on a full array. No partition is expected to beat that."""
+        profile, loops = self.profile, self.profile.space.loops
+        ops = (profile.ops[id] for id in sorted(profile.data) if is_pure(profile.ops[id]))
+        work = sum(profile.cost(op).slots * prod(loops[label].trips for label in profile.varies[op.id]) for op in ops)
+        return work / self.tiles
 
     def whole(self) -> Partition:
-        return self._together(self.items, is_loaded=False)
+        return self._together(self.items, is_loaded=False, share=1)
 
     def in_pieces(self) -> Partition:
         """Give the best of the partitions that pay for their launches. It may have just one piece."""
-        return self._best(self.items)
+        return self._best(self.items, begins_the_kernel=True)
 
-    def _best(self, items: Run) -> Partition:
+    def _best(self, items: Run, begins_the_kernel: bool = False) -> Partition:
         units = list(self._units(items))
         best = [Partition(0, 0, ())]  # by the number of units that they cover
         for last, unit in enumerate(units):
-            options = [best[last].then(opened) for opened in self._opened(unit)]
+            options = []
             for first in range(last, -1, -1):
                 run = tuple(item for each in units[first : last + 1] for item in each)
                 if len(_loops_in(run)) > _LOOPS_TOGETHER:
                     break
-                together = self._together(run, is_loaded=True)
+                together = self._together(run, is_loaded=first > 0 or not begins_the_kernel)
                 options.append(best[first].then(together))
                 if together.excess:
                     break
+            options += [best[last].then(opened) for opened in self._opened(unit)]
             best.append(min(options, key=lambda partition: partition.cost))
-        return best[-1]
+        return replace(best[-1], pieces=self._joined(best[-1].pieces))
 
-    def _together(self, run: Run, is_loaded: bool) -> Partition:
-        ranking = Ranking(self.profile, run, self.most_ops, is_loaded, beam=1)
-        untiled = ranking.forecast(ranking.least)
-        return Partition(max(untiled.ii - self.most_ii, 0), min(ranking.forecasts()).cycles, (run,))
+    def _together(self, run: Run, is_loaded: bool, share: float = 1 / 2) -> Partition:
+        key = outline(run), most_ops(self.request, share), is_loaded
+        if key not in self.estimates:
+            excess = self._excess(run)
+            ranking = Ranking(self.profile, run, key[1], is_loaded, beam=0 if excess else 1)
+            self.estimates[key] = excess, min(ranking.forecasts()).cycles
+        return Partition(*self.estimates[key], (run,))
+
+    def _excess(self, run: Run) -> int:
+        ranking = Ranking(self.profile, run, 0, is_loaded=False, beam=0)
+        return max(ranking.forecast(ranking.least).ii - self.most_ii, 0)
 
     def _opened(self, unit: Run) -> Iterator[Partition]:
         """Give the partition in which the unit's loop stands around launches, if its body is worth cutting."""
         for index, loop in _loops_in(unit):
             if loop.is_innermost and len(list(self._units(loop.body))) <= 1:
                 continue
+            closed = self._together(unit, is_loaded=True)
+            least_loading = loop.trips * len(loop.defined)  # each op takes a cycle or more
+            if not closed.excess and closed.cycles <= least_loading:
+                continue
             body = self._best(loop.body)
-            if not is_whole(body.pieces) or self._together(unit, is_loaded=True).excess > body.excess:
+            if not is_whole(body.pieces) or closed.excess > body.excess:
                 pieces = (unit[:index], Around(loop, body.pieces), unit[index + 1 :])
                 cycles = body.cycles * loop.trips + _STEERING_CYCLES
                 yield replace(body, cycles=cycles, pieces=tuple(piece for piece in pieces if piece))
+
+    def _joined(self, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+        """Join the few ops before or after an opened loop to the run beside them, so that no launch only steers."""
+        joined: list[Piece] = []
+        for piece in pieces:
+            last = joined[-1] if joined else None
+            if isinstance(last, tuple) and isinstance(piece, tuple) and self._can_be_joined(last, piece):
+                joined[-1] = last + piece
+            else:
+                joined.append(piece)
+        return tuple(joined)
+
+    def _can_be_joined(self, first: Run, second: Run) -> bool:
+        def only_steers(run: Run) -> bool:
+            ops = list(ops_of(run))
+            return all(map(is_pure, ops)) and sum(self.profile.cost(op).slots for op in ops) <= _FEW_SLOTS
+
+        return (only_steers(first) or only_steers(second)) and not self._excess(first + second)
 
     def _units(self, items: Run) -> Iterator[Run]:
         """Give each loop with the ops that lead up to it and those that take its results.
@@ -133,6 +182,15 @@ def finer(pieces: tuple[Piece, ...], too_large: Collection[int]) -> tuple[Piece,
     return tuple(found)
 
 
+def loop_to_open(run: Run) -> Loop | None:
+    """Give the loop that `finer` would put around launches: a run's only one, unless most accesses lie outside it."""
+    loops = _loops_in(run)
+    if len(loops) != 1:
+        return None
+    ((_, loop),) = loops
+    return loop if 2 * sum(map(is_access, ops_of([loop]))) >= sum(map(is_access, ops_of(run))) else None
+
+
 def _parts(run: Run) -> tuple[Piece, ...]:
     """Cut a run between its loops, or in the middle if it has none. A single loop is cut out, or else opened."""
     loops = _loops_in(run)
@@ -140,10 +198,7 @@ def _parts(run: Run) -> tuple[Piece, ...]:
         middle = loops[len(loops) // 2 - 1][0] + 1 if loops else len(run) // 2
         return run[:middle], run[middle:]
     ((index, loop),) = loops
-    before, after = run[:index], run[index + 1 :]
-    if sum(map(is_access, ops_of((*before, *after)))) > sum(map(is_access, ops_of([loop]))):
-        return before, (loop,), after
-    return before, Around(loop, (loop.body,)), after
+    return run[:index], Around(loop, (loop.body,)) if loop_to_open(run) else (loop,), run[index + 1 :]
 
 
 def _loops_in(run: Run) -> list[tuple[int, Loop]]:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from mapper.optimiser.outline import Outline
+
 
 @dataclass(frozen=True)
 class Request:
@@ -15,3 +17,4 @@ class Request:
     ii: int | None = None
     seconds: float = 60  # the time limit, by which the number and the size of the graphs are scaled
     is_exhaustive: bool = False  # whether even the graphs that promise nothing are made, so that all can be refuted
+    unmappable: frozenset[Outline] = frozenset()  # the configurations for which a search has found no mapping

@@ -1,143 +1,198 @@
-"""A kernel as several configurations: the planner's cuts are carried out, and each part is optimised on its own."""
+"""A kernel as several configurations: the best of the planner's cuts is carried out, and each part is optimised.
 
+A way to run the kernel is known ever better, at ever more cost: as a variant with a bound on its cycles, as a partition
+that is estimated, as a cut whose untiled graphs are made, and at last by all its graphs. They wait in one queue, and
+only the most promising takes the next step. So a hopeless variant is not even planned.
+"""
+
+import heapq
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.graph import Candidate, Graph
-from mapper.ir.nest import Loop, Nest, loops_of
-from mapper.loops.cut import Launches, Piece, Run, cut, is_whole
+from mapper.ir.nest import Loop, loops_of
+from mapper.loops.cut import Around, Piece, is_whole
 from mapper.loops.schedule import Variant
 from mapper.machine import cost
+from mapper.optimiser.dividing import with_bodies_that_fit
+from mapper.optimiser.fitting import Cut, Fitter
 from mapper.optimiser.lowered import Lowered
-from mapper.optimiser.optimise import optimised, ranking_of, untiled
-from mapper.optimiser.planning import Partition, Planner, finer
+from mapper.optimiser.optimise import optimised
+from mapper.optimiser.outline import Outline
+from mapper.optimiser.planning import Estimates, Partition, Planner, planned_ii
 from mapper.optimiser.request import Request
 from mapper.optimiser.variants import most_promoted
 
-_FINER_CUTS = 12  # rounds in which what does not fit is cut further; each round halves it
 _WORTH_SPLITTING = 1.5  # the gain from which a note suggests --split
-_WORTH_RECUTTING = 1.2  # the gain over the first cut's graphs from which another cut is tried
+_WORTH_A_STEP = 1.1  # the gain that something must promise over what is better known, in order to take its next step
+_MOST_CUTS = 8  # so many partitions are carried out, once one of them fits
+_FURTHER_CUTS = 2  # so many cuts get all their graphs after the first
+
+Rank = tuple[float, float]  # by how much it is expected not to fit, and its cycles. The least is the best
 
 
-class _Option(NamedTuple):
-    partition: Partition
+class _Unplanned(NamedTuple):
     variant: Variant
+    planner: Planner
+    is_divided: bool = False  # whether its bodies have been made to fit already
+
+
+class _Undivided(NamedTuple):
+    """A variant that may have bodies which are too large."""
+
+    variant: Variant
+
+
+class _Planned(NamedTuple):
+    variant: Variant
+    partition: Partition
+
+
+_Waiting = _Unplanned | _Undivided | _Planned | Cut
 
 
 class Splitter:
     def __init__(self, variants: list[Variant], context: TargetContext, request: Request) -> None:
         self.variants, self.context, self.request = variants, context, request
         self.most_ii = request.ii or context.array.max_ii
+        self.estimates: Estimates = {}
+        self.fitter = Fitter(context, request, self.estimates)
+        self._queue: list[tuple[Rank, int, _Waiting]] = []
+        self._arrivals = count()  # these settle ties in the queue
+        self._cuts: list[Cut] = []  # all that have been carried out
+        self._taken: set[tuple[Outline, ...]] = set()  # the outlines of those that have been given all their graphs
 
     def best_cut(self, start: Lowered) -> Iterator[Lowered]:
-        """Give ever more graphs for the best partition. Give nothing if that is the whole nest, and it fits."""
-        return self._optimised(start, self._options[0])
+        """Give ever more graphs for the best cut. Give nothing if the kernel is best left whole."""
+        for variant in most_promoted(self.variants):
+            self._add_variant(variant)
+        best = self._next_cut(math.inf)
+        if best and not best.is_whole:
+            yield from self._optimised(start, best)
 
-    def faster_cut(self, start: Lowered, best: Lowered) -> Lowered | None:
-        """Try the second partition, if the graphs of the first have fallen short of its estimate.
-
-        They can do so by far, since the planner does not see recurrences through memory.
-        """
+    def faster_cuts(self, start: Lowered, best: Lowered) -> Iterator[Lowered]:
+        """Try further cuts, or the whole kernel, while they promise to beat the graphs that were really made."""
         cycles = self._least_cycles(best)
-        others = (each for each in self._options if each.partition.cost > self._options[0].partition.cost)
-        second = next((each for each in others if each.partition.is_cut_that_fits), None)
-        if second is None or cycles < _WORTH_RECUTTING * second.partition.cycles:
-            return None
-        answers = list(self._optimised(start, second))
-        return answers[-1] if answers and self._least_cycles(answers[-1]) < cycles else None
+        for _ in range(_FURTHER_CUTS):
+            other = self._next_cut(cycles / _WORTH_A_STEP**2)
+            if other is None or not other.fits:
+                return
+            *_, answer = self._optimised(start, other)
+            if (fewer := self._least_cycles(answer)) < cycles:
+                cycles = fewer
+                yield answer
 
     def advice(self, graphs: Sequence[Candidate]) -> Iterator[str]:
         """Give a note if `--split` would help a kernel that has these graphs without it."""
-        fits, nest = any(self._fits(each.graph) for each in graphs), self.variants[0].nest
+        fits, nest = any(self._likely_ii(each.graph) <= self.most_ii for each in graphs), self.variants[0].nest
         bodies = (nest.body, *(loop.body for loop in loops_of(nest.body)))
         has_loops_in_a_row = any(sum(isinstance(item, Loop) for item in body) > 1 for body in bodies)
         if fits and not has_loops_in_a_row:
             return
-        partition = self._options[0].partition
-        if not fits and partition.is_cut_that_fits:
+        planners = [self._planner(variant) for variant in most_promoted(self.variants)]
+        wholes = [planner.whole() for planner in planners]
+        best = min((*wholes, *(planner.in_pieces() for planner in planners)), key=lambda each: each.cost)
+        if not fits and best.is_cut_that_fits:
             yield "It is expected to fit as several configurations; --split allows that."
-        elif fits and not is_whole(partition.pieces):
-            whole = min(Planner(each.nest, self.context, self.request).whole().cycles for each in self.variants)
-            if (gain := whole / partition.cycles) >= _WORTH_SPLITTING:
+        elif fits and not is_whole(best.pieces):
+            gain = min(whole.cycles for whole in wholes) / best.cycles
+            if gain >= _WORTH_SPLITTING:
                 yield f"As several configurations it is expected to be {gain:.1f} times as fast; --split allows that."
 
-    @cached_property
-    def _options(self) -> list[_Option]:
-        """Each variant as a whole and in pieces, the best first."""
-        options = []
-        for variant in most_promoted(self.variants):
-            planner = Planner(variant.nest, self.context, self.request)
-            options += [_Option(planner.whole(), variant), _Option(planner.in_pieces(), variant)]
-        return sorted(options, key=lambda option: option.partition.cost)
+    def _next_cut(self, most_cycles: float) -> Cut | None:
+        """Take steps until a cut is the most promising. Give None if nothing promises to stay below these cycles."""
+        while self._queue and (most_cycles == math.inf or self._queue[0][0] < (0, most_cycles)):
+            match heapq.heappop(self._queue)[2]:
+                case _Unplanned() as unplanned:
+                    self._plan(unplanned)
+                case _Undivided(variant):
+                    ii = planned_ii(self.context, self.request)
+                    for divided in with_bodies_that_fit(variant, self.context, self.request, ii):
+                        self._add_variant(divided, is_divided=True)
+                case _Planned() as planned:
+                    self._carry_out(planned)
+                case Cut() as found if found.outlines not in self._taken:
+                    self._taken.add(found.outlines)
+                    return found
+        return None
 
-    def _optimised(self, start: Lowered, option: _Option) -> Iterator[Lowered]:
-        launches = self._cut_to_fit(option.variant, option.partition.pieces)
-        if launches is None:
+    def _add(self, rank: Rank, waiting: _Waiting) -> None:
+        heapq.heappush(self._queue, (rank, next(self._arrivals), waiting))
+
+    def _add_variant(self, variant: Variant, is_divided: bool = False) -> None:
+        planner = self._planner(variant)
+        self._add((0, planner.least_cycles()), _Unplanned(variant, planner, is_divided))
+
+    def _planner(self, variant: Variant) -> Planner:
+        return Planner(variant.nest, self.context, self.request, self.estimates)
+
+    def _plan(self, unplanned: _Unplanned) -> None:
+        variant, planner, is_divided = unplanned
+        whole, in_pieces = planner.whole(), planner.in_pieces()
+        self._add(whole.cost, _Planned(variant, whole))
+        if not is_whole(in_pieces.pieces):
+            self._add(in_pieces.cost, _Planned(variant, in_pieces))
+        if whole.excess and not is_divided and (in_pieces.excess or _opens_a_loop(in_pieces.pieces)):
+            self._add((0, _WORTH_A_STEP**2 * planner.least_cycles()), _Undivided(variant))
+
+    def _carry_out(self, planned: _Planned) -> None:
+        if len(self._cuts) >= _MOST_CUTS and any(each.fits for each in self._cuts):
             return
-        parts, counts = [replace(option.variant, nest=nest).cleaned_up() for nest in launches.nests], launches.counts
-        cycles = [count * self._expected_cycles(part.nest) for count, part in zip(counts, parts, strict=True)]
-        shares = tuple(each / sum(cycles) for each in cycles)
+        found = self.fitter.fitted(planned.variant, planned.partition.pieces)
+        self._cuts.append(found)
+        self._add((0 if found.fits else math.inf, sum(found.cycles) / _WORTH_A_STEP), found)
+
+    def _optimised(self, start: Lowered, found: Cut) -> Iterator[Lowered]:
+        if found.is_whole:
+            made = optimised(self.variants, self.context, self.request)
+            yield replace(start, configurations=(tuple(each.candidate for each in made),))
+            return
+        launches, shares = found.launches, tuple(each / sum(found.cycles) for each in found.cycles)
+        parts = [replace(found.variant, nest=nest).cleaned_up() for nest in launches.nests]
         makers = [
-            optimised([part], self.context, self.request, shares[index], is_loaded=index > 0 or counts[index] > 1)
+            optimised([part], self.context, self.request, shares[index], launches.is_loaded(index))
             for index, part in enumerate(parts)
         ]
         graphs = [[next(maker).candidate] for maker in makers]
-        found = replace(start, launches=counts, shares=shares, result_word=launches.result_word)
-        yield replace(found, configurations=tuple(map(tuple, graphs)))
+        answer = replace(
+            start, launches=launches.counts, shares=shares, outlines=found.outlines, result_word=launches.result_word
+        )
+        yield replace(answer, configurations=tuple(map(tuple, graphs)))
         waiting = deque(sorted(range(len(parts)), key=lambda index: -shares[index]))
         while waiting:  # they take turns, so that each has its best graph before any has its last
             index = waiting.popleft()
-            if made := next(makers[index], None):
-                graphs[index].append(made.candidate)
+            if better := next(makers[index], None):
+                graphs[index].append(better.candidate)
                 waiting.append(index)
-                yield replace(found, configurations=tuple(map(tuple, graphs)))
+                yield replace(answer, configurations=tuple(map(tuple, graphs)))
 
-    def _cut_to_fit(self, variant: Variant, pieces: tuple[Piece, ...]) -> Launches | None:
-        """Cut the nest, ever finer until each configuration fits untiled. Give None if the whole nest does."""
-        fitting: dict[int, Run] = {}  # by `id()`; holding each run keeps its id from being reused
-        for _ in range(_FINER_CUTS):
-            launches = None if is_whole(pieces) else cut(variant.nest, pieces)
-            parts: Iterator[tuple[Nest, Piece]]
-            if launches:
-                parts = zip(launches.nests, launches.runs, strict=True)
-            else:
-                parts = zip([variant.nest], pieces, strict=False)
-            too_large = set()
-            for nest, run in parts:
-                if not isinstance(run, tuple) or id(run) in fitting or not _can_be_cut(run):
-                    continue
-                if self._fits(untiled(replace(variant, nest=nest).cleaned_up(), self.context, self.request)):
-                    fitting[id(run)] = run
-                else:
-                    too_large.add(id(run))
-            if not too_large:
-                break
-            pieces = finer(pieces, too_large)
-        return launches
-
-    def _fits(self, graph: Graph) -> bool:
-        return cost.likely_ii(graph, self.context.array, self.context.target) <= self.most_ii
-
-    def _expected_cycles(self, nest: Nest) -> float:
-        return min(ranking_of(nest, self.context, self.request, 1 / 2, is_loaded=True, beam=1).forecasts()).cycles
+    def _likely_ii(self, graph: Graph) -> int:
+        return max(cost.likely_ii(graph, self.context.array, self.context.target), self.request.ii or 1)
 
     def _least_cycles(self, lowered: Lowered) -> float:
         """Estimate the cycles of the graphs as they were made, each at its likely II."""
-        array = self.context.array
 
         def cycles(candidate: Candidate) -> float:
-            ii = max(cost.likely_ii(candidate.graph, array, self.context.target), self.request.ii or 1)
-            loading = cost.loading(len(candidate.graph.ops), ii, len(array.tiles)) if candidate.is_loaded else 0
-            return candidate.iterations * ii + loading if ii <= self.most_ii else math.inf
+            graph, ii = candidate.graph, self._likely_ii(candidate.graph)
+            loading = cost.loading(len(graph.ops), ii, len(self.context.array.tiles)) if candidate.is_loaded else 0
+            running = cost.cycles(candidate.iterations, ii, cost.iteration_length(self._longest_path(graph), ii))
+            return loading + running if ii <= self.most_ii else math.inf
 
         parts = zip(lowered.launches, lowered.configurations, strict=True)
         return sum(launches * min(map(cycles, graphs)) for launches, graphs in parts)
 
+    def _longest_path(self, graph: Graph) -> int:
+        depth: dict[int, int] = {}
+        for op in graph.ops:
+            before = max((depth[ref.id] for ref in op.refs if not ref.distance), default=0)
+            depth[op.id] = before + cost.latency(op, self.context.array, self.context.target)
+        return max(depth.values())
 
-def _can_be_cut(run: Run) -> bool:
-    return len(run) > 1 or any(isinstance(item, Loop) for item in run)
+
+def _opens_a_loop(pieces: Sequence[Piece]) -> bool:
+    return any(isinstance(piece, Around) for piece in pieces)

@@ -55,10 +55,10 @@ def _has_every_graph(given: Result, lowered: Lowered, outcome: SearchOutcome) ->
     """Say whether refuting the graphs that were searched would prove that the kernel does not fit.
 
     With --split, the kernel can be cut into configurations in many ways. So one cut that fails proves nothing, unless
-    it meets an obstacle that all of them meet.
+    it meets an obstacle that all of them meet, or is the last that the optimiser can make.
     """
     can_cut = given.options.split and lowered.source is not None
-    return lowered.is_complete and (not can_cut or bool(outcome.leader.obstacles))
+    return lowered.is_complete and (not can_cut or lowered.is_last_cut or bool(outcome.leader.obstacles))
 
 
 def _part(given: Result, outcome: SearchOutcome, has_every_graph: bool) -> Result:

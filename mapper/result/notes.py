@@ -24,6 +24,8 @@ def notes_on_search(
             notes.append("This is proved only for the schedule that was given; try smaller factors, or leave it out.")
         elif not result.options.split:
             notes.append("This is proved for one configuration; --split allows several.")
+        else:
+            notes.append("This is proved for the cuts into configurations that mapper can make with these options.")
     if result.status == "feasible" and stop and stop():
         notes.append("The search was stopped on request, so a whole one may find a faster mapping.")
     return (*lowered.notes, *dict.fromkeys(notes))

@@ -49,6 +49,7 @@ class SearchSettings:
     seconds: float = 60  # The work on improving a mapping is scaled by this time limit.
     report: Callable[[Progress], None] = lambda _: None
     settle_by: float = math.inf  # From this time.monotonic on, a mapping is not improved, so that others get time.
+    patience: float = math.inf  # The search gives up if it has no mapping after so much work.
     stop: Callable[[], bool] = lambda: False  # Once this says so, the search ends as soon as it has a mapping.
 
 
@@ -95,6 +96,7 @@ class _Search:
     def __init__(self, states: list[CandidateState], settings: SearchSettings, clock: Clock) -> None:
         self.states, self.settings, self.clock = states, settings, clock
         self.enough = clock.work + settings.seconds * TUNING.work_share
+        self.too_much = clock.work + settings.patience
 
     def run(self) -> None:
         least_return = TUNING.least_return * 60 / self.settings.seconds
@@ -125,7 +127,7 @@ class _Search:
         with ThreadPoolExecutor(self.settings.workers) as pool:
             try:
                 most = self.settings.workers if self.clock.work > _LONE_WORK else 1
-                while self._has_time() or best_of(self.states) is None:
+                while self._goes_on():
                     for trial in islice(waiting, most - len(running)):
                         clock = Clock(self.clock.deadline)
                         running.append((trial, clock, pool.submit(self._answer, trial, clock)))
@@ -141,7 +143,9 @@ class _Search:
                     clock.cancel()
         return False
 
-    def _has_time(self) -> bool:
+    def _goes_on(self) -> bool:
+        if best_of(self.states) is None:
+            return self.clock.work < self.too_much
         return self.clock.work < self.enough and time.monotonic() < self.settings.settle_by
 
     def _is_stopped(self) -> bool:

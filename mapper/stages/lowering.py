@@ -1,6 +1,6 @@
 """From a kernel as it was read to the graphs that the search chooses among."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from mapper.dfg.graph.arguments import bind_arguments
@@ -15,6 +15,7 @@ from mapper.machine.array import Array
 from mapper.machine.target import Target
 from mapper.optimiser.lower import as_given, lowered
 from mapper.optimiser.lowered import Lowered
+from mapper.optimiser.outline import Outline
 from mapper.optimiser.request import Request
 from mapper.optimiser.requirements import requirements_of
 from mapper.result.options import Options
@@ -24,8 +25,18 @@ from mapper.support.errors import InputError
 from mapper.targets import TARGETS
 
 
-def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, is_exhaustive: bool = False) -> Lowered:
-    """Turn a kernel into the candidate graphs of each configuration. The optimiser gets at most half of the time."""
+def lower(
+    code: Function | Graph,
+    array: Array,
+    options: Options,
+    clock: Clock,
+    is_exhaustive: bool = False,
+    unmappable: Iterable[Outline] = (),
+) -> Lowered:
+    """Turn a kernel into the candidate graphs of each configuration, avoiding those that are `unmappable`.
+
+    The optimiser gets half of the time, and more only while it has nothing that fits.
+    """
     array = usable(array, options)
     context = context_of(array.within(array.tiles.keys() - options.unpinned.free), options)
     code = _with_assumptions(_with_arguments(code, options), options, context)
@@ -35,7 +46,7 @@ def lower(code: Function | Graph, array: Array, options: Options, clock: Clock, 
         candidate, warnings = as_given(code, context)
         return Lowered(((candidate,),), (*warnings, *notes))
     notes += tuple(_notes_on_polynomials(code, context, options))
-    request = request_of(options, is_exhaustive) if optimises else None
+    request = replace(request_of(options, is_exhaustive), unmappable=frozenset(unmappable)) if optimises else None
     found = lowered(code, context, request, clock.deadline - options.time_limit / 2)
     return replace(found, notes=(*notes, *found.notes), requirements=requirements_of(code, context))
 

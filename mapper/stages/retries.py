@@ -3,13 +3,16 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from mapper.optimiser.lowered import Lowered
 from mapper.result.options import Options
 from mapper.search.search import SearchOutcome
+from mapper.stages.searching import History
 from mapper.support.clock import Clock
+from mapper.support.deadline import OutOfTime
 from mapper.support.tuning import TUNING
 
 
@@ -21,6 +24,7 @@ class Attempt:
     clock: Clock  # the optimiser takes its share of the time from this
     is_exhaustive: bool = False  # whether to make every graph that the options allow, and not only the promising ones
     give_up_at: float = math.inf  # a lowering that is not done by this time raises OutOfTime
+    history: History = field(default_factory=History)  # of the attempts before it
 
 
 class Found(NamedTuple):
@@ -32,7 +36,10 @@ class Found(NamedTuple):
 
 def with_retries(lower_and_search: Callable[[Attempt], Found], options: Options, clock: Clock) -> Found:
     """Make the attempt that the options ask for, and further ones where its failure would not be the whole truth."""
-    found = lower_and_search(Attempt(options, clock, give_up_at=deadline_with_start_up(clock)))
+    first = Attempt(options, clock, give_up_at=deadline_with_start_up(clock))
+    found = lower_and_search(first)
+    if options.split:
+        found = _with_other_cuts(lower_and_search, first, found)
     if _other_graphs_may_fit(found, options):
         found = lower_and_search(Attempt(options, _extended(clock, options), is_exhaustive=True))
     if _is_cut_and_blocked(found):
@@ -47,6 +54,28 @@ def with_retries(lower_and_search: Callable[[Attempt], Found], options: Options,
 def deadline_with_start_up(clock: Clock) -> float:
     """Give the clock's deadline, or a later one that leaves the libraries of a stage the time to start."""
     return max(clock.deadline, time.monotonic() + TUNING.start_up)
+
+
+def _with_other_cuts(lower_and_search: Callable[[Attempt], Found], first: Attempt, found: Found) -> Found:
+    """While a configuration has no mapping and time is left, have the kernel cut so as to avoid that configuration."""
+    clock, history, avoided = first.clock, first.history, 0
+    with suppress(OutOfTime):
+        while _another_cut_may_fit(found):
+            if len(history.unmappable) == avoided:  # the optimiser has given the same configuration again
+                return Found(replace(found.lowered, is_last_cut=True), found.outcomes)
+            avoided = len(history.unmappable)
+            clock.spend()
+            # The optimiser stops half the time limit before its clock's deadline, so this gives it half of the rest.
+            own = Clock((time.monotonic() + clock.deadline + first.options.time_limit) / 2)
+            found = lower_and_search(replace(first, clock=own, give_up_at=clock.deadline))
+    return found
+
+
+def _another_cut_may_fit(found: Found) -> bool:
+    """Say whether a search has failed before its time was up, and not for an op that the array cannot run."""
+    outcome = found.outcomes[0]
+    has_failed = not outcome.leader.mapped and not outcome.out_of_time
+    return has_failed and not outcome.leader.obstacles and found.lowered.source is not None
 
 
 def _other_graphs_may_fit(found: Found, options: Options) -> bool:

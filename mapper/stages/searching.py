@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +12,11 @@ from mapper.dfg.reservations import reserved, schedulable
 from mapper.ir.graph import Candidate
 from mapper.machine.array import Array
 from mapper.optimiser.lowered import Lowered
+from mapper.optimiser.outline import Outline
 from mapper.result.options import Options
 from mapper.search.candidate_state import CandidateState
 from mapper.search.engines import ENGINES, Customised
+from mapper.search.memo import Memo
 from mapper.search.search import Progress, SearchOutcome, SearchSettings, search, states_of
 from mapper.support import limits
 from mapper.support.clock import Clock
@@ -38,7 +40,17 @@ class Hooks:
     stop: Callable[[], bool] | None = None
 
 
-def searched(lowered: Lowered, array: Array, options: Options, hooks: Hooks, clock: Clock) -> list[SearchOutcome]:
+@dataclass
+class History:
+    """What the searches for one kernel have found so far. Each search adds to it."""
+
+    memo: Memo = field(default_factory=Memo)
+    unmappable: set[Outline] = field(default_factory=set)  # the configurations that another cut should avoid
+
+
+def searched(
+    lowered: Lowered, array: Array, options: Options, hooks: Hooks, clock: Clock, history: History
+) -> list[SearchOutcome]:
     """Search for a mapping of each configuration, and give their outcomes in order.
 
     If one of them has no mapping, only its outcome is given.
@@ -56,32 +68,36 @@ def searched(lowered: Lowered, array: Array, options: Options, hooks: Hooks, clo
     # The search ends early enough to emit and check the programs within the time limit.
     most_ops = sum(max(len(each.graph.ops) for each in candidates) for candidates in graphs)
     end = clock.deadline - min(TUNING.finishing * most_ops, options.time_limit / 5)
-    if len(graphs) == 1:
+    if names_ops or not options.split or lowered.source is None:
         return [_search_one(graphs[0], array, options, hooks, settings, Clock(end))]
-    return _search_several(graphs, lowered, array, options, settings, end)
+    states = [[history.memo.recalled(each) for each in states_of(own, array, options.unpinned)] for own in graphs]
+    return _search_in_turn(states, lowered, settings, end, history)
 
 
-def _search_several(
-    graphs: list[list[Candidate]],
-    lowered: Lowered,
-    array: Array,
-    options: Options,
-    settings: SearchSettings,
-    end: float,
+def _search_in_turn(
+    states: list[list[CandidateState]], lowered: Lowered, settings: SearchSettings, end: float, history: History
 ) -> list[SearchOutcome]:
-    """Give each configuration a share of the time that follows its share of the cycles.
+    """Give each configuration of a kernel that may be cut a share of the time that follows its share of the cycles.
 
-    The least important go first, so that the time which they leave goes to those that matter.
+    One that its bounds refute goes first, since the others then need no search. Next come the least important, so that
+    the time which they leave goes to those that matter. A configuration without a mapping is given up early, to leave
+    time for another cut. If it comes back, there was no other, and it gets all the time.
     """
     shares = {number: max(share, TUNING.least_share) for number, share in enumerate(lowered.shares)}
+    patience = max(TUNING.patience_share * settings.seconds, TUNING.least_patience)
     outcomes: dict[int, SearchOutcome] = {}
-    for number in sorted(shares, key=shares.__getitem__):
-        now = time.monotonic()
-        part = shares[number] / sum(share for other, share in shares.items() if other not in outcomes)
-        own = replace(settings, seconds=options.time_limit * shares[number], settle_by=now + (end - now) * part)
-        own = _reporting_whole_plan(own, number, lowered.launches, outcomes)
-        outcomes[number] = search(states_of(graphs[number], array, options.unpinned), own, Clock(end))
+    for number in sorted(shares, key=lambda n: (any(each.open_iis for each in states[n]), shares[n])):
+        now, outline, own = time.monotonic(), lowered.outlines[number], settings
+        if outline not in history.unmappable:
+            own = replace(own, patience=patience)
+        if len(shares) > 1:
+            part = shares[number] / sum(share for other, share in shares.items() if other not in outcomes)
+            own = replace(own, seconds=settings.seconds * shares[number], settle_by=now + (end - now) * part)
+            own = _reporting_whole_plan(own, number, lowered.launches, outcomes)
+        outcomes[number] = search(states[number], own, Clock(end))
+        history.memo.remember(outcomes[number].states)
         if not outcomes[number].leader.mapped:
+            history.unmappable.add(outline)
             return [outcomes[number]]
     return [outcomes[number] for number in shares]
 

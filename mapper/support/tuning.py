@@ -65,6 +65,10 @@ class Tuning:
     window_fills: tuple[float, ...] = (0.6, 0.35, 0.0)
     # A configuration gets this share of the time even if it takes hardly any cycles.
     least_share: float = 0.02
+    # With --split, a configuration is cut further if it has no mapping after this share of the time limit in work.
+    patience_share: float = 0.2
+    # It always gets this much work, in which a small graph has had many attempts.
+    least_patience: float = 3.0
     # There are at most so many workers by default, since the trials that further ones would make are seldom needed.
     workers: int = 4
     # Reading and plain lowering get so many seconds under any limit, because they load libraries.
