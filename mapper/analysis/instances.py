@@ -9,11 +9,13 @@ from mapper.analysis.polynomial import Atom, Polynomial
 from mapper.analysis.thresholds import threshold
 from mapper.ir.nest import Guard, Loop
 from mapper.ir.ops import Op, Operand, Ref
+from mapper.ir.requirements import MOST_STEPS
 from mapper.ir.types import I32
 
 # The dependence test reasons about `k * i` in a loop's bound, and `k * i * n` in an address, only up to this size of k.
 LARGEST_FACTOR = 2**10
 _LARGEST_ARRAY = 2**30  # in words, and also in bytes
+_LONGEST_LOOP = 2 * MOST_STEPS  # `no_overflow` bounds the whole run, and a transform adds only a few iterations
 _FEW = 64  # the iterations at the ends of a loop that an access may skip, and still be said to run throughout
 
 
@@ -81,6 +83,9 @@ class Instance:
         for depth, loop in enumerate(loops):
             trips = self._trips_within_array(address, depth) if address and stays_in_array else MOST_TRIPS
             yield f"0 <= {self.iteration(loop)} < {min(trips, values.most_trips(loop))}"
+            extent = values.extent(loop)
+            if extent and values.most_trips(loop) == MOST_TRIPS and (left := self.text(extent.left)):
+                yield f"{left} + {extent.stride} * {self.iteration(loop)} < {extent.stride * _LONGEST_LOOP}"
         for limit in values.limits(self.access, of_stream=not stays_in_array):
             yield f"{self._spelt(limit)} >= 0"
         for atom in sorted(atoms):

@@ -83,8 +83,9 @@ def avoiding(given: str, forbidden: str, kept: Collection[str]) -> list[Linear] 
 def _sum_of(constraint: "islpy.Constraint", names: list[str]) -> Linear:
     import islpy
 
-    factors = {(name,): constraint.get_coefficient_val(islpy.dim_type.set, n) for n, name in enumerate(names)}
-    values = {(): constraint.get_constant_val(), **factors}
+    values: dict[tuple[str, ...], islpy.Val] = {(): constraint.get_constant_val()}
+    for position, name in enumerate(names):
+        values[name,] = constraint.get_coefficient_val(islpy.dim_type.set, position)
     return {key: int(value.to_python()) for key, value in values.items() if not value.is_zero()}
 
 

@@ -16,7 +16,7 @@ from mapper.analysis.instances import LARGEST_FACTOR, Instance
 from mapper.analysis.integer_sets import ALWAYS, NEVER, Linear, least_distance, spelt
 from mapper.analysis.nest_values import NestValues
 from mapper.analysis.polynomial import MODULUS, Atom, Polynomial
-from mapper.ir.nest import Item, ops_of
+from mapper.ir.nest import Item, Loop, ops_of
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Const, Op, Ref
 from mapper.ir.types import I32, WORD_BYTES
@@ -76,6 +76,15 @@ class DependenceRelation:
             return [f"({way}){known}" for way in direction(ours, theirs)]
 
         return self.distance(first, second, depth, within_what_is_known if independent else direction) is not None
+
+    def may_be_carried(self, first: Op, second: Op, loop: Loop) -> bool:
+        """Say whether an access may conflict with another in a later iteration, within one run of a loop."""
+
+        def is_earlier(ours: Instance, theirs: Instance) -> list[str]:
+            return [f"{ours.iteration(loop)} < {theirs.iteration(loop)}"]
+
+        depth = len(self.values.loops_around(loop))
+        return self.conflict(first, second) and self.may_depend(first, second, depth, is_earlier)
 
     def distance(
         self, first: Op, second: Op, depth: int, direction: Direction, generality: Generality = ONE_PAIR

@@ -71,6 +71,17 @@ class Limit(NamedTuple):
     constant: int
 
 
+class Restriction(NamedTuple):
+    """Says through which variable an access goes, where `restrict` holds only within a block.
+
+    Take two accesses in one run of a loop that both list, of which one is a store. If their variables differ, they
+    touch no common byte.
+    """
+
+    variable: int  # 0 stands for every pointer that is based on no `restrict` variable
+    loops: tuple[int, ...]  # the lines of the loops around the access that lie within the variable's block
+
+
 class Span(NamedTuple):
     """The elements of a declared array among which a subscript chooses. It counts bytes."""
 
@@ -95,6 +106,7 @@ class Op:
     size: int = 0  # the bytes that an access through a byte pointer touches; 0 if it touches one whole word
     align: int = 0  # a number of bytes that the address of such an access is a multiple of
     independence: tuple[Independence, ...] = ()  # for an access of a nest: what its address need not show
+    restriction: Restriction | None = None  # for an access of a source
     limits: tuple[Limit, ...] = field(default=(), compare=False)  # for an access of a nest: these hold if it runs
     span: Span | None = field(default=None, compare=False)  # for an access of a nest whose subscript is loaded
     # For an access whose pointer has lost its `in_array` mark: the arrays that it may touch.
@@ -135,6 +147,7 @@ class Op:
             self.size,
             self.align,
             self.independence,
+            self.restriction,
             self.limits,
             self.span,
             self.arrays,

@@ -128,7 +128,12 @@ class _Splitter:
         """
         self.emit, original = emit, self.function.by_id[op.id]
         if op.size and is_access(op):
-            return self._access(op, original)
+            first = len(emit.made)
+            value = self._access(op, original)
+            if op.restriction:
+                made = emit.made[first:]
+                emit.made[first:] = [replace(x, restriction=op.restriction) if is_access(x) else x for x in made]
+            return value
         if op.type == BYTE_POINTER:
             self.splits[op.id] = self._pointer(op, original)
             return _ZERO

@@ -10,10 +10,10 @@ likely to leave its array. A line is required only if it helps with an array tha
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from mapper.analysis.context import analyses_of
-from mapper.analysis.instances import Instance
 from mapper.analysis.nest_values import NestValues
 from mapper.analysis.polynomial import Polynomial
 from mapper.analysis.subscripts import Subscript, root_of
@@ -62,8 +62,16 @@ def _in_bytes(access: Op, values: NestValues) -> Polynomial | None:
 
 
 def _with_spans(nest: Nest, subscripts: Sequence[Subscript]) -> Nest:
+    by_id, waiting = {each.mark.id: each for each in subscripts}, list[Subscript]()
+    own: dict[int, list[Subscript]] = {}  # by an access's id, the marks since the access before it, the latest first
+    for op in nest.by_id.values():
+        if op.id in by_id:
+            waiting.insert(0, by_id[op.id])
+        elif is_access(op):
+            own[op.id], waiting = waiting, []
+
     def spans(access: Op) -> Iterator[Span]:
-        for each in (each for each in subscripts if each.holds_at(access)):
+        for each in (each for each in own[access.id] if each.holds_at(access)):
             address, length = _in_bytes(access, each.values), each.length.as_number
             first = address - each.index * each.stride if address else None
             if first and length and len(first.atoms) == 1 and (root := root_of(first, each.values)):
@@ -98,11 +106,11 @@ def _with_independent_rows(nest: Nest, subscripts: Sequence[Subscript]) -> Nest:
     """Mark the accesses to each array of which every iteration of a loop has its own row, if that is news."""
     for label in [loop.label for loop in loops_of(nest.body)] if subscripts else ():
         (loop,) = nest.loops_labelled(label)
-        marked, lines = set[int](), set[int]()
+        relation, marked, lines = analyses_of(nest).dependences, set[int](), set[int]()
         for accesses in _written_arrays(loop, nest):
             checkpoint()
             rests_on = _lines_that_part_rows(accesses, label, subscripts)
-            if rests_on and _may_be_carried(accesses, loop, nest):
+            if rests_on and any(relation.may_be_carried(a, b, loop) for a, b in product(accesses, repeat=2)):
                 marked |= {access.id for access in accesses}
                 lines |= rests_on
         if marked:
@@ -153,14 +161,3 @@ def _footprint(access: Op, loop: Loop, subscripts: Sequence[Subscript], values: 
             lines.add(each.mark.line)
     known = values.range_of(changing(address) + address.constant)
     return _Footprint(address.moving - changing(address), within.plus(known), frozenset(lines)) if known else None
-
-
-def _may_be_carried(accesses: Sequence[Op], loop: Loop, nest: Nest) -> bool:
-    """Say whether the dependence test, as it stands, lets two iterations of the loop meet in these accesses."""
-    relation, depth = analyses_of(nest).dependences, nest.depth_of(loop)
-
-    def is_earlier(first: Instance, second: Instance) -> list[str]:
-        return [f"{first.iteration(loop)} < {second.iteration(loop)}"]
-
-    pairs = ((first, second) for first in accesses for second in accesses if relation.conflict(first, second))
-    return any(relation.may_depend(*pair, depth, is_earlier) for pair in pairs)

@@ -20,6 +20,7 @@ from mapper.optimiser.bounds import with_bounds
 from mapper.optimiser.measured import with_measured_trips
 from mapper.optimiser.promises import with_promise
 from mapper.optimiser.request import Request
+from mapper.optimiser.restrictions import with_restrictions
 
 _IN_A_KERNEL = TripGuesses(alone=64, nested=12)
 _IN_A_PROGRAM = TripGuesses(alone=256, nested=32)  # with --split, which is meant for whole programs
@@ -35,7 +36,7 @@ def first_variant(function: Function, request: Request) -> Variant:
     variant = variant.then("counters", canonical_counts).then("single-trips", without_single_trips)
     variant = variant.then("certain", fold_comparisons).then("hoist", hoist)
     nest = _with_long_loops(variant.nest) if request.split else variant.nest
-    variant = replace(variant, nest=with_bounds(_labelled(nest, function))).recounted()
+    variant = replace(variant, nest=with_restrictions(with_bounds(_labelled(nest, function)))).recounted()
     return replace(variant, steps=(*variant.steps, ("labels", variant.nest)))
 
 

@@ -7,6 +7,7 @@ from mapper.ir.opcodes import OPCODES, is_access
 from mapper.machine.array import Array
 from mapper.optimiser.lowered import Lowered
 from mapper.result.options import Options
+from mapper.result.overlaps import note_on_overlap
 from mapper.result.result import Result
 from mapper.search.search import SearchOutcome
 from mapper.targets import BACKENDS, TARGETS
@@ -19,6 +20,7 @@ def notes_on_search(
     """Give the notes on the lowering, on each graph that was chosen, and on how the search ended."""
     graphs = [outcome.leader.candidate.graph for outcome in outcomes]
     notes = [note for graph in graphs for note in _notes_on_graph(graph, result.array, result.options)]
+    notes += [note for outcome in outcomes for note in note_on_overlap(outcome.leader, result)]
     if result.status == "infeasible" and lowered.source is not None and not outcomes[0].leader.obstacles:
         if result.options.schedule is not None:
             notes.append("This is proved only for the schedule that was given; try smaller factors, or leave it out.")

@@ -149,6 +149,8 @@ def _suspects(result: Result) -> Iterator[str]:
             f"the source promises independent iterations on line {', '.join(map(str, lines))}, and that is not tested; "
             "see whether these arguments keep the promise"
         )
+    if result.source.signature.restricted or any(op.restriction for op in result.source.ops):
+        yield "the source has restrict pointers, and that is not tested; see whether these arguments overlap"
     if polynomials := _polynomials_in(result):
         yield (
             f"--fast-math has made a polynomial of {', '.join(polynomials)}; its error may have changed a comparison "

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from mapper.frontend.image import ImageBuilder
+from mapper.frontend.llvm.arrays.blocks import TAG
 from mapper.frontend.llvm.arrays.declarations import Declarations
 from mapper.frontend.llvm.arrays.subscripts import Subscripts
 from mapper.frontend.llvm.bulk import AlignedPointer, Bulk
@@ -46,6 +47,7 @@ class Memory:
         self.declarations, self.subscripts = declarations, subscripts
         self.emit, self.layout, self.image, self.value = emit, layout, image, value
         self.never_overflowing: set[Operand] = set()  # the results of the instructions that are marked `nsw`
+        self.tagged: dict[int, Instruction] = {}  # by their ids, the accesses that `arrays/blocks.py` has tagged
 
     def local_array(self, alloca: Instruction) -> Operand:
         count = self.value(alloca.operands[0])
@@ -73,10 +75,12 @@ class Memory:
         """Give the scalars of the value, of which a struct has several."""
         pointer, align = self.value(load.operands[0]), _align(load.text)
         self.subscripts.mark(load.operands[0].text)
-        return tuple(
+        values = tuple(
             self.emit.load(self.emit.element(pointer, offset), scalar.held, scalar.stored, math.gcd(align, offset))
             for offset, scalar in scalars(self.layout.shape(load.type))
         )
+        self._note_tag(load)
+        return values
 
     def store(self, store: Instruction, values: Sequence[Operand]) -> None:
         pointer, shape = self.value(store.operands[1]), self.layout.shape(store.operands[0].type)
@@ -84,6 +88,7 @@ class Memory:
         for value, (offset, scalar) in zip(values, scalars(shape), strict=True):
             align = math.gcd(_align(store.text), offset)
             self.emit.store(value, self.emit.element(pointer, offset), scalar.stored, align)
+        self._note_tag(store)
 
     def bulk(self, call: Instruction) -> Operand:
         """Fill or copy memory. Like the C library's functions, this gives the target's address."""
@@ -116,6 +121,11 @@ class Memory:
         if [pointer.type for pointer in pointers] != [BYTE_POINTER, BYTE_POINTER] or not self.layout.has_long_pointers:
             return None
         return self.emit("sext", self.emit("sub", *words), type=type)
+
+    def _note_tag(self, access: Instruction) -> None:
+        """Note the op that was just emitted for an access of a single scalar."""
+        if f"!{TAG} " in access.text and self.emit.made and self.emit.made[-1].opcode == access.opcode:
+            self.tagged[self.emit.made[-1].id] = access
 
     def _may_enter_member(self, gep: Instruction, shape: Shape, pointer: Operand, indices: Sequence[Operand]) -> bool:
         """Say whether a getelementptr chooses an element of an array that may be a member of a struct."""

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import networkx as nx
 
 from mapper.frontend.llvm import binding, choice
+from mapper.frontend.llvm.arrays.blocks import with_accesses_tagged
 from mapper.frontend.llvm.arrays.restrict import with_assignments_shown
 from mapper.frontend.llvm.listing import GLOBAL, NAME, Definition, Listing
 from mapper.frontend.llvm.outline.finding import SourceLoop, loop_at
@@ -86,9 +87,10 @@ def select(text: str, request: Request) -> Selection:
             module.get_function(function.name).name = name
             own = Listing(str(module))
         read = own
-        if not loop and (shown := with_assignments_shown(own, name)):
-            module = modules.enter_context(binding.parsed(shown))
-            read = Listing(str(module))
+        for showing_restrict in () if loop else (with_accesses_tagged, with_assignments_shown):
+            if shown := showing_restrict(read, name):
+                module = modules.enter_context(binding.parsed(shown))
+                read = Listing(str(module))
         routine = read_routine(module, read, name, Lines(file, ir or text, symbol))
     return Selection(routine, own.text, (*notes, *struct_notes), loop.lines[0] if loop else None, files, used, unused)
 

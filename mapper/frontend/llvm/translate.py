@@ -7,6 +7,7 @@ import networkx as nx
 
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel
+from mapper.frontend.llvm.arrays.blocks import with_restrictions
 from mapper.frontend.llvm.arrays.declarations import Declarations
 from mapper.frontend.llvm.arrays.marking import with_arrays_marked
 from mapper.frontend.llvm.arrays.restrict import ASSIGNMENT
@@ -107,10 +108,11 @@ class _Translator:
         self.line, self.also = routine.line, ()
         variables = self.constants.finish()
         function = self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
-        head = None if selection.loop else routine.head
-        function = with_arrays_marked(function, declarations, variables, self.constants.pointers, head)
         loops, promises = SourceLoops(routine), Promises(routine, self.labels, self._local_arrays(), not selection.loop)
         promises.read(directives)
+        function = with_restrictions(function, routine, loops.lines, self.memory.tagged)
+        head = None if selection.loop else routine.head
+        function = with_arrays_marked(function, declarations, variables, self.constants.pointers, head)
         return Kernel(
             loops.marked(function, self.labels).with_promises(promises.by_header),
             (*selection.notes, *self._notes(selection, variables), *loops.notes(), *promises.notes),

@@ -6,7 +6,7 @@ from mapper.ir.cfg import Block, Function, LoopCounts, Promise
 from mapper.ir.cycle_count import CycleCount
 from mapper.ir.graph import Graph, Order, Reservation
 from mapper.ir.mapping import Hop, Lifetime, Mapping, Place, Route, Stay, Step, Tile
-from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref, Signature
+from mapper.ir.ops import Arg, Const, Image, Op, Operand, Ref, Restriction, Signature
 from mapper.ir.quotes import Quote, Spot
 from mapper.ir.requirements import Requirement
 from mapper.ir.symbols import further_symbols
@@ -125,8 +125,19 @@ def _signature(signature: schema.Signature) -> Signature:
 
 def _op(op: schema.Op) -> Op:
     operands, also = tuple(map(_operand, op.operands)), tuple(Spot(*spot) for spot in op.also)
+    restriction = Restriction(*op.restriction) if op.restriction else None
     return Op(
-        op.id, op.opcode, operands, op.type, op.line, op.strides, op.stage, also=also, size=op.size, align=op.align
+        op.id,
+        op.opcode,
+        operands,
+        op.type,
+        op.line,
+        op.strides,
+        op.stage,
+        also=also,
+        size=op.size,
+        align=op.align,
+        restriction=restriction,
     )
 
 

@@ -166,6 +166,7 @@ def _op(op: Op) -> schema.Op:
         also=op.also,
         size=op.size,
         align=op.align,
+        restriction=op.restriction,
     )
 
 

@@ -45,6 +45,7 @@ class Op(BaseModel):
     also: tuple[tuple[str, int], ...] = ()
     size: int = Field(0, ge=0, le=16)
     align: int = Field(0, ge=0)
+    restriction: tuple[int, tuple[int, ...]] | None = None
 
 
 class Image(BaseModel):

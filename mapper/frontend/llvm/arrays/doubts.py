@@ -120,16 +120,17 @@ class _Doubts:
 
     def _is_doubtful(self, holder: Holder, group: set[str]) -> bool:
         """Say whether a pointer may lead into an array that has another name, outside its group."""
-        if len(group) > 1:
-            return any(name not in self.holders or self.holders[name].table for name in group)
+        use = self.uses[holder.name]
+        if len(group) > 1 and any(name not in self.holders or self.holders[name].table for name in group):
+            return True
         if holder.table or holder.is_restrict:
             return False
-        use = self.uses[holder.name]
-        words = re.findall(r"[A-Z]?[a-z]+", re.split(r"\.|->", holder.spelling)[-1])
-        if use.goes_back or not _INTERIOR.isdisjoint(word.lower() for word in words):
-            return True
         may_be_node = use.is_written if holder.element is None else self.declarations.is_linked(holder.element)
-        return may_be_node and not use.is_indexed
+        if may_be_node and use.is_accessed and not use.is_indexed:
+            return True
+        words = re.findall(r"[A-Z]?[a-z]+", re.split(r"\.|->", holder.spelling)[-1])
+        is_interior = use.goes_back or not _INTERIOR.isdisjoint(word.lower() for word in words)
+        return is_interior and len(group) == 1
 
     def _is_stored(self, pointer: Operand) -> bool:
         """Say whether the kernel may store into the place that this pointer is loaded from.
@@ -139,9 +140,17 @@ class _Doubts:
         loaded, size = self.places.loaded_from[pointer], self.declarations.types.pointer_size
         for store, place in self.stores[loaded.holder.name]:
             if loaded.moves or place.moves:
-                may_hit = self.tracer.pointer_in(store.operands[0]) is not None
+                may_hit = self.tracer.pointer_in(store.operands[0]) is not None or self._copies_struct(store, place)
             else:
                 may_hit = -store.size < place.offset - loaded.offset < size
             if may_hit and self.places.loaded.get(store.operands[0]) != self.places.loaded[pointer]:
                 return True
         return False
+
+    def _copies_struct(self, store: Op, place: Place) -> bool:
+        """Say whether a store may be part of a copy of a whole struct, which moves its pointers as integers."""
+        load = self.tracer.made(store.operands[0], "load")
+        source = self.places.only(load.operands[0]) if load else None
+        if source is None or source.holder == place.holder or not isinstance(place.holder.element, StructRef):
+            return False
+        return source.holder.element == place.holder.element

@@ -3,7 +3,7 @@
 C promises this: while the block that declares a `restrict` pointer runs, whatever is written and is reached through
 that pointer is reached in no other way. The block is the whole kernel for its parameters, for the members of structs
 that those lead to, and for the variables of its outermost block. It is not for a global, of which the caller may have
-passed a copy.
+passed a copy. `blocks.py` deals with the smaller blocks.
 """
 
 import re
@@ -31,8 +31,11 @@ def with_assignments_shown(listing: Listing, kernel: str) -> str | None:
     """
     function = next(each for each in listing.functions.values() if each.name == kernel)
     text, declarations = function.text, ""
-    for slot, name in _variables(listing, function):
-        callee = f'@"{ASSIGNMENT}{name}"'
+    for slot, tag in restrict_variables(listing, function):
+        variable = listing.debug.node(tag)
+        if variable.get("scope") != tag_of(function.head, "dbg") or "arg" in variable:
+            continue
+        callee = f'@"{ASSIGNMENT}{variable.get("name", "")}"'
 
         def shown(store: re.Match[str], callee: str = callee) -> str:
             value = f"%mapper.assigned.{store.start()}.{len(store.string)}"
@@ -43,21 +46,17 @@ def with_assignments_shown(listing: Listing, kernel: str) -> str | None:
     return listing.text.replace(function.text, f"{text}\n{declarations}") if declarations else None
 
 
-def _variables(listing: Listing, function: Definition) -> Iterator[tuple[str, str]]:
-    """Give the slot and the name of each `restrict` variable of the outermost block whose address is not taken."""
+def restrict_variables(listing: Listing, function: Definition) -> Iterator[tuple[str, str]]:
+    """Give the slot and the debug tag of each `restrict` variable of a function whose address is not taken."""
     if "DW_TAG_restrict_type" not in listing.text:
         return
     types = DebugTypes(listing.debug)
     for slot, tag in re.findall(rf"#dbg_declare\(ptr (%{NAME}), (!\d+),", function.text):
-        node = listing.debug.node(tag)
-        is_outermost = node.get("scope") == tag_of(function.head, "dbg") and "arg" not in node
-        if is_outermost and types.is_restrict(node.get("type", "")):
-            uses = (each for each in function.instructions if slot in LOCAL.findall(each))
+        if types.is_restrict(listing.debug.node(tag).get("type", "")):
             own = re.escape(slot)
-            if all(
-                re.match(rf"{own} = alloca ptr|(\S+ = load ptr|store ptr (?!{own},).*), ptr {own},", x) for x in uses
-            ):
-                yield slot, node.get("name", "")
+            plain_use = rf"{own} = alloca ptr|(\S+ = load ptr|store ptr (?!{own},).*), ptr {own},"
+            if all(re.match(plain_use, each) for each in function.instructions if slot in LOCAL.findall(each)):
+                yield slot, tag
 
 
 def restricted_parameters(head: str, interface: Interface) -> Iterator[str]:

@@ -19,7 +19,7 @@ _DEPTH = 12  # the ops through which a subscript is followed back to a load
 
 
 class Subscript(NamedTuple):
-    index: Operand
+    number: Operand
     length: Operand
     stride: int  # in bytes
 
@@ -81,7 +81,8 @@ class Subscripts:
         """Follow `pointer[index]`."""
         if isinstance(index, Const):
             return _Designator(is_fixed_row=isinstance(shape, ArrayShape))
-        start, subscripts = known.start, ()
+        start = known.start
+        subscripts: tuple[Subscript, ...] = ()
         if start and start.stride in (None, shape.size) and (start.is_row or self._is_loaded(index)):
             subscripts = (*known.subscripts, Subscript(index, start.length, shape.size))
         if known.variable_levels and (product := self.emit.source(index, "mul")):  # the row's number times its length
