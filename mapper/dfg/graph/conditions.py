@@ -58,9 +58,9 @@ def _inverted_phi(phi: Op, emit: Builder, graph: Graph) -> Operand | None:
     constants = [each for each in inputs if each and each.opcode == _GRANT and isinstance(each.operands[0], Const)]
     if not negations or len(negations) + len(constants) < len(inputs):
         return None
-    opposites = [each.operands[0] for each in negations]
-    opposites += [emit(_GRANT, emit("not", each.operands[0]), each.operands[1]) for each in constants]
-    opposite_of = dict(zip((each.ref for each in (*negations, *constants)), opposites, strict=True))
+    opposite_of: dict[Operand, Operand] = {each.ref: each.operands[0] for each in negations}
+    for each in constants:
+        opposite_of[each.ref] = emit(_GRANT, emit("not", each.operands[0]), each.operands[1])
     return emit("not", emit("phi", *(opposite_of[operand] for operand in phi.operands)))
 
 
