@@ -15,13 +15,13 @@ from mapper.analysis.context import analyses_of
 from mapper.analysis.instances import Instance
 from mapper.analysis.relation import DependenceRelation
 from mapper.ir.nest import Copier, Guarded, Item, Loop, Nest, drained, loops_of, ops_of, reads_of, substituted
-from mapper.ir.opcodes import MARKS, RESIZES, is_pure
+from mapper.ir.opcodes import RESIZES, is_pure
 from mapper.ir.ops import TRUE, Independence, Op, Operand, Ref
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import is_pointer
 
 # Every target has these ops, or spells them in very few.
-_CHEAP = RESIZES | MARKS | {"mov", "add", "sub", "mul", "and", "or", "xor", "not", "shl", "lshr", "ashr", "sel"}
+_CHEAP = RESIZES | {"mov", "add", "sub", "mul", "and", "or", "xor", "not", "shl", "lshr", "ashr", "sel"}
 _CHEAP_OPS = 12  # a value is computed again if that takes at most so many ops, which leaves addresses in view
 _LOAD_OPS = 5  # a load counts for so many of those, since it also takes a port
 

@@ -73,10 +73,10 @@ class Planner:
         return self._together(self.items, is_loaded=False, share=1)
 
     def in_pieces(self) -> Partition:
-        """Give the best of the partitions that pay for their launches. It may have just one piece."""
-        return self._best(self.items, begins_the_kernel=True)
+        """Give the best partition that has a cut, to be compared with `whole`. If there is none, it has one piece."""
+        return self._best(self.items, is_the_kernel=True)
 
-    def _best(self, items: Run, begins_the_kernel: bool = False) -> Partition:
+    def _best(self, items: Run, is_the_kernel: bool = False) -> Partition:
         units = list(self._units(items))
         best = [Partition(0, 0, ())]  # by the number of units that they cover
         for last, unit in enumerate(units):
@@ -85,11 +85,13 @@ class Planner:
                 run = tuple(item for each in units[first : last + 1] for item in each)
                 if len(_loops_in(run)) > _LOOPS_TOGETHER:
                     break
-                together = self._together(run, is_loaded=first > 0 or not begins_the_kernel)
+                together = self._together(run, is_loaded=first > 0 or not is_the_kernel)
                 options.append(best[first].then(together))
                 if together.excess:
                     break
             options += [best[last].then(opened) for opened in self._opened(unit)]
+            if is_the_kernel and last == len(units) - 1:
+                options = [each for each in options if not is_whole(each.pieces)] or options
             best.append(min(options, key=lambda partition: partition.cost))
         return replace(best[-1], pieces=self._joined(best[-1].pieces))
 
