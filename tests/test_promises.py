@@ -1,5 +1,8 @@
 """What a source promises of a loop's iterations is obeyed, and nothing beyond that is believed."""
 
+import random
+from itertools import product
+
 import pytest
 
 import mapper
@@ -137,7 +140,7 @@ def test_a_local_array_from_before_the_loop_is_shared():
 
 @pytest.mark.parametrize(
     "body",
-    ["y[i] = y[i + n] * 3;", "{ y[p[i]] = i; x[i] = y[p[i + 1]]; }", "{ if (y[p[i]] < x[i]) y[p[i]] = x[i]; }"],
+    ["y[i] = y[i + *p] * 3;", "{ y[p[i]] = i; x[i] = y[p[i + 1]]; }", "{ if (y[p[i]] < x[i]) y[p[i]] = x[i]; }"],
     ids=["overwritten", "read", "guarded"],
 )
 def test_a_promise_for_vectors_keeps_a_forward_dependence(body):
@@ -149,6 +152,34 @@ def test_a_promise_for_vectors_keeps_a_forward_dependence(body):
 def test_a_promise_for_vectors_covers_words_that_are_all_loaded_and_then_all_stored():
     text = kernel("omp simd", f"{LOOP}{{ int a = y[p[i]], b = y[x[i]]; y[p[i]] = a + b; y[x[i]] = a - b; }}")
     assert not has_memory_recurrence(scheduled(text).graph)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_what_is_made_of_a_promise_for_vectors_holds_whenever_the_promise_does(seed):
+    """Two iterations are given every choice of words and branches, and the facts are checked against their accesses."""
+    draw = random.Random(seed)
+    body = [(draw.random() < 0.5, draw.randrange(2), draw.choice([None, None, 0, 1])) for _ in range(4)]
+    lines = [
+        {None: "", 0: "if (x[i] > 0) ", 1: "if (x[i] & 8) "}[guard]
+        + (f"y[at{index}] = sum + i;" if writes else f"sum += y[at{index}];")
+        for writes, index, guard in body
+    ]
+    start = "{ int at0 = p[2 * i], at1 = p[2 * i + 1], sum = 0;"
+    nest = scheduled(kernel("GCC ivdep", "\n".join([LOOP + start, *lines, "x[i] = sum; }"])), "none").nest
+    facts = [(op.line - 4, fact) for op in nest.by_id.values() for fact in op.independence if 4 <= op.line < 8]
+    iterations = list(product(product(range(2), repeat=2), repeat=2))  # the two words, and the two conditions
+
+    def word(statement, iteration):
+        (_, index, guard), (words, conditions) = body[statement], iteration
+        return words[index] if guard is None or conditions[guard] else None
+
+    for earlier, later in product(iterations, repeat=2):
+        pairs = (pair for pair in product(range(4), repeat=2) if any(body[each][0] for each in pair))
+        meeting = {(a, b) for a, b in pairs if word(a, earlier) is not None and word(a, earlier) == word(b, later)}
+        if all(a < b for a, b in meeting):
+            assert not [
+                (a, b) for (a, ours), (b, theirs) in product(facts, facts) if ours == theirs and (a, b) in meeting
+            ]
 
 
 @pytest.mark.parametrize("body", ["y[i + 1] = y[i] * x[i];", "{ *y *= 3; x[i] = *y; }"])

@@ -4,7 +4,9 @@ import os
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic_core import to_jsonable_python
 
 from mapper.batch.arrays import ArrayVariant
 from mapper.batch.sources import Sources
@@ -92,9 +94,15 @@ class BatchJob:
             "cflags": self.cflags,
             "run": [self.run, self.random_data],
             "array": [self.array.name, self.array.text],
-            "options": self.options.model_dump(mode="json", exclude_defaults=True, exclude={"workers"}),
+            "options": self.options.model_dump(mode="json", exclude_defaults=True, exclude={"workers", "profile"}),
+            "profile": to_jsonable_python(self.options.profile, bytes_mode="hex", fallback=_as_plain_data),
         }
         return cache_key(inputs)
+
+
+def _as_plain_data(value: Any) -> Any:
+    """Spell what JSON cannot, such as the NumPy arrays of a profile that is given from Python."""
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
 @cache

@@ -185,7 +185,7 @@ class _Reader:
             f"{settings.cflags} {cflags}".strip(),
             settings.run if layer.run is None else layer.run,
             settings.random_data if layer.random_data is None else layer.random_data,
-            [*(self.folder / each for each in layer.link), *settings.link],
+            (*(self.folder / each for each in layer.link), *settings.link),
             settings.profile_runs if layer.profile_runs is None else layer.profile_runs,
         )
 

@@ -35,7 +35,8 @@ def with_promise(nest: Nest, label: int, promise: Promise, vectorised: int | Non
         return nest.replacing(loop, [marked_independent(loop, lambda op: op.id in covered)])
     body = [item for each in loops_of([loop]) if each.label == vectorised for item in each.ops]
     facts: dict[int, list[Independence]] = {}
-    for number, family in enumerate(_VectorBody([item for item in body if item.op.id in covered], nest).families()):
+    families = _VectorBody([item for item in body if item.op.id in covered], nest).families()
+    for number, family in enumerate(families, 1):  # family 0 is left for what the dependence test proves
         for id in family:
             facts.setdefault(id, []).append(Independence(label, number))
 

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_serializer, field_validator
-from pydantic_core import to_jsonable_python
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
@@ -97,15 +96,6 @@ class Options(BaseModel):
         if given is not None and not isinstance(given, str | list | tuple | dict):
             raise ValueError("it is the kernel's arguments: as text such as '4 int[4]', a list, or a map by name")
         return given
-
-    @field_serializer("profile", when_used="json")
-    def _without_arrays(self, given: GivenArguments | None) -> Any:
-        """Spell the arguments as JSON, as a key for reuse needs them. They may hold NumPy's arrays and numbers."""
-
-        def plain(value: Any) -> Any:
-            return value.tolist() if hasattr(value, "tolist") else repr(value)
-
-        return to_jsonable_python(given, bytes_mode="hex", fallback=plain)
 
     @property
     def unpinned(self) -> Constraints:
