@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from mapper.analysis.polynomial import Atom, Polynomial, total_of
+from mapper.analysis.polynomial import Atom, Polynomial, number, total_of
 from mapper.analysis.thresholds import threshold
 from mapper.analysis.unchanging import unchanging_values
 from mapper.analysis.values import Values, is_small
@@ -150,7 +150,7 @@ class NestValues(Values):
     def selectors(self) -> set[Operand]:
         """The conditions by which an unrolled copy chooses between its own counter and that of the first copy."""
         ops = self.nest.by_id
-        conditions = (op.operands[0] for op in ops.values() if op.opcode == "sel" and not is_float(op.type))
+        conditions = (op.operands[0] for op in ops.values() if op.opcode in ("sel", "zext") and not is_float(op.type))
         return {each for each in conditions if isinstance(each, Ref) and threshold(ops[each.id])}
 
     def extent(self, loop: Loop) -> Extent | None:
@@ -210,6 +210,8 @@ class NestValues(Values):
             return closed if closed is not None and is_small(closed) else None
         if op.opcode == "sel" and op.operands[0] in given and not is_float(op.type) and bits(op.type) >= 32:
             return read(op.operands[1])
+        if op.opcode == "zext" and op.operands[0] in given and bits(op.type) >= 32:  # a select of 1 or 0
+            return number(1)
         return self._computed(op, read)
 
     def _extent(self, loop: Loop) -> Extent | None:

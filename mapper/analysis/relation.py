@@ -194,7 +194,13 @@ class _Meeting:
         return f"{spelt(difference)} = {f'{MODULUS} * w' if may_wrap else 0}"
 
     def _may_wrap(self, difference: Linear) -> bool:
-        """Rows that are a whole memory apart do not meet, since `no_overflow` bounds the steps to declared rows."""
+        """Rows that are a whole memory apart do not meet, since `no_overflow` bounds the steps to declared rows.
+
+        It bounds every step of a pointer that counts bytes too, so such addresses are true integers.
+        """
+        has_small_factors = all(abs(factor) <= LARGEST_FACTOR for factor in difference.values())
+        if self.first.access.size and self.second.access.size and has_small_factors:
+            return False
         is_in_rows = any(
             each.values.limits(each.access, self.generality.ignores_guards) for each in (self.first, self.second)
         )

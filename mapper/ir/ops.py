@@ -175,5 +175,6 @@ class Signature:
     image: Image = Image()
     relaxed: frozenset[Kind] = field(default=frozenset(), compare=False)  # what the optimiser may not assume
     restricted: frozenset[str] = field(default=frozenset(), compare=False)  # the arrays that `restrict` keeps apart
+    constant_tables: frozenset[str] = field(default=frozenset(), compare=False)  # the symbols of those that are `const`
     # The lines whose subscripts this code takes to be `in_bounds`.
     trusted_lines: frozenset[int] = field(default=frozenset(), compare=False)

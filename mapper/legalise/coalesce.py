@@ -17,12 +17,11 @@ from functools import reduce
 from itertools import groupby
 
 from mapper.analysis.context import analyses_of
-from mapper.analysis.polynomial import Atom, Polynomial, number, variable
 from mapper.analysis.relation import MOST_QUESTIONS
 from mapper.analysis.thresholds import implies
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, drained, named
 from mapper.ir.opcodes import OPCODES, is_access
-from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref, const
+from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, const
 from mapper.ir.types import I32, POINTER, WORD_BYTES
 from mapper.legalise.accesses import ByteAddress, byte_mask, whole_word, without_wide_accesses
 from mapper.legalise.loaded_rows import load_row, row_of
@@ -74,21 +73,11 @@ class _Coalescer:
         op, loops = item.op, self.values.loops_around(item.op)
         word, offset = ByteAddress.of(self.emit, op)
         words = self.values.numbered(self.values.value(word, loops, item.guard))
-        bytes = self._under(item.guard, self.values.value(offset, loops, item.guard))
+        bytes = self.values.value(offset, loops, item.guard)
         stream = words.moving, bytes.moving, self.arrays.of(op)
         word_start, remainder = WORD_BYTES * words.constant, self.indices.remainder(bytes)
         start = word_start + (bytes.constant if remainder is None else remainder)
         return Access(op, item.guard, stream, start, remainder is not None, word, word_start, bytes.moving)
-
-    def _under(self, guard: Guard, offset: Polynomial) -> Polynomial:
-        """Put 1 for each condition of the guard that the offset has as a number, as that of a second copy does."""
-
-        def value_of(atom: Atom) -> Polynomial:
-            thing = self.values.things[atom]
-            widened = self.emit.source(thing, "zext") if isinstance(thing, Ref) else None
-            return number(1) if widened and widened.operands[0] in guard else variable(atom)
-
-        return offset.substituted(value_of)
 
     def may_overlap(self, first: Op, second: Op) -> bool:
         """Say whether two accesses of one iteration may touch the same byte."""

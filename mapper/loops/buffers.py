@@ -24,9 +24,9 @@ def obstacle_to_buffers(nest: Nest, words: int) -> str | None:
     return None
 
 
-def with_buffer(nest: Nest, words: int) -> tuple[Nest, Const]:
-    """Give the nest with a further buffer, and that buffer's address. A run may find any values in it."""
+def with_buffer(nest: Nest, words: int, fill: int = 0) -> tuple[Nest, Const]:
+    """Give the nest with a further buffer, and that buffer's address. Each of its words starts as `fill`."""
     image = nest.signature.image
     address = image.base + len(image.words)
-    signature = replace(nest.signature, image=Image(image.base, image.words + (0,) * words))
+    signature = replace(nest.signature, image=Image(image.base, image.words + (fill,) * words))
     return replace(nest, signature=signature), Const(address, POINTER, f"%buffer{address}")

@@ -18,6 +18,7 @@ from mapper.loops.cleanup.forward import forward
 from mapper.loops.cleanup.hoist import hoist
 from mapper.loops.cleanup.offsets import split_offsets
 from mapper.loops.cleanup.subexpressions import cleaned
+from mapper.loops.cleanup.tables import fold_tables
 from mapper.loops.independence import keeping_independence, with_independence_noted
 from mapper.loops.reassociate import Grouping
 from mapper.support import limits
@@ -153,7 +154,7 @@ class Variant:
 
     def cleaned_up(self) -> "Variant":
         """Give the variant with nothing computed or loaded more often than it must be."""
-        variant = self.then("certain", fold_comparisons).then("offsets", split_offsets)
+        variant = self.then("certain", lambda nest: fold_comparisons(fold_tables(nest))).then("offsets", split_offsets)
         return variant.then("hoist", hoist).then("forward", forward)
 
     def recounted(self) -> "Variant":

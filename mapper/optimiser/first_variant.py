@@ -1,10 +1,9 @@
 """The nest from which every schedule starts: the source's own loops, cleaned up and labelled."""
 
 from dataclasses import replace
-from math import prod
 
 from mapper.ir.cfg import Function
-from mapper.ir.nest import Item, Loop, Nest, loops_of
+from mapper.ir.nest import Nest, loops_of
 from mapper.ir.verifier import verified
 from mapper.loops.cleanup.comparisons import fold_comparisons
 from mapper.loops.cleanup.hoist import hoist
@@ -12,11 +11,12 @@ from mapper.loops.cleanup.rotate import rotate
 from mapper.loops.cleanup.single_trips import without_single_trips
 from mapper.loops.cleanup.speculate import make_divisions_safe
 from mapper.loops.cleanup.subexpressions import cleaned
-from mapper.loops.counters import canonical_counts, constant_trips
+from mapper.loops.counters import canonical_counts
 from mapper.loops.reassociate import Grouping
 from mapper.loops.schedule import Variant
 from mapper.loops.structure import TripGuesses, provisional_label, structure
 from mapper.optimiser.bounds import with_bounds
+from mapper.optimiser.guesses import with_likely_trips
 from mapper.optimiser.measured import with_measured_trips
 from mapper.optimiser.promises import with_promise
 from mapper.optimiser.request import Request
@@ -35,8 +35,10 @@ def first_variant(function: Function, request: Request) -> Variant:
     variant = variant.then("rotate", rotate).cleaned_up()
     variant = variant.then("counters", canonical_counts).then("single-trips", without_single_trips)
     variant = variant.then("certain", fold_comparisons).then("hoist", hoist)
-    nest = _with_long_loops(variant.nest) if request.split else variant.nest
-    variant = replace(variant, nest=with_restrictions(with_bounds(_labelled(nest, function)))).recounted()
+    nest = with_restrictions(with_bounds(_labelled(variant.nest, function)))
+    if request.split and not function.is_profiled:
+        nest = with_likely_trips(nest, _IN_A_PROGRAM)
+    variant = replace(variant, nest=nest).recounted()
     return replace(variant, steps=(*variant.steps, ("labels", variant.nest)))
 
 
@@ -53,16 +55,3 @@ def _labelled(nest: Nest, function: Function) -> Nest:
             vectorised = None if promise.vectorised is None else labels.get(promise.vectorised)
             labelled = with_promise(labelled, label, promise, vectorised)
     return labelled
-
-
-def _with_long_loops(nest: Nest) -> Nest:
-    """Guess that a loop is as long as one that stands alone, if it has only short loops of known length inside."""
-    emit = nest.builder()
-
-    def change(loop: Loop, depth: int) -> list[Item]:
-        inside = prod(constant_trips(each, emit) or 0 for each in loops_of(loop.body))  # 0 if any length is unknown
-        if depth == 0 and constant_trips(loop, emit) is None and 0 < inside <= _IN_A_PROGRAM.nested:
-            return [replace(loop, trips=_IN_A_PROGRAM.alone)]
-        return [loop]
-
-    return nest.with_loops(change)

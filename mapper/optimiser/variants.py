@@ -6,6 +6,9 @@ from mapper.analysis.context import analyses_of
 from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.ir.opcodes import OPCODES
 from mapper.loops.counters import constant_trips
+from mapper.loops.indexed_updates import indexed_updates
+from mapper.loops.primitives.anticipate import Anticipate
+from mapper.loops.primitives.bypass import Bypass
 from mapper.loops.primitives.carry import Carry
 from mapper.loops.primitives.collapse import Collapse
 from mapper.loops.primitives.count import CountLoop
@@ -14,10 +17,12 @@ from mapper.loops.primitives.full_unroll import FullUnroll
 from mapper.loops.primitives.fuse import Fuse
 from mapper.loops.primitives.gather import Gather
 from mapper.loops.primitives.interchange import Interchange
+from mapper.loops.primitives.privatise import Privatise
 from mapper.loops.primitives.promote import Promote
 from mapper.loops.schedule import Variant
 from mapper.optimiser.request import Request
 
+_COPIES_OF_UPDATES = (8, 16)  # private tables; half as many copies compare their indices
 _MOST_STATE_OPS = 400  # a loop that would have more is not unrolled away for the sake of its state
 
 
@@ -25,10 +30,8 @@ def variants_of(first: Variant, request: Request) -> list[Variant]:
     """Give the variants that are worth tiling. The first in the list has the loops as the source has them."""
     if request.unroll or request.factors:  # a user who gives factors means the loops of the source
         return _in_registers(first)
-    return [
-        *(variant for order in _orders(first) for variant in _in_registers(order)),
-        *_with_state_in_registers(first),
-    ]
+    variants = [variant for order in _orders(first) for variant in _in_registers(order)]
+    return [*variants, *_with_state_in_registers(first), *_with_free_updates(variants[0])]
 
 
 def most_promoted(variants: list[Variant]) -> list[Variant]:
@@ -58,14 +61,28 @@ def _orders(first: Variant) -> Iterator[Variant]:
 
 
 def _in_registers(variant: Variant) -> list[Variant]:
-    """Give a variant with `Carry` and `Gather` applied, and a second with `Promote` too if that changes anything.
+    """Give a variant with `Carry`, `Anticipate` and `Gather`, and a second with `Promote` too if that changes anything.
 
-    The first two always pay. Promoting may not, since a sum that an unrolled loop updates can be cheaper in memory.
+    The first three always pay. Promoting may not, since a sum that an unrolled loop updates can be cheaper in memory.
     """
-    carried = variant.everywhere(Carry)
+    carried = variant.everywhere(Carry).everywhere(Anticipate)
     promoted = carried.everywhere(Promote)
     forms = [promoted] if promoted.nest is carried.nest else [carried, promoted]
     return [form.everywhere(Gather) for form in forms]
+
+
+def _with_free_updates(variant: Variant) -> Iterator[Variant]:
+    """Give forms in which updates at loaded indices do not wait for each other."""
+    nest = variant.nest
+    loops = [loop for loop in loops_of(nest.body) if any(indexed_updates(loop, nest))]
+    for copies in _COPIES_OF_UPDATES if loops else ():
+        private = variant.where_legal(Privatise, (Privatise(loop.label, copies) for loop in loops))
+        if private.nest is not nest:
+            yield private
+        # Bypassing takes no further loop, so it wins if there are few updates.
+        bypassed = variant.where_legal(Bypass, (Bypass(loop.label, copies // 2) for loop in loops))
+        if bypassed.nest is not nest:
+            yield bypassed
 
 
 def _with_state_in_registers(first: Variant) -> Iterator[Variant]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from mapper.analysis.arrays import Arrays
 from mapper.analysis.context import analyses_of
 from mapper.analysis.invariants import invariants
-from mapper.ir.nest import Nest
+from mapper.ir.nest import Loop, Nest
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Operand, Ref
 
@@ -16,8 +16,9 @@ class NestFacts:
     """The facts that all scopes of a nest share."""
 
     def __init__(self, nest: Nest, reloads: bool) -> None:
-        self.invariants = invariants(nest.by_id.values(), are_safe=True)
         self.arrays: Arrays = analyses_of(nest).arrays
+        self.fixed_loads = _fixed_loads(nest, self.arrays) if reloads else set()
+        self.invariants = invariants(nest.by_id.values(), are_safe=True, fixed_loads=self.fixed_loads)
         self.geps_of_shared_pointers = _geps_of_shared_pointers(nest)
         self.reloads = reloads
         self.learnt = LearntNeeds()
@@ -40,6 +41,17 @@ class LearntNeeds:
 
     def count(self) -> int:
         return len(self.gated) + len(self.partial) + sum(map(len, self.outer_conditions.values()))
+
+
+def _fixed_loads(nest: Nest, arrays: Arrays) -> set[int]:
+    """Find the unguarded loads before the first loop whose arrays are never written. They are as good as arguments."""
+    written, found = arrays.written_by(nest.by_id.values()), set[int]()
+    for item in nest.body:
+        if isinstance(item, Loop):
+            return found
+        if item.op.opcode == "load" and not item.guard and not arrays.can_touch(item.op, written):
+            found.add(item.op.id)
+    return set()  # code without a loop runs only once
 
 
 def _geps_of_shared_pointers(nest: Nest) -> set[int]:

@@ -220,7 +220,10 @@ def _build_op(scope: Scope, item: Guarded, moment: int, index: int) -> None:
             gates.geps_of_shared_pointers.add(value)
     else:
         access = replace(op, origin=op.id, independence=())
-        value = gates.copy_of(access, _gated_operands(scope, op, operands, conditions))
+        # A fixed load may run after the return too. Without a gate, it is no part of the recurrence through the exit.
+        if op.id not in scope.facts.fixed_loads or op.id not in scope.facts.invariants:
+            operands = _gated_operands(scope, op, operands, conditions)
+        value = gates.copy_of(access, operands)
     scope.values[op.id] = value
     if not is_steady:
         scope.moment_of[op.id] = moment

@@ -30,6 +30,11 @@ class Constants:
             for symbol, text in listing.variables.items()
             if (found := re.match(r"(.*?)\b(?:global|constant) (.*)", text))
         }
+        self.tables = frozenset(  # the globals that never change
+            unescaped(symbol.strip('"'))
+            for symbol, text in listing.variables.items()
+            if (found := re.search(r"\b(global|constant) ", text)) and found[1] == "constant"
+        )
         self._placed: dict[str, Global] = {}
         self.pointers: dict[int, Const] = {}  # by their own addresses, the pointers among the globals' first bytes
         self._unfilled: list[str] = []

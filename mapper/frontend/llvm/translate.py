@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import networkx as nx
 
@@ -107,7 +108,8 @@ class _Translator:
         self._translate_blocks()
         self.line, self.also = routine.line, ()
         variables = self.constants.finish()
-        function = self.emit.finish(Signature(routine.name, parameters, self.result, self.image.finish()))
+        signature = Signature(routine.name, parameters, self.result, self.image.finish())
+        function = self.emit.finish(replace(signature, constant_tables=self.constants.tables))
         loops, promises = SourceLoops(routine), Promises(routine, self.labels, self._local_arrays(), not selection.loop)
         promises.read(directives)
         function = with_restrictions(function, routine, loops.lines, self.memory.tagged)

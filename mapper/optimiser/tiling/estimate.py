@@ -27,7 +27,8 @@ _LOOP_OPS = 7  # these steer each loop but the first
 _LANE_OPS = 12  # these start and end a lane, and gate its accesses
 _GUARD_OPS = 3  # these decide whether a copy runs
 _HOLDING_OPS = 5  # these keep a word from an outer loop's load for the iterations of an inner loop
-_UNPLACED_OPS = 4  # these find the word and the shift of a byte whose place in its word is unknown
+_UNPLACED_OPS = 7  # these find the word and the shift of a row whose place in its word is unknown
+_FUNNEL_OPS = 3  # these bring one word of such a row into line
 _EXIT_CYCLES = 2  # from a test that depends on data to the accesses that it gates
 _MERGE_CYCLES = 4  # from loading a word to storing it again, with some bytes changed
 
@@ -133,7 +134,9 @@ class Estimator:
             lanes = loops.copies(
                 n for n in self.space.laned.intersection(self.loops) if label in (n, *self.space.inside[n])
             )
-            guards = _GUARD_OPS * loops.factors[label] if label in loops.ragged else 0
+            walks_bytes = any(0 < abs(x.strides.get(label, 0)) < WORD_BYTES for x in self.streams.values() if x.size)
+            per_copy = 1 if walks_bytes else _GUARD_OPS  # the copies of a row need only their tests
+            guards = per_copy * loops.factors[label] if label in loops.ragged else 0
             is_lane = label in self.space.laned and loops.factors[label] > 1
             ops += lanes * ((_LANE_OPS if is_lane else _LOOP_OPS) + guards)
         return ops
@@ -200,7 +203,7 @@ class Estimator:
         for label, stride in stream.strides.items():
             if stream.is_indexed or label in self.space.laned or label not in loops.factors:
                 continue
-            if abs(stride) >= UNKNOWN_STRIDE or label in loops.ragged:
+            if abs(stride) >= UNKNOWN_STRIDE or (label in loops.ragged and not stream.size):
                 size.ops += loops.factors[label]  # each copy needs a pointer of its own
         return merging
 
@@ -212,14 +215,17 @@ class Estimator:
         words = {byte // WORD_BYTES for start in starts for byte in (start, start + stream.size - 1)}
         is_ragged = not loops.ragged.isdisjoint(stream.loops)
         shifts = 3 if stream.is_store and is_ragged else 1
+        if stream.size < WORD_BYTES:  # the first element of a word needs no shift
+            size.ops += len(starts) * shifts - len(words)
         if stream.is_placed(loops.factors, loops.remaining):
-            if stream.size < WORD_BYTES:
-                size.ops += len(starts) * shifts
             return words, 0
-        size.ops += len(starts) * (shifts + _UNPLACED_OPS)
         size.unplaced += 1
-        merges = len(starts if is_ragged else words) if stream.is_store else 0  # each must wait for the one before
-        return words, _MERGE_CYCLES * merges
+        last_words = {word for word in words if word + 1 not in words}  # one for each row
+        if len(starts) > len(last_words):  # a row of several elements may reach into one more word
+            size.ops += len(words) * _FUNNEL_OPS
+            words = words | {word + 1 for word in last_words}
+        size.ops += len(last_words) * _UNPLACED_OPS
+        return words, _MERGE_CYCLES * len(last_words) if stream.is_store else 0  # each row waits for the one before
 
     def _add_to_banks(
         self, stream: TiledStream, words: set[int], loops: _TiledLoops, size: Size, banks: BankModel

@@ -12,6 +12,7 @@ from mapper.ir.nest import reads_of
 from mapper.ir.opcodes import RESIZES, is_pure
 from mapper.ir.ops import Arg, Const, Op, Ref, Signature
 from mapper.ir.types import I1, is_integer
+from mapper.loops.cleanup.signs import sign_extension
 from mapper.loops.reassociate import Grouping
 from mapper.loops.reductions import reductions_of
 from mapper.machine import cost
@@ -54,6 +55,8 @@ class Profile:
             for member in (reduction, *reduction.companions)
         }
         self.fused = {product for op in self.ops.values() if (product := self._fused_product(op)) is not None}
+        # A sign extension is three ops in the nest, and two in the graph.
+        self.fused |= {op.refs[0].id for op in self.ops.values() if sign_extension(emit, op)}
         self.varies = self._find_variation()
         self.copied = self._find_copied()
         self._costs: dict[Hashable, Cost] = {}
