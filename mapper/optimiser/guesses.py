@@ -11,7 +11,7 @@ from mapper.loops.counters import constant_trips
 from mapper.loops.primitives.privatise import tabled_updates
 from mapper.loops.structure import TripGuesses
 
-_UPDATES_PER_WORD = 16  # a histogram is guessed to have so many samples for each of its bins
+_UPDATES_PER_WORD = 32  # a histogram is guessed to have so many samples for each of its bins
 _SHORT_TRIPS = 10  # of an inner loop that ends when its data say so, such as a search or a sparse row
 _RARE_TRIPS = 2  # of one that goes on where it stopped, so that it mostly has little to do
 

@@ -39,7 +39,7 @@ _ELSEWHERE = {
     "forward": ("loops.cleanup.forward", _Blind),
     "order": ("analysis.distances", _Blind),
 }
-TESTS = ("distribute", "interchange", "fuse", "carry", "promote", *_ELSEWHERE)
+TESTS = ("distribute", "interchange", "fuse", "carry", "promote", "fission", *_ELSEWHERE)
 
 
 def without(test):

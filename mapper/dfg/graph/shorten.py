@@ -98,8 +98,18 @@ def _moves(graph: Graph, late: Operand, first: Op, second: Op, target: Target) -
     if first.opcode == _GRANT and first.operands[1] == late and passes_on:
         ungated = second.reading(early if n == position else operand for n, operand in enumerate(second.operands))
         yield lambda emit: emit(_GRANT, emit.add(replace(ungated, id=emit.fresh_id())), late)
+    # f(late if early, other)  ->  f(late, other if early)
+    carries_both = len(second.operands) == 2 and is_pure(second) and len(carriers(second)) == 2
+    if first.opcode == _GRANT and first.operands[0] == late and carries_both and other != first.ref:
+        yield lambda emit: _with_operands(emit, second, position, late, emit(_GRANT, other, early))
     # c ? late + early : late  ->  late + (c ? early : 0)
     if second.opcode == "sel" and position and first.opcode in IDENTITIES and second.operands[3 - position] == late:
         neutral = const(IDENTITIES[first.opcode], first.type)
         amounts = (early, neutral) if position == 1 else (neutral, early)
         yield lambda emit: emit(first.opcode, late, emit("sel", second.operands[0], *amounts))
+
+
+def _with_operands(emit: Builder, op: Op, position: int, operand: Operand, other: Operand) -> Operand:
+    """Emit a copy of an op of two operands, with `operand` at this position and `other` at the other."""
+    operands = (operand, other) if position == 0 else (other, operand)
+    return emit.add(replace(op.reading(operands), id=emit.fresh_id()))
