@@ -144,9 +144,14 @@ def test_a_local_array_from_before_the_loop_is_shared():
     ids=["overwritten", "read", "guarded"],
 )
 def test_a_promise_for_vectors_keeps_a_forward_dependence(body):
-    candidate = scheduled(kernel("GCC ivdep", LOOP + body), "none")
-    assert "load" not in marked(candidate)
-    assert candidate.graph.orders == scheduled(f"{HEAD}{LOOP}{body} }}", "none").graph.orders
+    def orders(text):
+        """Whether the forward dependence has an ordering, and the longest recurrence."""
+        graph = scheduled(text, "unroll(L1, 2)").graph
+        kinds = {(graph.by_id[x.before].opcode[:4], graph.by_id[x.after].opcode[:4]) for x in graph.orders}
+        return (("stor", "load") if "x[i] = y" in body else ("load", "stor")) in kinds, rec_mii(graph)
+
+    is_ordered, recurrence = orders(kernel("GCC ivdep", LOOP + body))
+    assert is_ordered and recurrence < orders(f"{HEAD}{LOOP}{body} }}")[1]
 
 
 def test_a_promise_for_vectors_covers_words_that_are_all_loaded_and_then_all_stored():
@@ -177,9 +182,8 @@ def test_what_is_made_of_a_promise_for_vectors_holds_whenever_the_promise_does(s
         pairs = (pair for pair in product(range(4), repeat=2) if any(body[each][0] for each in pair))
         meeting = {(a, b) for a, b in pairs if word(a, earlier) is not None and word(a, earlier) == word(b, later)}
         if all(a < b for a, b in meeting):
-            assert not [
-                (a, b) for (a, ours), (b, theirs) in product(facts, facts) if ours == theirs and (a, b) in meeting
-            ]
+            for (a, ours), (b, theirs) in product(facts, facts):
+                assert (a, b) not in meeting or ours.family != theirs.family or ours.rank < theirs.rank
 
 
 @pytest.mark.parametrize("body", ["y[i + 1] = y[i] * x[i];", "{ *y *= 3; x[i] = *y; }"])

@@ -96,7 +96,7 @@ class Distances:
         here, there = self.values.positions[first], self.values.positions[second]
         shared = depth_shared(here.loops, there.loops)
         is_in_order = here.path < there.path and not self._are_side_by_side(here, there)
-        independent = independent_loops(self.ops[first], self.ops[second], self.values)
+        independent = independent_loops(self.ops[first], self.ops[second], self.values, is_in_order=True)
         depths = range(shared if is_in_order else shared - 1, -1, -1)
         return [depth for depth in depths if not any(loop.rules_out(depth) for loop in independent)]
 

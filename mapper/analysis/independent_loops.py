@@ -28,7 +28,8 @@ class IndependentLoop(NamedTuple):
         return " or ".join(ways) or NEVER
 
 
-def independent_loops(first: Op, second: Op, values: NestValues) -> list[IndependentLoop]:
+def independent_loops(first: Op, second: Op, values: NestValues, is_in_order: bool = False) -> list[IndependentLoop]:
+    """With `is_in_order`, only a dependence of the second access on the first is asked about."""
     if not first.independence or not second.independence:
         return []
     ours, theirs = values.loops_around(first), values.loops_around(second)
@@ -38,4 +39,5 @@ def independent_loops(first: Op, second: Op, values: NestValues) -> list[Indepen
         for fact in first.independence
         for other in second.independence
         if (fact.loop, fact.family) == (other.loop, other.family) and fact.loop in depths
+        if fact.rank == other.rank or (is_in_order and fact.rank > other.rank)
     ]

@@ -53,12 +53,14 @@ class Independence(NamedTuple):
     """The fact that the iterations of a loop around an access do not depend on each other through memory.
 
     Take two accesses in one run of that loop, of which one is a store. If both have this fact with the same `family`,
-    they touch no common byte unless they are in the same iteration and of the same `copy`.
+    they touch no common byte unless they are in the same iteration and of the same `copy`. The one exception
+    is a forward dependence: an access may meet one of a higher `rank` in a later iteration.
     """
 
     loop: int  # its label
     family: int = 0  # tells the copies apart that jamming has made of the whole loop
     copy: int = 0  # tells the copies apart that unrolling has made of its body
+    rank: int = 0  # its place in the body, if the loop is only known to have no backward dependence
 
 
 class Limit(NamedTuple):

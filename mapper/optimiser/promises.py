@@ -9,7 +9,7 @@ vector code a statement runs for many iterations before the next statement runs 
       y[p[i]] += x[i];                           a[i] = a[i + k] * c;
 
 On the left, two iterations that met in a word would have a backward dependence from store to load, so none meet.
-On the right a later iteration may well overwrite what an earlier one has loaded, and that pair stays with the test.
+On the right a later iteration may well overwrite what an earlier one has loaded, so only that order is kept.
 """
 
 from collections.abc import Iterator, Sequence
@@ -35,8 +35,11 @@ def with_promise(nest: Nest, label: int, promise: Promise, vectorised: int | Non
         return nest.replacing(loop, [marked_independent(loop, lambda op: op.id in covered)])
     body = [item for each in loops_of([loop]) if each.label == vectorised for item in each.ops]
     facts: dict[int, list[Independence]] = {}
-    families = _VectorBody([item for item in body if item.op.id in covered], nest).families()
-    for number, family in enumerate(families, 1):  # family 0 is left for what the dependence test proves
+    accesses = [item for item in body if item.op.id in covered]
+    # Family 0 is left for what the dependence test proves, and family 1 has the ranks.
+    for rank, id in enumerate(_on_one_path(accesses) if vectorised == label else ()):
+        facts[id] = [Independence(label, 1, rank=rank)]
+    for number, family in enumerate(_VectorBody(accesses, nest).families(), 2):
         for id in family:
             facts.setdefault(id, []).append(Independence(label, number))
 
@@ -44,6 +47,15 @@ def with_promise(nest: Nest, label: int, promise: Promise, vectorised: int | Non
         return replace(op, independence=(*op.independence, *facts[op.id])) if op.id in facts else None
 
     return nest.rewritten(marked)
+
+
+def _on_one_path(accesses: Sequence[Guarded]) -> list[int]:
+    """Give the ids of accesses that are sure to be in the source's order, which the two arms of a branch are not."""
+    chosen: list[Guarded] = []
+    for access in accesses:
+        if all(_implies(access, each) or _implies(each, access) for each in chosen):
+            chosen.append(access)
+    return [item.op.id for item in chosen]
 
 
 def _covered(nest: Nest, loop: Loop, promise: Promise) -> set[int]:

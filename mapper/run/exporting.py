@@ -15,7 +15,7 @@ from mapper.ir.types import BYTE_POINTER, F32
 from mapper.result.checking import faults_of
 from mapper.result.files import DOCUMENT, program_names
 from mapper.result.result import Result
-from mapper.run.comparing import STANDARDS, TOLERANCES, result_type
+from mapper.run.comparing import STANDARDS, TOLERANCES, result_type, scale_of
 from mapper.run.running import Run, Trial, prepare, run_trial
 from mapper.run.timing import TimingChoice
 from mapper.sim.interpret import Watch
@@ -113,7 +113,7 @@ def _expected(trial: Trial) -> Expected:
         memory=ending.memory,
         floats=expected.floats,
         relative_tolerance=relative,
-        absolute_tolerance=overall * expected.largest_float(),
+        absolute_tolerance=overall * scale_of(result, expected),
     )
 
 

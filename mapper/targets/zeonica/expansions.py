@@ -14,6 +14,7 @@ from mapper.ir.ranges import largest
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, POINTER
 from mapper.legalise import floats, quotients
+from mapper.legalise.polynomials import POLYNOMIALS
 from mapper.loops.cleanup.speculate import nonzero
 from mapper.support.errors import InputError
 
@@ -36,7 +37,8 @@ def _expanded(op: Op, emit: Builder) -> Op | Operand | None:
     if op.opcode in ("gep", "load_indexed", "store_indexed"):
         return _addressed(op, emit)
     if op.opcode in LIBRARY and op.opcode not in _EXPANSIONS:
-        raise InputError(f"Zeonica has no {op.opcode}, and no ops that give its exact result", line=op.line)
+        advice = "; --fast-math makes it a polynomial" if op.opcode in POLYNOMIALS else ""
+        raise InputError(f"Zeonica has no {op.opcode}, and no ops that give its exact result{advice}", line=op.line)
     if op.opcode == "grant_always":
         if op.refs and not emit.source(op.operands[0], "constant"):
             raise InputError("Zeonica has no grant_always of a computed value", line=op.line)
