@@ -15,7 +15,7 @@ from mapper.loops.copies import Copy
 from mapper.loops.counters import Count, canonical_count, plus
 from mapper.loops.jam_shape import Drift, Shape
 from mapper.loops.reassociate import Grouping
-from mapper.loops.unroller import Unroller, has_sums
+from mapper.loops.unroller import Unroller, has_sums, walks_bytes
 
 
 class Jammer(Unroller):
@@ -25,7 +25,8 @@ class Jammer(Unroller):
     """
 
     def __init__(self, loop: Loop, nest: Nest, factor: int, grouping: Grouping, shape: Shape, skew: int) -> None:
-        super().__init__(loop, nest, factor, grouping, repeats_loads=has_sums(loop, nest) and not shape.drifts)
+        repeats_loads = has_sums(loop, nest) and not shape.drifts and not walks_bytes(loop, nest)
+        super().__init__(loop, nest, factor, grouping, repeats_loads)
         self.shape, self.skew = shape, skew
 
     def bodies(self, copies: list[Copy]) -> list[Item]:

@@ -14,6 +14,7 @@ from math import ceil
 from mapper.analysis.context import analyses_of
 from mapper.ir.nest import Guard, Item, Loop, Nest, all_hold, drained, guard_of, loops_of, named, reads_of
 from mapper.ir.ops import Op, Operand, Ref
+from mapper.ir.types import WORD_BYTES
 from mapper.loops.copies import Copy, repeatable_loads
 from mapper.loops.counters import Count, canonical_count, constant_trips, plus, step_of
 from mapper.loops.reassociate import Grouping
@@ -29,6 +30,21 @@ def has_sums(loop: Loop, nest: Nest) -> bool:
     """Say whether the loop, or one inside it, carries a value that is no counter."""
     emit = nest.builder()
     return any(step_of(phi, emit) is None for each in loops_of([loop]) for phi in each.phis)
+
+
+def walks_bytes(loop: Loop, nest: Nest) -> bool:
+    """Say whether neighbouring iterations may touch one word.
+
+    Spare copies are then guarded, and do not repeat the first copy's loads. That way all copies keep their true
+    addresses, and can share an access to the word.
+    """
+    for access in (op for op in loop.defined.values() if op.size):
+        values = analyses_of(nest).closed_forms
+        address = values.address(access)
+        step = address.slope(values.atom(loop)).as_number if address else None
+        if step and step % WORD_BYTES:
+            return True
+    return False
 
 
 class Unroller:

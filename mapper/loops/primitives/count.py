@@ -1,10 +1,10 @@
-"""`count(L)`: a loop whose counters take long steps, or steps that are known only at run time, gets a plain counter.
+"""`count(L)`: a loop gets one plain counter, from which all its other counters and walking pointers are computed.
 
     for (i = 0; i < n; i += s)     ->   for t in 0..(n - 1) / s + 1:
       a[i] = 0                            a[t * s] = 0
 
-Its trip count is then known when it starts, as unrolling, jamming and collapsing need. The division gives the true
-count under the requirement `no_overflow`.
+Whatever its step, its trip count is then known when it starts, as unrolling, jamming and collapsing need. Jammed copies
+share the one counter. The division gives the true count under the requirement `no_overflow`.
 """
 
 from collections.abc import Iterator
@@ -46,16 +46,14 @@ class CountLoop(LoopPrimitive):
         if "no_overflow" in variant.nest.signature.relaxed:
             return "its counter may overflow, since no_overflow is relaxed"
         if count := canonical_count(loop, emit):
-            has_run_time_steps = abs(count.step) == 1 and bits(count.phi.type) == 32 and _run_time_steps(loop, emit)
-            return None if has_run_time_steps else "it is counted already"
+            has_further_counters = bits(count.phi.type) == 32 and len(_steps(loop, emit)) > 1
+            return None if has_further_counters else "it has just one counter, which is plain already"
         return None if _stride(loop, emit) else "its test does not compare a 32-bit counter with a fixed bound"
 
     def rewrite(self, loop: Loop, variant: Variant) -> Iterator[Item]:
         emit = variant.nest.builder()
         emit.line = loop.line
-        steps: dict[Op, Operand] = {phi: const(step, I32) for phi in loop.phis if (step := step_of(phi, emit))}
-        steps = {phi: step for phi, step in steps.items() if bits(phi.type) == 32} | _run_time_steps(loop, emit)
-        last = _last_iteration(loop, emit)
+        steps, last = _steps(loop, emit), _last_iteration(loop, emit)
         yield from drained(emit, loop.guard)
         iteration = Ref(emit.fresh_id(), I32)
         for phi, step in steps.items():
@@ -69,6 +67,12 @@ class CountLoop(LoopPrimitive):
     @classmethod
     def tidied(cls, variant: Variant) -> Variant:
         return variant.cleaned_up().recounted()
+
+
+def _steps(loop: Loop, emit: Builder) -> dict[Op, Operand]:
+    """Give the step of each of the loop's 32-bit counters."""
+    constant = {phi: const(step, I32) for phi in loop.phis if bits(phi.type) == 32 and (step := step_of(phi, emit))}
+    return {**constant, **_run_time_steps(loop, emit)}
 
 
 def _run_time_steps(loop: Loop, emit: Builder) -> dict[Op, Operand]:
@@ -108,7 +112,7 @@ def _constant_stride(count: Count, emit: Builder) -> _Stride:
 def _last_iteration(loop: Loop, emit: Builder) -> Operand:
     """Emit the number of the loop's last iteration, from 0."""
     if count := canonical_count(loop, emit):
-        return count.distance(emit, count.phi.operands[0], count.bound)
+        return const(count.trips - 1, I32) if count.trips else count.distance(emit, count.phi.operands[0], count.bound)
     stride = _stride(loop, emit)
     assert stride is not None
     smaller, larger = (stride.start, stride.bound) if stride.grows else (stride.bound, stride.start)

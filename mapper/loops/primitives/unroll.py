@@ -11,13 +11,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from mapper.analysis.context import analyses_of
 from mapper.ir.nest import Item, Loop, Nest, loops_of
-from mapper.ir.types import WORD_BYTES, bits
+from mapper.ir.types import bits
 from mapper.loops.counters import canonical_count
 from mapper.loops.loop_primitive import LoopPrimitive
 from mapper.loops.schedule import Variant
-from mapper.loops.unroller import Unroller, copies_of, has_sums
+from mapper.loops.unroller import Unroller, copies_of, has_sums, walks_bytes
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Unroll(LoopPrimitive):
         copies = self.copies(loop, nest)
         if copies == 1:
             return [loop]
-        repeats_loads = has_sums(loop, nest) and not _walks_bytes(loop, nest)
+        repeats_loads = has_sums(loop, nest) and not walks_bytes(loop, nest)
         return Unroller(loop, nest, copies, variant.grouping, repeats_loads).items()
 
     def copies(self, loop: Loop, nest: Nest) -> int:
@@ -56,18 +55,3 @@ class Unroll(LoopPrimitive):
         if len(set(factors)) == 1 and len(loops) == sum(loop.is_innermost for loop in loops_of(nest.body)):
             return f"unrolled by {factors[0]}"
         return ", ".join(f"line {loop.line} unrolled by {factor}" for loop, factor in zip(loops, factors, strict=True))
-
-
-def _walks_bytes(loop: Loop, nest: Nest) -> bool:
-    """Say whether neighbouring iterations may touch one word.
-
-    Spare copies are then guarded, and do not repeat the first copy's loads. That way all copies keep their true
-    addresses, and can share an access to the word.
-    """
-    for access in (op for op in loop.defined.values() if op.size):
-        values = analyses_of(nest).closed_forms
-        address = values.address(access)
-        step = address.slope(values.atom(loop)).as_number if address else None
-        if step and step % WORD_BYTES:
-            return True
-    return False
