@@ -72,7 +72,7 @@ def test_random_nests_keep_their_meaning():
         names, faults = tried(seed)
         assert not faults, faults[0]
         applied.update(names)
-    assert applied.keys() == {"block", "demote", "fuse", "interchange", "peel", "reorder", "split"}
+    assert applied.keys() == {"block", "demote", "fuse", "interchange", "jam", "peel", "reorder", "split"}
 
 
 @pytest.mark.parametrize(("primitive", "seed"), [("interchange", 3), ("reorder", 7), ("block", 12), ("fuse", 53)])

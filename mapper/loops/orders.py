@@ -11,12 +11,11 @@ from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
-from mapper.analysis.context import analyses_of
-from mapper.analysis.instances import Instance
 from mapper.ir.nest import Item, Loop, Nest, loops_of
 from mapper.ir.opcodes import OPCODES
 from mapper.loops.affine.boundaries import borders_of
 from mapper.loops.counters import step_of
+from mapper.loops.independence import carried_dependence
 from mapper.loops.primitives.block import Block
 from mapper.loops.primitives.demote import Demote
 from mapper.loops.primitives.fuse import Fuse
@@ -159,9 +158,4 @@ def _merit_of(path: list[Loop], nest: Nest) -> _Merit:
     moves = [inner.varies(store.operands[-1]) for store in stores]
     if not all(moves) or any(step_of(phi, emit) is None for phi in inner.phis):
         return _Merit(jammable, _INTERLEAVED_SUMS if jammable and not any(moves) else _SERIAL)
-
-    def is_earlier(a: Instance, b: Instance) -> list[str]:
-        return [f"{a.iteration(inner)} < {b.iteration(inner)}"]
-
-    carried = analyses_of(nest).dependences.find([inner], [inner], nest.depth_of(inner), is_earlier)
-    return _Merit(jammable, _SERIAL if carried else _PARALLEL)
+    return _Merit(jammable, _SERIAL if carried_dependence(inner, nest) else _PARALLEL)

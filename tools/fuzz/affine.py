@@ -26,6 +26,7 @@ from mapper.loops.primitives.block import Block
 from mapper.loops.primitives.demote import Demote
 from mapper.loops.primitives.fuse import Fuse
 from mapper.loops.primitives.interchange import Interchange
+from mapper.loops.primitives.jam import Jam
 from mapper.loops.primitives.peel import Peel
 from mapper.loops.primitives.reorder import Reorder
 from mapper.loops.primitives.split import Split
@@ -164,7 +165,10 @@ class AffineGenerator:
 
 
 def schedules(nest, generator):
-    """Give one schedule for each kind of primitive, on a loop that it might suit."""
+    """Give one schedule for each kind of primitive, on a loop that it might suit.
+
+    A jam after a new order shows whether the loops that it calls independent really are.
+    """
     loops, pick = list(loops_of(nest.body)), generator.choice
     demotions = [Demote(loop.label) for loop in loops if loop.is_innermost]
     nested = [(loop, item) for loop in loops for item in loop.body if isinstance(item, Loop)]
@@ -172,8 +176,9 @@ def schedules(nest, generator):
     rows = [pair for body in bodies for pair in pairwise(item for item in body if isinstance(item, Loop))]
     if nested:
         outer, inner = pick(nested)
+        jams = [Jam(loop.label, 2) for loop in (outer, inner)]
         yield [*demotions[: pick([0, 9])], Interchange(outer.label, inner.label)]
-        yield [*demotions[: pick([0, 9])], Reorder(pick([loops[0], outer]).label, pick([0, 0, 1]))]
+        yield [*demotions[: pick([0, 9])], Reorder(pick([loops[0], outer]).label, pick([0, 0, 1])), *jams]
         yield [*demotions, Block(outer.label, pick([2, 3, 4]))]
     if rows:
         yield [Fuse(*(loop.label for loop in pick(rows)), pick([0, 1, 2]))]

@@ -51,6 +51,7 @@ class Band:
     source: Loop  # the loop whose label, line and guessed trip count it takes over
     direction: int = 1  # -1 if it counts down
     is_unrolled: bool = False  # whether it is to become straight code
+    is_independent: bool = False  # whether it is known to carry no dependence
 
     def around(self, body: "Order") -> "Order":
         """Give this band around another body, or nothing if that is empty."""

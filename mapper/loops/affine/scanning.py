@@ -19,6 +19,7 @@ from mapper.loops.affine.order import Band, Order, Statement, bands_of, statemen
 from mapper.loops.affine.reader import Reader
 from mapper.loops.affine.sets import Refusal, affine_form, function_of, new_counter, satisfying, union_of, without
 from mapper.loops.affine.statements import span_of
+from mapper.loops.independence import marked_independent
 from mapper.support.deadline import checkpoint
 
 # For each statement, the points that give the source's counters and the new ones their values in one instance.
@@ -88,7 +89,8 @@ class _Scanner:
         emit.line = line = band.source.line
         phis = (Op(phi.id, "phi", (first, emit("add", phi, band.direction)), I32, line),)
         again = (emit("icmp_ne", phi, last),)
-        yield Loop(guard, phis, (*body, *drained(emit, ())), again, band.source.trips, line, self.labels[band])
+        loop = Loop(guard, phis, (*body, *drained(emit, ())), again, band.source.trips, line, self.labels[band])
+        yield marked_independent(loop) if band.is_independent else loop
 
     def _statement(self, statement: Statement, placed: isl.Set, context: isl.Set, under: Guard) -> Iterator[Item]:
         if placed.is_empty():
