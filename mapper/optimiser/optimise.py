@@ -61,6 +61,7 @@ def optimised(
         yield from _graphs(family, family.ranking.forecast_with(family.ranking.least, ()), context)
     yield from _fallbacks(families, context)
     yield from _most_promising(families, context, TUNING.graphs_per_share * most_ops(request, share))
+    yield from _with_room(families, context, request.ii or context.array.max_ii)
 
 
 def ranking_of(
@@ -116,6 +117,18 @@ def _most_promising(families: list[_Family], context: TargetContext, budget: flo
         for made in _graphs(choice.family, forecast, context):
             yield made
             budget -= len(made.candidate.graph.ops)
+
+
+def _with_room(families: list[_Family], context: TargetContext, most_ii: int) -> Iterator[Made]:
+    """Make the best tiling that leaves room for a larger II, if the best of all leaves none and so may not map."""
+    roomy_ii = TUNING.roomy_share * most_ii
+    for _ in range(TUNING.corrections):
+        made = [family.ranking.forecast_with(*key) for family in families for key in family.made]
+        choice = _best([each for each in _choices(families) if each.forecast.ii <= roomy_ii])
+        so_far = min((each.cycles for each in made if each.ii <= roomy_ii), default=math.inf)
+        if min(made).ii <= roomy_ii or choice is None or choice.forecast.cycles > TUNING.roomy_gain * so_far:
+            return
+        yield from _graphs(choice.family, choice.forecast, context)
 
 
 def _choices(families: list[_Family]) -> list[_Choice]:

@@ -23,6 +23,10 @@ class Tuning:
     small_graph_margin: float = 1.04  # such a one is made if it promises at most this times the best one's cycles
     large_graph_margin: float = 0.98  # a larger one must promise a gain
     doubt: float = 0.88  # a variant's cycles count for this share until a graph has calibrated its estimates
+    roomy_share: float = 0.9  # a graph that needs more than this share of the control memory may find no mapping
+    roomy_gain: float = (
+        0.85  # one that needs less is then made, if it takes this share of the cycles of those there are
+    )
     fallback: float = 0.55  # each graph to fall back on has this share of the ops of the next
 
     # How long a chain of sums may be.

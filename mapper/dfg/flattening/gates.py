@@ -134,6 +134,7 @@ class Gates:
                 self.needs(other) - self.consequences([opposite])
             )
             self._needs[value] = self.needs(condition) | unmet
+            self._implies[value] = self._implied(sides[0]) & self._implied(sides[1])
         # A choice with a constant side is an "and" or an "or", which tells something about its operands.
         for side, branch, rest in ((condition, taken, other), (opposite, other, taken)):
             if rest == FALSE:
