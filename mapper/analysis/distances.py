@@ -23,7 +23,7 @@ from mapper.ir.nest import Item, Loop, Nest, is_next_lane, phases_of
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Const, Op
 
-_MOST_PAIRS = 100  # two streams of different loops that have more pairs than this are tested as wholes
+_MOST_PAIRS = 30  # two streams that have more pairs than this are first tested as wholes
 
 
 class _Member(NamedTuple):
@@ -44,6 +44,7 @@ class Distances:
         self._offsets: dict[int, list[int]] = defaultdict(list)  # by stream
         self._answers: dict[Hashable, int | None] = {}
         self._guards_gain_nothing: set[Hashable] = set()
+        self._bounds_that_are_met: set[Hashable] = set()
         self._guard_may_help = cache(self._is_bounded_by_guard)
         self._row_length = cache(lambda access: self.relation.row_length(self.ops[access]))
         firsts: dict[Hashable, int] = {}
@@ -76,13 +77,8 @@ class Distances:
         if not here.loops and not there.loops:  # the test on the graph knows as much
             yield Dependence(0, None)
             return
-        kind, generality = self._kind_of_pair(first, second)
-        if self._answer(first, second, None, kind, generality) is None:
-            return
         for depth in depths:
-            found = self._answer(first, second, depth, kind, generality)
-            if found is not None and not generality.offsets:
-                found = self._with_guards(first, second, depth, kind, found)
+            found = self._distance_at(first, second, depth)
             if found is None:
                 continue
             idle = _idle_after(self.ops[first], here, depth)
@@ -107,17 +103,38 @@ class Distances:
         items = body[here.path[depth] : there.path[depth] + 1]
         return all(is_next_lane(item, before) for before, item in pairwise(items))
 
-    def _kind_of_pair(self, first: int, second: int) -> tuple[Hashable, Generality]:
-        """Give a key for the pairs that can share their answers with this one, and what those answers must cover."""
+    def _distance_at(self, first: int, second: int, depth: int) -> int | None:
+        """Give the distance of a dependence that the loop at `depth` carries, or None if there is none.
+
+        Two long streams are first tested as wholes. That answer stands for all their pairs if they are in different
+        loops, or if an outer loop carries the dependence and some pair has turned out to be that near.
+        """
         ours, theirs = self._members[first], self._members[second]
-        here, there = self.values.positions[first].loops, self.values.positions[second].loops
         our_offsets, their_offsets = self._offsets[ours.stream], self._offsets[theirs.stream]
+        if len(our_offsets) * len(their_offsets) <= _MOST_PAIRS:
+            return self._of_pair(first, second, depth)
+        streams = ours.stream, theirs.stream
+        offsets = range(min(our_offsets) - max(their_offsets), max(our_offsets) - min(their_offsets) + 1)
+        bound = self._answer(first, second, depth, streams, Generality(offsets, ignores_guards=True))
+        here, there = self.values.positions[first].loops, self.values.positions[second].loops
         are_in_different_loops = depth_shared(here, there) < min(len(here), len(there))
-        if are_in_different_loops and len(our_offsets) * len(their_offsets) > _MOST_PAIRS:
-            offsets = range(min(our_offsets) - max(their_offsets), max(our_offsets) - min(their_offsets) + 1)
-            return (ours.stream, theirs.stream), Generality(offsets, ignores_guards=True)
+        if bound is None or are_in_different_loops or (streams, depth) in self._bounds_that_are_met:
+            return bound
+        found = self._of_pair(first, second, depth)
+        is_carried_outside = depth < depth_shared(here, there) and not here[depth].is_innermost
+        if is_carried_outside and found is not None and found <= max(bound, 1):
+            self._bounds_that_are_met.add((streams, depth))
+        return found
+
+    def _of_pair(self, first: int, second: int, depth: int) -> int | None:
+        ours, theirs = self._members[first], self._members[second]
         row = self._row_length(first) if self._row_length(first) == self._row_length(second) else None
-        return (ours.stream, theirs.stream, ours.offset - theirs.offset, row), Generality(ignores_guards=True, row=row)
+        kind = ours.stream, theirs.stream, ours.offset - theirs.offset, row
+        generality = Generality(ignores_guards=True, row=row)
+        if self._answer(first, second, None, kind, generality) is None:  # one question then serves for every depth
+            return None
+        found = self._answer(first, second, depth, kind, generality)
+        return None if found is None else self._with_guards(first, second, depth, kind, found)
 
     def _stream_of(self, access: Op) -> tuple[Hashable, int]:
         """Give what an access shares with the others of its stream, and its offset. One in a table stays alone."""

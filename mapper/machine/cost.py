@@ -67,6 +67,10 @@ class Capacity:
             "the registers": ops * ops if carried > TUNING.register_share * self.registers > 0 else 0,
         }
 
+    def ii_of_rival_recurrences(self, recurrence: int) -> int:
+        """Give the II that many recurrences of this length reach together, since they cannot all lie by the memory."""
+        return math.ceil(recurrence * (TUNING.rivalry if self.tiles <= SMALL_SIDE**2 else TUNING.large_rivalry))
+
     def ii(self, ops: float, loads: float, stores: float, carried: float = 0) -> int:
         return math.ceil(max(self.demands(ops, loads, stores, carried).values()))
 

@@ -36,7 +36,7 @@ def configurations(function: Function, plain: Candidate, context: TargetContext,
     space = TilingSpace(first.nest, request)
     start = Lowered(((plain,),), tuple(space.refusals()), source=first.nest)
     yield start
-    variants = variants_of(first, request)
+    variants = variants_of(first, context, request)
     splitter, best = Splitter(variants, context, request), start
     if request.split:
         for best in splitter.best_cut(start):

@@ -34,7 +34,7 @@ def traces(function: Function, context: TargetContext, request: Request) -> Iter
         yield _trace(start, made_from(variant, context))
         return
     yield Trace("plain", "", {**start, **dict(if_conversion_steps(start["target"], context.target))})
-    variants = variants_of(first_variant(start["target"], request), request)
+    variants = variants_of(first_variant(start["target"], request), context, request)
     for made in optimised(variants, context, request):
         yield _trace(start, made)
 

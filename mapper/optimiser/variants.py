@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from mapper.analysis.context import analyses_of
+from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.ir.opcodes import OPCODES
 from mapper.loops.counters import constant_trips
 from mapper.loops.indexed_updates import indexed_updates
+from mapper.loops.orders import orders_of
 from mapper.loops.primitives.anticipate import Anticipate
 from mapper.loops.primitives.bypass import Bypass
 from mapper.loops.primitives.carry import Carry
@@ -20,18 +22,20 @@ from mapper.loops.primitives.interchange import Interchange
 from mapper.loops.primitives.privatise import Privatise
 from mapper.loops.primitives.promote import Promote
 from mapper.loops.schedule import Variant
+from mapper.optimiser.dividing import with_rare_work_apart
 from mapper.optimiser.request import Request
 
 _COPIES_OF_UPDATES = (8, 16)  # private tables; half as many copies compare their indices
 _MOST_STATE_OPS = 400  # a loop that would have more is not unrolled away for the sake of its state
 
 
-def variants_of(first: Variant, request: Request) -> list[Variant]:
+def variants_of(first: Variant, context: TargetContext, request: Request) -> list[Variant]:
     """Give the variants that are worth tiling. The first in the list has the loops as the source has them."""
     if request.unroll or request.factors:  # a user who gives factors means the loops of the source
         return _in_registers(first)
     variants = [variant for order in _orders(first) for variant in _in_registers(order)]
-    return [*variants, *_with_state_in_registers(first), *_with_free_updates(variants[0])]
+    apart = (form for variant in most_promoted(variants) for form in with_rare_work_apart(variant, context, request))
+    return [*variants, *_with_state_in_registers(first), *_with_free_updates(variants[0]), *apart]
 
 
 def most_promoted(variants: list[Variant]) -> list[Variant]:
@@ -58,6 +62,7 @@ def _orders(first: Variant) -> Iterator[Variant]:
     for variant, before in changes:
         if variant.nest is not before.nest:
             yield variant
+    yield from orders_of(counted)
 
 
 def _in_registers(variant: Variant) -> list[Variant]:

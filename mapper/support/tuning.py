@@ -17,6 +17,10 @@ class Tuning:
     fill: float = 0.99
     # It uses less of a large array's, because the links run short first.
     large_fill: float = 0.86
+    # The recurrences of many lanes need so many times their least II on a small array.
+    rivalry: float = 1.05
+    # They need more on a large one, where most tiles are further from the memory.
+    large_rivalry: float = 1.25
     # Values that live from one iteration to the next may hold this share of the registers. Routes need the rest.
     register_share: float = 0.5
     # A mapped iteration is about so many times as long as its longest path.

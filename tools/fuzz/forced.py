@@ -35,7 +35,7 @@ def forced_plans(code, context, generator, tilings, cuts, is_wide=False):
     """
     request = Request()
     first = first_variant(prepared_function(code, context.target), request)
-    variants = variants_of(first, request)
+    variants = variants_of(first, context, request)
     for variant in generator.sample(variants, len(variants))[:tilings]:
         yield [_tiled(variant, context, generator, is_wide=is_wide)], None
     variant = generator.choice(variants)

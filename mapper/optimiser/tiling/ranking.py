@@ -107,6 +107,8 @@ class Ranking:
         """Give the II and the pace for each latency that the accesses could be scheduled with."""
         size, banks = self.sizes[factors], self.estimator.banks
         recurrence = max(self._recurrence(factors), least_ii(self._crossings(factors), pauses))
+        if self._ops_per_lane(factors) < size.ops:
+            recurrence = self.capacity.ii_of_rival_recurrences(recurrence)
         cycles_per_latency = max((each.latency_share for each in self._smaller(factors)), default=0) * recurrence
 
         def recurrence_at(latency: int) -> int:
