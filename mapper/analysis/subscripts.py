@@ -8,50 +8,18 @@ A limit speaks only of sizes, and so it stays true however the loops are transfo
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from mapper.analysis.context import analyses_of
 from mapper.analysis.instances import LARGEST_FACTOR, Instance
 from mapper.analysis.integer_sets import ALWAYS, avoiding, least_distance, variables_in
 from mapper.analysis.nest_values import NestValues
 from mapper.analysis.polynomial import Polynomial
-from mapper.ir.nest import Loop, Nest
+from mapper.ir.nest import Loop
 from mapper.ir.ops import Arg, Const, Limit, Op, Operand, Ref
 from mapper.ir.ranges import SIGNED_WORD
-from mapper.ir.types import I32, POINTER, WORD_BYTES, is_pointer
+from mapper.ir.types import I32, is_pointer
 
 _RELATIONS = {"slt": "<", "sle": "<=", "ult": "<", "ule": "<=", "eq": "=", "ne": "!="}
 _LARGEST_CONSTANT = 2**29  # a larger one in a limit comes only from the size of a word
-
-
-class DeclaredArray(NamedTuple):
-    """An array of `length` elements. In element k, an access begins at byte `4 * pointer + offset + k * stride`."""
-
-    pointer: Operand  # it counts words, and stands outside all loops
-    offset: int
-    stride: int
-    length: int
-    line: int  # of the subscript
-
-
-def declared_array(access: Op, nest: Nest) -> DeclaredArray | None:
-    """Give the array that an access with a loaded subscript stays in, if the source declares its length.
-
-    That may be a parameter such as `int bins[32]`, a global, a local array or a member of a struct. The answer rests on
-    the requirement `in_bounds`. Whoever uses it must give back `trusting(nest, [array.line])`, from `ir/rewrite.py`.
-    The requirement is then listed and tested, if a graph of that nest is chosen.
-
-    The source need not touch every element, and a caller may pass a shorter array than the parameter declares.
-    """
-    values = analyses_of(nest).closed_forms
-    address = values.address(access)
-    root = root_of(address, values) if address else None
-    if access.span is None or root is None:
-        return None
-    start, stride, length, line = access.span
-    if isinstance(root, Const):
-        return DeclaredArray(Const(start // WORD_BYTES, POINTER, root.symbol), start % WORD_BYTES, stride, length, line)
-    return DeclaredArray(root, start, stride, length, line)
 
 
 def root_of(address: Polynomial, values: NestValues) -> Operand | None:
@@ -72,7 +40,10 @@ class Subscript:
     def holds_at(self, access: Op) -> bool:
         """Say whether the mark is passed in each iteration in which an access runs."""
         position = self.values.positions[access.id]
-        return position.path[:-1] == self.position.path[:-1] and set(self.position.guard) <= set(position.guard)
+        depth = len(self.position.loops)
+        is_within = position.path[:depth] == self.position.path[:depth] and len(position.loops) >= depth
+        conditions = {*position.guard, *(condition for loop in position.loops[depth:] for condition in loop.guard)}
+        return is_within and conditions.issuperset(self.position.guard)
 
     @property
     def steps_over_rows(self) -> bool:

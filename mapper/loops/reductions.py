@@ -65,6 +65,11 @@ class Reduction:
         return _SUBTRACTING.get(self.update.opcode, self.update.opcode)
 
     @property
+    def is_idempotent(self) -> bool:
+        """Whether taking a term twice does no harm."""
+        return self.extremum is not None or self.gathering in ("and", "or")
+
+    @property
     def identity(self) -> Const:
         return self.extremum.identity(self.phi.type) if self.extremum else identity(self.gathering, self.phi.type)
 

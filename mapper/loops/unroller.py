@@ -13,7 +13,9 @@ from math import ceil
 
 from mapper.analysis.context import analyses_of
 from mapper.ir.nest import Guard, Item, Loop, Nest, all_hold, drained, guard_of, loops_of, named, reads_of
+from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import Op, Operand, Ref
+from mapper.ir.rewrite import needed
 from mapper.ir.types import WORD_BYTES
 from mapper.loops.copies import Copy, repeatable_loads
 from mapper.loops.counters import Count, canonical_count, constant_trips, plus, step_of
@@ -85,7 +87,7 @@ class Unroller:
         for id in sorted(self.outliving):
             op = loop.defined[id]
             named(emit, op, totals.get(op.ref) or self._latest(op.ref, copies))
-        yield from drained(emit, loop.guard)
+            yield from drained(emit, guard_of((*loop.guard, *self._fixed_guard(op))))
 
     def bodies(self, copies: list[Copy]) -> list[Item]:
         """Give the items of all copies, one copy after another."""
@@ -171,7 +173,7 @@ class Unroller:
             if len(terms) > self.grouping.chain or reduction.update.opcode != reduction.gathering:
                 terms = [self.grouping.tree(emit, reduction.gathering, terms)]
             totals = [reduce(lambda total, term: emit(reduction.update.opcode, total, term), terms, totals[0])]
-        self.body += drained(emit, ())
+        self.body += drained(emit, self._fixed_guard(reduction.update))
         return {each.update.ref: total for each, total in zip(members, totals, strict=True)}
 
     def _term(self, reduction: Reduction, copy: Copy) -> Operand:
@@ -180,11 +182,25 @@ class Unroller:
         A product is cleared through one of its factors.
         """
         term, exists, neutral = reduction.term, all_hold(self.emit, copy.exists), reduction.identity
+        if reduction.is_idempotent and self._is_repeated(term):
+            return copy(term)
         product = self.emit.source(term, "mul") if reduction.gathering == "add" and self.repeatable else None
         if product is None or not all(ref.id in self.repeatable for ref in product.refs):
             return self.emit("sel", exists, copy(term), neutral)
         cleared, other = sorted(product.operands, key=self._order_of_clearing)
         return self.emit("mul", self.emit("sel", exists, copy(cleared), neutral), copy(other))
+
+    def _fixed_guard(self, op: Op) -> Guard:
+        """Give the conditions from outside the loop under which an op's value is wanted."""
+        guard = next((item.guard for item in self.loop.ops if item.op.id == op.id), ())
+        return tuple(condition for condition in guard if not self.loop.varies(condition))
+
+    def _is_repeated(self, value: Operand) -> bool:
+        """Say whether a spare copy computes the same value as the first copy."""
+        inside = {id: op.reading(filter(self.loop.varies, op.refs)) for id, op in self.loop.defined.items() if op.type}
+        sources = needed(inside, filter(self.loop.varies, [value]))
+        ops = (inside[id] for id in sources - self.steps.keys() - self.repeatable)
+        return bool(self.repeatable) and all(map(is_pure, ops))
 
     def _order_of_clearing(self, factor: Operand) -> tuple[int, list[str]]:
         """Prefer the factor with most readers, and treat those of one array alike. Then products can share a select."""

@@ -9,6 +9,7 @@ from mapper.dfg.flattening.flatten import flatten
 from mapper.dfg.graph.clone import clone_sources
 from mapper.dfg.graph.finish import TargetContext, expanded, legal, ordered
 from mapper.dfg.graph.fuse import fuse
+from mapper.dfg.graph.offsets import offsets_as_bases
 from mapper.dfg.graph.shorten import shorten
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.nest import Nest, loops_of
@@ -65,7 +66,7 @@ def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Grap
     yield "flatten", (graph := flatten(nest, reloads=slow_banks(array) is None))
     yield "expand", (graph := expanded(graph, context))
     yield "shorten", (graph := shorten(graph, array, target, cost.resource_ii(graph, array, target)))
-    yield "fuse", (graph := fuse(graph, target, array))
+    yield "fuse", (graph := fuse(offsets_as_bases(graph, target), target, array))
     yield "immediates", (graph := legal(graph, context))
     distances = Distances(nest) if _knows_more_than_its_graph(nest) else None
     ii = cost.likely_ii(ordered(graph, context, distances), array, target)

@@ -30,7 +30,7 @@ def with_likely_trips(nest: Nest, guesses: TripGuesses) -> Nest:
         if loop.identity in searches:
             return [replace(loop, trips=_RARE_TRIPS if _resumes(loop, nest) else _SHORT_TRIPS)]
         if depth:
-            return [loop]
+            return [replace(loop, trips=loop.trips / 2) if _is_triangular(loop, nest) else loop]
         others = (each for each in loops_of(loop.body) if each.identity not in searches)
         inside = prod(constant_trips(each, emit) or 0 for each in others)  # 0 if any length is unknown
         bins = max((table.words for _, table in tabled_updates(loop, nest)), default=0)
@@ -47,6 +47,12 @@ def _ends_by_data(loop: Loop, nest: Nest) -> bool:
     return any(
         (is_access(op) and values.loops_around(op)) or (op in loop.phis and values.step(op) is None) for op in steering
     )
+
+
+def _is_triangular(loop: Loop, nest: Nest) -> bool:
+    values = analyses_of(nest).closed_forms
+    extent = values.extent(loop)
+    return extent is not None and any(values.atom(outer) in extent.left.atoms for outer in values.loops_around(loop))
 
 
 def _resumes(loop: Loop, nest: Nest) -> bool:

@@ -209,7 +209,9 @@ def _build_op(scope: Scope, item: Guarded, moment: int, index: int) -> None:
     conditions = list(scope.active)
     if not is_steady:
         conditions += scope.moments[moment]
-    conditions += [scope.lookup(condition, 2 * moment) for condition in guard]
+    # Invariant conditions come first, so that accesses with different guards can share the token for those.
+    in_order = sorted(guard, key=lambda condition: not scope.facts.is_invariant(condition))
+    conditions += [scope.lookup(condition, 2 * moment) for condition in in_order]
 
     gates.emit.follow(op.line, op.also)
     if op.opcode == "sel":

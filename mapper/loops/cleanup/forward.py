@@ -64,10 +64,23 @@ class _Forwarder:
     def _pass_loop(self, loop: Loop, history: _History) -> None:
         for op in filter(is_access, loop.defined.values()):
             untouched = ~self.sharing[self.index[op.id]]
-            history.unread &= untouched
+            history.unread &= untouched | self._not_read_by(op, history.unread & ~untouched)
             if _writes(op):
                 history.current &= untouched
                 history.doubtful &= untouched
+
+    def _not_read_by(self, access: Op, stores: int) -> int:
+        """Give those of some stores before a loop that are overwritten later, and that an access in it cannot read."""
+        relation, found = self.analyses.dependences, 0
+        for index in (each for each in members(stores) if self.same[each] >> each + 1):
+            store = self.items[index].op
+            self.questions += 1
+            if _writes(access) or (
+                self.questions <= MOST_QUESTIONS
+                and not relation.may_depend(store, access, len(relation.values.loops_around(store)))
+            ):
+                found |= 1 << index
+        return found
 
     def _store(self, store: Guarded, history: _History) -> Guarded:
         index = self.index[store.op.id]

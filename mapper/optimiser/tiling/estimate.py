@@ -82,6 +82,8 @@ class Estimator:
         self.recurrences = recurrences_of(profile)
         self.loops = {loop.label: loop for loop in loops_of(items)}
         self.banks = slow_banks(profile.context.array)
+        context = profile.context
+        self.has_indexed_accesses = "load_indexed" in context.target.opcodes and context.array.offers("load_indexed")
         self.work: Counter[Labels] = Counter()  # the slots of the ops that have a copy for each of these loops
         self.carried: list[_Carried] = []
         self.streams: dict[Hashable, TiledStream] = {}
@@ -200,6 +202,8 @@ class Estimator:
         has_two_guards = len(loops.ragged.intersection(stream.loops)) > 1
         # An access takes an op more for its address. About every other one needs a further gate for a second guard.
         size.ops += len(words) * (2.5 if has_two_guards and (stream.is_store or not self.carried) else 2)
+        if self.has_indexed_accesses and loops.ragged.isdisjoint(stream.loops):  # these add the offset themselves
+            size.ops -= len(words) - 1
         for label, stride in stream.strides.items():
             if stream.is_indexed or label in self.space.laned or label not in loops.factors:
                 continue
