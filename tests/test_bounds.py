@@ -2,8 +2,6 @@
 
 import pytest
 
-from mapper.analysis.subscripts import declared_array
-from mapper.ir.ops import Arg
 from mapper.ir.requirements import Requirement
 from mapper.support.errors import InputError
 from tests.support import candidates, checked_run, code_of, interpret, mapped
@@ -76,11 +74,5 @@ def test_the_declared_length_of_an_array_with_a_loaded_subscript_is_known_but_no
     (candidate,) = candidates(text, schedule="none")
     nest = candidate.nest
     stores = [op for op in nest.by_id.values() if op.opcode == "store" and op.line == 6]
-    found = [array for store in stores if (array := declared_array(store, nest))]
-    assert [(each.offset, each.stride, each.length, each.line) for each in found] == [
-        (0, 4, 32, 6),
-        (8, 8, 6, 6),
-        (0, 4, 9, 6),
-    ]
-    assert (found[0].pointer, found[2].pointer.value) == (Arg(2, found[0].pointer.type), 512)
+    assert [tuple(store.span) for store in stores if store.span] == [(0, 4, 32, 6), (8, 8, 6, 6), (4 * 512, 4, 9, 6)]
     assert not nest.signature.trusted_lines

@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, reduce
-from math import ceil
+from math import ceil, gcd
 
 from mapper.analysis.context import analyses_of
+from mapper.analysis.polynomial import MODULUS
 from mapper.ir.nest import Guard, Item, Loop, Nest, all_hold, drained, guard_of, loops_of, named, reads_of
 from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import Op, Operand, Ref
@@ -110,11 +111,22 @@ class Unroller:
         for id, step in self.steps.items():
             counter = self.phis[id].ref
             copy.names[id] = plus(self.emit, counter, step * number)
-            if self.repeatable:  # a spare copy takes the first copy's counters
-                for condition in exists:
-                    copy.names[id] = self.emit("sel", condition, copy.names[id], counter)
+            if self.repeatable and exists:  # a spare group of copies takes the counters of the first group
+                (condition,), place = exists, number % self._grain
+                start = self.emit("sel", condition, plus(self.emit, counter, step * (number - place)), counter)
+                copy.names[id] = plus(self.emit, start, step * place) if place else start
         self.body += drained(self.emit, ())
         return copy
+
+    @cached_property
+    def _grain(self) -> int:
+        """A power of two that divides both the factor and the trip count, as 4 does for a loop up to `4 * n`."""
+        values = analyses_of(self.nest).closed_forms
+        extent = values.extent(self.loop)
+        if extent is None or extent.stride != 1 or self.count is None or self.count.trips:
+            return 1
+        trips = extent.left.without(values.atom(self.loop)) + 1
+        return gcd(self.factor, MODULUS, *trips.terms.values())
 
     def _goes_on_after(self, copy: Copy) -> Guard:
         """In a loop that is not counted, each copy waits for the test of the one before."""
@@ -131,7 +143,9 @@ class Unroller:
             # Even the last iteration has this many copies, so they need no test.
             always_there = count.trips % self.factor if count.trips else 0
             for copies in range(1, self.factor + 1):
-                tests.append(() if copies < always_there else (emit("icmp_ule", abs(count.step) * copies, left),))
+                first = copies - copies % self._grain  # of its group, which is there whole or not at all
+                is_there = copies < always_there or not first
+                tests.append(() if is_there else (emit("icmp_ule", abs(count.step) * first, left),))
         self.body += drained(emit, ())
         return tests
 
@@ -196,7 +210,7 @@ class Unroller:
         return tuple(condition for condition in guard if not self.loop.varies(condition))
 
     def _is_repeated(self, value: Operand) -> bool:
-        """Say whether a spare copy computes the same value as the first copy."""
+        """Say whether a spare copy computes the same value as some copy that is there."""
         inside = {id: op.reading(filter(self.loop.varies, op.refs)) for id, op in self.loop.defined.items() if op.type}
         sources = needed(inside, filter(self.loop.varies, [value]))
         ops = (inside[id] for id in sources - self.steps.keys() - self.repeatable)

@@ -17,7 +17,7 @@ from mapper.machine.bank_model import slow_banks
 from mapper.optimiser.graphs import Made, made_from
 from mapper.optimiser.request import Request
 from mapper.optimiser.tiling.calibration import Factors
-from mapper.optimiser.tiling.pauses import Pauses
+from mapper.optimiser.tiling.pauses import Pauses, least_ii
 from mapper.optimiser.tiling.primitives import tiled, timed
 from mapper.optimiser.tiling.profile import Profile
 from mapper.optimiser.tiling.ranking import Forecast, Ranking
@@ -103,7 +103,9 @@ def _fallbacks(families: list[_Family], context: TargetContext) -> Iterator[Made
 
 def _most_promising(families: list[_Family], context: TargetContext, budget: float) -> Iterator[Made]:
     """Make tilings for as long as they promise to beat those that are made. `budget` is their ops in all."""
-    for _ in range(TUNING.best_tilings + len(families) - 1):
+    is_program = families[0].ranking.space.request.split
+    small_graph_margin = TUNING.program_margin if is_program else TUNING.small_graph_margin
+    for _ in range((TUNING.program_tilings if is_program else TUNING.best_tilings) + len(families) - 1):
         choices = _choices(families)
         affordable = (each for each in choices if not each.is_made and each.forecast.ops <= budget)
         choice = min(affordable, key=lambda each: (each.hope, each.forecast), default=None)
@@ -111,7 +113,7 @@ def _most_promising(families: list[_Family], context: TargetContext, budget: flo
             return
         forecast = choice.forecast
         so_far = min(family.ranking.forecast_with(*made) for family in families for made in family.made)
-        margin = TUNING.small_graph_margin if forecast.ops < TUNING.small_graph else TUNING.large_graph_margin
+        margin = small_graph_margin if forecast.ops < TUNING.small_graph else TUNING.large_graph_margin
         if choice.hope > (so_far.excess, so_far.cycles * margin):
             return
         for made in _graphs(choice.family, forecast, context):
@@ -146,7 +148,7 @@ def _graphs(family: _Family, forecast: Forecast, context: TargetContext) -> Iter
     def finished(variant: Variant) -> Made:
         return made_from(timed(variant, ranking.estimator.profile, tiling, forecast.pauses), context, ranking.is_loaded)
 
-    variant = tiled(family.variant, ranking.space, tiling, _chain(forecast))
+    variant = tiled(family.variant, ranking.space, tiling, _chain(forecast, ranking))
     made = finished(variant)
     family.made.add((forecast.factors, forecast.pauses))
     ranking.calibrate(forecast, made.candidate)
@@ -160,6 +162,12 @@ def _graphs(family: _Family, forecast: Forecast, context: TargetContext) -> Iter
         yield finished(slid)
 
 
-def _chain(forecast: Forecast) -> int:
-    """Choose the length of a chain of sums. A long one saves ops and takes cycles, so it pays in a long run."""
-    return max(int(TUNING.chain * math.sqrt(forecast.cycles)), 1)
+def _chain(forecast: Forecast, ranking: Ranking) -> int:
+    """Choose the length of a chain of sums. A long one saves ops and takes cycles, so it pays in a long run.
+
+    It does not pay if the sums may lie on a recurrence through memory.
+    """
+    length = max(int(TUNING.chain * math.sqrt(forecast.cycles)), 1)
+    crossings = ranking.sizes[forecast.factors].crossings
+    is_tight = least_ii(crossings, forecast.pauses) > forecast.ii / 2
+    return min(length, TUNING.short_chain) if is_tight and ranking.estimator.memory_cycles else length

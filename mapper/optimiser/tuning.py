@@ -21,6 +21,8 @@ class Tuning:
     corrections: int = 2  # a graph that is only to show what fits is made at most so often, with other pauses
     small_graph: int = 400  # a graph of fewer ops takes less than a second to make and map
     small_graph_margin: float = 1.04  # such a one is made if it promises at most this times the best one's cycles
+    program_tilings: int = 8  # with --split, which is meant for long runs, so many tilings may be made
+    program_margin: float = 1.1  # and a small one may promise this times the best one's cycles
     large_graph_margin: float = 0.98  # a larger one must promise a gain
     doubt: float = 0.88  # a variant's cycles count for this share until a graph has calibrated its estimates
     roomy_share: float = 0.9  # a graph that needs more than this share of the control memory may find no mapping
@@ -31,6 +33,7 @@ class Tuning:
 
     # How long a chain of sums may be.
     chain: float = 0.5  # at this times the root of a run's cycles, a longer chain adds as many cycles as it saves
+    short_chain: int = 4  # on a recurrence, this keeps most multiply-adds and adds only two cycles to a tree
 
 
 TUNING = Tuning()

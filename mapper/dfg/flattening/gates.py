@@ -24,7 +24,7 @@ from dataclasses import replace
 
 from mapper.analysis.thresholds import Threshold, threshold
 from mapper.ir.opcodes import MIRRORED, NEGATED, carriers, is_pure
-from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref
+from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder, folded
 from mapper.ir.types import I1, Type
 
@@ -46,6 +46,8 @@ class Gates:
         self._made: dict[Op, Operand] = {}  # the ops that can be shared
         self._next: dict[int, Operand] = {}  # the next value of each state
         self._gated: dict[Operand, list[tuple[Conditions, Operand]]] = {}  # the gated forms of each address
+        # For each pointer, the gated addresses at constant offsets from it, with those offsets.
+        self._gated_offsets: dict[Operand, list[tuple[Conditions, Operand, Const]]] = {}
         self.geps_of_shared_pointers: set[Operand] = set()  # their pointers lead to other accesses too
         self._thresholds: dict[Operand, list[tuple[Threshold, Operand]]] = {}
         self.live = self.state(self.once(TRUE), NO_CONDITIONS)  # 1 until the return, and false after it
@@ -207,14 +209,30 @@ class Gates:
         return self.copy_of(gep, (self.address_if(pointer, on_pointer), self.only_if(offset, on_offset)))
 
     def _gated_with_constant_offset(self, gep: Op, conditions: Sequence[Operand], wanted: Conditions) -> Operand:
-        """Reuse the most gated form of the pointer that will do, and put the remaining conditions on the offset."""
+        """Start from the most gated address with the same pointer that will do, and gate the rest of the way.
+
+        In a tile with guarded rows and guarded columns, each address then is a gated row plus a gated column.
+        """
         pointer, offset = gep.operands
-        usable = [(applied, gated) for applied, gated in self._gated.get(pointer, ()) if applied <= wanted]
-        if usable:
-            applied, pointer = max(usable, key=lambda each: len(each[0]))
-        else:
-            applied, pointer = wanted, self.address_if(pointer, conditions)
-        return self.copy_of(gep, (pointer, self.only_if(offset, [c for c in conditions if c not in applied])))
+        starts = [(applied, gated, offset) for applied, gated in self._gated.get(pointer, ()) if applied <= wanted]
+        if not starts:
+            starts = [(wanted, self.address_if(pointer, conditions), offset)]
+        elif isinstance(offset, Const) and not gep.strides:
+            for applied, gated, passed in self._gated_offsets.get(pointer, ()):
+                if applied < wanted and passed.type == offset.type:
+                    starts.append((applied, gated, const(offset.value - passed.value, offset.type)))
+
+        def gates_needed(start: tuple[Conditions, Operand, Operand]) -> int:
+            applied, _, way = start
+            missing = [c for c in conditions if c not in applied]
+            is_made = len(missing) == 1 and Op(-1, "grant_predicate", (way, missing[0]), way.type) in self._made
+            return 0 if is_made else len(missing)
+
+        applied, start, way = min(starts, key=gates_needed)
+        gated = self.copy_of(gep, (start, self.only_if(way, [c for c in conditions if c not in applied])))
+        if isinstance(offset, Const) and not gep.strides:
+            self._gated_offsets.setdefault(pointer, []).append((wanted, gated, offset))
+        return gated
 
     def _known_with(self, given: Conditions, value: Operand) -> Conditions:
         """Give what holds when `given` do and the value is true.

@@ -97,7 +97,11 @@ class Estimator:
             elif op.opcode == "phi":
                 self.carried.append(self._carried(op, varies))
             else:
-                self.work[varies] += profile.cost(op).slots
+                slots, _, shared = profile.cost(op)
+                self.work[varies] += slots - shared
+                if shared:
+                    last = op.operands[-1]
+                    self.work[varies & profile.varies[last.id] if isinstance(last, Ref) else frozenset()] += shared
         self.depth = max(profile.longest(ops).values(), default=0)
         self.exits = {  # the cycles from one test to the next, in each innermost loop that is not counted
             label: self.recurrences.exit_latency(loop) + _EXIT_CYCLES

@@ -10,7 +10,7 @@ from mapper.dfg.graph.finish import TargetContext, expanded
 from mapper.ir.graph import Graph
 from mapper.ir.nest import reads_of
 from mapper.ir.opcodes import RESIZES, is_pure
-from mapper.ir.ops import Arg, Const, Op, Ref, Signature
+from mapper.ir.ops import Arg, Const, Op, Operand, Ref, Signature
 from mapper.ir.types import I1, is_integer
 from mapper.loops.cleanup.signs import sign_extension
 from mapper.loops.reassociate import Grouping
@@ -29,6 +29,7 @@ _FUSED = {"add": ("mul", "mul_add"), "fadd": ("fmul", "fmul_fadd")}  # by a sum:
 class Cost(NamedTuple):
     slots: int
     latency: int
+    shared: int = 0  # the slots that follow from the last operand alone, such as those that invert a divisor
 
 
 class Walk(NamedTuple):
@@ -137,7 +138,13 @@ class Profile:
         ops, depth = expanded(graph, self.context).ops[:-1], dict[int, int]()
         for each in ops:
             depth[each.id] = cost.latency(each, array, target) + max((depth[ref.id] for ref in each.refs), default=0)
-        return Cost(sum(cost.slots(each, array, target) for each in ops), max(depth.values(), default=0))
+        from_first: set[Operand] = {Arg(0, op.operands[0].type)}
+        for each in ops:
+            if not from_first.isdisjoint(each.operands):
+                from_first.add(each.ref)
+        slots = {each.ref: cost.slots(each, array, target) for each in ops}
+        shared = sum(taken for value, taken in slots.items() if value not in from_first) if op.opcode == "fdiv" else 0
+        return Cost(sum(slots.values()), max(depth.values(), default=0), shared)
 
     def _fused_product(self, op: Op) -> int | None:
         """Give the id of a product that will become one op with this sum."""
