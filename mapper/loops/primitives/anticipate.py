@@ -58,7 +58,7 @@ class Anticipate(Primitive):
 
     def _pairs(self, nest: Nest) -> dict[int, Op]:
         """Give the loads in the loop, by the ids of the loads after it that repeat them."""
-        pairs = {}
+        pairs: dict[int, Op] = {}
         for body in (nest.body, *(loop.body for loop in loops_of(nest.body))):
             for index, item in enumerate(body):
                 if isinstance(item, Loop) and item.label == self.loop and item.is_innermost:

@@ -77,7 +77,7 @@ def _steps(loop: Loop, emit: Builder) -> dict[Op, Operand]:
 
 def _run_time_steps(loop: Loop, emit: Builder) -> dict[Op, Operand]:
     """Give the step of each phi that grows by a fixed amount which is no constant."""
-    found = {}
+    found: dict[Op, Operand] = {}
     for phi in (phi for phi in loop.phis if bits(phi.type) == 32):
         update = emit.source(phi.operands[1], "add", "gep")
         if update is None or update.strides or len(update.operands) != 2 or update.operands.count(phi.ref) != 1:

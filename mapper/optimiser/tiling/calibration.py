@@ -69,7 +69,8 @@ def _carriers(nest: Nest, pairs: Sequence[tuple[int, int]]) -> list[Loop]:
     An ordering that goes through the return names no pair. It spans many iterations, so it is put down to the outermost
     loop around the access that waits.
     """
-    distances, values, found = Distances(nest), analyses_of(nest).closed_forms, []
+    distances, values = Distances(nest), analyses_of(nest).closed_forms
+    found: list[Loop] = []
     for before, after in pairs:
         if after < 0:
             continue
