@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, partial
 from itertools import pairwise
+from math import gcd
 from typing import NamedTuple
 
 from mapper.analysis.context import analyses_of
@@ -24,11 +25,24 @@ from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Const, Op
 
 _MOST_PAIRS = 30  # two streams that have more pairs than this are first tested as wholes
+_FAR = 3  # streams that are so many iterations apart hold up nothing, so their members need no closer look
 
 
 class _Member(NamedTuple):
     stream: int  # the id of its stream's first access
     offset: int
+
+
+class _Span(NamedTuple):
+    """Some offsets, which are all among those from `least` to `most` in steps of `step`."""
+
+    least: int
+    most: int
+    step: int  # 0 if they are all the same
+
+
+def _span(offsets: list[int]) -> _Span:
+    return _Span(min(offsets), max(offsets), gcd(*(offset - offsets[0] for offset in offsets)))
 
 
 class Dependence(NamedTuple):
@@ -52,6 +66,7 @@ class Distances:
             key, offset = self._stream_of(op)
             self._members[op.id] = member = _Member(firsts.setdefault(key, op.id), offset)
             self._offsets[member.stream].append(offset)
+        self._spans = {stream: _span(offsets) for stream, offsets in self._offsets.items()}
 
     def between(self, first: int, second: int) -> int | None:
         """Give the distance from an execution of one access to a later one of another, or None if they never meet."""
@@ -106,7 +121,7 @@ class Distances:
     def _distance_at(self, first: int, second: int, depth: int) -> int | None:
         """Give the distance of a dependence that the loop at `depth` carries, or None if there is none.
 
-        Two long streams are first tested as wholes. That answer stands for all their pairs if they are in different
+        Two long streams are first tested as wholes. Their pairs are not tested one by one if they are in different
         loops, or if an outer loop carries the dependence and some pair has turned out to be that near.
         """
         ours, theirs = self._members[first], self._members[second]
@@ -114,17 +129,33 @@ class Distances:
         if len(our_offsets) * len(their_offsets) <= _MOST_PAIRS:
             return self._of_pair(first, second, depth)
         streams = ours.stream, theirs.stream
-        offsets = range(min(our_offsets) - max(their_offsets), max(our_offsets) - min(their_offsets) + 1)
-        bound = self._answer(first, second, depth, streams, Generality(offsets, ignores_guards=True))
+        bound = self._of_all(first, second, depth, self._spans[ours.stream], self._spans[theirs.stream])
+        if bound is None:
+            return None
         here, there = self.values.positions[first].loops, self.values.positions[second].loops
         are_in_different_loops = depth_shared(here, there) < min(len(here), len(there))
-        if bound is None or are_in_different_loops or (streams, depth) in self._bounds_that_are_met:
-            return bound
+        if are_in_different_loops or (streams, depth) in self._bounds_that_are_met:
+            return bound if bound >= _FAR else self._of_each_with_a_stream(first, second, depth)
         found = self._of_pair(first, second, depth)
         is_carried_outside = depth < depth_shared(here, there) and not here[depth].is_innermost
         if is_carried_outside and found is not None and found <= max(bound, 1):
             self._bounds_that_are_met.add((streams, depth))
         return found
+
+    def _of_each_with_a_stream(self, first: int, second: int, depth: int) -> int | None:
+        """Bound a pair's distance by that between each access and the whole stream of the other."""
+        ours, theirs = self._members[first], self._members[second]
+        from_first = self._of_all(first, second, depth, _span([ours.offset]), self._spans[theirs.stream])
+        if from_first is None:
+            return None
+        to_second = self._of_all(first, second, depth, self._spans[ours.stream], _span([theirs.offset]))
+        return None if to_second is None else max(from_first, to_second)
+
+    def _of_all(self, first: int, second: int, depth: int, ours: _Span, theirs: _Span) -> int | None:
+        """Give the least distance between any members of two accesses' streams that have these offsets."""
+        differences = range(ours.least - theirs.most, ours.most - theirs.least + 1, gcd(ours.step, theirs.step) or 1)
+        kind = self._members[first].stream, self._members[second].stream, differences
+        return self._answer(first, second, depth, kind, Generality(differences, ignores_guards=True))
 
     def _of_pair(self, first: int, second: int, depth: int) -> int | None:
         ours, theirs = self._members[first], self._members[second]

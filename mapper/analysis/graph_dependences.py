@@ -23,8 +23,12 @@ _LARGEST_LEAD = 2**20
 
 
 class GraphDependences:
-    def __init__(self, graph: Graph, distances: Distances | None = None) -> None:
-        """`distances` are those of the nest that the graph was flattened from, which knows the loops' bounds."""
+    def __init__(self, graph: Graph, distances: Distances | None = None, iterations: int | None = None) -> None:
+        """`distances` are those of the nest that the graph was flattened from, which knows the loops' bounds.
+
+        If `iterations` is given, the accesses run in at most so many.
+        """
+        self._largest_lead = min(iterations - 1, _LARGEST_LEAD) if iterations else _LARGEST_LEAD
         self.accesses = accesses = [op for op in graph.ops if is_access(op)]
         self.stores = set_of(index for index, op in enumerate(accesses) if OPCODES[op.opcode].writes)
         self._distances, self._arrays, self._evolution = distances, analyses_of(graph).arrays, Evolution(graph)
@@ -53,7 +57,8 @@ class GraphDependences:
         if distance:
             earlier = self._meeting_ever[index] & (before | self._up_to_stage[self.accesses[index].stage])
             if stream := self._streams.get(index):
-                earlier &= ~stream.members | stream.ahead(index, distance if distance < FARTHEST else _LARGEST_LEAD)
+                lead = min(distance, self._largest_lead) if distance < FARTHEST else self._largest_lead
+                earlier &= ~stream.members | stream.ahead(index, lead)
             meeting |= earlier
         return self._within(index, conflicting & meeting, distance)
 

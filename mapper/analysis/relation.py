@@ -186,7 +186,7 @@ class _Meeting:
         if offsets := self.generality.offsets:
             moving = spelt({**difference, (): self.shift})
             wraps = f"{MODULUS} * w" if self._may_wrap(difference) else "0"
-            return f"{offsets.start} <= {wraps} - ({moving}) < {offsets.stop}" if is_linear else ALWAYS
+            return _is_among(f"{wraps} - ({moving})", offsets) if is_linear else ALWAYS
         if not is_linear:
             return self._by_rows({names: factor // grain for names, factor in difference.items()})
         reach = sum(abs(factor) * (self.magnitudes[names[0]] if names else 1) for names, factor in difference.items())
@@ -244,6 +244,13 @@ class _Meeting:
             return []
         in_all = set.intersection(*(set(names) for names in difference if len(names) > 1))
         return sorted(name for name in in_all - self.iterations if name.startswith("s"))
+
+
+def _is_among(value: str, numbers: range) -> str:
+    between = f"{numbers.start} <= {value} < {numbers.stop}"
+    if numbers.step == 1 or len(numbers) == 1:
+        return between
+    return f"{between} and ({value}) mod {numbers.step} = {numbers.start % numbers.step}"
 
 
 def _either(conditions: Sequence[str]) -> str:

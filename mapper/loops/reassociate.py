@@ -40,7 +40,7 @@ def identity(opcode: str, type: Type) -> Const:
 
 
 def reassociate(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
-    """Turn each long chain into a tree.
+    """Turn each long chain into a tree, and each short tree of products into a chain of multiply-adds.
 
     A phi among the terms is taken last, since it may be on a recurrence. The others go in the order in which they are
     made.
@@ -53,20 +53,27 @@ def reassociate(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
         if nest.by_id[ref.id].opcode == op.opcode and reads[ref] == 1
     }
 
+    def joins_two_chains(op: Op) -> bool:
+        return sum(ref.id in inner for ref in op.refs) > 1
+
     def rule(op: Op, emit: Builder) -> Operand | None:
         if op.opcode not in grouping.opcodes or op.id in inner:
             return None
         terms, waiting = [], list(op.operands[::-1])
+        branches = joins_two_chains(op)
         while waiting:
             term = waiting.pop()
             made = emit.source(term, op.opcode)
             if made and made.id in inner:
                 waiting += made.operands[::-1]
+                branches = branches or joins_two_chains(made)
             else:
                 terms.append(term)
         phis = [term for term in terms if emit.source(term, "phi")]
         others = sorted((term for term in terms if term not in phis), key=lambda x: x.id if isinstance(x, Ref) else -1)
-        if len(terms) < _REGROUPED_TERMS or len(others) <= grouping.chain:
+        if len(terms) < _REGROUPED_TERMS:
+            return None
+        if len(others) <= grouping.chain and not (branches and all(emit.source(x, "mul") for x in others)):
             return None
         return grouping.tree(emit, op.opcode, [*phis, grouping.tree(emit, op.opcode, others)])
 

@@ -12,13 +12,14 @@ from mapper.dfg.graph.fuse import fuse
 from mapper.dfg.graph.offsets import offsets_as_bases
 from mapper.dfg.graph.shorten import shorten
 from mapper.ir.graph import Candidate, Graph
-from mapper.ir.nest import Nest, loops_of
+from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.ir.opcodes import is_access
 from mapper.ir.verifier import verified
 from mapper.legalise.coalesce import coalesce
 from mapper.legalise.repeat import repeat_first_loads, repeat_loads
 from mapper.loops.cleanup.pointers import share_pointers
 from mapper.loops.cleanup.single_trips import without_single_trips
+from mapper.loops.counters import constant_trips
 from mapper.loops.independence import keeping_independence
 from mapper.loops.reassociate import reassociate
 from mapper.loops.schedule import Steps, Variant, spelt
@@ -69,10 +70,11 @@ def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Grap
     yield "fuse", (graph := fuse(offsets_as_bases(graph, target), target, array))
     yield "immediates", (graph := legal(graph, context))
     distances = Distances(nest) if _knows_more_than_its_graph(nest) else None
-    ii = cost.likely_ii(ordered(graph, context, distances), array, target)
+    iterations = _iterations_with_accesses(nest)
+    ii = cost.likely_ii(ordered(graph, context, distances, iterations), array, target)
     spare_slots = int(_CLONING_FILL * ii * len(array.tiles)) - len(graph.ops)
     yield "clone", (graph := clone_sources(graph, spare_slots))
-    yield "order", ordered(graph, context, distances)
+    yield "order", ordered(graph, context, distances, iterations)
 
 
 def _knows_more_than_its_graph(nest: Nest) -> bool:
@@ -80,7 +82,18 @@ def _knows_more_than_its_graph(nest: Nest) -> bool:
 
     It cannot if the nest has just one loop, which holds all accesses, and no further facts.
     """
+    return _only_loop(nest) is None or bool(nest.ranges) or any(op.independence for op in nest.by_id.values())
+
+
+def _iterations_with_accesses(nest: Nest) -> int | None:
+    """Give the constant trip count of the loop that holds all accesses, if there is such a loop."""
+    loop = _only_loop(nest)
+    return constant_trips(loop, nest.builder()) if loop else None
+
+
+def _only_loop(nest: Nest) -> Loop | None:
+    """Give the nest's loop, if it has just one and no access outside it."""
     loops = list(loops_of(nest.body))
-    if len(loops) != 1 or nest.ranges or any(op.independence for op in nest.by_id.values()):
-        return True
-    return any(is_access(op) and op.id not in loops[0].defined for op in nest.by_id.values())
+    if len(loops) != 1 or any(is_access(op) and op.id not in loops[0].defined for op in nest.by_id.values()):
+        return None
+    return loops[0]

@@ -38,6 +38,8 @@ def legal(graph: Graph, context: TargetContext) -> Graph:
     return split_immediates(context.target.finish(graph), context.target)
 
 
-def ordered(graph: Graph, context: TargetContext, distances: Distances | None = None) -> Graph:
+def ordered(
+    graph: Graph, context: TargetContext, distances: Distances | None = None, iterations: int | None = None
+) -> Graph:
     """Give the graph with the orderings that its accesses need, and with its final ids."""
-    return replace(graph, orders=missing_orders(graph, distances)).renumbered()
+    return replace(graph, orders=missing_orders(graph, distances, iterations)).renumbered()

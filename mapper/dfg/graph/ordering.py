@@ -13,9 +13,11 @@ _HUB_ACCESSES = 6  # if an access awaits more than this many, one token from the
 _HUB_DISTANCE = 3
 
 
-def missing_orders(graph: Graph, distances: Distances | None = None) -> tuple[Order, ...]:
+def missing_orders(
+    graph: Graph, distances: Distances | None = None, iterations: int | None = None
+) -> tuple[Order, ...]:
     """Give the orderings that neither the flow of values nor other orderings imply. The shortest are taken first."""
-    dependences = GraphDependences(graph, distances)
+    dependences = GraphDependences(graph, distances, iterations)
     precedence = _Precedence(graph, dependences)
     wanted = {op.id: dependences.sources(place, FARTHEST) for place, op in enumerate(dependences.accesses)}
     for distance in range(FARTHEST + 1):
