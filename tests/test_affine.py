@@ -17,7 +17,8 @@ from mapper.optimiser.first_variant import first_variant
 from mapper.optimiser.request import Request
 from mapper.targets import TARGETS
 from tests.support import code_of, interpret
-from tools.fuzz.affine import tried, without_dependences
+from tools.fuzz.affine import tried
+from tools.fuzz.sabotage import without
 
 WORDS = [n * n % 101 for n in range(300)]
 
@@ -77,7 +78,7 @@ def test_random_nests_keep_their_meaning():
 
 @pytest.mark.parametrize(("primitive", "seed"), [("interchange", 3), ("reorder", 7), ("block", 12), ("fuse", 53)])
 def test_random_nests_notice_an_order_that_is_not_checked(primitive, seed):
-    with without_dependences():
+    with without(primitive):
         _, faults = tried(seed)
     assert any(f"{primitive}(" in fault for fault in faults)
 

@@ -5,7 +5,6 @@ ends in `is refused`, the nest's dependences forbid the primitive.
 """
 
 import re
-from contextlib import contextmanager, nullcontext
 
 import pytest
 
@@ -17,7 +16,6 @@ from mapper.loops.notation import kinds, parsed
 from mapper.loops.schedule import Variant
 from tests.nest_text import arguments_for, parse_nest
 from tests.support import DATA, interpret
-from tools.fuzz.affine import without_dependences
 from tools.fuzz.sabotage import without
 
 WORDS = [n * n % 101 for n in range(400)]
@@ -34,13 +32,6 @@ def cases(outcome):
 def normal(text):
     """The order of a commutative op's operands follows from the ids, which a text does not keep."""
     return print_nest(cleaned(parse_nest(text)))
-
-
-@contextmanager
-def without_its_check(primitive):
-    """A primitive asks the dependence relation, or has its order checked as that of an affine part, or does both."""
-    with without_dependences(), nullcontext() if primitive.name in ("block", "reorder") else without(primitive.name):
-        yield
 
 
 def meanings(nest):
@@ -60,7 +51,7 @@ def test_a_primitive_gives_its_text_which_means_the_same(nest, primitive, text):
 def test_a_primitive_that_would_change_the_meaning_is_refused(nest, primitive, _):
     with pytest.raises(InputError, match="cannot be applied"):
         Variant(nest).following([primitive])
-    with without_its_check(primitive):
+    with without(primitive.name):
         assert meanings(Variant(nest).following([primitive]).nest) != meanings(nest), (
             "these inputs do not show the harm"
         )

@@ -7,6 +7,7 @@ from tests.support import long
 from tools.fuzz.case import KernelCase, NarrowCase
 from tools.fuzz.compare import Mismatch
 from tools.fuzz.graph_case import GraphCase
+from tools.fuzz.irregular import IrregularCase
 from tools.fuzz.nest_case import NestCase
 from tools.fuzz.parsers import SAMPLES, try_mutant
 from tools.fuzz.sabotage import without
@@ -57,6 +58,25 @@ def test_random_nests_notice_a_dependence_test_that_is_off(test):
             NestCase(seed).check_graphs()
 
     with without(test), pytest.raises(Mismatch):
+        try_some()
+
+
+@pytest.mark.parametrize("seed", [*range(8), *long(*range(8, 30))])
+def test_random_tilings_of_a_random_nest_that_depends_on_its_data(seed):
+    assert IrregularCase(seed).check_graphs() == "interpreted"
+
+
+@pytest.mark.parametrize("seed", [7, *long(1, 12)])
+def test_a_random_nest_that_depends_on_its_data_is_mapped(seed):
+    assert IrregularCase(seed).check_program(time_limit=10) == "mapped"
+
+
+def test_random_tilings_notice_lanes_without_the_dependence_test():
+    def try_some():
+        for seed in range(100):
+            IrregularCase(seed).check_graphs()
+
+    with without("lanes"), pytest.raises(Mismatch, match="lanes"):
         try_some()
 
 

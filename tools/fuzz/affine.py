@@ -8,9 +8,7 @@ The graph of each transformed nest must leave the same memory as that of the ori
 import random
 import sys
 from collections import Counter
-from contextlib import contextmanager
 from itertools import pairwise
-from unittest.mock import patch
 
 from mapper import MapperError
 from mapper.dfg.flattening.flatten import flatten
@@ -20,7 +18,6 @@ from mapper.ir.opcodes import evaluate, is_pure
 from mapper.ir.ops import Arg, Const, Op, Ref, Signature, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, POINTER, VOID, wrap
-from mapper.loops.affine import reordering
 from mapper.loops.cleanup.subexpressions import cleaned
 from mapper.loops.primitives.block import Block
 from mapper.loops.primitives.demote import Demote
@@ -243,15 +240,6 @@ def tried(seed):
         if variant.schedule and memories_after(variant.nest, runs) != expected:
             faults.append(f"seed {seed}: {spelt(variant.schedule)} is wrong for\n{print_nest(first.nest)}")
     return applied, faults
-
-
-@contextmanager
-def without_dependences():
-    """Turn the legality check of the affine primitives off."""
-    reordering._outcome.cache_clear()
-    with patch("mapper.loops.affine.part.dependences_of", lambda *_: []):
-        yield
-    reordering._outcome.cache_clear()
 
 
 def main(count, first=0):

@@ -9,12 +9,20 @@ import mapper
 from tools.fuzz.case import KernelCase, NarrowCase
 from tools.fuzz.compare import Mismatch
 from tools.fuzz.graph_case import GraphCase
+from tools.fuzz.idioms import IdiomCase
 from tools.fuzz.irregular import IrregularCase
 from tools.fuzz.nest_case import NestCase
 from tools.fuzz.sabotage import without
 
-KINDS = {"c": KernelCase, "narrow": NarrowCase, "nest": NestCase, "irregular": IrregularCase, "graph": GraphCase}
-_TURNS = ("c", "narrow", "nest", "irregular", "c") * 5 + ("c", "narrow", "c", "graph")
+KINDS = {
+    "c": KernelCase,
+    "narrow": NarrowCase,
+    "nest": NestCase,
+    "irregular": IrregularCase,
+    "idiom": IdiomCase,
+    "graph": GraphCase,
+}
+_TURNS = ("c", "narrow", "nest", "irregular", "c") * 5 + ("idiom", "narrow", "idiom", "graph")
 
 
 def attempts(seeds, args, tell):

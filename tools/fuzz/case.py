@@ -99,7 +99,7 @@ class SourceCase:
             context = TargetContext(TARGETS[options.target], usable(array, options))
             requirements, by_failures = requirements_of(code, context), defaultdict(list)
             for sample in waiting.pop(version):
-                by_failures[self._failed(sample, requirements)].append(sample)
+                by_failures[self.failed(sample, requirements)].append(sample)
             if samples := by_failures.pop(frozenset(), None):
                 for candidates, result_word in (*self._lowered(array, options), *self.forced(code, context)):
                     self.fired.update(transforms_of(each.recipe for each in candidates))
@@ -111,7 +111,7 @@ class SourceCase:
                 self.fired.update(f"lowered without {kind}" for kind in kinds)
         return "interpreted"
 
-    def _failed(self, sample, requirements):
+    def failed(self, sample, requirements):
         """Check mapper's reading of the source, and give the kinds of requirement that the product finds to fail."""
         code = self.kernel.code
         probes = probes_for(code, requirements, ())
