@@ -10,7 +10,7 @@ from mapper.dfg.prepare import prepared_function
 from mapper.frontend.mlir import read_mlir
 from mapper.ir.graph import Graph
 from mapper.ir.meaning import FailedAssertion
-from mapper.ir.ops import Image, Op, Ref, Signature, const
+from mapper.ir.ops import Const, Image, Op, Ref, Signature, const
 from mapper.ir.printer import print_function, print_graph
 from mapper.sim.interpret import run_function
 from mapper.targets import TARGETS
@@ -50,6 +50,26 @@ def test_the_kernels_own_words_stay_where_they_were(target):
     assert again.graph.signature.image == Image(40, (11, 22, 2**32 - 33, 44, 0))
     assert checked_run(again, 2).value == -33
     assert "The file gives the place of the kernel's own words, so they lie from word 40." in again.notes
+
+
+@pytest.mark.parametrize("memory_base", [512, 2], ids=["far table", "table at the offsets"])
+def test_constant_offsets_that_stand_as_bases_read_back(memory_base):
+    """Each iteration loads what the one before has stored, so the accesses must be ordered anew."""
+    text = """static const int t[4] = {3, 1, 4, 2};
+    int kernel(int n, const int *at, int *a) {
+      int sum = 0;
+      for (int i = 0; i < n; i++) { int *p = a + at[i]; sum += p[5] * p[-2]; p[3] = sum + t[sum & 3]; }
+      return sum;
+    }"""
+    first = mapped(text, target="neura", schedule="none", memory_base=memory_base)
+    indexed = [op for op in first.graph.ops if op.opcode.endswith("_indexed") and isinstance(op.operands[-2], Const)]
+    bases = {(op.opcode, op.operands[-2].signed) for op in indexed}
+    assert bases >= {("load_indexed", 5), ("load_indexed", -2), ("store_indexed", 3)}
+    again = mapped(first.files["mapped.mlir"], format="mlir", target="neura")
+    args = 4, [2, 7, 4, 2], list(range(10, 24))
+    original, reread = checked_run(first, *args), checked_run(again, *args)
+    assert original.compared_with == "native"
+    assert (reread.value, list(reread.arrays[2])) == (original.value, list(original.arrays[2]))
 
 
 def test_a_narrow_argument_is_printed_as_the_word_that_the_program_reads():
