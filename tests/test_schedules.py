@@ -42,7 +42,7 @@ def test_a_schedule_is_printed_as_it_can_be_read(typed, printed):
 @pytest.mark.parametrize(
     ("schedule", "cause"),
     [
-        ("unrol(L2, 2)", "there is no primitive 'unrol'; use block, carry, "),
+        ("unrol(L2, 2)", "there is no primitive 'unrol'; use anticipate, block, bypass, "),
         ("unroll(2, 2)", r"does not have the form unroll\(LOOP, FACTOR\)"),
         ("unroll(L2)", "does not have the form"),
         ("unroll(L2, -1)", "does not have the form"),
