@@ -14,7 +14,7 @@ from mapper.machine.bank_model import slow_banks
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.search.bounds import lower_bound
-from mapper.search.engines import CpSat, Question
+from mapper.search.engines import CpSat, Heuristic, Question
 from mapper.support.clock import Clock
 from mapper.targets import TARGETS
 from mapper.verify.stalls import stalls
@@ -67,7 +67,12 @@ def test_an_iteration_too_large_for_the_control_memory_stalls_in_step():
     assert known.graph.scheduled_latency < 5 and any("stalls" in note for note in known.notes)
     assert 128 * 5 / 4 <= cycles < timed(blind, NUMBERS, [0] * 64, arch_spec=slow).zeonica_cycles
     assert known.cycles.value == pytest.approx(cycles, rel=0.15) and not known.cycles.is_exact
-    assert len({known.mapping.places[each.op].tile for each in known.graph.reservations}) == 4
+    assert cycles <= 1.15 * 128 * 5 / 4
+    # The search keeps the best of all its attempts. The first have the accesses on as many tiles as there are banks.
+    resources = ResourceGraph(built(slow).with_scheduled_latency(known.graph.scheduled_latency))
+    question = Question(Problem(known.graph, resources), ii=10, effort=3, turn=0, seed=0)
+    first = Heuristic().find(question, Clock()).mapping
+    assert len({first.places[each.op].tile for each in known.graph.reservations}) == 4
 
 
 def test_the_scheduled_latency_is_stored_with_a_result(tmp_path):
