@@ -142,7 +142,12 @@ def test_the_functions_on_memory_are_there():
         ("int system(int *); int kernel(int *a) { return system(a) + 1; }", NativeImpossible, "calls 'system', which"),
         ("float sinf(int *); int kernel(int *a) { return sinf(a); }", NativeImpossible, "calls 'sinf', which"),
         ('int kernel(int *a) { __asm__("nop"); return 0; }', NativeImpossible, "it has assembly code"),
-        ("char big[1L << 33]; int kernel(int *a) { return big[*a]++; }", NativeImpossible, "sandbox"),
+        pytest.param(
+            "char big[1L << 33]; int kernel(int *a) { return big[*a]++; }",
+            NativeImpossible,
+            "sandbox",
+            marks=pytest.mark.long,
+        ),
         ("define i32 @kernel(ptr %a) { nonsense }", NativeImpossible, "cannot be compiled for the sandbox"),
         ("define i32 @other(ptr %a) { ret i32 0 }", NativeImpossible, "does not define 'kernel'"),
         ('target datalayout = "E"\ndefine i32 @kernel(ptr %a) { ret i32 0 }', NativeImpossible, "big-endian"),
