@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, drained, guard_of
+from mapper.analysis.context import analyses_of
+from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest, all_hold, drained, guard_of, ops_of
 from mapper.ir.ops import FALSE, TRUE, Op, Operand, Ref
 from mapper.ir.types import I32
-from mapper.loops.copies import Copy
+from mapper.loops.copies import Copy, repeatable_loads
 from mapper.loops.counters import Count, canonical_count, plus
 from mapper.loops.jam_shape import Drift, Shape
 from mapper.loops.reassociate import Grouping
@@ -26,6 +27,7 @@ class Jammer(Unroller):
 
     def __init__(self, loop: Loop, nest: Nest, factor: int, grouping: Grouping, shape: Shape, skew: int) -> None:
         repeats_loads = has_sums(loop, nest) and not shape.drifts and not walks_bytes(loop, nest)
+        repeats_loads = repeats_loads and _can_repeat_inner_loads(loop, nest)
         super().__init__(loop, nest, factor, grouping, repeats_loads)
         self.shape, self.skew = shape, skew
 
@@ -105,3 +107,10 @@ class Jammer(Unroller):
 
     def _differs(self, value: Operand) -> bool:
         return isinstance(value, Ref) and value.id in self.shape.differing
+
+
+def _can_repeat_inner_loads(loop: Loop, nest: Nest) -> bool:
+    """Say whether a spare copy may repeat all the loads of the inner loops. If some need its guard, all may as well."""
+    repeatable = repeatable_loads(loop, analyses_of(nest).arrays, nest.builder())
+    inner = ops_of(item for item in loop.body if isinstance(item, Loop))
+    return all(op.id in repeatable for op in inner if op.opcode == "load")

@@ -29,6 +29,16 @@ def copies_of(loop: Loop, nest: Nest, factor: int) -> int:
     return min(factor, constant_trips(loop, nest.builder()) or factor)
 
 
+def grain_of(loop: Loop, nest: Nest) -> int:
+    """Give a power of two that divides a trip count which is no constant, as 4 does for a loop up to `4 * n`."""
+    count, values = canonical_count(loop, nest.builder()), analyses_of(nest).closed_forms
+    extent = values.extent(loop)
+    if extent is None or extent.stride != 1 or count is None or count.trips:
+        return 1
+    trips = extent.left.without(values.atom(loop)) + 1
+    return gcd(MODULUS, *trips.terms.values())
+
+
 def has_sums(loop: Loop, nest: Nest) -> bool:
     """Say whether the loop, or one inside it, carries a value that is no counter."""
     emit = nest.builder()
@@ -98,7 +108,7 @@ class Unroller:
         """Give the unrolled loop's trip count. If that is only an estimate, the last iteration counts as half full."""
         if self.count and self.count.trips:
             return ceil(self.loop.trips / self.factor)
-        return max(1, (self.loop.trips + (self.factor - 1) / 2) / self.factor)
+        return max(1, (self.loop.trips + (self.factor - self._grain) / 2) / self.factor)
 
     def _first_copy(self) -> Copy:
         copy = Copy(self.loop, self.emit, None, self.factor, self.repeatable)
@@ -120,13 +130,8 @@ class Unroller:
 
     @cached_property
     def _grain(self) -> int:
-        """A power of two that divides both the factor and the trip count, as 4 does for a loop up to `4 * n`."""
-        values = analyses_of(self.nest).closed_forms
-        extent = values.extent(self.loop)
-        if extent is None or extent.stride != 1 or self.count is None or self.count.trips:
-            return 1
-        trips = extent.left.without(values.atom(self.loop)) + 1
-        return gcd(self.factor, MODULUS, *trips.terms.values())
+        """The number of neighbouring copies that are all there, or all spare."""
+        return gcd(self.factor, grain_of(self.loop, self.nest))
 
     def _goes_on_after(self, copy: Copy) -> Guard:
         """In a loop that is not counted, each copy waits for the test of the one before."""

@@ -6,6 +6,7 @@ from mapper.ir.cfg import Function
 from mapper.ir.nest import Nest, loops_of
 from mapper.ir.verifier import verified
 from mapper.loops.cleanup.comparisons import fold_comparisons
+from mapper.loops.cleanup.factors import group_invariant_factors
 from mapper.loops.cleanup.hoist import hoist
 from mapper.loops.cleanup.rotate import rotate
 from mapper.loops.cleanup.single_trips import without_single_trips
@@ -35,6 +36,7 @@ def first_variant(function: Function, request: Request) -> Variant:
     variant = variant.then("rotate", rotate).cleaned_up()
     variant = variant.then("counters", canonical_counts).then("single-trips", without_single_trips)
     variant = variant.then("certain", fold_comparisons).then("hoist", hoist)
+    variant = variant.then("factors", group_invariant_factors).then("hoist", hoist)
     nest = with_restrictions(with_bounds(_labelled(variant.nest, function)))
     if request.split and not function.is_profiled:
         nest = with_likely_trips(nest, _IN_A_PROGRAM)

@@ -19,6 +19,7 @@ from mapper.legalise.coalesce import coalesce
 from mapper.legalise.repeat import repeat_first_loads, repeat_loads
 from mapper.loops.cleanup.pointers import share_pointers
 from mapper.loops.cleanup.single_trips import without_single_trips
+from mapper.loops.cleanup.twin_counters import without_twin_counters
 from mapper.loops.counters import constant_trips
 from mapper.loops.independence import keeping_independence
 from mapper.loops.reassociate import reassociate
@@ -64,7 +65,8 @@ def _in_whole_words(nest: Nest) -> Nest:
 
 def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Graph]]:
     target, array = context.target, context.array
-    yield "flatten", (graph := flatten(nest, reloads=slow_banks(array) is None))
+    # The dependence test below reads the nest with its twins, whose bounds it knows better.
+    yield "flatten", (graph := flatten(without_twin_counters(nest), reloads=slow_banks(array) is None))
     yield "expand", (graph := expanded(graph, context))
     yield "shorten", (graph := shorten(graph, array, target, cost.resource_ii(graph, array, target)))
     yield "fuse", (graph := fuse(offsets_as_bases(graph, target), target, array))

@@ -224,7 +224,8 @@ def _build_op(scope: Scope, item: Guarded, moment: int, index: int) -> None:
         access = replace(op, origin=op.id, independence=())
         # A fixed load may run after the return too. Without a gate, it is no part of the recurrence through the exit.
         if op.id not in scope.facts.fixed_loads or op.id not in scope.facts.invariants:
-            operands = _gated_operands(scope, op, operands, conditions)
+            invariant = [scope.lookup(each, 2 * moment) for each in guard if scope.facts.is_invariant(each)]
+            operands = _gated_operands(scope, op, operands, conditions, {*scope.lasting, *invariant})
         value = gates.copy_of(access, operands)
     scope.values[op.id] = value
     if not is_steady:
@@ -246,11 +247,12 @@ def _is_steady(scope: Scope, item: Guarded, moment: int, index: int) -> bool:
     return can_reload and not scope.facts.arrays.can_touch(op, scope.arrays_written_from[index])
 
 
-def _gated_operands(scope: Scope, access: Op, operands: list[Operand], conditions: list[Operand]) -> list[Operand]:
+def _gated_operands(
+    scope: Scope, access: Op, operands: list[Operand], conditions: list[Operand], lasting: set[Operand]
+) -> list[Operand]:
     """Make one operand of an access false unless the conditions hold. The lasting conditions are combined first."""
     gates = scope.gates
-    lasting = [c for c in conditions if c in scope.lasting]
-    conditions = [*lasting, gates.live, *(c for c in conditions if c not in lasting)]
+    conditions = [*(c for c in conditions if c in lasting), gates.live, *(c for c in conditions if c not in lasting)]
     if access.opcode == "store" and gates.only_if(operands[0], conditions) == operands[0]:
         return [operands[0], gates.gated_already(operands[1], conditions)]  # the stored value is gate enough
     return [*operands[:-1], gates.address_if(operands[-1], conditions)]

@@ -142,7 +142,7 @@ class Estimator:
             )
             walks_bytes = any(0 < abs(x.strides.get(label, 0)) < WORD_BYTES for x in self.streams.values() if x.size)
             per_copy = 1 if walks_bytes else _GUARD_OPS  # the copies of a row need only their tests
-            guards = per_copy * loops.factors[label] if label in loops.ragged else 0
+            guards = per_copy * self.space.groups(label, loops.factors[label]) if label in loops.ragged else 0
             is_lane = label in self.space.laned and loops.factors[label] > 1
             ops += lanes * ((_LANE_OPS if is_lane else _LOOP_OPS) + guards)
         return ops
@@ -185,7 +185,9 @@ class Estimator:
                     widening[inner] += 1 + iterations * (tiling[outer] - 1)
 
         def leaves_remainder(label: int) -> bool:
-            return tiling[label] > 1 and (label not in space.known or space.known[label] % tiling[label] != 0)
+            if label in space.known:
+                return space.known[label] % tiling[label] != 0
+            return space.groups(label, tiling[label]) > 1
 
         ragged = frozenset(label for label in remaining - space.laned if label in widening or leaves_remainder(label))
         summing = {phi.loop for phi in self.carried} & remaining
@@ -211,8 +213,10 @@ class Estimator:
         for label, stride in stream.strides.items():
             if stream.is_indexed or label in self.space.laned or label not in loops.factors:
                 continue
-            if abs(stride) >= UNKNOWN_STRIDE or (label in loops.ragged and not stream.size):
+            if abs(stride) >= UNKNOWN_STRIDE:
                 size.ops += loops.factors[label]  # each copy needs a pointer of its own
+            elif label in loops.ragged and not stream.size:
+                size.ops += self.space.groups(label, loops.factors[label])
         return merging
 
     def _add_sized(self, stream: TiledStream, starts: set[int], loops: _TiledLoops, size: Size) -> tuple[set[int], int]:
@@ -283,7 +287,9 @@ class Estimator:
             if self.space.is_gone(label, loops.factors):
                 continue
             factor, trips = loops.factors[label], loop.trips + max(loops.widening[label] - 1, 0)
-            own = max(ceil(trips / factor) if label in self.space.known else (trips + (factor - 1) / 2) / factor, 1)
+            groups = self.space.groups(label, factor)
+            spare = (groups - 1) / groups / 2  # the share of the last iteration that is expected to be spare
+            own = max(ceil(trips / factor) if label in self.space.known else trips / factor + spare, 1)
             is_in_lanes = label in self.space.laned and factor > 1
             if is_in_lanes:
                 own *= imbalance(factor, own)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from math import gcd
 
 from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.ir.types import bits
@@ -10,11 +11,12 @@ from mapper.loops.jam_shape import shape_of
 from mapper.loops.primitives.lanes import obstacle_to_lanes
 from mapper.loops.reassociate import Grouping
 from mapper.loops.skew import least_skew
+from mapper.loops.unroller import grain_of
 from mapper.optimiser.request import Request
 
 Tiling = Mapping[int, int]  # a factor for each loop
 
-_FACTORS = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32)  # these are tried beside the divisors of a known length
+_FACTORS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32)  # these are tried beside the divisors of a known length
 _LANES = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32)
 _FACTORS_IN_LANES = (2, 3, 4)  # for a loop that is not counted; they spread the cost of a lane over more work
 _LONGEST_WHOLE = 256  # a longer loop is never unrolled away, since it would fit no array
@@ -44,6 +46,14 @@ class TilingSpace:
             if needs_lanes and self._asked(loop) is None and obstacle_to_lanes(loop, self.nest, grouping) is None:
                 found.add(label)
         return frozenset(found)
+
+    def groups(self, label: int, factor: int) -> int:
+        """Count the groups of a loop's copies that can be spare apart from each other."""
+        return factor // gcd(factor, self._grains[label])
+
+    @cached_property
+    def _grains(self) -> dict[int, int]:
+        return {label: grain_of(loop, self.nest) for label, loop in self.loops.items()}
 
     def is_whole(self, label: int, tiling: Tiling) -> bool:
         """Say whether the loop's factor leaves nothing of it."""
