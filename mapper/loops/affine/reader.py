@@ -177,11 +177,23 @@ class Reader:
         return CounterRange(count.phi, self.values.atom(count.phi.ref), count.step, first, last)
 
     def _entry_test(self, condition: Operand, span: CounterRange, around: Loops, points: isl.Set) -> isl.Set | None:
-        """Read a condition that says just that the loop has an iteration. It compares bounds, and so cannot wrap."""
+        """Read a comparison that says just that the loop has an iteration.
+
+        Each side must be one of the loop's bounds, which `no_overflow` keeps from wrapping, or be proved to fit.
+        """
+        test = self._emit.source(condition)
+        if test is None or not test.opcode.startswith("icmp_"):
+            return None
         holds, has_an_iteration = self.condition(condition, around, None), span.length.nonneg_set()
         if holds is None or not points.intersect(holds).is_equal(points.intersect(has_an_iteration)):
             return None
-        return has_an_iteration
+        bounds = span.first, span.last, span.last.add_constant_val(span.step)
+
+        def cannot_wrap(side: isl.PwAff) -> bool:
+            return any(points.is_subset(side.eq_set(bound)) for bound in bounds) or self.fits(side, points)
+
+        sides = (self.value(each, around) for each in test.operands)
+        return has_an_iteration if all(side is not None and cannot_wrap(side) for side in sides) else None
 
     def _note_forbidden(self, span: CounterRange, entered: isl.Set, around: Loops) -> None:
         """Note the parameters with which a loop's counter would overflow, or the run would take too many steps."""

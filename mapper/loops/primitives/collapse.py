@@ -108,22 +108,26 @@ def _is_rectangular(outer: Loop, inner: Loop, nest: Nest) -> bool:
     values, count = analyses_of(nest).closed_forms, canonical_count(inner, nest.builder())
     assert count is not None
     counting = {item.op.id for item in counting_ops(outer)} | {phi.id for phi in outer.phis}
+    around = values.loops_around(inner)
+    first, last = (values.value(each, around) for each in (count.phi.operands[0], count.bound))
 
-    def keep_their_distance(first: Operand, second: Operand) -> bool:
-        if any(isinstance(x, Ref) and outer.varies(x) and x.id not in counting for x in (first, second)):
-            return False
-        around = values.loops_around(inner)
-        distance = values.value(first, around) - values.value(second, around)
-        return values.atom(outer) not in distance.atoms and not values.changes_within(distance, outer)
+    def is_counted(value: Operand) -> bool:
+        return not isinstance(value, Ref) or not outer.varies(value) or value.id in counting
 
     def is_fixed(condition: Operand) -> bool:
+        """Only the loop's own bounds may move in a test. `no_overflow` keeps nothing else from wrapping."""
         if not isinstance(condition, Ref) or not outer.varies(condition):
             return True
         test = outer.defined[condition.id]
-        is_signed_order = test.opcode in ("icmp_slt", "icmp_sle") and test.operands[0].type == I32
-        return is_signed_order and keep_their_distance(*test.operands)
+        if test.opcode not in ("icmp_slt", "icmp_sle") or test.operands[0].type != I32:
+            return False
+        bounds = first, last, last + count.step
+        return all(is_counted(each) and values.value(each, around) in bounds for each in test.operands)
 
-    return keep_their_distance(count.phi.operands[0], count.bound) and all(map(is_fixed, inner.guard))
+    length = last - first
+    is_always_as_long = values.atom(outer) not in length.atoms and not values.changes_within(length, outer)
+    has_counted_bounds = is_counted(count.phi.operands[0]) and is_counted(count.bound)
+    return is_always_as_long and has_counted_bounds and all(map(is_fixed, inner.guard))
 
 
 def _trip_count(count: Count, at_first: Copier, emit: Builder) -> Operand:
