@@ -11,6 +11,7 @@ from mapper.frontend.llvm.arrays.restrict import kept_apart, restricted_members,
 from mapper.frontend.llvm.arrays.tracing import Tracer
 from mapper.ir.cfg import Function
 from mapper.ir.marks import array_name, in_array
+from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Const, Op, Operand
 from mapper.ir.original import Global
 from mapper.ir.rewrite import Builder, folded
@@ -40,7 +41,7 @@ def with_arrays_marked(
     shared |= {guess.array for x, guess in guesses.items() if guess.array != holders[x].name}
     if head:
         restricted |= set(restricted_members({holders[pointer] for pointer in guesses})) - shared
-        restricted |= variables - {""} - _into_local_arrays(tracer, places)
+        restricted |= variables - {""} - _into_local_arrays(tracer, places) - _into_used_arrays(function, tracer)
     function = _with_marks(function, guesses, in_members(function, places, shared))
     kept = kept_apart(function, restricted, [guess.array for guess in guesses.values()]) if restricted else frozenset()
     function = _without_idle_marks(function, variables - kept)
@@ -52,6 +53,21 @@ def _into_local_arrays(tracer: Tracer, places: Places) -> set[str]:
     marks = (op for op in tracer.ops.values() if op.opcode == "in_array")
     roots = ((op, source.root) for op in marks for source in tracer.sources(op.ref))
     return {array_name(op) for op, root in roots if isinstance(root, Const) and root.symbol not in places.tables}
+
+
+def _into_used_arrays(function: Function, tracer: Tracer) -> set[str]:
+    """Name the variables that are made from a pointer through which the kernel has made an access already.
+
+    C's promise reaches back to the beginning of the block. But in `a[0] = 0; int *restrict p = a;` it is not meant to.
+    """
+    up_to_marks = Tracer(function, stops={op.id for op in function.ops if op.opcode == "in_array" and array_name(op)})
+    used, found = set[Operand](), set[str]()
+    for op in function.ops:
+        if is_access(op):
+            used |= {source.root for source in up_to_marks.sources(op.operands[-1])}
+        elif op.opcode == "in_array" and any(source.root in used for source in tracer.sources(op.ref)):
+            found.add(array_name(op))
+    return found
 
 
 def _with_marks(function: Function, guesses: Mapping[Operand, Guess], members: Mapping[int, InMember]) -> Function:
