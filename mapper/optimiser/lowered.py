@@ -19,6 +19,6 @@ class Lowered:
     launches: tuple[float, ...] = (1.0,)  # how often each configuration is expected to run
     shares: tuple[float, ...] = (1.0,)  # and its expected part of the cycles
     outlines: tuple[Outline, ...] = (UNCUT,)  # by these, a later request can name those that did not map
-    is_last_cut: bool = False  # whether every other cut that the optimiser can make has failed
+    is_last_cut: bool = False  # whether every other cut that the optimiser can make has been refuted
     result_word: int | None = None
     requirements: tuple[Requirement, ...] = ()  # the facts about the arguments that these graphs rest on

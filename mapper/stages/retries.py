@@ -59,15 +59,22 @@ def deadline_with_start_up(clock: Clock) -> float:
 def _with_other_cuts(lower_and_search: Callable[[Attempt], Found], first: Attempt, found: Found) -> Found:
     """While a configuration has no mapping and time is left, have the kernel cut so as to avoid that configuration."""
     clock, history, avoided = first.clock, first.history, 0
+
+    def attempted_again() -> Found:
+        clock.spend()
+        # The optimiser stops half the time limit before its clock's deadline, so this gives it half of the rest.
+        own = Clock((time.monotonic() + clock.deadline + first.options.time_limit) / 2)
+        return lower_and_search(replace(first, clock=own, give_up_at=clock.deadline))
+
     with suppress(OutOfTime):
-        while _another_cut_may_fit(found):
-            if len(history.unmappable) == avoided:  # the optimiser has given the same configuration again
-                return Found(replace(found.lowered, is_last_cut=True), found.outcomes)
+        while _another_cut_may_fit(found) and len(history.unmappable) > avoided:  # else the same one has come again
             avoided = len(history.unmappable)
-            clock.spend()
-            # The optimiser stops half the time limit before its clock's deadline, so this gives it half of the rest.
-            own = Clock((time.monotonic() + clock.deadline + first.options.time_limit) / 2)
-            found = lower_and_search(replace(first, clock=own, give_up_at=clock.deadline))
+            found = attempted_again()
+        if _another_cut_may_fit(found) and history.undecided:  # no cut is left, so those get the rest of the time
+            history.unmappable -= history.undecided
+            found = attempted_again()
+        elif _another_cut_may_fit(found):
+            return Found(replace(found.lowered, is_last_cut=True), found.outcomes)
     return found
 
 

@@ -46,6 +46,9 @@ class History:
 
     memo: Memo = field(default_factory=Memo)
     unmappable: set[Outline] = field(default_factory=set)  # the configurations that another cut should avoid
+    undecided: set[Outline] = field(
+        default_factory=set
+    )  # those that were given up without a proof that they cannot fit
 
 
 def searched(
@@ -88,7 +91,7 @@ def _search_in_turn(
     outcomes: dict[int, SearchOutcome] = {}
     for number in sorted(shares, key=lambda n: (any(each.open_iis for each in states[n]), shares[n])):
         now, outline, own = time.monotonic(), lowered.outlines[number], settings
-        if outline not in history.unmappable:
+        if outline not in history.unmappable | history.undecided:
             own = replace(own, patience=patience)
         if len(shares) > 1:
             part = shares[number] / sum(share for other, share in shares.items() if other not in outcomes)
@@ -98,6 +101,10 @@ def _search_in_turn(
         history.memo.remember(outcomes[number].states)
         if not outcomes[number].leader.mapped:
             history.unmappable.add(outline)
+            if lowered.is_complete and not any(each.open_iis for each in outcomes[number].states):
+                history.undecided.discard(outline)
+            else:
+                history.undecided.add(outline)
             return [outcomes[number]]
     return [outcomes[number] for number in shares]
 
