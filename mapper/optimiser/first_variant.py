@@ -8,6 +8,7 @@ from mapper.ir.verifier import verified
 from mapper.loops.cleanup.comparisons import fold_comparisons
 from mapper.loops.cleanup.factors import group_invariant_factors
 from mapper.loops.cleanup.hoist import hoist
+from mapper.loops.cleanup.narrow_totals import widen_totals
 from mapper.loops.cleanup.rotate import rotate
 from mapper.loops.cleanup.single_trips import without_single_trips
 from mapper.loops.cleanup.speculate import make_divisions_safe
@@ -33,7 +34,7 @@ def first_variant(function: Function, request: Request) -> Variant:
     grouping, typical = Grouping(request.fast_math), dict(request.typical)
     variant = Variant(nest, steps=(("structure", nest),), grouping=grouping, typical=typical)
     variant = variant.then("speculate", make_divisions_safe).cleaned_up()
-    variant = variant.then("rotate", rotate).cleaned_up()
+    variant = variant.then("rotate", rotate).cleaned_up().then("widen", widen_totals)
     variant = variant.then("counters", canonical_counts).then("single-trips", without_single_trips)
     variant = variant.then("certain", fold_comparisons).then("hoist", hoist)
     variant = variant.then("factors", group_invariant_factors).then("hoist", hoist)

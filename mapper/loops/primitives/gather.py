@@ -7,15 +7,19 @@
 
 The same goes for products, bitwise ops, minima and maxima of integers. The recurrence is then a single op, whatever
 branches and loops the terms come from, so the loop can be unrolled into a tree, jammed or run as lanes.
+
+A *flag*, as in `if a[i] < 0: s = 1`, is only ever set to one fixed value. The loop gathers whether that has happened,
+by `or`, and the value is chosen after it.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Set
 from dataclasses import dataclass, replace
 from typing import Self
 
 from mapper.ir.nest import Guarded, Item, Loop, Nest, drained, loops_of, named, ops_of, substituted
-from mapper.ir.ops import Const, Op, Operand, Ref
+from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.rewrite import Builder
+from mapper.ir.types import is_integer
 from mapper.loops.counters import step_of
 from mapper.loops.loop_primitive import LoopPrimitive
 from mapper.loops.reassociate import Grouping, identity
@@ -33,6 +37,7 @@ class _Chain:
     extremum: Extremum | None
     opcode: str  # that which joins the phi with all its terms, unless it is an extremum
     neutral: Const
+    setting: Operand | None = None  # the value that a flag is set to
 
 
 @dataclass(frozen=True)
@@ -47,14 +52,18 @@ class Gather(LoopPrimitive):
 
     def obstacle_at(self, loop: Loop, variant: Variant) -> str | None:
         if next(_chains(loop, variant), None) is None:
-            return "it carries no total that only gathers terms, and does so in several steps"
+            return "it carries no flag, and no total that only gathers terms and does so in several steps"
         return None
 
     def rewrite(self, loop: Loop, variant: Variant) -> Iterator[Item]:
-        emit = variant.nest.builder()
+        emit, after = variant.nest.builder(), list[Item]()
         for chain in list(_chains(loop, variant)):
             loop = _gathered(loop, chain, emit)
+            if chain.setting:
+                loop = _with_flag_chosen_after(loop, chain.phi, chain.setting, emit)
+                after += drained(emit, loop.guard)
         yield loop
+        yield from after
 
 
 def _chains(loop: Loop, variant: Variant) -> Iterator[_Chain]:
@@ -65,15 +74,20 @@ def _chains(loop: Loop, variant: Variant) -> Iterator[_Chain]:
             continue
         members = _following_from(phi, loop)
         is_private = members.isdisjoint(outliving - {last.id}) and not _is_read_otherwise(members, phi, loop)
-        chain = _chain(phi, members, loop, emit, variant.grouping) if is_private and last.id in members else None
+        if not is_private or last.id not in members:
+            continue
+        chain = _chain(phi, members, loop, emit, variant.grouping)
         if chain and not _is_one_step(chain, loop):
             yield chain
+        elif phi.id not in outliving and (flag := _flag(phi, members, loop)):
+            yield flag
 
 
 def _is_one_step(chain: _Chain, loop: Loop) -> bool:
-    """Say whether the phi's next value is the only op that takes in a term, and takes the phi itself."""
+    """Say whether just one op takes in a term, joins it with the phi itself, and always gives the next value."""
     joins = [loop.defined[id] for id in chain.joins]
-    return len(joins) == 1 and joins[0].ref == chain.phi.operands[1] and chain.phi.ref in joins[0].operands
+    chooses = any(loop.defined[id].opcode in ("sel", "phi") for id in chain.members - chain.joins.keys())
+    return len(joins) == 1 and not chooses and chain.phi.ref in joins[0].operands
 
 
 def _following_from(phi: Op, loop: Loop) -> frozenset[int]:
@@ -125,12 +139,24 @@ def _chain(phi: Op, members: frozenset[int], loop: Loop, emit: Builder, grouping
     return _Chain(phi, members, joins, None, opcode, identity(gathering, phi.type))
 
 
-def _only_chooses(op: Op, totals: set[Ref], members: frozenset[int]) -> bool:
-    if op.opcode == "phi":
-        return totals.issuperset(op.operands)
+def _flag(phi: Op, members: frozenset[int], loop: Loop) -> _Chain | None:
+    """Check that every member only chooses between the flag as it is and one value that the loop does not change."""
+    ops = [loop.defined[id] for id in members]
+    totals: set[Operand] = {phi.ref, *(op.ref for op in ops)}
+    settings = {each for op in ops if op.opcode == "sel" for each in op.operands[1:]} - totals
+    if len(settings) != 1 or any(map(loop.varies, settings)) or not is_integer(phi.type):
+        return None
+    if not all(_only_chooses(op, totals | settings if op.opcode == "sel" else totals, members) for op in ops):
+        return None
+    return _Chain(phi, members, {}, None, "or", const(0, phi.type), settings.pop())
+
+
+def _only_chooses(op: Op, totals: Set[Operand], members: frozenset[int]) -> bool:
+    if op.opcode in ("phi", "mov"):
+        return totals >= set(op.operands)
     condition = op.operands[0]
     is_steered_by_others = not isinstance(condition, Ref) or condition.id not in members
-    return op.opcode == "sel" and is_steered_by_others and totals.issuperset(op.operands[1:])
+    return op.opcode == "sel" and is_steered_by_others and totals >= set(op.operands[1:])
 
 
 def _gathered(loop: Loop, chain: _Chain, emit: Builder) -> Loop:
@@ -141,7 +167,10 @@ def _gathered(loop: Loop, chain: _Chain, emit: Builder) -> Loop:
     terms = Ref(emit.fresh_id(), phi.type)  # what the chain now gives; the total takes over the id of its last op
 
     def restarted(op: Op) -> Op:
-        if op.id in chain.joins and phi.ref in op.operands and (op.opcode != "sub" or chain.opcode == "sub"):
+        if chain.setting and op.id in chain.members and op.opcode == "sel":
+            choices = (const(1, op.type) if each == chain.setting else each for each in op.operands[1:])
+            op = op.reading((op.operands[0], *choices))
+        elif op.id in chain.joins and phi.ref in op.operands and (op.opcode != "sub" or chain.opcode == "sub"):
             op = replace(op, opcode="mov", operands=(chain.joins[op.id],))
         elif op.id in chain.joins and op.opcode == chain.opcode and op.opcode.endswith("sub"):
             op = replace(op, opcode=op.opcode.replace("sub", "add"))
@@ -158,3 +187,15 @@ def _gathered(loop: Loop, chain: _Chain, emit: Builder) -> Loop:
     total = chain.extremum.chosen(emit, [phi.ref], [terms])[0] if chain.extremum else emit(chain.opcode, phi.ref, terms)
     named(emit, last, total)
     return replace(loop, body=(*body, *drained(emit, guard)))
+
+
+def _with_flag_chosen_after(loop: Loop, phi: Op, setting: Operand, emit: Builder) -> Loop:
+    """Let a gathered flag start from 0. Emit the ops after the loop that give its value, under the id that it had."""
+    first, last = phi.operands
+    assert isinstance(last, Ref)
+    was_set = Ref(emit.fresh_id(), phi.type)
+    named(emit, loop.defined[last.id], emit("sel", emit("icmp_ne", was_set, 0), setting, first))
+    phis = (each.reading((const(0, phi.type), was_set)) if each.id == phi.id else each for each in loop.phis)
+    *body, joining = loop.body  # `_gathered` has put that op last
+    assert isinstance(joining, Guarded)
+    return replace(loop, phis=tuple(phis), body=(*body, Guarded(replace(joining.op, id=was_set.id), joining.guard)))

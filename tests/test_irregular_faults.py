@@ -1,0 +1,145 @@
+"""Kernels at the edge of what the loop primitives may assume, and reductions of flags and narrow integers."""
+
+import random
+
+import pytest
+
+from mapper import InputError
+from mapper.dfg.flattening.flatten import flatten
+from mapper.dfg.prepare import prepared_function
+from mapper.ir.answer import Refuted, Unknown
+from mapper.loops.notation import parsed
+from mapper.loops.primitives.gather import Gather
+from mapper.loops.primitives.lanes import Lanes
+from mapper.loops.primitives.unroll import Unroll
+from mapper.optimiser.first_variant import first_variant
+from mapper.optimiser.request import Request
+from mapper.search import search
+from mapper.targets import TARGETS
+from tests.support import array, checked_run, code_of, everywhere, interpret, mapped
+
+MOST = 2**31 - 1
+NARROW = ("_Bool", "signed char", "unsigned char", "short", "unsigned short")
+UPDATES = (
+    "s += x;",
+    "s ^= x;",
+    "s *= x | 1;",
+    "if (x & 1) s++;",
+    "if (x & 2) s = m;",
+    "s = x & 4 ? s : 1;",
+    "s |= x == m;",
+    "if (y < s) s = y;",
+    "s = s > y ? s : y;",
+    "if (x > s) s = x;",
+    "if ((short)x > (short)s) s = x;",
+    "s = s >> 1 ^ x;",
+    "t += s;",
+    "t = (signed char)s;",
+    "if (x == 3) break;",
+)
+TWO_LOOPS = """void kernel(int *a, int *b) {
+  for (int i = 0; i < 3; i++) a[i] = a[i] * 3 + 1;
+  for (int i = 0; i < 4; i++) b[i] = b[i] * 5 ^ i;
+}"""
+
+
+def first_of(text):
+    return first_variant(prepared_function(code_of(text), TARGETS["zeonica"]), Request())
+
+
+def gathering(type, first, update):
+    """A kernel whose inner loops end with their data, so that only lanes can run them side by side."""
+    return f"""int kernel(int n, int m, int *a) {{
+      {type} s = {first};
+      int t = 0;
+      for (int i = 0; i < n; i++)
+        for (int j = 0; j < (a[i] & 3); j++) {{ int x = a[i + j + 1]; {type} y = x; {update} }}
+      return s + 3 * t;
+    }}"""
+
+
+def assert_same_meaning(text, variant):
+    draw, source, graph = random.Random(0), code_of(text), flatten(variant.nest)
+    words = [draw.choice([3, 5, -1, 130, -129, 32770, draw.getrandbits(31)]) for _ in range(16)]
+    for args in ([0, 5, 0], [1, -300, 0], [4, 70000, 0], [11, 5, 0]):
+        assert interpret(graph, args, words) == interpret(source, args, words), text
+
+
+@pytest.mark.parametrize("schedule", ["collapse(L1, L2)", "interchange(L1, L2)"])
+def test_a_guard_that_may_wrap_is_not_taken_for_the_test_of_its_loop(schedule):
+    text = """void kernel(int n, unsigned m, int *c) {
+      for (int i = 0; i < n; i++)
+        if ((int)(i + m) < (int)(i + m + 2))
+          for (int j = 0; j < 2; j++) c[2 * i + j] = 9;
+    }"""
+    with pytest.raises(InputError, match="cannot be applied"):
+        first_of(text).following(parsed(schedule))
+    assert everywhere(text, [4, MOST - 2, 0], [0] * 8)[1] == [9, 9, 0, 0, 0, 0, 9, 9]
+
+
+def test_a_restrict_variable_sees_what_was_stored_before_it_was_made():
+    text = """int kernel(int *a) {
+      int before = a[1];
+      a[1] = 5;
+      int *restrict p = a;
+      p[1] += 2;
+      return 10 * before + p[1];
+    }"""
+    assert not code_of(text).signature.restricted
+    assert everywhere(text, [0], [0, 3]) == (37, [0, 7])
+
+
+@pytest.mark.parametrize(
+    ("type", "first", "update"),
+    [
+        ("int", 0, "if (x == m) s = 1;"),
+        ("int", "n", "s = x > 4 ? s : m;"),
+        ("_Bool", 1, "if (x < 0) s = 0; if (x == m) s = 0;"),
+        ("_Bool", 0, "s |= x == m;"),
+        ("int", 7, "s += x; if (x & 1) s -= m;"),
+        ("short", "m", "s += x; if (x & 1) s++;"),
+        ("unsigned char", 1, "s *= x | 1;"),
+        ("signed char", "m", "if (y < s) s = y;"),
+        ("unsigned short", 0, "s = y > s ? y : s;"),
+    ],
+)
+def test_flags_and_narrow_totals_are_reductions(type, first, update):
+    text = gathering(type, first, update)
+    assert_same_meaning(text, first_of(text).everywhere(Gather).following(parsed("unroll(L2, 2); lanes(L1, 3)")))
+
+
+def test_random_updates_of_narrow_values_keep_their_meaning():
+    draw = random.Random(1)
+    for _ in range(25):
+        update = " ".join(draw.choices(UPDATES, k=draw.choice([1, 2, 2, 3])))
+        text = gathering(draw.choice((*NARROW, "int")), draw.choice(["m", 0, 1, -1]), update)
+        unrolled = first_of(text).everywhere(Gather).where_legal(Unroll, [Unroll(2, 3)])
+        assert_same_meaning(text, unrolled.where_legal(Lanes, [Lanes(1, 2)]))
+
+
+def with_every_cut_refuted(monkeypatch, failures, time_limit):
+    """Map `TWO_LOOPS`. Each graph of a part is refuted, and so many trials of the whole fail without a proof."""
+    answer, failed = search._Search._answer, []
+
+    def sabotaged(self, trial, clock):
+        stores = {op.line for op in self.states[trial.graph].candidate.graph.ops if op.opcode.startswith("store")}
+        if not stores >= {2, 3}:
+            return Refuted("the test says so", "CP-SAT")
+        if len(failed) < failures:
+            failed.append(trial)
+            clock.spend(1)
+            return Unknown()
+        return answer(self, trial, clock)
+
+    monkeypatch.setattr(search._Search, "_answer", sabotaged)
+    return mapped(TWO_LOOPS, array(depth=12), split=True, unroll=1, time_limit=time_limit)
+
+
+def test_a_kernel_is_not_infeasible_while_a_cut_has_only_been_given_up(monkeypatch):
+    assert with_every_cut_refuted(monkeypatch, failures=10**6, time_limit=2).status == "timed_out"
+
+
+def test_a_cut_that_was_given_up_gets_the_time_that_the_others_leave(monkeypatch):
+    result = with_every_cut_refuted(monkeypatch, failures=12, time_limit=30)
+    assert result.plan is None
+    assert checked_run(result, [1, 2, 3], [4, 5, 6, 7]).arrays[0] == [4, 7, 10]
