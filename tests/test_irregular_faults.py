@@ -77,16 +77,30 @@ def test_a_guard_that_may_wrap_is_not_taken_for_the_test_of_its_loop(schedule):
     assert everywhere(text, [4, MOST - 2, 0], [0] * 8)[1] == [9, 9, 0, 0, 0, 0, 9, 9]
 
 
-def test_a_restrict_variable_sees_what_was_stored_before_it_was_made():
-    text = """int kernel(int *a) {
-      int before = a[1];
-      a[1] = 5;
-      int *restrict p = a;
-      p[1] += 2;
-      return 10 * before + p[1];
-    }"""
+@pytest.mark.parametrize(
+    ("body", "value", "words"),
+    [
+        ("int old = a[1]; a[1] = 5; int *restrict p = a; p[1] += 2; return old + a[1];", 9, [1, 7, 3, 4]),
+        (
+            "int *restrict from = a, *restrict to = a + 2;"
+            "for (int t = 0; t < n; t++) { to[0] = from[1] + 10; to[1] = from[0]; int *x = from; from = to; to = x; }"
+            "return 0;",
+            0,
+            [11, 12, 22, 11],
+        ),
+        (
+            "int *restrict row, *restrict above;"
+            "for (int i = 1; i <= n; i++) { row = a + i; above = a + i - 1; *row += *above; } return 0;",
+            0,
+            [1, 3, 6, 10],
+        ),
+    ],
+    ids=["used directly", "swapped", "chosen in a loop"],
+)
+def test_restrict_is_ignored_where_it_says_more_than_is_meant(body, value, words):
+    text = f"int kernel(int n, int *a) {{ {body} }}"
     assert not code_of(text).signature.restricted
-    assert everywhere(text, [0], [0, 3]) == (37, [0, 7])
+    assert everywhere(text, [3, 0], [1, 2, 3, 4]) == (value, words)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from mapper.frontend.llvm.arrays.restrict import kept_apart, restricted_members,
 from mapper.frontend.llvm.arrays.tracing import Tracer
 from mapper.ir.cfg import Function
 from mapper.ir.marks import array_name, in_array
-from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Const, Op, Operand
 from mapper.ir.original import Global
 from mapper.ir.rewrite import Builder, folded
@@ -56,18 +55,14 @@ def _into_local_arrays(tracer: Tracer, places: Places) -> set[str]:
 
 
 def _into_used_arrays(function: Function, tracer: Tracer) -> set[str]:
-    """Name the variables that are made from a pointer through which the kernel has made an access already.
+    """Name the variables that are made from a pointer through which the kernel makes accesses of its own.
 
-    C's promise reaches back to the beginning of the block. But in `a[0] = 0; int *restrict p = a;` it is not meant to.
+    C's promise covers the whole block. But in `a[0] = 0; int *restrict p = a;` it is not meant to.
     """
-    up_to_marks = Tracer(function, stops={op.id for op in function.ops if op.opcode == "in_array" and array_name(op)})
-    used, found = set[Operand](), set[str]()
-    for op in function.ops:
-        if is_access(op):
-            used |= {source.root for source in up_to_marks.sources(op.operands[-1])}
-        elif op.opcode == "in_array" and any(source.root in used for source in tracer.sources(op.ref)):
-            found.add(array_name(op))
-    return found
+    marks = [op for op in function.ops if op.opcode == "in_array" and array_name(op)]
+    up_to_marks = Tracer(function, stops={op.id for op in marks})
+    used = {source.root for access in tracer.accesses for source in up_to_marks.sources(access.operands[-1])}
+    return {array_name(op) for op in marks if any(source.root in used for source in tracer.sources(op.ref))}
 
 
 def _with_marks(function: Function, guesses: Mapping[Operand, Guess], members: Mapping[int, InMember]) -> Function:

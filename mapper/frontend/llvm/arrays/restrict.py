@@ -47,7 +47,10 @@ def with_assignments_shown(listing: Listing, kernel: str) -> str | None:
 
 
 def restrict_variables(listing: Listing, function: Definition) -> Iterator[tuple[str, str]]:
-    """Give the slot and the debug tag of each `restrict` variable of a function whose address is not taken."""
+    """Give the slot and the debug tag of each `restrict` variable of a function that can be followed.
+
+    Its address must not be taken, and it must not be pointed elsewhere later on.
+    """
     if "DW_TAG_restrict_type" not in listing.text:
         return
     types = DebugTypes(listing.debug)
@@ -55,8 +58,27 @@ def restrict_variables(listing: Listing, function: Definition) -> Iterator[tuple
         if types.is_restrict(listing.debug.node(tag).get("type", "")):
             own = re.escape(slot)
             plain_use = rf"{own} = alloca ptr|(\S+ = load ptr|store ptr (?!{own},).*), ptr {own},"
-            if all(re.match(plain_use, each) for each in function.instructions if slot in LOCAL.findall(each)):
+            uses = (each for each in function.instructions if slot in LOCAL.findall(each))
+            if all(re.match(plain_use, each) for each in uses) and not _is_pointed_elsewhere(slot, function):
                 yield slot, tag
+
+
+def _is_pointed_elsewhere(slot: str, function: Definition) -> bool:
+    """Say whether a variable does more than step on, once the straight code that declares it has ended.
+
+    C's promise would cover all its values at once. But code that swaps two buffers, or that chooses a row in each
+    iteration, means it only for one value at a time.
+    """
+    own = re.escape(slot)
+    for block in re.split(rf"(?m)^{NAME}:", function.text):
+        stepped = set(re.findall(rf"(%{NAME}) = load ptr, ptr {own},", block))
+        for result, pointer in re.findall(rf"(%{NAME}) = getelementptr .*?, ptr (%{NAME}),", block):
+            if pointer in stepped:
+                stepped.add(result)
+        assigned = re.findall(rf"(?m)^  store ptr (.*), ptr {own},", block)
+        if f"#dbg_declare(ptr {slot}," not in block and not stepped.issuperset(assigned):
+            return True
+    return False
 
 
 def restricted_parameters(head: str, interface: Interface) -> Iterator[str]:
