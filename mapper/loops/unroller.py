@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, reduce
-from math import ceil, gcd
+from math import ceil, gcd, log2
 
 from mapper.analysis.context import analyses_of
 from mapper.analysis.polynomial import MODULUS
@@ -37,6 +37,25 @@ def grain_of(loop: Loop, nest: Nest) -> int:
         return 1
     trips = extent.left.without(values.atom(loop)) + 1
     return gcd(MODULUS, *trips.terms.values())
+
+
+def is_likely_round(loop: Loop, nest: Nest) -> bool:
+    """Say whether a loop of a nest runs over a size that is guessed to be a power of two, as many sizes are."""
+    values = analyses_of(nest).closed_forms
+    extent = values.extent(loop)
+    if extent is None or not log2(max(loop.trips, 1)).is_integer():
+        return False
+    is_in_a_nest = bool(values.loops_around(loop)) or not loop.is_innermost
+    return is_in_a_nest and not any(values.home(atom) for atom in extent.left.without(values.atom(loop)).atoms)
+
+
+def unrolled_trips(trips: float, factor: int, grain: int, is_round: bool) -> float:
+    """Give the expected trip count of an unrolled loop whose length is not a constant.
+
+    The last iteration is half full on average. A round guess is taken to be exactly right half of the time.
+    """
+    average = max(1, (trips + (factor - gcd(factor, grain)) / 2) / factor)
+    return (average + ceil(trips / factor)) / 2 if is_round else average
 
 
 def has_sums(loop: Loop, nest: Nest) -> bool:
@@ -105,10 +124,10 @@ class Unroller:
         return [item for copy in copies for item in copy.items(self.loop.ops)]
 
     def _trips(self) -> float:
-        """Give the unrolled loop's trip count. If that is only an estimate, the last iteration counts as half full."""
+        """Give the unrolled loop's trip count."""
         if self.count and self.count.trips:
             return ceil(self.loop.trips / self.factor)
-        return max(1, (self.loop.trips + (self.factor - self._grain) / 2) / self.factor)
+        return unrolled_trips(self.loop.trips, self.factor, self._grain, is_likely_round(self.loop, self.nest))
 
     def _first_copy(self) -> Copy:
         copy = Copy(self.loop, self.emit, None, self.factor, self.repeatable)

@@ -201,10 +201,17 @@ class Gates:
         return next((gated for applied, gated in self._gated.get(address, ()) if applied <= wanted), address)
 
     def _gated_at_pointer(self, gep: Op, conditions: Sequence[Operand]) -> Operand:
-        """Gate a gep's pointer. Only a condition that selects the offset is put on the offset."""
+        """Gate a gep's pointer, or else its offset.
+
+        A condition goes on the offset if it selects the offset, or if it is the only one that a gated pointer lacks.
+        """
         pointer, offset = gep.operands
-        select = self.emit.source(offset, "sel")
+        select, wanted = self.emit.source(offset, "sel"), self.consequences(conditions)
         on_offset = [c for c in conditions if select and c == select.operands[0]]
+        usable = (applied for applied, _ in self._gated.get(pointer, ()) if applied <= wanted)
+        lacking = min(([c for c in conditions if c not in applied] for applied in usable), key=len, default=[])
+        if not on_offset and len(lacking) == 1:
+            on_offset = lacking
         on_pointer = [c for c in conditions if c not in on_offset]
         return self.copy_of(gep, (self.address_if(pointer, on_pointer), self.only_if(offset, on_offset)))
 

@@ -287,9 +287,7 @@ class Estimator:
             if self.space.is_gone(label, loops.factors):
                 continue
             factor, trips = loops.factors[label], loop.trips + max(loops.widening[label] - 1, 0)
-            groups = self.space.groups(label, factor)
-            spare = (groups - 1) / groups / 2  # the share of the last iteration that is expected to be spare
-            own = max(ceil(trips / factor) if label in self.space.known else trips / factor + spare, 1)
+            own = self.space.trips_after(label, trips, factor)
             is_in_lanes = label in self.space.laned and factor > 1
             if is_in_lanes:
                 own *= imbalance(factor, own)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from math import gcd
+from math import ceil, gcd
 
 from mapper.ir.nest import Loop, Nest, loops_of
 from mapper.ir.types import bits
@@ -11,7 +11,7 @@ from mapper.loops.jam_shape import shape_of
 from mapper.loops.primitives.lanes import obstacle_to_lanes
 from mapper.loops.reassociate import Grouping
 from mapper.loops.skew import least_skew
-from mapper.loops.unroller import grain_of
+from mapper.loops.unroller import grain_of, is_likely_round, unrolled_trips
 from mapper.optimiser.request import Request
 
 Tiling = Mapping[int, int]  # a factor for each loop
@@ -50,6 +50,16 @@ class TilingSpace:
     def groups(self, label: int, factor: int) -> int:
         """Count the groups of a loop's copies that can be spare apart from each other."""
         return factor // gcd(factor, self._grains[label])
+
+    def trips_after(self, label: int, trips: float, factor: int) -> float:
+        """Give the iterations that a factor leaves of a loop's `trips`."""
+        if label in self.known:
+            return max(ceil(trips / factor), 1)
+        return unrolled_trips(trips, factor, self._grains[label], label in self._round)
+
+    @cached_property
+    def _round(self) -> set[int]:
+        return {label for label, loop in self.loops.items() if is_likely_round(loop, self.nest)}
 
     @cached_property
     def _grains(self) -> dict[int, int]:
