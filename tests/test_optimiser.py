@@ -160,16 +160,28 @@ def test_an_estimate_that_flatters_one_configuration_is_corrected(trips, is_cut,
 
 
 @pytest.mark.long
-def test_an_estimate_that_flatters_one_cut_is_corrected():
-    """Fused with the update, each division is a link of a recurrence through memory."""
+def test_an_estimate_that_flatters_one_cut_is_corrected(monkeypatch):
+    """The first cut that is planned is said to take one cycle. Its graphs show that it is slow, so another wins."""
+    in_pieces, flattered = Planner.in_pieces, []
+
+    def flattering(planner):
+        partition = in_pieces(planner)
+        if flattered or len(planner.profile.space.loops) < 5:  # it must have all the loops of the source
+            return partition
+        flattered.append(partition)
+        return replace(partition, cycles=1)
+
+    monkeypatch.setattr(Planner, "in_pieces", flattering)
     found = lower(
         code_of((EXAMPLES / "programs" / "eliminate.c").read_text()),
         built("4x4"),
         mapper.Options(target="zeonica", split=True, time_limit=600),
         Clock(),
     )
-    assert found.configurations[1:]
-    assert not any("fused" in each.recipe for graphs in found.configurations for each in graphs)
+    assert flattered and found.configurations[1:]
+    # Fusing the divisions with the updates wins, since a pause keeps them off the recurrence.
+    assert all("fused" in each.recipe for graphs in found.configurations for each in graphs)
+    assert any("pause" in each.schedule for each in found.configurations[-1])
 
 
 def test_a_kernel_that_fits_only_when_split():

@@ -1,5 +1,6 @@
 """Bodies that are divided into several loops, and what happens when a cut does not map."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -73,10 +74,11 @@ def launched(found, args):
     return (value, [signed(memory[place], I32) for place in range(len(WORDS))]), launches
 
 
-@pytest.mark.parametrize("seed", [*range(3), *long(*range(3, 100))])
-def test_random_bodies_that_are_cut_at_random_keep_their_meaning(seed):
-    done = check_body(seed)
-    assert done["fission"] or done["strip"]
+@pytest.mark.parametrize("first", [0, *long(*range(4, 100, 4))])
+def test_random_bodies_that_are_cut_at_random_keep_their_meaning(first):
+    """One body may allow none of the cuts that are drawn for it, so they are counted over four."""
+    done = sum(map(check_body, range(first, first + 4)), Counter())
+    assert done["fission"] and done["strip"] and done["refused"]
 
 
 @pytest.mark.parametrize("text", [MIXER, STEPS_OF_TWO, ROWS], ids=["in place", "steps of two", "rows"])
