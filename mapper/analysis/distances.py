@@ -61,6 +61,7 @@ class Distances:
         self._bounds_that_are_met: set[Hashable] = set()
         self._guard_may_help = cache(self._is_bounded_by_guard)
         self._row_length = cache(lambda access: self.relation.row_length(self.ops[access]))
+        self._idle_after = cache(lambda access, depth: _idle_after(self.ops[access], self.values, depth))
         firsts: dict[Hashable, int] = {}
         for op in filter(is_access, self.ops.values()):
             key, offset = self._stream_of(op)
@@ -96,7 +97,7 @@ class Distances:
             found = self._distance_at(first, second, depth)
             if found is None:
                 continue
-            idle = _idle_after(self.ops[first], here, depth)
+            idle = self._idle_after(first, depth)
             if depth < shared:
                 yield Dependence(max(found, 1) + idle, here.loops[depth])
             else:
@@ -125,8 +126,7 @@ class Distances:
         loops, or if an outer loop carries the dependence and some pair has turned out to be that near.
         """
         ours, theirs = self._members[first], self._members[second]
-        our_offsets, their_offsets = self._offsets[ours.stream], self._offsets[theirs.stream]
-        if len(our_offsets) * len(their_offsets) <= _MOST_PAIRS:
+        if len(self._offsets[ours.stream]) * len(self._offsets[theirs.stream]) <= _MOST_PAIRS:
             return self._of_pair(first, second, depth)
         streams = ours.stream, theirs.stream
         bound = self._of_all(first, second, depth, self._spans[ours.stream], self._spans[theirs.stream])
@@ -145,16 +145,18 @@ class Distances:
     def _of_each_with_a_stream(self, first: int, second: int, depth: int) -> int | None:
         """Bound a pair's distance by that between each access and the whole stream of the other."""
         ours, theirs = self._members[first], self._members[second]
-        from_first = self._of_all(first, second, depth, _span([ours.offset]), self._spans[theirs.stream])
+        from_first = self._of_all(first, second, depth, _Span(ours.offset, ours.offset, 0), self._spans[theirs.stream])
         if from_first is None:
             return None
-        to_second = self._of_all(first, second, depth, self._spans[ours.stream], _span([theirs.offset]))
+        to_second = self._of_all(first, second, depth, self._spans[ours.stream], _Span(theirs.offset, theirs.offset, 0))
         return None if to_second is None else max(from_first, to_second)
 
     def _of_all(self, first: int, second: int, depth: int, ours: _Span, theirs: _Span) -> int | None:
         """Give the least distance between any members of two accesses' streams that have these offsets."""
+        kind = self._members[first].stream, self._members[second].stream, ours, theirs
+        if (kind, depth) in self._answers:  # this is by far the commonest case
+            return self._answers[kind, depth]
         differences = range(ours.least - theirs.most, ours.most - theirs.least + 1, gcd(ours.step, theirs.step) or 1)
-        kind = self._members[first].stream, self._members[second].stream, differences
         return self._answer(first, second, depth, kind, Generality(differences, ignores_guards=True))
 
     def _of_pair(self, first: int, second: int, depth: int) -> int | None:
@@ -258,9 +260,9 @@ def _distance(values: NestValues, first: Instance, second: Instance, depth: int,
     return " and ".join([*facts, f"d = {' + '.join(terms)}"])
 
 
-def _idle_after(access: Op, position: Position, depth: int) -> int:
+def _idle_after(access: Op, values: NestValues, depth: int) -> int:
     """Count the idle iterations that follow an access, until the iteration of its loop at this depth ends."""
-    idle = 0
+    position, idle = values.positions[access.id], 0
     for level, loop in list(enumerate(position.loops))[depth:]:
         index = position.path[level + 1]
         is_at_the_start = not any(isinstance(item, Loop) for item in loop.body[: index + 1])

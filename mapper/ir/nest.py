@@ -45,7 +45,7 @@ class Loop:
     lane: int = 0  # from 1, if it is one of several loops in a row that are independent and may run side by side
     is_idle: bool = False  # whether it is there only to take one iteration, in which nothing is done
 
-    @property
+    @cached_property
     def is_innermost(self) -> bool:
         return not any(isinstance(item, Loop) for item in self.body)
 

@@ -30,7 +30,8 @@ from mapper.optimiser.variants import most_promoted
 
 _WORTH_SPLITTING = 1.5  # the gain from which a note suggests --split
 _WORTH_A_STEP = 1.1  # the gain that something must promise over what is better known, in order to take its next step
-_WORTH_RECUTTING = 1.15  # the gain that another partition must promise over the graphs that have been made
+_WORTH_RECUTTING = 1.05  # the gain that another partition must promise over the graphs that have been made
+_COST_OF_DIVIDING = 1.15  # buffers and strips make a divided body take at least so many times its arithmetic
 _MOST_CUTS = 8  # so many partitions are carried out, once one of them fits
 _FURTHER_CUTS = 2  # so many cuts get all their graphs after the first
 
@@ -139,7 +140,7 @@ class Splitter:
         if not is_whole(in_pieces.pieces):
             self._add(in_pieces.cost, _Planned(variant, in_pieces))
         if whole.excess and not is_divided and (in_pieces.excess or _opens_a_loop(in_pieces.pieces)):
-            self._add((0, _WORTH_RECUTTING * planner.least_cycles()), _Undivided(variant))
+            self._add((0, _COST_OF_DIVIDING * planner.least_cycles()), _Undivided(variant))
 
     def _carry_out(self, planned: _Planned) -> None:
         if len(self._cuts) >= _MOST_CUTS and any(each.fits for each in self._cuts):

@@ -57,7 +57,9 @@ class Ranking:
         """Give a tiling's forecast, with the pauses that suit it best."""
         if factors not in self._forecasts:
             size = self.sizes[factors]
-            resource_ii = self.capacity.ii(size.ops * self._scale(factors), size.loads, size.stores, size.carried)
+            resource_ii = self.capacity.ii(
+                size.ops * self._scale(factors), self._loads(factors), size.stores, size.carried
+            )
             floor = max(resource_ii, self._recurrence(factors), self.space.request.ii or 1)
             choices = pause_choices(self._crossings(factors), floor)
             self._forecasts[factors] = min(self.forecast_with(factors, pauses) for pauses in choices)
@@ -90,9 +92,7 @@ class Ranking:
 
     def _scale(self, factors: Factors) -> float:
         """Give the true ops over the estimated ones, by the most similar graph that has been made."""
-        size = self.sizes[factors]
-        alike = [each for each in self._relevant(factors) if self.sizes[each.factors].remaining == size.remaining]
-        nearest = min(reversed(alike), key=lambda each: _dissimilarity(each.factors, factors), default=None)
+        nearest = self._nearest(factors)
         if nearest is None:
             return 1
         share = self._ops_per_lane(nearest.factors) / self._ops_per_lane(factors)
@@ -100,12 +100,25 @@ class Ranking:
             return 1 + (nearest.scale - 1) * sqrt(share)
         return nearest.scale
 
+    def _loads(self, factors: Factors) -> float:
+        """Give a tiling's loads, with as many more as the most similar graph has shown to be needed."""
+        loads, nearest = self.sizes[factors].loads, self._nearest(factors)
+        if nearest is None or not loads:
+            return loads
+        return loads * max(nearest.loads / max(self.sizes[nearest.factors].loads, 1), 1)
+
+    def _nearest(self, factors: Factors) -> Calibration | None:
+        """Give the most similar calibration whose tiling leaves the same loops."""
+        remaining = self.sizes[factors].remaining
+        alike = [each for each in self._relevant(factors) if self.sizes[each.factors].remaining == remaining]
+        return min(reversed(alike), key=lambda each: _dissimilarity(each.factors, factors), default=None)
+
     def _ops_per_lane(self, factors: Factors) -> float:
         return self.sizes[factors].ops / prod(self.tiling(factors)[label] for label in self._laned)
 
     def _pacings(self, factors: Factors, pauses: Pauses, ops: float) -> list[Pacing]:
         """Give the II and the pace for each latency that the accesses could be scheduled with."""
-        size, banks = self.sizes[factors], self.estimator.banks
+        size, banks, loads = self.sizes[factors], self.estimator.banks, self._loads(factors)
         recurrence = max(self._recurrence(factors), least_ii(self._crossings(factors), pauses))
         if self._ops_per_lane(factors) < size.ops:
             recurrence = self.capacity.ii_of_rival_recurrences(recurrence)
@@ -116,7 +129,7 @@ class Ranking:
 
         def ii_at(accesses: int, latency: int) -> int:
             slots = ops + accesses * (latency - 1)
-            return max(self.capacity.ii(slots, size.loads, size.stores, size.carried), recurrence_at(latency))
+            return max(self.capacity.ii(slots, loads, size.stores, size.carried), recurrence_at(latency))
 
         if banks is None:
             return [Pacing(0, ii_at(0, 1), ii_at(0, 1))]
