@@ -23,15 +23,15 @@ from mapper.optimiser.dividing import with_bodies_that_fit
 from mapper.optimiser.fitting import Cut, Fitter
 from mapper.optimiser.lowered import Lowered
 from mapper.optimiser.optimise import optimised
-from mapper.optimiser.outline import Outline
+from mapper.optimiser.outline import UNCUT, Outline
 from mapper.optimiser.planning import Estimates, Partition, Planner, planned_ii
 from mapper.optimiser.request import Request
 from mapper.optimiser.variants import most_promoted
 
 _WORTH_SPLITTING = 1.5  # the gain from which a note suggests --split
 _WORTH_A_STEP = 1.1  # the gain that something must promise over what is better known, in order to take its next step
-_WORTH_RECUTTING = 1.05  # the gain that another partition must promise over the graphs that have been made
-_COST_OF_DIVIDING = 1.15  # buffers and strips make a divided body take at least so many times its arithmetic
+_WORTH_RECUTTING = 1.15  # the gain that another partition must promise over the graphs that have been made
+_DOUBT_OF_THE_WHOLE = 1.15  # an estimate misses what loops in one graph share, so it may be too high by so much
 _MOST_CUTS = 8  # so many partitions are carried out, once one of them fits
 _FURTHER_CUTS = 2  # so many cuts get all their graphs after the first
 
@@ -66,6 +66,7 @@ class Splitter:
         self.fitter = Fitter(context, request, self.estimates)
         self._queue: list[tuple[Rank, int, _Waiting]] = []
         self._arrivals = count()  # these settle ties in the queue
+        self._whole_cycles = math.inf  # the best estimate for the kernel as one configuration
         self._cuts: list[Cut] = []  # all that have been carried out
         self._taken: set[tuple[Outline, ...]] = set()  # the outlines of those that have been given all their graphs
 
@@ -80,13 +81,20 @@ class Splitter:
     def faster_cuts(self, start: Lowered, best: Lowered) -> Iterator[Lowered]:
         """Try further cuts, or the whole kernel, while they promise to beat the graphs that were really made."""
         cycles = self._least_cycles(best)
+        if len(best.configurations) == 1:
+            self._taken.add((UNCUT,))
         for _ in range(_FURTHER_CUTS):
             other = self._next_cut(cycles / _WORTH_RECUTTING)
             if other is None or not other.fits:
-                return
+                break
             *_, answer = self._optimised(start, other)
             if (fewer := self._least_cycles(answer)) < cycles:
                 cycles = fewer
+                yield answer
+        is_whole_open = (UNCUT,) not in self._taken and UNCUT not in self.request.unmappable
+        if is_whole_open and self._whole_cycles < _DOUBT_OF_THE_WHOLE * cycles:
+            answer = self._whole(start)
+            if self._least_cycles(answer) < cycles:
                 yield answer
 
     def advice(self, graphs: Sequence[Candidate]) -> Iterator[str]:
@@ -137,10 +145,12 @@ class Splitter:
         variant, planner, is_divided = unplanned
         whole, in_pieces = planner.whole(), planner.in_pieces()
         self._add(whole.cost, _Planned(variant, whole))
+        if not whole.excess:
+            self._whole_cycles = min(self._whole_cycles, whole.cycles)
         if not is_whole(in_pieces.pieces):
             self._add(in_pieces.cost, _Planned(variant, in_pieces))
         if whole.excess and not is_divided and (in_pieces.excess or _opens_a_loop(in_pieces.pieces)):
-            self._add((0, _COST_OF_DIVIDING * planner.least_cycles()), _Undivided(variant))
+            self._add((0, _WORTH_RECUTTING * planner.least_cycles()), _Undivided(variant))
 
     def _carry_out(self, planned: _Planned) -> None:
         if len(self._cuts) >= _MOST_CUTS and any(each.fits for each in self._cuts):
@@ -149,10 +159,13 @@ class Splitter:
         self._cuts.append(found)
         self._add((0 if found.fits else math.inf, sum(found.cycles) / _WORTH_A_STEP), found)
 
+    def _whole(self, start: Lowered) -> Lowered:
+        made = optimised(self.variants, self.context, self.request)
+        return replace(start, configurations=(tuple(each.candidate for each in made),))
+
     def _optimised(self, start: Lowered, found: Cut) -> Iterator[Lowered]:
         if found.is_whole:
-            made = optimised(self.variants, self.context, self.request)
-            yield replace(start, configurations=(tuple(each.candidate for each in made),))
+            yield self._whole(start)
             return
         launches, shares = found.launches, tuple(each / sum(found.cycles) for each in found.cycles)
         parts = [replace(found.variant, nest=nest).cleaned_up() for nest in launches.nests]
