@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from mapper.analysis.arrays import Arrays
 from mapper.analysis.context import analyses_of
 from mapper.analysis.invariants import invariants
-from mapper.ir.nest import Loop, Nest
+from mapper.ir.nest import Guarded, Loop, Nest
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Operand, Ref
 
@@ -17,8 +17,9 @@ class NestFacts:
 
     def __init__(self, nest: Nest, reloads: bool) -> None:
         self.arrays: Arrays = analyses_of(nest).arrays
-        self.fixed_loads = _fixed_loads(nest, self.arrays) if reloads else set()
-        self.invariants = invariants(nest.by_id.values(), are_safe=True, fixed_loads=self.fixed_loads)
+        fixed_loads = _fixed_loads(nest, self.arrays) if reloads else set()
+        self.invariants = invariants(nest.by_id.values(), are_safe=True, fixed_loads=fixed_loads)
+        self.fixed_loads = fixed_loads & self.invariants  # those whose addresses are fixed too
         self.geps_of_shared_pointers = _geps_of_shared_pointers(nest)
         self.reloads = reloads
         self.learnt = LearntNeeds()
@@ -44,14 +45,12 @@ class LearntNeeds:
 
 
 def _fixed_loads(nest: Nest, arrays: Arrays) -> set[int]:
-    """Find the unguarded loads before the first loop whose arrays are never written. They are as good as arguments."""
-    written, found = arrays.written_by(nest.by_id.values()), set[int]()
-    for item in nest.body:
-        if isinstance(item, Loop):
-            return found
-        if item.op.opcode == "load" and not item.guard and not arrays.can_touch(item.op, written):
-            found.add(item.op.id)
-    return set()  # code without a loop runs only once
+    """Find the unguarded loads outside the loops whose arrays are never written. They are as good as arguments."""
+    if not any(isinstance(item, Loop) for item in nest.body):  # code without a loop runs only once
+        return set()
+    written = arrays.written_by(nest.by_id.values())
+    unguarded = (item.op for item in nest.body if isinstance(item, Guarded) and not item.guard)
+    return {op.id for op in unguarded if op.opcode == "load" and not arrays.can_touch(op, written)}
 
 
 def _geps_of_shared_pointers(nest: Nest) -> set[int]:

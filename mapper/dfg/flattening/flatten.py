@@ -223,7 +223,7 @@ def _build_op(scope: Scope, item: Guarded, moment: int, index: int) -> None:
     else:
         access = replace(op, origin=op.id, independence=())
         # A fixed load may run after the return too. Without a gate, it is no part of the recurrence through the exit.
-        if op.id not in scope.facts.fixed_loads or op.id not in scope.facts.invariants:
+        if op.id not in scope.facts.fixed_loads:
             invariant = [scope.lookup(each, 2 * moment) for each in guard if scope.facts.is_invariant(each)]
             operands = _gated_operands(scope, op, operands, conditions, {*scope.lasting, *invariant})
         value = gates.copy_of(access, operands)
@@ -237,7 +237,7 @@ def _is_steady(scope: Scope, item: Guarded, moment: int, index: int) -> bool:
     op = item.op
     if any(map(scope.is_momentary, op.operands)):
         return False
-    if is_pure(op):
+    if is_pure(op) or op.id in scope.facts.fixed_loads:
         return True
     if any(map(scope.is_momentary, item.guard)):
         return False
