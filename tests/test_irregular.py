@@ -46,7 +46,7 @@ def numbers(count, below, least=0):
 def chosen(text, **options):
     """Map a kernel, and give the result with the names of the primitives in its schedule."""
     result = mapped(text, time_limit=20, **options)
-    return result, {call.partition("(")[0] for call in result.schedule.split("; ")}
+    return result, {call.partition("(")[0] for part in result.configurations for call in part.schedule.split("; ")}
 
 
 def cycles_of(result, *args):
@@ -84,7 +84,15 @@ def test_rounds_that_depend_on_each_other_pause():
     assert cycles_of(result, *args) < cycles_of(mapped(ROUNDS, schedule="none"), *args)
 
 
-def test_the_work_after_an_inner_loop_becomes_a_state():
+def test_a_loop_that_resumes_is_taken_to_be_short():
+    result, primitives = chosen(MATCHER)
+    assert "anticipate" in primitives
+    args = 90, numbers(90, 2), [0, 1, 0, 1], [0, 0, 0, 1, 2]
+    assert cycles_of(result, *args) < cycles_of(mapped(MATCHER, schedule="none"), *args)
+
+
+def test_the_work_after_a_long_inner_loop_becomes_a_state(monkeypatch):
+    monkeypatch.setattr("mapper.optimiser.guesses._RARE_TRIPS", 12)
     result, primitives = chosen(MATCHER)
     assert {"anticipate", "states"} <= primitives
     assert result.ii < mapped(MATCHER, schedule="anticipate(L2)").ii
@@ -94,12 +102,16 @@ def test_the_work_after_an_inner_loop_becomes_a_state():
 
 @pytest.mark.parametrize(("index", "primitive"), [("x[i] & 3", "privatise"), ("x[i]", "bypass")])
 def test_updates_at_loaded_indices_do_not_wait_for_each_other(index, primitive):
-    result, primitives = chosen(COUNTS % index, typical={0: 400})
+    result, primitives = chosen(COUNTS % index, typical={0: 400}, split=primitive == "privatise")
     assert primitive in primitives
     for n, x in ((0, [0]), (3, [2, 2, 2]), (21, [1] * 21)):
         cycles_of(result, n, x, [5, 6, 7, 8])
     args = 203, numbers(203, 4), [5, 6, 7, 8]
     assert cycles_of(result, *args) < cycles_of(mapped(COUNTS % index, schedule="none"), *args)
+
+
+def test_a_kernel_gets_no_private_tables_without_split():
+    assert "memory.json" not in chosen(COUNTS % "x[i] & 3", typical={0: 400})[0].files
 
 
 @pytest.mark.parametrize(

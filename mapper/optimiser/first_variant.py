@@ -18,7 +18,7 @@ from mapper.loops.reassociate import Grouping
 from mapper.loops.schedule import Variant
 from mapper.loops.structure import TripGuesses, provisional_label, structure
 from mapper.optimiser.bounds import with_bounds
-from mapper.optimiser.guesses import with_likely_trips
+from mapper.optimiser.guesses import with_likely_trips, with_rare_trips
 from mapper.optimiser.measured import with_measured_trips
 from mapper.optimiser.promises import with_promise
 from mapper.optimiser.request import Request
@@ -39,8 +39,8 @@ def first_variant(function: Function, request: Request) -> Variant:
     variant = variant.then("certain", fold_comparisons).then("hoist", hoist)
     variant = variant.then("factors", group_invariant_factors).then("hoist", hoist)
     nest = with_restrictions(with_bounds(_labelled(variant.nest, function)))
-    if request.split and not function.is_profiled:
-        nest = with_likely_trips(nest, _IN_A_PROGRAM)
+    if not function.is_profiled:
+        nest = with_rare_trips(with_likely_trips(nest, _IN_A_PROGRAM) if request.split else nest)
     variant = replace(variant, nest=nest).recounted()
     return replace(variant, steps=(*variant.steps, ("labels", variant.nest)))
 

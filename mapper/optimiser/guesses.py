@@ -1,7 +1,7 @@
-"""Better guesses of the trip counts in a whole program, from what its loops look like."""
+"""Better guesses of the trip counts from what the loops look like."""
 
 from dataclasses import replace
-from math import prod
+from math import inf, prod
 
 from mapper.analysis.context import analyses_of
 from mapper.ir.nest import Item, Loop, Nest, loops_of
@@ -16,28 +16,42 @@ _SHORT_TRIPS = 10  # of an inner loop that ends when its data say so, such as a 
 _RARE_TRIPS = 2  # of one that goes on where it stopped, so that it mostly has little to do
 
 
+def with_rare_trips(nest: Nest) -> Nest:
+    """Guess few trips for each inner loop that goes on where it stopped, as in a matcher of strings."""
+    rare = {loop.identity for loop in _searches(nest) if _resumes(loop, nest)}
+    if not rare:
+        return nest
+    return nest.with_loops(lambda loop, _: [replace(loop, trips=_RARE_TRIPS) if loop.identity in rare else loop])
+
+
 def with_likely_trips(nest: Nest, guesses: TripGuesses) -> Nest:
-    """Guess anew for the loops of unknown length.
+    """Guess anew for the loops of unknown length in a whole program.
 
     An outermost loop is as long as one that stands alone, if those inside are short or depend on their data.
     """
     emit = nest.builder()
-    searches = {loop.identity for loop in loops_of(nest.body) if nest.depth_of(loop) and _ends_by_data(loop, nest)}
+    searches = {loop.identity for loop in _searches(nest)}
 
     def change(loop: Loop, depth: int) -> list[Item]:
         if constant_trips(loop, emit):
             return [loop]
         if loop.identity in searches:
-            return [replace(loop, trips=_RARE_TRIPS if _resumes(loop, nest) else _SHORT_TRIPS)]
+            return [replace(loop, trips=_SHORT_TRIPS)]
         if depth:
             return [replace(loop, trips=loop.trips / 2) if _is_triangular(loop, nest) else loop]
         others = (each for each in loops_of(loop.body) if each.identity not in searches)
-        inside = prod(constant_trips(each, emit) or 0 for each in others)  # 0 if any length is unknown
+        inside = prod(constant_trips(each, emit) or inf for each in others)
+        if inside > guesses.nested:
+            return [loop]
         bins = max((table.words for _, table in tabled_updates(loop, nest)), default=0)
-        is_long = 0 < inside <= guesses.nested
-        return [replace(loop, trips=max(guesses.alone, _UPDATES_PER_WORD * bins)) if is_long else loop]
+        return [replace(loop, trips=max(guesses.alone, _UPDATES_PER_WORD * bins))]
 
     return nest.with_loops(change)
+
+
+def _searches(nest: Nest) -> list[Loop]:
+    """Give the inner loops that end when their data say so."""
+    return [loop for loop in loops_of(nest.body) if nest.depth_of(loop) and _ends_by_data(loop, nest)]
 
 
 def _ends_by_data(loop: Loop, nest: Nest) -> bool:

@@ -35,7 +35,7 @@ def variants_of(first: Variant, context: TargetContext, request: Request) -> lis
         return _in_registers(first)
     variants = [variant for order in _orders(first) for variant in _in_registers(order)]
     apart = (form for variant in most_promoted(variants) for form in with_rare_work_apart(variant, context, request))
-    return [*variants, *_with_state_in_registers(first), *_with_free_updates(variants[0]), *apart]
+    return [*variants, *_with_state_in_registers(first), *_with_free_updates(variants[0], request), *apart]
 
 
 def most_promoted(variants: list[Variant]) -> list[Variant]:
@@ -76,14 +76,18 @@ def _in_registers(variant: Variant) -> list[Variant]:
     return [form.everywhere(Gather) for form in forms]
 
 
-def _with_free_updates(variant: Variant) -> Iterator[Variant]:
-    """Give forms in which updates at loaded indices do not wait for each other."""
+def _with_free_updates(variant: Variant, request: Request) -> Iterator[Variant]:
+    """Give forms in which updates at loaded indices do not wait for each other.
+
+    Private tables take memory that the source does not ask for, which a user expects only with `--split`.
+    """
     nest = variant.nest
     loops = [loop for loop in loops_of(nest.body) if any(indexed_updates(loop, nest))]
     for copies in _COPIES_OF_UPDATES if loops else ():
-        private = variant.where_legal(Privatise, (Privatise(loop.label, copies) for loop in loops))
-        if private.nest is not nest:
-            yield private
+        if request.split:
+            private = variant.where_legal(Privatise, (Privatise(loop.label, copies) for loop in loops))
+            if private.nest is not nest:
+                yield private
         # Bypassing takes no further loop, so it wins if there are few updates.
         bypassed = variant.where_legal(Bypass, (Bypass(loop.label, copies // 2) for loop in loops))
         if bypassed.nest is not nest:
