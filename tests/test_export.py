@@ -188,5 +188,17 @@ def test_an_array_may_end_just_below_the_kernels_own_words():
 
 
 def test_words_that_replace_the_kernels_own_are_told():
-    run = with_table().run(1, 1, [1], memory={513: 8}, native=False)
+    changeable = mapped(TABLE.removeprefix("const "), target="zeonica", unroll=1, engine="heuristic")
+    run = changeable.run(1, 1, [1], memory={513: 8}, native=False)
     assert run.value == 8 and "the memory given replaces 1 of the kernel's own words, 512 to 515" in run.notes
+
+
+def test_memory_that_changes_a_const_table_is_refused(saved, tmp_path, cli):  # noqa: F811
+    cause = "changes word 513 of the const table 't', whose entries may be built into the program"
+    (tmp_path / "words.json").write_text('{"base": 512, "words": [5, 8, 9, 2]}')
+    for command in (["run"], ["export", "--out", tmp_path / "z"]):
+        code, said = cli(*command, saved, "--args", "1 1 [1]", "--memory", tmp_path / "words.json", "--no-native")
+        assert code != 0 and cause in " ".join(said.split()) and not (tmp_path / "z").exists()
+    with pytest.raises(mapper.InputError, match=cause):
+        with_table().run(1, 1, [1], memory={513: 8}, native=False)
+    assert with_table().run(1, 3, [2], memory={514: 9}, native=False).value == 27

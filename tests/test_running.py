@@ -197,7 +197,9 @@ def test_words_that_lie_over_the_kernels_own_are_refused(address, memory, cause)
 
 def test_the_image_may_be_given_or_changed_on_purpose():
     assert with_table().run(0, 2, memory=[1] * 512 + [5, 1, 9, 2]).value == 10
-    assert with_table().run([0, 0, 1], 2, memory={514: 20}).value == 21
+    both = mapped("const char c[5] = {1}; int t[2] = {5, 1}; int kernel(int i) { return c[i] + t[i]; }")
+    (address,) = (each.address // 4 for each in both.original.globals if each.name == "t")
+    assert both.run(0, memory={address: 20}).value == 21
 
 
 def test_arguments_go_by_name_even_where_run_has_such_a_keyword():

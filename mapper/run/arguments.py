@@ -10,7 +10,7 @@ from mapper.analysis.context import analyses_of
 from mapper.ir.declared import Array, Complex, Integer, Interface, Pieces, Pointer
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Image
-from mapper.ir.types import BYTE_POINTER, F32, I32, POINTER, Type, bits, is_float, is_pointer
+from mapper.ir.types import BYTE_POINTER, F32, I32, POINTER, WORD_BYTES, Type, bits, is_float, is_pointer
 from mapper.result.result import Result
 from mapper.sim.arguments.soundness import refuse_unsound
 from mapper.sim.arguments.values import Fields, as_address, is_array, is_struct
@@ -38,7 +38,24 @@ def typed_layout(
     counts_bytes = BYTE_POINTER in signature.parameters or any(op.size for op in result.source.ops)
     image = result.graph.signature.image
     callee = Callee(signature.parameters, _returned_type(result), image, interface, _accessed(result), counts_bytes)
-    return ArgumentLayout([values[index] for index in range(len(values))], callee, memory, makes_result, is_spread)
+    layout = ArgumentLayout([values[index] for index in range(len(values))], callee, memory, makes_result, is_spread)
+    _refuse_changed_tables(result, layout)
+    return layout
+
+
+def _refuse_changed_tables(result: Result, layout: ArgumentLayout) -> None:
+    """Refuse memory that changes a word of a `const` table."""
+    signature, variables = result.source.signature, result.original.globals if result.original else ()
+    tables = [each for each in variables if each.name in signature.constant_tables]
+    for address, word in enumerate(signature.image.words, signature.image.base):
+        if layout.memory.get(address, word) == word:
+            continue
+        for table in tables:
+            if table.address <= WORD_BYTES * address < table.address + table.size:
+                raise InputError(
+                    f"the memory given changes word {address} of the const table '{table.name}', whose entries may be "
+                    "built into the program; drop the const, or pass the table as an argument"
+                )
 
 
 def bare_layout(args: Sequence[Any], memory: Words | None, image: Image) -> ArgumentLayout:

@@ -117,9 +117,13 @@ def _graph(graph: schema.Graph) -> Graph:
 
 
 def _signature(signature: schema.Signature) -> Signature:
-    image = Image(signature.image.base, signature.image.words)
     return Signature(
-        signature.name, signature.parameters, signature.result, image, restricted=frozenset(signature.restricted)
+        signature.name,
+        signature.parameters,
+        signature.result,
+        Image(signature.image.base, signature.image.words),
+        restricted=frozenset(signature.restricted),
+        constant_tables=frozenset(signature.constant_tables),
     )
 
 

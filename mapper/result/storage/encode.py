@@ -150,6 +150,7 @@ def _signature(signature: Signature) -> schema.Signature:
         result=signature.result,
         image=image,
         restricted=tuple(sorted(signature.restricted)),
+        constant_tables=tuple(sorted(signature.constant_tables)),
     )
 
 

@@ -59,6 +59,7 @@ class Signature(BaseModel):
     result: str
     image: Image
     restricted: tuple[str, ...] = ()
+    constant_tables: tuple[str, ...] = ()
 
 
 class Promise(BaseModel):
