@@ -186,6 +186,19 @@ def test_a_kernel_that_finds_no_mapping_is_cut(monkeypatch):
     assert checked_run(result, [1, 2, 3], [4, 5, 6, 7]).arrays[0] == [4, 7, 10]
 
 
+def test_the_ops_beyond_neura_are_listed_once_for_all_configurations(monkeypatch):
+    text = """void kernel(int *a, int *b) {
+      for (int i = 0; i < 3; i++) a[i] >>= 1;
+      for (int i = 0; i < 4; i++) b[i] ^= 5;
+    }"""
+    failing(monkeypatch, lambda graph: lines_of_stores(graph) >= {2, 3})
+    result = mapped(text, split=True, unroll=1)
+    assert len(result.configurations) == 2
+    assert [note for note in result.notes if "Neura's" in note] == [
+        "Neura's own tools do not read these ops: ashr, xor."
+    ]
+
+
 def test_what_has_mapped_is_kept_when_another_configuration_is_cut_further(monkeypatch):
     text = TWO_LOOPS.replace("{\n", "{\n  for (int i = 0; i < 2; i++) b[i + 4] = 1;\n", 1)
     text = text.replace("i < 3", "i < 30").replace("i < 4", "i < 40")

@@ -19,7 +19,8 @@ def notes_on_search(
 ) -> tuple[str, ...]:
     """Give the notes on the lowering, on each graph that was chosen, and on how the search ended."""
     graphs = [outcome.leader.candidate.graph for outcome in outcomes]
-    notes = [note for graph in graphs for note in _notes_on_graph(graph, result.array, result.options)]
+    notes = list(_foreign_ops(graphs))
+    notes += [note for graph in graphs for note in _notes_on_graph(graph, result.array, result.options)]
     notes += [note for outcome in outcomes for note in note_on_overlap(outcome.leader, result)]
     if result.status == "infeasible" and lowered.source is not None and not outcomes[0].leader.obstacles:
         if result.options.schedule is not None:
@@ -33,10 +34,13 @@ def notes_on_search(
     return (*lowered.notes, *dict.fromkeys(notes))
 
 
+def _foreign_ops(graphs: Sequence[Graph]) -> Iterator[str]:
+    if foreign := sorted({op.opcode for graph in graphs for op in graph.ops if not OPCODES[op.opcode].in_neura}):
+        yield f"Neura's own tools do not read these ops: {', '.join(foreign)}."
+
+
 def _notes_on_graph(graph: Graph, array: Array, options: Options) -> Iterator[str]:
     target = TARGETS[options.target]
-    if foreign := sorted({op.opcode for op in graph.ops if not OPCODES[op.opcode].in_neura}):
-        yield f"Neura's own tools do not read these ops: {', '.join(foreign)}."
     if array.far_links:
         outcome = "their ports are written TILE_x_y" if target.far_links else "they are left unused"
         yield (
