@@ -4,7 +4,8 @@
       a[i] = 0                            a[t * s] = 0
 
 Whatever its step, its trip count is then known when it starts, as unrolling, jamming and collapsing need. Jammed copies
-share the one counter. The division gives the true count under the requirement `no_overflow`.
+share the one counter. A signed test may add fixed amounts to the counter, as in `i + s <= n`. The division gives the
+true count under the requirement `no_overflow`.
 """
 
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ class _Stride(NamedTuple):
     bound: Operand
     step: Operand
     grows: bool
+    is_short: bool = False  # whether `start` is not negative, so that the way to the bound fits a signed word
 
 
 @dataclass(frozen=True)
@@ -99,9 +101,27 @@ def _stride(loop: Loop, emit: Builder) -> _Stride | None:
         # An unsigned counter that steps backwards could end by passing zero, which is no overflow.
         never_turns_back = first == const(0, I32) or local_range(emit.known, step).least >= 0
         cannot_end_below = test.opcode != "icmp_ult" or never_turns_back
-        if test.operands[0] == phi.operands[1] and phi.type == I32 and cannot_end_below:
-            return _Stride(test, emit("add", first, step), test.operands[1], step, grows=True)
+        leads = _fixed_terms(test.operands[0], phi.operands[1], loop, emit) if phi.type == I32 else None
+        if leads is None or not cannot_end_below or (leads and test.opcode == "icmp_ult"):
+            continue
+        start = emit("add", first, step)
+        for lead in leads:
+            start = emit("add", start, lead)
+        is_short = isinstance(first, Const) and first.signed >= 0 and leads in ([], [step])
+        return _Stride(test, start, test.operands[1], step, grows=True, is_short=is_short)
     return None
+
+
+def _fixed_terms(value: Operand, base: Operand, loop: Loop, emit: Builder) -> list[Operand] | None:
+    """Give the terms that are added to `base` to make a value, if the loop changes none of them."""
+    terms: list[Operand] = []
+    while value != base:
+        addition = emit.source(value, "add")
+        if addition is None or sum(map(loop.varies, addition.operands)) != 1:
+            return None
+        term, value = sorted(addition.operands, key=loop.varies)
+        terms.append(term)
+    return terms
 
 
 def _constant_stride(count: Count, emit: Builder) -> _Stride:
@@ -119,8 +139,6 @@ def _last_iteration(loop: Loop, emit: Builder) -> Operand:
     way = emit("sub", larger, smaller, type=I32)
     if not stride.test.opcode.endswith("le"):
         way = emit("add", way, -1)
-    # A signed division is cheaper on some targets. It will do if the counter runs up from 0 or more.
-    first = next((phi.operands[0] for phi in loop.phis if phi.operands[1] == stride.test.operands[0]), None)
-    is_short = stride.grows and isinstance(first, Const) and first.signed >= 0 and not isinstance(stride.step, Const)
-    steps = emit("div" if is_short else "udiv", way, nonzero(emit, stride.step))
+    # A signed division is cheaper on some targets.
+    steps = emit("div" if stride.is_short else "udiv", way, nonzero(emit, stride.step))
     return emit("sel", emit(stride.test.opcode, smaller, larger), emit("add", steps, 1), 0)
