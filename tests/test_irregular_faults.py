@@ -1,6 +1,7 @@
 """Kernels at the edge of what the loop primitives may assume, and reductions of flags and narrow integers."""
 
 import random
+from itertools import product
 
 import pytest
 
@@ -8,6 +9,7 @@ from mapper import InputError
 from mapper.dfg.flattening.flatten import flatten
 from mapper.dfg.prepare import prepared_function
 from mapper.ir.answer import Refuted, Unknown
+from mapper.ir.nest import loops_of
 from mapper.loops.notation import parsed
 from mapper.loops.primitives.gather import Gather
 from mapper.loops.primitives.lanes import Lanes
@@ -36,6 +38,10 @@ UPDATES = (
     "t += s;",
     "t = (signed char)s;",
     "if (x == 3) break;",
+    "s = s || x == m;",
+    "s = s && a[j] > 3;",
+    "if (x > s && x & 1) s = x;",
+    "s = (s + x) & 63;",
 )
 TWO_LOOPS = """void kernel(int *a, int *b) {
   for (int i = 0; i < 3; i++) a[i] = a[i] * 3 + 1;
@@ -115,11 +121,65 @@ def test_restrict_is_ignored_where_it_says_more_than_is_meant(body, value, words
         ("unsigned char", 1, "s *= x | 1;"),
         ("signed char", "m", "if (y < s) s = y;"),
         ("unsigned short", 0, "s = y > s ? y : s;"),
+        ("int", 0, "s = s || x == m;"),
+        ("int", 1, "s = s && x != m && x != 130;"),
+        ("_Bool", 0, "s = x < -1 || s || x == m;"),
+        ("int", 0, "s = a[j] == m || s;"),
+        ("int", "m", "if (x > s && x & 1) s = x;"),
+        ("int", "m", "if (x & 2 && x < s && j) s = x;"),
+        ("int", "m", "if (a[j] & 1 && a[i + j] > s) s = a[i + j];"),
+        ("int", "m", "int z = a[j]; if (x > s && z) s = x;"),
+        ("int", 0, "s = (s + x) & 255;"),
+        ("int", 9, "if (x & 1) s = (s + x) & 15;"),
+        ("int", 0, "s = (signed char)(s + x);"),
     ],
 )
 def test_flags_and_narrow_totals_are_reductions(type, first, update):
     text = gathering(type, first, update)
     assert_same_meaning(text, first_of(text).everywhere(Gather).following(parsed("unroll(L2, 2); lanes(L1, 3)")))
+
+
+@pytest.mark.parametrize(
+    ("update", "value"),
+    [("s = s || a[i] == 3;", 1), ("s = s || (i < 9 && a[i] == 3);", 1), ("if (5 - i > s && a[i]) s = 5 - i;", 5)],
+)
+def test_a_load_that_a_total_guards_is_still_skipped(update, value):
+    text = f"int kernel(int n, int *a) {{ int s = 0; for (int i = 0; i < n; i++) {update} return s; }}"
+    assert everywhere(text, [40, 0], [7, 3]) == (value, [7, 3])
+
+
+@pytest.mark.parametrize(("n", "value"), [(0, 1000), (1, (1000 + 200) % 256), (3, (1000 + 200 + 100 - 7) % 256)])
+def test_a_masked_sum_may_start_beyond_its_mask(n, value):
+    text = "int kernel(int n, int s, int *a) { for (int i = 0; i < n; i++) s = (s + a[i]) & 255; return s; }"
+    (loop,) = loops_of(first_of(text).nest.body)
+    assert "and" not in {op.opcode for op in loop.defined.values()}
+    assert everywhere(text, [n, 1000, 0], [200, 100, -7])[0] == value
+
+
+@pytest.mark.parametrize("first", ["0", "2", "-3"])
+@pytest.mark.parametrize("test", ["g + m <= n", "g + m - 1 < n", "g + k < n"])
+def test_a_counter_may_be_tested_ahead_of_itself(first, test):
+    text = f"""int kernel(int n, int m, int k) {{
+      int s = 0;
+      for (int round = 0; round < 2; round++)
+        for (int g = {first}; {test}; g += m) s = 3 * s + g + 1;
+      return s;
+    }}"""
+    source, graph = code_of(text), flatten(first_of(text).following(parsed("count(L2)")).nest)
+    for args in product(range(-4, 10), (1, 2, 5), (-2, 3)):
+        assert interpret(graph, list(args), []) == interpret(source, list(args), []), args
+
+
+def test_the_groups_of_a_transform_collapse_however_their_end_is_tested():
+    text = """void kernel(int n, int *a) {
+      for (int h = 1; h < n; h *= 2)
+        for (int g = 0; g + 2 * h <= n; g += 2 * h)
+          for (int k = 0; k < h; k++) { int x = a[g + k], y = a[g + k + h]; a[g + k] = x + y; a[g + k + h] = x - y; }
+    }"""
+    source, graph = code_of(text), flatten(first_of(text).following(parsed("count(L2); collapse(L2, L3)")).nest)
+    words = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8]
+    for n in range(13):
+        assert interpret(graph, [n, 0], words) == interpret(source, [n, 0], words)
 
 
 def test_random_updates_of_narrow_values_keep_their_meaning():

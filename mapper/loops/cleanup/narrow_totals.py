@@ -5,6 +5,7 @@
     f = (f != 0 | t) != 0                 ->   f = f | t                   f is 0 or 1 throughout
 
 A target that has only words spells every `char`, `short` and `bool` in the form on the left.
+A value that is read whole after its loop gets its mask there, so that the loop itself can do without.
 """
 
 from collections import defaultdict
@@ -12,12 +13,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from mapper.ir.nest import Item, Loop, Nest, conditions_of, drained, loops_of
+from mapper.ir.nest import Guarded, Item, Loop, Nest, conditions_of, drained, loops_of, named, substituted
 from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import Const, Op, Operand, Ref
 from mapper.ir.ranges import Range, local_range
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, bits
+from mapper.loops.cleanup.short_circuits import without_short_circuits
 from mapper.loops.cleanup.signs import sign_extension
 from mapper.loops.cleanup.subexpressions import cleaned
 from mapper.loops.counters import step_of
@@ -47,6 +49,9 @@ class _Extension(NamedTuple):
 
 def widen_totals(nest: Nest) -> Nest:
     """Each step reads the nest anew, since it may rely on masks that the step before has dropped or added."""
+    nest = without_short_circuits(nest).without_dead_ops()
+    for id in [phi.id for loop in loops_of(nest.body) for phi in loop.phis]:
+        nest = _with_mask_after_loop(nest, id)
     demands = _demanded_bits(nest)
     nest = cleaned(_on_carried_values(nest, lambda op, emit: _for_low_bits(op, demands[op.id], emit)))
     for phi in [phi for loop in loops_of(nest.body) for phi in loop.phis]:
@@ -62,6 +67,37 @@ def _extension(op: Op | None, emit: Builder) -> _Extension | None:
     mask = op.operands[1] if op.opcode == "and" else None
     if isinstance(mask, Const) and mask.signed > 0 and not mask.value & (mask.value + 1):
         return _Extension(op.operands[0], mask.value.bit_length(), is_signed=False)
+    return None
+
+
+def _with_mask_after_loop(nest: Nest, id: int) -> Nest:
+    """If the phi with this id is narrow and its last value is read whole, extend that once more after the loop.
+
+    This changes no value. It is done only if the loop then needs just the low bits.
+    """
+    emit, phi = nest.builder(), nest.by_id[id]
+    loop = next(each for each in loops_of(nest.body) if phi in each.phis)
+    last = next((item.op for item in loop.ops if item.op.ref == phi.operands[1] and not item.guard), None)
+    extension = _form_of(last.ref, emit) if last else None
+    if last is None or extension is None or last.id not in nest.outliving(loop):
+        return nest
+    inside = replace(last, id=emit.fresh_id())
+    body = (replace(item, op=inside) if isinstance(item, Guarded) and item.op is last else item for item in loop.body)
+    renamed = substituted([replace(loop, body=tuple(body))], lambda each: inside.ref if each == last.ref else each)
+    emit.line = last.line
+    named(emit, last, extension.of(emit, inside.ref))
+    changed = nest.replacing(loop, [*renamed, *drained(emit, loop.guard)])
+    has_gained = _demanded_bits(changed)[id] <= extension.width < _demanded_bits(nest)[last.id]
+    return changed if has_gained else nest
+
+
+def _form_of(value: Operand, emit: Builder) -> _Extension | None:
+    """Give an extension that makes a value, or one of those that it is chosen from, and that would change none."""
+    ways = _made_of(value, emit, ("phi", "sel"), Range(0, 0))
+    for end in (each for each, op in ways.items() if op is None):
+        extension = _extension(emit.source(end), emit)
+        if extension and not any(_misfits(ways, extension.values, emit)):
+            return extension
     return None
 
 
