@@ -17,8 +17,8 @@ def presets() -> list[Preset]:
 
 @cache
 def examples() -> dict[str, Path]:
-    """Give the shipped sources by name: first the kernels, and then the whole programs."""
-    paths = [*sorted(shipped("examples").glob("*")), *sorted(shipped("examples").glob("programs/*"))]
+    """Give the shipped sources by name: first the simple kernels, and then those of each folder."""
+    paths = [*sorted(shipped("examples").glob("*")), *sorted(shipped("examples").glob("*/*"))]
     return {path.stem: path for path in paths if path.suffix in SUFFIXES}
 
 

@@ -53,9 +53,9 @@ def lower_command(
     fold, live-ins, predicate and fold-again.
 
     The optimiser makes a loop nest with structure, speculate, certain, offsets, hoist, forward, rotate, widen,
-    counters, single-trips and labels. Each primitive of a schedule is a step of its own name, except that fuse is
-    called fusion and full_unroll is called unroll-away. Then come pointers, coalesce, repeat, regroup, flatten, expand,
-    shorten, fuse, immediates, clone and order.
+    counters, single-trips, factors and labels. Each primitive of a schedule is a step of its own name, except that fuse
+    is called fusion and full_unroll is called unroll-away. Then come pointers, coalesce, repeat, regroup, flatten,
+    expand, shorten, fuse, immediates, clone and order.
     """
     from mapper.ir.cfg import Function
     from mapper.ir.rewrite import relaxing

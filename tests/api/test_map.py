@@ -3,8 +3,9 @@ import json
 import pytest
 
 import mapper
+from mapper.api import catalogue
 from tests.api.calls import COUNTER, TRIPLE, counter, mapped, refused
-from tests.support import DATA
+from tests.support import DATA, EXAMPLES
 
 MLIR = """func.func @kernel(%a: i32, %b: i32) -> i32 {
   %0 = "neura.add"(%a, %b) : (i32, i32) -> i32
@@ -141,3 +142,7 @@ def test_a_profile_is_an_option_like_any_other(server):
     request = {"source": "gcd", "format": "example", "options": {"profile": [1071, 462]}}
     assert "rest on the profile" in mapped(server, request)["summary"]
     assert "profile: it takes 2" in refused(server, "/map", request | {"options": {"profile": "1"}})["cause"]
+
+
+def test_the_examples_of_every_folder_have_names_of_their_own():
+    assert set(EXAMPLES.rglob("*.c")) <= set(catalogue.examples().values())
