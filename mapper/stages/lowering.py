@@ -35,7 +35,7 @@ def lower(
 ) -> Lowered:
     """Turn a kernel into the candidate graphs of each configuration, avoiding those that are `unmappable`.
 
-    The optimiser gets half of the time, and more only while it has nothing that fits.
+    The optimiser stops at the clock's deadline, and goes on only while it has nothing that fits.
     """
     array = usable(array, options)
     context = context_of(array.within(array.tiles.keys() - options.unpinned.free), options)
@@ -47,7 +47,7 @@ def lower(
         return Lowered(((candidate,),), (*warnings, *notes))
     notes += tuple(_notes_on_polynomials(code, context, options))
     request = replace(request_of(options, is_exhaustive), unmappable=frozenset(unmappable)) if optimises else None
-    found = lowered(code, context, request, clock.deadline - options.time_limit / 2)
+    found = lowered(code, context, request, clock.deadline)
     return replace(found, notes=(*notes, *found.notes), requirements=requirements_of(code, context))
 
 

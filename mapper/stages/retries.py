@@ -21,7 +21,7 @@ class Attempt:
     """One way to lower a kernel."""
 
     options: Options
-    clock: Clock  # the optimiser takes its share of the time from this
+    clock: Clock  # its deadline ends the optimiser's share of the time
     is_exhaustive: bool = False  # whether to make every graph that the options allow, and not only the promising ones
     give_up_at: float = math.inf  # a lowering that is not done by this time raises OutOfTime
     history: History = field(default_factory=History)  # of the attempts before it
@@ -36,15 +36,16 @@ class Found(NamedTuple):
 
 def with_retries(lower_and_search: Callable[[Attempt], Found], options: Options, clock: Clock) -> Found:
     """Make the attempt that the options ask for, and further ones where its failure would not be the whole truth."""
-    first = Attempt(options, clock, give_up_at=deadline_with_start_up(clock))
+    # At first the optimiser leaves half of the time limit to the search. In the last two attempts it may use all.
+    first = Attempt(options, Clock(clock.deadline - options.time_limit / 2), give_up_at=deadline_with_start_up(clock))
     found = lower_and_search(first)
     if options.split:
-        found = _with_other_cuts(lower_and_search, first, found)
+        found = _with_other_cuts(lower_and_search, first, found, clock)
     if _other_graphs_may_fit(found, options):
-        found = lower_and_search(Attempt(options, _extended(clock, options), is_exhaustive=True))
+        found = lower_and_search(Attempt(options, clock, is_exhaustive=True))
     if _is_cut_and_blocked(found):
         # The other configurations may have further obstacles, and the uncut kernel shows them all.
-        uncut = lower_and_search(Attempt(options.model_copy(update={"split": False}), _extended(clock, options)))
+        uncut = lower_and_search(Attempt(options.model_copy(update={"split": False}), clock))
         (outcome,) = uncut.outcomes
         if outcome.leader.mapped or outcome.leader.obstacles:
             return uncut
@@ -56,15 +57,14 @@ def deadline_with_start_up(clock: Clock) -> float:
     return max(clock.deadline, time.monotonic() + TUNING.start_up)
 
 
-def _with_other_cuts(lower_and_search: Callable[[Attempt], Found], first: Attempt, found: Found) -> Found:
+def _with_other_cuts(lower_and_search: Callable[[Attempt], Found], first: Attempt, found: Found, clock: Clock) -> Found:
     """While a configuration has no mapping and time is left, have the kernel cut so as to avoid that configuration."""
-    clock, history, avoided = first.clock, first.history, 0
+    history, avoided = first.history, 0
 
     def attempted_again() -> Found:
         clock.spend()
-        # The optimiser stops half the time limit before its clock's deadline, so this gives it half of the rest.
-        own = Clock((time.monotonic() + clock.deadline + first.options.time_limit) / 2)
-        return lower_and_search(replace(first, clock=own, give_up_at=clock.deadline))
+        half_of_the_rest = Clock((time.monotonic() + clock.deadline) / 2)
+        return lower_and_search(replace(first, clock=half_of_the_rest, give_up_at=clock.deadline))
 
     with suppress(OutOfTime):
         while _another_cut_may_fit(found) and len(history.unmappable) > avoided:  # else the same one has come again
@@ -94,8 +94,3 @@ def _other_graphs_may_fit(found: Found, options: Options) -> bool:
 def _is_cut_and_blocked(found: Found) -> bool:
     """Say whether the kernel was cut into configurations, of which one cannot be mapped at any II."""
     return len(found.lowered.configurations) > 1 and bool(found.outcomes[0].leader.obstacles)
-
-
-def _extended(clock: Clock, options: Options) -> Clock:
-    """Give the clock for a retry. The optimiser stops half the time limit early, so this lets it use all the rest."""
-    return Clock(clock.deadline + options.time_limit / 2)
