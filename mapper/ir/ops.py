@@ -52,15 +52,20 @@ def is_name(text: str) -> bool:
 class Independence(NamedTuple):
     """The fact that the iterations of a loop around an access do not depend on each other through memory.
 
-    Take two accesses in one run of that loop, of which one is a store. If both have this fact with the same `family`,
-    they touch no common byte unless they are in the same iteration and of the same `copy`. The one exception
-    is a forward dependence: an access may meet one of a higher `rank` in a later iteration.
+    Take two accesses in one run of that loop, of which one is a store, and which both have such a fact.
+
+    - If their families differ, nothing follows. A *family* is a set of accesses of which the fact holds together.
+      Jamming a loop further out makes several instances of this loop into one, so each gets families of its own.
+    - In one family, they touch no common byte unless they are in the same iteration and of the same `copy`. Unrolling
+      numbers its copies of the body, since those were different iterations before.
+    - Ranks weaken this for a loop that is only known to have no backward dependence, as with `ivdep`. An access may
+      then meet one that stands later in the body, and so has a higher `rank`, in a later iteration.
     """
 
     loop: int  # its label
-    family: int = 0  # tells the copies apart that jamming has made of the whole loop
-    copy: int = 0  # tells the copies apart that unrolling has made of its body
-    rank: int = 0  # its place in the body, if the loop is only known to have no backward dependence
+    family: int = 0
+    copy: int = 0
+    rank: int = 0  # the same for all accesses, if the loop has no forward dependence either
 
 
 class Limit(NamedTuple):

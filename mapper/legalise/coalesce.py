@@ -125,14 +125,14 @@ class _Run:
 
     def _load(self, access: Access) -> Operand:
         """Emit a word whose low bytes are those of the access."""
-        emit, lane = self.emit, access.start % WORD_BYTES
+        emit, byte_index = self.emit, access.start % WORD_BYTES
         if not access.is_placed:
             loaded = self._known(access, access.start, access.op.size, access.guard) or self._load_row(access)
             return emit("lshr", loaded.value, 8 * (access.start - loaded.start))
-        value = emit("lshr", self._word(access, access.start, access.op.size, access.guard), 8 * lane)
-        if (beyond := lane + access.op.size - WORD_BYTES) > 0:
+        value = emit("lshr", self._word(access, access.start, access.op.size, access.guard), 8 * byte_index)
+        if (beyond := byte_index + access.op.size - WORD_BYTES) > 0:
             high = self._word(access, access.end - beyond, beyond, access.guard)
-            value = emit("or", value, emit("shl", high, 8 * (WORD_BYTES - lane)))
+            value = emit("or", value, emit("shl", high, 8 * (WORD_BYTES - byte_index)))
         return value
 
     def _known(self, access: Access, start: int, size: int, guard: Guard) -> _Loaded | None:
@@ -160,7 +160,7 @@ class _Run:
     def _place(self, access: Access, position: int) -> Place:
         """Emit the place of a byte in a stream that is not placed, given that this access of the stream runs.
 
-        Bytes that are a word apart share the ops that find the word and the lane.
+        Bytes that are a word apart share the ops that find the word and the byte index.
         """
         emit, indices = self.emit, self.coalescer.indices
         words, rest = divmod(position - access.word_start, WORD_BYTES)
@@ -168,8 +168,10 @@ class _Run:
         offset = emit("add", reduce(lambda a, b: emit("add", a, b), terms), rest)
         shift = "lshr" if indices.is_never_negative(access.moving, access.op) else "ashr"
         word = emit("gep", whole_word(emit, access.word, words), emit(shift, offset, 2), type=POINTER)
-        lanes = access.lanes_of(position)
-        return Place(word, emit("and", offset, WORD_BYTES - 1) if len(lanes) > 1 else const(lanes[0], I32))
+        byte_indices = access.byte_indices_of(position)
+        return Place(
+            word, emit("and", offset, WORD_BYTES - 1) if len(byte_indices) > 1 else const(byte_indices[0], I32)
+        )
 
     def _load_row(self, lead: Access) -> _Loaded:
         """Emit a load from a stream that is not placed, and with it the later ones that can share its words."""
@@ -237,21 +239,21 @@ class _Run:
             old = self._word(lead, start, WORD_BYTES, guard)
         word = emit("and", old, untouched)
         for store in stores:
-            lane, part = store.start - start, stored_bytes(emit, store)
-            if lane < 0:
-                part, lane = emit("lshr", part, -8 * lane), 0
+            byte_index, part = store.start - start, stored_bytes(emit, store)
+            if byte_index < 0:
+                part, byte_index = emit("lshr", part, -8 * byte_index), 0
             if store in certain:
-                part = emit("shl", part, 8 * lane)
+                part = emit("shl", part, 8 * byte_index)
             else:
-                part = self._where(store, guard, part, old, lane, masks[store.op.id])
+                part = self._where(store, guard, part, old, byte_index, masks[store.op.id])
             word = emit("or", word, part)
         emit("store", word, self._word_address(lead, start))
         self._put(guard)
 
-    def _where(self, store: Access, given: Guard, new: Operand, old: Operand, lane: int, mask: int) -> Operand:
+    def _where(self, store: Access, given: Guard, new: Operand, old: Operand, byte_index: int, mask: int) -> Operand:
         """Emit the bytes in their place in the word: the new ones if the store runs, and else the old."""
         emit, runs = self.emit, all_hold(self.emit, (each for each in store.guard if each not in given))
-        return emit("sel", runs, emit("shl", new, 8 * lane), emit("and", old, mask))
+        return emit("sel", runs, emit("shl", new, 8 * byte_index), emit("and", old, mask))
 
     def _any_of(self, stores: Sequence[Access]) -> tuple[Guard, Access]:
         """Give a guard that holds if any of the stores runs, and a store whose word pointer is right if it does.
@@ -274,6 +276,6 @@ class _Run:
         return (*shared, runs), replace(stores[0], word=word)
 
 
-def _moved(mask: int, lane: int) -> int:
+def _moved(mask: int, byte_index: int) -> int:
     """Move a mask by so many bytes, and keep what then lies in the word."""
-    return (mask << 8 * lane if lane >= 0 else mask >> -8 * lane) & byte_mask(WORD_BYTES)
+    return (mask << 8 * byte_index if byte_index >= 0 else mask >> -8 * byte_index) & byte_mask(WORD_BYTES)

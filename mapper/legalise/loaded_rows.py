@@ -1,14 +1,14 @@
 """Neighbouring loads from a stream that is not placed share whole words.
 
 A *row* is some such loads that leave no word out between them. Its words are loaded once, and each is joined with the
-next by a *funnel shift*. That brings the row's first byte to lane 0, so that every load finds its bytes at a constant
-place. For a row of eight bytes that happens to begin in lane 1:
+next by a *funnel shift*. That brings the row's first byte to index 0, so that every load finds its bytes at a constant
+place. For a row of eight bytes that happens to begin at byte index 1:
 
     memory     . a b c | d e f g | h . . .
     aligned      a b c d | e f g h
 
-Whether the source touches the third word depends on the lane, and on how many copies of an unrolled loop run. So each
-address is the one before plus the truth of "the row reaches the next word". A word that the source leaves alone is
+Whether the source touches the third word depends on that index, and on how many copies of an unrolled loop run. So
+each address is the one before plus the truth of "the row reaches the next word". A word that the source leaves alone is
 never loaded, since the last one is read again in its place, and no load needs a guard of its own.
 
 A row whose further copies lie at lower addresses is the mirror image, and is read from its last byte downwards.
@@ -85,10 +85,10 @@ def row_of(lead: Access, later: Sequence[Access], ops: Mapping[int, Op], is_read
 def load_row(emit: Builder, row: Row, place: Place) -> list[Operand]:
     """Emit for each of the row's loads a word whose low bytes are that load's. `place` is that of the row's anchor."""
     # The *slack* is the number of bytes of the first word that are passed before the anchor comes.
-    slack, slacks = place.lane, list(row.lead.lanes_of(row.anchor))
+    slack, slacks = place.byte_index, list(row.lead.byte_indices_of(row.anchor))
     forward, backward = "lshr", "shl"
     if row.is_downward:
-        slack, slacks = emit("xor", slack, WORD_BYTES - 1), [WORD_BYTES - 1 - lane for lane in slacks]
+        slack, slacks = emit("xor", slack, WORD_BYTES - 1), [WORD_BYTES - 1 - byte_index for byte_index in slacks]
         forward, backward = backward, forward
     words = _loaded_words(emit, row, place.word, slack, slacks)
     shift = emit("shl", slack, 3)
@@ -103,10 +103,10 @@ def load_row(emit: Builder, row: Row, place: Place) -> list[Operand]:
 
     values = []
     for load in row.loads:
-        lane = (load.start - origin) % WORD_BYTES
-        value = emit("lshr", word_at(load.start), 8 * lane)
-        if lane + load.op.size > WORD_BYTES:
-            value = emit("or", value, emit("shl", word_at(load.end - 1), 8 * (WORD_BYTES - lane)))
+        byte_index = (load.start - origin) % WORD_BYTES
+        value = emit("lshr", word_at(load.start), 8 * byte_index)
+        if byte_index + load.op.size > WORD_BYTES:
+            value = emit("or", value, emit("shl", word_at(load.end - 1), 8 * (WORD_BYTES - byte_index)))
         values.append(value)
     return values
 

@@ -1,7 +1,7 @@
 """Neighbouring stores to a stream that is not placed change each word once.
 
-Their bytes are packed as if the first lay in lane 0, and so is a mask of those whose stores run. Both are then shifted
-to their true lanes. For three bytes that happen to begin in lane 2:
+Their bytes are packed as if the first began a word, and so is a mask of those whose stores run. Both are then shifted
+to their true places. For three bytes that happen to begin at byte index 2:
 
     packed     a b c .                 mask     x x x .
     shifted    . . a b | c . . .                . . x x | x . . .
@@ -44,17 +44,17 @@ def rows_of(stores: Sequence[Access], ops: Mapping[int, Op]) -> Iterator[tuple[A
 
 def store_row(emit: Builder, lead: Access, row: Sequence[Access], place: Place, ops: Mapping[int, Op]) -> list[Item]:
     """Give the items that do a row's stores. `place` is that of its first byte."""
-    origin, shift = row[0].start, emit("shl", place.lane, 3)
+    origin, shift = row[0].start, emit("shl", place.byte_index, 3)
     certain = [store for store in row if implies(ops, lead.guard, store.guard)]
     values, masks = _packed(emit, lead, row, certain)
     items, stores = drained(emit, lead.guard), []
-    lanes = lead.lanes_of(origin)
-    for index in range((lanes[-1] + row[-1].end - 1 - origin) // WORD_BYTES + 1):
+    byte_indices = lead.byte_indices_of(origin)
+    for index in range((byte_indices[-1] + row[-1].end - 1 - origin) // WORD_BYTES + 1):
         if index not in masks and index - 1 not in masks:
             continue
         is_full = masks.get(index) == masks.get(index - 1) == _FULL
         value, mask = _shifted(emit, values, index, shift), _shifted(emit, masks, index, shift)
-        starts = (origin - lane + WORD_BYTES * index for lane in lanes)  # where this word may begin
+        starts = (origin - byte_index + WORD_BYTES * index for byte_index in byte_indices)  # where this word may begin
         is_touched = all(any(store.touches_word_at(start) for store in certain) for start in starts)
         guard = guard_of((*lead.guard, TRUE if is_touched else emit("icmp_ne", mask, 0)))
         address = whole_word(emit, place.word, index)
@@ -81,16 +81,16 @@ def _packed(
     values: dict[int, list[Operand]] = defaultdict(list)
     masks: dict[int, list[Operand]] = defaultdict(list)
     for store in row:
-        index, lane = divmod(store.start - row[0].start, WORD_BYTES)
+        index, byte_index = divmod(store.start - row[0].start, WORD_BYTES)
         value = stored_bytes(emit, store)
         mask: Operand = const(byte_mask(store.op.size), I32)
         if store not in certain:
             runs = all_hold(emit, (each for each in store.guard if each not in lead.guard))
             value, mask = emit("sel", runs, value, 0), emit("sel", runs, mask, 0)
         for parts, part in ((values, value), (masks, mask)):
-            parts[index].append(emit("shl", part, 8 * lane))
-            if lane + store.op.size > WORD_BYTES:
-                parts[index + 1].append(emit("lshr", part, 8 * (WORD_BYTES - lane)))
+            parts[index].append(emit("shl", part, 8 * byte_index))
+            if byte_index + store.op.size > WORD_BYTES:
+                parts[index + 1].append(emit("lshr", part, 8 * (WORD_BYTES - byte_index)))
 
     def joined(parts: Mapping[int, Sequence[Operand]]) -> dict[int, Operand]:
         return {index: reduce(lambda a, b: emit("or", a, b), each) for index, each in parts.items()}

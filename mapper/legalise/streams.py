@@ -1,6 +1,6 @@
 """Accesses whose addresses differ by constants form a *stream*. Each has a position in it, counted in bytes.
 
-A stream is *placed* if it is known where words begin in it. A *lane* is the position of a byte in its word.
+A stream is *placed* if it is known where words begin in it. A *byte index* is the place of a byte in its word.
 """
 
 from collections.abc import Hashable
@@ -35,8 +35,8 @@ class Access:
     def touches_word_at(self, start: int) -> bool:
         return self.start < start + WORD_BYTES and start < self.end
 
-    def lanes_of(self, position: int) -> range:
-        """Give the lanes in which a position of the stream can lie, for all that this access's alignment says."""
+    def byte_indices_of(self, position: int) -> range:
+        """Give the byte indices that a position of the stream can have, for all that this access's alignment says."""
         align = gcd(self.op.align, WORD_BYTES)
         return range((position - self.start) % align, WORD_BYTES, align)
 
@@ -45,4 +45,4 @@ class Place(NamedTuple):
     """Where a byte of a stream lies at run time."""
 
     word: Operand  # the address of the word that holds it
-    lane: Operand
+    byte_index: Operand

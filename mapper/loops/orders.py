@@ -47,20 +47,21 @@ def orders_of(variant: Variant) -> Iterator[Variant]:
     """Give at most four variants of the whole nest, which differ from it and from each other."""
     if len(variant.nest.by_id) > _MOST_OPS:
         return
-    attempts: list[list[_Remedy]] = [
-        [partial(_in_blocks, 4), partial(_reordered, 0)],
-        [partial(_in_blocks, 8), partial(_reordered, 1)],
-        [_fused_with_shifts],
-        [_without_borders],
-    ]
     found = [variant.nest.body]
-    for number, remedies in enumerate(attempts):
-        if number == 1 and len(found) == 1:  # the second forms apply only where the first ones do
-            continue
-        changed = _remedied(variant, variant.nest.body, remedies)
+    for changed in _attempts(variant):
         if changed.nest.body not in found:
             found.append(changed.nest.body)
             yield changed
+
+
+def _attempts(variant: Variant) -> Iterator[Variant]:
+    body = variant.nest.body
+    in_first_forms = _remedied(variant, body, [partial(_in_blocks, 4), partial(_reordered, 0)])
+    if in_first_forms.nest.body != body:  # the second forms apply only where the first ones do
+        yield in_first_forms
+        yield _remedied(variant, body, [partial(_in_blocks, 8), partial(_reordered, 1)])
+    yield _remedied(variant, body, [_fused_with_shifts])
+    yield _remedied(variant, body, [_without_borders])
 
 
 def _remedied(variant: Variant, body: Iterable[Item], remedies: Sequence[_Remedy]) -> Variant:

@@ -134,10 +134,16 @@ class _Divider:
         return parts if parts and parts.cuts else None
 
     def _bounded(self, variant: Variant, label: int, buffers: int) -> tuple[Variant, int]:
-        """Strip-mine a loop if its buffers need that. Give the variant, and how many outer loops get rows in them."""
+        """Keep the buffers of a loop's cuts small. Give the variant, and how many outer loops get rows in them.
+
+        A buffer has a word for each iteration of the loop, and with `makes_rows` a row for each iteration of the loops
+        around it. Going outwards, each loop that fits the room becomes a dimension. The first that is too long, or of
+        unknown length, is strip-mined to fit and is the last. A loop without buffers is strip-mined only to be counted.
+        """
         nest, loop = variant.nest, _loop(variant, label)
         if not buffers and canonical_count(loop, nest.builder()):
             return variant, 0
+        # The iterations that one buffer may still span.
         room = max(min(_LONGEST_STRIP, _BUFFER_WORDS // max(buffers, 1)), _SHORTEST_STRIP)
         around = analyses_of(nest).closed_forms.loops_around(loop) if self.makes_rows else ()
         dimensions = 0
@@ -146,11 +152,11 @@ class _Divider:
                 break
             dimensions += 1
             length = buffer_length(each, nest)
-            if length is None or length > 2 * room:
+            if length is None or length > 2 * room:  # up to twice the room is not worth a further loop
                 variant = variant.where_legal(Strip, [Strip(each.label, _strip_length(each, nest, room))])
                 break
             room //= length
-        return variant, dimensions - 1
+        return variant, dimensions - 1  # the first is the loop itself
 
 
 def _strip_length(loop: Loop, nest: Nest, room: int) -> int:

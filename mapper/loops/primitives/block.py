@@ -46,6 +46,7 @@ class Block(AffinePrimitive):
         assert isinstance(outer, Band)
         place, inner = next(((at, each) for at, each in enumerate(outer.body) if isinstance(each, Band)), (0, None))
         last_column = affine_form(columns.last, part.reader.iterations(inside[0]).points)
+        # The columns that each row has more than the one before.
         growth = last_column.slope(rows.atom).constant * rows.step * columns.step
         if inner is None or growth != 1:
             raise Refusal(f"L{inside[0].label} must store, and end one iteration later in each of L{loop.label}")
@@ -54,10 +55,14 @@ class Block(AffinePrimitive):
             values = {statement.name: value for statement in part.statements}
             return Band(values, (), loop, direction, is_unrolled=True).around(body)
 
-        # The last block has the number 0, and so has the last row of each block.
-        block, row = rows.left.scale_down_val(self.size).floor().neg(), rows.left.mod_val(self.size)
+        # Blocks are counted from the end, so that the first is the short one. `block` runs up to 0, and in each block
+        # `row` runs down to 0, which is why its bands go backwards.
+        block = rows.left.scale_down_val(self.size).floor().neg()  # -(rows left // size)
+        row = rows.left.mod_val(self.size)  # rows left % size
         columns_left = function_of(last_column).sub(columns.counter).scale_val(columns.step)
-        in_triangle = row.add_constant_val(1 - self.size).add(columns_left).neg().pos_set()
+        # A row has one column in the triangle for each row before it in a whole block. Those are its last columns.
+        rows_before = row.neg().add_constant_val(self.size - 1)
+        in_triangle = rows_before.sub(columns_left).pos_set()  # columns_left < rows_before
         rectangle = inner.around(band(row, _within(inner.body, in_triangle.complement()), -1))
         triangle = band(columns_left, _within(inner.body, in_triangle), -1)
         body = (*band(row, outer.body[:place], -1), *rectangle, *band(row, (*triangle, *outer.body[place + 1 :]), -1))

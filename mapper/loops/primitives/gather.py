@@ -166,20 +166,14 @@ def _gathered(loop: Loop, chain: _Chain, emit: Builder) -> Loop:
     guard = next(item.guard for item in loop.body if last.id in (op.id for op in ops_of([item])))
     terms = Ref(emit.fresh_id(), phi.type)  # what the chain now gives; the total takes over the id of its last op
 
-    def restarted(op: Op) -> Op:
-        if chain.setting and op.id in chain.members and op.opcode == "sel":
-            choices = (const(1, op.type) if each == chain.setting else each for each in op.operands[1:])
-            op = op.reading((op.operands[0], *choices))
-        elif op.id in chain.joins and phi.ref in op.operands and (op.opcode != "sub" or chain.opcode == "sub"):
-            op = replace(op, opcode="mov", operands=(chain.joins[op.id],))
-        elif op.id in chain.joins and op.opcode == chain.opcode and op.opcode.endswith("sub"):
-            op = replace(op, opcode=op.opcode.replace("sub", "add"))
+    def rewritten(op: Op) -> Op:
+        op = _on_terms_alone(op, chain)
         return replace(op, id=terms.id) if op.id == last.id else op
 
     def changed(item: Item) -> Item:
         if isinstance(item, Loop):
-            return replace(item, phis=tuple(map(restarted, item.phis)), body=tuple(map(changed, item.body)))
-        return Guarded(restarted(item.op), item.guard)
+            return replace(item, phis=tuple(map(rewritten, item.phis)), body=tuple(map(changed, item.body)))
+        return Guarded(rewritten(item.op), item.guard)
 
     new: dict[Operand, Operand] = {phi.ref: chain.neutral, last.ref: terms}
     body = substituted(map(changed, loop.body), lambda operand: new.get(operand, operand))
@@ -187,6 +181,21 @@ def _gathered(loop: Loop, chain: _Chain, emit: Builder) -> Loop:
     total = chain.extremum.chosen(emit, [phi.ref], [terms])[0] if chain.extremum else emit(chain.opcode, phi.ref, terms)
     named(emit, last, total)
     return replace(loop, body=(*body, *drained(emit, guard)))
+
+
+def _on_terms_alone(op: Op, chain: _Chain) -> Op:
+    """Give the form that an op takes when its chain gathers only the terms of one iteration, without the total."""
+    if chain.setting and op.id in chain.members and op.opcode == "sel":  # a flag only records that it was set
+        choices = (const(1, op.type) if each == chain.setting else each for each in op.operands[1:])
+        return op.reading((op.operands[0], *choices))
+    if op.id not in chain.joins:
+        return op
+    negates_its_term = op.opcode == "sub" and chain.opcode != "sub"
+    if chain.phi.ref in op.operands and not negates_its_term:  # the first term has nothing to be joined with
+        return replace(op, opcode="mov", operands=(chain.joins[op.id],))
+    if op.opcode == chain.opcode and op.opcode in ("sub", "fsub"):  # the terms are added up, and then subtracted
+        return replace(op, opcode=op.opcode.replace("sub", "add"))
+    return op
 
 
 def _with_flag_chosen_after(loop: Loop, phi: Op, setting: Operand, emit: Builder) -> Loop:

@@ -43,7 +43,7 @@ class Interchange(AffinePrimitive):
 
     @classmethod
     def choices(cls, nest: Nest) -> Iterator[Self]:
-        """Give those of the plain nests. `loops/orders.py` says which others are worth trying."""
+        """Give those of the plain nests. For the others, the optimiser tries `reorder` instead."""
         for outer in loops_of(nest.body):
             if inner := _plain_inner_loop(outer, nest):
                 yield cls(outer.label, inner.label)

@@ -45,6 +45,7 @@ def timed(variant: Variant, profile: Profile, tiling: Tiling, pauses: Pauses) ->
     """Give a tiled variant its pauses and lanes. A long tail after an inner loop gets an idle iteration to itself."""
     recurrences, loops = recurrences_of(profile), profile.space.loops
     machines = [label for label, _ in pauses if recurrences.round_of(loops[label]).tail >= _LONG_TAIL]
+    # `States` puts an idle iteration after the inner loop, which counts as the first of the pause.
     rests = [Pause(label, idle - 1 if label in machines else idle) for label, idle in pauses]
     lanes = [Lanes(label, factor) for label, factor in tiling.items() if factor > 1 and label in profile.space.laned]
     if machines:
