@@ -1,6 +1,6 @@
 """The dataflow graph, with what limits or blocks it. Graphviz gets sizes and gives places; it never sees any text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from threading import Lock
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -18,6 +18,7 @@ _FONT = 11
 _LEADING = 11
 _PAGE = 1200
 _MANY_OPS = 400  # beyond this, a quick layout is preferred to a good one, and its crowded edges are paler
+_MANY_ORDERINGS = 100  # if there are more than this and than the ops, they are drawn as straight lines
 _GRAPHVIZ = Lock()  # it keeps its state in globals
 
 
@@ -38,15 +39,17 @@ def bare_graph(result: Result) -> Drawing:
     ops, edges = result.graph.ops, _edges(result)
     if not ops:
         return label("No graph was made.")
-    layout = _best_layout(ops, edges)
+    routed = _worth_routing(ops, edges)
+    layout = _best_layout(ops, routed)
     width, height = _extent(layout)
     critical, blocked = set(_critical_cycle(result)), set(result.explanation.blocked)
-    parts = [
-        _arrow(result, edge, layout.get_edge(*_ends(edge), key=str(number)).attr["pos"], height)
-        for number, edge in enumerate(edges)
-    ]
-    for op in ops:
-        parts.append(_node(op, _point(layout.get_node(op.id).attr["pos"], height), op.id in critical, op.id in blocked))
+    centres = {op.id: _point(layout.get_node(op.id).attr["pos"], height) for op in ops}
+    splines = {
+        edge: [_point(each, height) for each in layout.get_edge(*_ends(edge), key=str(number)).attr["pos"].split()]
+        for number, edge in enumerate(routed)
+    }
+    parts = [_arrow(result, edge, splines.get(edge) or _straight(edge, centres)) for edge in edges]
+    parts += [_node(op, centres[op.id], op.id in critical, op.id in blocked) for op in ops]
     return Drawing(width, height, parts)
 
 
@@ -80,6 +83,20 @@ def _edges(result: Result) -> list[_Edge]:
     tightest = {arc[:2]: arc for arc in sorted(arcs, reverse=True)}  # the last arc between two ops is the one kept
     critical = {tightest.get(ends) for ends in zip(cycle, cycle[1:] + cycle[:1], strict=True)}
     return sorted((_Edge(*arc, arc in critical) for arc in arcs), key=lambda edge: (edge.critical, edge))
+
+
+def _worth_routing(ops: Sequence[Op], edges: Sequence[_Edge]) -> list[_Edge]:
+    """Give the edges that Graphviz is to lead round the ops. It would take minutes over a mass of orderings."""
+    is_crowded = sum(edge.order for edge in edges) > max(len(ops), _MANY_ORDERINGS)
+    return [edge for edge in edges if edge.critical or not (edge.order and is_crowded)]
+
+
+def _straight(edge: _Edge, centres: Mapping[int, complex]) -> list[complex]:
+    """Give a straight spline, from the lower id to the higher one as Graphviz would. Its tip is just off the target."""
+    source, target = centres[edge.source], centres[edge.target]
+    tip = target + _LEADING * (source - target) / (abs(source - target) or 1)
+    points = [source, source, (source + tip) / 2, tip + (source - tip) / 100]
+    return [tip, *(points[::-1] if _is_reversed(edge) else points)]
 
 
 def _best_layout(ops: Sequence[Op], edges: Sequence[_Edge]) -> AGraph:
@@ -155,9 +172,9 @@ def _node(op: Op, centre: complex, critical: bool, blocked: bool) -> Element:
     )
 
 
-def _arrow(result: Result, edge: _Edge, spline: str, height: float) -> Element:
-    """Draw an edge. Graphviz gives a spline as the arrow's tip, and then the points of a chain of Bézier curves."""
-    tip, *points = (_point(each, height) for each in spline.split())
+def _arrow(result: Result, edge: _Edge, spline: Sequence[complex]) -> Element:
+    """Draw an edge. A spline is the arrow's tip, and then the points of a chain of Bézier curves."""
+    tip, *points = spline
     colour = RULE if len(result.graph.ops) > _MANY_OPS else EDGE
     if edge.critical:
         colour = CRITICAL
