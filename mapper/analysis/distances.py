@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, partial
 from itertools import pairwise
-from math import gcd
+from math import gcd, prod
 from typing import NamedTuple
 
 from mapper.analysis.context import analyses_of
@@ -60,6 +60,7 @@ class Distances:
         self._guards_gain_nothing: set[Hashable] = set()
         self._bounds_that_are_met: set[Hashable] = set()
         self._guard_may_help = cache(self._is_bounded_by_guard)
+        self._have_few_differences = cache(self._differences_are_few)
         self._row_length = cache(lambda access: self.relation.row_length(self.ops[access]))
         self._idle_after = cache(lambda access, depth: _idle_after(self.ops[access], self.values, depth))
         firsts: dict[Hashable, int] = {}
@@ -122,25 +123,35 @@ class Distances:
     def _distance_at(self, first: int, second: int, depth: int) -> int | None:
         """Give the distance of a dependence that the loop at `depth` carries, or None if there is none.
 
-        Two long streams are first tested as wholes. Their pairs are not tested one by one if they are in different
-        loops, or if an outer loop carries the dependence and some pair has turned out to be that near.
+        Two long streams are first tested as wholes. If they come near each other, their members are looked at in one of
+        three ways, so that the questions stay in proportion to the accesses.
         """
-        ours, theirs = self._members[first], self._members[second]
-        if len(self._offsets[ours.stream]) * len(self._offsets[theirs.stream]) <= _MOST_PAIRS:
+        streams = self._members[first].stream, self._members[second].stream
+        if prod(len(self._offsets[stream]) for stream in streams) <= _MOST_PAIRS:
             return self._of_pair(first, second, depth)
-        streams = ours.stream, theirs.stream
-        bound = self._of_all(first, second, depth, self._spans[ours.stream], self._spans[theirs.stream])
+        bound = self._of_all(first, second, depth, *(self._spans[stream] for stream in streams))
         if bound is None:
             return None
         here, there = self.values.positions[first].loops, self.values.positions[second].loops
-        are_in_different_loops = depth_shared(here, there) < min(len(here), len(there))
-        if are_in_different_loops or (streams, depth) in self._bounds_that_are_met:
-            return bound if bound >= _FAR else self._of_each_with_a_stream(first, second, depth)
-        found = self._of_pair(first, second, depth)
-        is_carried_outside = depth < depth_shared(here, there) and not here[depth].is_innermost
-        if is_carried_outside and found is not None and found <= max(bound, 1):
-            self._bounds_that_are_met.add((streams, depth))
-        return found
+        shared = depth_shared(here, there)
+        if shared == min(len(here), len(there)) and (streams, depth) not in self._bounds_that_are_met:
+            # In one loop, guards may keep all pairs further apart than the bound, until some pair shows otherwise.
+            found = self._of_pair(first, second, depth)
+            is_carried_outside = depth < shared and not here[depth].is_innermost
+            if is_carried_outside and found is not None and found <= max(bound, 1):
+                self._bounds_that_are_met.add((streams, depth))
+            return found
+        if bound >= _FAR:
+            return bound
+        if self._have_few_differences(*streams):
+            return self._of_pair(first, second, depth, heeds_guards=False)
+        return self._of_each_with_a_stream(first, second, depth)
+
+    def _differences_are_few(self, ours: int, theirs: int) -> bool:
+        """Say whether two streams have the same shape, so that many of their pairs share each answer."""
+        our_offsets, their_offsets = set(self._offsets[ours]), set(self._offsets[theirs])
+        differences = {our - their for our in our_offsets for their in their_offsets}
+        return len(differences) <= 2 * (len(our_offsets) + len(their_offsets))
 
     def _of_each_with_a_stream(self, first: int, second: int, depth: int) -> int | None:
         """Bound a pair's distance by that between each access and the whole stream of the other."""
@@ -159,7 +170,7 @@ class Distances:
         differences = range(ours.least - theirs.most, ours.most - theirs.least + 1, gcd(ours.step, theirs.step) or 1)
         return self._answer(first, second, depth, kind, Generality(differences, ignores_guards=True))
 
-    def _of_pair(self, first: int, second: int, depth: int) -> int | None:
+    def _of_pair(self, first: int, second: int, depth: int, heeds_guards: bool = True) -> int | None:
         ours, theirs = self._members[first], self._members[second]
         row = self._row_length(first) if self._row_length(first) == self._row_length(second) else None
         kind = ours.stream, theirs.stream, ours.offset - theirs.offset, row
@@ -167,7 +178,9 @@ class Distances:
         if self._answer(first, second, None, kind, generality) is None:  # one question then serves for every depth
             return None
         found = self._answer(first, second, depth, kind, generality)
-        return None if found is None else self._with_guards(first, second, depth, kind, found)
+        if found is None or not heeds_guards:
+            return found
+        return self._with_guards(first, second, depth, kind, found)
 
     def _stream_of(self, access: Op) -> tuple[Hashable, int]:
         """Give what an access shares with the others of its stream, and its offset. One in a table stays alone."""

@@ -17,6 +17,7 @@ from mapper.optimiser.optimise import ranking_of, untiled
 from mapper.optimiser.outline import UNCUT, Outline, outline
 from mapper.optimiser.planning import Estimates, Planner, finer, loop_to_open
 from mapper.optimiser.request import Request
+from mapper.optimiser.tuning import TUNING
 
 _FINER_CUTS = 12  # rounds in which what does not fit is cut further; each round halves it
 _NOISE = 1.3  # one untiled graph misjudges the best tiling by so much, so only a larger correction is believed
@@ -83,7 +84,8 @@ class Fitter:
         is_uncut, key = nest is variant.nest, (outline(nest.body), is_loaded)
         if key not in self._tried:
             part = variant if is_uncut else replace(variant, nest=nest).cleaned_up()
-            ranking = ranking_of(part.nest, self.context, self.request, 1 if is_uncut else 1 / 2, is_loaded, beam=1)
+            share, beam = (1, TUNING.beam) if is_uncut else (1 / 2, 1)
+            ranking = ranking_of(part.nest, self.context, self.request, share, is_loaded, beam)
             estimated = min(ranking.forecasts()).cycles
             graph, array, target = untiled(part, ranking), self.context.array, self.context.target
             has_failed = (UNCUT if is_uncut else key[0]) in self.request.unmappable

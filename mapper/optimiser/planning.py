@@ -20,6 +20,7 @@ from mapper.optimiser.request import Request
 from mapper.optimiser.tiling.profile import Profile
 from mapper.optimiser.tiling.ranking import Ranking
 from mapper.optimiser.tiling.space import TilingSpace
+from mapper.optimiser.tuning import TUNING
 
 _LOOPS_TOGETHER = 3  # more loops in a row in one configuration never beat a cut
 _GRAIN = 0.2  # a long run of ops may be cut after each such share of a configuration
@@ -70,7 +71,8 @@ class Planner:
         return work / self.tiles
 
     def whole(self) -> Partition:
-        return self._together(self.items, is_loaded=False, share=1)
+        """Give the kernel as one configuration. With all its loops to tile at once, that takes the full beam."""
+        return self._together(self.items, is_loaded=False, share=1, beam=TUNING.beam)
 
     def in_pieces(self) -> Partition:
         """Give the best partition that has a cut, to be compared with `whole`. If there is none, it has one piece."""
@@ -95,11 +97,11 @@ class Planner:
             best.append(min(options, key=lambda partition: partition.cost))
         return replace(best[-1], pieces=self._joined(best[-1].pieces))
 
-    def _together(self, run: Run, is_loaded: bool, share: float = 1 / 2) -> Partition:
+    def _together(self, run: Run, is_loaded: bool, share: float = 1 / 2, beam: int = 1) -> Partition:
         key = outline(run), most_ops(self.request, share), is_loaded
         if key not in self.estimates:
             excess = self._excess(run)
-            ranking = Ranking(self.profile, run, key[1], is_loaded, beam=0 if excess else 1)
+            ranking = Ranking(self.profile, run, key[1], is_loaded, beam=0 if excess else beam)
             self.estimates[key] = excess, min(ranking.forecasts()).cycles
         return Partition(*self.estimates[key], (run,))
 

@@ -32,6 +32,7 @@ class _History:
     stores: int = 0
     unread: int = 0  # stores whose word has not been read since
     dead: set[int] = field(default_factory=set)  # the ids of the stores that can go
+    widened: dict[int, Guarded] = field(default_factory=dict)  # by id, the loads that now have weaker guards
 
 
 class _Forwarder:
@@ -59,7 +60,8 @@ class _Forwarder:
                 self.items[self.index[item.op.id]] = item
                 item = self._store(item, history) if _writes(item.op) else self._load(item, history)
             result.append(item)
-        return tuple(item for item in result if isinstance(item, Loop) or item.op.id not in history.dead)
+        kept = (item for item in result if isinstance(item, Loop) or item.op.id not in history.dead)
+        return tuple(item if isinstance(item, Loop) else history.widened.get(item.op.id, item) for item in kept)
 
     def _pass_loop(self, loop: Loop, history: _History) -> None:
         for op in filter(is_access, loop.defined.values()):
@@ -102,11 +104,26 @@ class _Forwarder:
         value = self._value_among(sources, load.guard)
         if value is None and load.guard:  # a load without a guard is hoisted instead
             value = self._value_among(history.outside & same, (*history.around, *load.guard))
+        if value is None:
+            value = self._widened_for(load, sources & ~history.stores, history)
         if value:
             return Guarded(Op(load.op.id, "mov", (value,), load.op.type, load.op.line), load.guard)
         history.current |= 1 << index
         history.unread &= ~met
         return load
+
+    def _widened_for(self, load: Guarded, earlier_loads: int, history: _History) -> Operand | None:
+        """Let an earlier load through the same pointer serve this one too, by dropping the conditions that this lacks.
+
+        In a jammed triangle, each copy loads what the one before does, and a little more.
+        """
+        for index in members(earlier_loads):
+            earlier = self.items[index]
+            if earlier.op.operands == load.op.operands and set(load.guard) <= set(earlier.guard):
+                op = replace(earlier.op, independence=())  # that was known only of the words which it used to read
+                self.items[index] = history.widened[op.id] = Guarded(op, load.guard)
+                return earlier.op.ref
+        return None
 
     def _met_and_same(self, index: int) -> tuple[int, int]:
         """Give the accesses that may touch a byte of this one, and those that are sure to touch the same bytes."""
