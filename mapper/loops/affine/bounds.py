@@ -19,6 +19,8 @@ from mapper.loops.affine.reader import Reader
 from mapper.loops.affine.sets import Refusal, function_of, hull_of, inequalities_of, satisfying, without
 
 _MAY_OVERFLOW = "its new bounds might overflow"
+_RAGGED_EDGE = 1  # a range may gain so many iterations at each end, for the sake of constant bounds
+_SHORTEST_SQUARED = 8  # in a shorter range, those would be too large a share
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def range_of(counter: Atom, points: isl.Set, context: isl.Set) -> Interval:
     hull = hull_of(points.intersect(context))
     entry = hull_of(without(hull, [counter]).gist(context))
     entered = context.intersect(entry)
-    (needed,) = hull_of(hull.gist(entered)).get_basic_sets()
+    (needed,) = hull_of(_squared_off(counter, hull, entered).gist(entered)).get_basic_sets()
     inequalities = [each for each in inequalities_of(needed) if counter in each.atoms]
     lower, upper = [], []
     for inequality in inequalities:
@@ -65,6 +67,21 @@ def range_of(counter: Atom, points: isl.Set, context: isl.Set) -> Interval:
         raise Refusal("its statements have ranges that no one loop covers")
     inside = entered.intersect(satisfying(inequalities))
     return Interval(entry, lower, upper, entered, inside, not entered.is_subset(without(inside, [counter])))
+
+
+def _squared_off(counter: Atom, hull: isl.Set, entered: isl.Set) -> isl.Set:
+    """Give a range with constant ends, if it is only a little longer. Its loop can then be unrolled away."""
+    own = variable(counter)
+    values = function_of(own).intersect_params(hull)
+    least, most = values.min_val(), values.max_val()
+    if not (least.is_int() and most.is_int()) or most.to_python() - least.to_python() < _SHORTEST_SQUARED:
+        return hull
+
+    def between_the_ends(margin: int) -> isl.Set:
+        after_the_first, before_the_last = own - least.to_python(), own * -1 + most.to_python()
+        return entered.intersect(satisfying([after_the_first - margin, before_the_last - margin]))
+
+    return between_the_ends(0) if between_the_ends(_RAGGED_EDGE).is_subset(hull) else hull
 
 
 class Bounds:
