@@ -16,7 +16,8 @@ from mapper.optimiser.request import Request
 
 Tiling = Mapping[int, int]  # a factor for each loop
 
-_FACTORS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32)  # these are tried beside the divisors of a known length
+_FACTORS = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32)  # these are tried beside the divisors of a known length
+_FACTORS_IN_PROGRAMS = (7, 10)  # with --split, loops are long enough that filling the array outweighs a remainder
 _LANES = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32)
 _FACTORS_IN_LANES = (2, 3, 4)  # for a loop that is not counted; they spread the cost of a lane over more work
 _LONGEST_WHOLE = 256  # a longer loop is never unrolled away, since it would fit no array
@@ -103,7 +104,8 @@ class TilingSpace:
         if trips and trips <= _LONGEST_WHOLE:
             options.add(trips)
         if label in self.counted:
-            options.update(factor for factor in _FACTORS if factor <= self.loops[label].trips)
+            factors = (*_FACTORS, *_FACTORS_IN_PROGRAMS) if self.request.split else _FACTORS
+            options.update(factor for factor in factors if factor <= self.loops[label].trips)
             if trips:
                 options.update(factor for factor in range(2, min(trips, _FACTORS[-1]) + 1) if trips % factor == 0)
         return sorted(options)
