@@ -11,7 +11,7 @@ from mapper.ir.ops import Operand
 from mapper.loops.affine.iterations import CounterRange
 from mapper.loops.affine.pieces import comparisons_in, span_to_divide
 from mapper.loops.affine.reader import Reader
-from mapper.loops.affine.sets import Refusal, bounded_work, inequalities_of, satisfying
+from mapper.loops.affine.sets import Refusal, bounded_work, inequalities_of, integer, satisfying
 
 # A *cut* is a polynomial that grows by 1 in each iteration, and is negative just in those before the cut. A *boundary*
 # has one cut, or two around a special iteration.
@@ -45,8 +45,8 @@ def borders_of(loop: Loop, nest: Nest, widest: int) -> tuple[int, int]:
                 before, after = points.subtract(satisfying([cut])), points.intersect(satisfying([cut]))
                 for widths, part, distance in ((first, before, span.done), (last, after, span.left)):
                     farthest = distance.intersect_params(part).max_val()
-                    if farthest.is_int() and farthest.to_python() < widest:
-                        widths.append(farthest.to_python() + 1)
+                    if farthest.is_int() and integer(farthest) < widest:
+                        widths.append(integer(farthest) + 1)
     return max(first), max(last)
 
 

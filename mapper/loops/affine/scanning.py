@@ -17,7 +17,16 @@ from mapper.ir.types import I32
 from mapper.loops.affine.bounds import Bounds, Interval, range_of
 from mapper.loops.affine.order import Band, Order, Statement, bands_of, statements_of
 from mapper.loops.affine.reader import Reader
-from mapper.loops.affine.sets import Refusal, affine_form, function_of, new_counter, satisfying, union_of, without
+from mapper.loops.affine.sets import (
+    Refusal,
+    affine_form,
+    function_of,
+    integer,
+    new_counter,
+    satisfying,
+    union_of,
+    without,
+)
 from mapper.loops.affine.statements import span_of
 from mapper.loops.independence import marked_independent
 from mapper.support.deadline import checkpoint
@@ -124,9 +133,9 @@ def _sliding_length(span: Interval, depth: int) -> Polynomial | None:
 def _values_of(counter: Atom, points: isl.Set) -> range:
     values = function_of(variable(counter)).intersect_params(points)
     least, most = values.min_val(), values.max_val()
-    if not (least.is_int() and most.is_int()) or most.to_python() - least.to_python() >= _MOST_COPIES:
+    if not (least.is_int() and most.is_int()) or integer(most) - integer(least) >= _MOST_COPIES:
         raise Refusal(f"it would have to write out more than {_MOST_COPIES} iterations of a loop")
-    return range(least.to_python(), most.to_python() + 1)
+    return range(integer(least), integer(most) + 1)
 
 
 def _labels(order: Order, reader: Reader) -> dict[Band, int]:

@@ -13,7 +13,7 @@ import islpy as isl
 from mapper.analysis.polynomial import Polynomial
 from mapper.loops.affine.order import Band, Order, Statement, bands_of, statements_of
 from mapper.loops.affine.part import Part
-from mapper.loops.affine.sets import Refusal, affine_form, function_of, isl_context
+from mapper.loops.affine.sets import Refusal, affine_form, function_of, integer, isl_context
 
 _LARGEST_FACTOR = 4  # of a counter, in the value of a band or in a dependence
 _MOST_INEQUALITIES = 8  # of one dependence
@@ -46,7 +46,7 @@ def _shape(pairs: isl.BasicMap) -> isl.Map:
     counters = [(side, at) for side in (isl.dim_type.in_, isl.dim_type.out) for at in range(pairs.dim(side))]
     equations, inequalities = [], []
     for constraint in pairs.remove_divs().get_constraints():
-        factors = [abs(constraint.get_coefficient_val(*counter).to_python()) for counter in counters]
+        factors = [abs(integer(constraint.get_coefficient_val(*counter))) for counter in counters]
         if constraint.is_equality():
             equations.append(constraint)
         elif factors.count(0) < len(factors) - 1 and max(factors) <= _LARGEST_FACTOR:

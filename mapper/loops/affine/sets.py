@@ -46,6 +46,14 @@ def bounded_work() -> Iterator[None]:
         raise Refusal("its loops are too intricate to be analysed") from error
 
 
+def integer(value: isl.Val) -> int:
+    """Give one of isl's integers. isl prints it for that, and gives no text if its allowance of work is used up."""
+    text = value.to_str()
+    if not text:
+        raise isl.Error("no work is left for printing")
+    return int(text)
+
+
 def new_counter(depth: int) -> Atom:
     return -1 - depth
 
@@ -85,7 +93,7 @@ def polynomial_of(function: isl.Aff) -> Polynomial:
         terms[atom,] = function.get_coefficient_val(_PARAMETER, index)
     if function.involves_locals() or not all(factor.is_int() for factor in terms.values()):
         raise Refusal("its new loops would have to skip values")
-    numbers = {monomial: factor.to_python() for monomial, factor in terms.items()}
+    numbers = {monomial: integer(factor) for monomial, factor in terms.items()}
     if any(abs(each) >= 2 * LARGEST_NUMBER for each in numbers.values()):
         raise Refusal("its new bounds might overflow")
     return Polynomial(numbers)
