@@ -102,7 +102,7 @@ def _fallbacks(families: list[_Family], context: TargetContext) -> Iterator[Made
 
 
 def _most_promising(families: list[_Family], context: TargetContext, budget: float) -> Iterator[Made]:
-    """Make tilings for as long as they promise to beat those that are made. `budget` is the ops of all that fit."""
+    """Make tilings for as long as they promise to beat those that are made. `budget` is their ops in all."""
     is_program = families[0].ranking.space.request.split
     small_graph_margin = TUNING.program_margin if is_program else TUNING.small_graph_margin
     for _ in range((TUNING.program_tilings if is_program else TUNING.best_tilings) + len(families) - 1):
@@ -118,8 +118,8 @@ def _most_promising(families: list[_Family], context: TargetContext, budget: flo
             return
         for made in _graphs(choice.family, forecast, context):
             yield made
-            if not choice.family.ranking.forecast_with(forecast.factors, forecast.pauses).excess:
-                budget -= len(made.candidate.graph.ops)
+            fits = not choice.family.ranking.forecast_with(forecast.factors, forecast.pauses).excess
+            budget -= len(made.candidate.graph.ops) * (1 if fits else TUNING.misfit_share)
 
 
 def _with_room(families: list[_Family], context: TargetContext, most_ii: int) -> Iterator[Made]:

@@ -15,6 +15,7 @@ class Tuning:
     ops_per_second: float = 30.0  # a graph may have so many ops for each second of the time limit
     least_ops: int = 130  # and so many under any time limit, which map in a tenth of a second
     graphs_per_share: float = 2.6  # the most promising graphs may have so many times that size in all
+    misfit_share: float = 0.5  # one that turns out too large counts for this share, so that a smaller one can follow
 
     # Which graphs are made.
     best_tilings: int = 5  # at most so many, and one for each further variant; the estimates are a tenth off

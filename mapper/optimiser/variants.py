@@ -39,11 +39,11 @@ def variants_of(first: Variant, context: TargetContext, request: Request) -> lis
 
 
 def most_promoted(variants: list[Variant]) -> list[Variant]:
-    """Leave out each variant that is the same as another, but for keeping less in registers."""
-    schedules = (variant.schedule for variant in variants)
-    unpromoted = [tuple(each for each in schedule if not isinstance(each, Promote | Gather)) for schedule in schedules]
-    # The last variant with each key stays, and `_in_registers` puts the promoted one last.
-    return list(dict(zip(unpromoted, variants, strict=True)).values())
+    """Leave out each variant that is the same as another, but for counting fewer loops or keeping less in registers."""
+    refinements = CountLoop | Promote | Gather
+    keys = [tuple(each for each in variant.schedule if not isinstance(each, refinements)) for variant in variants]
+    # The last variant with each key stays, and the more refined ones come later.
+    return list(dict(zip(keys, variants, strict=True)).values())
 
 
 def _orders(first: Variant) -> Iterator[Variant]:
