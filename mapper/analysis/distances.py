@@ -123,8 +123,9 @@ class Distances:
     def _distance_at(self, first: int, second: int, depth: int) -> int | None:
         """Give the distance of a dependence that the loop at `depth` carries, or None if there is none.
 
-        Two long streams are first tested as wholes. If they come near each other, their members are looked at in one of
-        three ways, so that the questions stay in proportion to the accesses.
+        Two long streams are first tested as wholes. If they come near each other, pairs in one loop are tested with
+        their guards, until one proves to be as near as the wholes. Other pairs are tested without guards if many share
+        each answer. Otherwise each access is tested against the other's whole stream, which takes fewer questions.
         """
         streams = self._members[first].stream, self._members[second].stream
         if prod(len(self._offsets[stream]) for stream in streams) <= _MOST_PAIRS:

@@ -110,7 +110,10 @@ class Jammer(Unroller):
 
 
 def _can_repeat_inner_loads(loop: Loop, nest: Nest) -> bool:
-    """Say whether a spare copy may repeat all the loads of the inner loops. If some need its guard, all may as well."""
+    """Say whether a spare copy may repeat all the loads of the inner loops.
+
+    If some of them must be guarded anyway, guarding them all takes fewer ops than mixing the two ways.
+    """
     repeatable = repeatable_loads(loop, analyses_of(nest).arrays, nest.builder())
     inner = ops_of(item for item in loop.body if isinstance(item, Loop))
     return all(op.id in repeatable for op in inner if op.opcode == "load")

@@ -60,20 +60,21 @@ def reassociate(nest: Nest, grouping: Grouping = Grouping()) -> Nest:
         if op.opcode not in grouping.opcodes or op.id in inner:
             return None
         terms, waiting = [], list(op.operands[::-1])
-        branches = joins_two_chains(op)
+        is_tree = joins_two_chains(op)
         while waiting:
             term = waiting.pop()
             made = emit.source(term, op.opcode)
             if made and made.id in inner:
                 waiting += made.operands[::-1]
-                branches = branches or joins_two_chains(made)
+                is_tree = is_tree or joins_two_chains(made)
             else:
                 terms.append(term)
         phis = [term for term in terms if emit.source(term, "phi")]
         others = sorted((term for term in terms if term not in phis), key=lambda x: x.id if isinstance(x, Ref) else -1)
         if len(terms) < _REGROUPED_TERMS:
             return None
-        if len(others) <= grouping.chain and not (branches and all(emit.source(x, "mul") for x in others)):
+        is_tree_of_products = is_tree and all(emit.source(term, "mul") for term in others)
+        if len(others) <= grouping.chain and not is_tree_of_products:
             return None
         return grouping.tree(emit, op.opcode, [*phis, grouping.tree(emit, op.opcode, others)])
 

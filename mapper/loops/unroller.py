@@ -52,7 +52,8 @@ def is_likely_round(loop: Loop, nest: Nest) -> bool:
 def unrolled_trips(trips: float, factor: int, grain: int, is_round: bool) -> float:
     """Give the expected trip count of an unrolled loop whose length is not a constant.
 
-    The last iteration is half full on average. A round guess is taken to be exactly right half of the time.
+    The last iteration is half full on average. `grain` is known to divide the length. With `is_round`, the length is
+    guessed to be a power of two, and that guess is taken to be exactly right half of the time.
     """
     average = max(1, (trips + (factor - gcd(factor, grain)) / 2) / factor)
     return (average + ceil(trips / factor)) / 2 if is_round else average

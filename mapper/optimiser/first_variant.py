@@ -40,7 +40,9 @@ def first_variant(function: Function, request: Request) -> Variant:
     variant = variant.then("factors", group_invariant_factors).then("hoist", hoist)
     nest = with_restrictions(with_bounds(_labelled(variant.nest, function)))
     if not function.is_profiled:
-        nest = with_rare_trips(with_likely_trips(nest, _IN_A_PROGRAM) if request.split else nest)
+        if request.split:
+            nest = with_likely_trips(nest, _IN_A_PROGRAM)
+        nest = with_rare_trips(nest)
     variant = replace(variant, nest=nest).recounted()
     return replace(variant, steps=(*variant.steps, ("labels", variant.nest)))
 

@@ -65,7 +65,7 @@ def _in_whole_words(nest: Nest) -> Nest:
 
 def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Graph]]:
     target, array = context.target, context.array
-    # The dependence test below reads the nest with its twins, whose bounds it knows better.
+    # Only flattening gets the nest with fewer counters. The dependence test below reads the nest as it is.
     yield "flatten", (graph := flatten(without_twin_counters(nest), reloads=slow_banks(array) is None))
     yield "expand", (graph := expanded(graph, context))
     yield "shorten", (graph := shorten(graph, array, target, cost.resource_ii(graph, array, target)))
