@@ -10,6 +10,7 @@ from mapper.cpsat.complete.variables import Additions, Choices
 from mapper.cpsat.decomposition import Decomposition
 from mapper.cpsat.placing import Domain, PlacementModel
 from mapper.cpsat.routing import RoutingModel
+from mapper.cpsat.tuning import SOLVER
 from mapper.ir.answer import Mapped, Unknown
 from mapper.ir.mapping import Mapping
 from mapper.machine.problem import Problem
@@ -18,7 +19,6 @@ from mapper.regalloc.allocate import allocate
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime
 from mapper.support.sat import FALSE, Model, solve
-from mapper.support.tuning import TUNING
 
 # Each step towards the objective gets this much work. Many short steps gain more than a few long ones.
 _IMPROVING_WORK = 0.1
@@ -55,10 +55,10 @@ class CustomisedDecomposition(Decomposition):
         else:
             is_maximised = proto.objective.scaling_factor < 0
         sense = -1 if is_maximised else 1
-        limit, self.work = self.clock.work + TUNING.customised_work * 2**self.effort, _IMPROVING_WORK
+        limit, self.work = self.clock.work + SOLVER.customised_work * 2**self.effort, _IMPROVING_WORK
         with suppress(OutOfTime):
             while self.clock.work < limit and failures < len(problem.ops):
-                free = problem.around([self.random.choice(problem.ops)], TUNING.repair_size + failures // 8)
+                free = problem.around([self.random.choice(problem.ops)], SOLVER.repair_size + failures // 8)
                 loose = sorted({number for op in free for number in problem.edges_at[op]})
                 other = self._solved(solution, free, loose, loose, 1 + failures % 2)
                 failures += 1
@@ -127,7 +127,7 @@ class CustomisedDecomposition(Decomposition):
         domains = {op: Domain([tile], range(time, time + 1)) for op, (tile, time) in places}
         model = self._placing(domains, None, takes_objective=True).model
         model.equal({self.choices.hops.index: 1}, len(self._hops(solution.paths)))
-        found = model.solve(self.clock, TUNING.step_work)
+        found = model.solve(self.clock, SOLVER.step_work)
         return found.objective if found else None
 
     def _allocated(self, solution: Solution) -> Mapping | None:

@@ -8,13 +8,13 @@ import random
 from mapper.cpsat.occupancy import Occupancy
 from mapper.cpsat.placing import Domain, PlacementModel, allowed_times, domains_near
 from mapper.cpsat.routing import RoutingModel
+from mapper.cpsat.tuning import SOLVER
 from mapper.machine.problem import Problem
 from mapper.machine.solution import Path, Placement, Solution
 from mapper.machine.timing import nominal_times
 from mapper.support import limits
 from mapper.support.clock import Clock
 from mapper.support.sat import Model
-from mapper.support.tuning import TUNING
 
 _FIRST_HOPS = 2  # A value may go so far in a first placement, which then nearly always routes.
 _FAILURES = 4  # After so many failed repairs in a row, a fresh placement is the better bet.
@@ -25,7 +25,7 @@ class Decomposition:
         """Each step of `effort`, from 0 up, about doubles the work."""
         self.problem, self.ii, self.effort, self.clock = problem, ii, effort, clock
         self.random = random.Random(seed)
-        self.work = TUNING.step_work * 2**effort * max(len(problem.ops) / 50, 1)
+        self.work = SOLVER.step_work * 2**effort * max(len(problem.ops) / 50, 1)
 
     def place(self) -> Solution | None:
         """Place every op, in a window around its nominal time, as if the links were unlimited."""
@@ -56,7 +56,7 @@ class Decomposition:
         while solution.unrouted and failures < _FAILURES + self.effort:
             number = self.random.choice(solution.unrouted)
             edge = problem.edges[number]
-            free = problem.around([edge.source, edge.target], TUNING.repair_size * (1 + failures))
+            free = problem.around([edge.source, edge.target], SOLVER.repair_size * (1 + failures))
             loose = sorted({number, *(n for op in free for n in problem.edges_at[op])})
             loose = [n for n in loose if n in solution.paths or n == number]
             repaired = self._solved(solution, free, loose, loose, 1 + failures // 2)
@@ -109,7 +109,7 @@ class Decomposition:
     def _routing(
         self, placing: PlacementModel, paths: dict[int, Path], loose: list[int], required: list[int]
     ) -> RoutingModel:
-        return RoutingModel(placing, Occupancy(self.problem, self.ii, paths), loose, TUNING.detour, set(required))
+        return RoutingModel(placing, Occupancy(self.problem, self.ii, paths), loose, SOLVER.detour, set(required))
 
     def _seed(self) -> int:
         return self.random.getrandbits(30)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from mapper.cpsat.size import complete_size
+from mapper.cpsat.tuning import SOLVER
 from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.mapping import Mapping
 from mapper.machine.problem import Problem
@@ -13,7 +14,6 @@ from mapper.search.memory_tiles import on_memory_tiles
 from mapper.search.window import window
 from mapper.support import limits
 from mapper.support.clock import Clock
-from mapper.support.tuning import TUNING
 
 if TYPE_CHECKING:
     from mapper.cpsat.complete.variables import Additions
@@ -150,14 +150,14 @@ class Customised:
         from mapper.cpsat.complete.solving import decide, refute_placing
 
         problem, ii, size = question.problem, question.ii, complete_size(question.problem, question.ii)
-        work = TUNING.least_proof_work * 2**question.effort
+        work = SOLVER.least_proof_work * 2**question.effort
         if len(problem.ops) <= _FEW_OPS:
-            work += TUNING.customised_work
+            work += SOLVER.customised_work
         if size > limits.MODEL_SIZE:
             return Unknown()
         if refuted := refute_placing(problem, ii, clock, work, self.additions):
             return refuted
-        is_small = size <= TUNING.model_size * work
+        is_small = size <= SOLVER.model_size * work
         return decide(problem, ii, clock, work, question.seed, self.additions) if is_small else Unknown()
 
 
@@ -176,12 +176,12 @@ def _decided(question: Question, clock: Clock, pace: float) -> Answer:
     from mapper.cpsat.recurrences import refute_cycle
 
     problem, ii = question.problem, question.ii
-    work = max(TUNING.proof_work * 2**question.effort * pace**0.5, TUNING.least_proof_work)
+    work = max(SOLVER.proof_work * 2**question.effort * pace**0.5, SOLVER.least_proof_work)
     if question.anchor is not None and question.turn % 4 == 0:
         refuted = refute_cycle(problem, question.anchor, ii, clock, work)
         if refuted:
             return refuted
-    if complete_size(problem, ii) > min(TUNING.model_size * work, limits.MODEL_SIZE):
+    if complete_size(problem, ii) > min(SOLVER.model_size * work, limits.MODEL_SIZE):
         return Unknown()
     from mapper.cpsat.complete.solving import decide
 

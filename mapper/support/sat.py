@@ -12,9 +12,11 @@ from ortools.sat.python import cp_model_helper as cp
 
 from mapper.support.clock import Clock
 from mapper.support.deadline import checkpoint
-from mapper.support.tuning import TUNING
 
 TRUE, FALSE = 0, ~0
+
+_SOLVER_WORK = 2.0  # A unit of CP-SAT's deterministic time takes this much work.
+_MODELLING_WORK = 8e-6  # Building a variable or a constraint takes this much.
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,10 @@ class Assignment:
 
 def solve(model: cp.CpModelProto, clock: Clock, work: float, seed: int = 0, presolve: bool = False) -> Assignment:
     """Solve the model within so much work. One thread and a deterministic limit make the answer repeatable."""
-    clock.spend(TUNING.modelling_work * (len(model.variables) + len(model.constraints)))
+    clock.spend(_MODELLING_WORK * (len(model.variables) + len(model.constraints)))
     parameters = cp.SatParameters()
     parameters.num_workers, parameters.random_seed, parameters.catch_sigint_signal = 1, seed % 2**31, False
-    parameters.max_deterministic_time, parameters.hint_conflict_limit = work / TUNING.solver_work, 200
+    parameters.max_deterministic_time, parameters.hint_conflict_limit = work / _SOLVER_WORK, 200
     parameters.linearization_level = parameters.cp_model_probing_level = 0
     parameters.cp_model_presolve = parameters.use_sat_inprocessing = presolve
     parameters.symmetry_level = 2 if presolve else 0
@@ -56,7 +58,7 @@ def solve(model: cp.CpModelProto, clock: Clock, work: float, seed: int = 0, pres
     finally:
         done.set()
     assert response.status != cp.CpSolverStatus.MODEL_INVALID, response.solution_info
-    clock.spend(TUNING.solver_work * response.deterministic_time)
+    clock.spend(_SOLVER_WORK * response.deterministic_time)
     refuted = response.status == cp.CpSolverStatus.INFEASIBLE
     is_best = response.status == cp.CpSolverStatus.OPTIMAL
     is_solved = is_best or response.status == cp.CpSolverStatus.FEASIBLE

@@ -139,21 +139,8 @@ class Tuning:
     routing_moves: int = 2
     # Routing is given up after so many times the placer's work, unless it is gaining.
     routing_share: float = 1.5
-
-    # ---- CP-SAT.
-
-    # A repair is tried for up to so many troubled edges. It frees as many ops, and as many more after each failure.
+    # A failed routing is handed to CP-SAT for repair if at most so many edges are troubled.
     repair_size: int = 6
-    # A proof gets this much work beside the heuristic's least effort, so that both get like shares.
-    proof_work: float = 0.02
-    # It never gets less than this, which decides a graph of a few ops at once.
-    least_proof_work: float = 0.3
-    # The complete model may have so many variables per unit of work. It decides little that is larger.
-    model_size: int = 8_000
-    # A user's own objective gets this much work at one II, at first.
-    customised_work: float = 10.0
-    # One solve of the decomposition gets this much work per 50 ops. Most take a tenth of it.
-    step_work: float = 0.5
 
     # ---- The measured work of single steps.
 
@@ -167,10 +154,6 @@ class Tuning:
     placing_step_work: float = 4e-8
     # A step of the router takes this much.
     routing_step_work: float = 2e-8
-    # A unit of CP-SAT's deterministic time takes this much.
-    solver_work: float = 2.0
-    # Building a variable or a constraint for CP-SAT takes this much.
-    modelling_work: float = 8e-6
 
 
 TUNING = Tuning()

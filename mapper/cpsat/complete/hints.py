@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from ortools.sat.python.cp_model import CpModel
 
 from mapper.cpsat.complete.variables import SlotNode, Variables
+from mapper.cpsat.tuning import SOLVER
 from mapper.ir.mapping import Hop, Mapping, Tile
 from mapper.support.clock import Clock
 from mapper.support.sat import Assignment, solve
-from mapper.support.tuning import TUNING
 
 
 def hinted(model: CpModel, start: Assignment) -> CpModel:
@@ -43,7 +43,7 @@ def assignment_of(v: Variables, mapping: Mapping, clock: Clock) -> Assignment:
         model.add(node.age == time - (places[op].time + problem.latency[op] - 1))
         idle.discard(node)
     model.add_bool_and([~node.used for node in v.nodes if node in idle])
-    return solve(model.proto, clock, TUNING.customised_work)
+    return solve(model.proto, clock, SOLVER.customised_work)
 
 
 def _uses(v: Variables, mapping: Mapping) -> Iterator[tuple[list[SlotNode], int, int]]:

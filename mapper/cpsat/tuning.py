@@ -1,0 +1,24 @@
+"""The constants by which the CP-SAT engine trades time for quality. `support/tuning.py` says what *work* is."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SolverTuning:
+    # A repair frees so many ops, and as many more after each failure.
+    repair_size: int = 6
+    # A route may take so many hops more than the direct way.
+    detour: int = 2
+    # A proof gets this much work beside the heuristic's least effort, so that both get like shares.
+    proof_work: float = 0.02
+    # It never gets less than this, which decides a graph of a few ops at once.
+    least_proof_work: float = 0.3
+    # The complete model may have so many variables per unit of work. It decides little that is larger.
+    model_size: int = 8_000
+    # A user's own objective gets this much work at one II, at first.
+    customised_work: float = 10.0
+    # One solve of the decomposition gets this much work per 50 ops. Most take a tenth of it.
+    step_work: float = 0.5
+
+
+SOLVER = SolverTuning()
