@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import networkx as nx
-
 from mapper.ir.cfg import Block, Function
 from mapper.ir.loops import Dominators
 from mapper.ir.ops import Op, Operand, Ref, Signature
@@ -13,6 +11,7 @@ from mapper.ir.rewrite import Builder
 from mapper.ir.types import VOID, Type
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
+from mapper.support.digraph import Digraph
 from mapper.support.errors import InputError
 
 Jump = tuple[int, Sequence[Operand]]  # a block's label, and the values for its parameters
@@ -70,10 +69,8 @@ class CfgBuilder(Builder):
 
     def finish(self, signature: Signature) -> Function:
         """Give the function, with its reachable blocks in reverse postorder."""
-        flow: nx.DiGraph[int] = nx.DiGraph()
-        flow.add_node(0)
-        flow.add_edges_from((n, jump[0]) for n, draft in enumerate(self._drafts) for jump in reversed(draft.jumps))
-        order = list(nx.dfs_postorder_nodes(flow, 0))[::-1]
+        flow = Digraph([0], ((n, jump[0]) for n, draft in enumerate(self._drafts) for jump in reversed(draft.jumps)))
+        order = flow.postorder([0])[::-1]
         if self._exit not in order:
             raise InputError(f"'{signature.name}' never returns", line=self.line)
         incoming: dict[int, dict[int, Sequence[Operand]]] = defaultdict(dict)

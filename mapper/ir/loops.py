@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-import networkx as nx
-
 from mapper.ir.cfg import Block, Function
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
+from mapper.support.digraph import Digraph
 
 SINK = -1
 
@@ -17,9 +16,7 @@ Label = TypeVar("Label", int, str)
 
 class Dominators:
     def __init__(self, edges: Iterable[tuple[int, int]], root: int) -> None:
-        flow: nx.DiGraph[int] = nx.DiGraph(list(edges))
-        flow.add_node(root)
-        self.parent: dict[int, int] = {k: v for k, v in nx.immediate_dominators(flow, root).items() if k != root}
+        self.parent = Digraph([root], edges).immediate_dominators(root)
 
     @classmethod
     def of(cls, function: Function) -> Self:
@@ -59,13 +56,13 @@ class Region:
             yield from [member] if isinstance(member, Block) else member.blocks()
 
 
-def natural_loops(flow: "nx.DiGraph[Label]", entry: Label) -> dict[Label, tuple[list[Label], set[Label]]]:
+def natural_loops(flow: Digraph[Label], entry: Label) -> dict[Label, tuple[list[Label], set[Label]]]:
     """Find the loops of any flow, outer ones first.
 
     Give for each header the blocks that jump back to it, and all the blocks of its loop.
     """
-    order = {label: n for n, label in enumerate(reversed(list(nx.dfs_postorder_nodes(flow, entry))))}
-    parents = nx.immediate_dominators(flow, entry)
+    order = {label: n for n, label in enumerate(reversed(flow.postorder([entry])))}
+    parents = flow.immediate_dominators(entry)
 
     def dominates(first: Label, second: Label) -> bool:
         while order[second] > order[first]:

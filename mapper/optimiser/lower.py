@@ -33,7 +33,7 @@ def lowered(code: Function | Graph, context: TargetContext, request: Request | N
     if isinstance(code, Graph):
         graph = fold_constants(prepared_graph(code, context.target), context.target)
         return Lowered(((Candidate(_finished(graph, context), recipe="tidied"),),))
-    from mapper.dfg.if_conversion.steps import if_converted  # with networkx, which a given graph need not wait for
+    from mapper.dfg.if_conversion.steps import if_converted  # which a given graph need not wait for
 
     code = prepared_function(code, context.target)
     if request and request.schedule is not None:

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
+from mapper.ir.loops import natural_loops
 from mapper.ir.opcodes import COPIES, PHIS, RESIZES, address_terms, is_access
 from mapper.ir.ops import Const, Op, Operand, Ref
 from mapper.ir.types import ADDRESSABLE_WORDS, BYTE_POINTER, I1, WORD_BYTES, bits
+from mapper.support.digraph import Digraph
 
 _ARITHMETIC = frozenset({"add", "sub", "mul", "shl"})
 _CARRYING = PHIS | COPIES | RESIZES | {"sel", "gep", "in_array"}
@@ -96,14 +98,8 @@ def _narrowed(ops: Mapping[int, Op], op: Op) -> list[int]:
 
 def _tests_of_counters(function: Function) -> Iterator[Op]:
     """Yield the comparisons that decide whether a loop with a counter ends, and that read some loop's counter."""
-    import networkx as nx
-
-    from mapper.ir.loops import natural_loops
-
     ops, blocks = function.by_id, function.by_label
-    flow: nx.DiGraph[int] = nx.DiGraph()
-    flow.add_nodes_from(blocks)
-    flow.add_edges_from((block.label, successor) for block in function.blocks for successor in block.successors)
+    flow = Digraph.of({block.label: block.successors for block in function.blocks})
     counters, conditions = set[int](), list[Operand]()
     for header, (_, body) in natural_loops(flow, function.blocks[0].label).items():
         inside = {op.id for label in body for op in blocks[label].ops}

@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-import networkx as nx
-
 from mapper.frontend.graphs.sketch import Edge, Node, listed
+from mapper.support.digraph import Digraph
 
 
 def on_cycles(edges: Sequence[Edge]) -> set[Edge]:
     """Find the edges that lie on a cycle of distance 0."""
     forward = [edge for edge in edges if not edge.distance]
-    graph: nx.DiGraph[str] = nx.DiGraph((edge.source, edge.target) for edge in forward)
-    part = {name: number for number, names in enumerate(nx.strongly_connected_components(graph)) for name in names}
+    graph = Digraph(edges=((edge.source, edge.target) for edge in forward))
+    part = {name: number for number, names in enumerate(graph.strong_components()) for name in names}
     return {edge for edge in forward if part[edge.source] == part[edge.target]}
 
 
@@ -34,8 +33,6 @@ def back_edge_note(given: Sequence[Edge], marked: Sequence[Edge], rule: str) -> 
 
 def _closing(nodes: Sequence[Node], edges: Sequence[Edge]) -> set[Edge]:
     """Find the edges by which a depth-first search, from each node in turn, comes back to its own path."""
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from(node.name for node in nodes)
-    graph.add_edges_from((edge.source, edge.target) for edge in edges)
-    finished = {name: time for time, name in enumerate(nx.dfs_postorder_nodes(graph))}
+    graph = Digraph((node.name for node in nodes), ((edge.source, edge.target) for edge in edges))
+    finished = {name: time for time, name in enumerate(graph.postorder(graph))}
     return {edge for edge in edges if finished[edge.target] >= finished[edge.source]}

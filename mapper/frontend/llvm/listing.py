@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-import networkx as nx
-
 from mapper.frontend.brackets import depth_after
 from mapper.frontend.llvm.debug import Debug, unescaped
 from mapper.ir.loops import natural_loops
 from mapper.support.deadline import checkpoint
+from mapper.support.digraph import Digraph
 
 NAME = r'(?:"[^"\n]*"|[-\w.$]+)'
 LOCAL, GLOBAL = re.compile(rf"%{NAME}"), re.compile(rf"@({NAME})")
@@ -121,9 +120,8 @@ def successors(block: list[str]) -> list[str]:
     return re.findall(rf"label (%{NAME})", block[-1])
 
 
-def flow_of(blocks: Blocks) -> "nx.DiGraph[str]":
-    targets: dict[str, Iterable[str]] = {label: successors(block) for label, block in blocks.items()}
-    return nx.DiGraph(targets)
+def flow_of(blocks: Blocks) -> Digraph[str]:
+    return Digraph.of({label: successors(block) for label, block in blocks.items()})
 
 
 def printed(head: str, blocks: Blocks) -> str:

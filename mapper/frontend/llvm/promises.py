@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import networkx as nx
-
 from mapper.frontend.llvm.debug import Node, tag_of
 from mapper.frontend.llvm.directives import Directive, LoopPlace
 from mapper.frontend.llvm.memory import is_bulk, is_comparison
@@ -22,6 +20,7 @@ from mapper.frontend.llvm.structs import RETURNED
 from mapper.ir.cfg import Promise
 from mapper.ir.loops import natural_loops
 from mapper.support.deadline import checkpoint
+from mapper.support.digraph import Digraph
 
 _PARALLEL = '!"llvm.loop.parallel_accesses"'
 _AGGREGATES = re.compile(r"DW_TAG_(array|structure|class|union)_type")
@@ -194,18 +193,15 @@ class Promises:
     def _is_declared_in(self, array: str, loop: _Loop) -> bool:
         """Say whether a local array may be declared in a loop's body: it is used only once the loop has begun."""
         blocks, entry = self.routine.blocks, next(iter(self.routine.blocks))
-        before = {entry, *nx.descendants(nx.restricted_view(self.routine.flow, [loop.header], []), entry)}
+        before = self.routine.flow.reachable([entry], avoiding=[loop.header])
         return not any(x.text in self._pointers[array] for name in before for y in blocks[name] for x in y.operands)
 
     @cached_property
     def _pointers(self) -> dict[str, set[str]]:
         """By local array, the values that may point into it."""
-        derivations: nx.DiGraph[str] = nx.DiGraph()
-        derivations.add_nodes_from(self.arrays)
-        for each in self.routine.instructions:
-            if each.type == "ptr" and each.opcode != "load":
-                derivations.add_edges_from((operand.text, each.name) for operand in each.operands)
-        return {array: {array, *nx.descendants(derivations, array)} for array in self.arrays}
+        derived = (each for each in self.routine.instructions if each.type == "ptr" and each.opcode != "load")
+        derivations = Digraph(edges=((operand.text, each.name) for each in derived for operand in each.operands))
+        return {array: derivations.reachable([array]) for array in self.arrays}
 
 
 def _through(first: Node, last: int) -> range:

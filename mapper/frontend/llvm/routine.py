@@ -1,12 +1,10 @@
 """The kernel's instructions as plain values, once its helpers are inlined."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
-
-import networkx as nx
 
 from mapper.frontend.llvm.binding import inline_and_promote
 from mapper.frontend.llvm.debug import Debug
@@ -15,6 +13,7 @@ from mapper.frontend.llvm.outline.function import NUMBERED
 from mapper.ir.quotes import Spot
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
+from mapper.support.digraph import Digraph
 
 _GLOBALS = ("function", "global_variable", "global_alias")
 
@@ -57,11 +56,11 @@ class Routine:
     file: str  # the C file that lines refer to; empty if they refer to the IR
 
     @cached_property
-    def flow(self) -> "nx.DiGraph[str]":
-        targets: dict[str, Iterable[str]] = {
+    def flow(self) -> Digraph[str]:
+        targets = {
             name: [x.text for x in block[-1].operands if x.text in self.blocks] for name, block in self.blocks.items()
         }
-        return nx.DiGraph(targets)
+        return Digraph.of(targets)
 
     @property
     def instructions(self) -> Iterator[Instruction]:

@@ -5,11 +5,10 @@ pointer work on the text, which is then parsed anew.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-
-import networkx as nx
 
 from mapper.frontend.llvm import binding, choice
 from mapper.frontend.llvm.arrays.blocks import with_accesses_tagged
@@ -22,6 +21,7 @@ from mapper.frontend.llvm.structs import by_pointer
 from mapper.ir.quotes import Spot
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
+from mapper.support.digraph import Digraph
 from mapper.support.errors import InputError, reading
 
 Passage = tuple[str, range]  # a file, and lines of it
@@ -151,8 +151,8 @@ def _chosen_loop(listing: Listing, among: Sequence[Definition], request: Request
 
 def _check_calls(listing: Listing, kernel: str, file: str, request: Request) -> None:
     """Refuse recursion, and helpers that would give too many instructions when they are inlined."""
-    calls: nx.MultiDiGraph[str] = nx.MultiDiGraph()
-    calls.add_node(kernel)
+    calls = Digraph([kernel])
+    callees: dict[str, list[str]] = defaultdict(list)  # each is listed once for every call
     waiting = [kernel]
     for caller in waiting:
         for call in listing.functions[caller].instructions:
@@ -162,15 +162,16 @@ def _check_calls(listing: Listing, kernel: str, file: str, request: Request) -> 
             checkpoint()
             if callee not in calls:
                 waiting.append(callee)
-            elif not calls.has_edge(caller, callee) and nx.has_path(calls, callee, caller):
+            elif not calls.has_edge(caller, callee) and caller in calls.reachable([callee]):
                 a, b = (choice.qualified_name(listing.functions[each]) for each in (caller, callee))
                 spot = _first_use(listing, listing.functions[caller], callee, file, request)
                 raise InputError(f"recursion cannot be mapped: '{a}' calls '{b}'", *spot)
             calls.add_edge(caller, callee)
+            callees[caller].append(callee)
     sizes: dict[str, int] = {}
-    for symbol in reversed(list(nx.topological_sort(calls))):
+    for symbol in reversed(calls.topological_order()):
         function = listing.functions[symbol]
-        sizes[symbol] = sum(map(len, function.blocks.values())) + sum(sizes[x] for _, x in calls.out_edges(symbol))
+        sizes[symbol] = sum(map(len, function.blocks.values())) + sum(sizes[x] for x in callees[symbol])
         what = f"the number of instructions in '{choice.qualified_name(function)}' with its helpers"
         limits.enforce(what, sizes[symbol], limits.INSTRUCTIONS)
 

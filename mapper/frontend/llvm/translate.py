@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import networkx as nx
-
 from mapper.frontend.image import ImageBuilder
 from mapper.frontend.kernel import Kernel
 from mapper.frontend.llvm.arrays.blocks import with_restrictions
@@ -73,7 +71,7 @@ def _without_debug_info(text: str) -> str:
 def _failing_blocks(routine: Routine) -> set[str]:
     """Find the blocks that can only end in a panic, a failed `assert` or another call that never returns."""
     failing: set[str] = set()
-    for name in nx.dfs_postorder_nodes(routine.flow):  # a block follows its successors, except around a loop
+    for name in routine.flow.postorder(routine.flow):  # a block follows its successors, except around a loop
         targets = set(routine.flow.successors(name))
         if routine.blocks[name][-1].opcode == "unreachable" or (targets and targets <= failing):
             failing.add(name)
@@ -139,7 +137,7 @@ class _Translator:
         routine, entry = self.routine, next(iter(self.routine.blocks))
         if entry in self.failing:
             raise InputError(f"'{routine.name}' never returns")
-        order = [name for name in nx.dfs_postorder_nodes(routine.flow, entry) if name not in self.failing][::-1]
+        order = [name for name in routine.flow.postorder([entry]) if name not in self.failing][::-1]
         for name in order:
             self._declare(name)
         for name in order:

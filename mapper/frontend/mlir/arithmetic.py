@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from xdsl.dialects.arith import CMPF_COMPARISON_OPERATIONS, CMPI_COMPARISON_OPERATIONS
-
 from mapper.frontend.llvm.intrinsics import INTRINSICS, OVERFLOWS, extreme
 from mapper.frontend.llvm.mathematics import MATHEMATICS, number_like, plain_op, whole_power
 from mapper.ir.opcodes import CALL, FLOAT_TESTS, OPCODES
@@ -12,6 +10,13 @@ from mapper.ir.ops import FALSE, TRUE, Const, Operand, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import F32, Type, bits, from_float, is_float, is_integer, to_float
 from mapper.support.errors import InputError
+
+# The predicates of arith.cmpi and arith.cmpf, in the order of the numbers that the generic syntax has for them.
+_INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+_FLOAT_PREDICATES = (
+    *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
+    *("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"),
+)
 
 Expansion = Callable[..., Operand]  # takes the builder, then the operands
 
@@ -146,7 +151,7 @@ def resized(emit: Builder, value: Operand, type: Type, extension: str = "sext") 
 def comparison(emit: Builder, name: str, predicate: str | int | None, a: Operand, b: Operand) -> Operand:
     """Compare two values. The generic form gives the predicate by its number."""
     on_floats = name.endswith(("cmpf", "fcmp"))
-    tests = CMPF_COMPARISON_OPERATIONS if on_floats else CMPI_COMPARISON_OPERATIONS
+    tests = _FLOAT_PREDICATES if on_floats else _INTEGER_PREDICATES
     test = dict(enumerate(tests)).get(predicate, "") if isinstance(predicate, int) else predicate or ""
     if test not in tests:
         raise InputError(f"{name} has no predicate '{test}'")

@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-import networkx as nx
-
 from mapper.frontend.kernel import choose_function
+from mapper.support.digraph import Digraph
 from mapper.support.errors import InputError
 
 STRING = r'"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9a-fA-F]{2})*+"'
@@ -67,11 +66,10 @@ def _without_comments_and_locations(text: str) -> str:
 
 def _never_called(functions: dict[str, _Definition], wanted: str) -> list[_Definition]:
     """List the functions that are not needed for `wanted`, which is a function, a task or a pattern."""
-    symbols: dict[str, Iterable[str]] = {name: _symbols(each.text) for name, each in functions.items()}
-    mentions: nx.DiGraph[str] = nx.DiGraph(symbols)
+    mentions = Digraph.of({name: _symbols(each.text) for name, each in functions.items()})
     holders = [name for name in functions if mentions.has_edge(name, wanted.partition("::")[0])]
     roots = [wanted] if wanted in functions else holders or list(functions)
-    needed = {name for layer in nx.bfs_layers(mentions, roots) for name in layer}
+    needed = mentions.reachable(roots)
     return [each for name, each in functions.items() if name not in needed]
 
 

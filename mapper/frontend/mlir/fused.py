@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-import networkx as nx
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -15,6 +14,7 @@ from mapper.frontend.mlir.types import layout_of
 from mapper.ir.ops import Operand
 from mapper.ir.types import is_pointer
 from mapper.support.deadline import checkpoint
+from mapper.support.digraph import Digraph
 from mapper.support.errors import InputError
 
 INPUT, START = "%input", "%iter_arg_init"
@@ -41,12 +41,10 @@ def parts(block: Block, nests: Sequence[Nest]) -> list[list[Operation]]:
     """Give the ops of each of the kernels that this one was fused from. No value passes between them."""
     if len(nests) < 2:
         return [list(block.ops)]
-    uses: nx.Graph[Operation] = nx.Graph()
-    uses.add_nodes_from(block.ops)
-    uses.add_edges_from((op, x.owner) for op in block.ops for x in op.operands if isinstance(x.owner, Operation))
+    uses = [(op, x.owner) for op in block.ops for x in op.operands if isinstance(x.owner, Operation)]
     counted_by = {counter: n for n, nest in enumerate(nests) for level in nest for counter in level}
     homes: dict[Operation, int] = {}
-    for component in nx.connected_components(uses):
+    for component in Digraph(block.ops, uses).components():
         own = {counted_by[op] for op in component if op in counted_by}
         if len(own) > 1 or (not own and any("store" in op.name or "return" in op.name for op in component)):
             raise InputError("this kernel has several nests of counters, and it is lost which one repeats each op")

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import networkx as nx
-
 from mapper.ir.cfg import Function
 from mapper.ir.declared import Declared, Interface
 from mapper.ir.graph import Graph
 from mapper.ir.ops import TRUE, Arg, Const, Op, Operand, Ref
 from mapper.ir.rewrite import Builder, needed
 from mapper.ir.types import Type
+from mapper.support.digraph import Digraph
 
 Code = TypeVar("Code", Function, Graph)
 
@@ -73,7 +72,6 @@ class Parameters:
 
 def _dependents(ops: Iterable[Op], values: Iterable[Operand]) -> set[int]:
     """Give the ids of the ops that are computed from any of these values."""
-    uses: nx.DiGraph[Operand] = nx.DiGraph()
-    uses.add_edges_from((operand, op.ref) for op in ops for operand in op.operands)
-    layers = nx.bfs_layers(uses, [value for value in values if value in uses])
-    return {value.id for layer in layers for value in layer if isinstance(value, Ref)}
+    uses = Digraph[Operand](edges=((operand, op.ref) for op in ops for operand in op.operands))
+    reached = uses.reachable(value for value in values if value in uses)
+    return {value.id for value in reached if isinstance(value, Ref)}

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-import networkx as nx
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from mapper.frontend.mlir.flow import Flow, Values
@@ -20,6 +19,7 @@ from mapper.ir.ops import TRUE, Operand, const
 from mapper.ir.types import BYTE_POINTER, I1, POINTER, Type, is_pointer
 from mapper.support import limits
 from mapper.support.deadline import checkpoint
+from mapper.support.digraph import Digraph
 from mapper.support.errors import InputError
 
 Handler = Callable[["Reader", Operation], Sequence[Operand] | None]  # gives the op's results, if they are values
@@ -144,11 +144,9 @@ class Reader:
             with self.at(block.first_op or region.parent or self.module.root):
                 labels[block], parameters = self.emit.join([value.type for value in block.args])
             self.values.update(zip(block.args, parameters, strict=True))
-        flow: nx.DiGraph[Block] = nx.DiGraph()
-        flow.add_node(entry)
-        flow.add_edges_from((x, y) for x in region.blocks for op in x.ops for y in op.successors if y in labels)
-        cycles = {block for part in nx.strongly_connected_components(flow) if len(part) > 1 for block in part}
-        for block in reversed(list(nx.dfs_postorder_nodes(flow, entry))):
+        flow = Digraph([entry], ((x, y) for x in region.blocks for op in x.ops for y in op.successors if y in labels))
+        cycles = {block for part in flow.strong_components() if len(part) > 1 for block in part}
+        for block in reversed(flow.postorder([entry])):
             if block is not entry:
                 self.emit.enter(labels[block])
             outer = self.emit.loops

@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-import networkx as nx
-
 from mapper.frontend.llvm.arrays.loaded import Holder, Place, Places
 from mapper.ir.declared import StructRef
 from mapper.ir.ops import Op, Operand
 from mapper.ir.types import WORD_BYTES
+from mapper.support.digraph import Digraph
 
 _UNKNOWN = "?"  # stands for every pointer that has no place
 # The words by which people name a pointer into the middle of an array, or to its end.
@@ -55,10 +54,8 @@ class _Doubts:
             self._note(access)
 
     def guesses(self) -> dict[Operand, Guess]:
-        together: nx.Graph[str] = nx.Graph()
-        together.add_nodes_from(self.holders)
-        together.add_edges_from((*self._compared(), *self._alike()))
-        groups = {name: group for group in nx.connected_components(together) for name in group}
+        together = Digraph(self.holders, (*self._compared(), *self._alike()))
+        groups = {name: group for group in together.components() for name in group}
         doubtful = {name for name, holder in self.holders.items() if self._is_doubtful(holder, groups[name])}
         doubtful |= {x.holder.name for pointer, x in self.places.loaded.items() if self._is_stored(pointer)}
         guesses = {}

@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-import networkx as nx
-
 from mapper.frontend.llvm.debug import Debug
 from mapper.frontend.llvm.listing import LOCAL, RESULT, Blocks, flow_of, result_of, successors
 from mapper.frontend.llvm.outline.finding import Extent, SourceLoop
@@ -52,7 +50,7 @@ class Statement:
 def region_of(loop: SourceLoop, statement: Statement) -> Region:
     """Grow the region from the statement's start, and then drop the blocks that are also entered from outside."""
     blocks, entry = loop.function.blocks, next(iter(loop.function.blocks))
-    reachable = nx.descendants(flow_of(blocks), entry) | {entry}
+    reachable = flow_of(blocks).reachable([entry])
     blocks = {label: block for label, block in blocks.items() if label in reachable}
     for label in [label for label, block in blocks.items() if block[-1].startswith("ret ")]:
         _split(blocks, label, len(blocks[label]) - 1)
@@ -78,7 +76,7 @@ def region_of(loop: SourceLoop, statement: Statement) -> Region:
 
 def _start(blocks: Blocks, header: str, statement: Statement) -> str:
     """Split off the statement's first instructions."""
-    parents, label = nx.immediate_dominators(flow_of(blocks), next(iter(blocks))), header
+    parents, label = flow_of(blocks).immediate_dominators(next(iter(blocks))), header
     while parents.get(label, label) != label and statement.holds(blocks[parents[label]][-1]):
         label = parents[label]
         verdicts = [statement.holds(each) for each in blocks[label]]
