@@ -8,7 +8,7 @@ from typing import Any
 
 from mapper.frontend.read import Format
 from mapper.machine.load import ArchSource
-from mapper.optimiser.requirements import needed_by
+from mapper.optimiser.lowered import needed_by
 from mapper.result.assembly import assembled
 from mapper.result.checking import checked
 from mapper.result.notes import notes_on_search

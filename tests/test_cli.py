@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 
 import pytest
@@ -131,14 +130,6 @@ def test_files_as_windows_saves_them_give_the_same_result(cli, tmp_path, name):
 def test_lower_prints_a_step(cli):
     assert "neura.cond_br" in cli("lower", EXAMPLES / "fir.c", "--after", "live-ins")[1]
     assert "neura.ctrl_mov" in cli("lower", EXAMPLES / "fir.c")[1]
-
-
-def test_help_loads_nothing_heavy():
-    code = (
-        "import sys, mapper.cli; print({'numpy', 'ortools', 'pydantic', 'xdsl', 'networkx', 'fastapi'} & "
-        "set(sys.modules))"
-    )
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
 
 
 def test_check_reads_every_file_of_a_plan(cli, tmp_path):

@@ -12,7 +12,8 @@ from mapper.dfg.graph.finish import TargetContext
 from mapper.frontend.c.compiler import Clang
 from mapper.ir.rewrite import relaxing
 from mapper.ir.types import WORD_BYTES
-from mapper.optimiser.requirements import needed_by, requirements_of
+from mapper.optimiser.lowered import needed_by
+from mapper.optimiser.requirements import requirements_of
 from mapper.sim.interpret import run_reference
 from mapper.sim.requirements import failures, probes_for
 from mapper.support.errors import InputError

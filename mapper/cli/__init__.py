@@ -4,6 +4,7 @@ Each command is a function that turns its flags into a call of the library, and 
 needs only when it runs, so that `--help` is instant. Read `map.py` first; `flags.py` has the flags that commands share.
 """
 
+import atexit
 import gc
 import os
 import sys
@@ -14,13 +15,18 @@ from mapper.cli import batch, inspect, lower, map, report, run, serve
 from mapper.support.errors import InputError, MapperError
 from mapper.support.platforms import require_supported_platform
 
-app = typer.Typer(
-    help="Compile loop kernels to checked programs for CGRAs.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+
+def _without_commands() -> typer.Typer:
+    return typer.Typer(
+        help="Compile loop kernels to checked programs for CGRAs.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+app = _without_commands()
 app.command("map")(map.map_command)
 app.command("run")(run.run_command)
 app.command("export")(run.export_command)
@@ -35,11 +41,29 @@ app.command("schema")(inspect.schema_command)
 
 def main() -> None:
     """Run a command. Exit with 2 for bad input, and with 1 if there is no mapping or anything else fails."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # mapper does no linear algebra, so more threads would only spin
-    gc.set_threshold(50_000)  # imports and models make many objects, and hardly any garbage
+    _spare_the_process_work()
     try:
         require_supported_platform()
-        app(prog_name="mapper")
+        _app_for(sys.argv[1:])(prog_name="mapper")
     except MapperError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _spare_the_process_work() -> None:
+    """Turn off what Python and the libraries would do in vain for a command."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # mapper does no linear algebra, so more threads would only spin
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # to find them, it would read every package's metadata
+    gc.set_threshold(300_000)  # imports and models make many objects, and hardly any garbage
+    atexit.register(gc.freeze)  # or else Python searches all objects for garbage, several times, as it ends
+
+
+def _app_for(words: list[str]) -> typer.Typer:
+    """Give an app with only the command that the words name, since Typer builds the flags of all before it runs one."""
+    named = [command for command in app.registered_commands if [command.name] == words[:1]]
+    if not named:
+        return app
+    narrowed = _without_commands()
+    narrowed.registered_commands = named
+    narrowed.callback()(lambda: None)  # without a callback, a lone command would lose its name
+    return narrowed

@@ -111,6 +111,8 @@ def pins(texts: list[str] | None) -> dict[str, Any]:
 
 def bound_arguments(texts: list[str] | None) -> dict[int, Any]:
     """Parse each `--arg N=VALUE` into the option `args`."""
+    if not texts:
+        return {}
     from mapper.sim.inputs import parse_values
 
     return {index: value for index, text in numbered("--arg", texts).items() for value in parse_values(text)}

@@ -15,7 +15,7 @@ from mapper.ir.opcodes import callee
 from mapper.ir.ops import Arg, Const, Op
 from mapper.ir.rewrite import Code
 from mapper.ir.types import I1, Type, is_float, is_pointer, to_float
-from mapper.machine.array import Memory
+from mapper.machine.array import Array, Memory
 from mapper.machine.template import STOCK_TILE, TileTemplate
 
 
@@ -96,3 +96,11 @@ class Target:
             return f"#0x{immediate.value:08X}"
         short = f"{number:.6f}"
         return f"#{short}" if float(short) == number else f"#{number:.16e}"
+
+
+@dataclass(frozen=True)
+class TargetContext:
+    """The target and the array that a graph is being made for."""
+
+    target: Target
+    array: Array

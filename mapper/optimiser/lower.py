@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from mapper.dfg.graph.finish import TargetContext, expanded, legal, ordered
 from mapper.dfg.graph.fold import fold_constants
-from mapper.dfg.graph.ordering import missing_orders
 from mapper.dfg.prepare import prepared_function, prepared_graph
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Candidate, Graph
@@ -61,18 +60,6 @@ def lowered(code: Function | Graph, context: TargetContext, request: Request | N
     return replace(found, is_complete=False, notes=(*found.notes, UNFINISHED))
 
 
-def as_given(graph: Graph, context: TargetContext) -> tuple[Candidate, list[str]]:
-    """Give the graph with no op changed, and a warning if memory order is missing from it."""
-    warnings = []
-    if not graph.bare:
-        _refuse_foreign_ops(graph, context)
-        if missing := missing_orders(graph):
-            pairs = [f"{graph.by_id[order.after]} may overtake {graph.by_id[order.before]}" for order in missing]
-            more = f"; and {len(pairs) - 3} more" if len(pairs) > 3 else ""
-            warnings.append(f"Warning: the graph is kept without memory ordering, so {'; '.join(pairs[:3])}{more}.")
-    return Candidate(graph), warnings
-
-
 def _may_fit(found: Lowered, context: TargetContext, request: Request) -> bool:
     """Say whether each configuration has a graph that is worth a search."""
     most_ii = request.ii or context.array.max_ii
@@ -84,18 +71,3 @@ def _may_fit(found: Lowered, context: TargetContext, request: Request) -> bool:
 
 def _finished(graph: Graph, context: TargetContext) -> Graph:
     return ordered(legal(expanded(graph, context), context), context)
-
-
-def _refuse_foreign_ops(graph: Graph, context: TargetContext) -> None:
-    target = context.target
-    target.prepare(graph)
-    for op in graph.ops:
-        if len(op.operands) - len(op.refs) > 1 and op.opcode != "counter":
-            raise InputError(f"this {op.opcode} has two immediates; leave out --keep-graph", line=op.line)
-    if target.word:
-        rewritten = target.finish(target.expand(target.prepare(graph)))
-        for op, new in zip(graph.ops, (*rewritten.ops, None), strict=False):
-            if new is None or (op.opcode, len(op.operands)) != (new.opcode, len(new.operands)):
-                raise InputError(
-                    f"{target.name} cannot run this {op.opcode} as it is; leave out --keep-graph", line=op.line
-                )

@@ -1,8 +1,9 @@
 """What lowering gives to the search."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from mapper.ir.graph import Candidate
+from mapper.ir.graph import Candidate, Graph
 from mapper.ir.nest import Nest
 from mapper.ir.requirements import Requirement
 from mapper.optimiser.outline import UNCUT, Outline
@@ -22,3 +23,9 @@ class Lowered:
     is_last_cut: bool = False  # whether every other cut that the optimiser can make has been refuted
     result_word: int | None = None
     requirements: tuple[Requirement, ...] = ()  # the facts about the arguments that these graphs rest on
+
+
+def needed_by(graphs: Iterable[Graph], requirements: Iterable[Requirement]) -> tuple[Requirement, ...]:
+    """Give those of a kernel's requirements that these graphs of it rest on."""
+    trusted = {line for graph in graphs for line in graph.signature.trusted_lines}
+    return tuple(each for each in requirements if each.kind != "in_bounds" or each.line in trusted)

@@ -1,6 +1,6 @@
 """The facts about its arguments that a kernel's graphs rest on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from mapper.analysis.arrays import ANYWHERE
 from mapper.analysis.context import analyses_of
@@ -27,12 +27,6 @@ def requirements_of(code: Function | Graph, context: TargetContext) -> tuple[Req
     lines = {op.line for op in code.ops if op.opcode == "assert" and op.operands[0] != TRUE}
     found += [Requirement("assertion", line=line) for line in sorted(lines)]
     return tuple(each for each in found if each.kind not in code.signature.relaxed)
-
-
-def needed_by(graphs: Iterable[Graph], requirements: Iterable[Requirement]) -> tuple[Requirement, ...]:
-    """Give those of a kernel's requirements that these graphs of it rest on."""
-    trusted = {line for graph in graphs for line in graph.signature.trusted_lines}
-    return tuple(each for each in requirements if each.kind != "in_bounds" or each.line in trusted)
 
 
 def _of_overlap(code: Function | Graph) -> Iterator[Requirement]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mapper.codegen.emit import emit
-from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.cfg import Function
 from mapper.ir.symbols import further_symbols
+from mapper.machine.target import TargetContext
 from mapper.optimiser.lowered import Lowered
 from mapper.result.result import Plan, Result
 from mapper.result.verdicts import explain, status_of

@@ -1,7 +1,8 @@
 """What mapping a kernel gives: all that is needed to explain it, emit it, check it and run it."""
 
+import json
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from mapper.ir.cfg import Function
@@ -82,13 +83,19 @@ class Result:
     @cached_property
     def array(self) -> Array:
         """The array that the architecture describes, with the tiles of the target."""
-        array = build_array(self.arch_name, load_architecture(self.architecture)[1])
+        array = _built(self.arch_name, json.dumps(self.architecture, default=str))
         return replace(array, template=TARGETS[self.options.target].tile)
 
     @property
     def mapped_kernel(self) -> MappedKernel:
         """What the target's backend is told of this result."""
         return MappedKernel(self.array, tuple(part.graph for part in self.configurations))
+
+
+@lru_cache(maxsize=4)
+def _built(name: str, architecture: str) -> Array:
+    """Build an array from the JSON of its architecture, once for a result and all the copies that are made of it."""
+    return build_array(name, load_architecture(json.loads(architecture))[1])
 
 
 @dataclass(frozen=True)

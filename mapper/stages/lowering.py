@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from mapper.dfg.graph.arguments import bind_arguments
-from mapper.dfg.graph.finish import TargetContext
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.rewrite import relaxing
@@ -12,14 +10,12 @@ from mapper.ir.types import F32, is_pointer
 from mapper.legalise.polynomials import ERRORS, POLYNOMIALS, with_polynomials
 from mapper.legalise.units import in_single_precision
 from mapper.machine.array import Array
-from mapper.machine.target import Target
-from mapper.optimiser.lower import as_given, lowered
+from mapper.machine.target import Target, TargetContext
+from mapper.optimiser.as_given import as_given
 from mapper.optimiser.lowered import Lowered
 from mapper.optimiser.outline import Outline
 from mapper.optimiser.request import Request
-from mapper.optimiser.requirements import requirements_of
 from mapper.result.options import Options
-from mapper.sim.inputs import scalar_word
 from mapper.support.clock import Clock
 from mapper.support.errors import InputError
 from mapper.targets import TARGETS
@@ -43,8 +39,11 @@ def lower(
     optimises = isinstance(code, Function) and options.opt_level > 0
     notes = tuple(_notes(options, code, optimises))
     if isinstance(code, Graph) and (code.bare or options.keep_graph):
-        candidate, warnings = as_given(code, context)
+        candidate, warnings = as_given(code, context.target)
         return Lowered(((candidate,),), (*warnings, *notes))
+    from mapper.optimiser.lower import lowered  # a graph that is kept need not wait for these
+    from mapper.optimiser.requirements import requirements_of
+
     notes += tuple(_notes_on_polynomials(code, context, options))
     request = replace(request_of(options, is_exhaustive), unmappable=frozenset(unmappable)) if optimises else None
     found = lowered(code, context, request, clock.deadline)
@@ -101,6 +100,11 @@ def _with_arguments(code: Function | Graph, options: Options) -> Function | Grap
                 raise InputError(
                     f"there is no argument {index} to {verb}: '{code.signature.name}' has {len(parameters)}"
                 )
+    if not options.args:
+        return code
+    from mapper.dfg.graph.arguments import bind_arguments
+    from mapper.sim.inputs import scalar_word
+
     return bind_arguments(code, {n: scalar_word(value, parameters[n], n) for n, value in options.args.items()})
 
 

@@ -1,13 +1,12 @@
 """Replace several files of a folder atomically."""
 
+import fcntl
 import os
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-
-from filelock import lock_descriptor
 
 from mapper.support.errors import InputError
 
@@ -87,7 +86,8 @@ def _locked(folder: Path) -> Iterator[bool]:
         try:
             descriptor = os.open(folder, os.O_RDONLY)
             stack.callback(os.close, descriptor)  # closing it releases the lock
-            is_locked = lock_descriptor(descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            is_locked = True
         except OSError:
             is_locked = False
         yield is_locked

@@ -20,7 +20,7 @@ _MOST_YAML_NODES = 5_000_000
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)  # only `_File` is ever built
 
 
 class _Operand(_Part):

@@ -1,6 +1,6 @@
 """The last steps for any graph, after which it is ready to be mapped."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from mapper.analysis.distances import Distances
 from mapper.dfg.graph.conditions import grants_on_differences
@@ -12,16 +12,7 @@ from mapper.ir.graph import Graph
 from mapper.legalise.calls import refuse_calls
 from mapper.legalise.marks import without_marks
 from mapper.legalise.units import without_missing_units
-from mapper.machine.array import Array
-from mapper.machine.target import Target
-
-
-@dataclass(frozen=True)
-class TargetContext:
-    """The target and the array that a graph is being made for."""
-
-    target: Target
-    array: Array
+from mapper.machine.target import TargetContext as TargetContext
 
 
 def expanded(graph: Graph, context: TargetContext) -> Graph:

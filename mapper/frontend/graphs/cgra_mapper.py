@@ -25,7 +25,7 @@ Number = Annotated[int, Field(ge=0, lt=10**9)]
 
 
 class _Entry(BaseModel):
-    model_config = ConfigDict(extra="allow", strict=True)
+    model_config = ConfigDict(extra="allow", strict=True, defer_build=True)
 
     id: Number
     org_opt: str

@@ -15,6 +15,8 @@ NAME = r'(?:"[^"\n]*"|[-\w.$]+)'
 LOCAL, GLOBAL = re.compile(rf"%{NAME}"), re.compile(rf"@({NAME})")
 RESULT = re.compile(rf"(%{NAME}) = ")
 
+NUMBERED = "%mapper.number."  # LLVM wants numbered values in order, so those of an outlined loop get names
+
 Blocks = dict[str, list[str]]  # by `%label`, a line for each instruction
 
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from mapper.frontend.llvm.binding import inline_and_promote
 from mapper.frontend.llvm.debug import Debug
-from mapper.frontend.llvm.listing import Definition, Listing, result_of
-from mapper.frontend.llvm.outline.function import NUMBERED
+from mapper.frontend.llvm.listing import NUMBERED, Definition, Listing, result_of
 from mapper.ir.quotes import Spot
 from mapper.support import limits
 from mapper.support.deadline import checkpoint

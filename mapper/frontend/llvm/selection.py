@@ -15,7 +15,6 @@ from mapper.frontend.llvm.arrays.blocks import with_accesses_tagged
 from mapper.frontend.llvm.arrays.restrict import with_assignments_shown
 from mapper.frontend.llvm.listing import GLOBAL, NAME, Definition, Listing
 from mapper.frontend.llvm.outline.finding import SourceLoop, loop_at
-from mapper.frontend.llvm.outline.function import outlined
 from mapper.frontend.llvm.routine import Lines, Routine, read_routine
 from mapper.frontend.llvm.structs import by_pointer
 from mapper.ir.quotes import Spot
@@ -69,6 +68,8 @@ def select(text: str, request: Request) -> Selection:
         binding.keep_only(module, function.name)
         own = Listing(str(module))
         if loop:
+            from mapper.frontend.llvm.outline.function import outlined  # few kernels are one loop of a function
+
             types = binding.value_types(module, function.name)
             rewritten, note = outlined(own, replace(loop, function=own.functions[symbol]), types, bool(files))
             module = modules.enter_context(binding.parsed(rewritten))

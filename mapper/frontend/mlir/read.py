@@ -1,21 +1,23 @@
-"""Read a kernel from MLIR text: a function, one of its tasks, or the graph of its `neura.kernel`."""
+"""Read a kernel from MLIR text: a function, one of its tasks, or the graph of its `neura.kernel`.
+
+A function that is one dataflow graph needs no handler for loops, memrefs or tasks, so those are imported on use.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from mapper.frontend.kernel import Kernel, choose_function
-from mapper.frontend.mlir import counters, fused, loop_control, memrefs, scalars, structured, tasks
+from mapper.frontend.mlir import counters, fused, loop_control, scalars
 from mapper.frontend.mlir.flow import Values
 from mapper.frontend.mlir.graph import Dataflow, GraphReader
-from mapper.frontend.mlir.graph_loop import as_loop
 from mapper.frontend.mlir.neura_syntax import DataType
 from mapper.frontend.mlir.neura_types import is_unsigned
 from mapper.frontend.mlir.operations import arguments, segments, text_of
-from mapper.frontend.mlir.reader import Reader
+from mapper.frontend.mlir.reader import Handler, Reader
 from mapper.frontend.mlir.refusals import refuse_modes
 from mapper.frontend.mlir.shapes import store
 from mapper.frontend.mlir.text import Module, parse_mlir
@@ -27,7 +29,6 @@ from mapper.ir.ops import Arg, Operand, Signature
 from mapper.ir.types import BYTE_POINTER, F32, VOID, WORD_BYTES
 from mapper.support.errors import InputError
 
-_HANDLERS = scalars.HANDLERS | memrefs.HANDLERS | structured.HANDLERS | tasks.HANDLERS
 _IMMEDIATE = frozenset({"arith.constant", "neura.constant", "memref.get_global", "memref.cast", "taskflow.channel"})
 
 
@@ -61,6 +62,13 @@ def read_mlir(
     return Kernel(code, (*notes, *attributes.notes()), attributes.latencies, interface=entry.interface())
 
 
+@cache
+def _handlers() -> dict[str, Handler]:
+    from mapper.frontend.mlir import memrefs, structured, tasks
+
+    return scalars.HANDLERS | memrefs.HANDLERS | structured.HANDLERS | tasks.HANDLERS
+
+
 def _chosen(module: Module) -> tuple[FuncOp, Operation | None]:
     """Give the function to read, and its task if one is asked for, as `Task_0` or as `function::Task_0`."""
     functions, wanted = module.functions, module.wanted
@@ -82,8 +90,10 @@ def _chosen(module: Module) -> tuple[FuncOp, Operation | None]:
 def _kept_kernel(module: Module, root: Operation) -> Operation | None:
     kernels = []
     for op in (op for op in root.walk() if op.name == "neura.kernel"):
+        from mapper.frontend.mlir.tasks import is_dataflow
+
         with module.at(op):
-            if tasks.is_dataflow(op):
+            if is_dataflow(op):
                 kernels.append(op)
     if len(kernels) > 1:
         names = ", ".join(text_of(op, "task_name") for op in root.walk() if op.name == "taskflow.task")
@@ -115,7 +125,7 @@ class _Entry:
         outputs = [x.type for x in part.results if not layout_of(x.type)] if part else function.function_type.outputs
         self.outputs = [each for each in outputs if types.of(each)]
         self.result = types.of(self.outputs[0]) if len(self.outputs) == 1 else VOID
-        self.reader = reader = Reader(module, types, self.result, memory_base, _HANDLERS)
+        self.reader = reader = Reader(module, types, self.result, memory_base, _handlers)
         reader.emit.line = module.lines.get(part or function, 0)
         reader.calls.append(function.sym_name.data)
         reader.statics.restore(function)
@@ -151,10 +161,14 @@ class _Entry:
             first_id = part.emit.next_id
         if keep_graph or not (nests or len(self.outputs) > 1):
             return self._graph(graphs)
+        from mapper.frontend.mlir.graph_loop import as_loop
+
         self._leave([value for graph in graphs for value in as_loop(reader.emit, graph, {})])
         return reader.emit.finish(self._signature())
 
     def task(self, task: Operation) -> Function:
+        from mapper.frontend.mlir import tasks
+
         reader = self.reader
         for value in task.operands[: len(tasks.body_of(task)[1].args)]:
             tasks.compute_early(reader, value, self._argument)
@@ -163,6 +177,8 @@ class _Entry:
         return reader.emit.finish(self._signature())
 
     def kept_graph(self, kernel: Operation) -> Graph:
+        from mapper.frontend.mlir import tasks
+
         reader = self.reader
         outside = partial(tasks.compute_early, reader, leaf=self._argument, computed=_IMMEDIATE)
         self._refuse_layouts(kernel.operands)

@@ -23,6 +23,7 @@ from mapper.support.digraph import Digraph
 from mapper.support.errors import InputError
 
 Handler = Callable[["Reader", Operation], Sequence[Operand] | None]  # gives the op's results, if they are values
+Handlers = Callable[[], Mapping[str, Handler]]  # gives them by the name of an op, or of a whole dialect
 Leave = Callable[[Operation, Values], None]
 
 _BRANCHES = ("neura.br", "neura.cond_br", "cf.br", "cf.cond_br", "cf.switch", "llvm.br", "llvm.cond_br")
@@ -49,7 +50,7 @@ def _kind(type: Type) -> Type:
 class Reader:
     """Holds all that the handlers share: the builder of blocks, each value so far, and the kernel's memory."""
 
-    def __init__(self, module: Module, types: Types, result: Type, base: int, handlers: Mapping[str, Handler]) -> None:
+    def __init__(self, module: Module, types: Types, result: Type, base: int, handlers: Handlers) -> None:
         self.module, self.types, self.handlers = module, types, handlers
         self.parameters = Parameters()
         self.statics = Statics(module, types, self.parameters, base)
@@ -92,11 +93,11 @@ class Reader:
         self._steps += 1
         limits.enforce("the number of ops, with each call inlined,", self._steps, limits.INSTRUCTIONS, self.emit.line)
         with self.at(op):
-            handler = self.handlers.get(op.name) or self.handlers.get(op.name.partition(".")[0])
+            handler = self.handlers().get(op.name) or self.handlers().get(op.name.partition(".")[0])
             if ends_region(op) or op.name in _BRANCHES:
                 raise InputError(f"{op.name} must be the last op of its block")
             if handler is None:
-                raise InputError(unknown_op(op.name, self.handlers))
+                raise InputError(unknown_op(op.name, self.handlers()))
             if not op.name.startswith("neura."):
                 self.note_unread(op)
             if (results := handler(self, op)) is None:

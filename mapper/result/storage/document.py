@@ -5,8 +5,6 @@ import json
 from pydantic import ValidationError
 
 from mapper.result.result import Result
-from mapper.result.storage.consistency import inconsistencies
-from mapper.result.storage.decode import decode
 from mapper.result.storage.encode import encode
 from mapper.result.storage.schema import Document
 from mapper.result.storage.versions import migrated
@@ -21,6 +19,9 @@ def to_json(result: Result) -> str:
 
 def from_json(text: str) -> Result:
     """Read a result of any format version, and refuse one that is damaged."""
+    from mapper.result.storage.consistency import inconsistencies  # most commands only write a result
+    from mapper.result.storage.decode import decode
+
     try:
         result = decode(Document.model_validate(migrated(_parse(text))))
     except ValidationError as error:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -37,7 +36,7 @@ class ZeonicaExporter(Exporter):
         }
         for name, program in run.programs.items():
             texts[name] = instructions_yaml(_bound(program, run.symbols))
-        texts[MAIN] = files("mapper.targets.zeonica").joinpath(MAIN).read_text(encoding="utf-8")
+        texts[MAIN] = Path(__file__).with_name(MAIN).read_text(encoding="utf-8")
         return texts
 
     def earlier_files(self, folder: Path) -> list[str]:

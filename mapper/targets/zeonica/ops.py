@@ -1,4 +1,7 @@
-"""What the compiler asks of Zeonica: its facts, and the rewrites that keep a graph within them."""
+"""What the compiler asks of Zeonica: its facts, and the rewrites that keep a graph within them.
+
+Every command imports this file, whatever its target, so the rewrites import what they need when they run.
+"""
 
 from dataclasses import replace
 
@@ -7,14 +10,9 @@ from mapper.ir.opcodes import PHIS, RETURNS, TERMINATORS
 from mapper.ir.ops import Op, Operand
 from mapper.ir.rewrite import Builder, Code
 from mapper.ir.types import I1, I32
-from mapper.legalise.calls import refuse_calls
-from mapper.legalise.double_words import in_halves
-from mapper.legalise.narrow import narrow
-from mapper.legalise.unsupported import refuse_unsupported
 from mapper.machine.array import IDEAL_MEMORY
 from mapper.machine.target import Target
 from mapper.machine.template import STOCK_TILE
-from mapper.targets.zeonica.expansions import expand
 from mapper.targets.zeonica.firing import FIRING, OPCODES
 
 
@@ -28,9 +26,20 @@ def _folds(op: Op, position: int) -> bool:
 
 def _prepare(code: Code) -> Code:
     """Refuse what Zeonica cannot compute, and bring every value to words of 32 bits."""
+    from mapper.legalise.calls import refuse_calls
+    from mapper.legalise.double_words import in_halves
+    from mapper.legalise.narrow import narrow
+    from mapper.legalise.unsupported import refuse_unsupported
+
     refuse_calls(code.by_id.values(), "Zeonica has only its own ops; for --target neura, ")
     refuse_unsupported(code.by_id.values())
     return narrow(in_halves(code))
+
+
+def _expand(graph: Graph) -> Graph:
+    from mapper.targets.zeonica.expansions import expand
+
+    return expand(graph)
 
 
 def _finish(graph: Graph) -> Graph:
@@ -62,6 +71,6 @@ ZEONICA = Target(
     phis_are_exclusive=True,
     free=frozenset({"zext", "cast_bitcast"}),
     prepare=_prepare,
-    expand=expand,
+    expand=_expand,
     finish=_finish,
 )

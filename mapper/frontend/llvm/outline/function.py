@@ -4,14 +4,24 @@ import re
 from collections.abc import Iterator
 
 from mapper.frontend.llvm.debug import tag_of
-from mapper.frontend.llvm.listing import GLOBAL, LOCAL, NAME, Blocks, Listing, flow_of, printed, result_of, successors
+from mapper.frontend.llvm.listing import (
+    GLOBAL,
+    LOCAL,
+    NAME,
+    NUMBERED,
+    Blocks,
+    Listing,
+    flow_of,
+    printed,
+    result_of,
+    successors,
+)
 from mapper.frontend.llvm.outline.crossing import Crossings, Live
 from mapper.frontend.llvm.outline.finding import SourceLoop
 from mapper.frontend.llvm.outline.region import Statement, phis, region_of
 from mapper.frontend.llvm.types import scalar_type
 from mapper.support.errors import InputError
 
-NUMBERED = "%mapper.number."  # LLVM wants numbered values in order, so they get names
 _ENTRY, _END, _EXIT = "%mapper.entry", "%mapper.end", "%mapper.exit"
 
 
