@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from mapper.cpsat.complete.variables import Additions, Choices
 from mapper.cpsat.decomposition import Decomposition
-from mapper.cpsat.placing import Domain, PlacementModel
+from mapper.cpsat.domains import Domain
+from mapper.cpsat.placing import PlacementModel
 from mapper.cpsat.routing import RoutingModel
 from mapper.cpsat.tuning import SOLVER
 from mapper.ir.answer import Mapped, Unknown
@@ -35,7 +36,7 @@ class CustomisedDecomposition(Decomposition):
 
     def find(self) -> Mapped | Unknown:
         """Find a mapping that meets the constraints, and then improve its objective."""
-        solution = self.solve()
+        solution = self.solve([self.wide_scope])
         if solution is None:
             return Unknown()
         objective, mapping = self._objective(solution), self._allocated(solution)
@@ -60,7 +61,7 @@ class CustomisedDecomposition(Decomposition):
             while self.clock.work < limit and failures < len(problem.ops):
                 free = problem.around([self.random.choice(problem.ops)], SOLVER.repair_size + failures // 8)
                 loose = sorted({number for op in free for number in problem.edges_at[op]})
-                other = self._solved(solution, free, loose, loose, 1 + failures % 2)
+                other = self._solved(solution, free, loose, loose, 1 + failures % 2, SOLVER.detour)
                 failures += 1
                 value = self._objective(other) if other and not other.unrouted else None
                 if other and value is not None and sense * value <= sense * objective:
@@ -98,9 +99,9 @@ class CustomisedDecomposition(Decomposition):
         return placing
 
     def _routing(
-        self, placing: PlacementModel, paths: dict[int, Path], loose: list[int], required: list[int]
+        self, placing: PlacementModel, paths: dict[int, Path], loose: list[int], required: list[int], detour: int
     ) -> RoutingModel:
-        routing = super()._routing(placing, paths, loose, required)
+        routing = super()._routing(placing, paths, loose, required, detour)
         kept = self._hops(paths)
         sent = {
             literal: -1

@@ -6,41 +6,14 @@ Each free op has a literal for each tile and for each time that it may take, exa
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
 
+from mapper.cpsat.domains import Domain
 from mapper.machine.problem import Edge, Problem
 from mapper.machine.resources import FAR
 from mapper.machine.solution import Placement
 from mapper.support.deadline import checkpoint
 from mapper.support.sat import FALSE, TRUE, Assignment, Model
-
-
-@dataclass(frozen=True)
-class Domain:
-    """The tiles and the times among which the model may choose for one op."""
-
-    tiles: Sequence[int]
-    times: range
-
-
-def allowed_times(problem: Problem, op: int, wanted: range) -> range:
-    """Give the wanted times of an op, as far as the pinned times allow them."""
-    if op in problem.pinned_times:
-        return range(problem.pinned_times[op], problem.pinned_times[op] + 1)
-    return range(max(wanted.start, 0), max(wanted.stop, 1)) if problem.pinned_times else wanted
-
-
-def domains_near(problem: Problem, placement: Placement, ops: list[int], hops: int, steps: int) -> dict[int, Domain]:
-    """Give every op a domain. Those in `ops` may go so many hops and steps from their places; the rest stay put."""
-    free, domains = set(ops), {}
-    for op, (tile, time) in enumerate(zip(placement.tile, placement.time, strict=True)):
-        if op in free:
-            near = [host for host in problem.hosts[op] if problem.resources.distance[tile][host] <= hops]
-            domains[op] = Domain(near, allowed_times(problem, op, range(time - steps, time + steps + 1)))
-        else:
-            domains[op] = Domain([tile], range(time, time + 1))
-    return domains
 
 
 class PlacementModel:
@@ -49,21 +22,27 @@ class PlacementModel:
     ) -> None:
         self.model, self.problem, self.ii, self.domains = model, problem, ii, domains
         self.on = {op: self._one_of(d.tiles, hint.tile[op] if hint else None) for op, d in domains.items()}
+        # The solver first tries literals false, in the order of their making. So these make every op run early.
+        self._since = {op: {time: model.literal() for time in d.times[1:]} for op, d in domains.items()}
         self.at = {op: self._one_of(d.times, hint.time[op] if hint else None) for op, d in domains.items()}
-        self._since = {op: self._order_encode(op) for op in domains}
+        for op in domains:
+            self._order_encode(op)
         self.unit_users: dict[tuple[int, int], list[int]] = defaultdict(list)  # The keys are a tile and a slot.
         # These are the ops that hold a tile in a slot. The third key says whether that is their first cycle.
         self.holders: dict[tuple[int, int, bool], list[int]] = defaultdict(list)
         self.free = {op for op, domain in domains.items() if len(domain.tiles) * len(domain.times) > 1}
 
-    def constrain(self, edges: Sequence[Edge], may_shift: bool = False) -> None:
-        """Add all the rules. If the schedule `may_shift` in time, it is not known which slot is the last."""
+    def constrain(self, edges: Sequence[Edge], may_shift: bool = False, hops: int | None = None) -> None:
+        """Add all the rules. If the schedule `may_shift` in time, it is not known which slot is the last.
+
+        With `hops`, values stay near their readers.
+        """
         self.one_op_per_slot(may_shift)
         self.banks_suffice()
         self.conflicting_pairs_keep_apart()
         for edge in edges:
             checkpoint()
-            self.arrives_in_time(edge)
+            self.arrives_in_time(edge, self.stays_near(edge, hops))
 
     def one_op_per_slot(self, may_shift: bool) -> None:
         """A tile's function unit serves one op in each slot. This fills in `unit_users` and `holders` for routing."""
@@ -113,41 +92,59 @@ class PlacementModel:
         """Accesses that are known to need one bank are not under way together."""
         for first, second in (pair for pair in self.problem.conflicting_pairs if set(pair) <= self.at.keys()):
             checkpoint()
-            for (time, at), (other, also) in product(self.at[first].items(), self.at[second].items()):
-                if self.problem.collide(first, second, time - other, self.ii):
-                    self.model.clause(~at, ~also)
+            own, others = self.domains[first].times, self.domains[second].times
+            for gap in range(own[0] - others[-1], own[-1] - others[0] + 1):
+                if self.problem.collide(first, second, gap, self.ii):
+                    for time, at in self.at[first].items():
+                        self.model.clause(~at, ~self.at[second].get(time - gap, FALSE))
 
-    def arrives_in_time(self, edge: Edge) -> None:
+    def stays_near(self, edge: Edge, hops: int | None) -> list[tuple[int, int]]:
+        """A value goes no further than so many hops. This is no rule of the machine, but it leaves links for others.
+
+        Give the pairs of tiles that are left to the edge's source and target.
+        """
+        sources, targets = self.on[edge.source], self.on[edge.target]
+        if hops is None or edge.is_token:
+            return list(product(sources, targets))
+        distance = self.problem.resources.distance
+        hops = max(hops, min(distance[a][b] for a in sources for b in targets))
+        pairs = [(a, b) for a in sources for b in targets if distance[a][b] <= hops]
+        if len(pairs) < len(sources) * len(targets):
+            self._joins_one_of(edge, pairs, unless=FALSE)
+        return pairs
+
+    def arrives_in_time(self, edge: Edge, pairs: list[tuple[int, int]]) -> None:
         """If the way between an edge's tiles takes some cycles, the times of its ops are that much further apart."""
         lag = self.problem.lag(edge, self.ii)
-        self._apart(edge.source, edge.target, lag, TRUE)
-        sources, targets = self.on[edge.source], self.on[edge.target]
-        transit = self.problem.transits_between(edge, list(sources), list(targets))
+        self.apart(edge.source, edge.target, lag)
+        table = self.problem.transit(edge)
+        transit = {pair: table.item(pair) for pair in pairs}
         # These are the most and the fewest cycles that the domains leave for transit.
         widest = self.domains[edge.target].times[-1] - self.domains[edge.source].times[0] - lag
         narrowest = self.domains[edge.target].times[0] - self.domains[edge.source].times[-1] - lag
         for cycles in sorted(set(transit.values())):
             if cycles <= max(narrowest, 0):
                 continue
-            hopeless = cycles > min(widest, FAR // 2)
-            that_far = FALSE if hopeless else self.model.literal()
-            for a, on in sources.items():
-                self.model.clause(~on, that_far, *(targets[b] for b in targets if transit[a, b] < cycles))
-            for b, on in targets.items():
-                self.model.clause(~on, that_far, *(sources[a] for a in sources if transit[a, b] < cycles))
-            if hopeless:
+            quicker = [pair for pair in pairs if transit[pair] < cycles]
+            if cycles > min(widest, FAR // 2):
+                self._joins_one_of(edge, quicker, unless=FALSE)
                 break
-            self._apart(edge.source, edge.target, lag + cycles, that_far)
+            that_far = self.model.literal() if quicker else TRUE
+            self._joins_one_of(edge, quicker, unless=that_far)
+            self.apart(edge.source, edge.target, lag + cycles, that_far)
 
-    def stays_near(self, edge: Edge, hops: int) -> None:
-        """A value goes no further than so many hops. This is no rule of the machine, but it leaves links for others."""
-        checkpoint()
-        if edge.is_token:
-            return
-        distance, targets = self.problem.resources.distance, self.on[edge.target]
-        for a, on in self.on[edge.source].items():
-            reach = max(hops, min(distance[a][b] for b in targets))
-            self.model.clause(~on, *(near for b, near in targets.items() if distance[a][b] <= reach))
+    def _joins_one_of(self, edge: Edge, pairs: list[tuple[int, int]], unless: int) -> None:
+        """The edge's source and target are on one of these pairs of tiles, unless the literal is true."""
+        sources, targets = self.on[edge.source], self.on[edge.target]
+        from_source: dict[int, list[int]] = {a: [] for a in sources}
+        from_target: dict[int, list[int]] = {b: [] for b in targets}
+        for a, b in pairs:
+            from_source[a].append(targets[b])
+            from_target[b].append(sources[a])
+        for own, other, partners in ((sources, targets, from_source), (targets, sources, from_target)):
+            for tile, on in own.items():
+                if len(partners[tile]) < len(other):
+                    self.model.clause(~on, unless, *partners[tile])
 
     def read(self, answer: Assignment) -> Placement:
         def chosen(literals: dict[int, int]) -> int:
@@ -155,12 +152,12 @@ class PlacementModel:
 
         return Placement([chosen(on) for on in self.on.values()], [chosen(at) for at in self.at.values()])
 
-    def _apart(self, first: int, second: int, cycles: int, condition: int) -> None:
+    def apart(self, first: int, second: int, cycles: int, condition: int = TRUE) -> None:
         """If the condition holds, the second op runs at least so many cycles after the first."""
         for time in self.domains[first].times:
-            self.model.clause(~condition, ~self._no_earlier(first, time), self._no_earlier(second, time + cycles))
+            self.model.clause(~condition, ~self.no_earlier(first, time), self.no_earlier(second, time + cycles))
 
-    def _no_earlier(self, op: int, time: int) -> int:
+    def no_earlier(self, op: int, time: int) -> int:
         return self._since[op].get(time, TRUE if time <= self.domains[op].times[0] else FALSE)
 
     def _one_of(self, values: Sequence[int], hint: int | None) -> dict[int, int]:
@@ -170,19 +167,15 @@ class PlacementModel:
         self.model.exactly_one(literals.values())
         return literals
 
-    def _order_encode(self, op: int) -> dict[int, int]:
-        """Give a literal for each time but the first, which says that the op runs no earlier than that."""
-        times = self.domains[op].times
-        if len(times) < 2:
-            return {}
-        since = {time: self.model.literal() for time in times[1:]}
-        for time in times:
-            now, later = since.get(time, TRUE), since.get(time + 1, FALSE)
+    def _order_encode(self, op: int) -> None:
+        """Tie the literals of an op's times to those which say that it runs no earlier than some time."""
+        if len(self.at[op]) < 2:
+            return
+        for time, at in self.at[op].items():
+            now, later = self.no_earlier(op, time), self.no_earlier(op, time + 1)
             self.model.clause(~later, now)
-            self.model.clause(~self.at[op][time], now)
-            self.model.clause(~self.at[op][time], ~later)
-            self.model.clause(~now, later, self.at[op][time])
-        return since
+            self.model.implies(at, [now, ~later])
+            self.model.clause(~now, later, at)
 
     def _implied_by(self, literals: list[int]) -> int:
         """Give a literal that is true if any of these is."""

@@ -6,7 +6,8 @@ far apart and accesses tied to one tile all show here.
 """
 
 from mapper.cpsat.cores import listed, named_ops, shrunk
-from mapper.cpsat.placing import Domain, PlacementModel
+from mapper.cpsat.domains import Domain
+from mapper.cpsat.placing import PlacementModel
 from mapper.ir.answer import Refuted
 from mapper.machine.problem import Problem
 from mapper.machine.timing import least_lags, longest_paths

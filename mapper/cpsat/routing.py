@@ -53,7 +53,7 @@ class RoutingModel:
         self.held_tiles_are_closed()
         self.within_capacity()
         if optional := [literal for literal in self.routed.values() if literal != TRUE]:
-            self.model.maximise(optional)
+            self.model.minimise({~literal: 1 for literal in optional})
 
     def held_tiles_are_closed(self) -> None:
         """Nothing leaves or reaches a tile while an op holds it, and nothing leaves in a slow op's first cycle."""

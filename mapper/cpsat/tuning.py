@@ -5,6 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class SolverTuning:
+    # `auto` gives a graph of up to so many ops to CP-SAT first, which then takes about as long as the heuristic.
+    quick_ops: int = 60
+    # That holds only if the ops take at most this share of the array's slots.
+    quick_fill: float = 0.7
+    # Such an attempt begins no further step after this much work.
+    quick_work: float = 0.12
+    # One solve of it gets this much.
+    quick_step_work: float = 0.01
     # A repair frees so many ops, and as many more after each failure.
     repair_size: int = 6
     # A route may take so many hops more than the direct way.

@@ -8,6 +8,7 @@ from mapper.cpsat.size import complete_size
 from mapper.cpsat.tuning import SOLVER
 from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.mapping import Mapping
+from mapper.machine.bank_model import slow_banks
 from mapper.machine.problem import Problem
 from mapper.machine.solution import Solution
 from mapper.search.memory_tiles import on_memory_tiles
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 # The heuristic routes up to this many times, until register allocation succeeds. That nearly always happens at once.
 _ALLOCATION_TRIES = 6
+_QUICK_SHORTENINGS = 2  # CP-SAT's first mapping is within a few cycles of the shortest, so few tries are of use.
 _FEW_OPS = 8  # Up to so many ops, the complete model finds the best for a user's objective and proves it.
 
 
@@ -33,6 +35,7 @@ class Question:
     turn: int  # It has been asked so often before.
     seed: int
     anchor: int | None = None  # This is an op of the recurrence that sets RecMII.
+    known: Mapped | None = None  # This is the graph's best mapping so far.
 
     def narrowed(self) -> Problem:
         """Give the problem narrowed to the tiles on which a mapping is likeliest to be found, and to run well."""
@@ -44,8 +47,11 @@ class Engine(Protocol):
     def pace(self) -> float:
         """The work of its least effort, as a multiple of the heuristic's. It is unrelated to a loop's pace."""
 
-    def prepare(self, announce: Callable[[str], None]) -> None:
-        """Do whatever must be done once. That does not count towards the time limit."""
+    def try_quickly(self, question: Question, clock: Clock) -> Mapped | Unknown:
+        """Look for a mapping by means that need no preparation and take about a tenth of a second at most."""
+
+    def prepare(self, question: Question, announce: Callable[[str], None]) -> None:
+        """Do whatever must be done once before `find` is called. That does not count towards the time limit."""
 
     def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
         """Look for a mapping, by means that may miss one."""
@@ -59,7 +65,10 @@ class Heuristic:
 
     pace = 1.0
 
-    def prepare(self, announce: Callable[[str], None]) -> None:
+    def try_quickly(self, question: Question, clock: Clock) -> Mapped | Unknown:
+        return Unknown()
+
+    def prepare(self, question: Question, announce: Callable[[str], None]) -> None:
         from mapper.heuristic.cache import HEURISTIC
 
         HEURISTIC.load(announce)
@@ -92,25 +101,44 @@ class CpSat:
 
     pace = 30.0
 
-    def prepare(self, announce: Callable[[str], None]) -> None:
+    def try_quickly(self, question: Question, clock: Clock) -> Mapped | Unknown:
+        return Unknown()
+
+    def prepare(self, question: Question, announce: Callable[[str], None]) -> None:
         pass
 
     def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
-        from mapper.cpsat.decomposition import Decomposition
+        from mapper.cpsat.decomposition import NARROW_SCOPES, Decomposition
 
-        problem = question.narrowed()
-        solution = Decomposition(problem, question.ii, question.effort, question.seed, clock).solve()
-        outcome = _allocated(solution, clock) if solution else None
-        if isinstance(outcome, Mapping):
-            return Mapped(outcome, "cpsat", "CP-SAT placed it, routed it and gave out the registers, in steps")
-        return Unknown()
+        steps = Decomposition(question.narrowed(), question.ii, question.effort, question.seed, clock)
+        return _found_by_cpsat(steps.solve([*NARROW_SCOPES, steps.wide_scope]), clock)
 
     def decide(self, question: Question, clock: Clock) -> Answer:
         return _decided(question, clock, self.pace)
 
 
 class Auto(Heuristic):
-    """The heuristic finds. CP-SAT repairs what it nearly finds, with its work as the hint, and decides the rest."""
+    """CP-SAT has the first try at a small graph, and the heuristic finds the other mappings.
+
+    CP-SAT also repairs what the heuristic nearly finds, with its work as the hint, and decides the rest.
+    """
+
+    def try_quickly(self, question: Question, clock: Clock) -> Mapped | Unknown:
+        if not _is_quick_for_cpsat(question):
+            return Unknown()
+        from mapper.cpsat.decomposition import NARROW_SCOPES, Decomposition
+
+        steps = Decomposition(question.narrowed(), question.ii, 0, question.seed, clock)
+        steps.work, steps.limit = SOLVER.quick_step_work, clock.work + SOLVER.quick_work
+        has_time_for_all = len(question.problem.ops) <= SOLVER.quick_ops // 2
+        return _found_by_cpsat(steps.solve(NARROW_SCOPES if has_time_for_all else NARROW_SCOPES[:1]), clock)
+
+    def prepare(self, question: Question, announce: Callable[[str], None]) -> None:
+        if _needs_heuristic(question):
+            super().prepare(question, announce)
+
+    def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
+        return super().find(question, clock) if _needs_heuristic(question) else Unknown()
 
     def decide(self, question: Question, clock: Clock) -> Answer:
         return _decided(question, clock, self.pace)
@@ -135,7 +163,10 @@ class Customised:
     additions: "Additions"
     pace = 300.0
 
-    def prepare(self, announce: Callable[[str], None]) -> None:
+    def try_quickly(self, question: Question, clock: Clock) -> Mapped | Unknown:
+        return Unknown()
+
+    def prepare(self, question: Question, announce: Callable[[str], None]) -> None:
         pass
 
     def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
@@ -162,6 +193,39 @@ class Customised:
 
 
 ENGINES: dict[str, Engine] = {"auto": Auto(), "cpsat": CpSat(), "heuristic": Heuristic()}
+
+
+def _is_quick_for_cpsat(question: Question) -> bool:
+    """Say whether CP-SAT is expected to answer as quickly as the heuristic, and as well.
+
+    It has one try at each II of a small graph that leaves slots free, unless the memory is slow. It also has a few at
+    shortening a mapping that it has found.
+    """
+    problem = question.problem
+    if len(problem.ops) > SOLVER.quick_ops or slow_banks(problem.resources.array):
+        return False
+    if problem.length:
+        return question.known is not None and question.known.engine == "cpsat" and question.turn < _QUICK_SHORTENINGS
+    slots = len(problem.tiles) * problem.resources.period(question.ii)
+    return question.turn == 0 and (sum(problem.busy) <= SOLVER.quick_fill * slots or len(problem.ops) <= _FEW_OPS)
+
+
+def _needs_heuristic(question: Question) -> bool:
+    """Say whether `auto` asks the heuristic, once CP-SAT's quick try has failed.
+
+    It does not where CP-SAT's own mapping is to be shortened, or where the complete model is soon done.
+    """
+    problem = question.problem
+    if problem.length:
+        return question.known is None or question.known.engine != "cpsat" or bool(slow_banks(problem.resources.array))
+    return question.turn > 0 or complete_size(problem, question.ii) > SOLVER.model_size * SOLVER.least_proof_work
+
+
+def _found_by_cpsat(solution: Solution | None, clock: Clock) -> Mapped | Unknown:
+    outcome = _allocated(solution, clock) if solution else None
+    if isinstance(outcome, Mapping):
+        return Mapped(outcome, "cpsat", "CP-SAT placed it, routed it and gave out the registers, in steps")
+    return Unknown()
 
 
 def _allocated(solution: Solution, clock: Clock) -> Mapping | list[int]:

@@ -129,8 +129,8 @@ class _Search:
                 most = self.settings.workers if self.clock.work > _LONE_WORK else 1
                 while self._goes_on():
                     for trial in islice(waiting, most - len(running)):
-                        clock = Clock(self.clock.deadline)
-                        running.append((trial, clock, pool.submit(self._answer, trial, clock)))
+                        clock = Clock()  # It is cancelled below when the time is up.
+                        running.append((trial, clock, self._started(trial, clock, pool)))
                     if not running:
                         break
                     if not isinstance(self._await(*running[0]), Unknown):
@@ -151,23 +151,40 @@ class _Search:
     def _is_stopped(self) -> bool:
         return self.settings.stop() and best_of(self.states) is not None
 
-    def _answer(self, trial: SearchTrial, clock: Clock) -> Answer:
-        state, engine = self.states[trial.graph], self.settings.engine
+    def _started(self, trial: SearchTrial, clock: Clock, pool: ThreadPoolExecutor) -> Future[Answer]:
+        """Start a trial. The time that the engine takes to get ready for it is added to the search's clock."""
+        self.clock.spend()
+        question, engine = self._question(trial), self.settings.engine
+        found = engine.try_quickly(question, clock)
+        if isinstance(found, Mapped):
+            return pool.submit(lambda: found)
+        started = time.monotonic()
+        engine.prepare(question, self._say)
+        seconds = time.monotonic() - started
+        self.clock.extend(seconds)
+        self.settings = replace(self.settings, settle_by=self.settings.settle_by + seconds)
+        return pool.submit(self._answer, question, clock)
+
+    def _question(self, trial: SearchTrial) -> Question:
+        state = self.states[trial.graph]
         seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
         problem = replace(state.problem, length=trial.length) if trial.length else state.problem
         anchor = state.bound.cycle[0].source if state.bound and state.bound.cycle else None
-        question = Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor)
+        return Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor, state.mapped)
+
+    def _answer(self, question: Question, clock: Clock) -> Answer:
+        engine = self.settings.engine
         with watching(lambda: clock.expired):
             clock.spend(TUNING.least_work)
             found = engine.find(question, clock)
-            return found if isinstance(found, Mapped) or trial.length else engine.decide(question, clock)
+            return found if isinstance(found, Mapped) or question.problem.length else engine.decide(question, clock)
 
     def _await(self, trial: SearchTrial, clock: Clock, future: Future[Answer]) -> Answer:
         """Wait for a trial's answer and record it. A mapping that stalls more than the last counts as a failure."""
         state = self.states[trial.graph]
         doing = "shortening the iteration at" if trial.length else "trying"
         self._say(f"{doing} II {trial.ii} ({len(state.problem.ops)} ops)")
-        while not self._is_stopped() and wait([future], 0.1).not_done:
+        while not self._is_stopped() and wait([future], 0.03).not_done:
             self.clock.spend()
         if self._is_stopped():
             raise OutOfTime

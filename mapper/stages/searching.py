@@ -65,20 +65,20 @@ def searched(
     names_ops = options.pins or options.pin_times or hooks.customise or hooks.export_model
     if len(graphs) > 1 and names_ops:
         raise InputError("pins and models are of one configuration, and this kernel becomes several", "split")
-    settings = _settings_of(options, hooks, clock)
+    settings = _settings_of(options, hooks)
     if lowered.source is None:
         settings = _reporting_no_cycles(settings)
     # The search ends early enough to emit and check the programs within the time limit.
     most_ops = sum(max(len(each.graph.ops) for each in candidates) for candidates in graphs)
-    end = clock.deadline - min(TUNING.finishing * most_ops, options.time_limit / 5)
+    end = Clock(clock.deadline - min(TUNING.finishing * most_ops, options.time_limit / 5), whole=clock)
     if names_ops or not options.split or lowered.source is None:
-        return [_search_one(graphs[0], array, options, hooks, settings, Clock(end))]
+        return [_search_one(graphs[0], array, options, hooks, settings, end)]
     states = [[history.memo.recalled(each) for each in states_of(own, array, options.unpinned)] for own in graphs]
     return _search_in_turn(states, lowered, settings, end, history)
 
 
 def _search_in_turn(
-    states: list[list[CandidateState]], lowered: Lowered, settings: SearchSettings, end: float, history: History
+    states: list[list[CandidateState]], lowered: Lowered, settings: SearchSettings, end: Clock, history: History
 ) -> list[SearchOutcome]:
     """Give each configuration of a kernel that may be cut a share of the time that follows its share of the cycles.
 
@@ -95,9 +95,9 @@ def _search_in_turn(
             own = replace(own, patience=patience)
         if len(shares) > 1:
             part = shares[number] / sum(share for other, share in shares.items() if other not in outcomes)
-            own = replace(own, seconds=settings.seconds * shares[number], settle_by=now + (end - now) * part)
+            own = replace(own, seconds=settings.seconds * shares[number], settle_by=now + (end.deadline - now) * part)
             own = _reporting_whole_plan(own, number, lowered.launches, outcomes)
-        outcomes[number] = search(states[number], own, Clock(end))
+        outcomes[number] = search(states[number], own, Clock(end.deadline, whole=end))
         history.memo.remember(outcomes[number].states)
         if not outcomes[number].leader.mapped:
             history.unmappable.add(outline)
@@ -161,15 +161,11 @@ def _search_one(
 
 def _half_of(clock: Clock) -> Clock:
     """Give a clock for half of the time that is left."""
-    return Clock((time.monotonic() + clock.deadline) / 2)
+    return Clock((time.monotonic() + clock.deadline) / 2, whole=clock)
 
 
-def _settings_of(options: Options, hooks: Hooks, clock: Clock) -> SearchSettings:
-    """Make the engine ready, and give the search's settings. The time that this takes is added to the clock."""
+def _settings_of(options: Options, hooks: Hooks) -> SearchSettings:
     engine, report = ENGINES[options.engine], hooks.progress or (lambda _: None)
-    started = time.monotonic()
-    engine.prepare(lambda message: report(Progress(message)))
-    clock.deadline += time.monotonic() - started
     workers = options.workers or min(os.cpu_count() or 1, TUNING.workers)
     return SearchSettings(engine, options.seed, workers, options.time_limit, report, stop=hooks.stop or (lambda: False))
 

@@ -17,6 +17,7 @@ class Clock:
     deadline: float = math.inf  # on the scale of time.monotonic
     cancelled: bytearray = field(default_factory=lambda: bytearray(1))  # a byte, which compiled loops can watch
     work: float = 0.0  # counted from steps taken; a unit is roughly a second
+    whole: "Clock | None" = None  # the clock of whose time this one has a part
 
     @property
     def expired(self) -> bool:
@@ -24,6 +25,12 @@ class Clock:
 
     def cancel(self) -> None:
         self.cancelled[0] = 1
+
+    def extend(self, seconds: float) -> None:
+        """Move the deadline on by a time that does not count towards the limit, and that of the whole with it."""
+        self.deadline += seconds
+        if self.whole:
+            self.whole.extend(seconds)
 
     def spend(self, work: float = 0.0) -> None:
         """Count this much work, and raise OutOfTime if the search must stop."""

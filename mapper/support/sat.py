@@ -5,8 +5,10 @@ A literal is a variable's index, or `~index`.
 """
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from ortools.sat.python import cp_model_helper as cp
 
@@ -82,12 +84,11 @@ class Model:
             self._proto.variables.add().domain.extend((1, 1))
         else:
             self._proto.copy_from(start)
-        self._new_variable, self._new_constraint = self._proto.variables.add, self._proto.constraints.add
+        self._new_constraint = self._proto.constraints.add
         self._count = len(self._proto.variables)
 
     def literal(self, hint: bool = False) -> int:
         """Add a variable. With `hint`, the solver first tries making it true."""
-        self._new_variable().domain.extend((0, 1))
         if hint:
             self._proto.solution_hint.vars.append(self._count)
             self._proto.solution_hint.values.append(1)
@@ -99,6 +100,12 @@ class Model:
     def clause(self, *literals: int) -> None:
         if TRUE not in literals:
             self._new_constraint().bool_or.literals.extend(literals)
+
+    def implies(self, condition: int, literals: list[int]) -> None:
+        """If the condition holds, all the literals do. This is quicker than a clause for each."""
+        constraint = self._new_constraint()
+        constraint.enforcement_literal.append(condition)
+        constraint.bool_and.literals.extend(literals)
 
     def exactly_one(self, literals: Iterable[int]) -> None:
         self._new_constraint().exactly_one.literals.extend(list(literals))
@@ -123,10 +130,49 @@ class Model:
         linear.coeffs.extend(list(weights.values()))
         linear.domain.extend((total, total))
 
-    def maximise(self, literals: list[int]) -> None:
-        """Ask for as many of these variables to be true as possible."""
-        self._proto.objective.vars.extend(literals)
-        self._proto.objective.coeffs.extend([-1] * len(literals))
+    def limit(self, weights: dict[int, int], most: int) -> None:
+        """Require the weights of the true literals, which must be positive, to add up to `most` or less."""
+        variables, coefficients, constant = _as_sum(weights)
+        linear = self._new_constraint().linear
+        linear.vars.extend(variables)
+        linear.coeffs.extend(coefficients)
+        linear.domain.extend((min(0, most) - constant, most - constant))
+
+    def minimise(self, weights: dict[int, int]) -> None:
+        """Ask for the weights of the true literals to add up to as little as possible."""
+        variables, coefficients, self._proto.objective.offset = _as_sum(weights)
+        self._proto.objective.vars.extend(variables)
+        self._proto.objective.coeffs.extend(coefficients)
 
     def solve(self, clock: Clock, work: float, seed: int = 0) -> Assignment:
+        # The variables are declared only now, since that is far quicker for many at once.
+        missing = self._count - len(self._proto.variables)
+        for power in range(missing.bit_length()):
+            if missing >> power & 1:
+                self._proto.merge_from(_booleans(power))
         return solve(self._proto, clock, work, seed)
+
+
+@cache
+def _booleans(power: int) -> cp.CpModelProto:
+    """Give a model of 2**power Boolean variables."""
+    model = cp.CpModelProto()
+    if power:
+        model.merge_from(_booleans(power - 1))
+        model.merge_from(_booleans(power - 1))
+    else:
+        model.variables.add().domain.extend((0, 1))
+    return model
+
+
+def _as_sum(weights: dict[int, int]) -> tuple[list[int], list[int], int]:
+    """Write the weights of the true literals as a sum over variables. Give those, their coefficients and a constant."""
+    coefficients: dict[int, int] = defaultdict(int)
+    constant = 0
+    for literal, weight in weights.items():
+        if literal >= 0:
+            coefficients[literal] += weight
+        else:
+            coefficients[~literal] -= weight
+            constant += weight
+    return list(coefficients), list(coefficients.values()), constant

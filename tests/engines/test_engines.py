@@ -13,7 +13,7 @@ from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime
-from tests.support import array, built, checked_run, code_of, dot, example, mapped
+from tests.support import EXAMPLES, array, built, checked_run, code_of, dot, example, mapped
 
 ENGINES = ["heuristic", "cpsat", "auto"]
 SHIFT = "int shift(int n, int *a) { int s = 0; for (int i = 0; i < n; i++) { s += a[i]; a[i + 1] = s; } return s; }"
@@ -87,6 +87,26 @@ def test_processes_that_start_at_once_compile_once_and_outside_their_time_limits
     assert any("compiling the heuristic" in text for text in said)
     assert "compiling" not in subprocess.run(command, text=True, check=True, **where).stderr
     assert len(list(tmp_path.glob("mapper/*/*.nbc"))) == 3
+
+
+def test_auto_maps_a_small_graph_without_compiled_code(tmp_path):
+    script = (
+        "import sys, mapper;"
+        f"result = mapper.map_kernel({str(EXAMPLES / 'squares.dot')!r}, '4x4');"
+        "print(result.status, result.explanation.engine, result.explanation.method);"
+        "print(*{'numba', 'mapper.heuristic.cache', 'ortools.sat.python.cp_model'} & set(sys.modules))"
+    )
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    said = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
+    answer, loaded = said.stdout.splitlines()
+    assert answer.startswith("optimal cpsat CP-SAT placed it, routed it")
+    assert not loaded
+
+
+def test_auto_asks_the_heuristic_in_the_same_trial_if_cpsat_finds_nothing(monkeypatch):
+    monkeypatch.setattr("mapper.cpsat.decomposition.NARROW_SCOPES", ())
+    result = mapper.map_kernel(EXAMPLES / "squares.dot", "4x4", workers=1)
+    assert (result.status, result.explanation.engine) == ("optimal", "heuristic")
 
 
 def test_a_cancelled_routing_stops_inside_its_compiled_loop():

@@ -37,9 +37,10 @@ def problem_of(graph, arch, template, columns=(), times=()):
 def answer_of(engine, problem, ii):
     if engine == "complete":
         return decide(problem, ii, Clock(), 60, 0)
-    ENGINES[engine].prepare(print)
     for seed in range(4):
-        answer = ENGINES[engine].find(Question(problem, ii, effort=2, turn=seed, seed=seed), Clock())
+        question = Question(problem, ii, effort=2, turn=seed, seed=seed)
+        ENGINES[engine].prepare(question, print)
+        answer = ENGINES[engine].find(question, Clock())
         if isinstance(answer, Mapped):
             break
     return answer
