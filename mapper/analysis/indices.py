@@ -1,7 +1,7 @@
 """What is known of wide integers from their use as subscripts, counters and loop bounds."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mapper.ir.opcodes import COPIES, PHIS, address_terms, is_access
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref
@@ -96,4 +96,4 @@ def _constant(ops: Mapping[int, Op], value: Operand) -> Const | None:
 
 
 def _without_distance(operand: Operand) -> Operand:
-    return replace(operand, distance=0) if isinstance(operand, Ref) else operand
+    return operand._replace(distance=0) if isinstance(operand, Ref) else operand

@@ -8,6 +8,7 @@ from mapper.analysis.polynomial import Atom, Polynomial, number, total_of
 from mapper.analysis.thresholds import threshold
 from mapper.analysis.unchanging import unchanging_values
 from mapper.analysis.values import Values, is_small
+from mapper.ir.immutable import immutable
 from mapper.ir.nest import Guard, Guarded, Item, Loop, Nest
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Const, Limit, Op, Operand, Ref
@@ -19,7 +20,7 @@ MOST_TRIPS = 2**31  # no loop reaches this trip count, under the requirement `no
 _SMALL = Range(-(2**20), 2**20)  # the range of an op's result is used only if it lies within this
 
 
-@dataclass(frozen=True)
+@immutable
 class Position:
     """Where an item stands in its nest."""
 
@@ -41,6 +42,8 @@ class Extent:
 
 def depth_shared(first: tuple[Loop, ...], second: tuple[Loop, ...]) -> int:
     """Count the loops, from the outside in, that two positions have in common."""
+    if first is second:
+        return len(first)
     depth = min(len(first), len(second))
     while depth and first[depth - 1].identity is not second[depth - 1].identity:
         depth -= 1
@@ -55,12 +58,13 @@ class NestValues(Values):
         self.positions: dict[int, Position] = {}  # by an op's id
         self.loop_positions: dict[object, Position] = {}  # by a loop's identity
         self._values: dict[tuple[int, Guard], Polynomial] = {}
+        self._addresses: dict[Hashable, Polynomial | None] = {}
         self._extents: dict[object, Extent | None] = {}
         self._ranges: dict[Atom, Range | None] = {}
         self._note_positions(nest.body, (), ())
+        checkpoint()
         for op in nest.by_id.values():  # in order, so that no later question has to recurse far
-            checkpoint()
-            self.value(op.ref, self.loops_around(op))
+            self.value(op.ref, self.positions[op.id].loops)
 
     def loops_around(self, item: Op | Loop) -> tuple[Loop, ...]:
         return (self.loop_positions[item.identity] if isinstance(item, Loop) else self.positions[item.id]).loops
@@ -118,17 +122,23 @@ class NestValues(Values):
         if not isinstance(operand, Ref):
             return self._of_immediate(operand)
         own = self.positions[operand.id].loops
-        if depth_shared(own, loops) < len(own):  # it is the last value of a loop that has ended
+        if own is not loops and depth_shared(own, loops) < len(own):  # it is the last value of a loop that has ended
             return self.unknown(operand)
-        given = tuple(condition for condition in given if condition in self.selectors)
-        if (operand.id, given) not in self._values:
-            found = self._derived(self.nest.by_id[operand.id], own, given)
-            self._values[operand.id, given] = self.unknown(operand) if found is None else found
-        return self._values[operand.id, given]
+        if given:
+            given = tuple(filter(self.selectors.__contains__, given))
+        found = self._values.get((operand.id, given))
+        if found is None:
+            found = self._derived(self.nest.by_id[operand.id], own, given) or self.unknown(operand)
+            self._values[operand.id, given] = found
+        return found
 
     def address(self, access: Op, given: Guard = ()) -> Polynomial | None:
         """Give the address of an access, if it is known. It counts bytes if the access is sized, and else words."""
-        return self._address(access, lambda operand: self.value(operand, self.loops_around(access), given))
+        key = access.id, access.operands, given
+        if key not in self._addresses:
+            loops = self.positions[access.id].loops
+            self._addresses[key] = self._address(access, lambda operand: self.value(operand, loops, given))
+        return self._addresses[key]
 
     def comparable_address(self, access: Op) -> Polynomial:
         """Give an address that can be compared with that of any other access in the same iteration."""
@@ -258,5 +268,6 @@ class NestValues(Values):
                 self.positions[item.op.id] = position
                 continue
             self.loop_positions[item.identity] = position
-            self.positions |= {phi.id: Position((*loops, item), (*position.path, -1), ()) for phi in item.phis}
-            self._note_positions(item.body, (*loops, item), position.path)
+            inside = (*loops, item)
+            self.positions |= {phi.id: Position(inside, (*position.path, -1), ()) for phi in item.phis}
+            self._note_positions(item.body, inside, position.path)

@@ -9,7 +9,7 @@ MODULUS = 2**32
 
 
 def signed_word(number: int) -> int:
-    return (number + MODULUS // 2) % MODULUS - MODULUS // 2
+    return (number + 2**31) % 2**32 - 2**31
 
 
 class Polynomial:
@@ -31,18 +31,23 @@ class Polynomial:
 
     def __add__(self, other: "Polynomial | int") -> "Polynomial":
         total = dict(self.terms)
-        for monomial, factor in _terms_of(other).items():
-            total[monomial] = total.get(monomial, 0) + factor
-        return Polynomial(total)
+        for monomial, factor in ({(): other} if isinstance(other, int) else other.terms).items():
+            if added := signed_word(total.get(monomial, 0) + factor):
+                total[monomial] = added
+            else:
+                total.pop(monomial, None)
+        return _reduced(total)
 
     def __sub__(self, other: "Polynomial | int") -> "Polynomial":
         return self + other * -1
 
     def __mul__(self, other: "Polynomial | int") -> "Polynomial":
+        if isinstance(other, int):
+            return self if other == 1 else Polynomial({each: factor * other for each, factor in self.terms.items()})
         total: dict[Monomial, int] = {}
-        for theirs, their_factor in _terms_of(other).items():
+        for theirs, their_factor in other.terms.items():
             for ours, our_factor in self.terms.items():
-                monomial = tuple(sorted(ours + theirs)) if theirs else ours
+                monomial = tuple(sorted(ours + theirs)) if ours and theirs else ours or theirs
                 total[monomial] = total.get(monomial, 0) + our_factor * their_factor
         return Polynomial(total)
 
@@ -54,7 +59,7 @@ class Polynomial:
     @property
     def moving(self) -> "Polynomial":
         """All terms but the constant."""
-        return self.where(bool)
+        return self._without_term(())
 
     @property
     def as_number(self) -> int | None:
@@ -70,11 +75,18 @@ class Polynomial:
         return max(map(len, self.terms), default=0)
 
     def where(self, keeps: Callable[[Monomial], bool]) -> "Polynomial":
-        return Polynomial({monomial: factor for monomial, factor in self.terms.items() if keeps(monomial)})
+        return _reduced({monomial: factor for monomial, factor in self.terms.items() if keeps(monomial)})
 
     def without(self, atom: Atom) -> "Polynomial":
         """Give the polynomial without the term that is a multiple of this atom alone."""
-        return self.where(lambda monomial: monomial != (atom,))
+        return self._without_term((atom,))
+
+    def _without_term(self, monomial: Monomial) -> "Polynomial":
+        if monomial not in self.terms:
+            return self
+        terms = dict(self.terms)
+        del terms[monomial]
+        return _reduced(terms)
 
     def slope(self, atom: Atom) -> "Polynomial":
         """Give the amount by which it grows with an atom."""
@@ -91,16 +103,23 @@ class Polynomial:
 
 
 def number(value: int) -> Polynomial:
-    return Polynomial({(): value})
+    return _reduced({(): signed_word(value)} if value % MODULUS else {})
 
 
 def variable(atom: Atom) -> Polynomial:
-    return Polynomial({(atom,): 1})
+    return _reduced({(atom,): 1})
 
 
 def total_of(polynomials: Iterable[Polynomial]) -> Polynomial:
-    return sum(polynomials, number(0))
+    rest = iter(polynomials)
+    return sum(rest, next(rest, _ZERO))
 
 
-def _terms_of(value: Polynomial | int) -> Mapping[Monomial, int]:
-    return {(): value} if isinstance(value, int) else value.terms
+def _reduced(terms: dict[Monomial, int]) -> Polynomial:
+    """Make a polynomial of terms whose factors are known to be signed words other than zero."""
+    polynomial = Polynomial.__new__(Polynomial)
+    polynomial.terms = terms
+    return polynomial
+
+
+_ZERO = number(0)

@@ -16,6 +16,8 @@ from mapper.support.deadline import checkpoint
 # A larger polynomial becomes one atom, so that a long chain of additions takes linear time.
 _MOST_TERMS, _MOST_DEGREE = 16, 3
 
+_ARITHMETIC = frozenset({"gep", "add", "sub", "mul", "mul_add", "shl", "byte_address", "mov", *RESIZES})
+
 Reader = Callable[[Operand], Polynomial]
 
 
@@ -58,7 +60,7 @@ class Values:
 
     def _computed(self, op: Op, read: Reader) -> Polynomial | None:
         """Give the polynomial of an op's result, or None if it has no small one."""
-        if not op.type or is_float(op.type) or bits(op.type) < 32:  # a narrower value wraps too early
+        if op.opcode not in _ARITHMETIC or is_float(op.type) or bits(op.type) < 32:  # a narrower value wraps too early
             return None
         result = self._address(op, read) if op.opcode == "gep" else _arithmetic(op, read)
         return result if result is not None and is_small(result) else None
@@ -84,8 +86,8 @@ class GraphValues(Values):
         self.ops = graph.by_id
         self._values: dict[int, Polynomial] = {}
         self._firsts: dict[Hashable, Op] = {}
+        checkpoint()
         for op in graph.ops:
-            checkpoint()
             value = self.value(op.operands[0]) if op.opcode in COPIES else self._computed(op, self.value)
             self._values[op.id] = self.unknown(self._first_like(op).ref) if value is None else value
 
@@ -128,6 +130,6 @@ def _arithmetic(op: Op, read: Reader) -> Polynomial | None:
             return read(a) * (1 << min(amount, 32))
         case "byte_address", [word, offset]:
             return read(offset) + read(word) * WORD_BYTES
-        case opcode, [a] if opcode in ("mov", *RESIZES) and bits(a.type) >= 32:
+        case opcode, [a] if (opcode == "mov" or opcode in RESIZES) and bits(a.type) >= 32:
             return read(a)
     return None

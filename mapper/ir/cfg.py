@@ -84,7 +84,7 @@ class Function:
         return replace(self, blocks=tuple(blocks))
 
     def rewritten(self, rule: Rule) -> Self:
-        rewriter = Rewriter(self.ops, rule)
+        rewriter = Rewriter(self.by_id, rule)
         bodies = [rewriter.run(block.ops) for block in self.blocks]
         blocks = (replace(b, ops=rewriter.patch(ops)) for b, ops in zip(self.blocks, bodies, strict=True))
         return replace(self, blocks=tuple(blocks))

@@ -1,6 +1,6 @@
 """The cycle that limits how often an iteration can start."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -18,7 +18,8 @@ def critical_cycle(arcs: Sequence[Arc]) -> list[Arc]:
     order of their sources.
     """
     critical: list[Arc] = []
-    while cycle := _too_long(arcs, least_ii(critical) if critical else 0):
+    ops = {arc.source for arc in arcs} | {arc.target for arc in arcs}
+    while cycle := _too_long(arcs, ops, least_ii(critical) if critical else 0):
         critical = cycle
     return critical
 
@@ -28,15 +29,16 @@ def least_ii(cycle: Sequence[Arc]) -> int:
     return -(-sum(arc.latency for arc in cycle) // sum(arc.distance for arc in cycle)) if cycle else 1
 
 
-def _too_long(arcs: Sequence[Arc], ii: int) -> list[Arc]:
+def _too_long(arcs: Sequence[Arc], ops: Iterable[int], ii: int) -> list[Arc]:
     """Find a cycle that does not fit in II, by Bellman-Ford: any cycle among the parent arcs is one."""
-    length = dict.fromkeys((end for arc in arcs for end in arc[:2]), 0)
+    length = dict.fromkeys(ops, 0)
     parent: dict[int, Arc] = {}
     while True:
         changed = False
         for arc in arcs:
-            if (longer := length[arc.source] + arc.latency - arc.distance * ii) > length[arc.target]:
-                length[arc.target], parent[arc.target], changed = longer, arc, True
+            source, target, latency, distance = arc
+            if (longer := length[source] + latency - distance * ii) > length[target]:
+                length[target], parent[target], changed = longer, arc, True
         if not changed:
             return []
         if cycle := _cycle_among(parent):

@@ -1,5 +1,6 @@
 """The predicated dataflow graph: every op runs once per iteration."""
 
+import operator
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -73,19 +74,24 @@ class Graph:
         return distance > 0 and not self.bare and (op.opcode, position, distance) != ("phi_start", 1, 1)
 
     def rewritten(self, rule: Rule) -> Self:
-        rewriter = Rewriter(self.ops, rule)
-        return replace(self, ops=rewriter.patch(rewriter.run(self.ops)))
+        """Apply a rule to every op. If nothing changes, the graph stays the same object, and keeps its analyses."""
+        rewriter = Rewriter(self.by_id, rule)
+        ops = rewriter.patch(rewriter.run(self.ops))
+        is_same = len(ops) == len(self.ops) and all(map(operator.is_, ops, self.ops))
+        return self if is_same else replace(self, ops=ops)
 
     def without_dead_ops(self) -> Self:
         live = needed(self.by_id)
-        return replace(self, ops=tuple(op for op in self.ops if op.id in live))
+        if len(live) == len(self.ops):
+            return self
+        return replace(self, ops=tuple([op for op in self.ops if op.id in live]))
 
     def renumbered(self) -> Self:
         """Give the same graph with ids that count up from 0."""
         number = {op.id: index for index, op in enumerate(self.ops)}
         ops = (
-            replace(op, id=number[op.id]).reading(
-                replace(x, id=number[x.id]) if isinstance(x, Ref) else x for x in op.operands
+            op.copy(
+                number[op.id], [Ref(number[x.id], x.type, x.distance) if isinstance(x, Ref) else x for x in op.operands]
             )
             for op in self.ops
         )

@@ -5,21 +5,23 @@ loops obey their guards: a pure op may be computed at any time, and its guard sa
 A `sel` needs only the operand that it chooses to be defined.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from mapper.ir.opcodes import is_pure
+from mapper.ir.immutable import immutable
+from mapper.ir.opcodes import has_effect, is_pure
 from mapper.ir.ops import FALSE, TRUE, Const, Op, Operand, Ref, Signature
-from mapper.ir.rewrite import Builder, Rewriter, Rule, needed
+from mapper.ir.rewrite import Builder, Rewriter, Rule
+from mapper.support.deadline import checkpoint
 
 Guard = tuple[Operand, ...]
 
 UNSET = "%unset"  # the symbol of a phi's first value, if that is never used
 
 
-@dataclass(frozen=True)
+@immutable
 class Guarded:
     op: Op
     guard: Guard
@@ -57,7 +59,7 @@ class Loop:
     @cached_property
     def defined(self) -> dict[int, Op]:
         """Every op and phi in the loop, at any depth, by its id."""
-        return {op.id: op for op in ops_of([self])}
+        return {phi.id: phi for phi in self.phis} | _by_id(self.body)
 
     def varies(self, operand: Operand) -> bool:
         return isinstance(operand, Ref) and operand.id in self.defined
@@ -99,6 +101,16 @@ def ops_of(items: Iterable[Item]) -> Iterator[Op]:
             yield item.op
 
 
+def _by_id(items: Iterable[Item]) -> dict[int, Op]:
+    found: dict[int, Op] = {}
+    for item in items:
+        if isinstance(item, Loop):
+            found |= item.defined
+        else:
+            found[item.op.id] = item.op
+    return found
+
+
 def loops_of(items: Iterable[Item]) -> Iterator[Loop]:
     """Give the loops in program order, each before those inside it."""
     for item in items:
@@ -134,22 +146,38 @@ def all_hold(emit: Builder, conditions: Iterable[Operand]) -> Operand:
 
 def guard_of(conditions: Iterable[Operand]) -> Guard:
     """Make a guard of some conditions, without repeats and without those that always hold."""
-    return tuple(condition for condition in dict.fromkeys(conditions) if condition != TRUE)
+    unique = dict.fromkeys(conditions)
+    unique.pop(TRUE, None)
+    return tuple(unique)
 
 
-def substituted(items: Iterable[Item], new: Callable[[Operand], Operand]) -> tuple[Item, ...]:
-    """Give the items with `new` applied to every operand and condition. Each loop gets a new `identity`."""
+def substituted(items: Iterable[Item], names: Mapping[int, Operand]) -> tuple[Item, ...]:
+    """Give the items with each value whose id is in `names` replaced. Each loop gets a new `identity`."""
+    checkpoint()
 
-    def changed(item: Item) -> Item:
-        guard = guard_of(map(new, item.guard))
-        if isinstance(item, Guarded):
-            operands = tuple(map(new, item.op.operands))
-            return Guarded(item.op if operands == item.op.operands else item.op.reading(operands), guard)
-        phis = tuple(phi.reading(map(new, phi.operands)) for phi in item.phis)
-        again = guard_of(map(new, item.again))
-        return replace(item, guard=guard, phis=phis, body=substituted(item.body, new), again=again, identity=object())
+    def renamed(operands: Iterable[Operand]) -> list[Operand]:
+        return [names.get(each.id, each) if isinstance(each, Ref) else each for each in operands]
 
-    return tuple(map(changed, items))
+    def changed(op: Op) -> Op:
+        for ref in op.refs:
+            if ref.id in names:
+                return op.reading(renamed(op.operands))
+        return op
+
+    guards: dict[Guard, Guard] = {}  # many items have the same
+    result: list[Item] = []
+    for item in items:
+        guard = guards.get(item.guard)
+        if guard is None:
+            guard = guards[item.guard] = guard_of(renamed(item.guard))
+        if isinstance(item, Loop):
+            phis, body = tuple(map(changed, item.phis)), substituted(item.body, names)
+            again = guard_of(renamed(item.again))
+            result.append(replace(item, guard=guard, phis=phis, body=body, again=again, identity=object()))
+        else:
+            op = changed(item.op)
+            result.append(item if op is item.op and guard == item.guard else Guarded(op, guard))
+    return tuple(result)
 
 
 @dataclass(frozen=True)
@@ -164,7 +192,7 @@ class Nest:
 
     @cached_property
     def by_id(self) -> dict[int, Op]:
-        return {op.id: op for op in ops_of(self.body)}
+        return _by_id(self.body)
 
     def outliving(self, loop: Loop) -> set[int]:
         """Give the ids of the loop's values that are read after it. The loop may have had its body changed."""
@@ -204,20 +232,28 @@ class Nest:
 
     def rewritten(self, rule: Rule) -> Self:
         """Apply a rule to every op. Whatever then turns out never to run is removed."""
-        rewriter = Rewriter(self.by_id.values(), rule)
+        rewriter = Rewriter(self.by_id, rule)
 
-        def run(items: Iterable[Item]) -> Iterator[Item]:
+        def never_runs(item: Item) -> bool:
+            ignores_its_guard = isinstance(item, Guarded) and is_pure(item.op)
+            return not ignores_its_guard and FALSE in map(rewriter.resolve, item.guard)
+
+        def run(items: Iterable[Item]) -> tuple[Item, ...]:
+            checkpoint()
+            result: list[Item] = []
             for item in items:
-                is_ruled_out = FALSE in map(rewriter.resolve, item.guard)
-                ignores_its_guard = isinstance(item, Guarded) and is_pure(item.op)
-                if is_ruled_out and not ignores_its_guard:
+                if item.guard and never_runs(item):
                     rewriter.replaced.update({op.id: Const(0, op.type) for op in ops_of([item])})
                 elif isinstance(item, Guarded):
-                    yield from (Guarded(op, item.guard) for op in rewriter.run([item.op]))
+                    for op in rewriter.run((item.op,)):
+                        result.append(item if op is item.op else Guarded(op, item.guard))
                 else:
-                    yield replace(item, phis=tuple(rewriter.run(item.phis)), body=tuple(run(item.body)))
+                    result.append(replace(item, phis=tuple(rewriter.run(item.phis)), body=run(item.body)))
+            return tuple(result)
 
-        return replace(self, body=substituted(list(run(self.body)), rewriter.resolve))
+        body = run(self.body)
+        names = {id: rewriter.resolve(value) for id, value in rewriter.replaced.items()}
+        return replace(self, body=substituted(body, names))
 
     def with_loops(self, change: Callable[[Loop, int], Iterable[Item]]) -> Self:
         """Replace each loop, inner ones first. `change` is told the loop's depth, from 0."""
@@ -236,28 +272,50 @@ class Nest:
 
         A loop without effects or wanted values goes whole: as in C, it is taken to end.
         """
-        # Conditions are added to the operands, so that an op needs those that it obeys.
-        needs: dict[int, Op] = {}
+        live = self._live_ids()
+
+        def kept(items: Iterable[Item]) -> tuple[Item, ...]:
+            result: list[Item] = []
+            for item in items:
+                if isinstance(item, Loop):
+                    if item.is_idle or not live.isdisjoint(item.defined):
+                        phis = tuple(phi for phi in item.phis if phi.id in live)
+                        result.append(replace(item, phis=phis, body=kept(item.body)))
+                elif item.op.id in live:
+                    guard = item.guard and tuple([x for x in item.guard if not isinstance(x, Ref) or x.id in live])
+                    result.append(item if guard == item.guard else Guarded(item.op, guard))
+            return tuple(result)
+
+        return replace(self, body=kept(self.body))
+
+    def _live_ids(self) -> set[int]:
+        """Find the ops that an effect depends on. An op needs the conditions that it obeys, and those of its loops."""
+        checkpoint()
+        ops, obeyed = self.by_id, dict[int, Guard]()
 
         def note(items: Iterable[Item], around: Guard) -> None:
             for item in items:
                 if isinstance(item, Loop):
                     inside = (*around, *item.guard, *item.again)
-                    needs.update({phi.id: phi.reading((*phi.operands, *inside)) for phi in item.phis})
+                    obeyed.update({phi.id: inside for phi in item.phis})
                     note(item.body, inside)
                 else:
-                    needs[item.op.id] = item.op.reading((*reads_of([item]), *around))
-
-        def kept(items: Iterable[Item]) -> Iterator[Item]:
-            for item in items:
-                if isinstance(item, Guarded) and item.op.id in live:
-                    yield Guarded(item.op, tuple(x for x in item.guard if not isinstance(x, Ref) or x.id in live))
-                elif isinstance(item, Loop) and (item.is_idle or not live.isdisjoint(item.defined)):
-                    yield replace(item, phis=tuple(p for p in item.phis if p.id in live), body=tuple(kept(item.body)))
+                    obeyed[item.op.id] = around + item.guard if item.guard and not is_pure(item.op) else around
 
         note(self.body, ())
-        live = needed(needs)
-        return replace(self, body=tuple(kept(self.body)))
+        waiting = [op.id for op in ops.values() if has_effect(op)]
+        live, live_guards = set(waiting), set[Guard]()
+        while waiting:
+            id = waiting.pop()
+            needs = ops[id].refs
+            if obeyed[id] not in live_guards:
+                live_guards.add(obeyed[id])
+                needs += tuple(each for each in obeyed[id] if isinstance(each, Ref))
+            for ref in needs:
+                if ref.id not in live:
+                    live.add(ref.id)
+                    waiting.append(ref.id)
+        return live
 
 
 class Copier:
@@ -275,7 +333,7 @@ class Copier:
 
     def copy(self, items: Iterable[Item], under: Guard = ()) -> list[Item]:
         fresh = [self._renumbered(item) for item in items]
-        copies = [replace(item, guard=guard_of((*under, *item.guard))) for item in substituted(fresh, self)]
+        copies = [replace(item, guard=guard_of((*under, *item.guard))) for item in substituted(fresh, self.names)]
         self.emit.known.update({op.id: op for op in ops_of(copies)})
         return copies
 
@@ -285,7 +343,7 @@ class Copier:
         return replace(item, phis=tuple(map(self._fresh, item.phis)), body=tuple(map(self._renumbered, item.body)))
 
     def _fresh(self, op: Op) -> Op:
-        copy = replace(op, id=self.emit.fresh_id())
+        copy = op.copy(self.emit.fresh_id(), op.operands)
         self.names.setdefault(op.id, copy.ref)
         return copy
 

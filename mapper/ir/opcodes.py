@@ -264,6 +264,8 @@ def carriers(op: Op) -> range | tuple[int, ...]:
 
 def address_terms(op: Op) -> list[tuple[Operand, int]]:
     """Give the operands that add up to the address that a gep or an access names, each with its stride."""
+    if op.opcode in ("load", "store"):
+        return [(op.operands[-1], 1)]
     first = 1 if op.opcode.startswith("store") else 0
     base, *indices = op.operands[:1] if op.opcode == "memset" else op.operands[first:]
     return [(base, 1), *zip(indices, op.strides or [1] * len(indices), strict=True)]

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from mapper.ir.immutable import immutable
 from mapper.ir.quotes import Spot
 from mapper.ir.requirements import Kind
 from mapper.ir.types import I1, Type, signed, wrap
 
 
-@dataclass(frozen=True, slots=True)
-class Ref:
+# Operands are named tuples, since those are hashed and compared fastest. No two of different kinds are ever equal.
+class Ref(NamedTuple):
     """The result of op `id`, from `distance` iterations ago."""
 
     id: int
@@ -18,8 +19,7 @@ class Ref:
     distance: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Const:
+class Const(NamedTuple):
     value: int
     type: Type
     symbol: str = ""  # for an address: the array that it points into
@@ -29,9 +29,8 @@ class Const:
         return signed(self.value, self.type)
 
 
-@dataclass(frozen=True, slots=True)
-class Arg:
-    index: int
+class Arg(NamedTuple):
+    index: int  # type: ignore[assignment]
     type: Type
 
 
@@ -98,7 +97,7 @@ class Span(NamedTuple):
     line: int  # of the subscript
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Op:
     id: int
     opcode: str
@@ -118,19 +117,17 @@ class Op:
     span: Span | None = field(default=None, compare=False)  # for an access of a nest whose subscript is loaded
     # For an access whose pointer has lost its `in_array` mark: the arrays that it may touch.
     arrays: frozenset[str] = field(default=frozenset(), compare=False)
+    ref: Ref = field(init=False, repr=False, compare=False)  # its result
+    refs: tuple[Ref, ...] = field(init=False, repr=False, compare=False)  # the operands that are results of ops
+
+    def __post_init__(self) -> None:
+        self.ref = Ref(self.id, self.type)  # type: ignore[misc]
+        self.refs = tuple([each for each in self.operands if isinstance(each, Ref)])  # type: ignore[misc]
 
     @property
     def label(self) -> str:
         """The name by which people are shown the op."""
         return self.name or f"{self.opcode} {self.id}"
-
-    @property
-    def ref(self) -> Ref:
-        return Ref(self.id, self.type)
-
-    @property
-    def refs(self) -> list[Ref]:
-        return [operand for operand in self.operands if isinstance(operand, Ref)]
 
     @property
     def spots(self) -> list[Spot]:
@@ -139,9 +136,13 @@ class Op:
         return list(dict.fromkeys([*own, *self.also]))
 
     def reading(self, operands: Iterable[Operand]) -> "Op":
-        """Give the same op with other operands. This runs too often to afford `replace`."""
+        """Give the same op with other operands."""
+        return self.copy(self.id, operands)
+
+    def copy(self, id: int, operands: Iterable[Operand]) -> "Op":
+        """Give the same op with another id and other operands. This runs too often to afford `replace`."""
         return Op(
-            self.id,
+            id,
             self.opcode,
             tuple(operands),
             self.type,

@@ -39,7 +39,7 @@ class Builder:
         """
         values = operands[1:] if opcode == "sel" else operands
         common = next((x.type for x in values if not isinstance(x, int)), type or I32)
-        typed = tuple(const(x, common) if isinstance(x, int) else x for x in operands)
+        typed = tuple([const(x, common) if isinstance(x, int) else x for x in operands])
         if type is None:
             type = _result_type(opcode, common)
         op = self._new(opcode, typed, type)
@@ -100,6 +100,8 @@ def _result_type(opcode: str, operand_type: Type) -> Type:
 
 def folded(op: Op) -> Const | None:
     """Give the value of a pure op on constants, or None for any other op."""
+    if op.refs:
+        return None
     constants = [x for x in op.operands if isinstance(x, Const)]
     if len(constants) < len(op.operands) or not is_pure(op) or op.opcode == "in_array":
         return None
@@ -150,42 +152,49 @@ def trusting(code: Code, lines: Iterable[int]) -> Code:
 class Rewriter:
     """A rewriter applies a rule to ops in order, and redirects the readers of those that the rule replaces."""
 
-    def __init__(self, everything: Iterable[Op], rule: Rule) -> None:
-        self.emit = Builder(max((op.id for op in everything), default=0) + 1)
+    def __init__(self, ids: Iterable[int], rule: Rule) -> None:
+        """`ids` are those of all ops in the code. New ops get higher ones."""
+        checkpoint()
+        self.emit = Builder(max(ids, default=0) + 1)
         self.rule = rule
         self.replaced: dict[int, Operand] = {}
 
     def run(self, ops: Iterable[Op]) -> list[Op]:
-        self.emit.made = []
-        for original in ops:
-            op = self._resolved(original)
-            self.emit.follow(op.line, op.also)
-            self.emit.stage = op.stage
-            outcome = self.rule(op, self.emit) or op
+        """Give the ops that take the place of these. One that nothing has changed stays the very same object."""
+        emit, rule, replaced = self.emit, self.rule, self.replaced
+        emit.made = []
+        for op in ops:
+            if replaced:
+                op = self._resolved(op)
+            emit.follow(op.line, op.also)
+            emit.stage = op.stage
+            outcome = rule(op, emit) or op
             if isinstance(outcome, Op):
-                self.emit.add(outcome)
+                emit.known[outcome.id] = outcome
+                emit.made.append(outcome)
                 if outcome.type != op.type:
-                    self.replaced[op.id] = outcome.ref
+                    replaced[op.id] = outcome.ref
             else:
-                self.replaced[op.id] = outcome
-        return self.emit.made
+                replaced[op.id] = outcome
+        return emit.made
 
     def patch(self, ops: Iterable[Op]) -> tuple[Op, ...]:
         """Bring up to date the operands that were used before they were replaced: those of back edges."""
-        return tuple(map(self._resolved, ops))
+        return tuple(map(self._resolved, ops) if self.replaced else ops)
 
     def resolve(self, operand: Operand) -> Operand:
         while isinstance(operand, Ref) and (new := self.replaced.get(operand.id)):
             if isinstance(new, Ref) and operand.distance:
-                new = replace(new, distance=new.distance + operand.distance)
+                new = Ref(new.id, new.type, new.distance + operand.distance)
             if isinstance(new, Ref) and new.id == operand.id:
                 return new
             operand = new
         return operand
 
     def _resolved(self, op: Op) -> Op:
-        if any(isinstance(x, Ref) and x.id in self.replaced for x in op.operands):
-            return op.reading(map(self.resolve, op.operands))
+        for ref in op.refs:
+            if ref.id in self.replaced:
+                return op.reading(map(self.resolve, op.operands))
         return op
 
 

@@ -55,7 +55,7 @@ class _Narrower:
             return self._lowest_bit(Arg(operand.index, I32))
         if isinstance(operand, Const) and is_integer(operand.type):
             return const(operand.value, _word(operand.type))
-        return replace(operand, type=_word(operand.type))
+        return operand._replace(type=_word(operand.type))
 
     def _as_read(self, op: Op, position: int) -> Operand:
         """Give an operand with the upper bits that this op expects."""

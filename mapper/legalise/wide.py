@@ -70,7 +70,7 @@ class _Splitter:
             if not isinstance(x, Ref) or x.id >= 0:
                 return x
             high = made(self.highs[self.originals[~x.id].ref])
-            return replace(high, distance=high.distance + x.distance) if isinstance(high, Ref) else high
+            return high._replace(distance=high.distance + x.distance) if isinstance(high, Ref) else high
 
         return op.reading(map(made, op.operands))
 
@@ -154,4 +154,4 @@ class _Splitter:
 def _low(operand: Operand) -> Operand:
     if not is_wide(operand.type):
         return operand
-    return const(operand.value, I32) if isinstance(operand, Const) else replace(operand, type=I32)
+    return const(operand.value, I32) if isinstance(operand, Const) else operand._replace(type=I32)

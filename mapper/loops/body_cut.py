@@ -129,11 +129,8 @@ class BodyCuts:
             phi.reading((phi.operands[0], steps(phi.operands[1]))) if phi.id in self.counters else phi for phi in phis
         ]
         absent = self.loop.defined.keys() - {op.id for op in (*phis, *ops_of(body))}
-
-        def known(condition: Operand) -> Operand:
-            """Only the guard of a pure op can name a value of the other part, and it can do without that."""
-            return TRUE if isinstance(condition, Ref) and condition.id in absent else condition
-
+        # Only the guard of a pure op can name a value of the other part, and it can do without that.
+        known = dict.fromkeys(absent, TRUE)
         again = tuple(map(steps, self.loop.again))
         return replace(self.loop, phis=tuple(phis), body=substituted(body, known), again=again, identity=object())
 
@@ -239,6 +236,6 @@ def _renumbered(loop: Loop, ids: Iterable[int], emit: Builder) -> Loop:
 
     body = (item if isinstance(item, Loop) else Guarded(renamed(item.op), item.guard) for item in loop.body)
     loop = replace(loop, phis=tuple(map(renamed, loop.phis)), body=tuple(body))
-    (result,) = substituted([loop], lambda x: fresh.get(x.id, x) if isinstance(x, Ref) else x)
+    (result,) = substituted([loop], fresh)
     assert isinstance(result, Loop)
     return result

@@ -10,6 +10,7 @@ from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.rewrite import Builder
 from mapper.loops.counters import step_of
 from mapper.loops.independence import in_copy
+from mapper.support.deadline import checkpoint
 
 
 class Copy:
@@ -39,12 +40,14 @@ class Copy:
         return self.names.get(operand.id, operand)
 
     def op(self, op: Op) -> Op:
-        independence = in_copy(op, self.label, self.inner_labels, self.number, self.copies)
-        copy = replace(op, id=self.ids[op.id], operands=tuple(map(self, op.operands)), independence=independence)
+        copy = op.copy(self.ids[op.id], map(self, op.operands))
+        if op.independence:
+            copy = replace(copy, independence=in_copy(op, self.label, self.inner_labels, self.number, self.copies))
         self.emit.known[copy.id] = copy
         return copy
 
     def items(self, items: Iterable[Guarded], under: Guard = ()) -> Iterator[Item]:
+        checkpoint()
         for item in items:
             always_runs = item.op.id in self.repeatable or (bool(self.repeatable) and is_pure(item.op))
             exists = () if always_runs else self.exists

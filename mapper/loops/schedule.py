@@ -26,6 +26,8 @@ from mapper.support.errors import InputError
 
 Steps = tuple[tuple[str, Nest | Graph], ...]  # each step's name and what it gave
 
+_MOST_COPIED_OPS = 4 * limits.OPS  # a graph has far fewer ops than its copies had, since they share and fuse
+
 EMPTY = "none"  # how the schedule without primitives is spelt
 Label = Annotated[int, "label"]  # an argument that names a loop, and is written as `L1`
 
@@ -127,7 +129,7 @@ class Variant:
             if obstacle := variant._obstacle_to(primitive):
                 raise InputError(f"{primitive} cannot be applied: {obstacle}", "schedule")
             size = len(variant.nest.by_id) + primitive.added_ops(variant.nest)
-            limits.enforce(f"the number of ops after {primitive}", size, limits.OPS)
+            limits.enforce(f"the number of ops after {primitive}", size, _MOST_COPIED_OPS)
             variant = variant._applying(primitive)
         return variant if variant is before else variant._ending_step(type(variant.schedule[-1]), before)
 
@@ -151,6 +153,11 @@ class Variant:
     def then(self, step: str, transform: Callable[[Nest], Nest]) -> "Variant":
         """Run a step that is no part of the schedule."""
         return self._after(step, transform(self.nest))
+
+    def then_clean(self, step: str, transform: Callable[[Nest], Nest]) -> "Variant":
+        """Run a step that cleans up after itself, and gives the very same nest if it changes nothing."""
+        nest = verified(step, transform(self.nest))
+        return replace(self, nest=nest, steps=(*self.steps, (step, nest)))
 
     def cleaned_up(self) -> "Variant":
         """Give the variant with nothing computed or loaded more often than it must be."""

@@ -17,13 +17,16 @@ from mapper.optimiser.request import Request
 from mapper.optimiser.splitting import Splitter
 from mapper.optimiser.tiling.space import TilingSpace
 from mapper.optimiser.variants import variants_of
+from mapper.support import limits
 
 
 def as_scheduled(function: Function, context: TargetContext, request: Request) -> Lowered:
     """Give the one graph of the user's own schedule."""
     schedule = parsed(request.schedule or "")
     first = first_variant(function, request)
-    return Lowered(((made_from(first.following(schedule), context).candidate,),), source=first.nest)
+    candidate = made_from(first.following(schedule), context).candidate
+    limits.enforce("the number of ops in the schedule's graph", len(candidate.graph.ops), limits.OPS)
+    return Lowered(((candidate,),), source=first.nest)
 
 
 def configurations(function: Function, plain: Candidate, context: TargetContext, request: Request) -> Iterator[Lowered]:

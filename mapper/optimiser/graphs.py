@@ -1,15 +1,17 @@
 """From a nest whose schedule is complete to a graph that is ready to be mapped."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from mapper.analysis.distances import Distances
 from mapper.analysis.trips import count_iterations
 from mapper.dfg.flattening.flatten import flatten
 from mapper.dfg.graph.clone import clone_sources
-from mapper.dfg.graph.finish import TargetContext, expanded, legal, ordered
+from mapper.dfg.graph.finish import TargetContext, expanded, legal
 from mapper.dfg.graph.fuse import fuse
 from mapper.dfg.graph.offsets import offsets_as_bases
+from mapper.dfg.graph.ordering import with_orders
 from mapper.dfg.graph.shorten import shorten
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.nest import Loop, Nest, loops_of
@@ -37,10 +39,10 @@ class Made(NamedTuple):
 
 def made_from(variant: Variant, context: TargetContext, is_loaded: bool = False) -> Made:
     """Finish a variant's nest and flatten it into a graph. With `is_loaded`, each launch pays for loading it."""
-    variant = variant.then("single-trips", without_single_trips).then("pointers", share_pointers)
+    variant = variant.then("single-trips", without_single_trips).then_clean("pointers", share_pointers)
     if any(op.size for op in variant.nest.by_id.values()):
         variant = variant.then("coalesce", _in_whole_words).cleaned_up()
-        variant = variant.then("pointers", share_pointers).then("repeat", repeat_loads)
+        variant = variant.then_clean("pointers", share_pointers).then("repeat", repeat_loads)
     variant = variant.then("repeat", repeat_first_loads)
     grouping = variant.grouping
     variant = variant.then("regroup", lambda nest: reassociate(nest, grouping))
@@ -73,10 +75,13 @@ def _graph_steps(nest: Nest, context: TargetContext) -> Iterator[tuple[str, Grap
     yield "immediates", (graph := legal(graph, context))
     distances = Distances(nest) if _knows_more_than_its_graph(nest) else None
     iterations = _iterations_with_accesses(nest)
-    ii = cost.likely_ii(ordered(graph, context, distances, iterations), array, target)
-    spare_slots = int(_CLONING_FILL * ii * len(array.tiles)) - len(graph.ops)
-    yield "clone", (graph := clone_sources(graph, spare_slots))
-    yield "order", ordered(graph, context, distances, iterations)
+    graph = with_orders(graph, distances, iterations)
+    spare_slots = int(_CLONING_FILL * cost.likely_ii(graph, array, target) * len(array.tiles)) - len(graph.ops)
+    cloned = clone_sources(graph, spare_slots)
+    yield "clone", replace(cloned, orders=())
+    if any(is_access(op) for op in cloned.ops if op.id not in graph.by_id):  # a copy of a load needs orderings too
+        cloned = with_orders(cloned, distances, iterations)
+    yield "order", cloned.renumbered()
 
 
 def _knows_more_than_its_graph(nest: Nest) -> bool:

@@ -4,8 +4,9 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from mapper.dfg.graph.finish import TargetContext, expanded, legal, ordered
+from mapper.dfg.graph.finish import TargetContext, expanded, legal
 from mapper.dfg.graph.fold import fold_constants
+from mapper.dfg.graph.ordering import with_orders
 from mapper.dfg.prepare import prepared_function, prepared_graph
 from mapper.ir.cfg import Function
 from mapper.ir.graph import Candidate, Graph
@@ -70,4 +71,4 @@ def _may_fit(found: Lowered, context: TargetContext, request: Request) -> bool:
 
 
 def _finished(graph: Graph, context: TargetContext) -> Graph:
-    return ordered(legal(expanded(graph, context), context), context)
+    return with_orders(legal(expanded(graph, context), context)).renumbered()

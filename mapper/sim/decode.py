@@ -42,7 +42,7 @@ class Action:
         """Give each link that it reads, with the first round in which it does."""
         links = []
         for position, source in enumerate(self.sources):
-            if isinstance(source, tuple):
+            if isinstance(source, tuple) and not isinstance(source, Const):
                 is_back_edge = position > 0 and self.has_back_edge
                 links.append((source, self.skip + 1 if is_back_edge else self.skip))
         return links

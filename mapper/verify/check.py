@@ -8,7 +8,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Graph
@@ -96,7 +95,7 @@ def _differences(op: Op, tile: Tile, instruction: Instruction, target: Target) -
         else:
             plain = Const(operand.value, operand.type) if isinstance(operand, Const) else operand
             read = immediate_of(source, target.word or operand.type, target.floats_as_bits)
-            right = read is not None and replace(read, type=operand.type) == plain
+            right = read is not None and read._replace(type=operand.type) == plain
         if not right:
             yield f"has {source} as operand {position}, which is not what the graph says"
 

@@ -283,4 +283,4 @@ class Gates:
     def _closed(self, state: Op) -> Op:
         next_value = self._next[state.id]
         assert isinstance(next_value, Ref)
-        return state.reading((state.operands[0], replace(next_value, distance=1)))
+        return state.reading((state.operands[0], next_value._replace(distance=1)))

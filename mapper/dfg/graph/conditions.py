@@ -34,8 +34,8 @@ def with_lean_conditions(graph: Graph, target: Target) -> Graph:
     def rule(op: Op, emit: Builder) -> Op | Operand | None:
         if op.opcode == "phi":
             return _inverted_phi(op, emit, graph)
-        if op.opcode == _GRANT and target.word:
-            op = op.reading((op.operands[0], _tested_word(op.operands[1], emit)))
+        if op.opcode == _GRANT and target.word and (word := _tested_word(op.operands[1], emit)) != op.operands[1]:
+            op = op.reading((op.operands[0], word))
         return gated.shared(op, emit) if op.opcode in ("gep", _GRANT) else None
 
     return graph.rewritten(rule)

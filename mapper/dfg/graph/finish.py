@@ -1,11 +1,7 @@
 """The last steps for any graph, after which it is ready to be mapped."""
 
-from dataclasses import replace
-
-from mapper.analysis.distances import Distances
 from mapper.dfg.graph.conditions import grants_on_differences
 from mapper.dfg.graph.immediates import split_immediates
-from mapper.dfg.graph.ordering import missing_orders
 from mapper.dfg.graph.signed_shifts import shifts_as_divisions
 from mapper.dfg.graph.tidy import tidy
 from mapper.ir.graph import Graph
@@ -27,10 +23,3 @@ def expanded(graph: Graph, context: TargetContext) -> Graph:
 def legal(graph: Graph, context: TargetContext) -> Graph:
     """Give the graph after the target's last rewrites, with at most one immediate in each op."""
     return split_immediates(context.target.finish(graph), context.target)
-
-
-def ordered(
-    graph: Graph, context: TargetContext, distances: Distances | None = None, iterations: int | None = None
-) -> Graph:
-    """Give the graph with the orderings that its accesses need, and with its final ids."""
-    return replace(graph, orders=missing_orders(graph, distances, iterations)).renumbered()

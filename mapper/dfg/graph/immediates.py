@@ -1,7 +1,5 @@
 """An instruction has room for one immediate. Any other constant becomes an op of its own."""
 
-from dataclasses import replace
-
 from mapper.dfg.graph.fold import SOURCES
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES
@@ -28,7 +26,7 @@ def split_immediates(graph: Graph, target: Target) -> Graph:
                     constants[operand] = Ref(emit.fresh_id(), operand.type)
                     emit.add(Op(constants[operand].id, "constant", (operand,), operand.type, op.line))
                 is_back_edge = (op.opcode, position) == ("phi_start", 1)
-                operands[position] = replace(constants[operand], distance=int(is_back_edge))
-        return op.reading(operands)
+                operands[position] = constants[operand]._replace(distance=int(is_back_edge))
+        return op if tuple(operands) == op.operands else op.reading(operands)
 
     return graph.rewritten(rule)

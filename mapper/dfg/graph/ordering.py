@@ -1,9 +1,11 @@
 """The orderings that memory needs: between accesses that may depend, and from every store to the return."""
 
+from dataclasses import replace
+
 from mapper.analysis.distances import Distances
 from mapper.analysis.graph_dependences import FARTHEST, GraphDependences
 from mapper.ir.graph import Graph, Order
-from mapper.ir.opcodes import RETURNS
+from mapper.ir.opcodes import OPCODES, RETURNS
 from mapper.ir.ops import Op
 from mapper.support.deadline import checkpoint
 
@@ -13,10 +15,17 @@ _HUB_ACCESSES = 6  # if an access awaits more than this many, one token from the
 _HUB_DISTANCE = 3
 
 
+def with_orders(graph: Graph, distances: Distances | None = None, iterations: int | None = None) -> Graph:
+    """Give the graph with the orderings that its accesses need."""
+    return replace(graph, orders=missing_orders(graph, distances, iterations))
+
+
 def missing_orders(
     graph: Graph, distances: Distances | None = None, iterations: int | None = None
 ) -> tuple[Order, ...]:
     """Give the orderings that neither the flow of values nor other orderings imply. The shortest are taken first."""
+    if not any(OPCODES[op.opcode].writes for op in graph.ops):
+        return ()
     dependences = GraphDependences(graph, distances, iterations)
     precedence = _Precedence(graph, dependences)
     wanted = {op.id: dependences.sources(place, FARTHEST) for place, op in enumerate(dependences.accesses)}
@@ -43,11 +52,11 @@ class _Precedence:
         awaited = dict(self.awaited[-1]) if distance else {op.id: self._itself(op) for op in self.ops}
         self.awaited.append(awaited)
         for op in self.ops:
-            checkpoint()
             for source, length in self.edges[op.id]:
                 if length <= distance:
                     awaited[op.id] |= self.awaited[distance - length][source]
             if op.id in self.place:
+                checkpoint()
                 self._order(op, self.dependences.sources(self.place[op.id], distance), distance)
             elif op.opcode in RETURNS:
                 self._order(op, self.dependences.stores, distance)

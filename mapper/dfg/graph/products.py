@@ -18,7 +18,7 @@ def selects_as_products(graph: Graph) -> Graph:
     """t ? c : 0 -> t * c. A select has room for one of the two immediates, and the other would take an op."""
 
     def rule(op: Op, emit: Builder) -> Operand | None:
-        if op.opcode != "sel" or op.operands[2] != Const(0, I32) or op.refs != [op.operands[0]]:
+        if op.opcode != "sel" or op.operands[2] != Const(0, I32) or op.refs != op.operands[:1]:
             return None
         return emit("mul", emit("zext", op.operands[0], type=I32), op.operands[1])
 

@@ -1,10 +1,12 @@
 """Lower RecMII by moving ops off the critical cycle. Each move keeps values and predicates as they were."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
-from mapper.ir.cycles import critical_cycle, least_ii
+from mapper.ir.cycles import Arc, critical_cycle, least_ii
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import carriers, is_pure
 from mapper.ir.ops import Op, Operand, const
@@ -16,7 +18,7 @@ from mapper.machine.cost import arcs_of, latency
 from mapper.machine.target import Target
 from mapper.support.deadline import checkpoint
 
-_SHORTENING_STEPS = 20  # rewrites of one recurrence; each takes an op off it
+_SHORTENING_STEPS = 19  # rewrites of one recurrence; each takes an op off it
 
 _SHORTENING_OPS = 20_000  # in all the graphs that are tried to shorten a recurrence, which takes a second
 Move = Callable[[Builder], Operand]
@@ -24,44 +26,81 @@ Move = Callable[[Builder], Operand]
 _GRANT = "grant_predicate"
 
 
+class _Measured(NamedTuple):
+    graph: Graph
+    cycle: list[Arc]  # its critical one
+    weight: int  # see `_cycle_weight`
+
+    @property
+    def ii(self) -> int:
+        return least_ii(self.cycle)
+
+    @property
+    def measure(self) -> tuple[int, int]:
+        """The less this is, the better."""
+        return self.ii, self.weight
+
+
 def shorten(graph: Graph, array: Array, target: Target, enough: int) -> Graph:
     """Shorten the recurrences. Moves cost ops, so they are kept only as far as they lower RecMII towards `enough`."""
-    best, best_ii = graph, _measure(graph, array, target)[0]
+    cycle = critical_cycle(arcs_of(graph, array, target))
+    if least_ii(cycle) <= enough:
+        return graph
+    best = current = _Measured(graph, cycle, _cycle_weight(graph, array, target))
     allowance = _SHORTENING_OPS // len(graph.ops)
     for _ in range(_SHORTENING_STEPS):
-        measure = _measure(graph, array, target)
-        if measure[0] < best_ii:
-            best, best_ii = graph, measure[0]
-        if measure[0] <= enough:
-            break
-        options = [(_measure(each, array, target), each) for each in islice(_options(graph, array, target), allowance)]
+        options = [_measured(each, array, target) for each in islice(_options(current, target), allowance)]
         allowance -= len(options)
-        better, graph = min(options, key=lambda each: (each[0], len(each[1].ops)), default=(measure, graph))
-        if better >= measure:
+        better = min(options, key=lambda each: (each.measure, len(each.graph.ops)), default=current)
+        if better.measure >= current.measure:
             break
-    return best
+        current = better
+        if current.ii < best.ii:
+            best = current
+        if current.ii <= enough:
+            break
+    return best.graph
 
 
-def _measure(graph: Graph, array: Array, target: Target) -> tuple[int, int]:
-    """Give RecMII, and a sum over the cycles of distance 1.
+def _measured(graph: Graph, array: Array, target: Target) -> _Measured:
+    return _Measured(graph, critical_cycle(arcs_of(graph, array, target)), _cycle_weight(graph, array, target))
+
+
+def _cycle_weight(graph: Graph, array: Array, target: Target) -> int:
+    """Give a sum over the cycles of distance 1.
 
     Each path round such a cycle adds 8 to the power of its latency. So the longest weigh most, and yet progress on any
     of them shows.
     """
-    total = 0
-    for phi in (op for op in graph.ops if op.opcode == "phi_start"):
-        checkpoint()
-        weight = {phi.id: 1}
-        for op in graph.ops:
-            if before := [weight[ref.id] for ref in op.refs if ref.id in weight and not ref.distance]:
-                weight[op.id] = sum(before) << 3 * latency(op, array, target)
-        total += sum(weight.get(ref.id, 0) for ref in phi.refs if ref.distance)
-    return least_ii(critical_cycle(arcs_of(graph, array, target))), total
+    checkpoint()
+    phis = [op for op in graph.ops if op.opcode == "phi_start"]
+    bit = {phi.id: 1 << index for index, phi in enumerate(phis)}
+    feeds: dict[int, int] = defaultdict(int)  # for each op, the set of the phis whose back edges it leads to
+    for phi in phis:
+        for ref in phi.refs:
+            if ref.distance:
+                feeds[ref.id] |= bit[phi.id]
+    for op in reversed(graph.ops):
+        if fed := feeds.get(op.id):
+            for ref in op.refs:
+                if not ref.distance:
+                    feeds[ref.id] |= fed
+    weights: dict[int, dict[int, int]] = {}  # for each op, that of the paths from each phi which it feeds
+    for op in graph.ops:
+        if fed := feeds.get(op.id):
+            own = {op.id: 1} if op.id in bit else {}
+            for ref in op.refs:
+                for start, weight in () if ref.distance else weights[ref.id].items():
+                    if fed & bit[start]:
+                        own[start] = own.get(start, 0) + (weight << 3 * latency(op, array, target))
+            weights[op.id] = own
+    return sum(weights[ref.id].get(phi.id, 0) for phi in phis for ref in phi.refs if ref.distance)
 
 
-def _options(graph: Graph, array: Array, target: Target) -> Iterator[Graph]:
+def _options(measured: _Measured, target: Target) -> Iterator[Graph]:
     """Give each graph that one move on the critical cycle leads to."""
-    cycle = [graph.by_id[arc.source] for arc in critical_cycle(arcs_of(graph, array, target))]
+    graph = measured.graph
+    cycle = [graph.by_id[arc.source] for arc in measured.cycle]
     for source, first, second in zip(cycle, cycle[1:], cycle[2:], strict=False):
         if source.ref in first.operands and first.ref in second.operands:
             for move in _moves(graph, source.ref, first, second, target):

@@ -155,4 +155,4 @@ class _Predicator:
     def _with_back_edge(self, operand: Operand) -> Operand:
         """Replace a reserve by the value of the iteration before that it stands for."""
         source = self.back_edges.get(operand.id) if isinstance(operand, Ref) else None
-        return replace(source, distance=1) if isinstance(source, Ref) else operand
+        return source._replace(distance=1) if isinstance(source, Ref) else operand

@@ -149,7 +149,7 @@ class _Translator:
                 if instruction.opcode in ("br", "switch", "ret"):
                     self._terminator(instruction)
                 elif instruction.opcode != "phi" and (value := self._translate(instruction)) is not None:
-                    self.values[instruction.name] = value if isinstance(value, tuple) else (value,)
+                    self.values[instruction.name] = (value,) if isinstance(value, Operand) else value
 
     def _follow(self, instruction: Instruction) -> None:
         self.line, self.also = instruction.line, instruction.also

@@ -1,7 +1,7 @@
 """Read Neura's dataflow form: one block of predicated ops, with a reserve and a ctrl_mov for each back edge."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -64,7 +64,7 @@ class GraphReader:
             case "neura.ctrl_mov", [Ref() as value, Ref() as reserve], []:
                 if reserve.id in self.aliases or not definer(source.operands[1], "neura.reserve"):
                     raise InputError("a ctrl_mov feeds a reserve, and is the only one to feed it")
-                self.aliases[reserve.id] = replace(value, distance=1)
+                self.aliases[reserve.id] = value._replace(distance=1)
             case ("neura.return" | "func.return", [_], []) | ("neura.return_value", [_, _, *_], []):
                 opcode = "return_value" if self.gives_value else "return_void"
                 self.returns.append([emit.fresh_id() for _ in operands])
@@ -142,7 +142,7 @@ class GraphReader:
         """Expand it into plain ops. Its valid bit is false in one more iteration, in which an outer loop steps."""
         emit, origin = self.emit, _origin(source.operands[0])
         following = Ref(emit.fresh_id(), index.type)
-        back, outer = replace(following, distance=1), origin.name if origin else "neura.constant"
+        back, outer = following._replace(distance=1), origin.name if origin else "neura.constant"
         if outer in ("neura.grant_always", "neura.constant", "arith.constant", loop_control.NAME):
             counter = emit("phi_start", emit("grant_once", bounds.start), back)
             counter = emit("grant_predicate", counter, parent) if outer == loop_control.NAME else counter
@@ -165,7 +165,7 @@ class GraphReader:
             if operand.id not in self.aliases:
                 break
             alias = self.aliases[operand.id]
-            operand = replace(alias, distance=alias.distance + operand.distance) if isinstance(alias, Ref) else alias
+            operand = alias._replace(distance=alias.distance + operand.distance) if isinstance(alias, Ref) else alias
         raise InputError("this op reads a reserve that no op feeds, so its value is undefined", line=line)
 
 

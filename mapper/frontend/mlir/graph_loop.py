@@ -42,12 +42,12 @@ class _Loop:
         seeds = {op.id: seed for op in graph.ops if op.opcode in PHIS and (seed := self._seed(op))}
         seeded = {id: back for id, (_, back) in seeds.items()}
         self.validity = Validity(graph.ops, seeded, [each[0] for each in graph.returns], bool(graph.levels))
-        self.sources: dict[Cell, Ref] = {(id, 0): replace(back, distance=0) for id, back in seeded.items()}
+        self.sources: dict[Cell, Ref] = {(id, 0): back._replace(distance=0) for id, back in seeded.items()}
         self.starts: Values = [TRUE, *(x for start, _ in seeds.values() for x in (start, TRUE))]
         for ref in (ref for op in graph.ops if op.id not in seeds for ref in op.refs):
             for distance in range(1, ref.distance + 1):
                 if (ref.id, distance) not in self.sources:
-                    self.sources[ref.id, distance] = replace(ref, distance=distance - 1)
+                    self.sources[ref.id, distance] = ref._replace(distance=distance - 1)
                     self.starts += [Const(0, ref.type), FALSE]
         self.kinds = [each.type for each in self.starts]
 

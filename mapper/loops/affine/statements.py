@@ -113,7 +113,7 @@ class _Code:
         self.emit = reader.nest.builder()
         self.own = {op.id: item for item in run for op in ops_of([item])}
         self.reloads: dict[int, Op] = {}  # by the id of a value that is loaded again, the store that wrote it
-        self.decided: dict[Operand, Operand] = {}
+        self.decided: dict[int, Operand] = {}
         self.repeated: list[Item] = []
         self.wanted: set[int] = {span_of(loop, reader).phi.id for loop in loops}
 
@@ -128,7 +128,7 @@ class _Code:
             elif ref.id not in self.own:
                 self._repeat(ref)
         own = (item for item in self.run if any(op.id in self.wanted for op in ops_of([item])))
-        return substituted(map(self._movable, (*self.repeated, *own)), lambda x: self.decided.get(x, x))
+        return substituted(map(self._movable, (*self.repeated, *own)), self.decided)
 
     def _repeat(self, operand: Operand) -> None:
         """Make a value from outside the run again, after the values that it needs."""
@@ -190,13 +190,13 @@ class _Code:
 
     def _decide(self, value: Ref) -> bool:
         """Say whether a value is a condition that holds for all instances, or for none. If so, note which."""
-        if value.type == I1 and value not in self.decided:
+        if value.type == I1 and value.id not in self.decided:
             holds = self.reader.condition(value, (*self.reader.outer, *self.loops), self.domain)
             if holds is not None and self.domain.is_subset(holds):
-                self.decided[value] = TRUE
+                self.decided[value.id] = TRUE
             elif holds is not None and self.domain.is_disjoint(holds):
-                self.decided[value] = FALSE
-        return value in self.decided
+                self.decided[value.id] = FALSE
+        return value.id in self.decided
 
     def _movable(self, item: Item) -> Item:
         """Drop what ties an item to its place.

@@ -21,10 +21,10 @@ def simplified(op: Op, emit: Builder) -> Op | Operand:
     """Apply the first rule that fits. Give the op in its canonical form if none does."""
     if op.opcode == "mov" or (op.opcode == "phi" and op.operands[1] in (op.ref, op.operands[0])):
         return op.operands[0]
-    if value := folded(op):
+    if not op.refs and (value := folded(op)):
         return value
     op = _canonical(op)
-    if simpler := _with_constant(op, emit) or _with_equal_operands(op):
+    if len(op.operands) == 2 and (simpler := _with_constant(op, emit) or _with_equal_operands(op)):
         return simpler
     for rule in _RULES.get(op.opcode, ()):
         if (outcome := rule(op, emit)) is not None:
@@ -50,11 +50,9 @@ def _rank(operand: Operand) -> tuple[int, int]:
 
 def _with_constant(op: Op, emit: Builder) -> Operand | None:
     """Try the rules for an op whose second operand is an integer constant."""
-    if len(op.operands) != 2:
-        return None
     x, constant = op.operands
     if isinstance(constant, Const) and is_integer(constant.type):
-        for rule in _RULES_WITH_CONSTANT:
+        for rule in _RULES_WITH_CONSTANT.get(op.opcode, ()):
             if (outcome := rule(op, x, constant, emit)) is not None:
                 return outcome
     return None
@@ -62,7 +60,7 @@ def _with_constant(op: Op, emit: Builder) -> Operand | None:
 
 def _identity(op: Op, x: Operand, c: Const, _: Builder) -> Operand | None:
     """x + 0 -> x, x * 1 -> x, and so on."""
-    return x if op.opcode in _RIGHT_IDENTITIES and c == const(_RIGHT_IDENTITIES[op.opcode], c.type) else None
+    return x if c == const(_RIGHT_IDENTITIES[op.opcode], c.type) else None
 
 
 def _absorption(op: Op, x: Operand, c: Const, _: Builder) -> Operand | None:
@@ -72,12 +70,12 @@ def _absorption(op: Op, x: Operand, c: Const, _: Builder) -> Operand | None:
 
 def _subtraction(op: Op, x: Operand, c: Const, emit: Builder) -> Operand | None:
     """x - c -> x + -c."""
-    return emit("add", x, -c.value) if op.opcode == "sub" else None
+    return emit("add", x, -c.value)
 
 
 def _two_constants(op: Op, x: Operand, c: Const, emit: Builder) -> Operand | None:
     """(x + d) + c -> x + (d + c), for a gep and for every op that may be regrouped."""
-    inner = emit.source(x, op.opcode) if op.opcode in (*IDENTITIES, "gep") else None
+    inner = emit.source(x, op.opcode)
     if inner is None or not _has_constant_like(inner, op):
         return None
     combined = emit("add" if op.opcode == "gep" else op.opcode, inner.operands[1], c)
@@ -86,15 +84,13 @@ def _two_constants(op: Op, x: Operand, c: Const, emit: Builder) -> Operand | Non
 
 def _idle_mask(op: Op, x: Operand, c: Const, emit: Builder) -> Operand | None:
     """x & c -> x, if the mask keeps every bit that x can have."""
-    if op.opcode != "and":
-        return None
     possible_bits = (1 << largest(emit, x).bit_length()) - 1
     return x if possible_bits & ~c.value == 0 else None
 
 
 def _inner_mask(op: Op, x: Operand, c: Const, emit: Builder) -> Operand | None:
     """((x & 255) + y) & 255 -> (x + y) & 255, for any mask of the lowest bits."""
-    if op.opcode != "and" or c.value & (c.value + 1):
+    if c.value & (c.value + 1):
         return None
     unmasked = _with_same_low_bits(emit, x, c.value)
     return emit("and", unmasked, c) if unmasked != x else None
@@ -102,7 +98,7 @@ def _inner_mask(op: Op, x: Operand, c: Const, emit: Builder) -> Operand | None:
 
 def _flipped_truth(op: Op, x: Operand, c: Const, emit: Builder) -> Operand | None:
     """t ^ true -> not t."""
-    return emit("not", x) if op.opcode == "xor" and op.type == I1 else None
+    return emit("not", x) if op.type == I1 else None
 
 
 def _power_of_two(op: Op, x: Operand, c: Const, emit: Builder) -> Operand | None:
@@ -146,7 +142,7 @@ def _with_same_low_bits(emit: Builder, value: Operand, mask: int) -> Operand:
 
 def _with_equal_operands(op: Op) -> Operand | None:
     """x <= x -> true, x < x -> false, x & x -> x, x - x -> 0, and so on."""
-    if len(op.operands) != 2 or op.operands[0] != op.operands[1]:
+    if op.operands[0] != op.operands[1]:
         return None
     if op.opcode in NEGATED:
         return TRUE if op.opcode.endswith(("eq", "le")) else FALSE
@@ -231,17 +227,22 @@ def _truncated_extension(op: Op, emit: Builder) -> Operand | None:
     return inner.operands[0] if inner and inner.operands[0].type == op.type else None
 
 
-_RULES_WITH_CONSTANT: tuple[Callable[[Op, Operand, Const, Builder], Operand | None], ...] = (
-    _identity,
-    _absorption,
-    _subtraction,
-    _two_constants,
-    _idle_mask,
-    masked_sign,
-    _inner_mask,
-    _flipped_truth,
-    _power_of_two,
-)
+_RULES_WITH_CONSTANT: dict[str, tuple[Callable[[Op, Operand, Const, Builder], Operand | None], ...]] = {
+    "add": (_identity, _two_constants),
+    "gep": (_identity, _two_constants),
+    "sub": (_subtraction,),
+    "mul": (_identity, _absorption, _two_constants, _power_of_two),
+    "div": (_identity, _power_of_two),
+    "udiv": (_identity, _power_of_two),
+    "rem": (_power_of_two,),
+    "urem": (_power_of_two,),
+    "and": (_identity, _absorption, _two_constants, _idle_mask, masked_sign, _inner_mask),
+    "or": (_identity, _absorption, _two_constants),
+    "xor": (_identity, _two_constants, _flipped_truth),
+    "shl": (_identity,),
+    "lshr": (_identity,),
+    "ashr": (_identity,),
+}
 _RULES: dict[str, tuple[Rule, ...]] = {
     "sel": (_decided_select, _negated_select, _select_of_bits, _conditional_update),
     "not": (_double_negation, _negated_comparison),

@@ -83,7 +83,7 @@ def _with_mask_after_loop(nest: Nest, id: int) -> Nest:
         return nest
     inside = replace(last, id=emit.fresh_id())
     body = (replace(item, op=inside) if isinstance(item, Guarded) and item.op is last else item for item in loop.body)
-    renamed = substituted([replace(loop, body=tuple(body))], lambda each: inside.ref if each == last.ref else each)
+    renamed = substituted([replace(loop, body=tuple(body))], {last.id: inside.ref})
     emit.line = last.line
     named(emit, last, extension.of(emit, inside.ref))
     changed = nest.replacing(loop, [*renamed, *drained(emit, loop.guard)])

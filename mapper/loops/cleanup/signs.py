@@ -56,8 +56,6 @@ def without_sign(emit: Builder, value: Operand, mask: int) -> Operand:
 
 def masked_sign(op: Op, x: Operand, c: Const, emit: Builder) -> Operand | None:
     """(sext x) & 15 -> x & 15, and the shift in (x >> 8) & 255 need not be signed."""
-    if op.opcode != "and":
-        return None
     unsigned = without_sign(emit, x, c.value)
     return emit("and", unsigned, c) if unsigned != x else None
 

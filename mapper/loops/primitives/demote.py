@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 from mapper.analysis.context import analyses_of
 from mapper.ir.nest import Copier, Guarded, Item, Loop, Nest, loops_of, ops_of, reads_of, substituted
 from mapper.ir.opcodes import OPCODES, is_pure
-from mapper.ir.ops import Op, Operand
+from mapper.ir.ops import Op, Operand, Ref
 from mapper.loops.affine.dependences import stay_apart
 from mapper.loops.counters import step_of
 from mapper.loops.loop_primitive import innermost_labels, reversal
@@ -132,7 +132,7 @@ def _in_memory(found: _Sum, nest: Nest) -> Iterator[Item]:
     same = {following, *(op.ref for op in choices if op.operands == (*loop.guard, following, first))}
     is_idle = store.operands[0] in same
     rest = (item for item in body[place + 1 :] if not (is_idle and isinstance(item, Guarded) and item.op is store))
-    yield from substituted(rest, lambda operand: result.op.ref if operand in same else operand)
+    yield from substituted(rest, {each.id: result.op.ref for each in same if isinstance(each, Ref)})
 
 
 def _is_there_already(value: Operand, store: Op, before: Sequence[Item], nest: Nest) -> bool:

@@ -175,8 +175,7 @@ def _gathered(loop: Loop, chain: _Chain, emit: Builder) -> Loop:
             return replace(item, phis=tuple(map(rewritten, item.phis)), body=tuple(map(changed, item.body)))
         return Guarded(rewritten(item.op), item.guard)
 
-    new: dict[Operand, Operand] = {phi.ref: chain.neutral, last.ref: terms}
-    body = substituted(map(changed, loop.body), lambda operand: new.get(operand, operand))
+    body = substituted(map(changed, loop.body), {phi.id: chain.neutral, last.id: terms})
     emit.line = last.line
     total = chain.extremum.chosen(emit, [phi.ref], [terms])[0] if chain.extremum else emit(chain.opcode, phi.ref, terms)
     named(emit, last, total)

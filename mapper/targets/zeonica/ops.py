@@ -46,7 +46,7 @@ def _finish(graph: Graph) -> Graph:
     """Make every truth value a word like any other, and remove the casts that then do nothing."""
 
     def widened(operand: Operand) -> Operand:
-        return replace(operand, type=I32) if operand.type == I1 else operand
+        return operand._replace(type=I32) if operand.type == I1 else operand
 
     def rule(op: Op, _: Builder) -> Op | Operand:
         op = replace(op, type=I32 if op.type == I1 else op.type).reading(map(widened, op.operands))
