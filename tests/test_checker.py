@@ -1,5 +1,6 @@
 """Each rule of the checker, with a program that it must refuse."""
 
+import random
 from dataclasses import replace
 
 import pytest
@@ -12,9 +13,11 @@ from mapper.ir.mapping import Tile
 from mapper.ir.ops import Arg, Const, Op, Ref, Signature
 from mapper.ir.program import Group, Instruction, Program
 from mapper.targets import TARGETS
+from mapper.verify import check, flow
 from mapper.verify.check import violations
 from mapper.verify.reader import read_program
-from tests.support import array, built, example, link, long
+from tests import stepping_checker
+from tests.support import array, built, dot, example, link, long, mapped
 from tools import mutate
 
 II = 6
@@ -178,6 +181,36 @@ def test_nothing_in_the_text_is_overlooked(old, new, fault):
 def test_a_mutant_that_passes_simulates_right(seed):
     result = mutate.good_program(seed)
     assert {mutate.outcome(result, n) for n in range(400)} == {"refused", "right"}
+
+
+@pytest.mark.parametrize("seed", ["bare", 2, 5, *long(*range(6, 40))])
+def test_tracing_finds_the_first_fault_that_stepping_through_the_cycles_finds(seed, monkeypatch):
+    if seed == "bare":
+        result = mapped(dot("add mul add sub", "0>1 1>2 2>0@2 0>3 3>3@1 1>2@3"), "2x2", "dot")
+    else:
+        result = mutate.good_program(seed)
+    traced, verdicts = check.misdeliveries, []
+
+    def compared(*arguments):
+        ours, theirs = traced(*arguments), list(stepping_checker.misdeliveries(*arguments))
+        assert ours == theirs == [] or set(ours) & set(theirs)
+        verdicts.append(bool(ours))
+        return ours
+
+    monkeypatch.setattr(check, "misdeliveries", compared)
+    for number in range(500):
+        mutant = mutate.mutated(result, random.Random(number)).program()
+        violations(mutant, result.graph, result.array, TARGETS[result.options.target], Constraints())
+    assert min(verdicts.count(False), verdicts.count(True)) > 20
+
+
+def test_a_long_iteration_at_a_small_ii_takes_one_trace_for_each_operand(monkeypatch):
+    graph = Graph(Signature("g"), (GRAPH.ops[0], *(op(n, "not", n - 1) for n in range(1, 32))))
+    text = "0 0 CONSTANT 0 #7 EAST\n" + "".join(f"{n} {n} NOT {n} WEST EAST\n" for n in range(1, 31))
+    trace, traces = flow.Flow._trace, []
+    monkeypatch.setattr(flow.Flow, "_trace", lambda *arguments: traces.append(arguments) or trace(*arguments))
+    assert faults(program(text + "31 31 NOT 31 WEST -", ii=1, columns=32), graph, array(32, 1)) == ""
+    assert len(traces) == 31
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pytest
 from mapper.frontend.graphs.dot_parser import DotParser
 from mapper.frontend.kernel import Source
 from mapper.frontend.read import read_kernel
+from mapper.support import files
 from mapper.support.errors import InputError
 
 NAMES = ["a", "b", "1", '"a"', '"b" + "c"', "-2", "1.5", "<h<i>x</i>>", "é", r'"x\"y"', '"l\\\nm"', "a:p:n", '"node"']
@@ -80,3 +81,35 @@ def test_llvm_ir_is_parsed_once(monkeypatch, format, text):
     monkeypatch.setattr(llvm, "parse_assembly", lambda ir, context: texts.append(ir) or parse(ir, context))
     assert read_kernel(Source(text, format, "source"), None, 8192, (), ()).code.signature.name == "kernel"
     assert len(texts) == 1
+
+
+SCALARS = ["1", "-3", "0x1f", "010", "1:30", "1.5", ".inf", "yes", "~", "", "a", "'1'", '"<<"', "<<", "=", "2001-01-01"]
+
+
+def random_yaml(rng, depth):
+    mark = rng.choice(["&x ", "!!str ", *[""] * 30])
+    if depth == 0 or rng.random() < 0.3:
+        return mark + rng.choice([*SCALARS, "*x"])
+    items = [random_yaml(rng, depth - 1) for _ in range(rng.randrange(4))]
+    if rng.random() < 0.5:
+        return f"{mark}[{', '.join(items)}]"
+    keys = [rng.choice(SCALARS if rng.random() < 0.2 else "abcdefg") for _ in items]
+    return mark + "{" + ", ".join(f"{key}: {item}" for key, item in zip(keys, items, strict=True)) + "}"
+
+
+def test_plain_yaml_is_read_as_the_full_loader_reads_it(monkeypatch):
+    def outcome(text, limit):
+        try:
+            return repr(files.parse_yaml(text, limit))
+        except InputError as error:
+            return str(error)
+
+    def never_plain(*_):
+        raise files._NotPlain
+
+    rng = random.Random(0)
+    texts = [*(random_yaml(rng, 3) for _ in range(1000)), "", "a\n---\nb", *("[" * n + "]" * n for n in (64, 65))]
+    cases = [(text, limit) for text in texts for limit in (12, 1000)]
+    quick = [outcome(*case) for case in cases]
+    monkeypatch.setattr(files, "_plain_yaml", never_plain)
+    assert quick == [outcome(*case) for case in cases]

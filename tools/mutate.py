@@ -183,12 +183,17 @@ def good_program(seed):
     return mapper.map_kernel(draw.choice(KERNELS), draw.choice(ARRAYS), format="c", unroll=1, workers=1, **options)
 
 
-def outcome(result, seed):
-    """Whether a mutant is refused or right. One that passes and is wrong raises."""
-    draw, target = random.Random(seed), TARGETS[result.options.target]
+def mutated(result, draw):
     mutant = Mutant(result, draw)
     for edit in draw.choices(EDITS, k=draw.choice((1, 1, 1, 2, 3))):
         getattr(mutant, edit)()
+    return mutant
+
+
+def outcome(result, seed):
+    """Whether a mutant is refused or right. One that passes and is wrong raises."""
+    draw, target = random.Random(seed), TARGETS[result.options.target]
+    mutant = mutated(result, draw)
     try:
         program = through_text(mutant.program(), draw) if draw.random() < 0.01 else mutant.program()
     except mapper.InputError:

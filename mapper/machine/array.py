@@ -63,6 +63,9 @@ class Timing:
         return 1 if self.pipelined else self.cycles
 
 
+ONE_CYCLE = Timing()
+
+
 @dataclass(frozen=True)
 class Memory:
     """Shared memory in banks. An access holds its tile and its bank for `latency` cycles."""
@@ -116,7 +119,7 @@ class Array:
         return BY_SPELLING.get(text) or next((opcode for opcode in self.custom if spelling(opcode) == text), None)
 
     def timing(self, opcode: str) -> Timing:
-        return self.timings.get(opcode) or Timing()
+        return self.timings.get(opcode, ONE_CYCLE)
 
     def runs(self, tile: Tile, opcode: str) -> bool:
         unit, classes = self.unit(opcode), self.tiles[tile].classes
@@ -148,6 +151,8 @@ def across(tile: Tile, port: str) -> Tile | None:
     """Give the tile at the other end of a port, or None if the operand is not a port."""
     if step := DIRECTIONS.get(port):
         return Tile(tile.x + step[0], tile.y + step[1])
+    if not port.startswith("TILE_"):
+        return None
     match port.split("_"):
         case ["TILE", x, y] if x.isdecimal() and y.isdecimal():
             return Tile(int(x), int(y))

@@ -120,6 +120,8 @@ def write_text(path: Path, text: str) -> None:
 def parse_yaml(text: str, node_limit: int = limits.YAML_NODES) -> Any:
     """Parse a user's YAML within the limits on its size. An error names its line and column where they are known."""
     try:
+        with suppress(_NotPlain, InputError, yaml.YAMLError, ValueError):  # the full loader finds the same fault
+            return _plain_yaml(text, node_limit)
         _measure_yaml(text, node_limit)
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
@@ -145,6 +147,51 @@ def yaml_line(text: str, path: tuple[str | int, ...]) -> int:
         label, node = found[-1]
         line = label.start_mark.line + 1
     return line
+
+
+class _NotPlain(Exception):
+    """The document needs the full loader."""
+
+
+def _plain_yaml(text: str, node_limit: int) -> Any:
+    """Build a document straight from the parser's events, which is several times as fast as the full loader.
+
+    It must be one document within the limits, with no anchor, tag or merge, and with distinct strings as its keys.
+    """
+    loader = _Loader(text)
+    scalars: dict[tuple[str, tuple[bool, bool]], Any] = {}  # what each spelling stands for
+    items: list[Any] = []  # those of the innermost open collection; in a map, keys and values take turns
+    outer: list[list[Any]] = []
+    for _ in range(node_limit):
+        event = loader.get_event()
+        kind = type(event)
+        if kind is yaml.ScalarEvent and event.anchor is None and event.tag is None:
+            spelling = event.value, event.implicit
+            if spelling not in scalars:
+                tag = loader.resolve(yaml.ScalarNode, *spelling)
+                scalars[spelling] = loader.construct_object(yaml.ScalarNode(tag, event.value, event.start_mark))
+            items.append(scalars[spelling])
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            if event.anchor is not None or event.tag is not None or len(outer) == limits.NESTING:
+                break
+            outer.append(items)
+            items = []
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            collection = _as_map(items) if kind is yaml.MappingEndEvent else items
+            items = outer.pop()
+            items.append(collection)
+        elif kind is yaml.StreamEndEvent and len(items) == 1:
+            return items[0]
+        elif kind not in (yaml.StreamStartEvent, yaml.DocumentStartEvent, yaml.DocumentEndEvent):
+            break
+    raise _NotPlain
+
+
+def _as_map(items: list[Any]) -> dict[str, Any]:
+    entries = {key: value for key, value in zip(items[::2], items[1::2], strict=True) if type(key) is str}
+    if 2 * len(entries) < len(items):
+        raise _NotPlain
+    return entries
 
 
 def _measure_yaml(text: str, node_limit: int) -> None:

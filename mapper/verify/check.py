@@ -2,7 +2,7 @@
 
 1. The program keeps the array's rules (`rules.py`), makes only moves that its tiles have (`moves.py`), has
    each op of the graph once, and obeys the user's constraints.
-2. Each op reads the right values, and memory accesses keep their order (`flow.py`).
+2. Each op reads the right values (`flow.py`), and memory accesses keep their order (`ordering.py`).
 3. The schedule leaves room for the ops that the graph has reservations for (`stalls.py`).
 """
 
@@ -20,8 +20,9 @@ from mapper.ir.symbols import FurtherSymbol
 from mapper.ir.types import I32
 from mapper.machine.array import DIRECTIONS, Array, across
 from mapper.machine.target import Target
-from mapper.verify.flow import is_move, misdeliveries
+from mapper.verify.flow import Flow, is_move
 from mapper.verify.moves import missing_moves
+from mapper.verify.ordering import overtakings
 from mapper.verify.reader import immediate_of, register_of
 from mapper.verify.rules import IDLE, broken_rules
 from mapper.verify.stalls import stalls
@@ -35,7 +36,18 @@ def violations(program: Program, graph: Graph, array: Array, target: Target, con
         *_unfaithful(program, graph, target),
         *_ignored(program, graph, constraints),
     ]
-    return faults or list(misdeliveries(program, array, graph)) or list(stalls(program, graph, array))
+    return faults or misdeliveries(program, array, graph) or list(stalls(program, graph, array))
+
+
+def misdeliveries(program: Program, array: Array, graph: Graph) -> list[str]:
+    """List the faults of the first cycle that has any, since those of later cycles may only be their effects.
+
+    The program must keep the array's rules, and have each of the graph's ops once.
+    """
+    flow = Flow(program, array, graph)
+    faults = [*flow.unmatched_tokens(), *flow.wrong_operands(), *overtakings(flow, array, graph)]
+    first = min((fault.cycle for fault in faults), default=None)
+    return [f"cycle {cycle}, {text}" for cycle, text in faults if cycle == first]
 
 
 def omissions(program: Program, requirements: Sequence[Requirement], symbols: Sequence[FurtherSymbol]) -> Iterator[str]:

@@ -13,16 +13,20 @@ from mapper.verify.reader import register_of
 
 def missing_moves(program: Program, graph: Graph, array: Array) -> Iterator[str]:
     """Give a fault for each move within a tile that the program makes and the tile lacks."""
+    missing: dict[tuple[tuple[str, ...], tuple[str, ...], bool], list[Move]] = {}  # many instructions are alike
     for tile, instruction in program.instructions():
-        for made in _moves_of(tile, instruction, graph):
-            if not array.template.allows(made.source, made.sink, made.bank, made.operand):
-                yield f"tile {tile}: {instruction.opcode} {instruction.id} needs {_in_words(made)}, which it lacks"
+        bypasses_unit = is_move(graph, instruction)
+        form = instruction.sources, instruction.targets, bypasses_unit
+        if form not in missing:
+            made = _moves_of(tile, instruction, bypasses_unit)
+            missing[form] = [x for x in made if not array.template.allows(x.source, x.sink, x.bank, x.operand)]
+        for move in missing[form]:
+            yield f"tile {tile}: {instruction.opcode} {instruction.id} needs {_in_words(move)}, which it lacks"
 
 
-def _moves_of(tile: Tile, instruction: Instruction, graph: Graph) -> Iterator[Move]:
+def _moves_of(tile: Tile, instruction: Instruction, bypasses_unit: bool) -> Iterator[Move]:
     """An op moves each operand to the function unit, and its result from there. A move instruction bypasses it."""
     sinks = [part for target in instruction.targets if (part := _part_of(tile, target))]
-    bypasses_unit = is_move(graph, instruction)
     for position, source in enumerate(instruction.sources):
         part, register = _part_of(tile, source), register_of(source)
         if part is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
@@ -126,6 +127,7 @@ def _instruction(op: _Operation) -> Instruction:
     return Instruction(op.opcode, op.id, op.time_step, op.invalid_iterations, sources, targets)
 
 
+@lru_cache(maxsize=4 * limits.REGISTERS)
 def register_of(operand: str) -> int | None:
     """Give the number of a register operand such as `$3`, or None for any other operand."""
     return int(operand[1:]) if re.fullmatch(r"\$(0|[1-9][0-9]{0,5})", operand) else None

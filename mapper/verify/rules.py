@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mapper.ir.mapping import Tile
 from mapper.ir.opcodes import OPCODES
 from mapper.ir.program import MOVES, Group, Instruction, Program
-from mapper.machine.array import BANK_SIZE, Array, Timing, across
+from mapper.machine.array import BANK_SIZE, ONE_CYCLE, Array, Timing, across
 from mapper.verify.reader import register_of
 
 IDLE = frozenset({"NOP", "TRIGGER"})
@@ -15,7 +15,7 @@ IDLE = frozenset({"NOP", "TRIGGER"})
 def timing_of(array: Array | None, instruction: Instruction) -> Timing:
     """Give an instruction's latency on this array. A move takes one cycle, as does anything without an array."""
     opcode = array.spelt(instruction.opcode) if array else None
-    return array.timing(opcode) if array and opcode else Timing()
+    return array.timing(opcode) if array and opcode else ONE_CYCLE
 
 
 def broken_rules(program: Program, array: Array) -> Iterator[str]:
