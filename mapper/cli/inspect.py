@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit
 
 import mapper
+from mapper.cli.progress import displaying
 from mapper.support.errors import InputError
 
 
@@ -17,9 +18,10 @@ def check_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result
     from mapper.result.audit import file_faults, texts_in
     from mapper.result.files import DOCUMENT, program_names
 
-    result = mapper.load(folder / DOCUMENT)
-    texts = texts_in(folder, result)
-    faults = list(file_faults(result, texts, f"{folder}{os.sep}"))
+    with displaying():
+        result = mapper.load(folder / DOCUMENT)
+        texts = texts_in(folder, result)
+        faults = list(file_faults(result, texts, f"{folder}{os.sep}"))
     for name, fault in faults:
         print(f"{folder / name}: {fault}", file=sys.stderr)
     if faults:

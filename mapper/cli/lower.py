@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from mapper.cli import flags
+from mapper.cli.progress import displaying
 from mapper.support.errors import InputError, reading
+from mapper.support.stage import Stage, enter
 
 if TYPE_CHECKING:
     from mapper.optimiser.trace import Form, Trace
@@ -82,9 +84,10 @@ def lower_command(
     )
     name, spec = load_architecture(preset_or_file(arch))
     context = context_of(build_array(name, spec), options)
-    with open_sources(files, format) as sources, reading(sources[0].name, sources[0].text):
+    with displaying(), open_sources(files, format) as sources, reading(sources[0].name, sources[0].text):
         kernel = read(sources[0], Compiler(include or (), define or (), cflags), options, spec, sources[1:])
-    with within(kernel, sources):
+    with displaying(), within(kernel, sources):
+        enter(Stage.LOWERING)
         unmapped = with_kernel(without_graph("", options, name, {}, ""), sources[0], kernel, {})
         if profile is not None:
             unmapped = profiled(unmapped, profile)
@@ -94,12 +97,14 @@ def lower_command(
         code = relaxing(code, "apart") if may_alias else code
         found = traces(code, context, request_of(options, is_exhaustive=True))
         if schedules:
-            print(_listed(list(found)))
-            return
-        after = after or ("fold-again" if schedule is None else "order")
-        forms = _chosen(found, after, recipe)
-    for name, form in forms.items():
-        print(f"// after {name}\n{_text(form)}\n" if after == _ALL else _text(form), end="")
+            text = _listed(list(found)) + "\n"
+        else:
+            after = after or ("fold-again" if schedule is None else "order")
+            forms = _chosen(found, after, recipe).items()
+            text = "".join(
+                f"// after {name}\n{_text(form)}\n" if after == _ALL else _text(form) for name, form in forms
+            )
+    print(text, end="")
 
 
 def _listed(traces: list["Trace"]) -> str:

@@ -2,8 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -11,6 +10,7 @@ from typer import Argument, Exit, Option
 
 import mapper
 from mapper.cli import flags
+from mapper.cli.progress import Display, displaying
 
 if TYPE_CHECKING:
     from mapper import Progress
@@ -70,14 +70,14 @@ def map_command(
 
     if obstacle := next((path for path in (out, *out.parents) if path.is_file()), None):
         raise mapper.InputError(f"cannot be written: {obstacle} is a file, not a folder", str(out))
-    with _progress() as report:
+    with displaying() as display:
         result = mapper.map_kernel(
             files,
             arch,
             format=cast("Format | None", format),
             include=include or (),
             define=define or (),
-            progress=report,
+            progress=partial(_show, display),
             target=target,
             function=function,
             opt_level=min(level, 1),
@@ -107,8 +107,8 @@ def map_command(
             workers=workers,
             **flags.pins(pin),
         )
-    had_report = (out / REPORT).exists()
-    result.save(out)
+        had_report = (out / REPORT).exists()
+        result.save(out)
     if had_report and not (out / REPORT).exists():
         print(f"removed the earlier result's {REPORT}; `mapper report` writes this one's", file=sys.stderr)
     if result.ii is None:
@@ -120,29 +120,14 @@ def map_command(
     print(f"wrote {', '.join(written)} to {out} in {time.monotonic() - started:.1f} s")
 
 
-@contextmanager
-def _progress() -> Iterator[Callable[["Progress"], None]]:
-    """Give a function that shows progress: as a spinner on a terminal, and elsewhere as lines.
-
-    There is a line for each step before the search, and then one for each better mapping.
-    """
-    if not sys.stderr.isatty():
-        last_best = ""
-
-        def log(progress: "Progress") -> None:
-            nonlocal last_best
-            best = _best(progress)
-            is_before_search = progress.lower_bound is None
-            if is_before_search or best not in ("", last_best):
-                last_best = best
-                print(progress.message + best if progress.cycles else progress.message, file=sys.stderr)
-
-        yield log
-        return
-    from rich.console import Console
-
-    with Console(stderr=True).status("reading the kernel") as status:
-        yield lambda now: status.update(now.message + _best(now))
+def _show(display: Display, progress: "Progress") -> None:
+    """Show the search's progress. A log gets a line for each step before the search, and for each better mapping."""
+    best = _best(progress)
+    is_before_search = progress.lower_bound is None
+    if is_before_search or best not in ("", display.so_far):
+        display.log(progress.message + best if progress.cycles else progress.message)
+    display.show(progress.message)
+    display.so_far = best
 
 
 def _best(progress: "Progress") -> str:

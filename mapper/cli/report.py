@@ -9,6 +9,7 @@ from urllib.parse import quote
 from typer import Argument, Exit, Option, Typer
 
 import mapper
+from mapper.cli.progress import displaying
 from mapper.support.errors import InputError
 
 commands = Typer()
@@ -29,17 +30,19 @@ def report_command(
     from mapper.view.pictures import names
     from mapper.view.report import report_html
 
-    result = mapper.load(folder)
-    folder = folder if folder.is_dir() else folder.parent
-    page = out or folder / REPORT
-    if page.is_dir():
-        raise InputError("is a folder; --out takes the name of a file", str(page))
-    found = audit(result, folder)
-    write_text(page, report_html(result, _summary_link(folder, page), found))
+    with displaying():
+        result = mapper.load(folder)
+        folder = folder if folder.is_dir() else folder.parent
+        page = out or folder / REPORT
+        if page.is_dir():
+            raise InputError("is a folder; --out takes the name of a file", str(page))
+        found = audit(result, folder)
+        write_text(page, report_html(result, _summary_link(folder, page), found))
     print(f"wrote {page}")
     if svg:
-        for name in names(result):
-            result.picture(name).save(svg / f"{name}.svg")
+        with displaying():
+            for name in names(result):
+                result.picture(name).save(svg / f"{name}.svg")
         print(f"wrote {', '.join(f'{name}.svg' for name in names(result))} to {svg}")
     if found.faults:
         print(f"the files in {folder} fail the check, and the page says so: {found.faults[0]}", file=sys.stderr)

@@ -4,7 +4,6 @@ import json
 import random
 import shlex
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from typer import Argument, Exit, Option
 
 import mapper
 from mapper.cli import flags
+from mapper.cli.progress import displaying
 from mapper.support.errors import InputError, SimulationError, reading
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from mapper.run.timing import TimingChoice
     from mapper.sim.simulate import Launches
 
-_LOG_SECONDS = 5
 _NO_NATIVE = "--no-native was given"
 
 Args = Annotated[
@@ -219,19 +218,6 @@ def _naming_the_plan(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[str], None]]:
-    """Give a function that shows progress: as a spinner on a terminal, and elsewhere as a line every few seconds."""
-    if sys.stderr.isatty():
-        from rich.console import Console
-
-        with Console(stderr=True).status("running") as status:
-            yield status.update
-        return
-    last = time.monotonic()
-
-    def log(message: str) -> None:
-        nonlocal last
-        if time.monotonic() - last >= _LOG_SECONDS:
-            last = time.monotonic()
-            print(message, file=sys.stderr)
-
-    yield log
+    with displaying() as display:
+        display.show("running")
+        yield display.show

@@ -11,6 +11,7 @@ from mapper.optimiser.lowered import Lowered
 from mapper.result.result import Plan, Result
 from mapper.result.verdicts import explain, status_of
 from mapper.search.search import SearchOutcome
+from mapper.support.stage import Stage, enter
 from mapper.targets import TARGETS
 
 
@@ -19,6 +20,7 @@ def assembled(given: Result, lowered: Lowered, outcomes: Sequence[SearchOutcome]
 
     If a configuration has no mapping, the result is that configuration's, and explains why.
     """
+    enter(Stage.CHECKING)
     is_split = len(lowered.configurations) > 1
     parts = [_part(given, outcome, _has_every_graph(given, lowered, outcome)) for outcome in outcomes]
     if failed := next((part for part in parts if part.mapping is None), None):

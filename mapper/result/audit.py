@@ -12,6 +12,7 @@ from mapper.result.result import Result
 from mapper.support import limits
 from mapper.support.errors import InputError, reading
 from mapper.support.files import read_text
+from mapper.support.stage import Stage, enter
 from mapper.verify.reader import read_program
 
 
@@ -59,6 +60,7 @@ def optional_names(result: Result) -> list[str]:
 def file_faults(result: Result, texts: Mapping[str, str], prefix: str = "") -> Iterator[tuple[str, str]]:
     """Give each fault with the name of its file. `prefix` goes before the name of a file that cannot be read."""
     for name, part in zip(program_names(result), result.configurations, strict=True):
+        enter(Stage.CHECKING, f"in {name}")
         with reading(prefix + name, texts[name]):
             faults = faults_of(part, read_program(texts[name]))
         yield from ((name, fault) for fault in faults)

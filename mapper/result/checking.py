@@ -11,6 +11,7 @@ from mapper.ir.requirements import Requirement
 from mapper.ir.types import is_integer
 from mapper.result.result import Plan, Result
 from mapper.support.errors import CheckError, InputError
+from mapper.support.stage import Stage, enter
 from mapper.targets import TARGETS
 from mapper.verify.check import omissions, violations
 from mapper.verify.reader import read_program
@@ -107,6 +108,7 @@ def _checked_plan(result: Result, plan: Plan) -> Program:
 def _emit_and_check(result: Result) -> Program:
     if result.mapping is None:
         raise InputError(f"there is no program, since the status is {result.status}", result.name)
+    enter(Stage.CHECKING)
     spell = TARGETS[result.options.target].spell
     emitted = emit(result.graph, result.array, result.mapping, spell)
     emitted = replace(emitted, requirements=_listed_requirements(result), further_symbols=result.further_symbols)

@@ -13,13 +13,18 @@ from mapper.support import limits
 from mapper.support.errors import InputError, reading
 from mapper.support.files import read_text
 from mapper.support.folders import replace_files, writing_to
+from mapper.support.stage import Stage, enter
 
 _HEAD = 1 << 16  # the bytes of a report that tell whose it is
 
 
 def load(path: str | os.PathLike[str]) -> Result:
     """Read a result from its folder or its `mapping.json`."""
-    file = Path(path, DOCUMENT) if Path(path).is_dir() else Path(path)
+    enter(Stage.LOADING)
+    return _read(Path(path, DOCUMENT) if Path(path).is_dir() else Path(path))
+
+
+def _read(file: Path) -> Result:
     text = read_text(file, limits.RESULT_BYTES)
     with reading(str(file)):
         return from_json(text)
@@ -27,6 +32,7 @@ def load(path: str | os.PathLike[str]) -> Result:
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:
     """Write a result in place of an earlier one, whole or not at all."""
+    enter(Stage.WRITING)
     folder, files = Path(path), files_of(result)
     with writing_to(folder):
         for inner in {(folder / name).parent for name in files} - {folder}:
@@ -67,7 +73,7 @@ def _earlier_files(folder: Path) -> Collection[str]:
     if not (folder / DOCUMENT).is_file():
         return ()
     try:
-        return names_of(load(folder / DOCUMENT))
+        return names_of(_read(folder / DOCUMENT))
     except InputError:
         is_plan = (folder / LAUNCHES).exists()
         return [*FILES, *configuration_files(folder)] if is_plan else FILES

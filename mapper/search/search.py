@@ -23,6 +23,7 @@ from mapper.search.choice import SearchTrial, best_of, trials
 from mapper.search.engines import Engine, Question
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, watching
+from mapper.support.stage import Stage, enter
 from mapper.support.tuning import TUNING
 
 _LONE_WORK = 0.5  # Until so much work is spent, a first trial runs alone, since on small graphs it mostly succeeds.
@@ -77,6 +78,7 @@ def states_of(candidates: Sequence[Candidate], array: Array, constraints: Constr
 
 def search(states: Sequence[CandidateState], settings: SearchSettings, clock: Clock) -> SearchOutcome:
     """Search until nothing more is worth trying, or the time runs out."""
+    enter(Stage.SEARCHING)
     running = _Search(list(states), settings, clock)
     try:
         running.run()

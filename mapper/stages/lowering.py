@@ -18,6 +18,7 @@ from mapper.optimiser.request import Request
 from mapper.result.options import Options
 from mapper.support.clock import Clock
 from mapper.support.errors import InputError
+from mapper.support.stage import Stage, enter
 from mapper.targets import TARGETS
 
 
@@ -33,6 +34,7 @@ def lower(
 
     The optimiser stops at the clock's deadline, and goes on only while it has nothing that fits.
     """
+    enter(Stage.LOWERING)
     array = usable(array, options)
     context = context_of(array.within(array.tiles.keys() - options.unpinned.free), options)
     code = _with_assumptions(_with_arguments(code, options), options, context)

@@ -17,6 +17,7 @@ from mapper.result.options import Options
 from mapper.support import limits
 from mapper.support.errors import InputError, reading
 from mapper.support.files import clean_text, read_bytes, read_text
+from mapper.support.stage import Stage, enter
 
 # One path or text, several paths, or texts by their file names.
 GivenSources = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Mapping[str, str]
@@ -42,6 +43,7 @@ def read(
 
     `others` are further files that are linked with it.
     """
+    enter(Stage.READING)
     kernel = read_kernel(
         source,
         options.function,

@@ -22,6 +22,7 @@ from mapper.support import limits
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, until
 from mapper.support.errors import InputError, reading
+from mapper.support.stage import Stage, enter
 from mapper.support.tuning import TUNING
 from mapper.targets import TARGETS
 
@@ -58,6 +59,7 @@ def searched(
 
     If one of them has no mapping, only its outcome is given.
     """
+    enter(Stage.BOUNDING)
     target = TARGETS[options.target]
     in_use = array.within(array.tiles.keys() - options.unpinned.free)
     configurations = [schedulable(candidates, in_use, target) for candidates in lowered.configurations]

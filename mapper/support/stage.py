@@ -13,7 +13,7 @@ class Stage(StrEnum):
     LOWERING = "scheduling the loops and making dataflow graphs"
     BOUNDING = "working out the lower bounds"
     SEARCHING = "searching for a mapping"
-    CHECKING = "emitting and checking the program"
+    CHECKING = "checking the program"
     WRITING = "writing the files"
     LOADING = "reading the result"
     DRAWING = "drawing"

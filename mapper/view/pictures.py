@@ -10,6 +10,7 @@ from mapper.result.phrases import title
 from mapper.result.result import Result
 from mapper.support.errors import InputError
 from mapper.support.files import write_text
+from mapper.support.stage import Stage, enter
 from mapper.view.draw import array, bars, graph, lifetimes, overview, reservations, tiles, utilisation
 from mapper.view.draw.configurations import of_each
 from mapper.view.draw.svg import Drawing
@@ -53,6 +54,7 @@ def picture(result: Result, name: str, slot: int | None = None) -> Picture:
     """Draw the picture of this name. The picture `array` can be limited to one slot."""
     if name not in _DRAWERS:
         raise InputError(f"no picture is called '{name}'; the pictures are {', '.join(_DRAWERS)}")
+    enter(Stage.DRAWING, f"the picture '{name}'")
     drawing = of_each(result, _DRAWERS[name]) if slot is None else _one_slot(result, name, slot)
     return Picture(name, drawing.svg(f"{title(result)}: {name}"))
 

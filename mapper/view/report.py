@@ -6,6 +6,7 @@ from mapper.result.checking import checked_program
 from mapper.result.folder import fingerprint
 from mapper.result.result import Result
 from mapper.result.storage.document import to_json
+from mapper.support.stage import Stage, enter
 from mapper.view.draw import array, bars, graph, lifetimes, reservations, style, tiles, utilisation
 from mapper.view.listing import cards, listing
 from mapper.view.source import source_of
@@ -32,16 +33,19 @@ def _page(template: str, result: Result, **values: object) -> str:
     if result.mapping:
         checked_program(result)
     views = [_view(part) for part in result.configurations]
+    enter(Stage.DRAWING, "the page")
     return render(template, whole=result, views=views, phrases=phrases, **values)
 
 
 def _view(result: Result) -> dict[str, object]:
     """Gather what the templates show of one configuration."""
+    enter(Stage.DRAWING, "the graph")
     drawings = {"bound": bars.bound(result), "graph": graph.bare_graph(result)}
     legends = {"graph": style.legend(graph.graph_keys(result))}
     view = {"result": result, "drawings": drawings, "legends": legends, "source": source_of(result), "cards": {}}
     if result.mapping is None:
         return view
+    enter(Stage.DRAWING, "the array and its tables")
     usage = Usage(result)
     legends["array"] = style.legend(array.array_keys(usage))
     drawings |= {
