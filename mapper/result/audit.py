@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from mapper.codegen.text import launches_json, memory_json
+from mapper.codegen.text import instructions_yaml, launches_json, memory_json
+from mapper.ir.graph import Graph
+from mapper.ir.program import Program
 from mapper.result.checking import checked_programs, faults_of
 from mapper.result.files import DOCUMENT, LAUNCHES, MEMORY, PROGRAM, program_names
 from mapper.result.result import Result
@@ -33,8 +35,13 @@ def audit(result: Result, folder: Path) -> Audit:
         faults = tuple(f"{name}: {fault}" for name, fault in file_faults(result, texts))
     except InputError as error:
         return Audit((str(error),))
-    programs = zip(program_names(result), checked_programs(result), strict=True)
-    return Audit(faults, tuple(name for name, program in programs if read_program(texts[name]) != program))
+    parts = zip(program_names(result), result.configurations, checked_programs(result), strict=True)
+    return Audit(faults, tuple(name for name, part, program in parts if _is_edited(texts[name], program, part.graph)))
+
+
+def _is_edited(text: str, program: Program, graph: Graph) -> bool:
+    """Say whether a text holds another program. Writing the program is much quicker than reading the text."""
+    return text != instructions_yaml(program, graph) and read_program(text) != program
 
 
 def texts_in(folder: Path, result: Result) -> dict[str, str]:

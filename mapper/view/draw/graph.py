@@ -10,6 +10,7 @@ from pygraphviz import AGraph
 from mapper.ir.ops import Op
 from mapper.result.result import Result
 from mapper.view.draw import style
+from mapper.view.draw.layers import layered
 from mapper.view.draw.style import BLOCKED, CARRIED, CRITICAL, EDGE, MUTED, RULE, TOKEN, family
 from mapper.view.draw.svg import Drawing, arrowhead, box, label, path, spelt, text, text_width
 
@@ -17,7 +18,8 @@ _POINTS = 72  # per inch
 _FONT = 11
 _LEADING = 11
 _PAGE = 1200
-_MANY_OPS = 400  # beyond this, a quick layout is preferred to a good one, and its crowded edges are paler
+_MOST_RANK_GAP = 0.6  # inches between two rows of ops
+_MANY_OPS = 400  # beyond this, the quick layout of `layers.py` is used, and the crowded edges are paler
 _MANY_ORDERINGS = 100  # if there are more than this and than the ops, they are drawn as straight lines
 _GRAPHVIZ = Lock()  # it keeps its state in globals
 
@@ -30,6 +32,15 @@ class _Edge(NamedTuple):
     critical: bool
 
 
+class _Placed(NamedTuple):
+    """A graph that is laid out. An edge that has no spline is drawn straight."""
+
+    width: float
+    height: float
+    centres: dict[int, complex]
+    splines: dict[_Edge, list[complex]]
+
+
 def graph(result: Result) -> Drawing:
     return style.with_legend(bare_graph(result), graph_keys(result))
 
@@ -39,15 +50,9 @@ def bare_graph(result: Result) -> Drawing:
     ops, edges = result.graph.ops, _edges(result)
     if not ops:
         return label("No graph was made.")
-    routed = _worth_routing(ops, edges)
-    layout = _best_layout(ops, routed)
-    width, height = _extent(layout)
     critical, blocked = set(_critical_cycle(result)), set(result.explanation.blocked)
-    centres = {op.id: _point(layout.get_node(op.id).attr["pos"], height) for op in ops}
-    splines = {
-        edge: [_point(each, height) for each in layout.get_edge(*_ends(edge), key=str(number)).attr["pos"].split()]
-        for number, edge in enumerate(routed)
-    }
+    lay_out = _in_layers if len(ops) > _MANY_OPS else _by_graphviz
+    width, height, centres, splines = lay_out(ops, _worth_routing(ops, edges))
     parts = [_arrow(result, edge, splines.get(edge) or _straight(edge, centres)) for edge in edges]
     parts += [_node(op, centres[op.id], op.id in critical, op.id in blocked) for op in ops]
     return Drawing(width, height, parts)
@@ -99,11 +104,36 @@ def _straight(edge: _Edge, centres: Mapping[int, complex]) -> list[complex]:
     return [tip, *(points[::-1] if _is_reversed(edge) else points)]
 
 
+def _in_layers(ops: Sequence[Op], edges: Sequence[_Edge]) -> _Placed:
+    sizes = {op.id: complex(*_size(op)) for op in ops}
+    centres = layered(sizes, ((edge.source, edge.target) for edge in edges), _MOST_RANK_GAP * _POINTS)
+    corners = [centres[id] + size / 2 for id, size in sizes.items()]
+    loops = [edge for edge in edges if edge.source == edge.target]
+    splines = {edge: _loop(centres[edge.source] + sizes[edge.source].real / 2) for edge in loops}
+    return _Placed(max(x.real for x in corners) + _LEADING, max(x.imag for x in corners), centres, splines)
+
+
+def _loop(side: complex) -> list[complex]:
+    """Give the spline of an edge from an op to itself, on the op's right side."""
+    return [side + 5j, side - 5j, side + _LEADING - 9j, side + _LEADING + 9j, side + 2 + 6j]
+
+
+def _by_graphviz(ops: Sequence[Op], edges: Sequence[_Edge]) -> _Placed:
+    layout = _best_layout(ops, edges)
+    width, height = _extent(layout)
+    centres = {op.id: _point(layout.get_node(op.id).attr["pos"], height) for op in ops}
+    splines = {
+        edge: [_point(each, height) for each in layout.get_edge(*_ends(edge), key=str(number)).attr["pos"].split()]
+        for number, edge in enumerate(edges)
+    }
+    return _Placed(width, height, centres, splines)
+
+
 def _best_layout(ops: Sequence[Op], edges: Sequence[_Edge]) -> AGraph:
     """Lay the graph out top to bottom, or left to right if it is too wide for a page and that makes it smaller."""
     downward = _layout(ops, edges, "TB")
     width, height = _extent(downward)
-    if width <= max(height, _PAGE) or len(ops) > _MANY_OPS:
+    if width <= max(height, _PAGE):
         return downward
     return min(downward, _layout(ops, edges, "LR"), key=lambda layout: max(_extent(layout)))
 
@@ -114,10 +144,9 @@ def _extent(layout: AGraph) -> tuple[float, float]:
 
 
 def _layout(ops: Sequence[Op], edges: Sequence[_Edge], rankdir: str) -> AGraph:
-    haste = {"nslimit": 1, "nslimit1": 1, "mclimit": 0.1, "splines": "line"}
-    effort = haste if len(ops) > _MANY_OPS else {"nslimit": 3}  # unlimited, a deep graph takes ten times as long
-    ranksep = min(0.22 + len(ops) / 600, 0.6)
-    layout = AGraph(directed=True, strict=False, rankdir=rankdir, nodesep=0.1, ranksep=ranksep, **effort)
+    ranksep = min(0.22 + len(ops) / 600, _MOST_RANK_GAP)
+    # Without nslimit, a deep graph takes ten times as long.
+    layout = AGraph(directed=True, strict=False, rankdir=rankdir, nodesep=0.1, ranksep=ranksep, nslimit=3)
     for op in ops:
         width, height = (side / _POINTS for side in _size(op))
         layout.add_node(op.id, label="", shape="box", fixedsize=True, width=width, height=height)
