@@ -1,7 +1,6 @@
 """The benchmark. Each case is one run of `mapper map` in a process of its own, which is then simulated."""
 
 import argparse
-import math
 import os
 import subprocess
 import sys
@@ -10,11 +9,12 @@ import time
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from statistics import geometric_mean, linear_regression
+from statistics import geometric_mean
 
 import mapper
 from mapper.heuristic.cache import HEURISTIC
 from mapper.sim.inputs import example_arguments, parse_values
+from tools.growth import OPS, growth
 
 # Neura's cycles and CPU seconds on the default array. docs/benchmark.md says how they were taken.
 NEURA = {
@@ -44,12 +44,6 @@ ENGINE_CASES = [
     ("stencil", "--unroll 10"),
     ("histogram", "--unroll 1 --arch 2x2"),
 ]
-
-# The first series grows the graph on one array, and the second the array under one graph.
-GROWTH = {
-    "ops": [("axpy", f"--unroll {factor} --arch 16x16") for factor in (8, 16, 32, 64, 124)],
-    "tiles": [("stencil", f"--unroll 10 --arch {side}x{side}") for side in (4, 6, 8, 16)],
-}
 
 COLUMNS = ["kernel", "ops", "bound", "II", "status", "cycles", "seconds", "CPU seconds", "peak MB"]
 
@@ -120,19 +114,6 @@ def engines():
         row([f"{name} `{flags}`", *measured.cells(), engine, measured.result.explanation.engine])
 
 
-def growth():
-    for what, cases in GROWTH.items():
-        heading(f"Time against {what}, with one worker", "tiles")
-        points = []
-        for name, flags in cases:
-            measured = measure(name, f"{flags} --workers 1")
-            size = {"ops": len(measured.result.graph.ops), "tiles": len(measured.result.array.tiles)}
-            points.append((math.log(size[what]), math.log(measured.cpu_seconds)))
-            row([f"{name} `{flags}`", *measured.cells(), size["tiles"]])
-        slope = linear_regression(*zip(*points, strict=True)).slope
-        print(f"\nCPU time, start-up included, grows as {what} to the power of {slope:.2f}")
-
-
 def draw(gains, path):
     from mapper.batch.plot import Plot
 
@@ -153,16 +134,18 @@ def main():
     parser.add_argument("names", nargs="*", help="the examples to run (default: all, then --engines and --growth)")
     parser.add_argument("--engines", action="store_true", help="compare the engines")
     parser.add_argument("--growth", action="store_true", help="show how time grows with ops and with tiles")
+    parser.add_argument("--most-ops", type=int, default=OPS[-1], metavar="N", help="the largest graph of --growth")
     parser.add_argument("--scale", action="store_true", help="run the large graphs and arrays")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the speed-ups as SVG")
     args = parser.parse_args()
     if unknown := set(args.names) - set(mapper.examples()):
         parser.error(f"no such example: {', '.join(sorted(unknown))}")
     HEURISTIC.fill(print)  # or the first case would pay for it
-    tables = [table for table in (engines, growth, scale) if getattr(args, table.__name__)]
+    offered = {"engines": engines, "growth": lambda: growth(args.most_ops), "scale": scale}
+    tables = [table for name, table in offered.items() if getattr(args, name)]
     if args.names or args.chart or not tables:
         kernels(args.names or mapper.examples(), args.chart)
-    for table in tables if tables or args.names or args.chart else (engines, growth):
+    for table in tables if tables or args.names or args.chart else (engines, offered["growth"]):
         table()
 
 

@@ -26,8 +26,14 @@ _LISTENER: ContextVar[Listener] = ContextVar("listener", default=lambda stage, d
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """Tell the listener of each stage that is entered inside this block, and of its detail."""
-    token = _LISTENER.set(listener)
+    """Tell the listener of each stage that is entered inside this block, and of its detail. Outer ones still hear."""
+    outer = _LISTENER.get()
+
+    def tell_both(stage: Stage, detail: str) -> None:
+        outer(stage, detail)
+        listener(stage, detail)
+
+    token = _LISTENER.set(tell_both)
     try:
         yield
     finally:
