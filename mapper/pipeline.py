@@ -22,8 +22,9 @@ from mapper.stages.reading import Compiler, GivenSources, open_sources, read, wi
 from mapper.stages.retries import Attempt, Found, deadline_with_start_up, with_retries
 from mapper.stages.searching import Hooks, searched
 from mapper.support.clock import Clock
-from mapper.support.deadline import OutOfTime, until
+from mapper.support.deadline import OutOfTime, until, watching
 from mapper.support.errors import reading
+from mapper.support.tuning import TUNING
 
 
 def map_source(
@@ -44,7 +45,7 @@ def map_source(
         # This is the result if time runs out before there is a graph.
         blank = without_graph(Path(first.name).stem, options, architecture.name, architecture.stored, file_name(first))
         try:
-            with reading(first.name, first.text), until(deadline_with_start_up(clock)):
+            with reading(first.name, first.text), until(deadline_with_start_up(clock, options)):
                 kernel = read(first, compiler, options, architecture.spec, sources[1:])
                 architecture = architecture.with_latencies_of(kernel, options)
         except OutOfTime:
@@ -78,11 +79,16 @@ def _map(unmapped: Result, options: Options, hooks: Hooks, clock: Clock) -> Resu
     """Schedule and lower the kernel to dataflow graphs, and search for the fastest mapping of one of those."""
     options = options.model_copy(update={"factors": unmapped.pragma_factors | options.factors})
 
+    def is_overdue() -> bool:
+        """The bounds get a little more time, so that they can still judge the graphs that came at the last moment."""
+        return time.monotonic() > deadline_with_start_up(clock, options) + TUNING.overtime * options.time_limit
+
     def lower_and_search(attempt: Attempt) -> Found:
         own, history, array = attempt.options, attempt.history, unmapped.array
         with until(attempt.give_up_at):
             lowered = lower(unmapped.source, array, own, attempt.clock, attempt.is_exhaustive, history.unmappable)
-        return Found(lowered, searched(lowered, usable(array, options), own, hooks, clock, history))
+        with watching(is_overdue):
+            return Found(lowered, searched(lowered, usable(array, options), own, hooks, clock, history))
 
     lowered, outcomes = with_retries(lower_and_search, options, clock)
     requirements = needed_by((each.leader.candidate.graph for each in outcomes), lowered.requirements)

@@ -12,6 +12,7 @@ from mapper.machine import cost
 from mapper.machine.array import Array
 from mapper.machine.bank_model import BankModel, Stream, is_steady, slow_banks
 from mapper.machine.target import Target
+from mapper.support.deadline import checkpoint
 from mapper.support.errors import InputError
 
 
@@ -49,6 +50,7 @@ def reserved(candidate: Candidate, array: Array, target: Target) -> list[Candida
 
     The last one reserves only what it must in order to be right.
     """
+    checkpoint()
     graph, banks = candidate.graph, slow_banks(array)
     uses = uses_of(candidate, array.memory) if array.memory else []
     reservable = [use for use in uses if _can_reserve(graph.by_id[use.reservation.op], array)]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from mapper.support.deadline import checkpoint
+
 
 class Arc(NamedTuple):
     source: int
@@ -34,6 +36,7 @@ def _too_long(arcs: Sequence[Arc], ops: Iterable[int], ii: int) -> list[Arc]:
     length = dict.fromkeys(ops, 0)
     parent: dict[int, Arc] = {}
     while True:
+        checkpoint()
         changed = False
         for arc in arcs:
             source, target, latency, distance = arc

@@ -122,9 +122,22 @@ class Problem:
         ]
         able = {need: self._hosts_for(*need) for need in set(needs)}
         hosts = [self.allowed_tiles.get(op, able[need]) for op, need in enumerate(needs)]
-        for op in {edge.source for edge in self.edges if edge.starts_in_register}:
-            hosts[op] = tuple(tile for tile in hosts[op] if self.resources.registers[tile]) or hosts[op]
+        if not all(self.resources.registers):
+            for op in {edge.source for edge in self.edges if edge.starts_in_register}:
+                hosts[op] = tuple(tile for tile in hosts[op] if self.resources.registers[tile]) or hosts[op]
         return hosts
+
+    @cached_property
+    def ops_by_hosts(self) -> dict[frozenset[int], list[int]]:
+        """The ops that have each set of hosts."""
+        # Most ops share their tuple with others. It goes by its identity, since to hash it takes a step for each tile.
+        sharing: dict[int, list[int]] = {}
+        for op, hosts in enumerate(self.hosts):
+            sharing.setdefault(id(hosts), []).append(op)
+        groups: dict[frozenset[int], list[int]] = {}
+        for ops in sharing.values():
+            groups.setdefault(frozenset(self.hosts[ops[0]]), []).extend(ops)
+        return groups
 
     def _hosts_for(self, opcode: str, pin: Tile | None, inputs: Inputs, registered: Inputs) -> tuple[int, ...]:
         tiles = self.tiles_that_deliver(self.tiles_that_run(opcode, pin), inputs, counts_links=True)

@@ -33,6 +33,7 @@ from mapper.ir.ops import Op
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.array import BANK_SIZE, Array
 from mapper.machine.template import Part, TileTemplate
+from mapper.support.deadline import checkpoint
 
 FAR = 10_000  # This many cycles stand for a way that does not exist.
 NO_ROUTE = FAR - 1  # `transit` subtracts the cycle that every route takes, so there FAR becomes this.
@@ -294,6 +295,7 @@ class ResourceGraph:
         for wire in self.wires:
             cycles[wire.source, wire.target] = wire.latency
         for via in range(len(self.tiles)):
+            checkpoint()
             np.minimum(cycles, cycles[:, via, None] + (cycles[via] + turning), out=cycles)
         return cycles
 

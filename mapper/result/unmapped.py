@@ -12,7 +12,8 @@ from mapper.result.quoting import file_name, quoted
 from mapper.result.result import Result
 
 _UNFINISHED = Explanation(
-    obstacles=("the time ran out before the kernel was read and made into a graph",), remedies=("raise --time-limit",)
+    obstacles=("the time ran out before the kernel was read and made ready for the search",),
+    remedies=("raise --time-limit",),
 )
 
 

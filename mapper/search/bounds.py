@@ -4,7 +4,7 @@ RecMII comes from the graph's recurrences, ResMII from the tiles' slots, the cut
 and the memory bound from the banks. Each rests on rules that every program must obey, and so is a proof.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -13,6 +13,7 @@ from mapper.ir.answer import Refuted
 from mapper.ir.cycles import Arc, critical_cycle, least_ii
 from mapper.machine.problem import Problem
 from mapper.search.memory_bound import MemoryBound, counted, memory_bound
+from mapper.support.deadline import checkpoint
 
 _MOST_HOST_SETS = 10  # Up to so many different sets of hosts, every union of them is tried as a region.
 
@@ -123,9 +124,7 @@ def _least_transits(problem: Problem) -> list[int]:
 
 def scarcest(problem: Problem) -> Scarcity:
     """Find ResMII, by Hall's condition: the ops that are confined to some tiles must fit in those tiles' slots."""
-    work: Counter[frozenset[int]] = Counter()
-    for (hosts, slots), count in Counter(zip(problem.hosts, problem.busy, strict=True)).items():
-        work[frozenset(hosts)] += slots * count
+    work = {hosts: sum(problem.busy[op] for op in ops) for hosts, ops in problem.ops_by_hosts.items()}
     tiles = max(_regions(problem), key=lambda union: sum(work[each] for each in work if each <= union) / len(union))
     shared = _scarcity(problem, _confined(problem, tiles), len(tiles))
     slowest = _scarcity(problem, [max(problem.ops, key=problem.busy.__getitem__)], 1)
@@ -141,19 +140,19 @@ def _senders(problem: Problem) -> Iterator[Scarcity]:
 
 def _regions(problem: Problem) -> list[frozenset[int]]:
     """Give the sets of tiles that are worth counting for, which are unions of ops' hosts."""
-    sets = [frozenset(hosts) for hosts in dict.fromkeys(problem.hosts)]
+    sets = list(problem.ops_by_hosts)
     sizes = range(1, len(sets) + 1) if len(sets) <= _MOST_HOST_SETS else (1, len(sets))
     return list(dict.fromkeys(frozenset[int]().union(*some) for size in sizes for some in combinations(sets, size)))
 
 
 def _confined(problem: Problem, tiles: frozenset[int]) -> list[int]:
     """Give the ops that can run only on these tiles."""
-    inside = {hosts: tiles.issuperset(hosts) for hosts in set(problem.hosts)}
-    return [op for op in problem.ops if inside[problem.hosts[op]]]
+    return sorted(op for hosts, ops in problem.ops_by_hosts.items() if hosts <= tiles for op in ops)
 
 
 def _cuts(problem: Problem, tiles: frozenset[int]) -> Iterator[Cut]:
     """Give the cuts for the values that enter a region and for those that leave it."""
+    checkpoint()
     confined = _confined(problem, tiles)
     inside, need = set(confined), _scarcity(problem, confined, len(tiles))
     if len(inside) == len(problem.ops):

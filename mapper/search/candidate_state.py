@@ -18,6 +18,7 @@ from mapper.machine.timing import least_lags, longest_paths
 from mapper.search.bounds import Bound, lower_bound
 from mapper.search.obstacles import obstacles
 from mapper.search.stall_simulation import SimulatedPace, simulate_stalls
+from mapper.support.deadline import checkpoint
 from mapper.support.tuning import TUNING
 
 _LAST_RESORT = 10  # A graph that stalls where it need not counts for so many times its cycles.
@@ -38,6 +39,7 @@ class CandidateState:
     @classmethod
     def of(cls, candidate: Candidate, array: Array, resources: ResourceGraph, constraints: Constraints) -> Self:
         """Give the state before any trial. `resources` lacks the tiles of `array` that are to be kept free."""
+        checkpoint()
         problem = Problem(candidate.graph, resources, constraints.pins, constraints.times)
         allowed = range(constraints.ii or 1, (constraints.ii or array.max_ii) + 1)
         if found := tuple(obstacles(problem, array, constraints)):

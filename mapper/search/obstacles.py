@@ -10,6 +10,7 @@ from mapper.ir.ops import Op
 from mapper.machine.array import BANK_SIZE, Array
 from mapper.machine.problem import Edge, Problem
 from mapper.machine.resources import FAR, NO_ROUTE
+from mapper.support.deadline import checkpoint
 
 
 def obstacles(problem: Problem, array: Array, constraints: Constraints) -> list[Refuted]:
@@ -59,12 +60,19 @@ def _conflicts(graph: Graph, array: Array, constraints: Constraints) -> Iterator
     if constraints.ii and constraints.ii > array.max_ii:
         reason = f"II {constraints.ii} was asked for, but ctrl_mem_items is {array.max_ii}"
         yield _obstacle(reason, [], f"leave out --ii, or raise ctrl_mem_items to {constraints.ii}")
-    for op in graph.ops:
+    for op in _one_of_each_opcode(graph) if constraints.free else ():
         able = [tile for tile in array.tiles if array.runs(tile, op.opcode)]
         if able and constraints.free.issuperset(able):
             reason = f"every tile that can run {op} is to be kept free: {', '.join(map(str, able))}"
             yield _obstacle(reason, [op], "leave out --keep-free for one of those tiles")
             return
+
+
+def _one_of_each_opcode(graph: Graph) -> list[Op]:
+    firsts: dict[str, Op] = {}
+    for op in graph.ops:
+        firsts.setdefault(op.opcode, op)
+    return list(firsts.values())
 
 
 def lacks(problem: Problem) -> Iterator[Refuted]:
@@ -114,6 +122,7 @@ def _cut_off(problem: Problem) -> Iterator[Refuted]:
     while changed:
         changed = False
         for edge, own in zip(problem.edges, delays, strict=True):
+            checkpoint()
             sources, targets = hosts[edge.source], hosts[edge.target]
             if not edge.is_token:  # A value needs a register or a link to go to.
                 sources = {a for a in sources if resources.registers[a] or resources.exits[a]}

@@ -37,24 +37,30 @@ class Found(NamedTuple):
 def with_retries(lower_and_search: Callable[[Attempt], Found], options: Options, clock: Clock) -> Found:
     """Make the attempt that the options ask for, and further ones where its failure would not be the whole truth."""
     # At first the optimiser leaves half of the time limit to the search. In the last two attempts it may use all.
-    first = Attempt(options, Clock(clock.deadline - options.time_limit / 2), give_up_at=deadline_with_start_up(clock))
+    first_half = Clock(clock.deadline - options.time_limit / 2)
+    first = Attempt(options, first_half, give_up_at=deadline_with_start_up(clock, options))
     found = lower_and_search(first)
     if options.split:
         found = _with_other_cuts(lower_and_search, first, found, clock)
     if _other_graphs_may_fit(found, options):
-        found = lower_and_search(Attempt(options, clock, is_exhaustive=True))
+        try:
+            found = lower_and_search(Attempt(options, clock, True, deadline_with_start_up(clock, options)))
+        except OutOfTime:
+            return Found(replace(found.lowered, is_complete=False), found.outcomes)
     if _is_cut_and_blocked(found):
         # The other configurations may have further obstacles, and the uncut kernel shows them all.
-        uncut = lower_and_search(Attempt(options.model_copy(update={"split": False}), clock))
-        (outcome,) = uncut.outcomes
-        if outcome.leader.mapped or outcome.leader.obstacles:
-            return uncut
+        whole = options.model_copy(update={"split": False})
+        with suppress(OutOfTime):
+            uncut = lower_and_search(Attempt(whole, clock, give_up_at=deadline_with_start_up(clock, options)))
+            (outcome,) = uncut.outcomes
+            if outcome.leader.mapped or outcome.leader.obstacles:
+                return uncut
     return found
 
 
-def deadline_with_start_up(clock: Clock) -> float:
-    """Give the clock's deadline, or a later one that leaves the libraries of a stage the time to start."""
-    return max(clock.deadline, time.monotonic() + TUNING.start_up)
+def deadline_with_start_up(clock: Clock, options: Options) -> float:
+    """Give the clock's deadline. Under a very short limit, give a later one that leaves the libraries time to start."""
+    return clock.deadline + max(TUNING.start_up - options.time_limit, 0)
 
 
 def _with_other_cuts(lower_and_search: Callable[[Attempt], Found], first: Attempt, found: Found, clock: Clock) -> Found:

@@ -75,10 +75,12 @@ class Tuning:
     least_patience: float = 3.0
     # There are at most so many workers by default, since the trials that further ones would make are seldom needed.
     workers: int = 4
-    # Reading and plain lowering get so many seconds under any limit, because they load libraries.
-    start_up: float = 3.0
-    # So many seconds per op are kept back from the search, to emit and check the program.
-    finishing: float = 0.003
+    # Reading, plain lowering and the bounds get so many seconds together under any limit, because they load libraries.
+    start_up: float = 2.0
+    # The lower bounds may run over the time limit by this share of it.
+    overtime: float = 0.05
+    # So many seconds per op are kept back from the search, to check the program and write it. That takes about 0.0005.
+    finishing: float = 0.0008
 
     # ---- Simulated annealing. A cost of 1 is that of one empty link.
 
