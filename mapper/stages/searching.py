@@ -72,7 +72,8 @@ def searched(
         settings = _reporting_no_cycles(settings)
     # The search ends early enough to check and write the programs within the time limit.
     most_ops = sum(max(len(each.graph.ops) for each in candidates) for candidates in graphs)
-    end = Clock(clock.deadline - min(TUNING.finishing * most_ops, options.time_limit / 2), whole=clock)
+    reserve = min(TUNING.finishing * most_ops, (clock.deadline - time.monotonic()) / 2)
+    end = Clock(clock.deadline - reserve, whole=clock)
     if names_ops or not options.split or lowered.source is None:
         return [_search_one(graphs[0], array, options, hooks, settings, end)]
     states = [[history.memo.recalled(each) for each in states_of(own, array, options.unpinned)] for own in graphs]
