@@ -88,5 +88,5 @@ def test_a_question_that_runs_out_of_work_at_any_point_gets_the_cautious_answer(
     answers = []
     for operations in range(1, 1400):
         monkeypatch.setattr(integer_sets, "_MOST_OPERATIONS", operations)
-        answers.append(integer_sets.least_distance.__wrapped__("d = 2 * a1 + 3 and 0 <= a1 < 9"))
+        answers.append(integer_sets.least_by_isl.__wrapped__("d = 2 * a1 + 3 and 0 <= a1 < 9"))
     assert set(answers) == {0, 3}

@@ -9,10 +9,9 @@ pairs from the same two streams share their answers as far as they can.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import pairwise
-from math import gcd, prod
+from math import gcd
 from typing import NamedTuple
 
 from mapper.analysis.context import analyses_of
@@ -28,17 +27,18 @@ _MOST_PAIRS = 30  # two streams that have more pairs than this are first tested 
 _FAR = 3  # streams that are so many iterations apart hold up nothing, so their members need no closer look
 
 
-class _Member(NamedTuple):
-    stream: int  # the id of its stream's first access
-    offset: int
-
-
 class _Span(NamedTuple):
     """Some offsets, which are all among those from `least` to `most` in steps of `step`."""
 
     least: int
     most: int
     step: int  # 0 if they are all the same
+
+
+class _Member(NamedTuple):
+    stream: int  # the id of its stream's first access
+    offset: int
+    alone: _Span  # of just that offset
 
 
 def _span(offsets: list[int]) -> _Span:
@@ -57,6 +57,7 @@ class Distances:
         self._members: dict[int, _Member] = {}  # by an access's id
         self._offsets: dict[int, list[int]] = defaultdict(list)  # by stream
         self._answers: dict[Hashable, int | None] = {}
+        self._directions: dict[Hashable, list[str]] = {}
         self._guards_gain_nothing: set[Hashable] = set()
         self._bounds_that_are_met: set[Hashable] = set()
         self._guard_may_help = cache(self._is_bounded_by_guard)
@@ -66,7 +67,7 @@ class Distances:
         firsts: dict[Hashable, int] = {}
         for op in filter(is_access, self.ops.values()):
             key, offset = self._stream_of(op)
-            self._members[op.id] = member = _Member(firsts.setdefault(key, op.id), offset)
+            self._members[op.id] = member = _Member(firsts.setdefault(key, op.id), offset, _span([offset]))
             self._offsets[member.stream].append(offset)
         self._spans = {stream: _span(offsets) for stream, offsets in self._offsets.items()}
 
@@ -88,7 +89,8 @@ class Distances:
     def dependences(self, first: int, second: int) -> Iterator[Dependence]:
         """Give each way in which the second access may depend on the first, from the innermost loop outwards."""
         here, there = self.values.positions[first], self.values.positions[second]
-        shared, depths = depth_shared(here.loops, there.loops), self._possible_depths(first, second)
+        shared = depth_shared(here.loops, there.loops)
+        depths = self._possible_depths(first, second, shared)
         if not depths:
             return
         if not here.loops and not there.loops:  # the test on the graph knows as much
@@ -104,21 +106,21 @@ class Distances:
             else:
                 yield Dependence(found + idle, None)
 
-    def _possible_depths(self, first: int, second: int) -> list[int]:
+    def _possible_depths(self, first: int, second: int, shared: int) -> Sequence[int]:
         """Give the depths of the loops that could carry a dependence. At the depth below all, no loop carries it."""
         here, there = self.values.positions[first], self.values.positions[second]
-        shared = depth_shared(here.loops, there.loops)
-        is_in_order = here.path < there.path and not self._are_side_by_side(here, there)
-        independent = independent_loops(self.ops[first], self.ops[second], self.values, is_in_order=True)
-        depths = range(shared if is_in_order else shared - 1, -1, -1)
-        return [depth for depth in depths if not any(loop.rules_out(depth) for loop in independent)]
+        is_in_order = here.path < there.path and not self._are_side_by_side(here, there, shared)
+        depths: Sequence[int] = range(shared if is_in_order else shared - 1, -1, -1)
+        for loop in independent_loops(self.ops[first], self.ops[second], self.values, is_in_order=True):
+            depths = [depth for depth in depths if not loop.rules_out(depth)]
+        return depths
 
-    def _are_side_by_side(self, here: Position, there: Position) -> bool:
+    def _are_side_by_side(self, here: Position, there: Position, shared: int) -> bool:
         """Say whether two positions are in different lanes of one phase, the first in the earlier lane."""
-        depth = depth_shared(here.loops, there.loops)
-        body = here.loops[depth - 1].body if depth else self.values.nest.body
-        items = body[here.path[depth] : there.path[depth] + 1]
-        return all(is_next_lane(item, before) for before, item in pairwise(items))
+        if len(here.loops) == shared or len(there.loops) == shared:
+            return False
+        body = here.loops[shared - 1].body if shared else self.values.nest.body
+        return all(is_next_lane(body[n + 1], body[n]) for n in range(here.path[shared], there.path[shared]))
 
     def _distance_at(self, first: int, second: int, depth: int) -> int | None:
         """Give the distance of a dependence that the loop at `depth` carries, or None if there is none.
@@ -128,9 +130,9 @@ class Distances:
         each answer. Otherwise each access is tested against the other's whole stream, which takes fewer questions.
         """
         streams = self._members[first].stream, self._members[second].stream
-        if prod(len(self._offsets[stream]) for stream in streams) <= _MOST_PAIRS:
+        if len(self._offsets[streams[0]]) * len(self._offsets[streams[1]]) <= _MOST_PAIRS:
             return self._of_pair(first, second, depth)
-        bound = self._of_all(first, second, depth, *(self._spans[stream] for stream in streams))
+        bound = self._of_all(first, second, depth, self._spans[streams[0]], self._spans[streams[1]])
         if bound is None:
             return None
         here, there = self.values.positions[first].loops, self.values.positions[second].loops
@@ -157,10 +159,10 @@ class Distances:
     def _of_each_with_a_stream(self, first: int, second: int, depth: int) -> int | None:
         """Bound a pair's distance by that between each access and the whole stream of the other."""
         ours, theirs = self._members[first], self._members[second]
-        from_first = self._of_all(first, second, depth, _Span(ours.offset, ours.offset, 0), self._spans[theirs.stream])
+        from_first = self._of_all(first, second, depth, ours.alone, self._spans[theirs.stream])
         if from_first is None:
             return None
-        to_second = self._of_all(first, second, depth, self._spans[ours.stream], _Span(theirs.offset, theirs.offset, 0))
+        to_second = self._of_all(first, second, depth, self._spans[ours.stream], theirs.alone)
         return None if to_second is None else max(from_first, to_second)
 
     def _of_all(self, first: int, second: int, depth: int, ours: _Span, theirs: _Span) -> int | None:
@@ -191,8 +193,7 @@ class Distances:
             return access.id, 0
         if any(isinstance(self.values.things[atom], Const) for atom in address.atoms):
             return access.id, address.constant
-        nearest_loop = position.loops[-1].identity if position.loops else None
-        return (address.moving, access.opcode, nearest_loop), address.constant
+        return (address.moving, access.opcode, position.innermost), address.constant
 
     def _is_bounded_by_guard(self, access: int) -> bool:
         """Say whether it is worth asking about this access again, with its guard taken into account.
@@ -244,6 +245,11 @@ class Distances:
 
     def _carried_at(self, depth: int, first: Instance, second: Instance) -> list[str]:
         """Say that the second instance is the later one, and define `d` as the flat iterations between the two."""
+        if (key := (depth, first.naming, second.naming)) not in self._directions:
+            self._directions[key] = self._direction(depth, first, second)
+        return self._directions[key]
+
+    def _direction(self, depth: int, first: Instance, second: Instance) -> list[str]:
         ours, theirs = first.position.loops, second.position.loops
         if depth == depth_shared(ours, theirs):
             between = "1" if len(ours) > depth and len(theirs) > depth else "0"
@@ -267,7 +273,7 @@ def _distance(values: NestValues, first: Instance, second: Instance, depth: int,
     for loop in first.position.loops[depth:]:
         if (extent := values.extent(loop)) and (left := first.text(extent.left)):
             rest = f"ar{values.atom(loop)}"  # the iterations that the loop has yet to make
-            facts.append(f"{extent.stride} * {rest} <= {left} < {extent.stride} * {rest} + {extent.stride}")
+            facts.append(f"0 <= {extent.stride} * {rest} <= {left} < {extent.stride} * {rest} + {extent.stride}")
             terms.append(f"{_fewest_iterations(values, loop.body)} * {rest}")
     for loop in second.position.loops[depth:]:
         terms.append(f"{_fewest_iterations(values, loop.body)} * {second.iteration(loop)}")

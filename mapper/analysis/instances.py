@@ -1,22 +1,33 @@
 """One execution of an access, in some iteration of each loop around it, and what is known of it in isl's syntax."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
+from typing import NamedTuple
 
-from mapper.analysis.integer_sets import spelt
+from mapper.analysis.integer_sets import Linear, spelt
 from mapper.analysis.nest_values import MOST_TRIPS, NestValues, Position, depth_shared
-from mapper.analysis.polynomial import Atom, Polynomial
+from mapper.analysis.polynomial import MODULUS, Atom, Polynomial
 from mapper.analysis.thresholds import threshold
 from mapper.ir.nest import Guard, Loop
 from mapper.ir.ops import Op, Operand, Ref
 from mapper.ir.requirements import MOST_STEPS
-from mapper.ir.types import I32
+from mapper.ir.types import I32, WORD_BYTES
 
 # The dependence test reasons about `k * i` in a loop's bound, and `k * i * n` in an address, only up to this size of k.
 LARGEST_FACTOR = 2**10
 _LARGEST_ARRAY = 2**30  # in words, and also in bytes
 _LONGEST_LOOP = 2 * MOST_STEPS  # `no_overflow` bounds the whole run, and a transform adds only a few iterations
 _FEW = 64  # the iterations at the ends of a loop that an access may skip, and still be said to run throughout
+
+
+class Address(NamedTuple):
+    """The address of an instance."""
+
+    polynomial: Polynomial
+    moving: Hashable  # the same for addresses that differ by a constant
+    terms: Linear  # in the instance's variables, with a constant pointer as its number
+    shift: int  # that number, or 0
+    magnitudes: dict[str, int]  # by variable, a number that its magnitude stays below
 
 
 class Instance:
@@ -27,9 +38,38 @@ class Instance:
         self.values, self.access, self.side, self.shared_depth = values, access, side, shared_depth
         self.position: Position = values.positions[access.id]
         self._other_loops = values.loops_around(other)
+        # Instances that agree in this give all atoms the same names.
+        self.naming = side, shared_depth, self.position.innermost, values.positions[other.id].innermost
+        self._names: dict[Atom, str] = {}
+        self._addresses: dict[bool, Address | None] = {}
+        self.iterations = {self.iteration(loop) for loop in self.position.loops}
+
+    def address(self, in_bytes: bool) -> Address | None:
+        """Give the address, if it is known. That of a sized access always counts bytes."""
+        if in_bytes not in self._addresses:
+            found = self.values.address(self.access, self.position.guard)
+            unit = WORD_BYTES if in_bytes and not self.access.size else 1
+            self._addresses[in_bytes] = self._in_variables(found * unit) if found else None
+        return self._addresses[in_bytes]
+
+    def _in_variables(self, address: Polynomial) -> Address:
+        numbered, magnitudes = self.values.numbered(address), {}
+        terms: dict[tuple[str, ...], int] = defaultdict(int)
+        for monomial, factor in numbered.terms.items():
+            terms[tuple(sorted(map(self.name, monomial)))] += factor
+        for atom in numbered.atoms:
+            known = self.values.atom_range(atom)
+            magnitudes[self.name(atom)] = max(map(abs, known)) + 2 if known else MODULUS
+        moving = frozenset(address.moving.terms.items())
+        return Address(address, moving, terms, numbered.constant - address.constant, magnitudes)
 
     def name(self, atom: Atom) -> str:
         """Give an atom's variable: `s7` if both instances see one value of atom 7, and else `a7` or `b7`."""
+        if atom not in self._names:
+            self._names[atom] = self._name(atom)
+        return self._names[atom]
+
+    def _name(self, atom: Atom) -> str:
         if (first := self.values.first_equal(atom)) is not None:
             return f"s{first}"
         home = self.values.home(atom)

@@ -28,6 +28,11 @@ class Position:
     path: tuple[int, ...]  # its index in each body on the way; paths compare in program order
     guard: Guard
 
+    @property
+    def innermost(self) -> object:
+        """The identity of the nearest loop around it, or None."""
+        return self.loops[-1].identity if self.loops else None
+
 
 @dataclass(frozen=True)
 class Extent:
@@ -107,7 +112,7 @@ class NestValues(Values):
     def _stream(self, access: Op) -> Hashable:
         position = self.positions[access.id]
         address = self.address(access, position.guard)
-        return address.moving if address else None, access.opcode, *(loop.identity for loop in position.loops[-1:])
+        return address.moving if address else None, access.opcode, position.innermost
 
     def _runs_once(self, value: Ref) -> bool:
         return value.id in self.positions and not self.positions[value.id].loops

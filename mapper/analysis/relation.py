@@ -1,21 +1,21 @@
 """The dependence relation of a loop nest: in which iterations two accesses can touch the same byte.
 
 A transform is legal if it reverses the order of no such pair, of which one is a store. It describes the pairs that it
-would reverse, and isl decides whether any exists within the loops' bounds. What cannot be decided counts as a
-dependence. The answers rest on the requirement `no_overflow`, under which indices and bounds are true integers.
+would reverse, and `integer_sets.py` decides whether any exists within the loops' bounds. What cannot be decided counts
+as a dependence. The answers rest on the requirement `no_overflow`, under which indices and bounds are true integers.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import product
 from math import gcd
+from typing import NamedTuple
 
 from mapper.analysis.arrays import Arrays
 from mapper.analysis.independent_loops import independent_loops
-from mapper.analysis.instances import LARGEST_FACTOR, Instance
+from mapper.analysis.instances import LARGEST_FACTOR, Address, Instance
 from mapper.analysis.integer_sets import ALWAYS, NEVER, Linear, least_distance, spelt
 from mapper.analysis.nest_values import NestValues
-from mapper.analysis.polynomial import MODULUS, Atom, Polynomial
+from mapper.analysis.polynomial import MODULUS, Atom
 from mapper.ir.nest import Item, Loop, ops_of
 from mapper.ir.opcodes import OPCODES, is_access
 from mapper.ir.ops import Const, Op, Ref
@@ -24,12 +24,12 @@ from mapper.support.deadline import checkpoint
 
 # Says how the iterations of two instances are to be related, as conditions of which at least one must hold.
 Direction = Callable[[Instance, Instance], Sequence[str]]
-# A pass over a large graph asks at most so many questions, each of about a millisecond. Further pairs may depend.
+# A pass over a large graph asks at most so many questions. Further pairs may depend.
 MOST_QUESTIONS = 8000
+_LARGEST_IN_ROWS = 2**20  # a difference with such a factor or constant is not taken apart into rows
 
 
-@dataclass(frozen=True)
-class Generality:
+class Generality(NamedTuple):
     """The other pairs of accesses for which an answer is to hold too."""
 
     offsets: range | None = None  # pairs whose addresses differ by any of these constants, beside their atoms
@@ -47,6 +47,8 @@ def any_direction(first: Instance, second: Instance) -> list[str]:
 class DependenceRelation:
     def __init__(self, values: NestValues, arrays: Arrays) -> None:
         self.values, self.arrays = values, arrays
+        self._instances: dict[Hashable, Instance] = {}
+        self._domains: dict[Hashable, tuple[str, ...]] = {}
 
     def conflict(self, first: Op, second: Op) -> bool:
         """Say whether two accesses may be in one array, and one of them is a store."""
@@ -91,19 +93,34 @@ class DependenceRelation:
     ) -> int | None:
         """Give the least value that `direction` gives the variable `d` where the accesses meet, if they can."""
         checkpoint()
-        values = self.values
-        pair = Instance(values, first, "a", depth, second), Instance(values, second, "b", depth, first)
+        pair = self._instance(first, "a", depth, second), self._instance(second, "b", depth, first)
         if not (alternatives := direction(*pair)):
             return None
-        if not values.assumes_no_overflow:
+        if not self.values.assumes_no_overflow:
             return 0
-        addresses = [self._address(each, in_bytes=bool(first.size or second.size)) for each in pair]
-        facts: list[str] = []
-        for each, address in zip(pair, addresses, strict=True):
-            guard = () if generality.ignores_guards else each.position.guard
-            facts += each.domain(address, guard, stays_in_array=not generality.ignores_guards)
-        facts += [f"({_Meeting(*pair, generality).condition(*addresses)})", f"({_either(alternatives)})"]
-        return least_distance(" and ".join(dict.fromkeys(facts)))
+        in_bytes = bool(first.size or second.size)
+        ours, theirs = pair[0].address(in_bytes), pair[1].address(in_bytes)
+        meeting, offsets = _Meeting(*pair, generality).condition(ours, theirs)
+        if not offsets:
+            return None
+        domains = self._domain(pair[0], ours, generality) + self._domain(pair[1], theirs, generality)
+        return least_distance((*domains, f"({meeting})", f"({_either(alternatives)})"), offsets)
+
+    def _instance(self, access: Op, side: str, depth: int, other: Op) -> Instance:
+        key = access.id, side, depth, self.values.positions[other.id].innermost
+        if key not in self._instances:
+            self._instances[key] = Instance(self.values, access, side, depth, other)
+        return self._instances[key]
+
+    def _domain(self, instance: Instance, address: Address | None, generality: Generality) -> tuple[str, ...]:
+        """Give what is known of an instance. The copies of an access that have the same guard share that."""
+        access, is_general = instance.access, generality.ignores_guards
+        guard = () if is_general else instance.position.guard
+        moving, polynomial = (address.moving, address.polynomial) if address else (None, None)
+        key = instance.naming, moving, access.opcode, access.size, access.limits, guard, is_general
+        if key not in self._domains:
+            self._domains[key] = tuple(instance.domain(polynomial, guard, stays_in_array=not is_general))
+        return self._domains[key]
 
     def lie_apart(self, first: Op, second: Op) -> bool:
         """Say whether two accesses are known to have different addresses in any one iteration.
@@ -125,23 +142,17 @@ class DependenceRelation:
     def row_length(self, access: Op) -> Atom | None:
         """Give the atom `n`, if the address is like `a + i * n + j` and `0 <= j < n` whenever the access runs."""
         own = Instance(self.values, access, "a", 0, access)
-        address = self._address(own, in_bytes=False)
+        address = own.address(in_bytes=False)
         if address is None:
             return None
         iterations = {self.values.atom(loop) for loop in own.position.loops}
-        lengths = address.where(lambda monomial: len(monomial) > 1).atoms - iterations
+        lengths = address.polynomial.where(lambda monomial: len(monomial) > 1).atoms - iterations
         if len(lengths) != 1 or not own.is_steady:
             return None
         (length,) = lengths
-        column = own.text(address.where(iterations.issuperset))
-        facts = [*own.domain(address, own.position.guard, True), f"({column} < 0 or {column} >= {own.name(length)})"]
-        return length if column and least_distance(" and ".join(facts)) is None else None
-
-    def _address(self, instance: Instance, in_bytes: bool) -> Polynomial | None:
-        address = self.values.address(instance.access, instance.position.guard)
-        if address is not None and in_bytes and not instance.access.size:
-            return address * WORD_BYTES
-        return address
+        column = own.text(address.polynomial.where(iterations.issuperset))
+        facts = *self._domain(own, address, ONE_PAIR), f"({column} < 0 or {column} >= {own.name(length)})"
+        return length if column and least_distance(facts) is None else None
 
 
 class _Meeting:
@@ -149,49 +160,52 @@ class _Meeting:
 
     def __init__(self, first: Instance, second: Instance, generality: Generality) -> None:
         self.first, self.second, self.generality = first, second, generality
-        self.iterations = {each.iteration(loop) for each in (first, second) for loop in each.position.loops}
+        self.iterations = first.iterations | second.iterations
         self.magnitudes: dict[str, int] = {}  # by variable, a number that its magnitude stays below
         self.shift = 0  # between two constant pointers. No stream's offset and no row's column includes it
 
-    def condition(self, ours: Polynomial | None, theirs: Polynomial | None) -> str:
+    def condition(self, ours: Address | None, theirs: Address | None) -> tuple[str, range]:
+        """Give the condition, and the values of `c` in it. That variable stands for the constant between the two."""
         if ours is None or theirs is None:
-            return ALWAYS
+            return ALWAYS, range(1)
         difference = self._difference(ours, theirs)
-        sizes = self.first.access.size, self.second.access.size
+        sizes, constant = (self.first.access.size, self.second.access.size), difference.pop((), 0)
         if not any(sizes):
-            return self._is_zero(difference, grain=1)
+            return self._is_zero(difference, range(constant, constant + 1))
         # Accesses of several bytes meet at several differences. Only multiples of the factors' GCD can occur.
-        gaps = range(1 - (sizes[0] or WORD_BYTES), sizes[1] or WORD_BYTES)
-        grain = gcd(MODULUS, *(factor for names, factor in difference.items() if names))
-        constants = (difference.get((), 0) - gap for gap in gaps)
-        return _either([self._is_zero({**difference, (): each}, grain) for each in constants if each % grain == 0])
+        least, most = constant + 1 - (sizes[1] or WORD_BYTES), constant - 1 + (sizes[0] or WORD_BYTES)
+        grain = gcd(MODULUS, *difference.values())
+        constants = range(least + -least % grain, most + 1, grain)
+        return self._is_zero(difference, constants) if constants else (NEVER, range(0))
 
-    def _difference(self, ours: Polynomial, theirs: Polynomial) -> Linear:
-        difference: dict[tuple[str, ...], int] = {}
-        for instance, address, sign in ((self.first, ours, 1), (self.second, theirs, -1)):
-            numbered = instance.values.numbered(address)
-            self.shift += sign * (numbered.constant - address.constant)
-            for monomial, factor in numbered.terms.items():
-                names = tuple(sorted(map(instance.name, monomial)))
-                difference[names] = difference.get(names, 0) + sign * factor
-            for atom in numbered.atoms:
-                known = instance.values.atom_range(atom)
-                self.magnitudes[instance.name(atom)] = max(map(abs, known)) + 2 if known else MODULUS
-        return difference
+    def _difference(self, ours: Address, theirs: Address) -> dict[tuple[str, ...], int]:
+        self.magnitudes, self.shift = ours.magnitudes | theirs.magnitudes, ours.shift - theirs.shift
+        difference = dict(ours.terms)
+        for names, factor in theirs.terms.items():
+            difference[names] = difference.get(names, 0) - factor
+        return {names: factor for names, factor in difference.items() if factor}
 
-    def _is_zero(self, difference: Linear, grain: int) -> str:
-        """`grain` divides all the factors. The variable `w` counts how often the difference has wrapped."""
-        difference = {names: factor for names, factor in difference.items() if factor}
-        is_linear = all(len(names) < 2 for names in difference)
+    def _is_zero(self, moving: Linear, constants: range) -> tuple[str, range]:
+        """Say that `moving` plus one of the constants is zero. Their step divides all its factors.
+
+        The variable `w` counts how often the difference has wrapped.
+        """
+        is_linear = all(len(names) < 2 for names in moving)
+        largest, grain = max(constants[0], constants[-1], key=abs), constants.step
+        difference, steps = {**moving, (): largest}, range(constants[0] // grain, constants[-1] // grain + 1)
         if offsets := self.generality.offsets:
-            moving = spelt({**difference, (): self.shift})
+            if not is_linear:
+                return ALWAYS, range(1)
             wraps = f"{MODULUS} * w" if self._may_wrap(difference) else "0"
-            return _is_among(f"{wraps} - ({moving})", offsets) if is_linear else ALWAYS
+            first, rest = divmod(offsets.start + self.shift, offsets.step)
+            return f"{spelt(moving)} + {offsets.step} * c + {rest} = {wraps}", range(first, first + len(offsets))
         if not is_linear:
-            return self._by_rows({names: factor // grain for names, factor in difference.items()})
-        reach = sum(abs(factor) * (self.magnitudes[names[0]] if names else 1) for names, factor in difference.items())
-        may_wrap = reach >= MODULUS and self._may_wrap(difference)  # isl is far quicker without w
-        return f"{spelt(difference)} = {f'{MODULUS} * w' if may_wrap else 0}"
+            if abs(largest // grain) >= _LARGEST_IN_ROWS:
+                return ALWAYS, range(1)
+            return self._by_rows({names: factor // grain for names, factor in moving.items()}, "c"), steps
+        reach = abs(largest) + sum(abs(factor) * self.magnitudes[name] for (name,), factor in moving.items())
+        may_wrap = reach >= MODULUS and self._may_wrap(difference)  # the search is far quicker without w
+        return f"{spelt(moving)} + {grain} * c = {f'{MODULUS} * w' if may_wrap else 0}", steps
 
     def _may_wrap(self, difference: Linear) -> bool:
         """Rows that are a whole memory apart do not meet, since `no_overflow` bounds the steps to declared rows.
@@ -206,7 +220,7 @@ class _Meeting:
         )
         return not is_in_rows or not all(self.iterations.issuperset(names) for names in difference)
 
-    def _by_rows(self, difference: Linear) -> str:
+    def _by_rows(self, difference: Linear, constant: str = "0") -> str:
         """Spell a difference that has products, as between `a[i * n + j]` and `a[k * n + l]`. isl takes none.
 
         It is written as `down * n + across`, here with `i - k` and `j - l`. That is zero only if both parts are, or
@@ -217,15 +231,15 @@ class _Meeting:
         run_throughout = all(each.runs_throughout_those(variables) for each in (self.first, self.second))
         if (self.generality.ignores_guards or not run_throughout) and self.generality.row is None:
             return ALWAYS
-        conditions = [self._by_rows_of(length, difference) for length in self._row_lengths(difference)]
+        conditions = [self._by_rows_of(length, difference, constant) for length in self._row_lengths(difference)]
         return " and ".join(f"({each})" for each in conditions) or ALWAYS
 
-    def _by_rows_of(self, length: str, difference: Linear) -> str:
+    def _by_rows_of(self, length: str, difference: Linear, constant: str) -> str:
         rows = {tuple(n for n in names if n != length): f for names, f in difference.items() if length in names}
         rest = {names: factor for names, factor in difference.items() if length not in names}
         if not all(map(self.iterations.issuperset, rest)) or max(map(abs, rows.values())) > LARGEST_FACTOR:
             return ALWAYS
-        across = spelt(rest)
+        across = f"{spelt(rest)} + {constant}"
         if any(len(names) > 1 for names in rows):
             both_zero = f"(({self._by_rows(rows)}) and {across} = 0)"
             return f"{both_zero} or {across} <= -{length} or {across} >= {length}"
@@ -240,17 +254,12 @@ class _Meeting:
 
     def _row_lengths(self, difference: Linear) -> list[str]:
         """Find the variables that are in every product once, and are the same for both instances."""
-        if not all(len(names) == len(set(names)) and abs(factor) < 2**20 for names, factor in difference.items()):
+        if not all(
+            len(names) == len(set(names)) and abs(factor) < _LARGEST_IN_ROWS for names, factor in difference.items()
+        ):
             return []
         in_all = set.intersection(*(set(names) for names in difference if len(names) > 1))
         return sorted(name for name in in_all - self.iterations if name.startswith("s"))
-
-
-def _is_among(value: str, numbers: range) -> str:
-    between = f"{numbers.start} <= {value} < {numbers.stop}"
-    if numbers.step == 1 or len(numbers) == 1:
-        return between
-    return f"{between} and ({value}) mod {numbers.step} = {numbers.start % numbers.step}"
 
 
 def _either(conditions: Sequence[str]) -> str:

@@ -58,7 +58,7 @@ class Subscript:
         instance = Instance(self.values, self.mark, "a", 0, self.mark)
         outside = self._outside(instance)
         known = instance.domain(self.index, self.position.guard, stays_in_array=False)
-        return outside is not None and least_distance(" and ".join([*known, outside])) is None
+        return outside is not None and least_distance((*known, outside)) is None
 
     def limits(self) -> list[Limit] | None:
         """Give what holds of the sizes if it stays within its array, or None if it is sure to leave it.

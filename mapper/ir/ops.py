@@ -137,21 +137,25 @@ class Op:
 
     def reading(self, operands: Iterable[Operand]) -> "Op":
         """Give the same op with other operands."""
-        return self.copy(self.id, operands)
+        return self.moved(self.id, operands, self.line, self.stage, self.also)
 
     def copy(self, id: int, operands: Iterable[Operand]) -> "Op":
-        """Give the same op with another id and other operands. This runs too often to afford `replace`."""
+        """Give the same op with another id and other operands."""
+        return self.moved(id, operands, self.line, self.stage, self.also)
+
+    def moved(self, id: int, operands: Iterable[Operand], line: int, stage: int, also: tuple[Spot, ...]) -> "Op":
+        """Give a copy that stands at another place. This runs too often to afford `replace`."""
         return Op(
             id,
             self.opcode,
             tuple(operands),
             self.type,
-            self.line,
+            line,
             self.strides,
-            self.stage,
+            stage,
             self.origin,
             self.name,
-            self.also,
+            also,
             self.size,
             self.align,
             self.independence,

@@ -7,6 +7,7 @@ counters.
 
 import operator
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from mapper.ir.opcodes import RESIZES
@@ -19,6 +20,7 @@ SIGN_EXTENSIONS = ("sext", "cast_i32_to_i64", "cast_int_to_index")
 _DEPTH = 5  # the ops behind a value that a local question looks at
 _COPIES = ("grant_predicate", "grant_once", "constant")
 _ARITHMETIC = frozenset({"add", "sub", "mul", "div", "rem", "udiv", "urem", "shl", "lshr", "ashr", "and", "or", "xor"})
+_FOLLOWED = frozenset({*_COPIES, "sel", *RESIZES, *_ARITHMETIC})
 
 
 class Range(NamedTuple):
@@ -46,10 +48,12 @@ def hull(*groups: Sequence[int]) -> Range:
     return Range(min(map(min, groups)), max(map(max, groups)))
 
 
+@cache
 def every(type: Type) -> Range:
     return Range(-(1 << bits(type) - 1), (1 << bits(type) - 1) - 1)
 
 
+@cache
 def every_unsigned(type: Type) -> Range:
     return Range(0, (1 << bits(type)) - 1)
 
@@ -64,7 +68,8 @@ def result_range(op: Op, inputs: Sequence[Range]) -> Range:
         found = _resized(op, inputs[0])
     elif op.opcode in _ARITHMETIC:
         found = _computed(op, *inputs)
-    return found if found and found.within(every(op.type)) else every(op.type)
+    anything = every(op.type)
+    return found if found and found.within(anything) else anything
 
 
 def local_range(
@@ -75,21 +80,18 @@ def local_range(
     It holds whatever the value's predicate.
     """
     if isinstance(value, Const):
-        return Range(value.signed, value.signed)
+        number = value.signed
+        return Range(number, number)
     if given and value in given:
         return given[value]
     op = ops.get(value.id) if isinstance(value, Ref) and not value.distance and depth else None
-    if op is None or op.opcode not in (*_COPIES, "sel", *RESIZES, *_ARITHMETIC):
+    if op is None or op.opcode not in _FOLLOWED:
         return every(value.type)
-
-    def of(operand: Operand) -> Range:
-        return local_range(ops, operand, given, depth - 1)
-
     if op.opcode in _COPIES:
-        return of(op.operands[0])
-    if op.opcode == "sel":
-        return _minimum_with_constant(ops, op) or hull(*map(of, op.operands[1:]))
-    return result_range(op, [of(operand) for operand in op.operands])
+        return local_range(ops, op.operands[0], given, depth - 1)
+    if op.opcode != "sel":
+        return result_range(op, [local_range(ops, each, given, depth - 1) for each in op.operands])
+    return _minimum_with_constant(ops, op) or hull(*(local_range(ops, x, given, depth - 1) for x in op.operands[1:]))
 
 
 def largest(emit: Builder, value: Operand) -> int:
@@ -132,17 +134,22 @@ def _resized(op: Op, value: Range) -> Range:
     return value if keeps_its_value else every_unsigned(source)
 
 
-def _computed(op: Op, a: Range, b: Range) -> Range | None:
+def _shifts(op: Op, amounts: Range) -> Range:
     any_shift = Range(0, bits(op.type))
-    shifts = b if b.within(any_shift) else any_shift
+    return amounts if amounts.within(any_shift) else any_shift
+
+
+def _computed(op: Op, a: Range, b: Range) -> Range | None:
     match op.opcode:
-        case "add" | "sub" | "mul":
+        case "add":
+            return a.plus(b)
+        case "sub" | "mul":
             return hull([getattr(operator, op.opcode)(x, y) for x in a for y in b])
         case "shl":
-            return hull([x << y for x in a for y in shifts])
+            return hull([x << y for x in a for y in _shifts(op, b)])
         case "ashr" | "lshr":
             shifted = a if op.opcode == "ashr" or a.least >= 0 else every_unsigned(op.type)
-            return hull([x >> y for x in shifted for y in shifts])
+            return hull([x >> y for x in shifted for y in _shifts(op, b)])
         case "and" if a.least >= 0 or b.least >= 0:
             return Range(0, min(each.most for each in (a, b) if each.least >= 0))
         case "and" | "or" | "xor":

@@ -19,8 +19,7 @@ hold, and all that it *implies* hold whenever it is true. Since `t` needs `c`, a
 `c`, it takes no grant of its own. And `y` needs nothing, so a later choice that reads it can be a `sel` again.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from mapper.analysis.thresholds import Threshold, threshold
 from mapper.ir.opcodes import MIRRORED, NEGATED, carriers, is_pure
@@ -34,6 +33,22 @@ NO_CONDITIONS: Conditions = frozenset()
 UNKNOWN_NEED: Conditions = frozenset({Ref(-1, I1)})  # a need that nothing is known to meet
 
 
+def _key(
+    opcode: str, operands: tuple[Operand, ...], type: Type, strides: tuple[int, ...] = (), name: str = ""
+) -> Hashable:
+    """Give what two ops have in common if one can serve for both."""
+    return opcode, operands, type, strides, name
+
+
+def _union(table: Mapping[Operand, Conditions], values: Iterable[Operand]) -> Conditions:
+    """Give all the conditions that a table has for these values."""
+    found = NO_CONDITIONS
+    for value in values:
+        if conditions := table.get(value):
+            found = found | conditions if found else conditions
+    return found
+
+
 class Gates:
     """A builder of ops that knows what each value needs and implies, and so emits as few gates as it can."""
 
@@ -43,7 +58,7 @@ class Gates:
         self._implies: dict[Operand, Conditions] = {}
         self._holding_with: dict[Operand, Conditions] = {}  # other conditions that hold if this one does
         self._stands_for: dict[Operand, Conditions] = {}  # for a token: the conditions that together make it hold
-        self._made: dict[Op, Operand] = {}  # the ops that can be shared
+        self._made: dict[Hashable, Operand] = {}  # the ops that can be shared
         self._next: dict[int, Operand] = {}  # the next value of each state
         self._gated: dict[Operand, list[tuple[Conditions, Operand]]] = {}  # the gated forms of each address
         # For each pointer, the gated addresses at constant offsets from it, with those offsets.
@@ -61,27 +76,28 @@ class Gates:
 
         Nothing matters after the return, so `live` is never among them.
         """
-        return NO_CONDITIONS.union(*(self._needs.get(value, NO_CONDITIONS) for value in values))
+        return _union(self._needs, values)
 
     def consequences(self, conditions: Iterable[Operand]) -> Conditions:
         """Give these conditions, and all that are known to hold with them."""
-        return NO_CONDITIONS.union(
-            *({c} | self._holding_with.get(c, NO_CONDITIONS) | self._implies.get(c, NO_CONDITIONS) for c in conditions)
-        )
+        given = frozenset(conditions)
+        return given | _union(self._holding_with, given) | _union(self._implies, given)
 
     def copy_of(self, op: Op, operands: Sequence[Operand]) -> Operand:
         """Emit an op with other operands. It is true when they are. Equal ops are shared unless they touch memory."""
-        op = replace(op, id=-1, operands=tuple(operands), line=0, stage=0)
-        if known := self._made.get(op) or folded(op):
+        key = _key(op.opcode, tuple(operands), op.type, op.strides, op.name)
+        if known := self._made.get(key):
             return known
         emit = self.emit
-        value = emit.add(replace(op, id=emit.fresh_id(), line=emit.line, stage=emit.stage, also=emit.also))
+        op = op.moved(emit.next_id, operands, emit.line, emit.stage, emit.also)
+        if constant := folded(op):
+            return constant
+        emit.fresh_id()
+        value = emit.add(op)
         self._needs[value] = self.needs(*operands)
-        self._implies[value] = NO_CONDITIONS.union(
-            *(self._implies.get(operands[n], NO_CONDITIONS) for n in carriers(op))
-        )
+        self._implies[value] = _union(self._implies, [operands[n] for n in carriers(op)])
         if is_pure(op) or op.opcode.startswith(("grant", "phi")):
-            self._made[op] = value
+            self._made[key] = value
         if test := threshold(op):
             earlier = self._thresholds.setdefault(test.value, [])
             self._holding_with[value] = frozenset(condition for other, condition in earlier if test.implies(other))
@@ -89,7 +105,7 @@ class Gates:
         return value
 
     def op(self, opcode: str, *operands: Operand, type: Type = I1) -> Operand:
-        return self.copy_of(Op(-1, opcode, operands, type), operands)
+        return self._made.get(_key(opcode, operands, type)) or self.copy_of(Op(-1, opcode, operands, type), operands)
 
     def once(self, value: Operand) -> Operand:
         """Give the value in the first iteration, and false after it."""
@@ -232,7 +248,7 @@ class Gates:
         def gates_needed(start: tuple[Conditions, Operand, Operand]) -> int:
             applied, _, way = start
             missing = [c for c in conditions if c not in applied]
-            is_made = len(missing) == 1 and Op(-1, "grant_predicate", (way, missing[0]), way.type) in self._made
+            is_made = len(missing) == 1 and _key("grant_predicate", (way, missing[0]), way.type) in self._made
             return 0 if is_made else len(missing)
 
         applied, start, way = min(starts, key=gates_needed)
@@ -249,8 +265,8 @@ class Gates:
         return self.consequences(given) | self._implied(value)
 
     def _implied(self, value: Operand) -> Conditions:
-        own = {self.live} if value == self.live else NO_CONDITIONS
-        return self._implies.get(value, NO_CONDITIONS) | own
+        implied = self._implies.get(value, NO_CONDITIONS)
+        return implied | {value} if value == self.live else implied
 
     def _token(self, conditions: Sequence[Operand]) -> Operand:
         """Emit a *token*, which is a value that holds when all the conditions do."""

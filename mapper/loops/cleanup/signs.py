@@ -36,11 +36,12 @@ def sign_extension(emit: Builder, op: Op | None) -> SignExtension | None:
         return None
     taken = bias.signed if op.opcode == "sub" else -bias.signed
     unsigned = flip.operands[0]
-    if taken != sign.value or taken.bit_count() != 1 or largest(emit, unsigned) >= 2 * taken:
+    if taken != sign.value or taken.bit_count() != 1:
         return None
     masked = emit.source(unsigned, "and")
-    has_plain_mask = masked is not None and masked.operands[1] == Const(2 * taken - 1, op.type)
-    return SignExtension(masked.operands[0] if masked and has_plain_mask else unsigned, taken.bit_length())
+    if masked and masked.operands[1] == Const(2 * taken - 1, op.type):
+        return SignExtension(masked.operands[0], taken.bit_length())
+    return SignExtension(unsigned, taken.bit_length()) if largest(emit, unsigned) < 2 * taken else None
 
 
 def without_sign(emit: Builder, value: Operand, mask: int) -> Operand:

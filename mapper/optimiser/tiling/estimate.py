@@ -7,7 +7,8 @@ The numbers of ops here are those that unrolling and flattening typically spend.
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from math import ceil, prod
+from math import ceil, inf, prod
+from typing import NamedTuple
 
 from mapper.analysis.trips import imbalance
 from mapper.ir.nest import Item, Loop, loops_of, ops_of
@@ -33,7 +34,7 @@ _EXIT_CYCLES = 2  # from a test that depends on data to the accesses that it gat
 _MERGE_CYCLES = 4  # from loading a word to storing it again, with some bytes changed
 
 
-@dataclass
+@dataclass(slots=True)
 class Size:
     remaining: Labels  # the loops that are not unrolled away
     iterations: float
@@ -49,8 +50,7 @@ class Size:
     runs: dict[int, float] = field(default_factory=dict)  # by label, the iterations of each remaining loop in all
 
 
-@dataclass(frozen=True)
-class _Carried:
+class _Carried(NamedTuple):
     """A phi that is no counter."""
 
     loop: int
@@ -60,18 +60,29 @@ class _Carried:
     is_nested: bool
 
 
-@dataclass(frozen=True)
-class _TiledLoops:
+class _Cycle(NamedTuple):
+    """A recurrence through memory, as far as its length in a tiling depends on it. See `MemoryCycle`."""
+
+    carrier: int
+    around_store: tuple[int, ...]  # the loops inside the carrier
+    around_load: tuple[int, ...]
+    latency: int
+    distance: int
+    saved: int
+
+
+class _TiledLoops(NamedTuple):
     """What a tiling makes of the loops."""
 
     factors: Tiling
     remaining: Labels
-    widening: Counter[int]  # by label, one more than the iterations that jamming adds to a loop
+    gone: Labels  # those that are unrolled away with all that is in them
+    widening: dict[int, int]  # by label, one more than the iterations that jamming adds to a loop
     ragged: Labels  # the loops in which some copies are guarded
     repeating: Labels  # those of them whose spare copies repeat loads
 
     def copies(self, labels: Iterable[int]) -> int:
-        return prod(self.factors[label] for label in labels)
+        return prod(map(self.factors.__getitem__, labels))
 
 
 class Estimator:
@@ -108,40 +119,59 @@ class Estimator:
             for label, loop in self.loops.items()
             if loop.is_innermost and label not in self.space.counted
         }
-        self.memory_cycles = [cycle for cycle in self.recurrences.through_memory if cycle.carrier in self.loops]
+        cycles = (each for each in self.recurrences.through_memory if each.carrier in self.loops)
+        self.memory_cycles = list(dict.fromkeys(map(self._cycle, cycles)))
+        self._outermost = _own_loops(items)
+        self._children = {label: _own_loops(loop.body) for label, loop in self.loops.items()}
+        laned = self.space.laned.intersection(self.loops)
+        self._laned_around = {n: [x for x in laned if n in (x, *self.space.inside[x])] for n in self.loops}
+        sized = [stream for stream in self.streams.values() if stream.size]
+        self._walking_bytes = {n for x in sized for n, stride in x.strides.items() if 0 < abs(stride) < WORD_BYTES}
+        self._summing = frozenset(phi.loop for phi in self.carried)
 
     def size(self, tiling: Tiling) -> Size:
+        size = self.size_within(tiling, inf)
+        assert size is not None
+        return size
+
+    def size_within(self, tiling: Tiling, most_ops: float) -> Size | None:
+        """Give a tiling's size, or None as soon as it is seen to have more ops than these."""
         loops = self._tiled_loops(tiling)
-        work = sum(slots * loops.copies(labels) for labels, slots in self.work.items())
+        work = sum([slots * loops.copies(labels) for labels, slots in self.work.items()])
+        if work > most_ops:
+            return None
         runs: dict[int, float] = {}
         size = Size(
             loops.remaining,
-            self._iterations(self.items, loops, runs, 1),
+            self._iterations(self._outermost, loops, runs, 1),
             ops=_FRAME_OPS + self._steering_ops(loops) + work,
             recurrence=4 if len(loops.remaining) > 1 else 2,  # that of the counters
             depth=self.depth + _FRAME_DEPTH,
             runs=runs,
         )
-        merging = sum(self._add_stream(stream, loops, size) for stream in self.streams.values())
+        merging = 0
+        for stream in self.streams.values():
+            merging += self._add_stream(stream, loops, size)
+            if size.ops > most_ops:
+                return None
         size.recurrence = max(size.recurrence, merging)
         lengthening = {phi: self._add_carried(phi, loops, size) for phi in self.carried}
+        if size.ops > most_ops:
+            return None
         size.depth += max(lengthening.values(), default=0)
         for label, latency in self.exits.items():
             size.recurrence = max(size.recurrence, latency * tiling[label] + 1)
         self._add_rounds(loops, size)
         for cycle in self.memory_cycles:
-            inside = (added for phi, added in lengthening.items() if phi.loop in self.space.inside[cycle.carrier])
-            self._add_memory_cycle(cycle, max(inside, default=0), loops, size)
+            if cycle.carrier in loops.remaining:
+                self._add_memory_cycle(cycle, lengthening, loops, size)
         return size
 
     def _steering_ops(self, loops: _TiledLoops) -> float:
         ops = -_LOOP_OPS if loops.remaining else 0  # the first loop is part of the frame
         for label in loops.remaining:
-            lanes = loops.copies(
-                n for n in self.space.laned.intersection(self.loops) if label in (n, *self.space.inside[n])
-            )
-            walks_bytes = any(0 < abs(x.strides.get(label, 0)) < WORD_BYTES for x in self.streams.values() if x.size)
-            per_copy = 1 if walks_bytes else _GUARD_OPS  # the copies of a row need only their tests
+            lanes = loops.copies(self._laned_around[label])
+            per_copy = 1 if label in self._walking_bytes else _GUARD_OPS  # the copies of a row need only their tests
             guards = per_copy * self.space.groups(label, loops.factors[label]) if label in loops.ragged else 0
             is_lane = label in self.space.laned and loops.factors[label] > 1
             ops += lanes * ((_LANE_OPS if is_lane else _LOOP_OPS) + guards)
@@ -152,23 +182,23 @@ class Estimator:
         for label in loops.remaining:
             inside = loops.remaining.intersection(self.space.inside[label])
             if inside:
-                copies = max((self.exits.get(each, 0) * (loops.factors[each] - 1) for each in inside), default=0)
+                copies = max([self.exits.get(each, 0) * (loops.factors[each] - 1) for each in inside])
                 size.crossings.append(
                     Crossing((label,), self.recurrences.round_of(self.loops[label]).latency + copies, 1)
                 )
 
-    def _add_memory_cycle(self, cycle: MemoryCycle, lengthening: int, loops: _TiledLoops, size: Size) -> None:
-        """Add a recurrence through memory. `lengthening` is what unrolling adds to its sums."""
-        carrier, inside = cycle.carrier, self.space.inside[cycle.carrier]
-        if carrier not in loops.remaining:
+    def _add_memory_cycle(
+        self, cycle: _Cycle, lengthening: dict[_Carried, int], loops: _TiledLoops, size: Size
+    ) -> None:
+        """Add a recurrence through memory. `lengthening` is what unrolling adds to each sum."""
+        carrier, inside, remaining = cycle.carrier, self.space.inside, loops.remaining
+        lag = max(cycle.distance // max(loops.copies(cycle.around_store), loops.copies(cycle.around_load)), 1)
+        if not remaining.isdisjoint(inside[carrier]):
+            spanned = [label for label in cycle.around_store if not remaining.isdisjoint(inside[label])]
+            added = max([cycles for phi, cycles in lengthening.items() if phi.loop in inside[carrier]], default=0)
+            size.crossings.append(Crossing((carrier, *spanned), cycle.latency + added, lag))
             return
-        around = [[label for label in self.profile.labels(op) if label in inside] for op in (cycle.store, cycle.load)]
-        if loops.remaining.intersection(inside):
-            spanned = (label for label in around[0] if loops.remaining.intersection(self.space.inside[label]))
-            distance = max(cycle.distance // max(map(loops.copies, around)), 1)
-            size.crossings.append(Crossing((carrier, *spanned), cycle.latency + lengthening, distance))
-            return
-        lag, factor = max(cycle.distance // max(map(loops.copies, around)), 1), loops.factors[carrier]
+        factor = loops.factors[carrier]
         if lag >= factor:
             needed = cycle.latency / (lag // factor)
         else:
@@ -176,23 +206,25 @@ class Estimator:
         size.recurrence = max(size.recurrence, ceil(needed))
 
     def _tiled_loops(self, tiling: Tiling) -> _TiledLoops:
-        space = self.space
-        remaining = frozenset(label for label in self.loops if not space.is_whole(label, tiling))
-        widening: Counter[int] = Counter()
+        space, known = self.space, self.space.known
+        whole = {label for label in self.loops if tiling[label] == known.get(label)}
+        innermost = {label for label in self.loops if whole.issuperset(space.inside[label])}
+        remaining = frozenset(self.loops.keys() - (whole - space.laned))
+        widening: dict[int, int] = {}
         for outer in self.loops:
-            if tiling[outer] > 1 and outer not in space.laned and not space.is_innermost(outer, tiling):
+            if tiling[outer] > 1 and outer not in space.laned and outer not in innermost:
                 for inner, iterations in space.widening(outer, tiling[outer]).items():
-                    widening[inner] += 1 + iterations * (tiling[outer] - 1)
+                    widening[inner] = widening.get(inner, 0) + 1 + iterations * (tiling[outer] - 1)
 
         def leaves_remainder(label: int) -> bool:
-            if label in space.known:
-                return space.known[label] % tiling[label] != 0
+            if label in known:
+                return known[label] % tiling[label] != 0
             return space.groups(label, tiling[label]) > 1
 
-        ragged = frozenset(label for label in remaining - space.laned if label in widening or leaves_remainder(label))
-        summing = {phi.loop for phi in self.carried} & remaining
-        repeating = frozenset(label for label in ragged if summing.intersection([label, *space.inside[label]]))
-        return _TiledLoops(tiling, remaining, widening, ragged, repeating)
+        ragged = frozenset([label for label in remaining - space.laned if label in widening or leaves_remainder(label)])
+        summing = self._summing & remaining
+        repeating = frozenset([n for n in ragged if n in summing or not summing.isdisjoint(space.inside[n])])
+        return _TiledLoops(tiling, remaining, frozenset(whole & innermost), widening, ragged, repeating)
 
     def _add_stream(self, stream: TiledStream, loops: _TiledLoops, size: Size) -> int:
         """Add a stream's accesses, with the ops that make and guard their addresses. Give the cycles of its merges."""
@@ -224,7 +256,7 @@ class Estimator:
 
         Give the words, and the cycles of merges.
         """
-        words = {byte // WORD_BYTES for start in starts for byte in (start, start + stream.size - 1)}
+        words, last_words = stream.words(loops.factors)
         is_ragged = not loops.ragged.isdisjoint(stream.loops)
         shifts = 3 if stream.is_store and is_ragged else 1
         if stream.size < WORD_BYTES:  # the first element of a word needs no shift
@@ -232,7 +264,6 @@ class Estimator:
         if stream.is_placed(loops.factors, loops.remaining):
             return words, 0
         size.unplaced += 1
-        last_words = {word for word in words if word + 1 not in words}  # one for each row
         if len(starts) > len(last_words):  # a row of several elements may reach into one more word
             size.ops += len(words) * _FUNNEL_OPS
             words = words | {word + 1 for word in last_words}
@@ -279,21 +310,21 @@ class Estimator:
             return 1
         return 2 + (2 if self.loops[phi.loop].guard else 0) + (2 if loops.widening else 0)
 
-    def _iterations(self, items: Iterable[Item], loops: _TiledLoops, runs: dict[int, float], entries: float) -> float:
-        """Count the flat iterations of one run of some items, of which there are `entries`. Note each loop's `runs`."""
+    def _iterations(self, own: Iterable[Loop], loops: _TiledLoops, runs: dict[int, float], entries: float) -> float:
+        """Count the flat iterations of some loops in a row, which run `entries` times. Note each loop's `runs`."""
         total = 0.0
-        for loop in (item for item in items if isinstance(item, Loop)):
+        for loop in own:
             label = loop.label
-            if self.space.is_gone(label, loops.factors):
+            if label in loops.gone:
                 continue
-            factor, trips = loops.factors[label], loop.trips + max(loops.widening[label] - 1, 0)
-            own = self.space.trips_after(label, trips, factor)
+            factor, trips = loops.factors[label], loop.trips + max(loops.widening.get(label, 0) - 1, 0)
+            left = self.space.trips_after(label, trips, factor)
             is_in_lanes = label in self.space.laned and factor > 1
             if is_in_lanes:
-                own *= imbalance(factor, own)
-            runs[label] = entries * own * loop.chance
-            body = self._iterations(loop.body, loops, runs, runs[label])
-            total += loop.chance * own * body + (1 - loop.chance) + (1 if is_in_lanes else 0)
+                left *= imbalance(factor, left)
+            runs[label] = entries * left * loop.chance
+            body = self._iterations(self._children[label], loops, runs, runs[label])
+            total += loop.chance * left * body + (1 - loop.chance) + (1 if is_in_lanes else 0)
         return total or 1
 
     def _note_access(self, access: Op) -> None:
@@ -303,9 +334,18 @@ class Estimator:
         stream = self.streams.setdefault(key, TiledStream(walk.strides, around, is_store, access.size, walk.is_indexed))
         stream.offsets.add(walk.offset)
 
+    def _cycle(self, cycle: MemoryCycle) -> _Cycle:
+        inside = self.space.inside[cycle.carrier]
+        store, load = (tuple(n for n in self.profile.labels(op) if n in inside) for op in (cycle.store, cycle.load))
+        return _Cycle(cycle.carrier, store, load, cycle.latency, cycle.distance, cycle.saved)
+
     def _carried(self, phi: Op, varies: Labels) -> _Carried:
         profile = self.profile
         *outer, label = (each for each in profile.labels(phi) if each in self.loops)
         update = profile.ops[phi.operands[1].id] if isinstance(phi.operands[1], Ref) else phi
         cycle = profile.longest(self.loops[label].defined.values(), phi).get(update.id, 0)
         return _Carried(label, varies, cycle, phi.id in profile.gathering, bool(outer))
+
+
+def _own_loops(items: Iterable[Item]) -> list[Loop]:
+    return [item for item in items if isinstance(item, Loop)]

@@ -17,12 +17,15 @@ class Crossing(NamedTuple):
     distance: float  # in iterations of the flat loop, without pauses
 
     def least_ii(self, pauses: Pauses) -> int:
-        idle = sum(iterations for label, iterations in pauses if label in self.loops)
+        idle = 0
+        for label, iterations in pauses:
+            if label in self.loops:
+                idle += iterations
         return ceil(self.latency / (self.distance + idle))
 
 
 def least_ii(crossings: Sequence[Crossing], pauses: Pauses) -> int:
-    return max((crossing.least_ii(pauses) for crossing in crossings), default=1)
+    return max([crossing.least_ii(pauses) for crossing in crossings], default=1)
 
 
 def pause_choices(crossings: Sequence[Crossing], floor: int) -> Iterator[Pauses]:

@@ -1,15 +1,17 @@
 """The tilings of a nest, ranked by their expected cycles. Each graph that is made calibrates the estimates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import prod, sqrt
+from math import inf, prod, sqrt
+from operator import le
+from typing import NamedTuple
 
 from mapper.ir.graph import Candidate
 from mapper.ir.nest import Item
 from mapper.machine import cost
 from mapper.machine.bank_model import Pacing
 from mapper.optimiser.tiling.calibration import Calibration, Factors, calibration_of
-from mapper.optimiser.tiling.estimate import Estimator
+from mapper.optimiser.tiling.estimate import Estimator, Size
 from mapper.optimiser.tiling.pauses import Crossing, Pauses, least_ii, pause_choices
 from mapper.optimiser.tiling.profile import Profile
 from mapper.optimiser.tiling.space import Tiling
@@ -21,8 +23,7 @@ _PAUSE_OPS = 10  # these steer the phases of a loop that pauses
 _IDLE_OPS = 2  # and these each of its idle iterations
 
 
-@dataclass(frozen=True, order=True)
-class Forecast:
+class Forecast(NamedTuple):
     """The least of several forecasts is the best."""
 
     excess: int  # by how much its II exceeds the largest that is allowed
@@ -33,6 +34,21 @@ class Forecast:
     pauses: Pauses
 
 
+@dataclass(slots=True)
+class _Corrected:
+    """A tiling's estimates, as the graphs that have been made so far correct them."""
+
+    size: Size
+    lanes: int
+    loads: float
+    recurrence: int  # the longest that no pause helps
+    crossings: list[Crossing]
+    scale: float = 1  # the true ops over the estimated ones
+    latency_share: float = 0  # see `Calibration`
+    dissimilarity: float = inf  # to the graph that `scale` and `loads` follow from
+    forecast: Forecast | None = None  # unless it has been corrected since
+
+
 class Ranking:
     def __init__(self, profile: Profile, items: Sequence[Item], most_ops: float, is_loaded: bool, beam: int) -> None:
         """`is_loaded` says that each launch pays for loading the program. `beam` is the width of the search."""
@@ -40,11 +56,13 @@ class Ranking:
         self.most_ops, self.is_loaded, self.capacity = most_ops, is_loaded, cost.Capacity.of(profile.context.array)
         self.labels = list(self.estimator.loops)
         self._laned = self.space.laned.intersection(self.labels)
+        self._innermost = [index for index, label in enumerate(self.labels) if not self.space.inside[label]]
         self.options = [self.space.options(label) for label in self.labels]
         self.least: Factors = tuple(options[0] for options in self.options)
-        self.sizes = {self.least: self.estimator.size(self.tiling(self.least))}  # of every tiling that was explored
-        self.calibrations: list[Calibration] = []
-        self._forecasts: dict[Factors, Forecast] = {}  # since the latest calibration
+        self.sizes: dict[Factors, Size] = {}  # of every tiling that was explored and kept
+        self._corrected: dict[Factors, _Corrected] = {}
+        self._seen = {self.least}  # these too, and those that are illegal or too large
+        self._keep(self.least, self.estimator.size(self.tiling(self.least)))
         self._explore(beam)
 
     def tiling(self, factors: Factors) -> Tiling:
@@ -55,22 +73,24 @@ class Ranking:
 
     def forecast(self, factors: Factors) -> Forecast:
         """Give a tiling's forecast, with the pauses that suit it best."""
-        if factors not in self._forecasts:
-            size = self.sizes[factors]
-            resource_ii = self.capacity.ii(
-                size.ops * self._scale(factors), self._loads(factors), size.stores, size.carried
-            )
-            floor = max(resource_ii, self._recurrence(factors), self.space.request.ii or 1)
-            choices = pause_choices(self._crossings(factors), floor)
-            self._forecasts[factors] = min(self.forecast_with(factors, pauses) for pauses in choices)
-        return self._forecasts[factors]
+        known = self._corrected[factors]
+        if known.forecast is None:
+            size = known.size
+            choices: Iterable[Pauses] = [()]
+            if known.crossings:
+                resource_ii = self.capacity.ii(size.ops * known.scale, known.loads, size.stores, size.carried)
+                floor = max(resource_ii, known.recurrence, self.space.request.ii or 1)
+                choices = pause_choices(known.crossings, floor)
+            known.forecast = min([self.forecast_with(factors, pauses) for pauses in choices])
+        return known.forecast
 
     def forecast_with(self, factors: Factors, pauses: Pauses) -> Forecast:
-        size, request = self.sizes[factors], self.space.request
-        ops, forecasts = self._estimated_ops(factors, pauses) * self._scale(factors), []
-        iterations = size.iterations + sum(size.runs[label] * idle for label, idle in pauses)
-        for _, least, pace in self._pacings(factors, pauses, ops):
-            excess, ii = max(least - (request.ii or self.context.array.max_ii), 0), max(least, request.ii or 1)
+        known, asked_ii = self._corrected[factors], self.space.request.ii
+        size, forecasts = known.size, []
+        ops = self._estimated_ops(factors, pauses) * known.scale
+        iterations = size.iterations + sum([size.runs[label] * idle for label, idle in pauses])
+        for _, least, pace in self._pacings(known, pauses, ops):
+            excess, ii = max(least - (asked_ii or self.context.array.max_ii), 0), max(least, asked_ii or 1)
             cycles = cost.paced(iterations, ii, max(pace, ii), cost.iteration_length(size.depth, ii))
             if self.is_loaded:
                 cycles += cost.loading(ops, ii, self.capacity.tiles)
@@ -78,97 +98,82 @@ class Ranking:
         return min(forecasts)
 
     def calibrate(self, forecast: Forecast, candidate: Candidate) -> None:
-        factors, pauses = forecast.factors, forecast.pauses
-        ops = self._estimated_ops(factors, pauses)
-        self.calibrations.append(calibration_of(candidate, factors, pauses, ops, self.context))
-        self._forecasts.clear()
+        """Correct the estimates by a graph that has been made.
+
+        A graph that has to find its bytes in their words says little of one that knows where they are. So it corrects
+        only the tilings with as many `unplaced` streams.
+        """
+        checkpoint()
+        ops, made = self._estimated_ops(forecast.factors, forecast.pauses), self.sizes[forecast.factors]
+        shown = calibration_of(candidate, forecast.factors, forecast.pauses, ops, self.context)
+        for factors, size in self.sizes.items():
+            if size.unplaced != made.unplaced:
+                continue
+            if size.remaining == made.remaining:
+                self._correct_size(factors, shown)
+            if all(map(le, shown.factors, factors)):
+                self._correct_recurrences(factors, shown)
+
+    def _correct_size(self, factors: Factors, shown: Calibration) -> None:
+        """A tiling's ops and loads follow the most similar graph that leaves the same loops."""
+        known, made = self._corrected[factors], self._corrected[shown.factors]
+        if (dissimilarity := _dissimilarity(shown.factors, factors)) > known.dissimilarity:
+            return
+        known.dissimilarity, known.scale, known.forecast = dissimilarity, shown.scale, None
+        share = (made.size.ops / made.lanes) / (known.size.ops / known.lanes)
+        if share < 1:  # what a smaller graph has in excess is mostly control, which does not grow with it
+            known.scale = 1 + (shown.scale - 1) * sqrt(share)
+        known.loads = known.size.loads * max(shown.loads / max(made.size.loads, 1), 1)
+
+    def _correct_recurrences(self, factors: Factors, shown: Calibration) -> None:
+        """A tiling has the recurrences of a smaller one, and its crossings of those loops that are still outer ones."""
+        known, growth = self._corrected[factors], 1.0
+        if shown.is_through_memory:
+            growth = self._innermost_factor(factors) / self._innermost_factor(shown.factors)
+        if (recurrence := round(shown.recurrence * growth**_RECURRENCE_GROWTH)) > known.recurrence:
+            known.recurrence, known.forecast = recurrence, None
+        if shown.latency_share > known.latency_share:
+            known.latency_share, known.forecast = shown.latency_share, None
+        crossing, remaining = shown.crossing, known.size.remaining
+        if crossing and crossing.loops[0] in remaining and remaining.intersection(self.space.inside[crossing.loops[0]]):
+            known.crossings, known.forecast = [*known.crossings, crossing], None
 
     def _estimated_ops(self, factors: Factors, pauses: Pauses) -> float:
-        tiling, ops = self.tiling(factors), self.sizes[factors].ops
+        ops = self.sizes[factors].ops
         for label, idle in pauses:
-            lanes = prod(tiling[n] for n in self._laned if label in (n, *self.space.inside[n]))
-            ops += lanes * (_PAUSE_OPS + _IDLE_OPS * idle)
+            around = [n for n in self._laned if label == n or label in self.space.inside[n]]
+            ops += self._lanes(factors, around) * (_PAUSE_OPS + _IDLE_OPS * idle)
         return ops
 
-    def _scale(self, factors: Factors) -> float:
-        """Give the true ops over the estimated ones, by the most similar graph that has been made."""
-        nearest = self._nearest(factors)
-        if nearest is None:
-            return 1
-        share = self._ops_per_lane(nearest.factors) / self._ops_per_lane(factors)
-        if share < 1:  # what a smaller graph has in excess is mostly control, which does not grow with it
-            return 1 + (nearest.scale - 1) * sqrt(share)
-        return nearest.scale
+    def _lanes(self, factors: Factors, labels: Iterable[int]) -> int:
+        return prod([factors[self.labels.index(label)] for label in labels])
 
-    def _loads(self, factors: Factors) -> float:
-        """Give a tiling's loads, with as many more as the most similar graph has shown to be needed."""
-        loads, nearest = self.sizes[factors].loads, self._nearest(factors)
-        if nearest is None or not loads:
-            return loads
-        return loads * max(nearest.loads / max(self.sizes[nearest.factors].loads, 1), 1)
-
-    def _nearest(self, factors: Factors) -> Calibration | None:
-        """Give the most similar calibration whose tiling leaves the same loops."""
-        remaining = self.sizes[factors].remaining
-        alike = [each for each in self._relevant(factors) if self.sizes[each.factors].remaining == remaining]
-        return min(reversed(alike), key=lambda each: _dissimilarity(each.factors, factors), default=None)
-
-    def _ops_per_lane(self, factors: Factors) -> float:
-        return self.sizes[factors].ops / prod(self.tiling(factors)[label] for label in self._laned)
-
-    def _pacings(self, factors: Factors, pauses: Pauses, ops: float) -> list[Pacing]:
+    def _pacings(self, known: _Corrected, pauses: Pauses, ops: float) -> list[Pacing]:
         """Give the II and the pace for each latency that the accesses could be scheduled with."""
-        size, banks, loads = self.sizes[factors], self.estimator.banks, self._loads(factors)
-        recurrence = max(self._recurrence(factors), least_ii(self._crossings(factors), pauses))
-        if self._ops_per_lane(factors) < size.ops:
+        size, banks = known.size, self.estimator.banks
+        recurrence = max(known.recurrence, least_ii(known.crossings, pauses))
+        if known.lanes > 1:
             recurrence = self.capacity.ii_of_rival_recurrences(recurrence)
-        cycles_per_latency = max((each.latency_share for each in self._smaller(factors)), default=0) * recurrence
+        if banks is None:
+            ii = max(self.capacity.ii(ops, known.loads, size.stores, size.carried), recurrence)
+            return [Pacing(0, ii, ii)]
 
         def recurrence_at(latency: int) -> int:
-            return round(recurrence + cycles_per_latency * (latency - 1))
+            return round(recurrence + known.latency_share * recurrence * (latency - 1))
 
         def ii_at(accesses: int, latency: int) -> int:
             slots = ops + accesses * (latency - 1)
-            return max(self.capacity.ii(slots, loads, size.stores, size.carried), recurrence_at(latency))
+            return max(self.capacity.ii(slots, known.loads, size.stores, size.carried), recurrence_at(latency))
 
-        if banks is None:
-            return [Pacing(0, ii_at(0, 1), ii_at(0, 1))]
         return banks.pacings(size.streams, ii_at, recurrence_at(banks.memory.latency))
 
-    def _recurrence(self, factors: Factors) -> int:
-        """Estimate a tiling's longest recurrence that no pause helps. It is no shorter than a smaller tiling's."""
-        longest = self.sizes[factors].recurrence
-        for each in self._smaller(factors):
-            growth = 1.0
-            if each.is_through_memory:
-                growth = self._innermost_factor(factors) / self._innermost_factor(each.factors)
-            longest = max(longest, round(each.recurrence * growth**_RECURRENCE_GROWTH))
-        return longest
-
-    def _crossings(self, factors: Factors) -> list[Crossing]:
-        """Give a tiling's estimated crossings, and those of smaller tilings whose loops are still outer loops in it."""
-        size = self.sizes[factors]
-        outer = {label for label in size.remaining if size.remaining.intersection(self.space.inside[label])}
-        shown = (each.crossing for each in self._smaller(factors))
-        return [*size.crossings, *(crossing for crossing in shown if crossing and crossing.loops[0] in outer)]
-
-    def _relevant(self, factors: Factors) -> Iterator[Calibration]:
-        """Give the calibrations that have as many `unplaced` streams as this tiling.
-
-        A graph that has to find its bytes in their words says little of one that knows where they are.
-        """
-        unplaced = self.sizes[factors].unplaced
-        return (each for each in self.calibrations if self.sizes[each.factors].unplaced == unplaced)
-
-    def _smaller(self, factors: Factors) -> Iterator[Calibration]:
-        for each in self._relevant(factors):
-            if all(theirs <= ours for theirs, ours in zip(each.factors, factors, strict=True)):
-                yield each
-
     def _innermost_factor(self, factors: Factors) -> int:
-        return max(
-            (factor for label, factor in self.tiling(factors).items() if not self.space.inside[label]), default=1
-        )
+        return max([factors[index] for index in self._innermost], default=1)
+
+    def _keep(self, factors: Factors, size: Size) -> None:
+        self.sizes[factors] = size
+        lanes = self._lanes(factors, self._laned)
+        self._corrected[factors] = _Corrected(size, lanes, size.loads, size.recurrence, size.crossings)
 
     def _explore(self, width: int) -> None:
         """Search by a beam: the few best tilings of each II get larger factors, until no new one is among them."""
@@ -193,14 +198,16 @@ class Ranking:
             doubled = [each for each in larger if each == 2 * factors[index]]
             for factor in dict.fromkeys((*larger[: TUNING.next_factors], *larger[-1:], *doubled)):
                 raised = (*factors[:index], factor, *factors[index + 1 :])
-                tiling = self.tiling(raised)
-                if raised in self.sizes or not all(self.space.is_allowed(label, tiling) for label in free):
+                if raised in self._seen:
                     continue
-                size = self.estimator.size(tiling)
-                if size.ops <= most_ops:
-                    self.sizes[raised] = size
+                self._seen.add(raised)
+                tiling = self.tiling(raised)
+                if not all(self.space.is_allowed(label, tiling) for label in free):
+                    continue
+                if size := self.estimator.size_within(tiling, most_ops):
+                    self._keep(raised, size)
                     yield raised
 
 
 def _dissimilarity(first: Factors, second: Factors) -> float:
-    return prod(max(a / b, b / a) for a, b in zip(first, second, strict=True))
+    return prod([a / b if a > b else b / a for a, b in zip(first, second, strict=True)])

@@ -25,7 +25,8 @@ class TiledStream:
     size: int
     is_indexed: bool
     offsets: set[int] = field(default_factory=set)
-    _touched: dict[tuple[tuple[int, ...], Labels], set[int]] = field(default_factory=dict)
+    _touched: dict[Hashable, set[int]] = field(default_factory=dict)
+    _words: dict[Hashable, tuple[set[int], set[int]]] = field(default_factory=dict)
     _banked: dict[Hashable, list[Stream]] = field(default_factory=dict)
 
     def touched(self, tiling: Tiling, repeating: Labels = frozenset()) -> set[int]:
@@ -33,15 +34,26 @@ class TiledStream:
 
         In the `repeating` loops, each copy has a counter and so an address of its own.
         """
-        factors = tuple(tiling.get(label, 1) for label in self.strides)
-        if (factors, repeating) not in self._touched:
+        key = self._factors(tiling), repeating and repeating.intersection(self.strides)
+        if key not in self._touched:
             offsets = self.offsets
-            for (label, known), factor in zip(self.strides.items(), factors, strict=True):
+            for (label, known), factor in zip(self.strides.items(), key[0], strict=True):
                 stride = UNKNOWN_STRIDE**label if label in repeating else known
-                if len(offsets) < _MOST_OFFSETS:
-                    offsets = {offset + stride * copy for offset in offsets for copy in range(factor)}
-            self._touched[factors, repeating] = offsets
-        return self._touched[factors, repeating]
+                if factor > 1 and stride and len(offsets) < _MOST_OFFSETS:
+                    steps = range(0, stride * factor, stride)
+                    offsets = {offset + step for offset in offsets for step in steps}
+            self._touched[key] = offsets
+        return self._touched[key]
+
+    def words(self, tiling: Tiling) -> tuple[set[int], set[int]]:
+        """Give the words that the copies of sized accesses touch, and the last word of each row among them."""
+        if (key := self._factors(tiling)) not in self._words:
+            words = {byte // WORD_BYTES for start in self.touched(tiling) for byte in (start, start + self.size - 1)}
+            self._words[key] = words, {word for word in words if word + 1 not in words}
+        return self._words[key]
+
+    def _factors(self, tiling: Tiling) -> tuple[int, ...]:
+        return tuple([tiling.get(label, 1) for label in self.strides])
 
     def is_placed(self, tiling: Tiling, remaining: Collection[int]) -> bool:
         """Say whether each iteration of the `remaining` loops finds these bytes at the same places in their words."""
