@@ -56,8 +56,9 @@ def test_rows_that_are_apart_only_by_a_long_argument_are_left_to_isl():
     assert least_distance(conditions, range(-1, 0)) == 0
 
 
-def test_a_condition_with_many_cases_is_left_to_isl():
-    conditions = (*(f"a{n} != b{n}" for n in range(8)), "0 <= b0 <= a0", "d = a0 - b0 + 2")
+def test_a_condition_with_many_cases_is_left_to_isl(monkeypatch):
+    monkeypatch.setattr("mapper.analysis.integer_sets._MOST_OPERATIONS", 10**7)
+    conditions = (*(f"a{n} != b{n}" for n in range(6)), "0 <= b0 <= a0", "d = a0 - b0 + 2")
     with pytest.raises(TooManyCases):
         cases_of(" and ".join(conditions))
     assert least_distance(conditions) == 3

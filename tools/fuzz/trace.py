@@ -74,6 +74,6 @@ def _logging(graph, accesses):
         terms = [operand for operand, _ in address_terms(op)]
         word = emit("gep", *terms, strides=op.strides) if terms[1:] else terms[0]
         if OPCODES[op.opcode].writes:  # it fires only if its value is true as well
-            word = emit("add", emit("mul", replace(op.operands[0], type=I32), 0), word)
+            word = emit("add", emit("mul", op.operands[0]._replace(type=I32), 0), word)
         emit("store", word, emit("add", row, _LOG + 1 + column), type="")
     return replace(graph, ops=tuple(ops))
