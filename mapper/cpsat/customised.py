@@ -42,7 +42,7 @@ class CustomisedDecomposition(Decomposition):
         objective, mapping = self._objective(solution), self._allocated(solution)
         if objective is None or mapping is None:
             return Unknown()
-        method = "CP-SAT placed it, routed it and gave out the registers, in steps and under the added constraints"
+        method = "CP-SAT placed and routed it, in steps and under the added constraints"
         if self.choices.model.has_objective():
             objective, mapping = self._improved(solution, objective, mapping)
             method += f"; the objective is {objective:g}, not proved the best at this II"

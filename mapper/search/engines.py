@@ -85,7 +85,7 @@ class Heuristic:
                 return self._repaired(attempt.solution(), question, clock) if attempt.is_nearly_routed else Unknown()
             outcome = _allocated(attempt.solution(), clock)
             if isinstance(outcome, Mapping):
-                return Mapped(outcome, "heuristic", "the heuristic placed and routed it; CP-SAT gave out the registers")
+                return Mapped(outcome, "heuristic", "the heuristic placed and routed it")
             attempt.evict(outcome)
         return Unknown()
 
@@ -151,7 +151,7 @@ class Auto(Heuristic):
             solution = steps.repair(steps.route(solution))
         outcome = None if solution.unrouted else _allocated(solution, clock)
         if isinstance(outcome, Mapping):
-            method = "the heuristic placed and routed most of it; CP-SAT repaired the rest and gave out the registers"
+            method = "the heuristic placed and routed most of it; CP-SAT repaired the rest"
             return Mapped(outcome, "heuristic+cpsat", method)
         return Unknown()
 
@@ -224,7 +224,7 @@ def _needs_heuristic(question: Question) -> bool:
 def _found_by_cpsat(solution: Solution | None, clock: Clock) -> Mapped | Unknown:
     outcome = _allocated(solution, clock) if solution else None
     if isinstance(outcome, Mapping):
-        return Mapped(outcome, "cpsat", "CP-SAT placed it, routed it and gave out the registers, in steps")
+        return Mapped(outcome, "cpsat", "CP-SAT placed and routed it, in steps")
     return Unknown()
 
 

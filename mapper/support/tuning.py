@@ -152,6 +152,8 @@ class Tuning:
     setup_work: float = 3e-5
     # The heuristic's least effort takes this much, times the ops to the power of 1.5.
     attempt_work: float = 3e-5
+    # Giving a value its register takes this much.
+    allocation_work: float = 3e-5
     # A step of the placer takes this much.
     placing_step_work: float = 4e-8
     # A step of the router takes this much.
