@@ -13,14 +13,14 @@ from mapper.targets.zeonica.timing.cache import TIMED_LOOPS
 from tests.support import ROOT, long
 
 PROGRAM = """
-from mapper.support.code_cache import CodeCache
+from mapper.support.numba_cache import NumbaCache
 from mapper.support.jit import entry
 
 @entry
 def triple(x):
     return 3 * x
 
-CodeCache("a test", "a moment", [], lambda: [triple], lambda: triple(1)).load(print)
+NumbaCache("a test", "a moment", [], (), lambda: [triple], lambda: triple(1)).load(print)
 print("loaded" if triple.stats.cache_hits else "compiled", triple(14), triple(0.5))
 """
 COMPILED, LOADED = "compiling a test, once; this takes a moment\ncompiled 42 1.5\n", "loaded 42 1.5\n"

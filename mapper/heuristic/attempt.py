@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mapper.heuristic import placer, router
+from mapper.heuristic.cache import HEURISTIC
 from mapper.heuristic.state import NEAR_TILES, NONE, RouterState
 from mapper.heuristic.tables import draft_of, router_state_of, wire_order
 from mapper.machine.problem import Problem
@@ -23,8 +23,6 @@ class Attempt:
         self.draft = draft_of(problem, ii, seed)
         self.run = self.draft.run[0]
         self.routing: RouterState | None = None
-        # The placer lists the ops in conflict here, and the router later lists the troubled edges.
-        self.listed = np.zeros(2 * len(problem.edges) + len(problem.ops), np.int32)
         self.troubled = len(problem.edges)  # So many troubled edges are listed.
         self.allowance = 0.0  # Routing may take this much work.
         clock.spend(TUNING.setup_work * len(problem.ops))
@@ -32,7 +30,7 @@ class Attempt:
     def place(self) -> bool:
         """Place the ops, and say whether each has a slot of its own and every edge has time enough."""
         draft, run, before = self.draft, self.run, self.clock.work
-        placer.count_loads(draft)
+        HEURISTIC.call("count_loads", draft)
         rounds = int(TUNING.rounds * 2**self.effort * max(len(draft.ops) / 100, 1) ** 0.5)
         span = float(len(draft.tiles))
         for progress in np.linspace(0, 1, TUNING.temperatures):
@@ -53,14 +51,14 @@ class Attempt:
         """Route the edges, and say whether all fit within the capacities. It may be called again after `evict`."""
         draft, run = self.draft, self.run
         if self.routing is None:
-            self.routing = router_state_of(draft, self.problem.resources.diameter)
+            self.routing = router_state_of(draft, self.problem.resources.diameter, self.clock.cancelled)
             draft.slots["history"], draft.edges["lateness"] = 0, 0
             run["pressure"], run["temperature"] = TUNING.first_pressure, TUNING.routing_temperature
         fewest, limit, rounds = len(draft.edges) + len(draft.slots), self.clock.work + self.allowance, 0
-        cancelled = np.frombuffer(self.clock.cancelled, np.uint8)  # A round on a large graph takes seconds.
         while self.clock.work < limit or rounds < 8:
             moves = TUNING.routing_moves if rounds > 2 else 0
-            self.troubled, overused = router.pathfinder(draft, self.routing, self.listed, 3, moves, cancelled)
+            self.troubled = HEURISTIC.call("pathfinder", draft, self.routing, 3, moves)
+            overused = int(run["overused"])
             self._spend(TUNING.routing_step_work)
             if not self.troubled + overused:
                 return True
@@ -92,7 +90,7 @@ class Attempt:
         ops, edges = self.draft.ops, self.draft.edges
         links = [wire.link for wire in wire_order(self.problem.resources)]
         paths: dict[int, Path] = {}
-        troubled = set(self.listed[: self.troubled].tolist())
+        troubled = set(self.draft.troubled[: self.troubled].tolist())
         for number, count in enumerate(edges["legs"].tolist()):
             if self.routing and count != NONE and number not in troubled:
                 legs = self.routing.legs[number, :count].tolist()
@@ -115,11 +113,12 @@ class Attempt:
         """Run `placer.anneal` in pieces, and read the clock between them."""
         piece = max(_MOVES_AT_ONCE // len(self.draft.ops), 1)
         for done in range(0, rounds, piece):
-            conflicts, taken = placer.anneal(self.draft, self.listed, min(piece, rounds - done), span, step, focus)
+            conflicts = HEURISTIC.call("anneal", self.draft, min(piece, rounds - done), span, step, focus)
             self._spend(TUNING.placing_step_work)
             if focus and not conflicts:
                 break
-        return conflicts, taken
+        kept, self.run["kept"] = int(self.run["kept"]), 0
+        return conflicts, kept / (rounds * len(self.draft.ops))
 
     def _spend(self, work_per_step: float) -> None:
         steps, self.run["steps"] = int(self.run["steps"]), 0

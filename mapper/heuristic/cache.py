@@ -1,5 +1,7 @@
 """The placer and the router, compiled on first use and kept."""
 
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,32 +12,25 @@ from mapper.machine.array import Array, TileKind
 from mapper.machine.problem import EdgeKind, Problem
 from mapper.machine.resources import FAR, ResourceGraph
 from mapper.machine.solution import STAY
-from mapper.support.code_cache import CodeCache
+from mapper.support.object_cache import Argument, ObjectCache
 
-_COMPILED = ("claims", "flat", "moves", "paths", "placer", "reservations", "router", "state", "tokens")
+_NOT_COMPILED = ("__init__", "attempt", "tables")
 
 
-def _entries() -> tuple[Any, ...]:
-    """Give the compiled functions that Python calls."""
+def _examples() -> dict[Any, Sequence[Argument]]:
+    """Give the functions that Python calls, each with arguments for a graph of one op."""
+    import_module("mapper.heuristic.flat_types")
     from mapper.heuristic import placer, router
-
-    return placer.count_loads, placer.anneal, router.pathfinder
-
-
-def _exercise() -> None:
-    """Call each entry once on a graph of one op, which makes numba compile it."""
-    import numpy as np
-
     from mapper.heuristic.tables import draft_of, router_state_of
 
-    count_loads, anneal, pathfinder = _entries()
     array = Array("", 1, 1, 1, {Tile(0, 0): TileKind(frozenset(), 1)}, {})
     draft = draft_of(Problem(Graph(Signature(""), (Op(0, "mov", (), ""),)), ResourceGraph(array)), 1, 0)
-    listed = np.zeros(1, np.int32)
-    count_loads(draft)
-    anneal(draft, listed, 1, 1, 0.0, 1.0)
-    pathfinder(draft, router_state_of(draft, 0), listed, 0, 0, np.zeros(1, np.uint8))
+    return {
+        placer.count_loads: (draft,),
+        placer.anneal: (draft, 1, 1, 0.0, 0.0),
+        router.pathfinder: (draft, router_state_of(draft, 0, bytearray(1)), 0, 0),
+    }
 
 
-_SOURCES = [Path(__file__).with_name(f"{name}.py") for name in _COMPILED]
-HEURISTIC = CodeCache("the heuristic", "about ten seconds", _SOURCES, _entries, _exercise, (list(EdgeKind), FAR, STAY))
+_SOURCES = [path for path in sorted(Path(__file__).parent.glob("*.py")) if path.stem not in _NOT_COMPILED]
+HEURISTIC = ObjectCache("the heuristic", "about ten seconds", _SOURCES, (list(EdgeKind), FAR, STAY), _examples)

@@ -12,7 +12,7 @@ from mapper.heuristic.moves import propose, relocate, spare, unit
 from mapper.heuristic.reservations import contends, reserve, set_time
 from mapper.heuristic.state import NONE, TOKEN, Draft
 from mapper.machine.resources import FAR
-from mapper.support.jit import Table, below, entry, greater, inlined, lesser, uniform
+from mapper.support.jit import Table, below, compiled, greater, inlined, lesser, uniform
 
 _MARGIN = 1.0  # The true cost of a move's links may turn out so much lower than its estimate.
 _FADING = 0.02  # Past conflicts are forgotten at this share of the rate at which present ones get dearer.
@@ -134,12 +134,12 @@ def _try_move(draft: Draft, number: int, span: int) -> bool:
 
 
 @inlined
-def _note_conflicts(draft: Draft, troubled: Table, step: float) -> int:
+def _note_conflicts(draft: Draft, step: float) -> int:
     """List the ops in conflict, some of them several times, and give the length of that list.
 
     Make each conflict dearer by `step`, and past ones cheaper.
     """
-    run, count = draft.run[0], 0
+    run, troubled, count = draft.run[0], draft.troubled, 0
     for number in range(len(draft.edges)):
         edge = draft.edges[number]
         edge.lateness *= 1 - _FADING * step
@@ -173,7 +173,7 @@ def _note_conflicts(draft: Draft, troubled: Table, step: float) -> int:
     return count
 
 
-@entry
+@compiled
 def count_loads(draft: Draft) -> None:
     """Count the ops on every tile and in every slot, and the nets on every link, to begin with."""
     for number in range(len(draft.ops)):
@@ -189,23 +189,22 @@ def count_loads(draft: Draft) -> None:
         _lay(draft, edge.source, draft.ops[edge.source].tile, draft.ops[edge.target].tile, 1)
 
 
-@entry
-def anneal(draft: Draft, troubled: Table, rounds: int, span: int, step: float, focus: float) -> tuple[int, float]:
+@compiled
+def anneal(draft: Draft, rounds: int, span: int, step: float, focus: float) -> int:
     """Anneal at the present temperature for so many rounds, each of which tries as many moves as there are ops.
 
     With a `focus`, up to that share of the moves goes to the ops in conflict, and it stops once there are none.
     Give the number of entries in `troubled`, which lists an op once for each of its late edges and once if it is
-    crowded, and the share of the moves that were kept.
+    crowded.
     """
-    run, accepted = draft.run[0], 0
-    moves = len(draft.ops)
+    run, moves = draft.run[0], len(draft.ops)
     for _ in range(rounds):
-        count = _note_conflicts(draft, troubled, step)
+        count = _note_conflicts(draft, step)
         if focus and not count:
-            return 0, 0.0
+            return 0
         for _ in range(moves):
             is_focused = count > 0 and uniform(run) < lesser(focus, 20.0 * count / moves)
-            number = troubled[below(run, count)] if is_focused else below(run, len(draft.ops))
+            number = draft.troubled[below(run, count)] if is_focused else below(run, len(draft.ops))
             if _try_move(draft, number, span):
-                accepted += 1
-    return _note_conflicts(draft, troubled, 0.0), accepted / (rounds * moves)
+                run.kept += 1
+    return _note_conflicts(draft, 0.0)

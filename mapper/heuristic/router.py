@@ -13,7 +13,7 @@ from mapper.heuristic.paths import copy_leg, find_path
 from mapper.heuristic.reservations import close_links, contends, reserve, set_time
 from mapper.heuristic.state import NEAR_TILES, NONE, TOKEN, Draft, RouterState
 from mapper.heuristic.tokens import route_tokens
-from mapper.support.jit import Table, below, compiled, entry, greater, inlined, uniform
+from mapper.support.jit import Table, below, compiled, greater, inlined, uniform
 
 _FEW = 12  # The tokens are routed only once about so few values are troubled.
 
@@ -201,16 +201,13 @@ def _list_troubled(draft: Draft, routing: RouterState, troubled: Table) -> int:
     return count
 
 
-@entry
-def pathfinder(
-    draft: Draft, routing: RouterState, troubled: Table, rounds: int, moves: int, cancelled: Table
-) -> tuple[int, int]:
+@compiled
+def pathfinder(draft: Draft, routing: RouterState, rounds: int, moves: int) -> int:
     """Run so many rounds of PathFinder, and in each try so many `moves` of an op for each troubled edge.
 
-    List the troubled edges, and give their number and that of the overused slots. Stop early when there are none, or
-    once another thread sets the byte `cancelled`.
+    List the troubled edges and give their number. Stop early when nothing is overused, or once it is cancelled.
     """
-    run, count, overused = draft.run[0], 0, 0
+    run, troubled, cancelled, count, overused = draft.run[0], draft.troubled, routing.cancelled, 0, 0
     if not run.has_closed:
         for number in range(len(draft.ops)):
             close_links(draft, number, 1)
@@ -245,4 +242,5 @@ def pathfinder(
                 for _ in range(2 * moves):
                     if not cancelled[0] and slot.use > 1:
                         _try_move(draft, routing, number)
-    return count, overused
+    run.overused = overused
+    return count

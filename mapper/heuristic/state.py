@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mapper.heuristic.flat import Flat
+from mapper.heuristic.flat import Flat, Table
 from mapper.machine.problem import EdgeKind
-from mapper.support.jit import Table
 
 REGISTERED, TOKEN = int(EdgeKind.REGISTERED), int(EdgeKind.TOKEN)
 NONE = -1
@@ -45,6 +44,8 @@ RUN = _record(
     registers=_INT,  # that of the first registers
     most_legs=_INT,  # of a route
     has_closed=_INT,  # whether the links of held tiles have been closed
+    kept=_INT,  # the moves that the placer has kept since they were last counted
+    overused=_INT,  # the slots that the router has left overused
     temperature=_REAL,
     urgency=_REAL,  # how much lateness counts on an edge that is on no cycle
     pressure=_REAL,  # PathFinder's factor for present congestion
@@ -181,6 +182,7 @@ class Draft(Flat):
     crossings: Table  # by op and wire: how many edges of its net are expected there
     crowding: Table  # by a wire's load: the cost of one more net
     filling: Table  # by a tile's load: the cost of one more op
+    troubled: Table  # the placer lists the ops in conflict here, and the router later lists the troubled edges
 
 
 @dataclass(frozen=True)
@@ -195,3 +197,4 @@ class RouterState(Flat):
     pending: Table  # the edges that a move has ripped up
     saved: Table  # the legs that those had
     saved_counts: Table
+    cancelled: Table  # a byte that another thread sets to stop the router

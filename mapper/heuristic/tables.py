@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from mapper.heuristic import state
+from mapper.heuristic.flat import Table
 from mapper.heuristic.state import FROM_BANK, FROM_LINK, FROM_UNIT, NEVER, NONE, Draft, RouterState
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.problem import Problem
 from mapper.machine.resources import CONTENDED, Node, Resource, ResourceGraph, Wire
 from mapper.machine.timing import components, nominal_times
-from mapper.support.jit import Table
 from mapper.support.tuning import TUNING
 
 _UNBOUNDED = 1 << 20
@@ -56,10 +56,11 @@ def draft_of(problem: Problem, ii: int, seed: int) -> Draft:
         np.zeros((len(ops), len(wires)), np.int16),
         (1 + TUNING.crowding * np.minimum(fullness, 2) ** 3).astype(np.float32),
         (TUNING.filling * np.minimum(fullness, 2) ** 4).astype(np.float32),
+        np.zeros(2 * len(edges) + len(ops), np.int32),
     )
 
 
-def router_state_of(draft: Draft, diameter: int) -> RouterState:
+def router_state_of(draft: Draft, diameter: int, cancelled: bytearray) -> RouterState:
     """Make the router's arrays, large enough for the placement as it is and for it to change somewhat."""
     ops, edges, ii = draft.ops, draft.edges, int(draft.run["ii"][0])
     values = edges[edges["kind"] != state.TOKEN]
@@ -78,6 +79,7 @@ def router_state_of(draft: Draft, diameter: int) -> RouterState:
         np.zeros(degree, np.int32),
         np.zeros((degree, legs), state.LEG),
         np.zeros(degree, np.int32),
+        np.frombuffer(cancelled, np.uint8),
     )
 
 

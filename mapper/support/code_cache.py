@@ -1,8 +1,7 @@
 """Compile inner loops once, and keep the machine code in the user's cache under a digest of its source.
 
-numba's own cache lies beside the source, and does not notice a change in the files that a function calls into. It also
-trusts what it reads, and damaged machine code aborts the process. So a list of checksums is written last, and a
-folder that disagrees with its list is emptied and filled again.
+Damaged machine code would abort the process. So a list of checksums is written last, and a folder that disagrees with
+its list is emptied and filled again.
 """
 
 import hashlib
@@ -10,14 +9,13 @@ import os
 import shutil
 import sys
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any, ClassVar
 
 import platformdirs
 
@@ -29,16 +27,18 @@ _NUMBA_SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")
 
 
 @dataclass
-class CodeCache:
+class CodeCache(ABC):
     """A group of compiled functions that are cached together."""
 
     name: str  # such as "the simulator"
     duration: str  # how long compiling it takes, such as "a few seconds"
     sources: Iterable[Path]  # every file that the machine code depends on
-    entries: Callable[[], Iterable[Any]]  # imports the functions that Python calls
-    exercise: Callable[[], None]  # calls each of them once
-    constants: object = ()  # values from other files that are compiled into the machine code
+    constants: object  # values from other files that are compiled into the machine code
     _is_loaded: bool = field(default=False, init=False)
+
+    @abstractmethod
+    def _load_or_compile(self, folder: Path | None) -> None:
+        """Load the code from the folder. If it is not there, compile it, and keep it there if there is a folder."""
 
     def load(self, announce: Announce = lambda _: None) -> None:
         """Make the compiled code ready. Of several processes that start at once, one compiles and the others wait."""
@@ -69,7 +69,7 @@ class CodeCache:
         llvm = import_module("llvmlite.binding")
         processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()  # machines may share a home
         settings = [os.getenv(name) for name in _NUMBA_SETTINGS]
-        facts = self.name, texts, self.constants, sys.version, version("numba"), processor, settings
+        facts = self.name, texts, self.constants, sys.version, llvm.llvm_version_info, processor, settings
         folder = platformdirs.user_cache_path("mapper") / hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
         with suppress(OSError):
             if folder.is_file():
@@ -83,11 +83,11 @@ class CodeCache:
                 self._use_cache(self._folder, announce)
                 return
         announce(f"compiling {self.name}; no cache folder can be written, so set XDG_CACHE_HOME to keep it")
-        self.exercise()
+        self._load_or_compile(None)
 
     def _use_cache(self, folder: Path, announce: Announce) -> None:
         if _is_intact(folder):
-            self._exercise_in(folder)
+            self._load_or_compile(folder)
             return
         from filelock import FileLock
 
@@ -95,19 +95,9 @@ class CodeCache:
         with FileLock(folder / _LOCK_FILE):
             if not _is_intact(folder):  # another process may have filled it meanwhile
                 _empty(folder)
-            self._exercise_in(folder)
+            self._load_or_compile(folder)
             if not (folder / _CHECKSUMS).exists():
                 (folder / _CHECKSUMS).write_bytes(_checksums(folder))
-
-    def _exercise_in(self, folder: Path) -> None:
-        """Load the entries from the folder, or compile them into it. Afterwards numba leaves the folder alone."""
-        entries = list(self.entries())
-        _keep_in(folder, entries)
-        try:
-            self.exercise()
-        finally:
-            for function in entries:
-                function._cache.disable()
 
 
 def _is_intact(folder: Path) -> bool:
@@ -120,8 +110,8 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _checksums(folder: Path) -> bytes:
-    """Give a line with the checksum of each of numba's index and data files."""
-    files = sorted(folder.glob("*.nb[ic]"))
+    """Give a line with the checksum of each file of code."""
+    files = sorted(path for path in folder.iterdir() if path.name not in (_CHECKSUMS, _LOCK_FILE))
     return os.fsencode("".join(f"{hashlib.sha256(file.read_bytes()).hexdigest()} {file.name}\n" for file in files))
 
 
@@ -131,40 +121,3 @@ def _empty(folder: Path) -> None:
             shutil.rmtree(path)
         elif path.name != _LOCK_FILE:
             path.unlink()
-
-
-def _keep_in(folder: Path, functions: Iterable[Any]) -> None:
-    """Make numba cache these functions in the folder, without changing where it caches any others."""
-    config = vars(import_module("numba.core.config"))
-    usual_locators = config["CACHE_LOCATOR_CLASSES"]
-    config["CACHE_LOCATOR_CLASSES"] = f"{__name__}.Locator"
-    Locator.current = folder
-    try:
-        for function in functions:
-            function.enable_caching()
-    finally:
-        config["CACHE_LOCATOR_CLASSES"] = usual_locators
-
-
-@dataclass(frozen=True)
-class Locator:
-    """Tells numba where a function's cache lies. numba prescribes the names of these methods."""
-
-    current: ClassVar[Path]
-    folder: Path
-
-    @classmethod
-    def from_function(cls, function: object, file: str) -> "Locator":
-        return cls(cls.current)
-
-    def get_cache_path(self) -> str:
-        return str(self.folder)
-
-    def ensure_cache_path(self) -> None:
-        pass
-
-    def get_source_stamp(self) -> int:
-        return 0
-
-    def get_disambiguator(self) -> str:
-        return "0"

@@ -6,12 +6,13 @@ that it is called with, and again inside each caller. Here only the entries get 
 
 # mypy: allow-untyped-calls
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numpy as np
-from numba import types
+from numba import typeof, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
@@ -82,18 +83,39 @@ def _dispatcher(function: Function, **options: bool) -> Function:
 
 
 def entry(function: Function) -> Function:
-    """Compile a function that Python calls."""
+    """Compile a function that Python calls through numba."""
     return _dispatcher(function)
 
 
 def compiled(function: Function) -> Function:
-    """Compile a function that only compiled code calls."""
+    """Compile a function that only compiled code calls, or that goes into an object file."""
     return _dispatcher(function, no_cpython_wrapper=True)
 
 
 def inlined(function: Function) -> Function:
     """Compile a function that only compiled code calls, and inline it there."""
     return _dispatcher(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def object_code(examples: Mapping[Any, Sequence[object]], machine: Any) -> bytes:
+    """Make an object file of `compiled` functions, each under its own name and for the types of its arguments."""
+    whole = llvm.parse_assembly("")
+    whole.triple, whole.data_layout = machine.triple, str(machine.target_data)
+    names = {}
+    for function, arguments in examples.items():
+        signature = tuple(map(typeof, arguments))
+        function.compile(signature)
+        result = function.overloads[signature]
+        whole.link_in(llvm.parse_assembly(result.library.get_llvm_str()))
+        names[result.fndesc.mangled_name] = function.__name__
+    for each in whole.functions:
+        if each.name in names:
+            each.name = names[each.name]
+        elif not each.is_declaration:
+            each.linkage = "internal"
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+    builder.getModulePassManager().run(whole, builder)
+    return bytes(machine.emit_object(whole))
 
 
 @inlined

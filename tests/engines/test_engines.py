@@ -86,7 +86,7 @@ def test_processes_that_start_at_once_compile_once_and_outside_their_time_limits
     assert [process.returncode for process in first] == [0, 0]
     assert any("compiling the heuristic" in text for text in said)
     assert "compiling" not in subprocess.run(command, text=True, check=True, **where).stderr
-    assert len(list(tmp_path.glob("mapper/*/*.nbc"))) == 3
+    assert len(list(tmp_path.glob("mapper/*/*.o"))) == 1
 
 
 def test_auto_maps_a_small_graph_without_compiled_code(tmp_path):
@@ -99,7 +99,7 @@ def test_auto_maps_a_small_graph_without_compiled_code(tmp_path):
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
     said = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
     answer, loaded = said.stdout.splitlines()
-    assert answer.startswith("optimal cpsat CP-SAT placed it, routed it")
+    assert answer.startswith("optimal cpsat CP-SAT placed and routed it")
     assert not loaded
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from mapper.ir.types import WORD_BYTES
-from mapper.support.code_cache import CodeCache
+from mapper.support.numba_cache import NumbaCache
 
 
 def _entries() -> tuple[Any, ...]:
@@ -35,4 +35,4 @@ def _exercise() -> None:
 
 
 SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-LOOPS = CodeCache("the simulator", "some seconds", SOURCES, _entries, _exercise, WORD_BYTES)
+LOOPS = NumbaCache("the simulator", "some seconds", SOURCES, WORD_BYTES, _entries, _exercise)

@@ -5,7 +5,7 @@ from typing import Any
 
 from mapper.ir.types import WORD_BYTES
 from mapper.sim.loops.cache import SOURCES, empty_tables
-from mapper.support.code_cache import CodeCache
+from mapper.support.numba_cache import NumbaCache
 
 
 def _entries() -> tuple[Any, ...]:
@@ -23,4 +23,4 @@ def _exercise() -> None:
 
 
 _SOURCES = [*SOURCES, *sorted(Path(__file__).parent.glob("*.py"))]
-TIMED_LOOPS = CodeCache("Zeonica's timing", "some seconds", _SOURCES, _entries, _exercise, WORD_BYTES)
+TIMED_LOOPS = NumbaCache("Zeonica's timing", "some seconds", _SOURCES, WORD_BYTES, _entries, _exercise)
