@@ -45,5 +45,6 @@ floors:
 $(VENV)/.c $(VENV)/.dev: $(VENV)/.%: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(PIP) install --quiet --editable '.[$*]'
+	$(BIN)/python -m compileall -q mapper
 	$(BIN)/python -c 'from mapper.heuristic.cache import HEURISTIC; HEURISTIC.fill(print)'
 	touch $@

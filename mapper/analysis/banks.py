@@ -2,16 +2,18 @@
 
 from collections.abc import Hashable
 from math import prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mapper.analysis.context import analyses_of
 from mapper.analysis.evolution import Evolution
-from mapper.analysis.nest_values import NestValues
 from mapper.analysis.polynomial import Polynomial
 from mapper.ir.graph import Candidate, Reservation, Use
 from mapper.ir.opcodes import is_access
 from mapper.ir.ops import Op
 from mapper.machine.array import Memory
+
+if TYPE_CHECKING:
+    from mapper.analysis.nest_values import NestValues
 
 
 class _Word(NamedTuple):
@@ -44,7 +46,7 @@ def uses_of(candidate: Candidate, memory: Memory) -> list[Use]:
     ]
 
 
-def _in_nest(values: NestValues, access: Op, period: int) -> _Word | None:
+def _in_nest(values: "NestValues", access: Op, period: int) -> _Word | None:
     """Give the word that an access of a nest touches, or None if its address is unknown.
 
     A spare copy in an unrolled loop falls back on the first copy's address. That is too seldom to count, so every copy

@@ -1,14 +1,20 @@
-"""The analyses of one piece of code. Each is made when it is first needed, and then kept."""
+"""The analyses of one piece of code. Each is made when it is first needed, and then kept.
+
+Those of a nest are imported then too, since a graph that is mapped as given needs none of them.
+"""
 
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from mapper.analysis.arrays import Arrays
-from mapper.analysis.nest_values import NestValues
-from mapper.analysis.relation import DependenceRelation
 from mapper.analysis.values import GraphValues
 from mapper.ir.graph import Graph
 from mapper.ir.nest import Nest
 from mapper.ir.rewrite import Rewritable
+
+if TYPE_CHECKING:
+    from mapper.analysis.nest_values import NestValues
+    from mapper.analysis.relation import DependenceRelation
 
 
 class Analyses:
@@ -37,19 +43,25 @@ class Analyses:
         return GraphValues(self.code)
 
     @cached_property
-    def values(self) -> NestValues:
+    def values(self) -> "NestValues":
         """A nest's values in terms of its phis. These polynomials can be turned back into ops."""
+        from mapper.analysis.nest_values import NestValues
+
         assert isinstance(self.code, Nest)
         return NestValues(self.code, kept=self.code.by_id)
 
     @cached_property
-    def closed_forms(self) -> NestValues:
+    def closed_forms(self) -> "NestValues":
         """A nest's values in terms of its loops' iteration numbers: a counter is `first + step * iteration`."""
+        from mapper.analysis.nest_values import NestValues
+
         assert isinstance(self.code, Nest)
         return NestValues(self.code)
 
     @cached_property
-    def dependences(self) -> DependenceRelation:
+    def dependences(self) -> "DependenceRelation":
+        from mapper.analysis.relation import DependenceRelation
+
         return DependenceRelation(self.closed_forms, self.arrays)
 
 

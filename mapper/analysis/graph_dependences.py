@@ -6,14 +6,17 @@ Accesses are known by their index in the source's order, and sets of them are as
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from mapper.analysis.context import analyses_of
-from mapper.analysis.distances import Distances
 from mapper.analysis.evolution import Evolution, low_zeros
 from mapper.analysis.overlap import classes, meeting, members, set_of, sharing_an_array
 from mapper.analysis.polynomial import MODULUS, Polynomial, total_of
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, is_access
+
+if TYPE_CHECKING:
+    from mapper.analysis.distances import Distances
 
 FARTHEST = 8  # a longer distance is ordered as this one, which costs nothing and keeps routes short
 
@@ -23,7 +26,7 @@ _LARGEST_LEAD = 2**20
 
 
 class GraphDependences:
-    def __init__(self, graph: Graph, distances: Distances | None = None, iterations: int | None = None) -> None:
+    def __init__(self, graph: Graph, distances: "Distances | None" = None, iterations: int | None = None) -> None:
         """`distances` are those of the nest that the graph was flattened from, which knows the loops' bounds.
 
         If `iterations` is given, the accesses run in at most so many.
@@ -70,7 +73,7 @@ class GraphDependences:
             self._further_back[index] = self._by_distance(index, sources, self._distances)
         return sources & ~sum(self._further_back[index][distance:])
 
-    def _by_distance(self, index: int, sources: int, distances: Distances) -> list[int]:
+    def _by_distance(self, index: int, sources: int, distances: "Distances") -> list[int]:
         """Sort sources into sets, of which set d needs no ordering at distance d or less.
 
         The orderings within a stream rest on each other, so its members are in no set.

@@ -5,13 +5,16 @@ A set of accesses is an integer that has a bit for each, by its index in the lis
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from mapper.analysis.arrays import ANYWHERE, Arrays
-from mapper.analysis.nest_values import NestValues
 from mapper.analysis.polynomial import MODULUS, Polynomial
 from mapper.ir.ops import Op
 from mapper.ir.types import WORD_BYTES
 from mapper.support.deadline import checkpoint
+
+if TYPE_CHECKING:
+    from mapper.analysis.nest_values import NestValues
 
 
 def set_of(indices: Iterable[int]) -> int:
@@ -32,7 +35,7 @@ def classes(indices: Iterable[int], key: Callable[[int], Hashable]) -> list[list
     return list(found.values())
 
 
-def same_word(accesses: Sequence[Op], values: NestValues) -> list[int]:
+def same_word(accesses: Sequence[Op], values: "NestValues") -> list[int]:
     """For each access, give those that have its address, its size and the type of its value."""
     keys = [(values.comparable_address(op), op.size, op.type or op.operands[0].type) for op in accesses]
     sets: dict[Hashable, int] = defaultdict(int)
@@ -56,7 +59,7 @@ def sharing_an_array(accesses: Sequence[Op], arrays: Arrays) -> list[int]:
     return shared
 
 
-def overlapping(accesses: Sequence[Op], values: NestValues) -> list[int]:
+def overlapping(accesses: Sequence[Op], values: "NestValues") -> list[int]:
     """For each access, give those that touch one of its bytes in the same iteration, for some values of the atoms."""
     addresses = [values.comparable_address(access) for access in accesses]
     if not any(access.size for access in accesses):

@@ -4,14 +4,12 @@ Each command is a function that turns its flags into a call of the library, and 
 needs only when it runs, so that `--help` is instant. Read `map.py` first; `flags.py` has the flags that commands share.
 """
 
-import atexit
-import gc
-import os
 import sys
 
 import typer
 
 from mapper.cli import batch, inspect, lower, map, report, run, serve
+from mapper.cli.process import spare_needless_work
 from mapper.support.errors import InputError, MapperError
 from mapper.support.platforms import require_supported_platform
 
@@ -41,21 +39,13 @@ app.command("schema")(inspect.schema_command)
 
 def main() -> None:
     """Run a command. Exit with 2 for bad input, and with 1 if there is no mapping or anything else fails."""
-    _spare_the_process_work()
     try:
         require_supported_platform()
+        spare_needless_work()
         _app_for(sys.argv[1:])(prog_name="mapper")
     except MapperError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
-
-
-def _spare_the_process_work() -> None:
-    """Turn off what Python and the libraries would do in vain for a command."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # mapper does no linear algebra, so more threads would only spin
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # to find them, it would read every package's metadata
-    gc.set_threshold(300_000)  # imports and models make many objects, and hardly any garbage
-    atexit.register(gc.freeze)  # or else Python searches all objects for garbage, several times, as it ends
 
 
 def _app_for(words: list[str]) -> typer.Typer:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from mapper.analysis.arrays import ANYWHERE, Arrays
 from mapper.analysis.context import analyses_of
-from mapper.analysis.nest_values import NestValues
 from mapper.ir.graph import Candidate, Graph
 from mapper.ir.nest import Loop, Nest
 from mapper.ir.opcodes import OPCODES, is_access
@@ -13,6 +13,9 @@ from mapper.ir.ops import Op, Ref
 from mapper.ir.types import is_pointer
 from mapper.result.result import Result
 from mapper.search.candidate_state import CandidateState
+
+if TYPE_CHECKING:
+    from mapper.analysis.nest_values import NestValues
 
 _WITHOUT_MAY_ALIAS = "Declare the pointers restrict, or leave out --may-alias."
 _RESTRICT = "If they never do, keep the pointers in variables that are declared restrict."
@@ -55,7 +58,7 @@ def _most_telling(candidate: Candidate, *accesses: Op) -> Nest | Graph:
     return nest if nest and all(op.origin in nest.by_id for op in accesses) else candidate.graph
 
 
-def _remedy(first: Op, second: Op, values: NestValues) -> str:
+def _remedy(first: Op, second: Op, values: "NestValues") -> str:
     """Say what would part two accesses of a nest, or give "" if their addresses show that they do meet."""
     ours, theirs = values.address(first), values.address(second)
     if ours is None or theirs is None:
@@ -70,7 +73,7 @@ def _remedy(first: Op, second: Op, values: NestValues) -> str:
     return _IVDEP if is_affine and any(not isinstance(each, Loop) for each in differing) else ""
 
 
-def _depends_on_data(value: Ref, values: NestValues) -> bool:
+def _depends_on_data(value: Ref, values: "NestValues") -> bool:
     """Say whether a value is computed from a load inside a loop."""
     waiting, seen = [value], set()
     while waiting:

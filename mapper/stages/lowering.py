@@ -7,8 +7,6 @@ from mapper.ir.cfg import Function
 from mapper.ir.graph import Graph
 from mapper.ir.rewrite import relaxing
 from mapper.ir.types import F32, is_pointer
-from mapper.legalise.polynomials import ERRORS, POLYNOMIALS, with_polynomials
-from mapper.legalise.units import in_single_precision
 from mapper.machine.array import Array
 from mapper.machine.target import Target, TargetContext
 from mapper.optimiser.as_given import as_given
@@ -57,17 +55,24 @@ def context_of(array: Array, options: Options) -> TargetContext:
     target = TARGETS[options.target]
     if not options.fast_math:
         return TargetContext(target, array)
+    from mapper.legalise.polynomials import with_polynomials
+
     missing = _without_units(target, array)
     return TargetContext(replace(target, expand=lambda graph: target.expand(with_polynomials(graph, missing))), array)
 
 
 def _without_units(target: Target, array: Array) -> list[str]:
     """List the functions that could be polynomials, and that the target or the array cannot compute itself."""
+    from mapper.legalise.polynomials import POLYNOMIALS
+
     return [opcode for opcode in POLYNOMIALS if opcode not in target.opcodes or not array.offers(opcode)]
 
 
 def _notes_on_polynomials(code: Function | Graph, context: TargetContext, options: Options) -> Iterator[str]:
     """State the error of each function that becomes a polynomial, or else say that it could become one."""
+    from mapper.legalise.polynomials import ERRORS
+    from mapper.legalise.units import in_single_precision
+
     missing = _without_units(context.target, context.array)
     if not any(op.opcode in missing for op in code.ops):
         return

@@ -1,13 +1,16 @@
 """The orderings that memory needs: between accesses that may depend, and from every store to the return."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from mapper.analysis.distances import Distances
 from mapper.analysis.graph_dependences import FARTHEST, GraphDependences
 from mapper.ir.graph import Graph, Order
 from mapper.ir.opcodes import OPCODES, RETURNS
 from mapper.ir.ops import Op
 from mapper.support.deadline import checkpoint
+
+if TYPE_CHECKING:
+    from mapper.analysis.distances import Distances
 
 _HUB_ACCESSES = 6  # if an access awaits more than this many, one token from the return is cheaper than theirs
 
@@ -15,13 +18,13 @@ _HUB_ACCESSES = 6  # if an access awaits more than this many, one token from the
 _HUB_DISTANCE = 3
 
 
-def with_orders(graph: Graph, distances: Distances | None = None, iterations: int | None = None) -> Graph:
+def with_orders(graph: Graph, distances: "Distances | None" = None, iterations: int | None = None) -> Graph:
     """Give the graph with the orderings that its accesses need."""
     return replace(graph, orders=missing_orders(graph, distances, iterations))
 
 
 def missing_orders(
-    graph: Graph, distances: Distances | None = None, iterations: int | None = None
+    graph: Graph, distances: "Distances | None" = None, iterations: int | None = None
 ) -> tuple[Order, ...]:
     """Give the orderings that neither the flow of values nor other orderings imply. The shortest are taken first."""
     if not any(OPCODES[op.opcode].writes for op in graph.ops):
