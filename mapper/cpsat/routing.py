@@ -244,7 +244,9 @@ class Net:
 
     def _declare_links(self) -> None:
         points = set(self.points)
-        for tile, time in self.points:
+        # The solver first tries to do without the literals that are made first. So a value is sent as early as it can
+        # be, where all its readers can share the link.
+        for tile, time in reversed(self.points):
             for wire in self.resources.exits[tile]:
                 arrival = time + wire.latency
                 if (wire.target, arrival) in points and self._can_send(wire, time):
@@ -286,7 +288,9 @@ class Net:
             (min(distance[a][tile] for a in source.tiles), min(distance[tile][b] for b in target.tiles))
             for tile in self.problem.tiles
         ]
-        longest = min(out + back for out, back in ways) + self.routing.detour
+        shortest = min(out + back for out, back in ways)
+        outstays_the_way = not self.is_token and due - start > shortest + (shortest + 1) * self.ii
+        longest = shortest + max(self.routing.detour, 2 if outstays_the_way else 0)
         for tile, (out, back) in enumerate(ways):
             if out + back <= longest or out == 0 or back == 0:
                 yield from ((tile, time) for time in range(start + out, due - back + 1))

@@ -13,6 +13,14 @@ class SolverTuning:
     quick_work: float = 0.12
     # One solve of it gets this much.
     quick_step_work: float = 0.01
+    # Up to so many ops, one model of all tiles and times is the best way to place a graph.
+    whole_ops: int = 30
+    # Up to so many it is worth a try once large-neighbourhood search has failed.
+    most_whole_ops: int = 120
+    # Up to so many ops, the complete model can be expected to decide an II, and to prove the best of an objective.
+    few_ops: int = 8
+    # CP-SAT's first mapping is within a few cycles of the shortest, so it makes only so many attempts at a shorter one.
+    shortenings: int = 2
     # A repair frees so many ops, and as many more after each failure.
     repair_size: int = 6
     # A route may take so many hops more than the direct way.

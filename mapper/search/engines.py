@@ -9,10 +9,9 @@ from mapper.cpsat.tuning import SOLVER
 from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.mapping import Mapping
 from mapper.machine.bank_model import slow_banks
-from mapper.machine.problem import Problem
 from mapper.machine.solution import Solution
-from mapper.search.memory_tiles import on_memory_tiles
-from mapper.search.window import window
+from mapper.search import by_cpsat
+from mapper.search.question import Question as Question
 from mapper.support import limits
 from mapper.support.clock import Clock
 
@@ -21,25 +20,6 @@ if TYPE_CHECKING:
 
 # The heuristic routes up to this many times, until register allocation succeeds. That nearly always happens at once.
 _ALLOCATION_TRIES = 6
-_QUICK_SHORTENINGS = 2  # CP-SAT's first mapping is within a few cycles of the shortest, so few tries are of use.
-_FEW_OPS = 8  # Up to so many ops, the complete model finds the best for a user's objective and proves it.
-
-
-@dataclass(frozen=True)
-class Question:
-    """The question whether a problem can be mapped at an II."""
-
-    problem: Problem
-    ii: int
-    effort: int  # Each step, from 0 up, about doubles the work.
-    turn: int  # It has been asked so often before.
-    seed: int
-    anchor: int | None = None  # This is an op of the recurrence that sets RecMII.
-    known: Mapped | None = None  # This is the graph's best mapping so far.
-
-    def narrowed(self) -> Problem:
-        """Give the problem narrowed to the tiles on which a mapping is likeliest to be found, and to run well."""
-        return on_memory_tiles(window(self.problem, self.ii, self.turn), self.ii, self.turn)
 
 
 class Engine(Protocol):
@@ -97,7 +77,7 @@ class Heuristic:
 
 
 class CpSat:
-    """CP-SAT finds mappings with the decomposition, and decides an II with the complete model."""
+    """CP-SAT finds mappings with the decomposition or by large-neighbourhood search. The complete model decides."""
 
     pace = 30.0
 
@@ -108,13 +88,20 @@ class CpSat:
         pass
 
     def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
-        from mapper.cpsat.decomposition import NARROW_SCOPES, Decomposition
-
-        steps = Decomposition(question.narrowed(), question.ii, question.effort, question.seed, clock)
-        return _found_by_cpsat(steps.solve([*NARROW_SCOPES, steps.wide_scope]), clock)
+        problem = question.problem
+        if problem.times or len(problem.ops) <= SOLVER.whole_ops:
+            return by_cpsat.placed_at_once(question, clock)
+        found = by_cpsat.placed_narrowly(question, clock) if by_cpsat.is_quick(question) else Unknown()
+        if isinstance(found, Unknown):
+            found = by_cpsat.placed_by_search(question, clock)
+        # Tight recurrences can defeat the search, and one model of all places copes better with those.
+        is_retry = question.turn > 0 and not problem.length
+        if isinstance(found, Unknown) and is_retry and len(problem.ops) <= SOLVER.most_whole_ops:
+            found = by_cpsat.placed_at_once(question, clock)
+        return found
 
     def decide(self, question: Question, clock: Clock) -> Answer:
-        return _decided(question, clock, self.pace)
+        return by_cpsat.decided(question, clock, self.pace)
 
 
 class Auto(Heuristic):
@@ -124,14 +111,7 @@ class Auto(Heuristic):
     """
 
     def try_quickly(self, question: Question, clock: Clock) -> Mapped | Unknown:
-        if not _is_quick_for_cpsat(question):
-            return Unknown()
-        from mapper.cpsat.decomposition import NARROW_SCOPES, Decomposition
-
-        steps = Decomposition(question.narrowed(), question.ii, 0, question.seed, clock)
-        steps.work, steps.limit = SOLVER.quick_step_work, clock.work + SOLVER.quick_work
-        has_time_for_all = len(question.problem.ops) <= SOLVER.quick_ops // 2
-        return _found_by_cpsat(steps.solve(NARROW_SCOPES if has_time_for_all else NARROW_SCOPES[:1]), clock)
+        return by_cpsat.placed_narrowly(question, clock) if by_cpsat.is_quick(question) else Unknown()
 
     def prepare(self, question: Question, announce: Callable[[str], None]) -> None:
         if _needs_heuristic(question):
@@ -141,7 +121,7 @@ class Auto(Heuristic):
         return super().find(question, clock) if _needs_heuristic(question) else Unknown()
 
     def decide(self, question: Question, clock: Clock) -> Answer:
-        return _decided(question, clock, self.pace)
+        return by_cpsat.decided(question, clock, self.pace)
 
     def _repaired(self, solution: Solution, question: Question, clock: Clock) -> Mapped | Unknown:
         from mapper.cpsat.decomposition import Decomposition
@@ -173,7 +153,7 @@ class Customised:
         from mapper.cpsat.customised import CustomisedDecomposition
 
         problem, ii = question.problem, question.ii
-        if problem.length or (len(problem.ops) <= _FEW_OPS and not question.turn):
+        if problem.length or (len(problem.ops) <= SOLVER.few_ops and not question.turn):
             return Unknown()
         return CustomisedDecomposition(problem, ii, question.effort, question.seed, clock, self.additions).find()
 
@@ -182,7 +162,7 @@ class Customised:
 
         problem, ii, size = question.problem, question.ii, complete_size(question.problem, question.ii)
         work = SOLVER.least_proof_work * 2**question.effort
-        if len(problem.ops) <= _FEW_OPS:
+        if len(problem.ops) <= SOLVER.few_ops:
             work += SOLVER.customised_work
         if size > limits.MODEL_SIZE:
             return Unknown()
@@ -193,21 +173,6 @@ class Customised:
 
 
 ENGINES: dict[str, Engine] = {"auto": Auto(), "cpsat": CpSat(), "heuristic": Heuristic()}
-
-
-def _is_quick_for_cpsat(question: Question) -> bool:
-    """Say whether CP-SAT is expected to answer as quickly as the heuristic, and as well.
-
-    It has one try at each II of a small graph that leaves slots free, unless the memory is slow. It also has a few at
-    shortening a mapping that it has found.
-    """
-    problem = question.problem
-    if len(problem.ops) > SOLVER.quick_ops or slow_banks(problem.resources.array):
-        return False
-    if problem.length:
-        return question.known is not None and question.known.engine == "cpsat" and question.turn < _QUICK_SHORTENINGS
-    slots = len(problem.tiles) * problem.resources.period(question.ii)
-    return question.turn == 0 and (sum(problem.busy) <= SOLVER.quick_fill * slots or len(problem.ops) <= _FEW_OPS)
 
 
 def _needs_heuristic(question: Question) -> bool:
@@ -221,32 +186,8 @@ def _needs_heuristic(question: Question) -> bool:
     return question.turn > 0 or complete_size(problem, question.ii) > SOLVER.model_size * SOLVER.least_proof_work
 
 
-def _found_by_cpsat(solution: Solution | None, clock: Clock) -> Mapped | Unknown:
-    outcome = _allocated(solution, clock) if solution else None
-    if isinstance(outcome, Mapping):
-        return Mapped(outcome, "cpsat", "CP-SAT placed and routed it, in steps")
-    return Unknown()
-
-
 def _allocated(solution: Solution, clock: Clock) -> Mapping | list[int]:
     """Give the mapping with its registers, or else the bank groups that they do not fit."""
     from mapper.regalloc.allocate import allocate
 
     return allocate(solution, clock)
-
-
-def _decided(question: Question, clock: Clock, pace: float) -> Answer:
-    """Try to refute the II by a recurrence, which is quick. Then ask the complete model, if the effort allows."""
-    from mapper.cpsat.recurrences import refute_cycle
-
-    problem, ii = question.problem, question.ii
-    work = max(SOLVER.proof_work * 2**question.effort * pace**0.5, SOLVER.least_proof_work)
-    if question.anchor is not None and question.turn % 4 == 0:
-        refuted = refute_cycle(problem, question.anchor, ii, clock, work)
-        if refuted:
-            return refuted
-    if complete_size(problem, ii) > min(SOLVER.model_size * work, limits.MODEL_SIZE):
-        return Unknown()
-    from mapper.cpsat.complete.solving import decide
-
-    return decide(problem, ii, clock, work, question.seed)

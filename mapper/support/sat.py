@@ -40,8 +40,13 @@ class Assignment:
         return bool(self.values[literal]) if literal >= 0 else not self.values[~literal]
 
 
-def solve(model: cp.CpModelProto, clock: Clock, work: float, seed: int = 0, presolve: bool = False) -> Assignment:
-    """Solve the model within so much work. One thread and a deterministic limit make the answer repeatable."""
+def solve(
+    model: cp.CpModelProto, clock: Clock, work: float, seed: int = 0, presolve: bool = False, uses_lp: bool = False
+) -> Assignment:
+    """Solve the model within so much work. One thread and a deterministic limit make the answer repeatable.
+
+    With `uses_lp` the solver is led by the linear relaxation, which pays for a small model with an objective.
+    """
     clock.spend(_MODELLING_WORK * (len(model.variables) + len(model.constraints)))
     parameters = cp.SatParameters()
     parameters.num_workers, parameters.random_seed, parameters.catch_sigint_signal = 1, seed % 2**31, False
@@ -52,6 +57,8 @@ def solve(model: cp.CpModelProto, clock: Clock, work: float, seed: int = 0, pres
     parameters.max_presolve_iterations = 1
     # The complete model is presolved. Phase saving would keep its useless moves switched on.
     parameters.use_phase_saving = not presolve
+    if uses_lp:
+        parameters.linearization_level, parameters.add_lp_constraints_lazily = 2, False
     solver, done = cp.SolveWrapper(), threading.Event()
     solver.set_parameters(parameters)
     threading.Thread(target=_stop_on_time, args=(solver, clock, done), daemon=True).start()
@@ -95,6 +102,13 @@ class Model:
         self._count += 1
         if not self._count % 1024:  # building a large model takes longer than some time limits
             checkpoint()
+        return self._count - 1
+
+    def integer(self, most: int) -> int:
+        """Add a variable that counts from 0 to `most`."""
+        self._declare()
+        self._proto.variables.add().domain.extend((0, most))
+        self._count += 1
         return self._count - 1
 
     def clause(self, *literals: int) -> None:
@@ -144,13 +158,16 @@ class Model:
         self._proto.objective.vars.extend(variables)
         self._proto.objective.coeffs.extend(coefficients)
 
-    def solve(self, clock: Clock, work: float, seed: int = 0) -> Assignment:
-        # The variables are declared only now, since that is far quicker for many at once.
+    def solve(self, clock: Clock, work: float, seed: int = 0, uses_lp: bool = False) -> Assignment:
+        self._declare()
+        return solve(self._proto, clock, work, seed, uses_lp=uses_lp)
+
+    def _declare(self) -> None:
+        """Declare the literals that have been given out. That is far quicker for many at once."""
         missing = self._count - len(self._proto.variables)
         for power in range(missing.bit_length()):
             if missing >> power & 1:
                 self._proto.merge_from(_booleans(power))
-        return solve(self._proto, clock, work, seed)
 
 
 @cache

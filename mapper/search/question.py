@@ -1,0 +1,25 @@
+"""What the search asks an engine."""
+
+from dataclasses import dataclass
+
+from mapper.ir.answer import Mapped
+from mapper.machine.problem import Problem
+from mapper.search.memory_tiles import on_memory_tiles
+from mapper.search.window import window
+
+
+@dataclass(frozen=True)
+class Question:
+    """The question whether a problem can be mapped at an II."""
+
+    problem: Problem
+    ii: int
+    effort: int  # Each step, from 0 up, about doubles the work.
+    turn: int  # It has been asked so often before.
+    seed: int
+    anchor: int | None = None  # This is an op of the recurrence that sets RecMII.
+    known: Mapped | None = None  # This is the graph's best mapping so far.
+
+    def narrowed(self) -> Problem:
+        """Give the problem narrowed to the tiles on which a mapping is likeliest to be found, and to run well."""
+        return on_memory_tiles(window(self.problem, self.ii, self.turn), self.ii, self.turn)
