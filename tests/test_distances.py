@@ -10,9 +10,11 @@ from itertools import combinations, count
 import pytest
 
 from mapper.analysis import integer_sets
+from mapper.analysis.distance_sets import DistanceSets
 from mapper.analysis.distances import Distances
 from mapper.ir.opcodes import is_access
 from tests.nest_text import parse_nest
+from tests.support import candidates
 
 OUTER, INNER = 4, 3
 
@@ -61,7 +63,8 @@ def claims(*parts):
     nest = nest_of(*parts)
     ids = [op.id for op in nest.by_id.values() if is_access(op)]
     distances = Distances(nest)
-    return [(distances.between(ids[n], ids[m]), true) for (n, m), true in true_distances(*parts).items()]
+    found = ((distances.nearest(ids[n], ids[m]), true) for (n, m), true in true_distances(*parts).items())
+    return [(nearest and nearest.distance, true) for nearest, true in found]
 
 
 def test_a_word_is_read_a_whole_loop_after_it_is_written():
@@ -82,6 +85,25 @@ def test_no_distance_is_claimed_to_be_longer_than_it_is(seed):
     found = claims(stream(outside, 0, 2), *inner, stream(outside, 0, 2))
     assert found
     assert [(claimed, true) for claimed, true in found if claimed is None or claimed > true] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "schedule"),
+    [
+        ("for (int j = 0; j < 8; j++) a[8 * i + j] += a[8 * i + j + 17];", "jam(L1, 2); unroll(L2, 4)"),
+        ("for (int j = 0; j < 8; j++) a[j] += b[i] * a[j + 8];", "jam(L1, 3); unroll(L2, 4)"),
+        ("\n#pragma GCC ivdep\nfor (int j = 0; j < 8; j++) a[j] = a[j + n] + a[b[j]];", "unroll(L2, 4)"),
+    ],
+)
+def test_the_distances_from_a_set_of_accesses_are_those_from_each(body, schedule):
+    text = f"void kernel(int n, int *a, int *b) {{ for (int i = 0; i < 12; i++) {body} }}"
+    (candidate,) = candidates(text, schedule=schedule)
+    ids = [op.id for op in candidate.nest.by_id.values() if is_access(op)]
+    assert any(candidate.nest.by_id[id].independence for id in ids)
+    sets, pairs = DistanceSets(Distances(candidate.nest), ids), Distances(candidate.nest)
+    for target, id in enumerate(ids):
+        wanted = [(source, each.distance) for source, other in enumerate(ids) if (each := pairs.nearest(other, id))]
+        assert list(sets.to(target, sets.known)) == wanted
 
 
 def test_a_question_that_runs_out_of_work_at_any_point_gets_the_cautious_answer(monkeypatch):

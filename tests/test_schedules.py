@@ -10,8 +10,9 @@ from mapper.loops.notation import parsed
 from mapper.loops.schedule import spelt
 from mapper.optimiser.request import Request
 from mapper.optimiser.trace import traces
+from mapper.support import limits
 from mapper.targets import TARGETS
-from tests.support import EXAMPLES, built, code_of, mapped
+from tests.support import EXAMPLES, built, candidates, code_of, mapped
 
 WAVE = """void kernel(int *a) {
   for (int i = 1; i < 9; i++)
@@ -67,6 +68,16 @@ def test_a_schedule_that_cannot_be_followed_is_refused_with_the_cause(schedule, 
 def test_a_schedule_that_makes_too_many_ops_is_refused_before_it_is_followed():
     with pytest.raises(InputError, match=r"ops after unroll\(L1, 999999\)"):
         mapper.map_kernel(EXAMPLES / "saxpy.c", "4x4", schedule="unroll(L1, 999999)")
+
+
+def test_the_limit_of_ops_applies_to_the_graph_and_not_to_the_copies_that_it_shares(monkeypatch):
+    text, schedule = (EXAMPLES / "programs" / "matmul.c").read_text(), "chain(9); jam(L1, 4); jam(L2, 4); unroll(L3, 4)"
+    (candidate,) = candidates(text, schedule=schedule)
+    monkeypatch.setattr(limits, "OPS", len(candidate.graph.ops))
+    assert candidates(text, schedule=schedule)[0].graph == candidate.graph
+    monkeypatch.setattr(limits, "OPS", len(candidate.graph.ops) - 1)
+    with pytest.raises(InputError, match="ops in the schedule's graph"):
+        candidates(text, schedule=schedule)
 
 
 @pytest.mark.parametrize("other", [{"unroll": 2}, {"factors": {2: 2}}, {"split": True}])

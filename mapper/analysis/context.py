@@ -3,18 +3,22 @@
 Those of a nest are imported then too, since a graph that is mapped as given needs none of them.
 """
 
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable
+from functools import cached_property, lru_cache, wraps
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, cast
 
 from mapper.analysis.arrays import Arrays
 from mapper.analysis.values import GraphValues
 from mapper.ir.graph import Graph
-from mapper.ir.nest import Nest
+from mapper.ir.nest import Loop, Nest
 from mapper.ir.rewrite import Rewritable
 
 if TYPE_CHECKING:
     from mapper.analysis.nest_values import NestValues
     from mapper.analysis.relation import DependenceRelation
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 
 
 class Analyses:
@@ -25,6 +29,7 @@ class Analyses:
 
     def __init__(self, code: Rewritable) -> None:
         self.code = code
+        self.answers: dict[Hashable, object] = {}  # see `asked_once`
 
     def __eq__(self, other: object) -> bool:
         """Analyses are equal if they are of the very same object. Comparing code by its content would be slow."""
@@ -67,6 +72,21 @@ class Analyses:
 
 def analyses_of(code: Rewritable) -> Analyses:
     return _shared(Analyses(code))
+
+
+def asked_once(
+    question: Callable[Concatenate[Loop, Nest, Arguments], Answer],
+) -> Callable[Concatenate[Loop, Nest, Arguments], Answer]:
+    """Keep the answers to a question about a loop with the analyses of its nest."""
+
+    @wraps(question)
+    def ask(loop: Loop, nest: Nest, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Answer:
+        answers, key = analyses_of(nest).answers, (question, loop.identity, *arguments, *named.items())
+        if key not in answers:
+            answers[key] = question(loop, nest, *arguments, **named)
+        return cast(Answer, answers[key])
+
+    return ask
 
 
 @lru_cache(maxsize=48)

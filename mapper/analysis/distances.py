@@ -25,6 +25,7 @@ from mapper.ir.ops import Const, Op
 
 _MOST_PAIRS = 30  # two streams that have more pairs than this are first tested as wholes
 _FAR = 3  # streams that are so many iterations apart hold up nothing, so their members need no closer look
+_UNGUARDED = Generality(ignores_guards=True)
 
 
 class _Span(NamedTuple):
@@ -45,6 +46,16 @@ def _span(offsets: list[int]) -> _Span:
     return _Span(min(offsets), max(offsets), gcd(*(offset - offsets[0] for offset in offsets)))
 
 
+class _Wholes(NamedTuple):
+    """What holds for all pairs from two streams, at one depth."""
+
+    carrier: Loop | None
+    bound: int | None  # no pair is nearer than this. It is None if no pair meets
+    are_long: bool
+    are_in_one_loop: bool  # or one is in a loop around the other's
+    are_outside_loops: bool
+
+
 class Dependence(NamedTuple):
     distance: int
     carrier: Loop | None  # None if both accesses are in the same iteration of every loop around both
@@ -60,60 +71,61 @@ class Distances:
         self._directions: dict[Hashable, list[str]] = {}
         self._guards_gain_nothing: set[Hashable] = set()
         self._bounds_that_are_met: set[Hashable] = set()
+        self._wholes = cache(self._as_wholes)
         self._guard_may_help = cache(self._is_bounded_by_guard)
         self._have_few_differences = cache(self._differences_are_few)
-        self._row_length = cache(lambda access: self.relation.row_length(self.ops[access]))
+        self._unguarded = cache(lambda access: _UNGUARDED._replace(row=self.relation.row_length(self.ops[access])))
         self._idle_after = cache(lambda access, depth: _idle_after(self.ops[access], self.values, depth))
         firsts: dict[Hashable, int] = {}
         for op in filter(is_access, self.ops.values()):
-            key, offset = self._stream_of(op)
+            key, offset = self._stream_key(op)
             self._members[op.id] = member = _Member(firsts.setdefault(key, op.id), offset, _span([offset]))
             self._offsets[member.stream].append(offset)
         self._spans = {stream: _span(offsets) for stream, offsets in self._offsets.items()}
 
-    def between(self, first: int, second: int) -> int | None:
-        """Give the distance from an execution of one access to a later one of another, or None if they never meet."""
-        nearest = self.nearest(first, second)
-        return nearest.distance if nearest else None
+    def stream_of(self, access: int) -> int:
+        return self._members[access].stream
 
-    def nearest(self, first: int, second: int) -> Dependence | None:
-        """Try each loop that could carry the dependence, from the innermost outwards, until nothing nearer can come."""
+    def nearest(self, first: int, second: int, depths: Sequence[int] | None = None) -> Dependence | None:
+        """Give the nearest dependence from an execution of one access to a later one of another, if they ever meet.
+
+        `depths` are their `possible_depths`, if the caller has those.
+        """
         nearest = None
-        for found in self.dependences(first, second):
-            if nearest is None or found.distance < nearest.distance:
+        for depth in self.possible_depths(first, second) if depths is None else depths:
+            found = self._dependence_at(first, second, depth)
+            if found and (nearest is None or found.distance < nearest.distance):
                 nearest = found
-            if nearest.distance <= 1:
-                break
+                if nearest.distance <= 1:  # no loop further out can carry a nearer one
+                    break
         return nearest
 
     def dependences(self, first: int, second: int) -> Iterator[Dependence]:
         """Give each way in which the second access may depend on the first, from the innermost loop outwards."""
+        return filter(None, (self._dependence_at(first, second, each) for each in self.possible_depths(first, second)))
+
+    def possible_depths(self, first: int, second: int) -> Sequence[int]:
+        """Give the depths of the loops that could carry a dependence. At the depth below all, no loop carries it.
+
+        They follow from the two accesses' streams, their order and their `Independence` alone.
+        """
         here, there = self.values.positions[first], self.values.positions[second]
         shared = depth_shared(here.loops, there.loops)
-        depths = self._possible_depths(first, second, shared)
-        if not depths:
-            return
-        if not here.loops and not there.loops:  # the test on the graph knows as much
-            yield Dependence(0, None)
-            return
-        for depth in depths:
-            found = self._distance_at(first, second, depth)
-            if found is None:
-                continue
-            idle = self._idle_after(first, depth)
-            if depth < shared:
-                yield Dependence(max(found, 1) + idle, here.loops[depth])
-            else:
-                yield Dependence(found + idle, None)
-
-    def _possible_depths(self, first: int, second: int, shared: int) -> Sequence[int]:
-        """Give the depths of the loops that could carry a dependence. At the depth below all, no loop carries it."""
-        here, there = self.values.positions[first], self.values.positions[second]
         is_in_order = here.path < there.path and not self._are_side_by_side(here, there, shared)
         depths: Sequence[int] = range(shared if is_in_order else shared - 1, -1, -1)
         for loop in independent_loops(self.ops[first], self.ops[second], self.values, is_in_order=True):
             depths = [depth for depth in depths if not loop.rules_out(depth)]
-        return depths
+        streams = self.stream_of(first), self.stream_of(second)
+        return [depth for depth in depths if self._wholes(streams, depth).bound is not None]
+
+    def _dependence_at(self, first: int, second: int, depth: int) -> Dependence | None:
+        streams = self._members[first].stream, self._members[second].stream
+        wholes = self._wholes(streams, depth)
+        found = self._distance_at(first, second, depth, streams, wholes)
+        if found is None:
+            return None
+        idle = self._idle_after(first, depth)
+        return Dependence(max(found, 1) + idle, wholes.carrier) if wholes.carrier else Dependence(found + idle, None)
 
     def _are_side_by_side(self, here: Position, there: Position, shared: int) -> bool:
         """Say whether two positions are in different lanes of one phase, the first in the earlier lane."""
@@ -122,30 +134,38 @@ class Distances:
         body = here.loops[shared - 1].body if shared else self.values.nest.body
         return all(is_next_lane(body[n + 1], body[n]) for n in range(here.path[shared], there.path[shared]))
 
-    def _distance_at(self, first: int, second: int, depth: int) -> int | None:
+    def _as_wholes(self, streams: tuple[int, int], depth: int) -> _Wholes:
+        here, there = (self.values.positions[stream].loops for stream in streams)
+        shared = depth_shared(here, there)
+        are_long = len(self._offsets[streams[0]]) * len(self._offsets[streams[1]]) > _MOST_PAIRS
+        bound: int | None = 0
+        if are_long and (here or there):
+            bound = self._of_all(*streams, depth, self._spans[streams[0]], self._spans[streams[1]])
+        carrier = here[depth] if depth < shared else None
+        return _Wholes(carrier, bound, are_long, shared == min(len(here), len(there)), not here and not there)
+
+    def _distance_at(
+        self, first: int, second: int, depth: int, streams: tuple[int, int], wholes: _Wholes
+    ) -> int | None:
         """Give the distance of a dependence that the loop at `depth` carries, or None if there is none.
 
         Two long streams are first tested as wholes. If they come near each other, pairs in one loop are tested with
         their guards, until one proves to be as near as the wholes. Other pairs are tested without guards if many share
         each answer. Otherwise each access is tested against the other's whole stream, which takes fewer questions.
         """
-        streams = self._members[first].stream, self._members[second].stream
-        if len(self._offsets[streams[0]]) * len(self._offsets[streams[1]]) <= _MOST_PAIRS:
+        if wholes.are_outside_loops or wholes.bound is None:  # outside loops, the test on the graph knows as much
+            return wholes.bound
+        if not wholes.are_long:
             return self._of_pair(first, second, depth)
-        bound = self._of_all(first, second, depth, self._spans[streams[0]], self._spans[streams[1]])
-        if bound is None:
-            return None
-        here, there = self.values.positions[first].loops, self.values.positions[second].loops
-        shared = depth_shared(here, there)
-        if shared == min(len(here), len(there)) and (streams, depth) not in self._bounds_that_are_met:
+        if wholes.are_in_one_loop and (streams, depth) not in self._bounds_that_are_met:
             # In one loop, guards may keep all pairs further apart than the bound, until some pair shows otherwise.
             found = self._of_pair(first, second, depth)
-            is_carried_outside = depth < shared and not here[depth].is_innermost
-            if is_carried_outside and found is not None and found <= max(bound, 1):
+            is_carried_outside = wholes.carrier is not None and not wholes.carrier.is_innermost
+            if is_carried_outside and found is not None and found <= max(wholes.bound, 1):
                 self._bounds_that_are_met.add((streams, depth))
             return found
-        if bound >= _FAR:
-            return bound
+        if wholes.bound >= _FAR:
+            return wholes.bound
         if self._have_few_differences(*streams):
             return self._of_pair(first, second, depth, heeds_guards=False)
         return self._of_each_with_a_stream(first, second, depth)
@@ -175,9 +195,10 @@ class Distances:
 
     def _of_pair(self, first: int, second: int, depth: int, heeds_guards: bool = True) -> int | None:
         ours, theirs = self._members[first], self._members[second]
-        row = self._row_length(first) if self._row_length(first) == self._row_length(second) else None
-        kind = ours.stream, theirs.stream, ours.offset - theirs.offset, row
-        generality = Generality(ignores_guards=True, row=row)
+        generality = self._unguarded(first)
+        if generality != self._unguarded(second):
+            generality = _UNGUARDED
+        kind = ours.stream, theirs.stream, ours.offset - theirs.offset, generality.row
         if self._answer(first, second, None, kind, generality) is None:  # one question then serves for every depth
             return None
         found = self._answer(first, second, depth, kind, generality)
@@ -185,7 +206,7 @@ class Distances:
             return found
         return self._with_guards(first, second, depth, kind, found)
 
-    def _stream_of(self, access: Op) -> tuple[Hashable, int]:
+    def _stream_key(self, access: Op) -> tuple[Hashable, int]:
         """Give what an access shares with the others of its stream, and its offset. One in a table stays alone."""
         position = self.values.positions[access.id]
         address = self.values.address(access, position.guard)
@@ -235,13 +256,14 @@ class Distances:
         If `depth` is None, any dependence counts, and the answer is 0 if there may be one. Pairs of the same `kind`
         share one answer. After `MOST_QUESTIONS`, each new question gets the cautious answer, 0.
         """
-        if (kind, depth) not in self._answers:
+        key = kind, depth
+        if key not in self._answers:
             if len(self._answers) >= MOST_QUESTIONS:
                 return 0
             direction = any_direction if depth is None else partial(self._carried_at, depth)
             pair = self.ops[first], self.ops[second]
-            self._answers[kind, depth] = self.relation.distance(*pair, depth or 0, direction, generality)
-        return self._answers[kind, depth]
+            self._answers[key] = self.relation.distance(*pair, depth or 0, direction, generality)
+        return self._answers[key]
 
     def _carried_at(self, depth: int, first: Instance, second: Instance) -> list[str]:
         """Say that the second instance is the later one, and define `d` as the flat iterations between the two."""
@@ -284,9 +306,8 @@ def _idle_after(access: Op, values: NestValues, depth: int) -> int:
     """Count the idle iterations that follow an access, until the iteration of its loop at this depth ends."""
     position, idle = values.positions[access.id], 0
     for level, loop in list(enumerate(position.loops))[depth:]:
-        index = position.path[level + 1]
-        is_at_the_start = not any(isinstance(item, Loop) for item in loop.body[: index + 1])
-        following = [item for item in loop.body[index + 1 :] if isinstance(item, Loop)]
+        following = [inner for index, inner in loop.inner_loops if index > position.path[level + 1]]
+        is_at_the_start = len(following) == len(loop.inner_loops)
         if is_at_the_start and OPCODES[access.opcode].reads:  # such a load may be repeated in all that follow
             continue
         if is_at_the_start:  # it shares an iteration with the first loop

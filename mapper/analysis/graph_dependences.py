@@ -9,8 +9,9 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from mapper.analysis.context import analyses_of
+from mapper.analysis.distance_sets import DistanceSets
 from mapper.analysis.evolution import Evolution, low_zeros
-from mapper.analysis.overlap import classes, meeting, members, set_of, sharing_an_array
+from mapper.analysis.overlap import classes, meeting, set_of, sharing_an_array
 from mapper.analysis.polynomial import MODULUS, Polynomial, total_of
 from mapper.ir.graph import Graph
 from mapper.ir.opcodes import OPCODES, is_access
@@ -34,7 +35,8 @@ class GraphDependences:
         self._largest_lead = min(iterations - 1, _LARGEST_LEAD) if iterations else _LARGEST_LEAD
         self.accesses = accesses = [op for op in graph.ops if is_access(op)]
         self.stores = set_of(index for index, op in enumerate(accesses) if OPCODES[op.opcode].writes)
-        self._distances, self._arrays, self._evolution = distances, analyses_of(graph).arrays, Evolution(graph)
+        self._distances = DistanceSets(distances, [op.origin for op in accesses]) if distances else None
+        self._arrays, self._evolution = analyses_of(graph).arrays, Evolution(graph)
         addresses = [self._evolution.address(op) for op in accesses]
         self._sharing = sharing_an_array(accesses, self._arrays)
         self._meeting_now = meeting(addresses)
@@ -73,19 +75,20 @@ class GraphDependences:
             self._further_back[index] = self._by_distance(index, sources, self._distances)
         return sources & ~sum(self._further_back[index][distance:])
 
-    def _by_distance(self, index: int, sources: int, distances: "Distances") -> list[int]:
+    def _by_distance(self, index: int, sources: int, distances: DistanceSets) -> list[int]:
         """Sort sources into sets, of which set d needs no ordering at distance d or less.
 
         The orderings within a stream rest on each other, so its members are in no set.
         """
         sets, stream = [0] * (FARTHEST + 1), self._streams.get(index)
-        for other in members(sources & ~stream.members if stream else sources):
-            origin = self.accesses[other].origin
-            apart = distances.between(origin, self.accesses[index].origin) if origin >= 0 else 0
-            if apart is None or apart > _LARGEST_LEAD:
-                sets[FARTHEST] |= 1 << other
-            elif apart:
-                sets[min(apart, FARTHEST) - 1] |= 1 << other
+        if stream:
+            sources &= ~stream.members
+        sets[FARTHEST] = sources & distances.known
+        for other, apart in distances.to(index, sources):
+            if apart <= _LARGEST_LEAD:
+                sets[FARTHEST] &= ~(1 << other)
+                if apart:
+                    sets[min(apart, FARTHEST) - 1] |= 1 << other
         return sets
 
     def _in_any_iteration(self, address: Polynomial, index: int) -> Polynomial:
@@ -93,7 +96,7 @@ class GraphDependences:
         evolution = self._evolution
         changing = address.where(lambda monomial: not evolution.is_fixed(monomial))
         private = (evolution.values.unknown((index, monomial)) * factor for monomial, factor in changing.terms.items())
-        return address - changing + total_of(private)
+        return total_of((address.where(evolution.is_fixed), *private))
 
     def _find_streams(self, addresses: Sequence[Polynomial]) -> "dict[int, _Stream]":
         """Give the stream of each access whose address grows by a constant."""

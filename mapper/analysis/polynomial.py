@@ -72,7 +72,7 @@ class Polynomial:
 
     @property
     def degree(self) -> int:
-        return max(map(len, self.terms), default=0)
+        return max(map(len, self.terms)) if self.terms else 0
 
     def where(self, keeps: Callable[[Monomial], bool]) -> "Polynomial":
         return _reduced({monomial: factor for monomial, factor in self.terms.items() if keeps(monomial)})

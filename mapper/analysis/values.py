@@ -68,10 +68,12 @@ class Values:
     def _address(self, op: Op, read: Reader) -> Polynomial | None:
         """Give the address that a gep or an access names. Neura IR may have lost the strides for it."""
         terms = address_terms(op)
-        has_narrow_index = any(bits(index.type) < 32 and not isinstance(index, Const) for index, _ in terms)
-        if op.opcode == "memset" or has_narrow_index or (len(terms) > 2 and not op.strides):
+        if op.opcode == "memset" or (len(terms) > 2 and not op.strides):
             return None
-        return total_of(read(operand) * stride for operand, stride in terms)
+        for index, _ in terms:
+            if bits(index.type) < 32 and not isinstance(index, Const):
+                return None
+        return total_of([read(operand) * stride for operand, stride in terms])
 
     def _unknown_address(self, access: Op) -> Polynomial:
         """Give an atom that only accesses of the very same address share. A memset has one of its own."""

@@ -48,8 +48,13 @@ class Loop:
     is_idle: bool = False  # whether it is there only to take one iteration, in which nothing is done
 
     @cached_property
+    def inner_loops(self) -> list[tuple[int, "Loop"]]:
+        """The loops among the items of the body, each with its index there."""
+        return [(index, item) for index, item in enumerate(self.body) if isinstance(item, Loop)]
+
+    @property
     def is_innermost(self) -> bool:
-        return not any(isinstance(item, Loop) for item in self.body)
+        return not self.inner_loops
 
     @property
     def ops(self) -> list[Guarded]:
@@ -204,7 +209,13 @@ class Nest:
                 elif item.identity is not loop.identity:
                     yield from (*reads_of([replace(item, body=())]), *outside(item.body))
 
-        return {operand.id for operand in outside(self.body) if isinstance(operand, Ref)} & loop.defined.keys()
+        if loop.identity not in self._read_outside:
+            self._read_outside[loop.identity] = {each.id for each in outside(self.body) if isinstance(each, Ref)}
+        return self._read_outside[loop.identity] & loop.defined.keys()
+
+    @cached_property
+    def _read_outside(self) -> dict[object, set[int]]:
+        return {}
 
     def labelled(self) -> Self:
         """Number the loops from 1, in program order."""

@@ -121,7 +121,8 @@ class Op:
     refs: tuple[Ref, ...] = field(init=False, repr=False, compare=False)  # the operands that are results of ops
 
     def __post_init__(self) -> None:
-        self.ref = Ref(self.id, self.type)  # type: ignore[misc]
+        # `Ref(...)` would take as long as all the rest of making an op.
+        self.ref = tuple.__new__(Ref, (self.id, self.type, 0))  # type: ignore[misc]
         self.refs = tuple([each for each in self.operands if isinstance(each, Ref)])  # type: ignore[misc]
 
     @property

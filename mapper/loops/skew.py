@@ -4,9 +4,7 @@ Jamming runs the copies side by side. So no later copy may depend on what an ear
 any inner loop, or in a later part of the body. Since that holds for each inner loop alone, those may be jammed as well.
 """
 
-from functools import lru_cache
-
-from mapper.analysis.context import Analyses, analyses_of
+from mapper.analysis.context import analyses_of, asked_once
 from mapper.analysis.instances import Instance
 from mapper.analysis.integer_sets import ALWAYS
 from mapper.analysis.nest_values import Position, depth_shared
@@ -24,21 +22,13 @@ def least_skew(loop: Loop, nest: Nest, factor: int) -> int | None:
     return next((skew for skew in _SKEWS if obstacle_to_jamming(loop, nest, factor, skew) is None), None)
 
 
+@asked_once  # the planner and each ranking of a nest ask the same questions
 def obstacle_to_jamming(loop: Loop, nest: Nest, factor: int, skew: int) -> str | None:
-    return _obstacle(analyses_of(nest), loop.identity, factor, skew)
-
-
-@lru_cache(maxsize=256, typed=True)
-def _obstacle(analyses: Analyses, identity: object, factor: int, skew: int) -> str | None:
-    """Answer for the loop with this identity. The planner and each ranking of a nest ask the same questions."""
-    nest = analyses.code
-    assert isinstance(nest, Nest)
-    loop = next(each for each in loops_of(nest.body) if each.identity is identity)
     if skew and len(list(loops_of(loop.body))) != 1:
         return "only a loop that has one loop inside, before any is unrolled away, can be skewed"
     if isinstance(cause := shape_of(loop, nest, skew), str):
         return cause
-    relation, emit, depth = analyses.dependences, nest.builder(), nest.depth_of(loop)
+    relation, emit, depth = analyses_of(nest).dependences, nest.builder(), nest.depth_of(loop)
     values = relation.values
 
     def overtakes_in(inner: Loop, earlier: Instance, later: Instance, copies_ahead: str) -> str:
@@ -70,6 +60,6 @@ def _obstacle(analyses: Analyses, identity: object, factor: int, skew: int) -> s
 
 def _part(position: Position, depth: int) -> int:
     """Number the parts of a body, which are its loops and the runs of ops between them, and give a position's."""
-    body, index = position.loops[depth - 1].body, position.path[depth]
-    loops_before = sum(isinstance(item, Loop) for item in body[:index])
-    return 2 * loops_before + 1 if isinstance(body[index], Loop) else 2 * loops_before
+    loop, index = position.loops[depth - 1], position.path[depth]
+    loops_before = sum(place < index for place, _ in loop.inner_loops)
+    return 2 * loops_before + 1 if isinstance(loop.body[index], Loop) else 2 * loops_before

@@ -9,10 +9,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, reduce
-from math import ceil, gcd, log2
+from math import ceil, gcd
 
 from mapper.analysis.context import analyses_of
-from mapper.analysis.polynomial import MODULUS
 from mapper.ir.nest import Guard, Item, Loop, Nest, all_hold, drained, guard_of, loops_of, named, reads_of
 from mapper.ir.opcodes import is_pure
 from mapper.ir.ops import Op, Operand, Ref
@@ -22,41 +21,12 @@ from mapper.loops.copies import Copy, repeatable_loads
 from mapper.loops.counters import Count, canonical_count, constant_trips, plus, step_of
 from mapper.loops.reassociate import Grouping
 from mapper.loops.reductions import Reduction, best_of, reductions_of
+from mapper.loops.unrolled_trips import grain_of, is_likely_round, unrolled_trips
 
 
 def copies_of(loop: Loop, nest: Nest, factor: int) -> int:
     """Count the copies that unrolling by `factor` makes. A loop gets no more copies than it has iterations."""
     return min(factor, constant_trips(loop, nest.builder()) or factor)
-
-
-def grain_of(loop: Loop, nest: Nest) -> int:
-    """Give a power of two that divides a trip count which is no constant, as 4 does for a loop up to `4 * n`."""
-    count, values = canonical_count(loop, nest.builder()), analyses_of(nest).closed_forms
-    extent = values.extent(loop)
-    if extent is None or extent.stride != 1 or count is None or count.trips:
-        return 1
-    trips = extent.left.without(values.atom(loop)) + 1
-    return gcd(MODULUS, *trips.terms.values())
-
-
-def is_likely_round(loop: Loop, nest: Nest) -> bool:
-    """Say whether a loop of a nest runs over a size that is guessed to be a power of two, as many sizes are."""
-    values = analyses_of(nest).closed_forms
-    extent = values.extent(loop)
-    if extent is None or not log2(max(loop.trips, 1)).is_integer():
-        return False
-    is_in_a_nest = bool(values.loops_around(loop)) or not loop.is_innermost
-    return is_in_a_nest and not any(values.home(atom) for atom in extent.left.without(values.atom(loop)).atoms)
-
-
-def unrolled_trips(trips: float, factor: int, grain: int, is_round: bool) -> float:
-    """Give the expected trip count of an unrolled loop whose length is not a constant.
-
-    The last iteration is half full on average. `grain` is known to divide the length. With `is_round`, the length is
-    guessed to be a power of two, and that guess is taken to be exactly right half of the time.
-    """
-    average = max(1, (trips + (factor - gcd(factor, grain)) / 2) / factor)
-    return (average + ceil(trips / factor)) / 2 if is_round else average
 
 
 def has_sums(loop: Loop, nest: Nest) -> bool:

@@ -16,8 +16,7 @@ from mapper.loops.primitives.strip import Strip, can_be_stripped
 from mapper.loops.schedule import Variant
 from mapper.optimiser.body_parts import Aim, BodyPlanner, Parts
 from mapper.optimiser.request import Request
-from mapper.optimiser.tiling.profile import Profile
-from mapper.optimiser.tiling.space import TilingSpace
+from mapper.optimiser.tiling.profile import Profile, profile_of
 
 _LONGEST_STRIP = 1024  # so many iterations make the loading of a part a few hundredths of its cycles
 _BUFFER_WORDS = 16384  # where many values cross, strips are shorter, so that the buffers have about so many words
@@ -38,7 +37,7 @@ def with_bodies_that_fit(variant: Variant, context: TargetContext, request: Requ
 
 def with_smaller_body(variant: Variant, context: TargetContext, request: Request, large: Loop) -> Variant | None:
     """Divide a loop that was expected to fit and does not, and those inside it if need be. Give None if that fails."""
-    ii = _SMALLER * BodyPlanner(large, Profile(TilingSpace(variant.nest, request), context), Aim(math.inf, 0)).ii
+    ii = _SMALLER * BodyPlanner(large, profile_of(variant.nest, context, request), Aim(math.inf, 0)).ii
     labels = {loop.label for loop in loops_of([large])}
 
     def choose(loop: Loop, profile: Profile, _: bool) -> Parts | None:
@@ -105,7 +104,6 @@ class _Divider:
         self.variant, self.labels = variant, list(_inner_first(variant.nest.body))
         self.divided: set[int] = set()  # the labels of the loops that have been cut
         self.could_use_rows = False
-        self._profile: Profile | None = None
         for label in self.labels:
             self._divide(label)
 
@@ -127,10 +125,8 @@ class _Divider:
         loops = variant.nest.loops_labelled(label)
         if len(loops) != 1 or not can_be_stripped(loops[0], variant.nest):
             return None
-        if self._profile is None or self._profile.space.nest is not variant.nest:
-            self._profile = Profile(TilingSpace(variant.nest, self.request), self.context)
         is_divided_inside = any(each.label in self.divided for each in loops_of(loops[0].body))
-        parts = self.choose(loops[0], self._profile, is_divided_inside)
+        parts = self.choose(loops[0], profile_of(variant.nest, self.context, self.request), is_divided_inside)
         return parts if parts and parts.cuts else None
 
     def _bounded(self, variant: Variant, label: int, buffers: int) -> tuple[Variant, int]:

@@ -19,9 +19,8 @@ from mapper.optimiser.request import Request
 from mapper.optimiser.tiling.calibration import Factors
 from mapper.optimiser.tiling.pauses import Pauses, least_ii
 from mapper.optimiser.tiling.primitives import tiled, timed
-from mapper.optimiser.tiling.profile import Profile
+from mapper.optimiser.tiling.profile import profile_of
 from mapper.optimiser.tiling.ranking import Forecast, Ranking
-from mapper.optimiser.tiling.space import TilingSpace
 from mapper.optimiser.tuning import TUNING
 
 
@@ -72,7 +71,7 @@ def ranking_of(
     is_loaded: bool = False,
     beam: int = TUNING.beam,
 ) -> Ranking:
-    profile = Profile(TilingSpace(nest, request), context)
+    profile = profile_of(nest, context, request)
     return Ranking(profile, nest.body, most_ops(request, share), is_loaded, beam)
 
 

@@ -17,9 +17,8 @@ from mapper.loops.cut import Around, Piece, Run, is_whole
 from mapper.optimiser.optimise import most_ops
 from mapper.optimiser.outline import Outline, outline
 from mapper.optimiser.request import Request
-from mapper.optimiser.tiling.profile import Profile
+from mapper.optimiser.tiling.profile import profile_of
 from mapper.optimiser.tiling.ranking import Ranking
-from mapper.optimiser.tiling.space import TilingSpace
 from mapper.optimiser.tuning import TUNING
 
 _LOOPS_TOGETHER = 3  # more loops in a row in one configuration never beat a cut
@@ -58,7 +57,7 @@ def planned_ii(context: TargetContext, request: Request) -> int:
 class Planner:
     def __init__(self, nest: Nest, context: TargetContext, request: Request, estimates: Estimates) -> None:
         """The planners of a kernel's variants share their `estimates`, since those have many loops in common."""
-        self.profile, self.estimates = Profile(TilingSpace(nest, request), context), estimates
+        self.profile, self.estimates = profile_of(nest, context, request), estimates
         self.items, self.request, self.tiles = nest.body[:-1], request, len(context.array.tiles)
         self.most_ii = planned_ii(context, request)
         self.grain = self.most_ii * self.tiles * _GRAIN
@@ -72,7 +71,8 @@ class Planner:
 
     def whole(self) -> Partition:
         """Give the kernel as one configuration. With all its loops to tile at once, that takes the full beam."""
-        return self._together(self.items, is_loaded=False, share=1, beam=TUNING.beam)
+        body = self.profile.space.nest.body  # with its return, so that the optimiser finds these tilings explored
+        return replace(self._together(body, is_loaded=False, share=1, beam=TUNING.beam), pieces=(self.items,))
 
     def in_pieces(self) -> Partition:
         """Give the best partition that has a cut, to be compared with `whole`. If there is none, it has one piece."""

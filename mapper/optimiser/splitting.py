@@ -105,8 +105,11 @@ class Splitter:
         if fits and not has_loops_in_a_row:
             return
         planners = [self._planner(variant) for variant in most_promoted(self.variants)]
+        cuts = [planner.in_pieces() for planner in planners]
+        if fits and min(map(self._cycles, graphs)) < _WORTH_SPLITTING * min(each.cycles for each in cuts):
+            return  # the graphs show that it gains too little, so the whole kernel need not be estimated
         wholes = [planner.whole() for planner in planners]
-        best = min((*wholes, *(planner.in_pieces() for planner in planners)), key=lambda each: each.cost)
+        best = min((*wholes, *cuts), key=lambda each: each.cost)
         if not fits and best.is_cut_that_fits:
             yield "It is expected to fit as several configurations; --split allows that."
         elif fits and not is_whole(best.pieces):
@@ -191,15 +194,14 @@ class Splitter:
 
     def _least_cycles(self, lowered: Lowered) -> float:
         """Estimate the cycles of the graphs as they were made, each at its likely II."""
-
-        def cycles(candidate: Candidate) -> float:
-            graph, ii = candidate.graph, self._likely_ii(candidate.graph)
-            loading = cost.loading(len(graph.ops), ii, len(self.context.array.tiles)) if candidate.is_loaded else 0
-            running = cost.cycles(candidate.iterations, ii, cost.iteration_length(self._longest_path(graph), ii))
-            return loading + running if ii <= self.most_ii else math.inf
-
         parts = zip(lowered.launches, lowered.configurations, strict=True)
-        return sum(launches * min(map(cycles, graphs)) for launches, graphs in parts)
+        return sum(launches * min(map(self._cycles, graphs)) for launches, graphs in parts)
+
+    def _cycles(self, candidate: Candidate) -> float:
+        graph, ii = candidate.graph, self._likely_ii(candidate.graph)
+        loading = cost.loading(len(graph.ops), ii, len(self.context.array.tiles)) if candidate.is_loaded else 0
+        running = cost.cycles(candidate.iterations, ii, cost.iteration_length(self._longest_path(graph), ii))
+        return loading + running if ii <= self.most_ii else math.inf
 
     def _longest_path(self, graph: Graph) -> int:
         depth: dict[int, int] = {}

@@ -4,10 +4,10 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from unittest.mock import patch
 
+from mapper.analysis import context
 from mapper.analysis.arrays import Arrays
 from mapper.analysis.context import Analyses
 from mapper.analysis.relation import DependenceRelation
-from mapper.loops.affine import reordering
 
 
 class _NoDependences(DependenceRelation):
@@ -75,10 +75,10 @@ TESTS = {
 
 @contextmanager
 def without(test):
-    """Turn a test off. What the affine primitives remember is forgotten before and after."""
+    """Turn a test off. What is remembered of each nest is forgotten before and after."""
     with ExitStack() as stack:
         for name, stand_in in TESTS[test].items():
             stack.enter_context(patch(f"mapper.{name}", stand_in))
-        reordering._outcome.cache_clear()
-        stack.callback(reordering._outcome.cache_clear)
+        context._shared.cache_clear()
+        stack.callback(context._shared.cache_clear)
         yield

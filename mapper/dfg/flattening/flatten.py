@@ -221,12 +221,11 @@ def _build_op(scope: Scope, item: Guarded, moment: int, index: int) -> None:
         if op.id in scope.facts.geps_of_shared_pointers:
             gates.geps_of_shared_pointers.add(value)
     else:
-        access = replace(op, origin=op.id, independence=())
         # A fixed load may run after the return too. Without a gate, it is no part of the recurrence through the exit.
         if op.id not in scope.facts.fixed_loads:
             invariant = [scope.lookup(each, 2 * moment) for each in guard if scope.facts.is_invariant(each)]
             operands = _gated_operands(scope, op, operands, conditions, {*scope.lasting, *invariant})
-        value = gates.copy_of(access, operands)
+        value = gates.copy_of(replace(op, origin=op.id, independence=()), operands)
     scope.values[op.id] = value
     if not is_steady:
         scope.moment_of[op.id] = moment

@@ -28,7 +28,9 @@ from mapper.ir.rewrite import Builder, folded
 from mapper.ir.types import I1, Type
 
 Conditions = frozenset[Operand]
+_Start = tuple[Conditions, Operand, Operand | int]  # what an address is gated on, that address, and the way from it
 
+_NEAREST_OFFSETS = 128  # an address may start from one of so many that were gated last; a tile's rows are shorter
 NO_CONDITIONS: Conditions = frozenset()
 UNKNOWN_NEED: Conditions = frozenset({Ref(-1, I1)})  # a need that nothing is known to meet
 
@@ -59,6 +61,7 @@ class Gates:
         self._holding_with: dict[Operand, Conditions] = {}  # other conditions that hold if this one does
         self._stands_for: dict[Operand, Conditions] = {}  # for a token: the conditions that together make it hold
         self._made: dict[Hashable, Operand] = {}  # the ops that can be shared
+        self._granted_on: set[Operand] = set()  # the conditions that some grant has
         self._next: dict[int, Operand] = {}  # the next value of each state
         self._gated: dict[Operand, list[tuple[Conditions, Operand]]] = {}  # the gated forms of each address
         # For each pointer, the gated addresses at constant offsets from it, with those offsets.
@@ -237,22 +240,27 @@ class Gates:
         In a tile with guarded rows and guarded columns, each address then is a gated row plus a gated column.
         """
         pointer, offset = gep.operands
-        starts = [(applied, gated, offset) for applied, gated in self._gated.get(pointer, ()) if applied <= wanted]
+        starts: list[_Start] = [
+            (applied, gated, offset) for applied, gated in self._gated.get(pointer, ()) if applied <= wanted
+        ]
         if not starts:
             starts = [(wanted, self.address_if(pointer, conditions), offset)]
         elif isinstance(offset, Const) and not gep.strides:
-            for applied, gated, passed in self._gated_offsets.get(pointer, ()):
+            for applied, gated, passed in self._gated_offsets.get(pointer, [])[-_NEAREST_OFFSETS:]:
                 if applied < wanted and passed.type == offset.type:
-                    starts.append((applied, gated, const(offset.value - passed.value, offset.type)))
+                    starts.append((applied, gated, offset.value - passed.value))
 
-        def gates_needed(start: tuple[Conditions, Operand, Operand]) -> int:
-            applied, _, way = start
-            missing = [c for c in conditions if c not in applied]
-            is_made = len(missing) == 1 and _key("grant_predicate", (way, missing[0]), way.type) in self._made
-            return 0 if is_made else len(missing)
+        def rest_of(way: Operand | int) -> Operand:
+            return const(way, offset.type) if isinstance(way, int) else way
+
+        def gates_needed(start: _Start) -> int:
+            missing = [c for c in conditions if c not in start[0]]
+            if len(missing) != 1 or missing[0] not in self._granted_on:
+                return len(missing)
+            return 0 if _key("grant_predicate", (rest_of(start[2]), missing[0]), offset.type) in self._made else 1
 
         applied, start, way = min(starts, key=gates_needed)
-        gated = self.copy_of(gep, (start, self.only_if(way, [c for c in conditions if c not in applied])))
+        gated = self.copy_of(gep, (start, self.only_if(rest_of(way), [c for c in conditions if c not in applied])))
         if isinstance(offset, Const) and not gep.strides:
             self._gated_offsets.setdefault(pointer, []).append((wanted, gated, offset))
         return gated
@@ -283,6 +291,7 @@ class Gates:
 
     def _grant(self, value: Operand, condition: Operand) -> Operand:
         granted = self.op("grant_predicate", value, condition, type=value.type)
+        self._granted_on.add(condition)
         needs = self.needs(value, condition) | self._stands_for.get(condition, {condition})
         self._needs[granted] = needs - {self.live}
         self._implies[granted] = self._implied(value) | self.consequences([condition])

@@ -25,6 +25,7 @@ _FUSED: Pairs = {
     ("gep", "load"): "load_indexed",
     ("gep", "store"): "store_indexed",
 }
+_READERS = {reader for _, reader in _FUSED}
 
 
 def can_replace(array: Array, old: str, new: str) -> bool:
@@ -53,13 +54,13 @@ def fuse(graph: Graph, target: Target, array: Array) -> Graph:
     if ("fmul", "fadd") in available:
         graph = products.negate_factors(graph, "fmul", "fsub", "fadd")
     # An immediate for which the fused op has no room takes an op of its own, which pays only if it is shared.
-    graph = _fused(graph, target, available, set())
-    return _fused(graph, target, available, _shared_immediates(graph, target, available))
-
-
-def _fused(graph: Graph, target: Target, available: Pairs, shared: set[Operand]) -> Graph:
-    """Fuse the ops that then lack room for no immediates but `shared` ones."""
+    graph = _fused(graph, target, available, set(), _gates(graph))
     gates = _gates(graph)
+    return _fused(graph, target, available, _shared_immediates(graph, available, gates), gates)
+
+
+def _fused(graph: Graph, target: Target, available: Pairs, shared: set[Operand], gates: Gates) -> Graph:
+    """Fuse the ops that then lack room for no immediates but `shared` ones."""
 
     def rule(op: Op, emit: Builder) -> Op | None:
         for inner, result in _options(op, emit.source, graph, available, gates):
@@ -70,16 +71,16 @@ def _fused(graph: Graph, target: Target, available: Pairs, shared: set[Operand])
     return graph.rewritten(rule).without_dead_ops()
 
 
-def _shared_immediates(graph: Graph, target: Target, available: Pairs) -> set[Operand]:
+def _shared_immediates(graph: Graph, available: Pairs, gates: Gates) -> set[Operand]:
     """Find the immediates that keep more than one pair of ops from being fused."""
-    gates, wanted = _gates(graph), Counter[Operand]()
+    wanted = Counter[Operand]()
 
     def source(operand: Operand) -> Op | None:
         return graph.by_id[operand.id] if isinstance(operand, Ref) and not operand.distance else None
 
     for op in graph.ops:
-        options = _options(op, source, graph, available, gates)
-        wanted.update({x for _, result in options for x in result.operands if not isinstance(x, Ref)})
+        if options := list(_options(op, source, graph, available, gates)):
+            wanted.update({x for _, result in options for x in result.operands if not isinstance(x, Ref)})
     return {immediate for immediate, count in wanted.items() if count > 1}
 
 
@@ -94,7 +95,7 @@ def _options(
     op: Op, source: Callable[[Operand], Op | None], graph: Graph, available: Pairs, gates: Gates
 ) -> Iterator[tuple[Op, Op]]:
     """Give each op that can be fused into this one, with the result. `source` gives the op that makes an operand."""
-    for position, operand in enumerate(op.operands):
+    for position, operand in enumerate(op.operands if op.opcode in _READERS else ()):
         inner = source(operand)
         if inner is None or (inner.opcode, op.opcode) not in available or len(graph.users[inner.id]) > 1:
             continue
@@ -110,16 +111,17 @@ def _options(
 
 
 def _gates(graph: Graph) -> Gates:
-    """Find the conditions of the grants that each value has come through since a phi.
+    """Find the conditions of the grants that each value has come through since a phi, if there are any.
 
     A grant that is itself used as a condition holds if both its operands do.
     """
     gates: Gates = {}
     parts: dict[Operand, frozenset[Operand]] = {}
     for op in graph.ops:
-        inherited = (gates.get(ref, frozenset()) for ref in (() if op.opcode in PHIS else op.refs))
-        gates[op.ref] = frozenset[Operand]().union(*inherited)
+        inherited = [gates[ref] for ref in op.refs if ref in gates]
+        if inherited and op.opcode not in PHIS:
+            gates[op.ref] = frozenset[Operand]().union(*inherited)
         if op.opcode == "grant_predicate":
             value, condition = (parts.get(operand, frozenset({operand})) for operand in op.operands)
-            gates[op.ref], parts[op.ref] = gates[op.ref] | condition, value | condition
+            gates[op.ref], parts[op.ref] = gates.get(op.ref, frozenset()) | condition, value | condition
     return gates

@@ -12,6 +12,7 @@ from mapper.ir.ops import Const, Op, Operand, Ref, const
 from mapper.ir.ranges import largest, low_zeros
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32, from_float, is_integer
+from mapper.support.deadline import checkpoint
 
 
 def selects_as_products(graph: Graph) -> Graph:
@@ -42,7 +43,7 @@ def clear_factors(graph: Graph) -> Graph:
             cleared[key] = emit("sel", op.operands[0], factor, 0)
         return emit("mul", cleared[key], other)
 
-    return graph.rewritten(rule).without_dead_ops()
+    return graph.rewritten(rule).without_dead_ops() if chosen else graph
 
 
 def gather_subtractions(graph: Graph) -> Graph:
@@ -81,7 +82,7 @@ def negate_factors(graph: Graph, multiply: str, subtract: str, add: str) -> Grap
             negations[factor] = _negated(emit, factor)
         return emit(add, op.operands[0], emit(multiply, other, negations[factor]))
 
-    return graph.rewritten(rule).without_dead_ops()
+    return graph.rewritten(rule).without_dead_ops() if chosen else graph
 
 
 def shifts_as_products(graph: Graph) -> Graph:
@@ -111,7 +112,7 @@ def shifts_as_products(graph: Graph) -> Graph:
                 return emit("add", addend, emit("mul", value, powers[amount]))
         return None
 
-    return graph.rewritten(rule).without_dead_ops()
+    return graph.rewritten(rule).without_dead_ops() if shifts else graph
 
 
 def _negated(emit: Builder, value: Operand) -> Operand:
@@ -152,7 +153,8 @@ def _most_shared(choices: Mapping[int, Iterable[Hashable]], least: int) -> dict[
             wanted_by[option][id] = position
     chosen: dict[int, int] = {}
     for size in range(max(map(len, wanted_by.values()), default=0), least - 1, -1):
-        for positions in wanted_by.values():
+        checkpoint()
+        for positions in (each for each in wanted_by.values() if len(each) >= size):
             left = {id: position for id, position in positions.items() if id not in chosen}
             if len(left) >= size:
                 chosen |= left

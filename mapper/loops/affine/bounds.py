@@ -16,7 +16,15 @@ from mapper.ir.ops import FALSE, TRUE, Operand, const
 from mapper.ir.rewrite import Builder
 from mapper.ir.types import I32
 from mapper.loops.affine.reader import Reader
-from mapper.loops.affine.sets import Refusal, function_of, hull_of, inequalities_of, integer, satisfying, without
+from mapper.loops.affine.sets import (
+    Refusal,
+    constant_range,
+    function_of,
+    hull_of,
+    inequalities_of,
+    satisfying,
+    without,
+)
 
 _MAY_OVERFLOW = "its new bounds might overflow"
 _RAGGED_EDGE = 1  # a range may gain so many iterations at each end, for the sake of constant bounds
@@ -71,14 +79,12 @@ def range_of(counter: Atom, points: isl.Set, context: isl.Set) -> Interval:
 
 def _squared_off(counter: Atom, hull: isl.Set, entered: isl.Set) -> isl.Set:
     """Give a range with constant ends, if it is only a little longer. Its loop can then be unrolled away."""
-    own = variable(counter)
-    values = function_of(own).intersect_params(hull)
-    least, most = values.min_val(), values.max_val()
-    if not (least.is_int() and most.is_int()) or integer(most) - integer(least) < _SHORTEST_SQUARED:
+    own, values = variable(counter), constant_range(counter, hull)
+    if values is None or len(values) <= _SHORTEST_SQUARED:
         return hull
 
     def between_the_ends(margin: int) -> isl.Set:
-        after_the_first, before_the_last = own - integer(least), own * -1 + integer(most)
+        after_the_first, before_the_last = own - values[0], own * -1 + values[-1]
         return entered.intersect(satisfying([after_the_first - margin, before_the_last - margin]))
 
     return between_the_ends(0) if between_the_ends(_RAGGED_EDGE).is_subset(hull) else hull

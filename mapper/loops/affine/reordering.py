@@ -7,10 +7,9 @@ make the loops. Only making them shows whether it can be done, so the outcome is
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
-from mapper.analysis.context import Analyses, analyses_of
-from mapper.ir.nest import Item, Loop, Nest, loops_of
+from mapper.analysis.context import asked_once
+from mapper.ir.nest import Item, Loop, Nest
 from mapper.loops.affine.sets import Refusal, bounded_work
 from mapper.loops.loop_primitive import LoopPrimitive
 from mapper.loops.schedule import Variant
@@ -38,21 +37,18 @@ class AffinePrimitive(LoopPrimitive):
 
 
 def refusal_of(replacement: Replacement, loop: Loop, nest: Nest) -> str | None:
-    outcome = _outcome(replacement, analyses_of(nest), loop.identity)
+    outcome = _outcome(loop, nest, replacement)
     return outcome if isinstance(outcome, str) else None
 
 
 def items_of(replacement: Replacement, loop: Loop, nest: Nest) -> tuple[Item, ...]:
-    outcome = _outcome(replacement, analyses_of(nest), loop.identity)
+    outcome = _outcome(loop, nest, replacement)
     assert not isinstance(outcome, str)
     return outcome
 
 
-@lru_cache(maxsize=8)
-def _outcome(replacement: Replacement, analyses: Analyses, identity: object) -> tuple[Item, ...] | str:
-    nest = analyses.code
-    assert isinstance(nest, Nest)
-    loop = next(each for each in loops_of(nest.body) if each.identity is identity)
+@asked_once
+def _outcome(loop: Loop, nest: Nest, replacement: Replacement) -> tuple[Item, ...] | str:
     try:
         with bounded_work():
             return tuple(replacement(loop, nest))

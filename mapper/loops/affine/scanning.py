@@ -20,8 +20,8 @@ from mapper.loops.affine.reader import Reader
 from mapper.loops.affine.sets import (
     Refusal,
     affine_form,
+    constant_range,
     function_of,
-    integer,
     new_counter,
     satisfying,
     union_of,
@@ -131,11 +131,10 @@ def _sliding_length(span: Interval, depth: int) -> Polynomial | None:
 
 
 def _values_of(counter: Atom, points: isl.Set) -> range:
-    values = function_of(variable(counter)).intersect_params(points)
-    least, most = values.min_val(), values.max_val()
-    if not (least.is_int() and most.is_int()) or integer(most) - integer(least) >= _MOST_COPIES:
+    values = constant_range(counter, points)
+    if values is None or len(values) > _MOST_COPIES:
         raise Refusal(f"it would have to write out more than {_MOST_COPIES} iterations of a loop")
-    return range(integer(least), integer(most) + 1)
+    return values
 
 
 def _labels(order: Order, reader: Reader) -> dict[Band, int]:

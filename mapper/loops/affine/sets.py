@@ -12,7 +12,7 @@ from functools import reduce
 import islpy as isl
 
 from mapper.analysis.integer_sets import spelt
-from mapper.analysis.polynomial import Atom, Monomial, Polynomial, number
+from mapper.analysis.polynomial import Atom, Monomial, Polynomial, number, variable
 from mapper.ir.ranges import SIGNED_WORD
 from mapper.support.deadline import checkpoint
 
@@ -44,6 +44,13 @@ def bounded_work() -> Iterator[None]:
         yield
     except isl.Error as error:
         raise Refusal("its loops are too intricate to be analysed") from error
+
+
+def constant_range(atom: Atom, points: isl.Set) -> range | None:
+    """Give the range from the least value that an atom has in some points to the greatest, if both are constants."""
+    values = function_of(variable(atom)).intersect_params(points)
+    least, most = values.min_val(), values.max_val()
+    return range(integer(least), integer(most) + 1) if least.is_int() and most.is_int() else None
 
 
 def integer(value: isl.Val) -> int:

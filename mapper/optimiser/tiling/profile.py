@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from mapper.analysis.context import analyses_of
+from mapper.analysis.context import Analyses, analyses_of
 from mapper.analysis.useful import data_ops
 from mapper.dfg.graph.finish import TargetContext, expanded
 from mapper.ir.graph import Graph
-from mapper.ir.nest import reads_of
+from mapper.ir.nest import Nest, reads_of
 from mapper.ir.opcodes import RESIZES, is_pure
 from mapper.ir.ops import Arg, Const, Op, Operand, Ref, Signature
 from mapper.ir.types import I1, is_integer
@@ -16,6 +17,7 @@ from mapper.loops.cleanup.signs import sign_extension
 from mapper.loops.reassociate import Grouping
 from mapper.loops.reductions import reductions_of
 from mapper.machine import cost
+from mapper.optimiser.request import Request
 from mapper.optimiser.tiling.space import TilingSpace
 
 Labels = frozenset[int]
@@ -152,3 +154,17 @@ class Profile:
         if fused not in self.context.target.opcodes or not self.context.array.offers(fused):
             return None
         return next((ref.id for ref in op.refs if self.ops[ref.id].opcode == product and self.readers[ref] == 1), None)
+
+
+def profile_of(nest: Nest, context: TargetContext, request: Request) -> Profile:
+    """Give a nest's profile. Those who ask for the same share it, and with it all that has been estimated of it."""
+    profiles = _profiles_of(analyses_of(nest))
+    if not profiles or profiles[0].context is not context or profiles[0].space.request is not request:
+        profiles[:] = [Profile(TilingSpace(nest, request), context)]
+    return profiles[0]
+
+
+@lru_cache(maxsize=32)
+def _profiles_of(_: Analyses) -> list[Profile]:
+    """Give the list that holds a nest's latest profile."""
+    return []

@@ -1,13 +1,14 @@
 """The tilings of a nest, ranked by their expected cycles. Each graph that is made calibrates the estimates."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import inf, prod, sqrt
 from operator import le
 from typing import NamedTuple
 
 from mapper.ir.graph import Candidate
-from mapper.ir.nest import Item
+from mapper.ir.nest import Item, Loop
 from mapper.machine import cost
 from mapper.machine.bank_model import Pacing
 from mapper.optimiser.tiling.calibration import Calibration, Factors, calibration_of
@@ -62,8 +63,13 @@ class Ranking:
         self.sizes: dict[Factors, Size] = {}  # of every tiling that was explored and kept
         self._corrected: dict[Factors, _Corrected] = {}
         self._seen = {self.least}  # these too, and those that are illegal or too large
-        self._keep(self.least, self.estimator.size(self.tiling(self.least)))
-        self._explore(beam)
+        explored = _explorations(profile).setdefault((most_ops, is_loaded, beam, *map(_identity, items)), {})
+        for factors, size in explored.items():
+            self._keep(factors, size)
+        if not explored:
+            self._keep(self.least, self.estimator.size(self.tiling(self.least)))
+            self._explore(beam)
+            explored.update(self.sizes)
 
     def tiling(self, factors: Factors) -> Tiling:
         return dict(zip(self.labels, factors, strict=True))
@@ -207,6 +213,16 @@ class Ranking:
                 if size := self.estimator.size_within(tiling, most_ops):
                     self._keep(raised, size)
                     yield raised
+
+
+@lru_cache(maxsize=32)
+def _explorations(_: Profile) -> dict[Hashable, dict[Factors, Size]]:
+    """Give the tilings that earlier rankings of a profile have found, by all else that those depend on."""
+    return {}
+
+
+def _identity(item: Item) -> Hashable:
+    return item.identity if isinstance(item, Loop) else item.op.id
 
 
 def _dissimilarity(first: Factors, second: Factors) -> float:

@@ -140,7 +140,7 @@ class Recurrences:
             paths[op.id] = _Path(longest.latency + self.profile.cost(op).latency, longest.distance)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=32)
 def recurrences_of(profile: Profile) -> Recurrences:
     """Give a profile's recurrences, which the estimates of all parts of its nest share."""
     return Recurrences(profile)

@@ -11,7 +11,7 @@ from mapper.loops.jam_shape import shape_of
 from mapper.loops.primitives.lanes import obstacle_to_lanes
 from mapper.loops.reassociate import Grouping
 from mapper.loops.skew import least_skew
-from mapper.loops.unroller import grain_of, is_likely_round, unrolled_trips
+from mapper.loops.unrolled_trips import grain_of, is_likely_round, unrolled_trips
 from mapper.optimiser.request import Request
 
 Tiling = Mapping[int, int]  # a factor for each loop
