@@ -31,6 +31,12 @@ class SolverTuning:
     least_proof_work: float = 0.3
     # The complete model may have so many variables per unit of work. It decides little that is larger.
     model_size: int = 8_000
+    # The storage bound is tried if the links and registers hold at most so many values at once.
+    scarce_storage: int = 64
+    # The unrolled model may have so many variables.
+    unrolled_size: int = 40_000
+    # It gets this much work at first, and twice as much each time that it is asked again.
+    unrolled_work: float = 2.0
     # A user's own objective gets this much work at one II, at first.
     customised_work: float = 10.0
     # One solve of the decomposition gets this much work per 50 ops. Most take a tenth of it.

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from mapper.cpsat.size import complete_size
+from mapper.cpsat.size import can_unroll, complete_size, unrolled_size
 from mapper.cpsat.tuning import SOLVER
-from mapper.ir.answer import Answer, Mapped, Unknown
+from mapper.ir.answer import Answer, Mapped, Refuted, Unknown
 from mapper.ir.mapping import Mapping
 from mapper.machine.bank_model import slow_banks
 from mapper.machine.problem import Problem
@@ -63,21 +63,60 @@ def placed_by_search(question: Question, clock: Clock) -> Mapped | Unknown:
     return Mapped(mapping, "cpsat", method) if mapping else Unknown()
 
 
-def decided(question: Question, clock: Clock, pace: float) -> Answer:
-    """Try to refute the II by a recurrence, which is quick. Then ask the complete model, if the effort allows."""
-    from mapper.cpsat.recurrences import refute_cycle
+def is_soon_decided(question: Question) -> bool:
+    """Say whether the problem is so small that `decided` is likely to answer at once."""
+    is_small = complete_size(question.problem, question.ii) <= SOLVER.model_size * SOLVER.least_proof_work
+    return is_small or _suits_unrolling(question.problem, question.ii)
 
+
+def decided(question: Question, clock: Clock, pace: float) -> Answer:
+    """Try to refute the II by a recurrence or by storage, which is quick. Then ask an exact model, if one is small."""
     problem, ii = question.problem, question.ii
     work = max(SOLVER.proof_work * 2**question.effort * pace**0.5, SOLVER.least_proof_work)
-    if question.anchor is not None and question.turn % 4 == 0:
-        refuted = refute_cycle(problem, question.anchor, ii, clock, work)
-        if refuted:
-            return refuted
+    if refuted := _refuted_quickly(question, clock, work):
+        return refuted
+    if _suits_unrolling(problem, ii):
+        answer = _decided_unrolled(question, clock)
+        if not isinstance(answer, Unknown) or not question.turn:
+            return answer
     if complete_size(problem, ii) > min(SOLVER.model_size * work, limits.MODEL_SIZE):
         return Unknown()
     from mapper.cpsat.complete.solving import decide
 
     return decide(problem, ii, clock, work, question.seed)
+
+
+def _refuted_quickly(question: Question, clock: Clock, work: float) -> Refuted | None:
+    problem, ii = question.problem, question.ii
+    if question.anchor is not None and question.turn % 4 == 0:
+        from mapper.cpsat.recurrences import refute_cycle
+
+        if refuted := refute_cycle(problem, question.anchor, ii, clock, work):
+            return refuted
+    if question.turn == 0 and problem.resources.flight_time(1) <= SOLVER.scarce_storage:
+        from mapper.cpsat.storage import refute_storage
+
+        return refute_storage(problem, ii, clock)
+    return None
+
+
+def _suits_unrolling(problem: Problem, ii: int) -> bool:
+    if len(problem.ops) > SOLVER.few_ops or not can_unroll(problem):
+        return False
+    return unrolled_size(problem, ii) <= SOLVER.unrolled_size
+
+
+def _decided_unrolled(question: Question, clock: Clock) -> Answer:
+    """Ask the unrolled model. Where it is far smaller, one in which values wait little goes first."""
+    from mapper.cpsat.unrolled import decide_unrolled, find_unrolled
+
+    problem, ii, work = question.problem, question.ii, SOLVER.unrolled_work * 2**question.turn
+    patience = 2 * ii + problem.resources.diameter
+    if 2 * unrolled_size(problem, ii, patience) < unrolled_size(problem, ii):
+        found = find_unrolled(problem, ii, patience, clock, work / 4, question.seed)
+        if isinstance(found, Mapped):
+            return found
+    return decide_unrolled(problem, ii, clock, work, question.seed)
 
 
 def _to_shorten(problem: Problem, mapping: Mapping) -> Problem:

@@ -178,12 +178,12 @@ ENGINES: dict[str, Engine] = {"auto": Auto(), "cpsat": CpSat(), "heuristic": Heu
 def _needs_heuristic(question: Question) -> bool:
     """Say whether `auto` asks the heuristic, once CP-SAT's quick try has failed.
 
-    It does not where CP-SAT's own mapping is to be shortened, or where the complete model is soon done.
+    It does not where CP-SAT's own mapping is to be shortened, or where an exact model is soon done.
     """
     problem = question.problem
     if problem.length:
         return question.known is None or question.known.engine != "cpsat" or bool(slow_banks(problem.resources.array))
-    return question.turn > 0 or complete_size(problem, question.ii) > SOLVER.model_size * SOLVER.least_proof_work
+    return question.turn > 0 or not by_cpsat.is_soon_decided(question)
 
 
 def _allocated(solution: Solution, clock: Clock) -> Mapping | list[int]:

@@ -17,6 +17,7 @@ from mapper.support.deadline import checkpoint
 
 TRUE, FALSE = 0, ~0
 
+_HUGE = 2**40  # No sum comes near this.
 _SOLVER_WORK = 2.0  # A unit of CP-SAT's deterministic time takes this much work.
 _MODELLING_WORK = 8e-6  # Building a variable or a constraint takes this much.
 
@@ -144,13 +145,20 @@ class Model:
         linear.coeffs.extend(list(weights.values()))
         linear.domain.extend((total, total))
 
+    def at_least(self, weights: dict[int, int], least: int) -> None:
+        """Require the weighted sum of these variables to be `least` or more."""
+        linear = self._new_constraint().linear
+        linear.vars.extend(list(weights))
+        linear.coeffs.extend(list(weights.values()))
+        linear.domain.extend((least, _HUGE))
+
     def limit(self, weights: dict[int, int], most: int) -> None:
-        """Require the weights of the true literals, which must be positive, to add up to `most` or less."""
+        """Require the weights of the true literals to add up to `most` or less."""
         variables, coefficients, constant = _as_sum(weights)
         linear = self._new_constraint().linear
         linear.vars.extend(variables)
         linear.coeffs.extend(coefficients)
-        linear.domain.extend((min(0, most) - constant, most - constant))
+        linear.domain.extend((-_HUGE, most - constant))
 
     def minimise(self, weights: dict[int, int]) -> None:
         """Ask for the weights of the true literals to add up to as little as possible."""

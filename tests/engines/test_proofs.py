@@ -1,4 +1,4 @@
-"""No proof rules out a program that exists, and the complete model misses none."""
+"""No proof rules out a program that exists, and the exact models miss none."""
 
 import csv
 import random
@@ -11,6 +11,9 @@ import mapper
 from mapper.codegen.emit import emit
 from mapper.cpsat.complete.solving import complete_model, decide
 from mapper.cpsat.recurrences import refute_cycle
+from mapper.cpsat.size import can_unroll
+from mapper.cpsat.storage import refute_storage
+from mapper.cpsat.unrolled import decide_unrolled
 from mapper.ir.answer import Mapped, Refuted
 from mapper.ir.constraints import Constraints
 from mapper.machine.problem import Problem
@@ -70,22 +73,90 @@ def compared(seed, steps, template):
         return None
     if program is None:
         assert solve(complete_model(problem, ii).proto, Clock(), 60, presolve=True).refuted, seed
+        if is_unrolled(problem, ii):
+            assert isinstance(decide_unrolled(problem, ii, Clock(), 60, seed), Refuted), seed
         return False
     assert violations(program, graph, tiles, target, Constraints()) == [], seed
     assert not any(lacks(problem)), seed
     assert lower_bound(problem).ii <= ii, seed
     assert not any(refute_cycle(problem, op, ii, Clock(), 1) for op in problem.ops), seed
+    assert not refute_storage(problem, ii, Clock()), seed
+    if is_unrolled(problem, ii):
+        assert_mapped(problem, decide_unrolled(problem, ii, Clock(), 60, seed))
     answer = decide(problem, ii, Clock(), 60, seed)
     if any(edge.ends_on_link for edge in problem.edges) and not isinstance(answer, Mapped):
         assert not isinstance(answer, Refuted), seed  # The engines never put one stay in two banks, but a program may.
         return True
-    assert isinstance(answer, Mapped), seed
-    assert violations(emit(graph, tiles, answer.mapping, target.spell), graph, tiles, target, Constraints()) == []
+    assert_mapped(problem, answer)
     return True
 
 
+def is_unrolled(problem, ii):
+    """Say whether the search could ask the unrolled model about this II."""
+    return can_unroll(problem) and not any(lacks(problem)) and lower_bound(problem).ii <= ii
+
+
+def assert_mapped(problem, answer):
+    assert isinstance(answer, Mapped)
+    graph, tiles, target = problem.graph, problem.resources.array, TARGETS["neura"]
+    assert violations(emit(graph, tiles, answer.mapping, target.spell), graph, tiles, target, Constraints()) == []
+
+
+def far_case(seed):
+    """Give a problem whose values wait for two or three iterations, with one register per tile or none, and an II."""
+    generator, edges = random.Random(seed), []
+    pick, size = generator.choice, generator.randint(2, 3)
+    for target in range(size):
+        for source in (generator.randrange(size) for _ in range(pick([1, 1, 1, 2]))):
+            edges.append(f"{source}>{target}@{pick([0, 0, 2, 3] if source < target else [1, 2, 2, 3])}")
+    tiles = built(array(*pick([(2, 1), (2, 1), (3, 1), (2, 2)]), registers=pick([0, 1, 1])))
+    return Problem(code_of(dot("add " * size, " ".join(edges)), "dot"), ResourceGraph(tiles)), generator.randint(1, 3)
+
+
+def test_the_storage_bound_and_the_unrolled_model_agree_with_a_brute_force_search(pytestconfig):
+    count, outcomes = 400 if pytestconfig.getoption("long") else 80, Counter()
+    for problem, ii in (case for case in map(far_case, range(count)) if is_unrolled(*case)):
+        try:
+            exists = find_program(problem.graph, problem.resources.array, ii, 20_000) is not None
+        except TooLong:
+            continue
+        answer, counted = decide_unrolled(problem, ii, Clock(), 60, 0), refute_storage(problem, ii, Clock())
+        if exists:
+            assert_mapped(problem, answer)
+            assert not counted
+        else:
+            assert isinstance(answer, Refuted)
+        outcomes["mapped" if exists else "counted" if counted else "refuted"] += 1
+    assert min(outcomes[kind] for kind in ("mapped", "counted", "refuted")) >= count // 20
+
+
+@pytest.mark.parametrize(
+    ("edges", "columns", "rows", "registers", "ii"),
+    [
+        ("1>1@2 0>1 2>2@3", 2, 1, 1, None),
+        ("0>0@2 1>0@2 2>1@2 2>1@3 1>2@3", 2, 1, 1, None),
+        ("0>0@2 1>0@1 1>1@2 1>1@3", 2, 2, 0, None),
+        ("2>2@3 3>2@2 1>3", 2, 2, 0, 4),
+        ("2>0@2 1>0@1 4>2@2 2>3@1 1>4", 2, 2, 0, 4),
+    ],
+)
+def test_values_that_wait_long_without_registers_are_decided(monkeypatch, edges, columns, rows, registers, ii):
+    monkeypatch.setattr("mapper.search.engines.Heuristic.find", None)
+    size = 1 + max(int(op) for edge in edges.split() for op in edge.partition("@")[0].split(">"))
+    result = mapped(dot("add " * size, edges), array(columns, rows, registers=registers, depth=6), "dot")
+    assert (result.status, result.ii) == ("optimal" if ii else "infeasible", ii)
+
+
+def test_the_storage_bound_counts_the_slots_of_links_and_registers():
+    """Two tiles with a register each hold four values at once. These two values wait for five iterations in all."""
+    resources = ResourceGraph(built(array(2, 1, registers=1)))
+    fits, too_much = (Problem(code_of(dot("add add", f"0>0@2 1>1@{n}"), "dot"), resources) for n in (2, 3))
+    assert not refute_storage(fits, 3, Clock())
+    assert "than the 12 for which" in refute_storage(too_much, 3, Clock()).reason
+
+
 @pytest.mark.parametrize("template_of", [lambda _: STOCK_TILE, random_template], ids=["stock", "reduced"])
-def test_the_complete_model_agrees_with_a_brute_force_search(pytestconfig, template_of):
+def test_the_exact_models_agree_with_a_brute_force_search(pytestconfig, template_of):
     count = 150 if pytestconfig.getoption("long") else 50
     outcomes = Counter(compared(seed, 10_000, template_of(seed)) for seed in range(count))
     assert min(outcomes[True], outcomes[False]) >= count // 5

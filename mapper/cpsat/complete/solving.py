@@ -10,7 +10,7 @@ from mapper.cpsat.complete import rules
 from mapper.cpsat.complete.hints import assignment_of, hinted
 from mapper.cpsat.complete.variables import Additions as Additions
 from mapper.cpsat.complete.variables import SlotNode, Variables
-from mapper.cpsat.cores import CORE_WORK, listed, named_ops, part_of, shrunk
+from mapper.cpsat.cores import CORE_WORK, conflict, part_of
 from mapper.cpsat.decomposition import Decomposition
 from mapper.ir.answer import Answer, Mapped, Refuted, Unknown
 from mapper.ir.mapping import Lifetime, Mapping
@@ -168,16 +168,8 @@ def _with_additions(v: Variables) -> Refuted:
 def _conflict(problem: Problem, ii: int, clock: Clock, work: float) -> Refuted:
     """Explain a refutation by a small set of ops, and a small set of links and registers, that conflict."""
 
-    def is_refuted(ids: list[int], unlimited: Collection[str] = ()) -> bool:
-        model = _variables(part_of(problem, set(ids)), ii, unlimited).model if ids else None
-        return model is not None and solve(model.proto, clock, min(work, CORE_WORK / 2), presolve=True).refuted
+    def is_refuted(ids: list[int], unlimited: Collection[str]) -> bool:
+        model = _variables(part_of(problem, set(ids)), ii, unlimited).model
+        return solve(model.proto, clock, min(work, CORE_WORK / 2), presolve=True).refuted
 
-    ids = shrunk([op.id for op in problem.graph.ops], is_refuted, clock)
-    resources = problem.resources
-    every = [f"link {resources.tiles[wire.source]}->{resources.tiles[wire.target]}" for wire in resources.wires]
-    every += [f"registers {tile}" for tile, count in zip(resources.tiles, resources.registers, strict=True) if count]
-    limited = shrunk(every, lambda kept: is_refuted(ids, set(every) - set(kept)), clock)
-    hosts = part_of(problem, set(ids)).hosts
-    units = [f"unit {resources.tiles[tile]}" for tile in sorted({tile for tiles in hosts for tile in tiles})]
-    what = f"be placed and routed with {listed(limited)}" if limited else f"be placed on {listed(units)}"
-    return Refuted(f"{named_ops(problem, ids)} cannot {what}", PROOF, tuple(ids), (*limited, *units))
+    return conflict(problem, is_refuted, PROOF, clock, CORE_WORK)

@@ -13,6 +13,7 @@ from itertools import product
 
 from ortools.sat.python.cp_model import CpModel, IntVar
 
+from mapper.cpsat.cores import link_name, registers_name
 from mapper.machine.array import BANK_SIZE
 from mapper.machine.problem import Problem
 from mapper.machine.resources import Node, Resource
@@ -154,9 +155,9 @@ class Variables(Choices):
         resources = self.problem.resources
         self.links: list[SlotNode] = []
         for wire, slot in product(resources.wires, range(self.ii)):
-            source, target = resources.tiles[wire.source], resources.tiles[wire.target]
+            target = resources.tiles[wire.target]
             link = self._node(f"link_to{target}", Node(Resource.LINK, wire.link), wire.source, slot)
-            link.resource = f"link {source}->{target}"
+            link.resource = link_name(resources, wire.link)
             self.links.append(link)
             self._copies[link.origin, slot].append(link)
 
@@ -171,7 +172,7 @@ class Variables(Choices):
                 reads = [self._node(f"read_{name}", Node(Resource.READ, group), tile, slot) for slot in slots]
                 self.banks.append(BankPorts(registers, writes, reads))
                 for read in reads:
-                    read.resource = f"registers {resources.tiles[tile]}"
+                    read.resource = registers_name(resources, tile)
                     self._copies[read.origin, read.slot].append(read)
 
     def _declare_arcs(self) -> None:
