@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mapper.cpsat.tolls import PLAIN, Tolls
 from mapper.machine.problem import Problem
+from mapper.machine.resources import Resource
 from mapper.machine.timing import least_lags
 
 Integers = NDArray[np.int64]
@@ -33,6 +34,23 @@ def hop_weights(problem: Problem) -> list[int]:
     return [max(round(HOP * share), 1) for share in shares]
 
 
+def _surplus_inputs(problem: Problem) -> list[bool]:
+    """Say of each edge whether its reader's tiles have no bank left for it, after the reader's other inputs."""
+    banks = [kind.banks for kind in problem.resources.array.tiles.values()]
+    most = {hosts: max(banks[tile] for tile in hosts) for hosts in set(problem.hosts)}
+    values: list[list[tuple[int, int]]] = [[] for _ in problem.ops]
+    # The inputs that can only come from a register are served first.
+    for edge in sorted(problem.edges, key=lambda edge: edge.may_end_at(Resource.LINK)):
+        if not edge.is_token and (edge.source, edge.distance) not in values[edge.target]:
+            values[edge.target].append((edge.source, edge.distance))
+    return [
+        not edge.is_token
+        and edge.source != edge.target
+        and values[edge.target].index((edge.source, edge.distance)) >= most[problem.hosts[edge.target]]
+        for edge in problem.edges
+    ]
+
+
 class EdgeCosts:
     """The costs of a problem's edges, in arrays by their numbers."""
 
@@ -53,11 +71,14 @@ class EdgeCosts:
         self.penalty = np.full(len(edges), _PENALTY)
         # An edge between two tiles is late unless it has so many cycles to spare.
         self.margin = np.zeros(len(edges), np.int64)
+        # Even within one tile, these edges need a link. They go to a neighbour and back, which takes a cycle more.
+        self.needs_link = np.array(_surplus_inputs(problem), bool)
 
     def slack(self, tile: Integers, time: Integers) -> Integers:
         """Give the cycles that each edge has to spare beyond its margin. They are negative if it is late."""
         sources, targets = tile[self.source], tile[self.target]
-        needed = self.lag + self.transit[self.kind, sources, targets] + self.margin * (sources != targets)
+        margin = np.where(sources == targets, self.needs_link, self.margin)
+        needed = self.lag + self.transit[self.kind, sources, targets] + margin
         slack: Integers = time[self.target] - time[self.source] - needed
         return slack
 
@@ -66,11 +87,17 @@ class EdgeCosts:
         faded = np.maximum(self.penalty - self.penalty // _FADING, _PENALTY)
         self.penalty = np.where(late, self.penalty + _PENALTY, faded)
 
-    def blame(self, edges: list[int], slack: Integers) -> None:
-        """Make the hops of edges that found no route dearer. Give those that have little slack a wider margin."""
+    def blame(self, edges: list[int], tile: Integers, time: Integers) -> None:
+        """Make the hops of edges that found no route dearer. Give those that have little slack a wider margin.
+
+        One that stays on its tile lacks a register or a port there, so it is sent over a link.
+        """
+        slack = self.slack(tile, time)
         self.weight[edges] += HOP
         for edge in edges:
-            if slack[edge] <= _LITTLE_SLACK:
+            if tile[self.source[edge]] == tile[self.target[edge]]:
+                self.needs_link[edge] = self.source[edge] != self.target[edge]
+            elif slack[edge] <= _LITTLE_SLACK:
                 self.margin[edge] += slack[edge] + 1
 
     def table(self, ops: Integers, times: Integers, tile: Integers, time: Integers) -> Integers:
@@ -89,6 +116,7 @@ class EdgeCosts:
                 ways = self.tolls.between[there]
             gaps = sign * (time[other[edges], None] - times[rows]) - self.lag[edges, None]
             costs = self._costs(edges[:, None, None], hops[:, :, None], transit[:, :, None], gaps[:, None, :])
+            ways = np.where((hops == 0) & self.needs_link[edges, None], 2 * PLAIN, ways)
             costs += (self.weight[edges, None] * ways // PLAIN)[:, :, None]
             for row, cost in zip(rows.tolist(), costs, strict=True):
                 table[row] += cost
@@ -96,7 +124,10 @@ class EdgeCosts:
 
     def _costs(self, edges: Integers, hops: NDArray[np.int16], transit: NDArray[np.int16], gaps: Integers) -> Integers:
         """Give the costs in time of edges whose ops are so many hops apart, and `gaps` cycles more than their lags."""
-        weight, slack = self.weight[edges], gaps - transit - self.margin[edges] * (hops > 0)
+        weight, slack = (
+            self.weight[edges],
+            gaps - transit - np.where(hops == 0, self.needs_link[edges], self.margin[edges]),
+        )
         lateness = np.clip(-slack, 0, _MOST_LATENESS)
         haste = np.where(hops > 0, _HASTE + _FURTHER_HASTE * (hops.astype(np.int64) - 1), 0)
         # A register keeps a value for II cycles. One that outstays all those on its way goes to a neighbour and back.

@@ -12,7 +12,7 @@ from mapper.cpsat.costs import HOP, EdgeCosts, Integers
 from mapper.ir.opcodes import RETURNS
 from mapper.machine.problem import Problem
 from mapper.machine.solution import Placement
-from mapper.machine.timing import least_lags, longest_paths, nominal_times
+from mapper.machine.timing import components, least_lags, longest_paths, nominal_times
 from mapper.support.clock import Clock
 
 _MOST_FREE = 200  # A step frees at most so many ops.
@@ -58,6 +58,21 @@ class Neighbourhoods:
     @property
     def length(self) -> int:
         return int(self.time[self.ends].max()) + 1
+
+    @property
+    def late_edges(self) -> int:
+        return int(self._late().sum())
+
+    def length_on(self, tiles: list[int]) -> int:
+        """Give the longest path if the ops are on these tiles. Edges on cycles are taken to need no time in transit."""
+        problem, component = self.problem, components(self.problem)
+        lags = least_lags(problem, self.ii)
+        for number, edge in enumerate(problem.edges):
+            if component[edge.source] != component[edge.target]:
+                transit = problem.transit(edge).item(tiles[edge.source], tiles[edge.target])
+                lags[number] += min(transit, problem.resources.diameter)
+        times = longest_paths(problem, lags, dict.fromkeys(problem.ops, 0))
+        return max(times[op] for op in self.ends) + 1
 
     def aim_at(self, length: int) -> None:
         """Set the deadline. Ops that the ends do not wait for have none."""
@@ -107,7 +122,7 @@ class Neighbourhoods:
 
     def ease(self, edges: list[int]) -> None:
         """Give these edges, which found no route, fewer hops or more time. Move few other ops."""
-        self.costs.blame(edges, self.costs.slack(self.tile, self.time))
+        self.costs.blame(edges, self.tile, self.time)
         self._step(np.array(edges), is_cautious=True)
 
     def _late(self) -> NDArray[np.bool_]:

@@ -8,6 +8,7 @@ from mapper.machine.resources import FAR
 PLAIN = 16  # A link without a toll costs this much.
 _EASY_LOAD = 0.7  # Values can take this share of a link's slots and still be routed with ease.
 _RISE = 24  # A link's toll rises by this much, times the share of its slots by which it is over that.
+_MOST = 5 * PLAIN  # A higher toll would outweigh the penalties of late edges.
 
 
 class Tolls:
@@ -15,19 +16,20 @@ class Tolls:
 
     def __init__(self, problem: Problem, ii: int) -> None:
         self.problem, self.slots = problem, problem.resources.period(ii)
-        self.cost = [PLAIN * wire.latency for wire in problem.resources.wires]
+        self.toll = [0] * len(problem.resources.wires)
         self.between = PLAIN * problem.resources.distances.astype(np.int64)
 
     def charge(self, tiles: list[int]) -> None:
         """Raise the tolls of the links that would be crowded with the ops on these tiles."""
-        rises = [max(int(_RISE * (load / self.slots - _EASY_LOAD)), 0) for load in self._loads(tiles)]
-        if not any(rises):
+        rises = (int(_RISE * (load / self.slots - _EASY_LOAD)) for load in self._loads(tiles))
+        tolls = [min(toll + max(rise, 0), _MOST) for toll, rise in zip(self.toll, rises, strict=True)]
+        if tolls == self.toll:
             return
-        self.cost = [cost + rise for cost, rise in zip(self.cost, rises, strict=True)]
+        self.toll = tolls
         between = np.full_like(self.between, PLAIN * FAR)
         np.fill_diagonal(between, 0)
         for wire in self.problem.resources.wires:
-            between[wire.source, wire.target] = self.cost[wire.link]
+            between[wire.source, wire.target] = PLAIN * wire.latency + tolls[wire.link]
         for via in self.problem.tiles:
             np.minimum(between, between[:, via, None] + between[via], out=between)
         self.between = between

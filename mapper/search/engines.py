@@ -95,8 +95,7 @@ class CpSat:
         if isinstance(found, Unknown):
             found = by_cpsat.placed_by_search(question, clock)
         # Tight recurrences can defeat the search, and one model of all places copes better with those.
-        is_retry = question.turn > 0 and not problem.length
-        if isinstance(found, Unknown) and is_retry and len(problem.ops) <= SOLVER.most_whole_ops:
+        if isinstance(found, Unknown) and not problem.length and len(problem.ops) <= SOLVER.most_whole_ops:
             found = by_cpsat.placed_at_once(question, clock)
         return found
 

@@ -104,6 +104,12 @@ def test_slow_ops_get_all_their_slots():
     assert_right(problem, LargeGraph(problem, 8, 0, 0, Clock()).find())
 
 
+def test_with_one_bank_a_second_operand_comes_over_a_link():
+    tree = " ".join(f"{op}>{16 + op // 2}" for op in range(30))
+    problem = problem_of("add " * 31, tree, array(3, 3, registers=8))
+    assert_right(problem, LargeGraph(problem, 5, 0, 0, Clock()).find())
+
+
 def test_an_iteration_is_shortened_from_a_known_mapping():
     problem = lanes(8, "add mul add mul", array(3, 3))
     first = LargeGraph(problem, 12, 0, 0, Clock()).find()
