@@ -14,18 +14,21 @@ from mapper.machine.resources import FAR, ResourceGraph
 from mapper.machine.solution import STAY
 from mapper.support.object_cache import Argument, ObjectCache
 
-_NOT_COMPILED = ("__init__", "attempt", "tables")
+_NOT_COMPILED = ("__init__", "attempt", "floorplanning", "tables", "tuning")
 
 
 def _examples() -> dict[Any, Sequence[Argument]]:
     """Give the functions that Python calls, each with arguments for a graph of one op."""
     import_module("mapper.heuristic.flat_types")
-    from mapper.heuristic import placer, router
+    from mapper.heuristic import clusters, floorplanner, placer, router
+    from mapper.heuristic.floorplanning import floorplan_of
     from mapper.heuristic.tables import draft_of, router_state_of
 
     array = Array("", 1, 1, 1, {Tile(0, 0): TileKind(frozenset(), 1)}, {})
     draft = draft_of(Problem(Graph(Signature(""), (Op(0, "mov", (), ""),)), ResourceGraph(array)), 1, 0)
     return {
+        clusters.coarsen: (draft, floorplan_of(draft), 1, 1),
+        floorplanner.anneal_clusters: (draft, floorplan_of(draft), 0, 1, 1),
         placer.count_loads: (draft,),
         placer.anneal: (draft, 1, 1, 0.0, 0.0),
         router.pathfinder: (draft, router_state_of(draft, 0, bytearray(1)), 0, 0),

@@ -89,10 +89,18 @@ def _displaced(draft: Draft, number: int, tile: int, time: int) -> tuple[int, in
 
 
 @inlined
+def straggling(run: Table, time: int) -> float:
+    """Give what an op pays for running before or after nearly all others, which lengthens the iteration."""
+    cost: float = run.straggling * greater(greater(run.opening - time, time - run.closing), 0)
+    return cost
+
+
+@inlined
 def relocate(draft: Draft, number: int, tile: int, time: int) -> float:
     """Move an op, and give the change in the cost of its tile and of the slots that hold several ops."""
     run, op = draft.run[0], draft.ops[number]
     change: float = draft.tile_cost[op.hosts, tile] - draft.tile_cost[op.hosts, op.tile]
+    change += straggling(run, time) - straggling(run, op.time)
     old, new = draft.tiles[op.tile], draft.tiles[tile]
     for offset in range(op.busy):
         old.load -= 1

@@ -9,16 +9,18 @@ from mapper.heuristic.state import FRESH, FROM_BANK, FROM_LINK, FROM_UNIT, NEVER
 from mapper.machine.solution import STAY
 from mapper.support.jit import Table, compiled, greater, inlined, lesser
 
+_FAILURES_PER_HOP = 4  # After so many rounds in trouble, an edge looks one hop further for its value.
+
 
 @compiled
-def open_corridor(draft: Draft, routing: RouterState, source: int, goal: int, steps: int) -> int:
-    """Choose the tiles that lie near the direct way, clear their ways, and give their number."""
+def open_corridor(draft: Draft, routing: RouterState, source: int, goal: int, steps: int, radius: int) -> int:
+    """Choose the tiles near the direct way within `radius` of the goal, clear their ways, and give their number."""
     run, distance = draft.run[0], draft.distance
     longest = lesser(steps, distance[source, goal] + run.detour + steps // run.stay)
     count = 0
     for tile in range(len(draft.tiles)):
         routing.position[tile] = NONE
-        if distance[source, tile] + distance[tile, goal] <= longest:
+        if distance[source, tile] + distance[tile, goal] <= longest and distance[tile, goal] <= radius:
             routing.corridor[count], routing.position[tile] = tile, count
             for step in range(distance[source, tile], steps - distance[tile, goal] + 1):
                 fresh = routing.fresh[step, count]
@@ -177,6 +179,20 @@ def _send(
                 following.cost, following.wire, following.origin, following.sibling = cost, number, origin, NONE
 
 
+@inlined
+def _gap(draft: Draft, routing: RouterState, net: int, due: int, goal: int) -> int:
+    """Give the least distance to the goal from a tile that has the net's value early enough."""
+    source = draft.ops[net]
+    gap: int = draft.distance[source.tile, goal]
+    for sibling in range(source.net, source.net_end):
+        for index in range(draft.edges[sibling].legs):
+            leg = routing.legs[sibling, index]
+            distance = draft.distance[leg.tile, goal]
+            if distance < gap and leg.start + distance <= due:
+                gap = distance
+    return gap
+
+
 @compiled
 def find_path(draft: Draft, routing: RouterState, number: int) -> None:
     """Give an edge that has no route its cheapest one, if there is any. Nothing is claimed for it yet."""
@@ -186,8 +202,11 @@ def find_path(draft: Draft, routing: RouterState, number: int) -> None:
     steps = due - start
     if steps < greater(draft.distance[source.tile, goal], 1) or steps >= len(routing.fresh):
         return
-    count = open_corridor(draft, routing, source.tile, goal, steps)
-    routing.fresh[0, routing.position[source.tile]].cost = 0.0
+    # The search begins near the closest place that has the value already, and further off after each failure.
+    radius = _gap(draft, routing, edge.source, due, goal) + 1 + edge.failures // _FAILURES_PER_HOP
+    count = open_corridor(draft, routing, source.tile, goal, steps, radius)
+    if routing.position[source.tile] != NONE:
+        routing.fresh[0, routing.position[source.tile]].cost = 0.0
     for sibling in range(source.net, source.net_end):
         _seed(draft, routing, sibling, start, due, goal)
     for step in range(steps + 1):

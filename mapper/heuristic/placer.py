@@ -8,10 +8,11 @@ each round.
 
 import math
 
+from mapper.heuristic.criticality import update_criticality
 from mapper.heuristic.moves import propose, relocate, spare, unit
+from mapper.heuristic.nets import lay, lay_net, try_other_bend
 from mapper.heuristic.reservations import contends, reserve, set_time
 from mapper.heuristic.state import NONE, TOKEN, Draft
-from mapper.machine.resources import FAR
 from mapper.support.jit import Table, below, compiled, greater, inlined, lesser, uniform
 
 _MARGIN = 1.0  # The true cost of a move's links may turn out so much lower than its estimate.
@@ -21,18 +22,20 @@ _FADING = 0.02  # Past conflicts are forgotten at this share of the rate at whic
 @inlined
 def _edge_cost(draft: Draft, edge: Table) -> tuple[float, float]:
     """Give the cost of an edge's timing, and an estimate of the cost of its links."""
-    run, cycles = draft.run[0], spare(draft, edge)
-    distance = draft.distance[draft.ops[edge.source].tile, draft.ops[edge.target].tile]
+    run, source, target = draft.run[0], draft.ops[edge.source], draft.ops[edge.target]
+    cycles, distance = spare(draft, edge), draft.distance[source.tile, target.tile]
+    cost = edge.criticality * draft.transit[edge.transit, source.tile, target.tile]
     length = 0.0 if edge.kind == TOKEN else distance * edge.share
     if cycles < 0:
-        return -cycles * (run.lateness + edge.lateness) * (1.0 if edge.on_cycle else run.urgency) + edge.haste, length
-    if edge.kind == TOKEN:
-        return 0.1 * (distance + run.wait * cycles), length
-    cost = run.wait * cycles * edge.share
-    if cycles == 0 and distance > 0:  # It has no choice of slots.
-        cost += edge.haste * run.urgency
-    if cycles >= run.stay * greater(distance, 1):  # It outstays the registers on its way, and needs a detour.
-        cost += (1 + cycles // run.stay - greater(distance, 1)) * 1.5
+        cost += -cycles * (run.lateness + edge.lateness) * (1.0 if edge.on_cycle else run.urgency) + edge.haste
+    elif edge.kind == TOKEN:
+        cost += 0.1 * (distance + run.wait * cycles)
+    else:
+        cost += run.wait * cycles * edge.share
+        if cycles == 0 and distance > 0:  # It has no choice of slots.
+            cost += edge.haste * run.urgency
+        if cycles >= run.stay * greater(distance, 1):  # It outstays the registers on its way, and needs a detour.
+            cost += (1 + cycles // run.stay - greater(distance, 1)) * 1.5
     return cost, length
 
 
@@ -48,21 +51,6 @@ def _costs_around(draft: Draft, number: int, other: int) -> tuple[float, float]:
                 own, links = _edge_cost(draft, edge)
                 timing, length = timing + own, length + links
     return timing, length
-
-
-@inlined
-def _lay(draft: Draft, net: int, tile: int, goal: int, amount: int) -> float:
-    """Add an edge to the links on its way, or with an `amount` of -1 take it off. Give the change in cost."""
-    change, bend = 0.0, draft.ops[net].bend
-    while tile != goal and draft.distance[tile, goal] < FAR:
-        number = draft.next_wire[bend, goal, tile]
-        wire = draft.wires[number]
-        draft.crossings[net, number] += amount
-        if draft.crossings[net, number] == (1 if amount > 0 else 0):
-            wire.load += amount
-            change += amount * draft.crowding[wire.load - (1 if amount > 0 else 0)]
-        tile = wire.target
-    return change
 
 
 @inlined
@@ -88,7 +76,7 @@ def _lay_again(draft: Draft, number: int, other: int, old: int, new: int) -> flo
                 here, there = (old, new) if amount < 0 else (new, old)
                 source = _tile_of(draft, edge.source, number, here, other, there)
                 target = _tile_of(draft, edge.target, number, here, other, there)
-                change += _lay(draft, edge.source, source, target, amount)
+                change += lay(draft, edge.source, source, target, amount)
     return change
 
 
@@ -120,7 +108,6 @@ def _try_move(draft: Draft, number: int, span: int) -> bool:
         is_accepted = False
         if change + new_length - length < allowed + _MARGIN:
             swapped = other if other_tile != tile else NONE
-            run.steps += 3 * (op.last - op.first)
             for is_undoing in (False, True):  # As a loop, it has only one copy of the inlined call to compile.
                 old, new = (tile, old_tile) if is_undoing else (old_tile, tile)
                 if change + _lay_again(draft, number, swapped, old, new) < allowed and not is_undoing:
@@ -175,18 +162,28 @@ def _note_conflicts(draft: Draft, step: float) -> int:
 
 @compiled
 def count_loads(draft: Draft) -> None:
-    """Count the ops on every tile and in every slot, and the nets on every link, to begin with."""
+    """Count the ops on every tile and in every slot, and the nets on every link, afresh."""
+    run = draft.run[0]
+    for number in range(len(draft.tiles)):
+        draft.tiles[number].load = 0
+    for number in range(run.units * run.period, run.writes * run.period):
+        draft.slots[number].use, draft.slots[number].user = 0, NONE
+    for number in range(len(draft.memory)):
+        draft.memory[number].use = 0
+    for number in range(len(draft.wires)):
+        draft.wires[number].load = draft.wires[number].closed
     for number in range(len(draft.ops)):
-        run, op = draft.run[0], draft.ops[number]
+        for wire in range(len(draft.wires)):
+            draft.crossings[number, wire] = 0
+    for number in range(len(draft.ops)):
+        op = draft.ops[number]
         set_time(run, op, op.time)
         draft.tiles[op.tile].load += op.busy
         for offset in range(op.busy):
             draft.slots[unit(run, op.tile, op.time + offset)].use += 1
         if op.is_access:
             reserve(draft, number, 1)
-    for number in range(draft.run[0].values):
-        edge = draft.edges[number]
-        _lay(draft, edge.source, draft.ops[edge.source].tile, draft.ops[edge.target].tile, 1)
+        lay_net(draft, number, 1)
 
 
 @compiled
@@ -207,4 +204,7 @@ def anneal(draft: Draft, rounds: int, span: int, step: float, focus: float) -> i
             number = draft.troubled[below(run, count)] if is_focused else below(run, len(draft.ops))
             if _try_move(draft, number, span):
                 run.kept += 1
+        for _ in range(moves // 32):
+            try_other_bend(draft, below(run, moves))
+        update_criticality(draft, run.sweeps)
     return _note_conflicts(draft, 0.0)

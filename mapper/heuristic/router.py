@@ -8,14 +8,15 @@ trouble remains, an op nearby is moved and its edges are routed again; the move 
 import math
 
 from mapper.heuristic.claims import claim, is_troubled, reprice, take
-from mapper.heuristic.moves import propose, spare, unit
+from mapper.heuristic.moves import propose, spare, straggling, unit
 from mapper.heuristic.paths import copy_leg, find_path
 from mapper.heuristic.reservations import close_links, contends, reserve, set_time
-from mapper.heuristic.state import NEAR_TILES, NONE, TOKEN, Draft, RouterState
+from mapper.heuristic.state import NEAR_TILES, NEVER, NONE, TOKEN, Draft, RouterState
 from mapper.heuristic.tokens import route_tokens
 from mapper.support.jit import Table, below, compiled, greater, inlined, uniform
 
 _FEW = 12  # The tokens are routed only once about so few values are troubled.
+_NOISE = 2.0  # The edges of a net are routed in the order of their spare cycles, give or take so many.
 
 
 @inlined
@@ -66,7 +67,8 @@ def _shift(draft: Draft, number: int, tile: int, time: int, other: int, other_ti
                     change += reserve(draft, moved, 1)
             if op.hold + op.wraps > 1:
                 change += close_links(draft, moved, amount)
-            change += amount * draft.tile_cost[op.hosts, op.tile]
+            draft.tiles[op.tile].load += amount * op.busy
+            change += amount * (draft.tile_cost[op.hosts, op.tile] + straggling(run, op.time))
             for offset in range(op.busy):
                 change += amount * take(draft, run.units + op.tile, op.time + offset, amount)
                 draft.slots[unit(run, op.tile, op.time + offset)].user = moved if amount > 0 else NONE
@@ -111,6 +113,7 @@ def _try_move(draft: Draft, routing: RouterState, number: int) -> None:
     old_tile, old_time, other_old_tile, other_old_time = op.tile, op.time, displaced.tile, displaced.time
     change = _shift(draft, number, tile, time, other, other_tile, other_time)
     is_promising = _strain(draft, routing, count) - before < 3.5 and change < 2 + 2 * run.pressure
+    is_promising &= draft.tiles[tile].load <= run.period  # In a full array, the op might never find a slot again.
     is_promising &= not (op.is_access and contends(draft, number))
     is_promising &= not (other != NONE and displaced.is_access and contends(draft, other))
     _shift(draft, number, old_tile, old_time, other, other_old_tile, other_old_time)
@@ -151,6 +154,20 @@ def _restore(draft: Draft, routing: RouterState, count: int) -> None:
             claim(draft, routing, pending, 1)
 
 
+@inlined
+def _most_pressed(draft: Draft, routing: RouterState, first: int, end: int) -> int:
+    """Choose the position of a pending edge that has few cycles to spare.
+
+    An edge with more to spare can branch off its route at any tile, which does not hold the other way round.
+    """
+    chosen, least = first, NEVER
+    for position in range(first, end):
+        cycles = spare(draft, draft.edges[routing.pending[position]]) + _NOISE * uniform(draft.run[0])
+        if cycles < least:
+            chosen, least = position, cycles
+    return chosen
+
+
 @compiled
 def _reroute(draft: Draft, routing: RouterState, troubled: Table, count: int) -> None:
     """Rip up the troubled edges and route them again, in random order.
@@ -171,7 +188,7 @@ def _reroute(draft: Draft, routing: RouterState, troubled: Table, count: int) ->
         for position in range(ripped):
             _rip(draft, routing, routing.pending[position])
         for position in range(ripped):
-            swap = position + below(run, ripped - position)
+            swap = _most_pressed(draft, routing, position, ripped)
             sibling, routing.pending[swap] = routing.pending[swap], routing.pending[position]
             _route(draft, routing, sibling)
 

@@ -29,6 +29,7 @@ def _record(**fields: type) -> np.dtype[np.void]:
 RUN = _record(
     random=np.uint64,  # the state of the random numbers
     steps=_LONG,  # the work that has been done since it was last counted
+    hops=_LONG,  # the links that nets have been laid on since then
     bias=_LONG,  # a multiple of `period` that makes every time positive
     reciprocal=_LONG,  # of `period`; see SHIFT
     span=_LONG,  # the bytes of one round of the memory's banks
@@ -38,6 +39,8 @@ RUN = _record(
     stay=_INT,  # the most cycles that a value can stay in one register
     values=_INT,  # the number of edges that are values; the tokens follow them
     earliest=_INT,  # the earliest time of any op
+    opening=_INT,  # nearly all ops run from this time
+    closing=_INT,  # up to this one
     units=_INT,  # the number of the first unit among the MRRG's nodes
     writes=_INT,  # that of the first write ports
     reads=_INT,  # that of the first read ports
@@ -45,8 +48,12 @@ RUN = _record(
     most_legs=_INT,  # of a route
     has_closed=_INT,  # whether the links of held tiles have been closed
     kept=_INT,  # the moves that the placer has kept since they were last counted
+    clusters=_INT,  # the number of those that the floorplanner works on
     overused=_INT,  # the slots that the router has left overused
     temperature=_REAL,
+    straggling=_REAL,  # what an op pays for each cycle before `opening` or after `closing`
+    overload=_REAL,  # what the floorplanner pays for each slot that a tile lacks
+    toll_step=_REAL,  # by which it raises the toll of such a tile in each round
     urgency=_REAL,  # how much lateness counts on an edge that is on no cycle
     pressure=_REAL,  # PathFinder's factor for present congestion
     chance=_REAL,  # what two accesses at once pay for the chance that they need one bank
@@ -54,6 +61,11 @@ RUN = _record(
     reach=_INT,
     detour=_INT,
     hub=_INT,
+    sweeps=_INT,
+    margin=_REAL,
+    persistence=_REAL,
+    most_criticality=_REAL,
+    travel=_REAL,
     lateness=_REAL,
     overlap=_REAL,
     wait=_REAL,
@@ -82,6 +94,7 @@ OP = _record(
     peer=_INT,  # the other accesses of its stream are `peers[peer:peer_end]`
     peer_end=_INT,
     bend=_INT,  # which of two shortest ways the placer expects its net to take
+    moment=_REAL,  # its time if slots were no limit; see criticality.py
     history=_REAL,  # the cost of its past bank conflicts
 )
 EDGE = _record(
@@ -97,6 +110,7 @@ EDGE = _record(
     legs=_INT,  # the number of legs of its route, or NONE if it has no route
     failures=_INT,  # the rounds of routing in which it was in trouble
     lateness=_REAL,  # the cost of its past lateness
+    criticality=_REAL,  # the cost of each cycle of its transit
     share=_REAL,  # how much it counts, given that the edges of a net share their routes
     haste=_REAL,  # what it pays if it has no cycle to spare
 )
@@ -108,6 +122,7 @@ TILE = _record(
     group=_INT,  # the number of its first bank group
     groups=_INT,  # how many of those it has, which is 0 without registers
     load=_INT,  # the slots that its ops take
+    residents=_INT,  # the number of clusters on it
     toll=_REAL,  # the cost of its past overload
 )
 WIRE = _record(
@@ -117,8 +132,13 @@ WIRE = _record(
     latency=_INT,
     feeders=_INT,
     can_signal=_INT,  # whether its tile can send a token on it
-    load=_INT,  # the nets that the placer expects on it
+    closed=_INT,  # the slots in which it is expected to be closed, since a tile at one of its ends is held
+    load=_INT,  # those, and the nets that the placer expects on it
 )
+# This is the first hop of a shortest way: its wire, and the tile that it leads to.
+HOP = _record(wire=np.int16, tile=np.int16)
+# This is an op at one level of clusters. Only a leader's `slots` and `hosts` count, and they are its cluster's.
+CLUSTER = _record(leader=_INT, next=_INT, slots=_INT, hosts=_INT)
 # This is one node of the MRRG in one slot.
 SLOT = _record(
     use=_INT,
@@ -178,11 +198,25 @@ class Draft(Flat):
     nearest: Table  # by row of hosts and tile: the hosts, sorted by their distance from that tile
     host_count: Table  # by row of hosts
     tile_cost: Table  # by row of hosts and tile
-    next_wire: Table  # by bend, goal and tile: the first wire of a shortest way
+    ways: Table  # by bend, goal and tile: the first hop of a shortest way
     crossings: Table  # by op and wire: how many edges of its net are expected there
     crowding: Table  # by a wire's load: the cost of one more net
     filling: Table  # by a tile's load: the cost of one more op
     troubled: Table  # the placer lists the ops in conflict here, and the router later lists the troubled edges
+
+
+@dataclass(frozen=True)
+class Floorplan(Flat):
+    """The clusters, and the floorplanner's working space."""
+
+    clusters: Table  # by level and op
+    leaders: Table  # those of the level that is worked on
+    neighbours: Table  # the leaders of the clusters to which one cluster has ties
+    ties: Table  # by leader: the strength of those
+    includes: Table  # by two rows of hosts: whether the first has all tiles of the second
+    room: Table  # by row of hosts: the slots there that ops with more hosts may still take, by joining a cluster
+    residents: Table  # by tile: the leaders of the clusters there
+    seat: Table  # by leader: its position among those
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ import numpy as np
 from mapper.heuristic import state
 from mapper.heuristic.flat import Table
 from mapper.heuristic.state import FROM_BANK, FROM_LINK, FROM_UNIT, NEVER, NONE, Draft, RouterState
+from mapper.heuristic.tuning import TUNING
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.problem import Problem
 from mapper.machine.resources import CONTENDED, Node, Resource, ResourceGraph, Wire
 from mapper.machine.timing import components, nominal_times
-from mapper.support.tuning import TUNING
 
 _UNBOUNDED = 1 << 20
 _FEW_BANKS = 64  # With more memory banks than this, the chance that two accesses meet in one is not worth counting.
@@ -52,7 +52,7 @@ def draft_of(problem: Problem, ii: int, seed: int) -> Draft:
         _nearest(resources, list(rows), random),
         np.array([len(hosts) for hosts in rows], np.int32),
         _tile_costs(problem, ii, list(rows)),
-        _next_wires(resources, wires),
+        _ways(resources, wires),
         np.zeros((len(ops), len(wires)), np.int16),
         (1 + TUNING.crowding * np.minimum(fullness, 2) ** 3).astype(np.float32),
         (TUNING.filling * np.minimum(fullness, 2) ** 4).astype(np.float32),
@@ -100,8 +100,9 @@ def _run(problem: Problem, ii: int, seed: int) -> Table:
         "reads": resources.first(Resource.READ),
         "registers": resources.first(Resource.REGISTER),
     }
-    tuned = ("detour", "hub", "lateness", "overlap", "wait", "copy_cost", "history_step", "wrap")
-    for name, value in (settings | {name: getattr(TUNING, name) for name in tuned}).items():
+    # The other fields that bear a constant's name are copies of it.
+    tuned = {name: value for name, value in vars(TUNING).items() if name in state.RUN.fields and name not in settings}
+    for name, value in (settings | tuned).items():
         run[name] = value
     return run
 
@@ -119,7 +120,7 @@ def _ops(
     """Give the table of ops, and the list of the edges at each."""
     ops, hosts = np.zeros(len(problem.ops), state.OP), _senders_hosts(problem)
     ops["tile"] = [each[int(chance * len(each))] for each, chance in zip(hosts, random.random(len(ops)), strict=True)]
-    ops["time"] = _first_times(problem, ii)
+    ops["time"] = ops["moment"] = _first_times(problem, ii)
     ops["is_fixed"] = [op in problem.pinned_times for op in problem.ops]
     ops["latency"], ops["busy"], ops["hosts"] = problem.latency, problem.busy, [rows[each] for each in hosts]
     ops["least_busy"], ops["hold"] = problem.busy, problem.hold
@@ -206,7 +207,7 @@ def _wires(problem: Problem, ii: int) -> Table:
         wires[field] = [getattr(wire, field) for wire in order]
     wires["feeders"] = [_feeders(resources, resources.arcs_into(Node(Resource.LINK, wire.link))) for wire in order]
     wires["can_signal"] = [resources.can_signal(wire) for wire in order]
-    wires["load"] = _closed_slots(problem, ii, wires)
+    wires["closed"] = _closed_slots(problem, ii, wires)
     return wires
 
 
@@ -290,12 +291,15 @@ def _tile_costs(problem: Problem, ii: int, rows: list[tuple[int, ...]]) -> Table
     return costs
 
 
-def _next_wires(resources: ResourceGraph, wires: Table) -> Table:
-    """Give the wire that begins a shortest way. Of several, bend 0 takes the last and bend 1 the first."""
+def _ways(resources: ResourceGraph, wires: Table) -> Table:
+    """Give the hop that begins a shortest way. Of several, bend 0 takes the last and bend 1 the first."""
     distances = resources.distances
     following = np.zeros((2, *distances.shape), np.int16)
     for bend, numbers in enumerate((range(len(wires)), reversed(range(len(wires))))):
         for number in numbers:
             _, source, target, latency, *_ = wires[number]
             following[bend, distances[target] + latency == distances[source], source] = number
-    return following
+    ways = np.zeros(following.shape, state.HOP)
+    if len(wires):
+        ways["wire"], ways["tile"] = following, wires["target"][following]
+    return ways

@@ -57,7 +57,7 @@ def _find(draft: Draft, routing: RouterState, number: int, start: int, due: int)
     steps, edge.legs = lesser(due - start, len(ways) - 1), NONE
     if steps < draft.distance[source, goal]:
         return
-    count = open_corridor(draft, routing, source, goal, steps)
+    count = open_corridor(draft, routing, source, goal, steps, steps)
     ways[0, routing.position[source]].cost = 0.0
     for step in range(steps + 1):
         for at in range(count):

@@ -27,5 +27,7 @@ class Refuted:
 class Unknown:
     """Nothing was found, and nothing is proved."""
 
+    conflicts: int = 0  # The attempt left about so many, if its engine can tell.
+
 
 Answer = Mapped | Refuted | Unknown

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mapper.ir.graph import Graph, Reservation
-from mapper.ir.mapping import Tile
+from mapper.ir.mapping import Mapping, Tile
 from mapper.ir.opcodes import OPCODES, RETURNS, is_access
 from mapper.ir.ops import Op, Ref
 from mapper.machine.resources import Delays, Node, Resource, ResourceGraph, delays_of
@@ -89,6 +89,10 @@ class Problem:
         returns = {op.id: self.length - 1 for op in self.graph.ops if self.length and op.opcode in RETURNS}
         times = self.times or returns
         return {number: times[op.id] for number, op in enumerate(self.graph.ops) if op.id in times}
+
+    def length_in(self, mapping: Mapping) -> int:
+        """Give the cycles from the start of an iteration to its return, in a mapping of this problem."""
+        return max((mapping.places[op.id].time + 1 for op in self.graph.ops if op.opcode in RETURNS), default=0)
 
     def inputs(self, op: int, only_registered: bool = False) -> Inputs:
         """Give the values that an op reads, or only those of them that must come from registers."""

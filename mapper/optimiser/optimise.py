@@ -22,6 +22,7 @@ from mapper.optimiser.tiling.primitives import tiled, timed
 from mapper.optimiser.tiling.profile import profile_of
 from mapper.optimiser.tiling.ranking import Forecast, Ranking
 from mapper.optimiser.tuning import TUNING
+from mapper.support import limits
 
 
 @dataclass
@@ -59,7 +60,7 @@ def optimised(
     for family in starting_families:
         yield from _graphs(family, family.ranking.forecast_with(family.ranking.least, ()), context)
     yield from _fallbacks(families, context)
-    yield from _most_promising(families, context, TUNING.graphs_per_share * most_ops(request, share))
+    yield from _most_promising(families, context, _budget(context, request, share))
     yield from _with_room(families, context, request.ii or context.array.max_ii)
 
 
@@ -77,7 +78,15 @@ def ranking_of(
 
 def most_ops(request: Request, share: float) -> float:
     """Give the size of the largest graph that can be made and mapped in this share of the time."""
-    return max(TUNING.ops_per_second * request.seconds * math.sqrt(share), TUNING.least_ops)
+    affordable = TUNING.ops_per_second * request.seconds * math.sqrt(share)
+    return min(max(affordable, TUNING.least_ops), TUNING.limit_share * limits.OPS)
+
+
+def _budget(context: TargetContext, request: Request, share: float) -> float:
+    """Give the ops that the most promising graphs may have in all. That is room for several, unless they are huge."""
+    usual = TUNING.budget_per_second * request.seconds * math.sqrt(share)
+    slots = len(context.array.tiles) * context.array.max_ii
+    return max(usual, TUNING.least_graphs * min(most_ops(request, share), slots), TUNING.least_budget)
 
 
 def untiled(variant: Variant, ranking: Ranking) -> Graph:

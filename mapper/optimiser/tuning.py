@@ -12,9 +12,12 @@ class Tuning:
     overshoot: float = 1.25  # a tiling is kept up to this share of the array's slots, in case its estimate is too high
 
     # How large the graphs may be.
-    ops_per_second: float = 30.0  # a graph may have so many ops for each second of the time limit
+    ops_per_second: float = 110.0  # a graph may have so many ops for each second of the time limit
     least_ops: int = 130  # and so many under any time limit, which map in a tenth of a second
-    graphs_per_share: float = 2.6  # the most promising graphs may have so many times that size in all
+    limit_share: float = 0.9  # its estimate is at most this share of the limit on any graph
+    budget_per_second: float = 78.0  # the most promising graphs may have so many ops in all for each second
+    least_budget: int = 340  # and so many under any time limit
+    least_graphs: float = 1.6  # and always so many times the ops of the largest
     misfit_share: float = 0.5  # one that turns out too large counts for this share, so that a smaller one can follow
 
     # Which graphs are made.

@@ -1,5 +1,6 @@
 """Which graph to try at which II: the one that is expected to save the most cycles for the work that it takes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ class SearchTrial(NamedTuple):
     effort: int  # Each step, from 0 up, about doubles the work.
     turn: int  # This counts the earlier trials of its kind at this II.
     length: int | None = None  # This asks for a shorter iteration at an II that has a mapping.
+    chance: float = 1.0  # It is expected to map with this chance.
 
 
 def best_of(states: Sequence[CandidateState]) -> int | None:
@@ -45,6 +47,12 @@ def trials(states: Sequence[CandidateState], pace: float, least_return: float) -
         options[trial.graph] = _best_trial(states, trial.graph, best, pace)
 
 
+def expected_work(state: CandidateState, effort: int) -> float:
+    """Estimate the work of the heuristic's trial of a candidate."""
+    size = max(len(state.problem.ops), len(state.problem.edges) / 2)
+    return float(TUNING.overhead_work + TUNING.attempt_work * size**1.5 * 2**effort)
+
+
 def _best_trial(
     states: Sequence[CandidateState], number: int, best: int | None, pace: float
 ) -> tuple[float, SearchTrial]:
@@ -53,13 +61,12 @@ def _best_trial(
     The worth is the gain times the chance of success, per unit of work. It is 0 if there is nothing to try.
     """
     state, options = states[number], [(0.0, SearchTrial(number, 0, 0, 0))]
-    size = max(len(state.problem.ops), len(state.problem.edges) / 2)
     for ii in _spread(_promising_iis(state)):
         failures = sum(failed >= ii for failed in state.failures)
         effort = min(failures, _MOST_EFFORT)
-        work = pace * (TUNING.least_work + TUNING.attempt_work * size**1.5 * 2**effort)
-        worth = _gain(states, number, ii, best) * _chance(state, ii, failures) / work
-        options.append((worth, SearchTrial(number, ii, effort, state.failures.count(ii))))
+        chance = _chance(state, ii)
+        worth = _gain(states, number, ii, best) * chance / (pace * expected_work(state, effort))
+        options.append((worth, SearchTrial(number, ii, effort, state.failures.count(ii), chance=chance)))
     return max(options)
 
 
@@ -72,11 +79,17 @@ def _gain(states: Sequence[CandidateState], number: int, ii: int, best: int | No
     return (1 if number == best else TUNING.worthwhile) - cycles / states[best].rank()
 
 
-def _chance(state: CandidateState, ii: int, failures: int) -> float:
-    """Estimate the chance that a trial maps, after so many failures at this II or above."""
-    near = sum(failed < ii <= max(failed * TUNING.near, failed + 1) for failed in state.failures)
-    chance = (1 - TUNING.doubt * (state.minimum_ii / ii) ** 8) * TUNING.near_discouragement**near
-    return max(chance * TUNING.discouragement**failures, 1e-9 / (1 + failures))
+def _chance(state: CandidateState, ii: int) -> float:
+    """Estimate the chance that a trial maps.
+
+    Each failure points to an II at which the chance is even: its own, or a larger one if it was far from a mapping.
+    """
+    chance = 1 - TUNING.doubt * (state.minimum_ii / ii) ** 8
+    for failed, answer in state.answers:
+        if isinstance(answer, Unknown):
+            steps_short = math.log2(max(answer.conflicts, 1)) - (ii / failed - 1) / TUNING.ii_step
+            chance *= max(1 / (1 + math.exp(steps_short)), TUNING.discouragement)
+    return max(chance, 1e-9 / (1 + sum(failed >= ii for failed in state.failures)))
 
 
 def _promising_iis(state: CandidateState) -> list[int]:

@@ -1,7 +1,7 @@
 """The engines: ways to answer whether a graph maps at an II. Each imports its solver when it is first used."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 from mapper.cpsat.size import complete_size
@@ -56,13 +56,19 @@ class Heuristic:
     def find(self, question: Question, clock: Clock) -> Mapped | Unknown:
         from mapper.heuristic.attempt import Attempt
 
-        problem = question.narrowed()
-        attempt = Attempt(problem, question.ii, question.effort, question.seed, clock)
+        # The placer is not held to a length. It makes the iteration as short as it can, and any gain will do.
+        problem = question.problem
+        free = replace(question, problem=replace(problem, length=None)) if problem.length else question
+        attempt = Attempt(free.narrowed(), question.ii, question.effort, question.seed, clock, question.brevity)
         if not attempt.place():
+            return Unknown(attempt.troubles)
+        if problem.length and question.known and attempt.length >= problem.length_in(question.known.mapping):
             return Unknown()
         for _ in range(_ALLOCATION_TRIES):
             if not attempt.route():
-                return self._repaired(attempt.solution(), question, clock) if attempt.is_nearly_routed else Unknown()
+                if attempt.is_nearly_routed:
+                    return self._repaired(attempt.solution(), question, clock)
+                return Unknown(attempt.troubles)
             outcome = _allocated(attempt.solution(), clock)
             if isinstance(outcome, Mapping):
                 return Mapped(outcome, "heuristic", "the heuristic placed and routed it")
@@ -127,6 +133,7 @@ class Auto(Heuristic):
 
         if question.effort:
             steps = Decomposition(solution.problem, question.ii, 0, question.seed, clock)
+            steps.limit = 2 * clock.work  # A repair takes no more work than the attempt has.
             solution = steps.repair(steps.route(solution))
         outcome = None if solution.unrouted else _allocated(solution, clock)
         if isinstance(outcome, Mapping):

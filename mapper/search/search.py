@@ -10,24 +10,22 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Candidate
-from mapper.ir.opcodes import RETURNS
 from mapper.machine.array import Array
 from mapper.machine.resources import ResourceGraph
 from mapper.search.candidate_state import CandidateState
-from mapper.search.choice import SearchTrial, best_of, trials
+from mapper.search.choice import SearchTrial, best_of, expected_work, trials
 from mapper.search.engines import Engine, Question
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, watching
 from mapper.support.stage import Stage, enter
 from mapper.support.tuning import TUNING
 
-_LONE_WORK = 0.5  # Until so much work is spent, a first trial runs alone, since on small graphs it mostly succeeds.
 _SHORTENINGS = 6  # There are so many attempts at a shorter iteration. Each halves what there is to gain.
+_CHEAP_PROOF = 4_000  # Up to this product of ops and tiles, a proof from a recurrence takes no longer than a trial.
 _SIMULATION_WORK = 2e-4  # A stall simulation takes this much work per op.
 
 
@@ -48,6 +46,8 @@ class SearchSettings:
     seed: int = 0
     workers: int = 1
     seconds: float = 60  # The work on improving a mapping is scaled by this time limit.
+    is_thorough: bool = False  # The II itself is what is asked for, so small gains and proofs are worth more work.
+    is_program: bool = False  # The kernel is a whole program, whose user waits longer than that of a loop.
     report: Callable[[Progress], None] = lambda _: None
     settle_by: float = math.inf  # From this time.monotonic on, a mapping is not improved, so that others get time.
     patience: float = math.inf  # The search gives up if it has no mapping after so much work.
@@ -90,8 +90,29 @@ def search(states: Sequence[CandidateState], settings: SearchSettings, clock: Cl
 def returns_after(state: CandidateState) -> int:
     """Give the cycles from the start of an iteration to its return, in the candidate's mapping."""
     assert state.mapped is not None
-    places = state.mapped.mapping.places
-    return max((places[op.id].time + 1 for op in state.problem.graph.ops if op.opcode in RETURNS), default=0)
+    return state.problem.length_in(state.mapped.mapping)
+
+
+def _anchor(state: CandidateState, ii: int, is_thorough: bool) -> int | None:
+    """Give an op of the critical recurrence, if a proof that rests on that recurrence is worth a try.
+
+    Only a proof at the minimum II raises the bound, and on a large array it takes longer than several trials. At the
+    largest II it may be all that can be said of a graph.
+    """
+    if not (state.bound and state.bound.cycle):
+        return None
+    is_cheap = len(state.problem.ops) * len(state.problem.tiles) <= _CHEAP_PROOF
+    if is_thorough or (is_cheap and ii == state.minimum_ii) or (ii == state.allowed[-1] and not state.mapped):
+        return state.bound.cycle[0].source
+    return None
+
+
+def _brevity(state: CandidateState, trial: SearchTrial) -> float:
+    """Say how much a short iteration matters to a trial, from 0 to 1. It gives way to the II with each failure."""
+    if trial.length:
+        return 1.0
+    share = (state.least_length + trial.ii) / state.cycles(trial.ii)
+    return min(share / TUNING.telling_length, 1.0) / (1 + trial.effort)
 
 
 class _Search:
@@ -101,13 +122,23 @@ class _Search:
         self.too_much = clock.work + settings.patience
 
     def run(self) -> None:
-        least_return = TUNING.least_return * 60 / self.settings.seconds
-        while self._run_until_news(trials(self.states, self.settings.engine.pace, least_return)):
+        while self._run_until_news(trials(self.states, self.settings.engine.pace, self._least_return())):
             pass
         best = best_of(self.states)
         if best is not None and not self.states[best].problem.times:
             self.enough = self.clock.work + self.settings.seconds * TUNING.shortening_share
             self._shorten(best)
+
+    def _least_return(self) -> float:
+        """Give the share of the cycles that a unit of work must be expected to save."""
+        best = best_of(self.states)
+        if best is None or self.settings.is_thorough:
+            least = TUNING.thorough_return
+        elif self.settings.is_program:
+            least = TUNING.program_return
+        else:
+            least = max(TUNING.least_return / expected_work(self.states[best], 0), TUNING.program_return)
+        return least * 60 / self.settings.seconds
 
     def _shorten(self, best: int) -> None:
         """Shorten the best mapping's iteration by bisection, down to the graph's longest path at most."""
@@ -117,8 +148,11 @@ class _Search:
         for turn in range(_SHORTENINGS):
             length = returns_after(self.states[best])
             goal = (too_short + length) // 2 if length > too_short + 1 else length - 1
-            saved = (length - goal) * state.pace(ii) / ii
-            if goal < state.least_length or saved < TUNING.least_shortening * state.cycles(ii):
+            share_of_a_cycle = state.pace(ii) / ii / state.cycles(ii)
+            if goal < state.least_length or (length - goal) * share_of_a_cycle < TUNING.least_shortening:
+                return
+            hope = TUNING.shortening_hope * TUNING.fading_hope**turn * length * share_of_a_cycle
+            if not self.settings.is_thorough and hope < self._least_return() * expected_work(state, 1):
                 return
             if not self._run_until_news(iter([SearchTrial(best, ii, 1, turn, goal)])):
                 too_short = goal
@@ -128,9 +162,8 @@ class _Search:
         running: deque[tuple[SearchTrial, Clock, Future[Answer]]] = deque()
         with ThreadPoolExecutor(self.settings.workers) as pool:
             try:
-                most = self.settings.workers if self.clock.work > _LONE_WORK else 1
                 while self._goes_on():
-                    for trial in islice(waiting, most - len(running)):
+                    while self._has_room([trial for trial, _, _ in running]) and (trial := next(waiting, None)):
                         clock = Clock()  # It is cancelled below when the time is up.
                         running.append((trial, clock, self._started(trial, clock, pool)))
                     if not running:
@@ -138,12 +171,15 @@ class _Search:
                     if not isinstance(self._await(*running[0]), Unknown):
                         return True
                     running.popleft()
-                    if self.settings.workers > 1:  # One more trial waits, so that no worker stands idle.
-                        most = self.settings.workers + 1
             finally:
                 for _, clock, _ in running:
                     clock.cancel()
         return False
+
+    def _has_room(self, running: list[SearchTrial]) -> bool:
+        """Say whether another trial should start beside these. Its answer counts only if they all fail."""
+        all_fail = math.prod(1 - trial.chance for trial in running)
+        return len(running) < self.settings.workers and all_fail >= TUNING.speculation
 
     def _goes_on(self) -> bool:
         if best_of(self.states) is None:
@@ -171,15 +207,18 @@ class _Search:
         state = self.states[trial.graph]
         seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
         problem = replace(state.problem, length=trial.length) if trial.length else state.problem
-        anchor = state.bound.cycle[0].source if state.bound and state.bound.cycle else None
-        return Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor, state.mapped)
+        anchor = _anchor(state, trial.ii, self.settings.is_thorough)
+        return Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor, state.mapped, _brevity(state, trial))
 
     def _answer(self, question: Question, clock: Clock) -> Answer:
         engine = self.settings.engine
         with watching(lambda: clock.expired):
             clock.spend(TUNING.least_work)
             found = engine.find(question, clock)
-            return found if isinstance(found, Mapped) or question.problem.length else engine.decide(question, clock)
+            if isinstance(found, Mapped) or question.problem.length:
+                return found
+            decided = engine.decide(question, clock)
+            return found if isinstance(decided, Unknown) else decided
 
     def _await(self, trial: SearchTrial, clock: Clock, future: Future[Answer]) -> Answer:
         """Wait for a trial's answer and record it. A mapping that stalls more than the last counts as a failure."""
@@ -191,6 +230,12 @@ class _Search:
         if self._is_stopped():
             raise OutOfTime
         answer = future.result()
+        if (
+            trial.length
+            and isinstance(answer, Mapped)
+            and state.problem.length_in(answer.mapping) >= returns_after(state)
+        ):
+            answer = Unknown()
         after = state.with_answer(trial.ii, answer)
         if isinstance(answer, Mapped) and after.simulated:
             clock.work += _SIMULATION_WORK * len(state.problem.ops)

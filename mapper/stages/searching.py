@@ -70,6 +70,9 @@ def searched(
     settings = _settings_of(options, hooks)
     if lowered.source is None:
         settings = _reporting_no_cycles(settings)
+    # A user who gives the graph itself, or asks for the solver, wants the least II more than a quick answer.
+    is_thorough = lowered.source is None or options.engine == "cpsat"
+    settings = replace(settings, is_thorough=is_thorough, is_program=options.split)
     # The search ends early enough to check and write the programs within the time limit.
     most_ops = sum(max(len(each.graph.ops) for each in candidates) for candidates in graphs)
     reserve = min(TUNING.finishing * most_ops, (clock.deadline - time.monotonic()) / 2)
@@ -154,7 +157,7 @@ def _search_one(
         states = states_of(graphs, array, options.constraints(graphs[0].graph))
     additions = _additions(hooks.customise, states[0]) if hooks.customise else None
     if additions:
-        settings = replace(settings, engine=Customised(additions))
+        settings = replace(settings, engine=Customised(additions), is_thorough=True)
     if not (hooks.export_model and options.ii):
         return search(states, settings, clock)
     outcome = search(states, settings, _half_of(clock))
@@ -170,7 +173,8 @@ def _half_of(clock: Clock) -> Clock:
 def _settings_of(options: Options, hooks: Hooks) -> SearchSettings:
     engine, report = ENGINES[options.engine], hooks.progress or (lambda _: None)
     workers = options.workers or min(os.cpu_count() or 1, TUNING.workers)
-    return SearchSettings(engine, options.seed, workers, options.time_limit, report, stop=hooks.stop or (lambda: False))
+    stop = hooks.stop or (lambda: False)
+    return SearchSettings(engine, options.seed, workers, options.time_limit, report=report, stop=stop)
 
 
 def _restricted(unpinned: SearchOutcome, array: Array, options: Options) -> list[CandidateState]:

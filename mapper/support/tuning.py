@@ -51,14 +51,29 @@ class Tuning:
     worthwhile: float = 0.98
     # A first attempt at the minimum II fails with this chance, which fades quickly at larger IIs.
     doubt: float = 0.4
-    # A failure leaves this share of the chance at its II, and at every smaller one.
-    discouragement: float = 0.5
-    # It leaves this share of the chance at the IIs just above it.
-    near_discouragement: float = 0.75
+    # An II that is larger by this share leaves about half as many conflicts.
+    ii_step: float = 0.025
+    # A failure leaves at least this share of the chance at any II, since the next trial makes a greater effort.
+    discouragement: float = 0.4
     # IIs within this factor count as near each other, and so only one of them is tried at first.
     near: float = 1.12
-    # Under a limit of 60 s, a unit of work must be expected to save this share of the cycles.
-    least_return: float = 4e-4
+    # Under a limit of 60 s, a trial must be expected to save this share of the cycles for each plain trial that it
+    # is worth. A plain trial is one of the best graph, at the least effort.
+    least_return: float = 0.007
+    # For a whole program, a unit of work must be expected to save this share.
+    program_return: float = 1e-3
+    # A thorough search is content with this share for a unit of work.
+    thorough_return: float = 4e-4
+    # In choosing, each trial counts for this much work more, so that none is made only because it is tiny.
+    overhead_work: float = 0.1
+    # A trial starts beside others only if they all fail with at least this chance. It would be in vain otherwise.
+    speculation: float = 0.45
+    # A first attempt at a shorter iteration is expected to save this share of it.
+    shortening_hope: float = 0.06
+    # Each later one is expected to save this share of what the one before was.
+    fading_hope: float = 0.3
+    # From this share of the cycles on, the length of an iteration gets the placer's whole attention.
+    telling_length: float = 0.3
     # The work may be so many times the time limit in all. Two cores then finish in time.
     work_share: float = 1.7
     # Once II is settled, this share of the time limit goes into shortening the iteration.
@@ -82,82 +97,14 @@ class Tuning:
     # So many seconds per op are kept back from the search, to check the program and write it. That takes about 0.0005.
     finishing: float = 0.0008
 
-    # ---- Simulated annealing. A cost of 1 is that of one empty link.
-
-    # At this first temperature, an op crosses the array freely.
-    hot: float = 3.0
-    # At this last one, hardly any move that lengthens an edge is accepted.
-    cold: float = 0.15
-    # At this temperature the last conflicts are worked off. It lets an op move at a small loss.
-    settling: float = 0.25
-    # With so many temperatures, the range of the moves can follow the cooling.
-    temperatures: int = 40
-    # Each op gets so many moves per temperature at the least effort. A small graph then maps in 20 ms.
-    rounds: int = 12
-    # A move may shift an op by so many cycles. Longer shifts are nearly always refused.
-    reach: int = 4
-    # An op with more edges than this is moved that much less often, since each move of it is slow.
-    hub: int = 12
-    # Each cycle that a value is late costs this much. More would freeze the ops.
-    lateness: float = 2.0
-    # A lasting conflict gets this much dearer at each temperature, so that few are left at the end.
-    lateness_step: float = 3.0
-    # An edge on no cycle can be given time later, so at first its lateness counts only this much.
-    first_urgency: float = 0.1
-    # A cycle in a register costs this much, which is far less than a link.
-    wait: float = 0.1
-    # An edge with no cycle to spare costs this much, since it has no way round a slot that is taken.
-    haste: float = 0.4
-    # A link whose slots are all taken costs this much more. The cost grows with the cube of the load.
-    crowding: float = 6.0
-    # Two ops in one slot, or two accesses in one bank, cost this much. With less, they get trapped in full arrays.
-    overlap: float = 8.0
-    # The last slot of a tile costs this much, so that the free slots stay scattered.
-    filling: float = 2.0
-    # An access that is the last thing on its tile costs this much, since it closes the links for a cycle more.
-    wrap: float = 2.0
-    # A tile costs this much if the ops that have few other hosts would fill it.
-    trespass: float = 3.0
-
-    # ---- PathFinder.
-
-    # A port of a bank costs this much, since a tile has as many ports as links but seldom wants them all.
-    port_cost: float = 0.25
-    # A cycle in a register costs this much. Registers are plentiful until congestion says otherwise.
-    register_cost: float = 0.03
-    # A move between registers costs this much, besides its slot of the unit.
-    copy_cost: float = 1.0
-    # A route may take so many hops more than the direct way. Wider corridors cost time and found nothing more.
-    detour: int = 2
-    # Present congestion counts only this much at first, so that the first routes show where the demand is.
-    first_pressure: float = 0.5
-    # It never counts more than this, or routes would stop pushing each other aside.
-    most_pressure: float = 3.0
-    # A resource gets this much dearer in each round in which it is overused. The placer's tiles and slots do too.
-    history_step: float = 0.3
-    # At this temperature the router lets an op move at a small loss.
-    routing_temperature: float = 0.3
-    # So many moves of an op are tried for each troubled edge in a round.
-    routing_moves: int = 2
-    # Routing is given up after so many times the placer's work, unless it is gaining.
-    routing_share: float = 1.5
-    # A failed routing is handed to CP-SAT for repair if at most so many edges are troubled.
-    repair_size: int = 6
-
     # ---- The measured work of single steps.
 
     # Any attempt takes this much to build its tables.
     least_work: float = 0.01
-    # Each op adds this much to that.
-    setup_work: float = 3e-5
     # The heuristic's least effort takes this much, times the ops to the power of 1.5.
     attempt_work: float = 3e-5
     # Giving a value its register takes this much.
     allocation_work: float = 3e-5
-    # A step of the placer takes this much.
-    placing_step_work: float = 4e-8
-    # A step of the router takes this much.
-    routing_step_work: float = 2e-8
 
 
 TUNING = Tuning()
