@@ -93,6 +93,10 @@ def returns_after(state: CandidateState) -> int:
     return state.problem.length_in(state.mapped.mapping)
 
 
+def _is_shorter(found: Mapped, state: CandidateState) -> bool:
+    return state.problem.length_in(found.mapping) < returns_after(state)
+
+
 def _anchor(state: CandidateState, ii: int, is_thorough: bool) -> int | None:
     """Give an op of the critical recurrence, if a proof that rests on that recurrence is worth a try.
 
@@ -230,11 +234,7 @@ class _Search:
         if self._is_stopped():
             raise OutOfTime
         answer = future.result()
-        if (
-            trial.length
-            and isinstance(answer, Mapped)
-            and state.problem.length_in(answer.mapping) >= returns_after(state)
-        ):
+        if trial.length and isinstance(answer, Mapped) and not _is_shorter(answer, state):
             answer = Unknown()
         after = state.with_answer(trial.ii, answer)
         if isinstance(answer, Mapped) and after.simulated:
