@@ -69,9 +69,11 @@ class Decomposition:
         Values go before tokens. The direct ways are tried first, since their model is several times smaller.
         """
         for is_token, detour in product((False, True), (0, SOLVER.detour)):
-            edges = [n for n in solution.unrouted if self.problem.edges[n].is_token == is_token]
-            if edges:
-                solution = self._solved(solution, [], edges, [], 0, detour) or solution
+            while edges := [n for n in solution.unrouted if self.problem.edges[n].is_token == is_token]:
+                before, solution = solution, self._solved(solution, [], edges, [], 0, detour) or solution
+                # A token can share a link only with those that have their routes already, so the rest try again.
+                if not is_token or len(solution.paths) <= len(before.paths):
+                    break
         return solution
 
     def repair(self, solution: Solution) -> Solution:
