@@ -21,6 +21,8 @@ class SolverTuning:
     few_ops: int = 8
     # CP-SAT's first mapping is within a few cycles of the shortest, so it makes only so many attempts at a shorter one.
     shortenings: int = 2
+    # Once there is a mapping, the engine makes so many attempts at each better II of a graph of more than `whole_ops`.
+    improvements: int = 2
     # A repair frees so many ops, and as many more after each failure.
     repair_size: int = 6
     # A route may take so many hops more than the direct way.

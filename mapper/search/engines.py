@@ -97,6 +97,10 @@ class CpSat:
         problem = question.problem
         if problem.times or len(problem.ops) <= SOLVER.whole_ops:
             return by_cpsat.placed_at_once(question, clock)
+        if question.improves and not problem.length:  # What a few attempts do not find, more effort seldom does.
+            if question.turn >= SOLVER.improvements:
+                return Unknown()
+            question = replace(question, effort=min(question.effort, SOLVER.improvements - 1))
         found = by_cpsat.placed_narrowly(question, clock) if by_cpsat.is_quick(question) else Unknown()
         if isinstance(found, Unknown):
             found = by_cpsat.placed_by_search(question, clock)

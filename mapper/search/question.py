@@ -20,6 +20,7 @@ class Question:
     anchor: int | None = None  # This is an op of the recurrence that sets RecMII.
     known: Mapped | None = None  # This is the graph's best mapping so far.
     brevity: float = 0  # This says how much a short iteration matters, from 0 to 1.
+    improves: bool = False  # Some graph has a mapping already, so the answer can only improve on that.
 
     def narrowed(self) -> Problem:
         """Give the problem narrowed to the tiles on which a mapping is likeliest to be found, and to run well."""

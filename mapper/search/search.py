@@ -212,7 +212,8 @@ class _Search:
         seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
         problem = replace(state.problem, length=trial.length) if trial.length else state.problem
         anchor = _anchor(state, trial.ii, self.settings.is_thorough)
-        return Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor, state.mapped, _brevity(state, trial))
+        brevity, improves = _brevity(state, trial), best_of(self.states) is not None
+        return Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor, state.mapped, brevity, improves)
 
     def _answer(self, question: Question, clock: Clock) -> Answer:
         engine = self.settings.engine

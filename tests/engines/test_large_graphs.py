@@ -11,10 +11,12 @@ from mapper.cpsat.binding import bind
 from mapper.cpsat.large import LargeGraph
 from mapper.cpsat.neighbourhoods import Neighbourhoods
 from mapper.cpsat.tolls import PLAIN, Tolls
+from mapper.ir.answer import Unknown
 from mapper.ir.constraints import Constraints
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.machine.solution import Placement
+from mapper.search.engines import ENGINES, Question
 from mapper.support.clock import Clock
 from mapper.targets import TARGETS
 from mapper.verify.check import violations
@@ -116,6 +118,13 @@ def test_an_iteration_is_shortened_from_a_known_mapping():
     shorter = LargeGraph(problem, 12, 1, 0, Clock()).shorten(first, 5)
     assert_right(problem, shorter)
     assert length_of(shorter) < length_of(first)
+
+
+def test_the_engine_stops_trying_to_improve_but_not_to_find_a_first_mapping():
+    problem, clock = lanes(8, "add mul add mul", array(3, 3)), Clock()
+    assert ENGINES["cpsat"].find(Question(problem, 4, effort=2, turn=2, seed=0, improves=True), clock) == Unknown()
+    assert clock.work == 0
+    assert_right(problem, ENGINES["cpsat"].find(Question(problem, 4, effort=2, turn=2, seed=0), clock).mapping)
 
 
 @pytest.mark.parametrize("target", ["neura", "zeonica"])
