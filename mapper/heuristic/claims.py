@@ -39,6 +39,18 @@ def take(draft: Draft, resource: int, time: int, amount: int) -> float:
     return before if amount > 0 else slot.price
 
 
+@inlined
+def _position_of(draft: Draft, routing: RouterState, number: int, leg: Table) -> int:
+    """Give the position in an edge's route of the leg that begins as this one does, or NONE."""
+    position: int = draft.edges[number].legs - 1
+    while position >= 0 and routing.legs[number, position].start > leg.start:
+        position -= 1
+    if position < 0:
+        return NONE
+    other = routing.legs[number, position]
+    return position if other.start == leg.start and other.link == leg.link and other.group == leg.group else NONE
+
+
 @compiled
 def claim(draft: Draft, routing: RouterState, number: int, amount: int) -> float:
     """Take what a value's route uses and its siblings do not, or give it back with an `amount` of -1.
@@ -47,21 +59,24 @@ def claim(draft: Draft, routing: RouterState, number: int, amount: int) -> float
     """
     run, edge, cost = draft.run[0], draft.edges[number], 0.0
     source = draft.ops[edge.source]
+    sibling = int(source.net)  # The one that shares a leg is asked first about the next.
     for index in range(edge.legs):
         leg = routing.legs[number, index]
         # Find what the siblings have paid for already: the link or the write, the read, the copy, and the register
         # up to the cycle `kept`.
         is_shared, is_read, is_copied, kept = False, False, False, leg.start
-        for sibling in range(source.net, source.net_end):
-            for position in range(draft.edges[sibling].legs if sibling != number else 0):
+        for _ in range(source.net, source.net_end):
+            position = NONE if sibling == number else _position_of(draft, routing, sibling, leg)
+            run.steps += 1
+            if position != NONE:
                 other = routing.legs[sibling, position]
-                if other.start >= leg.start:
-                    if other.start == leg.start and other.link == leg.link and other.group == leg.group:
-                        is_shared, kept = True, greater(kept, other.keep)
-                        is_read |= other.end == leg.end
-                        is_copied |= other.copied != 0
+                is_shared, kept = True, greater(kept, other.keep)
+                is_read |= other.end == leg.end
+                is_copied |= other.copied != 0
+                if is_read and kept >= leg.keep and (is_copied or not leg.copied):
                     break
-        run.steps += 2 + source.net_end - source.net
+            sibling = sibling + 1 if sibling + 1 < source.net_end else source.net
+        run.steps += 2
         if not is_shared:
             cost += take(draft, run.writes + leg.group if leg.link == STAY else leg.link, leg.start, amount)
         if leg.link == STAY:

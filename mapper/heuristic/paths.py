@@ -190,6 +190,7 @@ def _gap(draft: Draft, routing: RouterState, net: int, due: int, goal: int) -> i
             distance = draft.distance[leg.tile, goal]
             if distance < gap and leg.start + distance <= due:
                 gap = distance
+        draft.run[0].steps += greater(draft.edges[sibling].legs, 0) // 4
     return gap
 
 
@@ -203,7 +204,7 @@ def find_path(draft: Draft, routing: RouterState, number: int) -> None:
     if steps < greater(draft.distance[source.tile, goal], 1) or steps >= len(routing.fresh):
         return
     # The search begins near the closest place that has the value already, and further off after each failure.
-    radius = _gap(draft, routing, edge.source, due, goal) + 1 + edge.failures // _FAILURES_PER_HOP
+    radius = _gap(draft, routing, edge.source, due, goal) + 1 + lesser(edge.failures // _FAILURES_PER_HOP, run.detour)
     count = open_corridor(draft, routing, source.tile, goal, steps, radius)
     if routing.position[source.tile] != NONE:
         routing.fresh[0, routing.position[source.tile]].cost = 0.0

@@ -168,23 +168,36 @@ def _most_pressed(draft: Draft, routing: RouterState, first: int, end: int) -> i
     return chosen
 
 
+@inlined
+def _list_siblings(draft: Draft, routing: RouterState, source: Table) -> int:
+    """Put the troubled edges of an op's net in `pending`, and give their number."""
+    count = 0
+    for sibling in range(source.net, source.net_end):
+        if is_troubled(draft, routing, sibling):
+            routing.pending[count] = sibling
+            count += 1
+    return count
+
+
 @compiled
 def _reroute(draft: Draft, routing: RouterState, troubled: Table, count: int) -> None:
     """Rip up the troubled edges and route them again, in random order.
 
-    Those of one net are ripped up together, or each would keep to the way that the others have paid for.
+    Those of one net are ripped up together, or each would keep to the way that the others have paid for. A net
+    with very many of them is mostly spared, so that the few edges in its way move instead.
     """
     run = draft.run[0]
+    run.round += 1
     for index in range(count):
         swap = index + below(run, count - index)
         troubled[index], troubled[swap] = troubled[swap], troubled[index]
-        if troubled[index] >= run.values or not is_troubled(draft, routing, troubled[index]):
+        source = draft.ops[draft.edges[troubled[index]].source]
+        if troubled[index] >= run.values or source.spared_in == run.round:
             continue
-        source, ripped = draft.ops[draft.edges[troubled[index]].source], 0
-        for sibling in range(source.net, source.net_end):
-            if is_troubled(draft, routing, sibling):
-                routing.pending[ripped] = sibling
-                ripped += 1
+        ripped = _list_siblings(draft, routing, source) if is_troubled(draft, routing, troubled[index]) else 0
+        if draft.edges[troubled[index]].legs != NONE and uniform(run) * ripped > run.hub:
+            source.spared_in = run.round
+            continue
         for position in range(ripped):
             _rip(draft, routing, routing.pending[position])
         for position in range(ripped):

@@ -121,7 +121,7 @@ class Tuning:
     # That is for one trouble in so many ops. With fewer troubles, each gets more moves.
     ops_per_trouble: int = 40
     # Routing is given up at once if this share of the edges is still troubled after the first rounds.
-    hopeless_share: float = 0.06
+    hopeless_share: float = 0.1
     # So many troubled edges are about as far from a mapping as one conflict of the placer.
     troubles_per_conflict: int = 8
     # Routing is given up after so many times the placer's work, unless it is gaining.
