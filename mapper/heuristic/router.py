@@ -111,8 +111,10 @@ def _try_move(draft: Draft, routing: RouterState, number: int) -> None:
         return
     displaced, before = draft.ops[greater(other, 0)], _strain(draft, routing, count)
     old_tile, old_time, other_old_tile, other_old_time = op.tile, op.time, displaced.tile, displaced.time
+    # An op that has long shared its slot may take a worse move, which the edges around it must then make up for.
+    worst = float(draft.slots[unit(run, op.tile, op.time)].history)
     change = _shift(draft, number, tile, time, other, other_tile, other_time)
-    is_promising = _strain(draft, routing, count) - before < 3.5 and change < 2 + 2 * run.pressure
+    is_promising = _strain(draft, routing, count) - before < 3.5 + worst and change < 2 + 2 * run.pressure + worst
     is_promising &= draft.tiles[tile].load <= run.period  # In a full array, the op might never find a slot again.
     is_promising &= not (op.is_access and contends(draft, number))
     is_promising &= not (other != NONE and displaced.is_access and contends(draft, other))
@@ -227,7 +229,7 @@ def _list_troubled(draft: Draft, routing: RouterState, troubled: Table) -> int:
             if spare(draft, draft.edges[number]) < 0:
                 troubled[count] = number
                 count += 1
-    run.steps += 3 * len(draft.edges)
+    run.steps += 6 * len(draft.edges)
     return count
 
 

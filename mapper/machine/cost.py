@@ -53,19 +53,26 @@ class Capacity:
     def demands(self, ops: float, loads: float, stores: float, carried: float = 0) -> dict[str, float]:
         """Give the II that each resource is expected to ask for. `carried` values live from one iteration to the next.
 
-        Every access needs an address, and a store a value too. Where no II would do, the square of the ops stands for
-        it, so that smaller graphs still rank better.
+        Where no II would do, the square of the ops stands for it, so that smaller graphs still rank better.
         """
         if self.is_spatial:
             return {"the tiles": 1 if ops <= self.tiles else ops * ops}
-        fill = TUNING.fill if self.tiles <= SMALL_SIDE**2 else TUNING.large_fill
-        around = (2 * loads + 3 * stores) / (self.memory_tiles + self.memory_links) / fill
         return {
-            "the tiles' slots": ops / (self.tiles * fill if self.tiles > 1 else 1),
+            "the tiles' slots": ops / (self.tiles * self._fill if self.tiles > 1 else 1),
             "the memory ports": (loads + stores) / self.memory_tiles,
-            "the links to the memory tiles": around if self.memory_links else 0,
+            "the links to the memory tiles": self.ii_of_links(loads, stores),
             "the registers": ops * ops if carried > TUNING.register_share * self.registers > 0 else 0,
         }
+
+    def ii_of_links(self, loads: float, stores: float) -> float:
+        """Give the II that the links to the memory tiles ask for. Each access needs an address, and a store a value."""
+        if not self.memory_links:
+            return 0
+        return (2 * loads + 3 * stores) / (self.memory_tiles + self.memory_links) / self._fill
+
+    @property
+    def _fill(self) -> float:
+        return TUNING.fill if self.tiles <= SMALL_SIDE**2 else TUNING.large_fill
 
     def ii_of_rival_recurrences(self, recurrence: int) -> int:
         """Give the II that many recurrences of this length reach together, since they cannot all lie by the memory."""

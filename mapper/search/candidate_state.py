@@ -8,7 +8,7 @@ from mapper.ir.answer import Answer, Mapped, Refuted, Unknown
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Candidate
 from mapper.ir.mapping import Mapping
-from mapper.ir.opcodes import RETURNS
+from mapper.ir.opcodes import OPCODES, RETURNS
 from mapper.machine import cost
 from mapper.machine.array import Array
 from mapper.machine.bank_model import BankModel, slow_banks
@@ -77,6 +77,13 @@ class CandidateState:
         while ii in self.refuted:
             ii += 1
         return ii
+
+    @cached_property
+    def ii_of_links(self) -> float:
+        """The II below which the links to the memory tiles are expected to run short. This is no proof."""
+        kinds = [OPCODES[op.opcode] for op in self.problem.graph.ops if op.opcode in OPCODES]
+        capacity = cost.Capacity.of(self.problem.resources.array)
+        return capacity.ii_of_links(sum(kind.reads for kind in kinds), sum(kind.writes for kind in kinds))
 
     @cached_property
     def open_iis(self) -> list[int]:

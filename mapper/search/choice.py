@@ -84,7 +84,7 @@ def _chance(state: CandidateState, ii: int) -> float:
 
     Each failure points to an II at which the chance is even: its own, or a larger one if it was far from a mapping.
     """
-    chance = 1 - TUNING.doubt * (state.minimum_ii / ii) ** 8
+    chance = max(1 - TUNING.doubt * (max(state.minimum_ii, state.ii_of_links) / ii) ** 8, TUNING.least_chance)
     for failed, answer in state.answers:
         if isinstance(answer, Unknown):
             steps_short = math.log2(max(answer.conflicts, 1)) - (ii / failed - 1) / TUNING.ii_step

@@ -51,6 +51,8 @@ class Tuning:
     worthwhile: float = 0.98
     # A first attempt at the minimum II fails with this chance, which fades quickly at larger IIs.
     doubt: float = 0.4
+    # It succeeds with at least this chance, even where the links are expected to run short.
+    least_chance: float = 0.3
     # An II that is larger by this share leaves about half as many conflicts.
     ii_step: float = 0.025
     # A failure leaves at least this share of the chance at any II, since the next trial makes a greater effort.
