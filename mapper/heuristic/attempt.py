@@ -11,7 +11,7 @@ from mapper.heuristic.tuning import TUNING
 from mapper.ir.opcodes import RETURNS
 from mapper.machine.problem import Problem
 from mapper.machine.solution import STAY, Leg, Path, Placement, Solution
-from mapper.machine.timing import components, nominal_times
+from mapper.machine.timing import components, least_lags, longest_paths
 from mapper.support.clock import Clock
 
 _MOVES_AT_ONCE = 100_000  # The clock is read after so many moves, which take some 20 ms.
@@ -33,8 +33,9 @@ class Attempt:
         self.draft = draft_of(problem, ii, seed)
         self.run = self.draft.run[0]
         self.run["straggling"] = TUNING.straggling * brevity
-        opening, closing = _middle(nominal_times(problem, ii)) if brevity else (0, 0)
-        self.least_width = int(TUNING.least_stretch * (closing - opening))
+        earliest = longest_paths(problem, least_lags(problem, ii), dict.fromkeys(problem.ops, 0))
+        opening, closing = _middle(list(earliest.values()))
+        self.least_width = int(TUNING.least_stretch * (closing - opening))  # Nearly all ops need so many cycles.
         self.troubles = 0  # A failure has left about so many things to mend.
         self.routing: RouterState | None = None
         self.troubled = len(problem.edges)  # So many troubled edges are listed.

@@ -48,6 +48,9 @@ def propose(draft: Draft, number: int, span: int) -> Proposal:
     """
     run, op = draft.run[0], draft.ops[number]
     tile, time, choice = op.tile, op.time, uniform(run)
+    if choice > 0.96 and not op.is_fixed:  # A whole II earlier or later, it keeps its slot even in a full array.
+        time += run.ii if uniform(run) < 0.5 else -run.ii
+        return tile if time >= run.earliest else NONE, time, NONE, 0, 0
     if choice < 0.7:
         if choice < 0.25 and op.last > op.first:
             edge = draft.edges[draft.incident[op.first + below(run, op.last - op.first)]]
@@ -91,7 +94,8 @@ def _displaced(draft: Draft, number: int, tile: int, time: int) -> tuple[int, in
 @inlined
 def straggling(run: Table, time: int) -> float:
     """Give what an op pays for running before or after nearly all others, which lengthens the iteration."""
-    cost: float = run.straggling * greater(greater(run.opening - time, time - run.closing), 0)
+    cycles = greater(greater(run.opening - time, time - run.closing), 0)
+    cost: float = run.straggling * cycles * (1 + 0.2 * cycles)  # The furthest op sets the length, so it pays most.
     return cost
 
 

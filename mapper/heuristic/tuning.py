@@ -48,7 +48,7 @@ class Tuning:
     # A straggler pays this much for each cycle, if a short iteration matters most.
     straggling: float = 3.0
     # The other ops are left at least so many times the cycles that their dependences need.
-    least_stretch: float = 1.25
+    least_stretch: float = 1.15
 
     # ---- Criticality.
 

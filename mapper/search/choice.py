@@ -75,7 +75,7 @@ def _gain(states: Sequence[CandidateState], number: int, ii: int, best: int | No
     cycles = states[number].rank(ii)
     if best is None:
         is_large = len(states[number].problem.ops) > _QUICK_OPS
-        return cycles**-2 * (_LAST_IN_LINE if is_large else 1)
+        return cycles**-4 * (_LAST_IN_LINE if is_large else 1)
     return (1 if number == best else TUNING.worthwhile) - cycles / states[best].rank()
 
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Candidate
+from mapper.machine import cost
 from mapper.machine.array import Array
 from mapper.machine.resources import ResourceGraph
 from mapper.search.candidate_state import CandidateState
@@ -155,8 +156,10 @@ class _Search:
             share_of_a_cycle = state.pace(ii) / ii / state.cycles(ii)
             if goal < state.least_length or (length - goal) * share_of_a_cycle < TUNING.least_shortening:
                 return
-            hope = TUNING.shortening_hope * TUNING.fading_hope**turn * length * share_of_a_cycle
-            if not self.settings.is_thorough and hope < self._least_return() * expected_work(state, 1):
+            excess = length - cost.iteration_length(state.least_length, ii)
+            hope = TUNING.shortening_hope * TUNING.fading_hope**turn * excess * share_of_a_cycle
+            work = expected_work(state, 1) - TUNING.overhead_work
+            if not self.settings.is_thorough and hope < self._least_return() * work:
                 return
             if not self._run_until_news(iter([SearchTrial(best, ii, 1, turn, goal)])):
                 too_short = goal

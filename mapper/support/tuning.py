@@ -50,9 +50,9 @@ class Tuning:
     # Another graph is tried only if it promises this share of the best one's cycles, or less.
     worthwhile: float = 0.98
     # A first attempt at the minimum II fails with this chance, which fades quickly at larger IIs.
-    doubt: float = 0.4
+    doubt: float = 0.35
     # It succeeds with at least this chance, even where the links are expected to run short.
-    least_chance: float = 0.3
+    least_chance: float = 0.1
     # An II that is larger by this share leaves about half as many conflicts.
     ii_step: float = 0.025
     # A failure leaves at least this share of the chance at any II, since the next trial makes a greater effort.
@@ -70,14 +70,14 @@ class Tuning:
     overhead_work: float = 0.1
     # A trial starts beside others only if they all fail with at least this chance. It would be in vain otherwise.
     speculation: float = 0.45
-    # A first attempt at a shorter iteration is expected to save this share of it.
-    shortening_hope: float = 0.06
+    # A first attempt at a shorter iteration is expected to save this share of what the cost model says it could.
+    shortening_hope: float = 0.4
     # Each later one is expected to save this share of what the one before was.
     fading_hope: float = 0.3
     # From this share of the cycles on, the length of an iteration gets the placer's whole attention.
     telling_length: float = 0.3
-    # The work may be so many times the time limit in all. Two cores then finish in time.
-    work_share: float = 1.7
+    # No trial at a better II begins once the work is this share of the time limit. The search then ends in time.
+    work_share: float = 0.6
     # Once II is settled, this share of the time limit goes into shortening the iteration.
     shortening_share: float = 0.1
     # A shorter iteration is worth an attempt only if it saves this share of the cycles.
