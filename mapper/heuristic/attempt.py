@@ -35,7 +35,9 @@ class Attempt:
         self.run["straggling"] = TUNING.straggling * brevity
         earliest = longest_paths(problem, least_lags(problem, ii), dict.fromkeys(problem.ops, 0))
         opening, closing = _middle(list(earliest.values()))
-        self.least_width = int(TUNING.least_stretch * (closing - opening))  # Nearly all ops need so many cycles.
+        self.least_width = int(
+            TUNING.least_stretch * (closing - opening) + TUNING.least_spread * ii
+        )  # Nearly all ops need so many cycles.
         self.troubles = 0  # A failure has left about so many things to mend.
         self.routing: RouterState | None = None
         self.troubled = len(problem.edges)  # So many troubled edges are listed.
@@ -134,11 +136,26 @@ class Attempt:
             run["temperature"] = TUNING.hot * (TUNING.cold / TUNING.hot) ** progress
             # Lateness counts in full for about the last quarter of the cooling.
             run["urgency"] = min(TUNING.first_urgency ** (1 - 1.3 * progress), 1)
+            if self.problem.accesses and run["straggling"] and run["earliest"] < 0:
+                self._align(is_final=progress >= TUNING.alignment)
             self._frame()
             run["kept"] = 0
             conflicts = self._anneal(rounds, int(span), TUNING.lateness_step * progress / rounds, 0.0)
             span = next_span(span, run["kept"] / (rounds * len(draft.ops)), len(draft.tiles))
         return conflicts
+
+    def _align(self, is_final: bool) -> None:
+        """Shift all ops so that the first runs at time 0. After the final shift, none may run earlier.
+
+        An access holds its tile for longer in the last slot, so the finished schedule could not be shifted freely.
+        """
+        ops = self.draft.ops
+        if first := ops["time"].min():
+            ops["time"] -= first
+            ops["moment"] -= first
+            HEURISTIC.call("count_loads", self.draft)
+        if is_final:
+            self.run["earliest"] = 0
 
     def _frame(self) -> None:
         """Set the times outside which an op straggles. They close in as the stragglers come in, down to a limit."""

@@ -46,9 +46,13 @@ class Tuning:
     # This share of the ops, at each end of the iteration, counts as straggling.
     stragglers: float = 0.04
     # A straggler pays this much for each cycle, if a short iteration matters most.
-    straggling: float = 3.0
+    straggling: float = 2.0
+    # From this share of the cooling on, the first op stays in the first slot.
+    alignment: float = 0.9
     # The other ops are left at least so many times the cycles that their dependences need.
     least_stretch: float = 1.15
+    # They are left this share of the II as well, since not all can have the slots that they want.
+    least_spread: float = 0.5
 
     # ---- Criticality.
 

@@ -61,7 +61,7 @@ class Tuning:
     near: float = 1.12
     # Under a limit of 60 s, a trial must be expected to save this share of the cycles for each plain trial that it
     # is worth. A plain trial is one of the best graph, at the least effort.
-    least_return: float = 0.007
+    least_return: float = 0.01
     # For a whole program, a unit of work must be expected to save this share.
     program_return: float = 1e-3
     # A thorough search is content with this share for a unit of work.
