@@ -77,3 +77,30 @@ def test_a_damaged_cache_is_filled_again_once(home, tmp_path, damage):
 
 def test_each_cache_has_a_folder_of_its_own():
     assert len({cache._folder for cache in (HEURISTIC, LOOPS, TIMED_LOOPS)}) == 3
+
+
+OBJECT_PROGRAM = """
+import sys
+
+from mapper.support.object_cache import ObjectCache
+
+def examples():
+    from mapper.support.jit import compiled
+
+    @compiled
+    def scaled(x, factor):
+        return int(x * factor)
+
+    return {scaled: (1, 1.0)}
+
+print(ObjectCache("a test", "a moment", [], (), examples).call("scaled", 14, 3.0), "numba" in sys.modules)
+"""
+
+
+def test_an_object_file_is_loaded_without_numba_and_made_again_if_damaged(tmp_path):
+    (tmp_path / "program.py").write_text(OBJECT_PROGRAM)
+    cache = tmp_path / "cache"
+    assert (use(tmp_path, cache), use(tmp_path, cache)) == ("42 True\n", "42 False\n")
+    (folder,) = cache.glob("mapper/*")
+    rewritten("*.o", lambda data: data[: len(data) // 2])(folder)
+    assert (use(tmp_path, cache), use(tmp_path, cache)) == ("42 True\n", "42 False\n")

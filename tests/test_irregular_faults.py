@@ -195,16 +195,17 @@ def with_every_cut_refuted(monkeypatch, failures, time_limit):
     """Map `TWO_LOOPS`. Each graph of a part is refuted, and so many trials of the whole fail without a proof."""
     answer, failed = search._Search._answer, []
 
-    def sabotaged(self, trial, clock):
-        stores = {op.line for op in self.states[trial.graph].candidate.graph.ops if op.opcode.startswith("store")}
+    def sabotaged(self, question, clock):
+        stores = {op.line for op in question.problem.graph.ops if op.opcode.startswith("store")}
         if not stores >= {2, 3}:
             return Refuted("the test says so", "CP-SAT")
         if len(failed) < failures:
-            failed.append(trial)
+            failed.append(question)
             clock.spend(1)
             return Unknown()
-        return answer(self, trial, clock)
+        return answer(self, question, clock)
 
+    monkeypatch.setattr("mapper.search.by_cpsat.is_quick", lambda _: False)  # so that every trial comes to `_answer`
     monkeypatch.setattr(search._Search, "_answer", sabotaged)
     return mapped(TWO_LOOPS, array(depth=12), split=True, unroll=1, time_limit=time_limit)
 

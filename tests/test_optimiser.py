@@ -213,3 +213,14 @@ def test_stalls_never_make_a_short_run_shorter():
     arch = array(2, 2, simulator={"device": {"shared_memory_banks": 1}})
     result = mapped("void kernel(int *a) { for (int i = 0; i < 4; i++) a[i] += 1; }", arch, unroll=1)
     assert result.cycles.value >= result.run([1, 2, 3, 4], native=False).cycles
+
+
+@pytest.mark.long
+def test_a_large_array_gets_a_graph_that_fills_it():
+    text = """void kernel(const int a[64][64], const int b[64][64], int c[64][64]) {
+        for (int i = 0; i < 64; i++) for (int j = 0; j < 64; j++) {
+            int sum = 0;
+            for (int k = 0; k < 64; k++) sum += a[i][k] * b[k][j];
+            c[i][j] = sum; } }"""
+    best = min(candidates(text, arch="16x16", target="zeonica"), key=lambda each: each.iterations)
+    assert best.iterations <= 100

@@ -160,16 +160,17 @@ def failing(monkeypatch, is_hopeless):
     """Make every trial of some graphs fail without a proof. Give the list of the graphs that were mapped."""
     answer, mapped_graphs = search._Search._answer, []
 
-    def sabotaged(self, trial, clock):
-        graph = self.states[trial.graph].candidate.graph
+    def sabotaged(self, question, clock):
+        graph = question.problem.graph
         if is_hopeless(graph):
             clock.spend(1)
             return Unknown()
-        found = answer(self, trial, clock)
-        if not isinstance(found, Unknown) and not self.states[trial.graph].mapped:
+        found = answer(self, question, clock)
+        if not isinstance(found, Unknown) and not question.known:
             mapped_graphs.append(graph)
         return found
 
+    monkeypatch.setattr("mapper.search.by_cpsat.is_quick", lambda _: False)  # so that every trial comes to `_answer`
     monkeypatch.setattr(search._Search, "_answer", sabotaged)
     return mapped_graphs
 

@@ -1,4 +1,4 @@
-"""The placer and the router, compiled on first use and kept."""
+"""The heuristic's inner loops, compiled on first use and kept."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -21,8 +21,7 @@ def _examples() -> dict[Any, Sequence[Argument]]:
     """Give the functions that Python calls, each with arguments for a graph of one op."""
     import_module("mapper.heuristic.flat_types")
     from mapper.heuristic import clusters, floorplanner, placer, router
-    from mapper.heuristic.floorplanning import floorplan_of
-    from mapper.heuristic.tables import draft_of, router_state_of
+    from mapper.heuristic.tables import draft_of, floorplan_of, router_state_of
 
     array = Array("", 1, 1, 1, {Tile(0, 0): TileKind(frozenset(), 1)}, {})
     draft = draft_of(Problem(Graph(Signature(""), (Op(0, "mov", (), ""),)), ResourceGraph(array)), 1, 0)
@@ -36,4 +35,4 @@ def _examples() -> dict[Any, Sequence[Argument]]:
 
 
 _SOURCES = [path for path in sorted(Path(__file__).parent.glob("*.py")) if path.stem not in _NOT_COMPILED]
-HEURISTIC = ObjectCache("the heuristic", "about ten seconds", _SOURCES, (list(EdgeKind), FAR, STAY), _examples)
+HEURISTIC = ObjectCache("the heuristic", "about 15 seconds", _SOURCES, (list(EdgeKind), FAR, STAY), _examples)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from mapper.heuristic.cache import HEURISTIC
-from mapper.heuristic.state import CLUSTER, NEAR_TILES, NEVER, NONE, TOKEN, Draft, Floorplan
+from mapper.heuristic.state import NEAR_TILES, TOKEN, Draft
+from mapper.heuristic.tables import floorplan_of
 from mapper.heuristic.tuning import TUNING
 from mapper.machine.array import SMALL_SIDE
 from mapper.machine.problem import Problem
 
-_LEVELS = 7  # The clusters of the highest have up to 96 slots.
 _ROUNDS_AT_ONCE = 4  # The clock is read after so many.
 
 
@@ -23,27 +23,6 @@ def is_worth_a_floorplan(problem: Problem) -> bool:
 def next_span(span: float, kept: float, tiles: int) -> float:
     """Give the number of tiles among which a move chooses. It shrinks while under 3 in 10 are kept, and else grows."""
     return min(max(span * (0.7 + kept), NEAR_TILES), tiles)
-
-
-def floorplan_of(draft: Draft) -> Floorplan:
-    """Make the floorplanner's arrays, with each op as a cluster of its own."""
-    ops, period = draft.ops, int(draft.run["period"][0])
-    clusters = np.zeros((_LEVELS, len(ops)), CLUSTER)
-    clusters["leader"], clusters["next"] = np.arange(len(ops)), NONE
-    clusters["slots"], clusters["hosts"] = ops["busy"], ops["hosts"]
-    is_host = draft.tile_cost < NEVER
-    includes = np.array([~(is_host & ~row).any(axis=1) for row in is_host])
-    demand = includes @ np.bincount(ops["hosts"], ops["busy"], len(is_host))
-    return Floorplan(
-        clusters,
-        np.zeros(len(ops), np.int32),
-        np.zeros(len(ops), np.int32),
-        np.zeros(len(ops), np.float32),
-        includes.astype(np.int8),
-        (TUNING.cluster_room * period * draft.host_count - demand).astype(np.int32),
-        np.zeros((len(draft.tiles), len(ops)), np.int16),
-        np.zeros(len(ops), np.int32),
-    )
 
 
 class Floorplanner:
@@ -70,7 +49,7 @@ class Floorplanner:
     def _cluster(self) -> int:
         """Make ever coarser levels of clusters, until hardly any more join. Give the number of the last."""
         largest = TUNING.largest_cluster * self.run["period"]
-        for level in range(1, _LEVELS):
+        for level in range(1, len(self.plan.clusters)):
             count = self._list_leaders(level - 1)
             self.plan.clusters[level] = self.plan.clusters[level - 1]
             left = HEURISTIC.call("coarsen", self.draft, self.plan, level, int(min(3 * 2 ** (level - 1), largest)))

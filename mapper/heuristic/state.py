@@ -58,7 +58,7 @@ RUN = _record(
     urgency=_REAL,  # how much lateness counts on an edge that is on no cycle
     pressure=_REAL,  # PathFinder's factor for present congestion
     chance=_REAL,  # what two accesses at once pay for the chance that they need one bank
-    # The rest are copies of tuning constants.
+    # The rest are copies of the constants of these names in tuning.py.
     reach=_INT,
     detour=_INT,
     hub=_INT,

@@ -1,4 +1,4 @@
-"""Flattening a problem and its MRRG into the arrays of the placer and the router."""
+"""Flattening a problem and its MRRG into the arrays of the floorplanner, the placer and the router."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ import numpy as np
 
 from mapper.heuristic import state
 from mapper.heuristic.flat import Table
-from mapper.heuristic.state import FROM_BANK, FROM_LINK, FROM_UNIT, NEVER, NONE, Draft, RouterState
+from mapper.heuristic.state import FROM_BANK, FROM_LINK, FROM_UNIT, NEVER, NONE, Draft, Floorplan, RouterState
 from mapper.heuristic.tuning import TUNING
 from mapper.ir.types import WORD_BYTES
 from mapper.machine.problem import Problem
@@ -15,6 +15,7 @@ from mapper.machine.resources import CONTENDED, Node, Resource, ResourceGraph, W
 from mapper.machine.timing import components, nominal_times
 
 _UNBOUNDED = 1 << 20
+_LEVELS = 7  # There are so many levels of clusters. Those of the highest have up to 96 slots.
 _FEW_BANKS = 64  # With more memory banks than this, the chance that two accesses meet in one is not worth counting.
 
 
@@ -57,6 +58,28 @@ def draft_of(problem: Problem, ii: int, seed: int) -> Draft:
         (1 + TUNING.crowding * np.minimum(fullness, 2) ** 3).astype(np.float32),
         (TUNING.filling * np.minimum(fullness, 2) ** 4).astype(np.float32),
         np.zeros(2 * len(edges) + len(ops), np.int32),
+    )
+
+
+def floorplan_of(draft: Draft) -> Floorplan:
+    """Make the floorplanner's arrays, with each op as a cluster of its own."""
+    ops, period = draft.ops, int(draft.run["period"][0])
+    clusters = np.zeros((_LEVELS, len(ops)), state.CLUSTER)
+    clusters["leader"], clusters["next"] = np.arange(len(ops)), NONE
+    clusters["slots"], clusters["hosts"] = ops["busy"], ops["hosts"]
+    is_host = draft.tile_cost < NEVER
+    includes = np.array([~(is_host & ~row).any(axis=1) for row in is_host])
+    # These are the slots of the ops that are confined to each row.
+    demand = includes @ np.bincount(ops["hosts"], ops["busy"], len(is_host))
+    return Floorplan(
+        clusters,
+        np.zeros(len(ops), np.int32),
+        np.zeros(len(ops), np.int32),
+        np.zeros(len(ops), np.float32),
+        includes.astype(np.int8),
+        (TUNING.cluster_room * period * draft.host_count - demand).astype(np.int32),
+        np.zeros((len(draft.tiles), len(ops)), np.int16),
+        np.zeros(len(ops), np.int32),
     )
 
 

@@ -19,7 +19,7 @@ from mapper.optimiser.request import Request
 from mapper.optimiser.tiling.profile import Profile
 from mapper.optimiser.tiling.space import TilingSpace
 from mapper.search.candidate_state import CandidateState
-from mapper.search.search import SearchOutcome, returns_after
+from mapper.search.search import SearchOutcome
 from mapper.support.tuning import TUNING
 
 # Another graph's recurrence is much shorter if, over all iterations, it takes under this share of the leader's cycles.
@@ -78,7 +78,7 @@ def _part(outcome: SearchOutcome, launches: float, iterations: float, loading: f
     assert state.mapped is not None
     running = unstalled = 0.0
     if launches:
-        in_step = state.mapped.mapping.ii, returns_after(state)
+        in_step = state.mapped.mapping.ii, state.length
         unstalled = launches * cost.cycles(iterations / launches, *in_step)
         stalled = launches * cost.cycles(iterations / launches, *(state.simulated or in_step))
         running = max(stalled, unstalled)  # the stall simulation's steady pace can understate a short run
@@ -142,7 +142,7 @@ def _formula(state: CandidateState) -> str:
         return ""
     ii = state.mapped.mapping.ii
     iterations = f"({count.formula})" if " + " in count.formula or " - " in count.formula else count.formula
-    return f"{ii}*{iterations} + {returns_after(state) - ii}".replace("+ -", "- ")
+    return f"{ii}*{iterations} + {state.length - ii}".replace("+ -", "- ")
 
 
 def _accesses(nest: Nest, typical: Mapping[int, int]) -> float:
@@ -175,7 +175,7 @@ def _limit(outcome: SearchOutcome, running: float, cycles: float) -> str:
     ii = state.mapped.mapping.ii
     if running < cycles / 2:
         return "loading the configuration for each launch"
-    if returns_after(state) > state.candidate.iterations * ii:
+    if state.length > state.candidate.iterations * ii:
         return "the length of an iteration, since there are so few"
     return _memory_limit(state) or _routing_limit(state) or _recurrence_limit(outcome) or _resource_limit(state)
 

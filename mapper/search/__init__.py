@@ -4,6 +4,7 @@ Each candidate graph first gets its `obstacles.py`, which rule out every II, and
 `CandidateState` holds those and every later answer. `choice.py` picks the graph and the II to try next, and one of the
 `engines.py` tries it, often on only a part of the array (`window.py`, `memory_tiles.py`). `by_cpsat.py` has
 CP-SAT's ways to answer such a `question.py`. On slow memory, `stall_simulation.py` says how fast a mapping really is.
+`patience.py` says when to stop.
 
 Read `search.py` first.
 """

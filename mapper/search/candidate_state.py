@@ -70,6 +70,12 @@ class CandidateState:
         """The best mapping so far. It is the last, since only better ones are kept."""
         return next((answer for _, answer in reversed(self.answers) if isinstance(answer, Mapped)), None)
 
+    @property
+    def length(self) -> int:
+        """The cycles from the start of an iteration to its return, in the mapping that it has."""
+        assert self.mapped is not None
+        return self.problem.length_in(self.mapped.mapping)
+
     @cached_property
     def minimum_ii(self) -> int:
         """The minimum II: every smaller one is proved impossible."""

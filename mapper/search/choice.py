@@ -50,7 +50,7 @@ def trials(states: Sequence[CandidateState], pace: float, least_return: float) -
 def expected_work(state: CandidateState, effort: int) -> float:
     """Estimate the work of the heuristic's trial of a candidate."""
     size = max(len(state.problem.ops), len(state.problem.edges) / 2)
-    return float(TUNING.overhead_work + TUNING.attempt_work * size**1.5 * 2**effort)
+    return float(TUNING.least_work + TUNING.attempt_work * size**1.5 * 2**effort)
 
 
 def _best_trial(
@@ -65,7 +65,8 @@ def _best_trial(
         failures = sum(failed >= ii for failed in state.failures)
         effort = min(failures, _MOST_EFFORT)
         chance = _chance(state, ii)
-        worth = _gain(states, number, ii, best) * chance / (pace * expected_work(state, effort))
+        work = pace * (expected_work(state, effort) + (TUNING.overhead_work if best is None else 0))
+        worth = _gain(states, number, ii, best) * chance / work
         options.append((worth, SearchTrial(number, ii, effort, state.failures.count(ii), chance=chance)))
     return max(options)
 

@@ -1,7 +1,7 @@
 """The search over graphs and IIs: some mapping early, then ones that take fewer cycles, then a shorter iteration.
 
-The trials form a sequence that depends on the input and the seed alone. Workers make the next ones side by side,
-and their answers are taken in order, so the result is the same for any number of them.
+The trials form a sequence that depends on the input and the seed alone. While a trial is likely to fail, other workers
+make the next ones beside it. Their answers are taken in order, so the result is the same for any number of them.
 """
 
 import math
@@ -14,19 +14,18 @@ from dataclasses import dataclass, replace
 from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Candidate
-from mapper.machine import cost
 from mapper.machine.array import Array
 from mapper.machine.resources import ResourceGraph
 from mapper.search.candidate_state import CandidateState
-from mapper.search.choice import SearchTrial, best_of, expected_work, trials
+from mapper.search.choice import SearchTrial, best_of, trials
 from mapper.search.engines import Engine, Question
+from mapper.search.patience import Patience, anchor_for_proof, is_worth_shortening, least_return
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, watching
 from mapper.support.stage import Stage, enter
 from mapper.support.tuning import TUNING
 
 _SHORTENINGS = 6  # There are so many attempts at a shorter iteration. Each halves what there is to gain.
-_CHEAP_PROOF = 4_000  # Up to this product of ops and tiles, a proof from a recurrence takes no longer than a trial.
 _SIMULATION_WORK = 2e-4  # A stall simulation takes this much work per op.
 
 
@@ -47,11 +46,10 @@ class SearchSettings:
     seed: int = 0
     workers: int = 1
     seconds: float = 60  # The work on improving a mapping is scaled by this time limit.
-    is_thorough: bool = False  # The II itself is what is asked for, so small gains and proofs are worth more work.
-    is_program: bool = False  # The kernel is a whole program, whose user waits longer than that of a loop.
+    patience: Patience = Patience.KERNEL
     report: Callable[[Progress], None] = lambda _: None
     settle_by: float = math.inf  # From this time.monotonic on, a mapping is not improved, so that others get time.
-    patience: float = math.inf  # The search gives up if it has no mapping after so much work.
+    most_work: float = math.inf  # The search gives up if it has no mapping after so much work.
     stop: Callable[[], bool] = lambda: False  # Once this says so, the search ends as soon as it has a mapping.
 
 
@@ -88,30 +86,6 @@ def search(states: Sequence[CandidateState], settings: SearchSettings, clock: Cl
     return SearchOutcome(tuple(running.states))
 
 
-def returns_after(state: CandidateState) -> int:
-    """Give the cycles from the start of an iteration to its return, in the candidate's mapping."""
-    assert state.mapped is not None
-    return state.problem.length_in(state.mapped.mapping)
-
-
-def _is_shorter(found: Mapped, state: CandidateState) -> bool:
-    return state.problem.length_in(found.mapping) < returns_after(state)
-
-
-def _anchor(state: CandidateState, ii: int, is_thorough: bool) -> int | None:
-    """Give an op of the critical recurrence, if a proof that rests on that recurrence is worth a try.
-
-    Only a proof at the minimum II raises the bound, and on a large array it takes longer than several trials. At the
-    largest II it may be all that can be said of a graph.
-    """
-    if not (state.bound and state.bound.cycle):
-        return None
-    is_cheap = len(state.problem.ops) * len(state.problem.tiles) <= _CHEAP_PROOF
-    if is_thorough or (is_cheap and ii == state.minimum_ii) or (ii == state.allowed[-1] and not state.mapped):
-        return state.bound.cycle[0].source
-    return None
-
-
 def _brevity(state: CandidateState, trial: SearchTrial) -> float:
     """Say how much a short iteration matters to a trial, from 0 to 1. It gives way to the II with each failure."""
     if trial.length:
@@ -124,44 +98,31 @@ class _Search:
     def __init__(self, states: list[CandidateState], settings: SearchSettings, clock: Clock) -> None:
         self.states, self.settings, self.clock = states, settings, clock
         self.enough = clock.work + settings.seconds * TUNING.work_share
-        self.too_much = clock.work + settings.patience
+        self.too_much = clock.work + settings.most_work
 
     def run(self) -> None:
-        while self._run_until_news(trials(self.states, self.settings.engine.pace, self._least_return())):
+        while self._run_until_news(self._trials()):
             pass
         best = best_of(self.states)
         if best is not None and not self.states[best].problem.times:
             self.enough = self.clock.work + self.settings.seconds * TUNING.shortening_share
             self._shorten(best)
 
-    def _least_return(self) -> float:
-        """Give the share of the cycles that a unit of work must be expected to save."""
-        best = best_of(self.states)
-        if best is None or self.settings.is_thorough:
-            least = TUNING.thorough_return
-        elif self.settings.is_program:
-            least = TUNING.program_return
-        else:
-            least = max(TUNING.least_return / expected_work(self.states[best], 0), TUNING.program_return)
-        return least * 60 / self.settings.seconds
+    def _trials(self) -> Iterator[SearchTrial]:
+        best, settings = best_of(self.states), self.settings
+        least = least_return(settings.patience, None if best is None else self.states[best], settings.seconds)
+        return trials(self.states, settings.engine.pace, least)
 
     def _shorten(self, best: int) -> None:
         """Shorten the best mapping's iteration by bisection, down to the graph's longest path at most."""
-        state = self.states[best]
-        assert state.mapped is not None
-        ii, too_short = state.mapped.mapping.ii, state.least_length - 1
+        too_short = self.states[best].least_length - 1
         for turn in range(_SHORTENINGS):
-            length = returns_after(self.states[best])
-            goal = (too_short + length) // 2 if length > too_short + 1 else length - 1
-            share_of_a_cycle = state.pace(ii) / ii / state.cycles(ii)
-            if goal < state.least_length or (length - goal) * share_of_a_cycle < TUNING.least_shortening:
+            state = self.states[best]
+            assert state.mapped is not None
+            goal = (too_short + state.length) // 2 if state.length > too_short + 1 else state.length - 1
+            if not is_worth_shortening(state, goal, turn, self.settings.patience, self.settings.seconds):
                 return
-            excess = length - cost.iteration_length(state.least_length, ii)
-            hope = TUNING.shortening_hope * TUNING.fading_hope**turn * excess * share_of_a_cycle
-            work = expected_work(state, 1) - TUNING.overhead_work
-            if not self.settings.is_thorough and hope < self._least_return() * work:
-                return
-            if not self._run_until_news(iter([SearchTrial(best, ii, 1, turn, goal)])):
+            if not self._run_until_news(iter([SearchTrial(best, state.mapped.mapping.ii, 1, turn, goal)])):
                 too_short = goal
 
     def _run_until_news(self, waiting: Iterator[SearchTrial]) -> bool:
@@ -214,7 +175,7 @@ class _Search:
         state = self.states[trial.graph]
         seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
         problem = replace(state.problem, length=trial.length) if trial.length else state.problem
-        anchor = _anchor(state, trial.ii, self.settings.is_thorough)
+        anchor = anchor_for_proof(state, trial.ii, self.settings.patience)
         brevity, improves = _brevity(state, trial), best_of(self.states) is not None
         return Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor, state.mapped, brevity, improves)
 
@@ -229,7 +190,7 @@ class _Search:
             return found if isinstance(decided, Unknown) else decided
 
     def _await(self, trial: SearchTrial, clock: Clock, future: Future[Answer]) -> Answer:
-        """Wait for a trial's answer and record it. A mapping that stalls more than the last counts as a failure."""
+        """Wait for a trial's answer and record it. A mapping that is no better than the last counts as a failure."""
         state = self.states[trial.graph]
         doing = "shortening the iteration at" if trial.length else "trying"
         self._say(f"{doing} II {trial.ii} ({len(state.problem.ops)} ops)")
@@ -238,7 +199,7 @@ class _Search:
         if self._is_stopped():
             raise OutOfTime
         answer = future.result()
-        if trial.length and isinstance(answer, Mapped) and not _is_shorter(answer, state):
+        if trial.length and isinstance(answer, Mapped) and state.problem.length_in(answer.mapping) >= state.length:
             answer = Unknown()
         after = state.with_answer(trial.ii, answer)
         if isinstance(answer, Mapped) and after.simulated:

@@ -17,6 +17,7 @@ from mapper.result.options import Options
 from mapper.search.candidate_state import CandidateState
 from mapper.search.engines import ENGINES, Customised
 from mapper.search.memo import Memo
+from mapper.search.patience import Patience
 from mapper.search.search import Progress, SearchOutcome, SearchSettings, search, states_of
 from mapper.support import limits
 from mapper.support.clock import Clock
@@ -67,12 +68,9 @@ def searched(
     names_ops = options.pins or options.pin_times or hooks.customise or hooks.export_model
     if len(graphs) > 1 and names_ops:
         raise InputError("pins and models are of one configuration, and this kernel becomes several", "split")
-    settings = _settings_of(options, hooks)
+    settings = _settings_of(options, hooks, _patience(lowered, options))
     if lowered.source is None:
         settings = _reporting_no_cycles(settings)
-    # A user who gives the graph itself, or asks for the solver, wants the least II more than a quick answer.
-    is_thorough = lowered.source is None or options.engine == "cpsat"
-    settings = replace(settings, is_thorough=is_thorough, is_program=options.split)
     # The search ends early enough to check and write the programs within the time limit.
     most_ops = sum(max(len(each.graph.ops) for each in candidates) for candidates in graphs)
     reserve = min(TUNING.finishing * most_ops, (clock.deadline - time.monotonic()) / 2)
@@ -93,12 +91,12 @@ def _search_in_turn(
     time for another cut. If it comes back, there was no other, and it gets all the time.
     """
     shares = {number: max(share, TUNING.least_share) for number, share in enumerate(lowered.shares)}
-    patience = max(TUNING.patience_share * settings.seconds, TUNING.least_patience)
+    most_work = max(TUNING.patience_share * settings.seconds, TUNING.least_patience)
     outcomes: dict[int, SearchOutcome] = {}
     for number in sorted(shares, key=lambda n: (any(each.open_iis for each in states[n]), shares[n])):
         now, outline, own = time.monotonic(), lowered.outlines[number], settings
         if outline not in history.unmappable | history.undecided:
-            own = replace(own, patience=patience)
+            own = replace(own, most_work=most_work)
         if len(shares) > 1:
             part = shares[number] / sum(share for other, share in shares.items() if other not in outcomes)
             own = replace(own, seconds=settings.seconds * shares[number], settle_by=now + (end.deadline - now) * part)
@@ -157,7 +155,7 @@ def _search_one(
         states = states_of(graphs, array, options.constraints(graphs[0].graph))
     additions = _additions(hooks.customise, states[0]) if hooks.customise else None
     if additions:
-        settings = replace(settings, engine=Customised(additions), is_thorough=True)
+        settings = replace(settings, engine=Customised(additions), patience=Patience.THOROUGH)
     if not (hooks.export_model and options.ii):
         return search(states, settings, clock)
     outcome = search(states, settings, _half_of(clock))
@@ -170,11 +168,18 @@ def _half_of(clock: Clock) -> Clock:
     return Clock((time.monotonic() + clock.deadline) / 2, whole=clock)
 
 
-def _settings_of(options: Options, hooks: Hooks) -> SearchSettings:
+def _patience(lowered: Lowered, options: Options) -> Patience:
+    """A user who gives the graph itself, or asks for the solver, wants the least II more than a quick answer."""
+    if lowered.source is None or options.engine == "cpsat":
+        return Patience.THOROUGH
+    return Patience.PROGRAM if options.split else Patience.KERNEL
+
+
+def _settings_of(options: Options, hooks: Hooks, patience: Patience) -> SearchSettings:
     engine, report = ENGINES[options.engine], hooks.progress or (lambda _: None)
     workers = options.workers or min(os.cpu_count() or 1, TUNING.workers)
     stop = hooks.stop or (lambda: False)
-    return SearchSettings(engine, options.seed, workers, options.time_limit, report=report, stop=stop)
+    return SearchSettings(engine, options.seed, workers, options.time_limit, patience, report, stop=stop)
 
 
 def _restricted(unpinned: SearchOutcome, array: Array, options: Options) -> list[CandidateState]:

@@ -59,15 +59,17 @@ class Tuning:
     discouragement: float = 0.4
     # IIs within this factor count as near each other, and so only one of them is tried at first.
     near: float = 1.12
-    # Under a limit of 60 s, a trial must be expected to save this share of the cycles for each plain trial that it
-    # is worth. A plain trial is one of the best graph, at the least effort.
-    least_return: float = 0.01
+    # Under a limit of 60 s, a kernel's search must expect to save this share of the cycles in the work of one plain
+    # trial, which is one of the best graph at the least effort.
+    kernel_return: float = 0.01
     # For a whole program, a unit of work must be expected to save this share.
     program_return: float = 1e-3
     # A thorough search is content with this share for a unit of work.
     thorough_return: float = 4e-4
-    # In choosing, each trial counts for this much work more, so that none is made only because it is tiny.
+    # A first trial and a plain trial count for this much work more, since no user notices less.
     overhead_work: float = 0.1
+    # Up to this product of ops and tiles, a proof from a recurrence takes no longer than a trial.
+    cheap_proof: int = 4_000
     # A trial starts beside others only if they all fail with at least this chance. It would be in vain otherwise.
     speculation: float = 0.45
     # A first attempt at a shorter iteration is expected to save this share of what the cost model says it could.
