@@ -6,7 +6,9 @@ Accesses are known by their index in the graph's order, and sets of them are as 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import accumulate
+from operator import or_
 from typing import TYPE_CHECKING
 
 from mapper.analysis.overlap import members
@@ -62,4 +64,5 @@ class DistanceSets:
 
     def _independent_of(self, fact: Independence) -> int:
         """Give the accesses of which it is known that one with this fact does not depend on them."""
-        return sum(each for rank, each in self._ranks[fact.loop, fact.family].items() if rank >= fact.rank)
+        ranks = self._ranks[fact.loop, fact.family]
+        return reduce(or_, (each for rank, each in ranks.items() if rank >= fact.rank), 0)

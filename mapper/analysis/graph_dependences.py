@@ -78,6 +78,7 @@ class GraphDependences:
     def _by_distance(self, index: int, sources: int, distances: DistanceSets) -> list[int]:
         """Sort sources into sets, of which set d needs no ordering at distance d or less.
 
+        So a source that is `apart` iterations back is in set `apart - 1`, and the last set has those that never meet.
         The orderings within a stream rest on each other, so its members are in no set.
         """
         sets, stream = [0] * (FARTHEST + 1), self._streams.get(index)

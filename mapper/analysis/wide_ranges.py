@@ -44,7 +44,7 @@ class WideRanges:
         self.indices, self.relaxed = Indices(code), code.signature.relaxed
         self.guards: Guards | None = None
         if isinstance(code, Function):
-            from mapper.analysis import guards  # it imports networkx, which a given graph need not wait for
+            from mapper.analysis import guards  # a given graph has no guards, and need not wait for this
 
             self.guards = guards.Guards(code)
         self._ranges: dict[int, Range] = {}

@@ -12,6 +12,7 @@ proof.
 from collections import defaultdict
 from collections.abc import Collection
 from itertools import product
+from typing import NamedTuple
 
 from mapper.cpsat.cores import conflict, link_name, part_of, registers_name
 from mapper.cpsat.size import age_ranges
@@ -29,9 +30,14 @@ from mapper.support.sat import FALSE, TRUE, Assignment, Model
 _CORE_WORK = 0.1  # Only this much work goes into a core's ops, and as much into its resources.
 
 Register = tuple[int, int]  # It has a bank group and the register's number on its tile.
-Source = tuple[
-    int, Node, Register | None
-]  # It has a literal, the node that has the value if that holds, and any register.
+
+
+class Source(NamedTuple):
+    """A node that has a value if the literal is true. A read port has it from a register."""
+
+    literal: int
+    node: Node
+    register: Register | None
 
 
 def find_unrolled(problem: Problem, ii: int, patience: int, clock: Clock, work: float, seed: int) -> Mapped | Unknown:
@@ -124,7 +130,7 @@ class UnrolledModel:
             model.clause(~that_far, ~reads, value.is_awaited.get(cycle - 1, FALSE))
             for tile in self.problem.hosts[edge.target]:
                 sources = value.sources(_operand(edge, tile), tile, cycle)
-                model.clause(~that_far, ~self.at[edge.target][tile, slot], *(source[0] for source in sources))
+                model.clause(~that_far, ~self.at[edge.target][tile, slot], *(source.literal for source in sources))
 
     def one_user_per_slot(self) -> None:
         """In each slot a unit, a link, a register and each port of a bank serve one value of one iteration."""
@@ -204,7 +210,7 @@ class _Value:
         """What is sent on a link comes from a node that feeds the link."""
         for (link, cycle), sent in self.sent.items():
             sources = self.sources(Node(Resource.LINK, link), self.resources.wires[link].source, cycle)
-            self.model.clause(~sent, *(source[0] for source in sources))
+            self.model.clause(~sent, *(source.literal for source in sources))
 
     def writes_what_is_there(self) -> None:
         """What is written comes from a node that feeds the bank. A copy of a register takes the function unit."""
@@ -215,7 +221,7 @@ class _Value:
             fresh = [literal for literal, node, _ in sources if node.kind is not Resource.READ]
             if (tile, cycle) not in copied:
                 copied[tile, cycle] = self.whole.claim(Node(Resource.UNIT, tile), cycle)
-            self.model.clause(~written, *(source[0] for source in sources))
+            self.model.clause(~written, *(source.literal for source in sources))
             self.model.clause(~written, *fresh, copied[tile, cycle])
 
     def reads_what_was_written(self) -> None:
@@ -237,17 +243,16 @@ class _Value:
         resources, unlimited, found = self.resources, self.whole.unlimited, list[Source]()
         for node, arc in resources.arcs_into(sink).items():
             if node.kind is Resource.UNIT:
-                found.append((self.whole.at[self.op].get((tile, cycle - self.delay), FALSE), node, None))
+                found.append(Source(self.whole.at[self.op].get((tile, cycle - self.delay), FALSE), node, None))
             elif node.kind is Resource.LINK:
                 is_unlimited = bool(unlimited) and link_name(resources, node.number) in unlimited
-                found.append(
-                    (TRUE if is_unlimited else self.sent.get((node.number, cycle - arc.latency), FALSE), node, None)
-                )
+                literal = TRUE if is_unlimited else self.sent.get((node.number, cycle - arc.latency), FALSE)
+                found.append(Source(literal, node, None))
             elif unlimited and registers_name(resources, tile) in unlimited:
-                found.append((TRUE, node, None))
+                found.append(Source(TRUE, node, None))
             else:
                 registers = ((node.number, number) for bank in resources.groups[node.number].banks for number in bank)
-                found += [(self.fetched.get((register, cycle), FALSE), node, register) for register in registers]
+                found += [Source(self.fetched.get((each, cycle), FALSE), node, each) for each in registers]
         return found
 
     def path(self, sink: Node, tile: int, cycle: int, found: Assignment) -> Path:
@@ -255,8 +260,8 @@ class _Value:
         legs: list[Leg] = []
         while True:
             # A register comes last, since a copy needs the unit, which the model claims only if nothing else serves.
-            sources = [source for source in self.sources(sink, tile, cycle) if found[source[0]]]
-            _, node, register = min(sources, key=lambda source: source[1].kind is Resource.READ)
+            sources = [source for source in self.sources(sink, tile, cycle) if found[source.literal]]
+            _, node, register = min(sources, key=lambda source: source.node.kind is Resource.READ)
             if node.kind is Resource.UNIT:
                 return tuple(reversed(legs))
             if register is None:

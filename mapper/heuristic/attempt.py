@@ -35,10 +35,9 @@ class Attempt:
         self.run["straggling"] = TUNING.straggling * brevity
         earliest = longest_paths(problem, least_lags(problem, ii), dict.fromkeys(problem.ops, 0))
         opening, closing = _middle(list(earliest.values()))
-        self.least_width = int(
-            TUNING.least_stretch * (closing - opening) + TUNING.least_spread * ii
-        )  # Nearly all ops need so many cycles.
-        self.troubles = 0  # A failure has left about so many things to mend.
+        # Nearly all ops need at least so many cycles, from the first of them to the last.
+        self.least_width = int(TUNING.least_stretch * (closing - opening) + TUNING.least_spread * ii)
+        self.conflicts = 0  # A failure is about as far from a mapping as a placement with so many conflicts.
         self.routing: RouterState | None = None
         self.troubled = len(problem.edges)  # So many troubled edges are listed.
         self.allowance = 0.0  # Routing may take this much work.
@@ -58,7 +57,7 @@ class Attempt:
             conflicts = self._settle(rounds * TUNING.temperatures)
         self._gather()
         self.allowance = (self.clock.work - before) * TUNING.routing_share
-        self.troubles = (conflicts + 1) // 2  # A late edge counts at both of its ends.
+        self.conflicts = (conflicts + 1) // 2  # A late edge counts at both of its ends.
         return not conflicts
 
     def route(self) -> bool:
@@ -80,7 +79,7 @@ class Attempt:
             troubles, calls = self.troubled + int(run["overused"]), calls + 1
             if not troubles:
                 return True
-            self.troubles = 1 + fewest // TUNING.troubles_per_conflict
+            self.conflicts = 1 + fewest // TUNING.troubles_per_conflict
             if calls == _LEAST_CALLS and troubles > TUNING.hopeless_share * len(draft.edges) + TUNING.repair_size:
                 return False
             if troubles < 0.8 * fewest:  # Progress earns more time.

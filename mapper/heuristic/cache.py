@@ -8,13 +8,11 @@ from typing import Any
 from mapper.ir.graph import Graph
 from mapper.ir.mapping import Tile
 from mapper.ir.ops import Op, Signature
+from mapper.machine import resources
 from mapper.machine.array import Array, TileKind
 from mapper.machine.problem import EdgeKind, Problem
-from mapper.machine.resources import FAR, ResourceGraph
 from mapper.machine.solution import STAY
 from mapper.support.object_cache import Argument, ObjectCache
-
-_NOT_COMPILED = ("__init__", "attempt", "floorplanning", "tables", "tuning")
 
 
 def _examples() -> dict[Any, Sequence[Argument]]:
@@ -24,7 +22,7 @@ def _examples() -> dict[Any, Sequence[Argument]]:
     from mapper.heuristic.tables import draft_of, floorplan_of, router_state_of
 
     array = Array("", 1, 1, 1, {Tile(0, 0): TileKind(frozenset(), 1)}, {})
-    draft = draft_of(Problem(Graph(Signature(""), (Op(0, "mov", (), ""),)), ResourceGraph(array)), 1, 0)
+    draft = draft_of(Problem(Graph(Signature(""), (Op(0, "mov", (), ""),)), resources.ResourceGraph(array)), 1, 0)
     return {
         clusters.coarsen: (draft, floorplan_of(draft), 1, 1),
         floorplanner.anneal_clusters: (draft, floorplan_of(draft), 0, 1, 1),
@@ -34,5 +32,6 @@ def _examples() -> dict[Any, Sequence[Argument]]:
     }
 
 
-_SOURCES = [path for path in sorted(Path(__file__).parent.glob("*.py")) if path.stem not in _NOT_COMPILED]
-HEURISTIC = ObjectCache("the heuristic", "about 15 seconds", _SOURCES, (list(EdgeKind), FAR, STAY), _examples)
+# The files that are not compiled count too, since they choose the types of the tables.
+_SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(resources.__file__)]
+HEURISTIC = ObjectCache("the heuristic", "about 15 seconds", _SOURCES, (list(EdgeKind), STAY), _examples)

@@ -85,7 +85,7 @@ def _join(plan: Floorplan, level: int, leader: int, partner: int) -> None:
 def coarsen(draft: Draft, plan: Floorplan, level: int, most_slots: int) -> int:
     """Join the clusters of a level, which is a copy of the one below, into some of at most so many slots.
 
-    `plan.leaders` lists them before. Give the number that is left.
+    `plan.leaders` lists them before, and is used up. Give the number that is left.
     """
     run = draft.run[0]
     left = int(run.clusters)

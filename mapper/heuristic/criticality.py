@@ -6,6 +6,7 @@ apart, and one with time to spare takes its pushes back (Hildreth's method). Wha
 """
 
 from mapper.heuristic.state import Draft
+from mapper.machine.resources import NO_ROUTE
 from mapper.support.jit import compiled, greater, lesser
 
 
@@ -17,7 +18,8 @@ def update_criticality(draft: Draft, sweeps: int) -> None:
         for number in range(len(draft.edges)):
             edge = draft.edges[number]
             source, target = draft.ops[edge.source], draft.ops[edge.target]
-            needed = edge.lag + draft.transit[edge.transit, source.tile, target.tile] + run.margin
+            transit = draft.transit[edge.transit, source.tile, target.tile]
+            needed = edge.lag + (transit if transit < NO_ROUTE else 0) + run.margin  # No time makes up for no way.
             push = greater((needed - target.moment + source.moment) / 2, -float(edge.criticality))
             edge.criticality = lesser((edge.criticality + push) * run.persistence, float(run.most_criticality))
             source.moment = source.time if source.is_fixed else greater(source.moment - push, float(run.earliest))

@@ -3,7 +3,10 @@
 from mapper.heuristic.claims import slot_of
 from mapper.heuristic.reservations import reserve, set_time
 from mapper.heuristic.state import NEVER, NONE, Draft
+from mapper.machine.resources import NO_ROUTE
 from mapper.support.jit import Table, below, greater, inlined, lesser, uniform
+
+_LEAPS = 0.04  # This share of the moves is by a whole II, which keeps the op's slot and so works even in a full array.
 
 # It has the op's new tile and time, and then the op that it displaces (or NONE) with that op's new tile and time.
 Proposal = tuple[int, int, int, int, int]
@@ -17,11 +20,11 @@ def unit(run: Table, tile: int, time: int) -> int:
 
 @inlined
 def spare(draft: Draft, edge: Table) -> int:
-    """Give the cycles that an edge has beyond those that it needs. They are negative if it is late."""
+    """Give the cycles that an edge has beyond those that it needs. They are negative if it is late or has no way."""
     source, target = draft.ops[edge.source], draft.ops[edge.target]
     cycles: int = target.time - source.time - source.wraps - edge.lag
     transit: int = draft.transit[edge.transit, source.tile, target.tile]
-    return cycles - transit
+    return cycles - transit if transit < NO_ROUTE else -NO_ROUTE
 
 
 @inlined
@@ -33,10 +36,14 @@ def window(draft: Draft, number: int, tile: int) -> tuple[int, int]:
         edge = draft.edges[draft.incident[index]]
         if edge.source != number:
             other = draft.ops[edge.source]
-            first = greater(first, other.time + other.wraps + edge.lag + draft.transit[edge.transit, other.tile, tile])
+            transit = draft.transit[edge.transit, other.tile, tile]
+            if transit < NO_ROUTE:
+                first = greater(first, other.time + other.wraps + edge.lag + transit)
         elif edge.target != number:
             other = draft.ops[edge.target]
-            last = lesser(last, other.time - edge.lag - draft.transit[edge.transit, tile, other.tile])
+            transit = draft.transit[edge.transit, tile, other.tile]
+            if transit < NO_ROUTE:
+                last = lesser(last, other.time - edge.lag - transit)
     return first, last
 
 
@@ -48,7 +55,7 @@ def propose(draft: Draft, number: int, span: int) -> Proposal:
     """
     run, op = draft.run[0], draft.ops[number]
     tile, time, choice = op.tile, op.time, uniform(run)
-    if choice > 0.96 and not op.is_fixed:  # A whole II earlier or later, it keeps its slot even in a full array.
+    if choice > 1 - _LEAPS and not op.is_fixed:
         time += run.ii if uniform(run) < 0.5 else -run.ii
         return tile if time >= run.earliest else NONE, time, NONE, 0, 0
     if choice < 0.7:

@@ -194,7 +194,7 @@ def _reroute(draft: Draft, routing: RouterState, troubled: Table, count: int) ->
         swap = index + below(run, count - index)
         troubled[index], troubled[swap] = troubled[swap], troubled[index]
         source = draft.ops[draft.edges[troubled[index]].source]
-        if troubled[index] >= run.values or source.spared_in == run.round:
+        if troubled[index] >= run.values or source.spared_in == run.round or routing.cancelled[0]:
             continue
         ripped = _list_siblings(draft, routing, source) if is_troubled(draft, routing, troubled[index]) else 0
         if draft.edges[troubled[index]].legs != NONE and uniform(run) * ripped > run.hub:

@@ -25,6 +25,23 @@ def _record(**fields: type) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
+# The compiled code has copies of these constants of tuning.py.
+TUNED = {
+    "reach": _INT,
+    "detour": _INT,
+    "hub": _INT,
+    "sweeps": _INT,
+    "margin": _REAL,
+    "persistence": _REAL,
+    "most_criticality": _REAL,
+    "travel": _REAL,
+    "lateness": _REAL,
+    "overlap": _REAL,
+    "wait": _REAL,
+    "copy_cost": _REAL,
+    "history_step": _REAL,
+    "wrap": _REAL,
+}
 # There is one of these for the whole run.
 RUN = _record(
     random=np.uint64,  # the state of the random numbers
@@ -58,21 +75,7 @@ RUN = _record(
     urgency=_REAL,  # how much lateness counts on an edge that is on no cycle
     pressure=_REAL,  # PathFinder's factor for present congestion
     chance=_REAL,  # what two accesses at once pay for the chance that they need one bank
-    # The rest are copies of the constants of these names in tuning.py.
-    reach=_INT,
-    detour=_INT,
-    hub=_INT,
-    sweeps=_INT,
-    margin=_REAL,
-    persistence=_REAL,
-    most_criticality=_REAL,
-    travel=_REAL,
-    lateness=_REAL,
-    overlap=_REAL,
-    wait=_REAL,
-    copy_cost=_REAL,
-    history_step=_REAL,
-    wrap=_REAL,
+    **TUNED,
 )
 OP = _record(
     offset=_LONG,  # of an access within its stream, in bytes

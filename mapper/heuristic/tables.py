@@ -123,9 +123,7 @@ def _run(problem: Problem, ii: int, seed: int) -> Table:
         "reads": resources.first(Resource.READ),
         "registers": resources.first(Resource.REGISTER),
     }
-    # The other fields that bear a constant's name are copies of it.
-    tuned = {name: value for name, value in vars(TUNING).items() if name in state.RUN.fields and name not in settings}
-    for name, value in (settings | tuned).items():
+    for name, value in (settings | {name: getattr(TUNING, name) for name in state.TUNED}).items():
         run[name] = value
     return run
 

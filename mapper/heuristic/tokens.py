@@ -115,7 +115,7 @@ def route_tokens(draft: Draft, routing: RouterState) -> None:
         edge = draft.edges[number]
         source = draft.ops[edge.source]
         start, due = source.time + source.latency, draft.ops[edge.target].time + edge.delay
-        if not _still_holds(draft, routing, number, start, due):
+        if not routing.cancelled[0] and not _still_holds(draft, routing, number, start, due):
             _find(draft, routing, number, start, due)
         for index in range(edge.legs):
             leg = routing.legs[number, index]

@@ -23,7 +23,7 @@ def is_quick(question: Question) -> bool:
     problem = question.problem
     if len(problem.ops) > SOLVER.quick_ops or slow_banks(problem.resources.array):
         return False
-    if problem.length:
+    if question.is_shortening:
         return question.known is not None and question.known.engine == "cpsat" and question.turn < SOLVER.shortenings
     slots = len(problem.tiles) * problem.resources.period(question.ii)
     has_room = sum(problem.busy) <= SOLVER.quick_fill * slots

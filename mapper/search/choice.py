@@ -20,7 +20,6 @@ class SearchTrial(NamedTuple):
     effort: int  # Each step, from 0 up, about doubles the work.
     turn: int  # This counts the earlier trials of its kind at this II.
     length: int | None = None  # This asks for a shorter iteration at an II that has a mapping.
-    chance: float = 1.0  # It is expected to map with this chance.
 
 
 def best_of(states: Sequence[CandidateState]) -> int | None:
@@ -29,8 +28,8 @@ def best_of(states: Sequence[CandidateState]) -> int | None:
     return min(mapped)[1] if mapped else None
 
 
-def trials(states: Sequence[CandidateState], pace: float, least_return: float) -> Iterator[SearchTrial]:
-    """Give the trials in the order in which they are to be made, for as long as they all fail.
+def trials(states: Sequence[CandidateState], pace: float, least_return: float) -> Iterator[tuple[SearchTrial, float]]:
+    """Give the next trials, each with its chance, as they would follow each other if all just failed.
 
     Once there is a mapping, they end where a unit of work is not expected to save `least_return` of its cycles.
     `pace` is the engine's: see `Engine.pace`.
@@ -42,7 +41,7 @@ def trials(states: Sequence[CandidateState], pace: float, least_return: float) -
         worth, trial = max(options)
         if worth <= least_worth:
             return
-        yield trial
+        yield trial, _chance(states[trial.graph], trial.ii)
         states[trial.graph] = states[trial.graph].with_answer(trial.ii, Unknown())
         options[trial.graph] = _best_trial(states, trial.graph, best, pace)
 
@@ -67,17 +66,26 @@ def _best_trial(
         chance = _chance(state, ii)
         work = pace * (expected_work(state, effort) + (TUNING.overhead_work if best is None else 0))
         worth = _gain(states, number, ii, best) * chance / work
-        options.append((worth, SearchTrial(number, ii, effort, state.failures.count(ii), chance=chance)))
+        options.append((worth, SearchTrial(number, ii, effort, state.failures.count(ii))))
     return max(options)
 
 
 def _gain(states: Sequence[CandidateState], number: int, ii: int, best: int | None) -> float:
-    """Give the share of the best cycles that a mapping would save. Without any yet, fewer cycles count for more."""
+    """Give the share of the best cycles that a mapping would save.
+
+    Without any yet, fewer cycles count for far more. Large graphs are then weighed only against each other.
+    """
     cycles = states[number].rank(ii)
     if best is None:
-        is_large = len(states[number].problem.ops) > _QUICK_OPS
-        return cycles**-4 * (_LAST_IN_LINE if is_large else 1)
+        is_large = _is_large(states[number])
+        alike = (each for each in states if each.open_iis and _is_large(each) == is_large)
+        fewest = min(each.rank(each.open_iis[0]) for each in alike)
+        return (fewest / cycles) ** 4 * (_LAST_IN_LINE if is_large else 1)
     return (1 if number == best else TUNING.worthwhile) - cycles / states[best].rank()
+
+
+def _is_large(state: CandidateState) -> bool:
+    return len(state.problem.ops) > _QUICK_OPS
 
 
 def _chance(state: CandidateState, ii: int) -> float:

@@ -58,17 +58,17 @@ class Heuristic:
 
         # The placer is not held to a length. It makes the iteration as short as it can, and any gain will do.
         problem = question.problem
-        free = replace(question, problem=replace(problem, length=None)) if problem.length else question
+        free = replace(question, problem=replace(problem, length=None)) if question.is_shortening else question
         attempt = Attempt(free.narrowed(), question.ii, question.effort, question.seed, clock, question.brevity)
         if not attempt.place():
-            return Unknown(attempt.troubles)
-        if problem.length and question.known and attempt.length >= problem.length_in(question.known.mapping):
+            return Unknown(attempt.conflicts)
+        if question.is_shortening and question.known and attempt.length >= problem.length_in(question.known.mapping):
             return Unknown()
         for _ in range(_ALLOCATION_TRIES):
             if not attempt.route():
                 if attempt.is_nearly_routed:
                     return self._repaired(attempt.solution(), question, clock)
-                return Unknown(attempt.troubles)
+                return Unknown(attempt.conflicts)
             outcome = _allocated(attempt.solution(), clock)
             if isinstance(outcome, Mapping):
                 return Mapped(outcome, "heuristic", "the heuristic placed and routed it")
@@ -97,7 +97,8 @@ class CpSat:
         problem = question.problem
         if problem.times or len(problem.ops) <= SOLVER.whole_ops:
             return by_cpsat.placed_at_once(question, clock)
-        if question.improves and not problem.length:  # What a few attempts do not find, more effort seldom does.
+        # What a few attempts do not find, more effort seldom does.
+        if question.improves and not question.is_shortening:
             if question.turn >= SOLVER.improvements:
                 return Unknown()
             question = replace(question, effort=min(question.effort, SOLVER.improvements - 1))
@@ -105,7 +106,7 @@ class CpSat:
         if isinstance(found, Unknown):
             found = by_cpsat.placed_by_search(question, clock)
         # Tight recurrences can defeat the search, and one model of all places copes better with those.
-        if isinstance(found, Unknown) and not problem.length and len(problem.ops) <= SOLVER.most_whole_ops:
+        if isinstance(found, Unknown) and not question.is_shortening and len(problem.ops) <= SOLVER.most_whole_ops:
             found = by_cpsat.placed_at_once(question, clock)
         return found
 
@@ -133,12 +134,13 @@ class Auto(Heuristic):
         return by_cpsat.decided(question, clock, self.pace)
 
     def _repaired(self, solution: Solution, question: Question, clock: Clock) -> Mapped | Unknown:
+        if not question.effort:  # Another attempt is then cheaper than a repair.
+            return Unknown()
         from mapper.cpsat.decomposition import Decomposition
 
-        if question.effort:
-            steps = Decomposition(solution.problem, question.ii, 0, question.seed, clock)
-            steps.limit = 2 * clock.work  # A repair takes no more work than the attempt has.
-            solution = steps.repair(steps.route(solution))
+        steps = Decomposition(solution.problem, question.ii, 0, question.seed, clock)
+        steps.limit = 2 * clock.work  # A repair takes no more work than the attempt has.
+        solution = steps.repair(steps.route(solution))
         outcome = None if solution.unrouted else _allocated(solution, clock)
         if isinstance(outcome, Mapping):
             method = "the heuristic placed and routed most of it; CP-SAT repaired the rest"
@@ -163,7 +165,7 @@ class Customised:
         from mapper.cpsat.customised import CustomisedDecomposition
 
         problem, ii = question.problem, question.ii
-        if problem.length or (len(problem.ops) <= SOLVER.few_ops and not question.turn):
+        if question.is_shortening or (len(problem.ops) <= SOLVER.few_ops and not question.turn):
             return Unknown()
         return CustomisedDecomposition(problem, ii, question.effort, question.seed, clock, self.additions).find()
 
@@ -191,7 +193,7 @@ def _needs_heuristic(question: Question) -> bool:
     It does not where CP-SAT's own mapping is to be shortened, or where an exact model is soon done.
     """
     problem = question.problem
-    if problem.length:
+    if question.is_shortening:
         return question.known is None or question.known.engine != "cpsat" or bool(slow_banks(problem.resources.array))
     return question.turn > 0 or not by_cpsat.is_soon_decided(question)
 

@@ -22,6 +22,11 @@ class Question:
     brevity: float = 0  # This says how much a short iteration matters, from 0 to 1.
     improves: bool = False  # Some graph has a mapping already, so the answer can only improve on that.
 
+    @property
+    def is_shortening(self) -> bool:
+        """Say whether it asks for a shorter iteration at an II that has a mapping."""
+        return self.problem.length is not None
+
     def narrowed(self) -> Problem:
         """Give the problem narrowed to the tiles on which a mapping is likeliest to be found, and to run well."""
         return on_memory_tiles(window(self.problem, self.ii, self.turn), self.ii, self.turn)

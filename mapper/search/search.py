@@ -6,8 +6,7 @@ make the next ones beside it. Their answers are taken in order, so the result is
 
 import math
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
@@ -99,55 +98,62 @@ class _Search:
         self.states, self.settings, self.clock = states, settings, clock
         self.enough = clock.work + settings.seconds * TUNING.work_share
         self.too_much = clock.work + settings.most_work
+        self.running: dict[SearchTrial, tuple[Clock, Future[Answer]]] = {}
 
     def run(self) -> None:
-        while self._run_until_news(self._trials()):
-            pass
-        best = best_of(self.states)
-        if best is not None and not self.states[best].problem.times:
-            self.enough = self.clock.work + self.settings.seconds * TUNING.shortening_share
-            self._shorten(best)
+        with ThreadPoolExecutor(self.settings.workers) as pool:
+            try:
+                while self._goes_on() and (planned := self._planned()):
+                    self._advance(planned, pool)
+                self._shorten(pool)
+            finally:
+                self._cancel(list(self.running))
 
-    def _trials(self) -> Iterator[SearchTrial]:
+    def _planned(self) -> list[SearchTrial]:
+        """Give the next trial, and those that should run beside it. Their answers count only if it fails."""
         best, settings = best_of(self.states), self.settings
         least = least_return(settings.patience, None if best is None else self.states[best], settings.seconds)
-        return trials(self.states, settings.engine.pace, least)
+        planned, all_fail = [], 1.0
+        for trial, chance in trials(self.states, settings.engine.pace, least):
+            planned.append(trial)
+            all_fail *= 1 - chance
+            if len(planned) == settings.workers or all_fail < TUNING.speculation:
+                break
+        return planned
 
-    def _shorten(self, best: int) -> None:
+    def _shorten(self, pool: ThreadPoolExecutor) -> None:
         """Shorten the best mapping's iteration by bisection, down to the graph's longest path at most."""
+        best, settings = best_of(self.states), self.settings
+        if best is None or self.states[best].problem.times:
+            return
+        self.enough = self.clock.work + settings.seconds * TUNING.shortening_share
         too_short = self.states[best].least_length - 1
         for turn in range(_SHORTENINGS):
             state = self.states[best]
             assert state.mapped is not None
             goal = (too_short + state.length) // 2 if state.length > too_short + 1 else state.length - 1
-            if not is_worth_shortening(state, goal, turn, self.settings.patience, self.settings.seconds):
+            if not (self._goes_on() and is_worth_shortening(state, goal, turn, settings.patience, settings.seconds)):
                 return
-            if not self._run_until_news(iter([SearchTrial(best, state.mapped.mapping.ii, 1, turn, goal)])):
+            if isinstance(self._advance([SearchTrial(best, state.mapped.mapping.ii, 1, turn, goal)], pool), Unknown):
                 too_short = goal
 
-    def _run_until_news(self, waiting: Iterator[SearchTrial]) -> bool:
-        """Make the trials until one maps or refutes, or the work is spent. Say whether one did."""
-        running: deque[tuple[SearchTrial, Clock, Future[Answer]]] = deque()
-        with ThreadPoolExecutor(self.settings.workers) as pool:
-            try:
-                while self._goes_on():
-                    while self._has_room([trial for trial, _, _ in running]) and (trial := next(waiting, None)):
-                        clock = Clock()  # It is cancelled below when the time is up.
-                        running.append((trial, clock, self._started(trial, clock, pool)))
-                    if not running:
-                        break
-                    if not isinstance(self._await(*running[0]), Unknown):
-                        return True
-                    running.popleft()
-            finally:
-                for _, clock, _ in running:
-                    clock.cancel()
-        return False
+    def _advance(self, planned: list[SearchTrial], pool: ThreadPoolExecutor) -> Answer:
+        """Have these trials run and no others, and give the answer of the first."""
+        self._cancel([trial for trial in self.running if trial not in planned])
+        for trial in planned:
+            if trial not in self.running:
+                clock = Clock()  # It has no deadline, since it is cancelled when the time is up.
+                self.running[trial] = clock, self._started(trial, clock, pool)
+        answer = self._await(planned[0], *self.running[planned[0]])
+        del self.running[planned[0]]
+        if not isinstance(answer, Unknown):  # The others' questions are out of date.
+            self._cancel(list(self.running))
+        return answer
 
-    def _has_room(self, running: list[SearchTrial]) -> bool:
-        """Say whether another trial should start beside these. Its answer counts only if they all fail."""
-        all_fail = math.prod(1 - trial.chance for trial in running)
-        return len(running) < self.settings.workers and all_fail >= TUNING.speculation
+    def _cancel(self, unwanted: list[SearchTrial]) -> None:
+        for trial in unwanted:
+            clock, _ = self.running.pop(trial)
+            clock.cancel()
 
     def _goes_on(self) -> bool:
         if best_of(self.states) is None:
@@ -161,7 +167,8 @@ class _Search:
         """Start a trial. The time that the engine takes to get ready for it is added to the search's clock."""
         self.clock.spend()
         question, engine = self._question(trial), self.settings.engine
-        found = engine.try_quickly(question, clock)
+        with watching(lambda: self.clock.expired):
+            found = engine.try_quickly(question, clock)
         if isinstance(found, Mapped):
             return pool.submit(lambda: found)
         started = time.monotonic()
@@ -184,7 +191,7 @@ class _Search:
         with watching(lambda: clock.expired):
             clock.spend(TUNING.least_work)
             found = engine.find(question, clock)
-            if isinstance(found, Mapped) or question.problem.length:
+            if isinstance(found, Mapped) or question.is_shortening:
                 return found
             decided = engine.decide(question, clock)
             return found if isinstance(decided, Unknown) else decided

@@ -9,6 +9,7 @@ from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.search.bounds import scarcest
 from mapper.search.obstacles import lacks
+from mapper.support.deadline import checkpoint
 from mapper.support.tuning import TUNING
 
 
@@ -22,6 +23,9 @@ def window(problem: Problem, ii: int, turn: int) -> Problem:
         if sum(problem.busy) > slots_per_tile * side**2:
             continue
         for tiles in _squares(array, side):
+            checkpoint()
+            if not tiles.issuperset(problem.pins.values()):
+                continue
             part = replace(problem, resources=ResourceGraph(array.within(tiles)))
             if not all(part.hosts):
                 continue

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from mapper.ir.cfg import Block, Function, LoopCounts
 from mapper.ir.graph import Graph
+from mapper.ir.loops import latches
 from mapper.ir.meaning import Firing, Memory, fire
 from mapper.ir.opcodes import RETURNS
 from mapper.ir.ops import Arg, Op, Operand, Ref
@@ -72,7 +73,6 @@ def count_loops(
     function: Function, arguments: Sequence[int], memory: Memory, limit: int, watch: Watch
 ) -> dict[int, LoopCounts]:
     """Run at most `limit` blocks, and give what each loop has done, by the label of its header."""
-    from mapper.ir.loops import latches  # with networkx, which other runs need not wait for
 
     walker = _CountingWalker(Encoder(fire, memory), arguments, latches(function))
     walker.add_function(function)

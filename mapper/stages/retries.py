@@ -44,7 +44,9 @@ def with_retries(lower_and_search: Callable[[Attempt], Found], options: Options,
         found = _with_other_cuts(lower_and_search, first, found, clock)
     if _other_graphs_may_fit(found, options):
         try:
-            found = lower_and_search(Attempt(options, clock, True, deadline_with_start_up(clock, options)))
+            found = lower_and_search(
+                Attempt(options, clock, is_exhaustive=True, give_up_at=deadline_with_start_up(clock, options))
+            )
         except OutOfTime:
             return Found(replace(found.lowered, is_complete=False), found.outcomes)
     if _is_cut_and_blocked(found):

@@ -39,6 +39,7 @@ class ObjectCache(CodeCache):
             self._functions[name] = signature(self._linker.get_function_address(name))
         result, exception = ctypes.c_int64(), ctypes.c_void_p()
         if self._functions[name](ctypes.byref(result), ctypes.byref(exception), *values) > 0:
+            # These functions raise nothing of their own, so this comes from NUMBA_BOUNDSCHECK=1.
             raise IndexError(f"an index is out of range in {name}, or in what it calls")
         return result.value
 

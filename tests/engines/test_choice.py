@@ -19,8 +19,8 @@ def chain(ops, iterations):
 
 def test_a_small_graph_is_mapped_before_a_large_one_is_tried():
     array = build_array(*load_architecture(preset_or_file("8x8")))
-    states = states_of([chain(600, iterations=100), chain(60, iterations=30_000)], array, Constraints())
-    assert next(trials(states, 1, 0)).graph == 1
+    states = states_of([chain(600, iterations=100), chain(60, iterations=30_000_000)], array, Constraints())
+    assert next(trials(states, 1, 0))[0].graph == 1
 
 
 def state_of(ops):
@@ -30,7 +30,7 @@ def state_of(ops):
 
 def test_a_near_miss_is_tried_again_and_a_far_one_moves_on():
     state = state_of(200)
-    near, far = (next(trials([state.with_answer(13, Unknown(conflicts))], 1, 0)) for conflicts in (1, 60))
+    near, far = (next(trials([state.with_answer(13, Unknown(conflicts))], 1, 0))[0] for conflicts in (1, 60))
     assert state.minimum_ii == 13
     assert near.ii <= 14 < far.ii
 

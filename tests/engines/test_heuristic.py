@@ -1,7 +1,9 @@
 """The steps of the heuristic, each on a graph whose good placement is known."""
 
+from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from mapper.heuristic.attempt import Attempt
@@ -9,10 +11,11 @@ from mapper.heuristic.cache import HEURISTIC
 from mapper.heuristic.floorplanning import Floorplanner
 from mapper.heuristic.tables import draft_of
 from mapper.heuristic.tuning import TUNING
+from mapper.ir.mapping import Tile
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.support.clock import Clock
-from tests.support import array, built, code_of, dot, example, mapped
+from tests.support import array, built, code_of, dot, example, link, mapped
 
 
 def problem_of(text, arch):
@@ -30,12 +33,16 @@ def product(side, depth):
     return dot("mul_add " * sums + "add " * (2 * side * depth), " ".join(edges))
 
 
-def test_the_chains_of_a_product_become_clusters():
-    problem = problem_of(product(6, 6), array(8, 8))
+def test_clusters_follow_the_chains_of_a_product():
+    problem = problem_of(product(12, 6), array(12, 12))
     planner = Floorplanner(draft_of(problem, 9, 0), 0, lambda _: None)
     leaders = planner.plan.clusters[planner._cluster()]["leader"]
-    by_id = {op.id: leader for op, leader in zip(problem.graph.ops, leaders, strict=True)}
-    assert sum(len({by_id[6 * chain + k] for k in range(6)}) == 1 for chain in range(36)) >= 30
+    chains = defaultdict(set)
+    for op, leader in zip(problem.graph.ops, leaders, strict=True):
+        if op.id < 864:
+            chains[leader].add(op.id // 6)
+    assert len(chains) < 2 * 144
+    assert sum(len(each) == 1 for each in chains.values()) > 0.9 * len(chains)
 
 
 def test_a_floorplan_saves_links(monkeypatch):
@@ -84,3 +91,13 @@ def test_a_short_run_does_not_idle_before_its_first_op(seed):
 def test_a_graph_of_thousands_of_ops_maps_near_its_bound():
     result = mapped(product(12, 12), array(16, 16), "dot", ii=16, engine="heuristic")
     assert (len(result.graph.ops), result.ii, result.check()) == (2016, 16, [])
+
+
+@pytest.mark.parametrize("ops", [20, 120])
+def test_an_edge_with_no_way_fails_the_placement_and_stretches_no_schedule(ops):
+    arch = array(20, 1, link_overrides=[link((10, 0), (9, 0), existence=False)])
+    text = dot("add " * ops, " ".join(f"{n}>{n + 1}" for n in range(ops - 1)))
+    problem = replace(problem_of(text, arch), pins={0: Tile(19, 0), ops - 1: Tile(0, 0)})
+    attempt = Attempt(problem, 12, 0, 0, Clock())
+    assert not attempt.place()
+    assert np.ptp(attempt.draft.ops["time"]) < 1000

@@ -4,13 +4,13 @@ from dataclasses import replace
 from itertools import count
 
 from mapper.ir.cfg import Block, Function
+from mapper.ir.loops import latches
 from mapper.ir.ops import Op, Operand
 from mapper.ir.types import VOID
 from mapper.support.deadline import checkpoint
 
 
 def simplify_headers(function: Function) -> Function:
-    from mapper.ir.loops import latches  # with networkx, which a given graph need not wait for
 
     ids, labels = count(max(function.by_id) + 1), count(max(function.by_label) + 1)
     blocks = dict(function.by_label)
