@@ -16,6 +16,7 @@ from mapper.heuristic.state import NONE, TOKEN, Draft
 from mapper.support.jit import Table, below, compiled, greater, inlined, lesser, uniform
 
 _MARGIN = 1.0  # The true cost of a move's links may turn out so much lower than its estimate.
+_HOPS_PER_PAUSE = 3  # A long edge should have a cycle to spare for every so many hops, to dodge slots that are taken.
 _FADING = 0.02  # Past conflicts are forgotten at this share of the rate at which present ones get dearer.
 
 
@@ -34,6 +35,7 @@ def _edge_cost(draft: Draft, edge: Table) -> tuple[float, float]:
         cost += run.wait * cycles * edge.share
         if cycles == 0 and distance > 0:  # It has no choice of slots.
             cost += edge.haste * run.urgency
+        cost += run.far_haste * greater(distance // _HOPS_PER_PAUSE - cycles, 0)
         if cycles >= run.stay * greater(distance, 1):  # It outstays the registers on its way, and needs a detour.
             cost += (1 + cycles // run.stay - greater(distance, 1)) * 1.5
     return cost, length

@@ -38,6 +38,7 @@ TUNED = {
     "lateness": _REAL,
     "overlap": _REAL,
     "wait": _REAL,
+    "far_haste": _REAL,
     "copy_cost": _REAL,
     "history_step": _REAL,
     "wrap": _REAL,

@@ -33,6 +33,8 @@ class Tuning:
     wait: float = 0.1
     # An edge with no cycle to spare costs this much, since it has no way round a slot that is taken.
     haste: float = 0.4
+    # A long edge should have several to spare, and pays this much for each that it lacks.
+    far_haste: float = 0.4
     # A link whose slots are all taken costs this much more. The cost grows with the cube of the load.
     crowding: float = 6.0
     # Two ops in one slot, or two accesses in one bank, cost this much. With less, they get trapped in full arrays.

@@ -18,8 +18,9 @@ from mapper.support.clock import Clock
 if TYPE_CHECKING:
     from mapper.cpsat.complete.variables import Additions
 
-# The heuristic routes up to this many times, until register allocation succeeds. That nearly always happens at once.
+# The heuristic routes again until register allocation succeeds: so many times, and once more for every so many tiles.
 _ALLOCATION_TRIES = 6
+_TILES_PER_TRY = 12
 
 
 class Engine(Protocol):
@@ -64,7 +65,7 @@ class Heuristic:
             return Unknown(attempt.conflicts)
         if question.is_shortening and question.known and attempt.length >= problem.length_in(question.known.mapping):
             return Unknown()
-        for _ in range(_ALLOCATION_TRIES):
+        for _ in range(_ALLOCATION_TRIES + len(attempt.problem.tiles) // _TILES_PER_TRY):
             if not attempt.route():
                 if attempt.is_nearly_routed:
                     return self._repaired(attempt.solution(), question, clock)

@@ -16,7 +16,7 @@ from mapper.ir.graph import Candidate
 from mapper.machine.array import Array
 from mapper.machine.resources import ResourceGraph
 from mapper.search.candidate_state import CandidateState
-from mapper.search.choice import SearchTrial, best_of, trials
+from mapper.search.choice import SearchTrial, best_of, expected_work, trials
 from mapper.search.engines import Engine, Question
 from mapper.search.patience import Patience, anchor_for_proof, is_worth_shortening, least_return
 from mapper.support.clock import Clock
@@ -106,6 +106,9 @@ class _Search:
                 while self._goes_on() and (planned := self._planned()):
                     self._advance(planned, pool)
                 self._shorten(pool)
+            except OutOfTime:
+                self._take_early_mappings()
+                raise
             finally:
                 self._cancel(list(self.running))
 
@@ -117,7 +120,9 @@ class _Search:
         for trial, chance in trials(self.states, settings.engine.pace, least):
             planned.append(trial)
             all_fail *= 1 - chance
-            if len(planned) == settings.workers or all_fail < TUNING.speculation:
+            # If a long trial failed alone, there might be no time left for the next.
+            is_long = expected_work(self.states[trial.graph], trial.effort) > TUNING.long_trial * settings.seconds
+            if len(planned) == settings.workers or (all_fail < TUNING.speculation and not is_long):
                 break
         return planned
 
@@ -149,6 +154,14 @@ class _Search:
         if not isinstance(answer, Unknown):  # The others' questions are out of date.
             self._cancel(list(self.running))
         return answer
+
+    def _take_early_mappings(self) -> None:
+        """Keep what the trials beside an unfinished one have found, now that the time is up."""
+        for trial, (_, future) in self.running.items():
+            answer = future.result() if future.done() and not future.exception() else None
+            state = self.states[trial.graph]
+            if isinstance(answer, Mapped) and (state.mapped is None or trial.ii < state.mapped.mapping.ii):
+                self.states[trial.graph] = state.with_answer(trial.ii, answer)
 
     def _cancel(self, unwanted: list[SearchTrial]) -> None:
         for trial in unwanted:

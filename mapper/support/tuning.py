@@ -72,6 +72,8 @@ class Tuning:
     cheap_proof: int = 4_000
     # A trial starts beside others only if they all fail with at least this chance. It would be in vain otherwise.
     speculation: float = 0.45
+    # It always starts beside one that takes this share of the time limit.
+    long_trial: float = 0.2
     # A first attempt at a shorter iteration is expected to save this share of what the cost model says it could.
     shortening_hope: float = 0.4
     # Each later one is expected to save this share of what the one before was.
