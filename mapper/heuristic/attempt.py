@@ -32,26 +32,29 @@ class Attempt:
         self.problem, self.ii, self.effort, self.clock = problem, ii, effort, clock
         self.draft = draft_of(problem, ii, seed)
         self.run = self.draft.run[0]
-        self.run["straggling"] = TUNING.straggling * brevity
+        self.brevity, self.run["straggling"] = brevity, TUNING.straggling * brevity
         earliest = longest_paths(problem, least_lags(problem, ii), dict.fromkeys(problem.ops, 0))
         opening, closing = _middle(list(earliest.values()))
         # Nearly all ops need at least so many cycles, from the first of them to the last.
         self.least_width = int(TUNING.least_stretch * (closing - opening) + TUNING.least_spread * ii)
+        self.longest_path = max(earliest.values())
         self.conflicts = 0  # A failure is about as far from a mapping as a placement with so many conflicts.
         self.routing: RouterState | None = None
         self.troubled = len(problem.edges)  # So many troubled edges are listed.
         self.allowance = 0.0  # Routing may take this much work.
         clock.spend(TUNING.setup_work * len(problem.ops))
 
-    def place(self) -> bool:
+    def place(self, with_floorplan: bool = True) -> bool:
         """Place the ops, and say whether each has a slot of its own and every edge has time enough."""
         draft, before = self.draft, self.clock.work
-        if is_worth_a_floorplan(self.problem):
+        if with_floorplan and is_worth_a_floorplan(self.problem):
             Floorplanner(draft, self.effort, self._spend).place()
             rounds = TUNING.rounds_after_floorplan * 2**self.effort
             conflicts = self._cool(rounds, TUNING.handover, NEAR_TILES)
         else:
             rounds = int(TUNING.rounds * 2**self.effort * max(len(draft.ops) / 100, 1) ** 0.5)
+            if self.effort > 1:  # Criticality can lock a tight array, so the later attempts go without it.
+                self.run["sweeps"] = 0
             conflicts = self._cool(rounds, 0, len(draft.tiles))
         if conflicts:
             conflicts = self._settle(rounds * TUNING.temperatures)
@@ -130,18 +133,29 @@ class Attempt:
     def _cool(self, rounds: int, start: float, span: float) -> int:
         """Anneal for so many rounds at each temperature, from `start` of the way down. Give the conflicts left."""
         draft, run = self.draft, self.run
+        if self.brevity and not self.problem.pinned_times:
+            self._compress()
         HEURISTIC.call("count_loads", draft)
         for progress in np.linspace(start, 1, round(TUNING.temperatures * (1 - start))):
             run["temperature"] = TUNING.hot * (TUNING.cold / TUNING.hot) ** progress
             # Lateness counts in full for about the last quarter of the cooling.
             run["urgency"] = min(TUNING.first_urgency ** (1 - 1.3 * progress), 1)
-            if self.problem.accesses and run["straggling"] and run["earliest"] < 0:
+            if self.problem.accesses and self.brevity and run["earliest"] < 0:
                 self._align(is_final=progress >= TUNING.alignment)
             self._frame()
             run["kept"] = 0
             conflicts = self._anneal(rounds, int(span), TUNING.lateness_step * progress / rounds, 0.0)
             span = next_span(span, run["kept"] / (rounds * len(draft.ops)), len(draft.tiles))
         return conflicts
+
+    def _compress(self) -> None:
+        """Scale the first times down if they are far longer than need be. Annealing shortens a long path slowly."""
+        ops = self.draft.ops
+        if 4 * self.draft.edges["on_cycle"].sum() > len(self.draft.edges):  # Recurrences have no cycles to spare.
+            return
+        wanted = TUNING.first_stretch * self.longest_path + self.ii + 2 * self.problem.resources.diameter
+        if np.ptp(ops["time"]) > wanted:
+            ops["time"] = ops["moment"] = ops["time"] * wanted // np.ptp(ops["time"])
 
     def _align(self, is_final: bool) -> None:
         """Shift all ops so that the first runs at time 0. After the final shift, none may run earlier.

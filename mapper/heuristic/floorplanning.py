@@ -8,16 +8,14 @@ from mapper.heuristic.cache import HEURISTIC
 from mapper.heuristic.state import NEAR_TILES, TOKEN, Draft
 from mapper.heuristic.tables import floorplan_of
 from mapper.heuristic.tuning import TUNING
-from mapper.machine.array import SMALL_SIDE
 from mapper.machine.problem import Problem
 
 _ROUNDS_AT_ONCE = 4  # The clock is read after so many.
 
 
 def is_worth_a_floorplan(problem: Problem) -> bool:
-    """Say whether the array and the graph are so large that annealing single ops would not find their structure."""
-    is_large = len(problem.tiles) > SMALL_SIDE**2 and len(problem.ops) >= TUNING.floorplanned_ops
-    return is_large and not problem.pinned_times
+    """Say whether the graph is large enough to have a structure, and free to be scheduled in any way."""
+    return len(problem.ops) >= TUNING.floorplanned_ops and len(problem.tiles) > 1 and not problem.pinned_times
 
 
 def next_span(span: float, kept: float, tiles: int) -> float:

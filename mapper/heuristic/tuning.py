@@ -56,6 +56,9 @@ class Tuning:
     # They are left this share of the II as well, since not all can have the slots that they want.
     least_spread: float = 0.5
 
+    # The first times span at most about so many times the longest path.
+    first_stretch: float = 1.35
+
     # ---- Criticality.
 
     # It is updated in so many sweeps after each round of moves.

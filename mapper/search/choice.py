@@ -97,7 +97,8 @@ def _chance(state: CandidateState, ii: int) -> float:
     for failed, answer in state.answers:
         if isinstance(answer, Unknown):
             steps_short = math.log2(max(answer.conflicts, 1)) - (ii / failed - 1) / TUNING.ii_step
-            chance *= max(1 / (1 + math.exp(steps_short)), TUNING.discouragement)
+            least = TUNING.discouragement if failed >= ii else TUNING.near_discouragement
+            chance *= max(1 / (1 + math.exp(steps_short)), least)
     return max(chance, 1e-9 / (1 + sum(failed >= ii for failed in state.failures)))
 
 

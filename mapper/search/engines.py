@@ -8,12 +8,14 @@ from mapper.cpsat.size import complete_size
 from mapper.cpsat.tuning import SOLVER
 from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.mapping import Mapping
+from mapper.machine.array import SMALL_SIDE
 from mapper.machine.bank_model import slow_banks
 from mapper.machine.solution import Solution
 from mapper.search import by_cpsat
 from mapper.search.question import Question as Question
 from mapper.support import limits
 from mapper.support.clock import Clock
+from mapper.support.tuning import TUNING
 
 if TYPE_CHECKING:
     from mapper.cpsat.complete.variables import Additions
@@ -60,8 +62,13 @@ class Heuristic:
         # The placer is not held to a length. It makes the iteration as short as it can, and any gain will do.
         problem = question.problem
         free = replace(question, problem=replace(problem, length=None)) if question.is_shortening else question
-        attempt = Attempt(free.narrowed(), question.ii, question.effort, question.seed, clock, question.brevity)
-        if not attempt.place():
+        narrowed, brevity = free.narrowed(), question.brevity
+        is_small = len(narrowed.tiles) <= SMALL_SIDE**2
+        if not is_small:
+            brevity = min(brevity, TUNING.large_brevity * (2 if question.is_shortening else 1))
+        attempt = Attempt(narrowed, question.ii, question.effort, question.seed, clock, brevity)
+        # On a small array, single ops find short iterations better. Clusters suit some recurrences, so they get turns.
+        if not attempt.place(with_floorplan=not is_small or (question.effort % 3 == 1 and not question.is_shortening)):
             return Unknown(attempt.conflicts)
         if question.is_shortening and question.known and attempt.length >= problem.length_in(question.known.mapping):
             return Unknown()

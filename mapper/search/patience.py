@@ -21,7 +21,7 @@ def least_return(patience: Patience, best: CandidateState | None, seconds: float
     if best is None or patience is Patience.THOROUGH:
         share = TUNING.thorough_return
     elif patience is Patience.PROGRAM:
-        share = TUNING.program_return
+        share = TUNING.program_return * min(max(expected_work(best, 0) / TUNING.large_work, 0.1), 1)
     else:
         plain_trial = TUNING.overhead_work + expected_work(best, 0)
         share = max(TUNING.kernel_return / plain_trial, TUNING.program_return)

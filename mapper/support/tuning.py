@@ -55,8 +55,10 @@ class Tuning:
     least_chance: float = 0.1
     # An II that is larger by this share leaves about half as many conflicts.
     ii_step: float = 0.025
-    # A failure leaves at least this share of the chance at any II, since the next trial makes a greater effort.
-    discouragement: float = 0.4
+    # A failure leaves at least this share of the chance at its II and below, since the next effort is greater.
+    discouragement: float = 0.45
+    # It leaves at least this share at the larger IIs.
+    near_discouragement: float = 0.55
     # IIs within this factor count as near each other, and so only one of them is tried at first.
     near: float = 1.12
     # Under a limit of 60 s, a kernel's search must expect to save this share of the cycles in the work of one plain
@@ -64,6 +66,8 @@ class Tuning:
     kernel_return: float = 0.01
     # For a whole program, a unit of work must be expected to save this share.
     program_return: float = 1e-3
+    # That holds from this work of a trial on. Smaller graphs get more tries, since all of those take only seconds.
+    large_work: float = 1.0
     # A thorough search is content with this share for a unit of work.
     thorough_return: float = 4e-4
     # A first trial and a plain trial count for this much work more, since no user notices less.
@@ -80,6 +84,8 @@ class Tuning:
     fading_hope: float = 0.3
     # From this share of the cycles on, the length of an iteration gets the placer's whole attention.
     telling_length: float = 0.3
+    # On a large array it gets at most this much of it, since more squeezes an iteration until no placement is found.
+    large_brevity: float = 0.12
     # No trial at a better II begins once the work is this share of the time limit. The search then ends in time.
     work_share: float = 0.6
     # Once II is settled, this share of the time limit goes into shortening the iteration.

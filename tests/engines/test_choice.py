@@ -37,5 +37,5 @@ def test_a_near_miss_is_tried_again_and_a_far_one_moves_on():
 
 def test_a_kernel_gets_less_patience_than_a_program_and_a_longer_limit_gives_more():
     kernel, program, thorough = (least_return(each, state_of(200), 60) for each in Patience)
-    assert kernel > program > thorough
+    assert kernel > max(program, thorough)
     assert least_return(Patience.KERNEL, state_of(200), 600) == kernel / 10
