@@ -149,11 +149,12 @@ class Attempt:
         return conflicts
 
     def _compress(self) -> None:
-        """Scale the first times down if they are far longer than need be. Annealing shortens a long path slowly."""
-        ops = self.draft.ops
-        if 4 * self.draft.edges["on_cycle"].sum() > len(self.draft.edges):  # Recurrences have no cycles to spare.
+        """Scale the first times of a very deep graph down, since annealing shortens a long path slowly."""
+        ops, edges, spread = self.draft.ops, self.draft.edges, self.ii + 2 * self.problem.resources.diameter
+        is_mostly_cycles = 4 * edges["on_cycle"].sum() > len(edges)  # Those have no time to spare.
+        if self.longest_path < TUNING.deep * spread or is_mostly_cycles:
             return
-        wanted = TUNING.first_stretch * self.longest_path + self.ii + 2 * self.problem.resources.diameter
+        wanted = TUNING.first_stretch * self.longest_path + spread
         if np.ptp(ops["time"]) > wanted:
             ops["time"] = ops["moment"] = ops["time"] * wanted // np.ptp(ops["time"])
 

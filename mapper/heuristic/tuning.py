@@ -56,7 +56,9 @@ class Tuning:
     # They are left this share of the II as well, since not all can have the slots that they want.
     least_spread: float = 0.5
 
-    # The first times span at most about so many times the longest path.
+    # A graph is very deep if its longest path is so many times the II and a round trip across the array.
+    deep: float = 3.0
+    # Its first times then span about so many times that path.
     first_stretch: float = 1.35
 
     # ---- Criticality.
