@@ -11,6 +11,7 @@ from mapper.cpsat.size import complete_size
 from mapper.dfg.reservations import reserved, schedulable
 from mapper.ir.graph import Candidate
 from mapper.machine.array import Array
+from mapper.machine.bank_model import slow_banks
 from mapper.optimiser.lowered import Lowered
 from mapper.optimiser.outline import Outline
 from mapper.result.options import Options
@@ -68,7 +69,7 @@ def searched(
     names_ops = options.pins or options.pin_times or hooks.customise or hooks.export_model
     if len(graphs) > 1 and names_ops:
         raise InputError("pins and models are of one configuration, and this kernel becomes several", "split")
-    settings = _settings_of(options, hooks, _patience(lowered, options))
+    settings = _settings_of(options, hooks, _patience(lowered, array, options))
     if lowered.source is None:
         settings = _reporting_no_cycles(settings)
     # The search ends early enough to check and write the programs within the time limit.
@@ -168,9 +169,12 @@ def _half_of(clock: Clock) -> Clock:
     return Clock((time.monotonic() + clock.deadline) / 2, whole=clock)
 
 
-def _patience(lowered: Lowered, options: Options) -> Patience:
-    """A user who gives the graph itself, or asks for the solver, wants the least II more than a quick answer."""
-    if lowered.source is None or options.engine == "cpsat":
+def _patience(lowered: Lowered, array: Array, options: Options) -> Patience:
+    """A user who gives the graph itself, or asks for the solver, wants the least II more than a quick answer.
+
+    On slow memory, mappings at one II differ widely in their stalls, so further trials pay there too.
+    """
+    if lowered.source is None or options.engine == "cpsat" or slow_banks(array):
         return Patience.THOROUGH
     return Patience.PROGRAM if options.split else Patience.KERNEL
 
