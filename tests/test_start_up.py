@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+from dataclasses import FrozenInstanceError, dataclass
+from inspect import signature
 
 import pytest
 
+from mapper.cli.process import spare_needless_work
 from tests.support import DATA, EXAMPLES, ROOT
 
 COMMAND = """
@@ -54,3 +57,22 @@ def test_mapping_imports_only_its_own_stages(kernel, flags, needless, tmp_path):
     imported = imported_by("map", kernel, "--out", tmp_path, "--workers", "1", *flags)
     assert "mapper.verify.check" in imported
     assert imported & {*NEVER_FOR_MAPPING, *needless} == set()
+
+
+def test_a_dataclass_whose_methods_are_compiled_on_use_is_like_any_other():
+    spare_needless_work()
+
+    @dataclass(frozen=True, slots=True, order=True)
+    class Point:
+        x: int
+        y: int = 0
+
+    class Derived(Point):
+        pass
+
+    assert Derived(1) == Derived(1) != Derived(2) and Point(1) != Derived(1)
+    assert len({Point(1), Point(1, 0), Point(2)}) == 2 and Point(1) < Point(2)
+    assert repr(Point(1)).endswith("Point(x=1, y=0)") and list(signature(Point).parameters) == ["x", "y"]
+    with pytest.raises(FrozenInstanceError):
+        Point(1).x = 2
+    assert [vars(Point)[name].__code__.co_name for name in ("__eq__", "__hash__")] == ["__eq__", "__hash__"]
