@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 from mapper.ir.answer import Answer, Mapped, Unknown
 from mapper.ir.constraints import Constraints
 from mapper.ir.graph import Candidate
-from mapper.machine.array import Array
+from mapper.ir.opcodes import RETURNS
+from mapper.machine.array import SMALL_SIDE, Array
 from mapper.machine.resources import ResourceGraph
 from mapper.search.candidate_state import CandidateState
 from mapper.search.choice import SearchTrial, best_of, expected_work, trials
@@ -25,6 +26,7 @@ from mapper.support.stage import Stage, enter
 from mapper.support.tuning import TUNING
 
 _SHORTENINGS = 6  # There are so many attempts at a shorter iteration. Each halves what there is to gain.
+_STUBBORN = 4  # While nothing is mapped, a graph that has failed so often may have any length.
 _SIMULATION_WORK = 2e-4  # A stall simulation takes this much work per op.
 
 
@@ -85,10 +87,14 @@ def search(states: Sequence[CandidateState], settings: SearchSettings, clock: Cl
     return SearchOutcome(tuple(running.states))
 
 
-def _brevity(state: CandidateState, trial: SearchTrial) -> float:
+def _brevity(state: CandidateState, trial: SearchTrial, improves: bool) -> float:
     """Say how much a short iteration matters to a trial, from 0 to 1. It gives way to the II with each failure."""
     if trial.length:
         return 1.0
+    if len(state.problem.tiles) > SMALL_SIDE**2:  # There, squeezing a deep graph can keep it from mapping at any II.
+        has_return = any(op.opcode in RETURNS for op in state.problem.graph.ops)
+        if not has_return or (not improves and len(state.failures) >= _STUBBORN):
+            return 0.0
     share = (state.least_length + trial.ii) / state.cycles(trial.ii)
     return min(share / TUNING.telling_length, 1.0) / (1 + trial.effort)
 
@@ -196,7 +202,8 @@ class _Search:
         seed = (self.settings.seed * 1_000_003 + trial.ii * 1009 + trial.turn + 101 * trial.effort) % 2**31
         problem = replace(state.problem, length=trial.length) if trial.length else state.problem
         anchor = anchor_for_proof(state, trial.ii, self.settings.patience)
-        brevity, improves = _brevity(state, trial), best_of(self.states) is not None
+        improves = best_of(self.states) is not None
+        brevity = _brevity(state, trial, improves)
         return Question(problem, trial.ii, trial.effort, trial.turn, seed, anchor, state.mapped, brevity, improves)
 
     def _answer(self, question: Question, clock: Clock) -> Answer:

@@ -101,3 +101,9 @@ def test_an_edge_with_no_way_fails_the_placement_and_stretches_no_schedule(ops):
     attempt = Attempt(problem, 12, 0, 0, Clock())
     assert not attempt.place()
     assert np.ptp(attempt.draft.ops["time"]) < 1000
+
+
+@pytest.mark.parametrize(("last", "largest_ii"), [("add", 4), ("return_value", 16)])
+def test_a_deep_chain_maps_on_a_large_array(last, largest_ii):
+    text = dot("add " * 899 + last, " ".join(f"{n}>{n + 1}" for n in range(899)))
+    assert mapped(text, "16x16", "dot", engine="heuristic", time_limit=20).ii <= largest_ii
