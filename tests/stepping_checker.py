@@ -13,21 +13,9 @@ from mapper.ir.mapping import Tile
 from mapper.ir.ops import Op, Ref
 from mapper.ir.program import MOVES, Instruction, Program
 from mapper.machine.array import Array, across
+from mapper.verify.flow import Content, Name
 from mapper.verify.reader import register_of
 from mapper.verify.rules import IDLE, timing_of
-
-
-class Name(NamedTuple):
-    """A symbolic value: the result of one op in one iteration."""
-
-    op: int
-    iteration: int
-
-    def __str__(self) -> str:
-        return f"op {self.op} of iteration {self.iteration}"
-
-
-Content = Name | str | None  # an op's result, an immediate that was moved, or false since reset
 
 
 class Token(NamedTuple):

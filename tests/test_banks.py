@@ -14,7 +14,8 @@ from mapper.machine.bank_model import slow_banks
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.search.bounds import lower_bound
-from mapper.search.engines import CpSat, Heuristic, Question
+from mapper.search.engines import CpSat, Heuristic
+from mapper.search.question import Question
 from mapper.support.clock import Clock
 from mapper.targets import TARGETS
 from mapper.verify.stalls import stalls

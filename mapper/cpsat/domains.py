@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from mapper.machine.problem import Problem
 from mapper.machine.solution import Placement
-from mapper.machine.timing import least_lags, longest_paths
+from mapper.machine.timing import earliest_times, least_lags
 
 _FILL = 0.7  # The tiles of a first placement are so many that its ops take at most this share of their slots.
 
@@ -41,7 +41,7 @@ def domains_near(problem: Problem, placement: Placement, ops: list[int], hops: i
 
 def windows_around(problem: Problem, ii: int, nominal: list[int], width: int) -> list[range]:
     """Give each op the times within `width` of its nominal one, less those at which its inputs cannot be there."""
-    earliest = longest_paths(problem, least_lags(problem, ii), dict.fromkeys(problem.ops, 0))
+    earliest = earliest_times(problem, least_lags(problem, ii))
     # If pinned times have made the whole schedule later, the ops may use some of the cycles before it.
     spare = max(min(ii, *(time - earliest[op] for op, time in enumerate(nominal))), 0)
     windows = []

@@ -12,7 +12,7 @@ from mapper.cpsat.costs import HOP, EdgeCosts, Integers
 from mapper.ir.opcodes import RETURNS
 from mapper.machine.problem import Problem
 from mapper.machine.solution import Placement
-from mapper.machine.timing import components, least_lags, longest_paths, nominal_times
+from mapper.machine.timing import components, earliest_times, least_lags, longest_paths, nominal_times
 from mapper.support.clock import Clock
 
 _MOST_FREE = 200  # A step frees at most so many ops.
@@ -37,7 +37,7 @@ class Neighbourhoods:
         self.period, self.random = problem.resources.period(ii), np.random.default_rng(seed)
         self.costs, self.model = EdgeCosts(problem, ii), AssignmentModel(problem, ii, clock)
         ops = problem.ops
-        earliest = longest_paths(problem, least_lags(problem, ii), dict.fromkeys(ops, 0))
+        earliest = earliest_times(problem, least_lags(problem, ii))
         self.earliest = self.latest = np.array([earliest[op] for op in ops])
         # An iteration's length counts up to these ops.
         self.ends = [op for op in ops if problem.graph.ops[op].opcode in RETURNS] or list(ops)
@@ -71,7 +71,7 @@ class Neighbourhoods:
             if component[edge.source] != component[edge.target]:
                 transit = problem.transit(edge).item(tiles[edge.source], tiles[edge.target])
                 lags[number] += min(transit, problem.resources.diameter)
-        times = longest_paths(problem, lags, dict.fromkeys(problem.ops, 0))
+        times = earliest_times(problem, lags)
         return max(times[op] for op in self.ends) + 1
 
     def aim_at(self, length: int) -> None:

@@ -11,7 +11,7 @@ from mapper.heuristic.tuning import TUNING
 from mapper.ir.opcodes import RETURNS
 from mapper.machine.problem import Problem
 from mapper.machine.solution import STAY, Leg, Path, Placement, Solution
-from mapper.machine.timing import components, least_lags, longest_paths
+from mapper.machine.timing import components, earliest_times, least_lags
 from mapper.support.clock import Clock
 
 _MOVES_AT_ONCE = 100_000  # The clock is read after so many moves, which take some 20 ms.
@@ -33,7 +33,7 @@ class Attempt:
         self.draft = draft_of(problem, ii, seed)
         self.run = self.draft.run[0]
         self.brevity, self.run["straggling"] = brevity, TUNING.straggling * brevity
-        earliest = longest_paths(problem, least_lags(problem, ii), dict.fromkeys(problem.ops, 0))
+        earliest = earliest_times(problem, least_lags(problem, ii))
         opening, closing = _middle(list(earliest.values()))
         # Nearly all ops need at least so many cycles, from the first of them to the last.
         self.least_width = int(TUNING.least_stretch * (closing - opening) + TUNING.least_spread * ii)

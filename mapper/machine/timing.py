@@ -6,6 +6,11 @@ from mapper.machine.problem import Problem
 from mapper.support.deadline import checkpoint
 
 
+def earliest_times(problem: Problem, lags: Sequence[int]) -> dict[int, int]:
+    """Give the first cycle in which each op can start, if each edge takes its lag and no op starts before cycle 0."""
+    return longest_paths(problem, lags, dict.fromkeys(problem.ops, 0))
+
+
 def longest_paths(
     problem: Problem, lags: Sequence[int], starts: dict[int, int], backward: bool = False
 ) -> dict[int, int]:
@@ -43,7 +48,7 @@ def nominal_times(problem: Problem, ii: int, travel: int = 0) -> list[int]:
     for number, edge in enumerate(problem.edges):
         if component[edge.source] != component[edge.target]:
             lags[number] += travel
-    earliest = longest_paths(problem, lags, dict.fromkeys(problem.ops, 0))
+    earliest = earliest_times(problem, lags)
     times = [earliest[op] for op in problem.ops]
     outgoing: list[list[tuple[int, int, bool]]] = [[] for _ in problem.ops]
     for edge, lag in zip(problem.edges, lags, strict=True):

@@ -14,7 +14,7 @@ from mapper.machine.array import Array
 from mapper.machine.bank_model import BankModel, slow_banks
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
-from mapper.machine.timing import least_lags, longest_paths
+from mapper.machine.timing import earliest_times, least_lags
 from mapper.search.bounds import Bound, lower_bound
 from mapper.search.obstacles import obstacles
 from mapper.search.stall_simulation import SimulatedPace, simulate_stalls
@@ -45,7 +45,7 @@ class CandidateState:
         if found := tuple(obstacles(problem, array, constraints)):
             return cls(candidate, problem, allowed, found, None, 0)
         bound = lower_bound(problem)
-        times = longest_paths(problem, least_lags(problem, bound.ii), dict.fromkeys(problem.ops, 0))
+        times = earliest_times(problem, least_lags(problem, bound.ii))
         ends = [op for op in problem.ops if candidate.graph.ops[op].opcode in RETURNS] or problem.ops
         return cls(candidate, problem, allowed, (), bound, max(times[op] for op in ends) + 1, slow_banks(array))
 

@@ -12,7 +12,7 @@ from mapper.machine.array import SMALL_SIDE
 from mapper.machine.bank_model import slow_banks
 from mapper.machine.solution import Solution
 from mapper.search import by_cpsat
-from mapper.search.question import Question as Question
+from mapper.search.question import Question
 from mapper.support import limits
 from mapper.support.clock import Clock
 from mapper.support.tuning import TUNING

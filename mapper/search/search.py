@@ -18,8 +18,9 @@ from mapper.machine.array import SMALL_SIDE, Array
 from mapper.machine.resources import ResourceGraph
 from mapper.search.candidate_state import CandidateState
 from mapper.search.choice import SearchTrial, best_of, expected_work, trials
-from mapper.search.engines import Engine, Question
+from mapper.search.engines import Engine
 from mapper.search.patience import Patience, anchor_for_proof, is_worth_shortening, least_return
+from mapper.search.question import Question
 from mapper.support.clock import Clock
 from mapper.support.deadline import OutOfTime, watching
 from mapper.support.stage import Stage, enter

@@ -16,7 +16,8 @@ from mapper.ir.constraints import Constraints
 from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.machine.solution import Placement
-from mapper.search.engines import ENGINES, Question
+from mapper.search.engines import ENGINES
+from mapper.search.question import Question
 from mapper.support.clock import Clock
 from mapper.targets import TARGETS
 from mapper.verify.check import violations

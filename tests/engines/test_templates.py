@@ -16,8 +16,9 @@ from mapper.machine.problem import Problem
 from mapper.machine.resources import ResourceGraph
 from mapper.machine.template import STOCK_TILE, Move, Part
 from mapper.search.bounds import lower_bound
-from mapper.search.engines import ENGINES, Question
+from mapper.search.engines import ENGINES
 from mapper.search.obstacles import lacks
+from mapper.search.question import Question
 from mapper.support.clock import Clock
 from mapper.targets import TARGETS
 from mapper.verify.check import violations
