@@ -51,7 +51,7 @@ class Tuning:
     straggling: float = 2.0
     # From this share of the cooling on, the first op stays in the first slot.
     alignment: float = 0.9
-    # The other ops are left at least so many times the cycles that their dependences need.
+    # The ops that are no stragglers are left at least so many times the cycles that their dependences need.
     least_stretch: float = 1.15
     # They are left this share of the II as well, since not all can have the slots that they want.
     least_spread: float = 0.5
@@ -84,11 +84,11 @@ class Tuning:
     cluster_hot: float = 20.0
     # They are cooled in so many steps.
     coarse_temperatures: int = 30
-    # They end at this share of that temperature.
+    # They end at this share of their first temperature.
     coarse_cooling: float = 0.04
-    # Each finer level gets so many.
+    # Each finer level is cooled in so many steps.
     middle_temperatures: int = 3
-    # The single ops get so many.
+    # The single ops are cooled in so many steps.
     fine_temperatures: int = 8
     # Each finer level begins at this temperature.
     refining: float = 1.0
@@ -142,7 +142,7 @@ class Tuning:
 
     # ---- The measured work of single steps.
 
-    # Each op adds this much to that.
+    # Setting up an attempt takes this much for each op.
     setup_work: float = 3e-5
     # A step of the placer takes this much.
     placing_step_work: float = 4e-8

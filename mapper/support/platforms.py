@@ -8,10 +8,7 @@ from mapper.support.errors import MapperError
 
 _SUPPORTED = "Python 3.11 to 3.14 on Linux with glibc (x86-64 or ARM64) and on macOS with Apple silicon"
 _NATIVE_LIBRARIES = ("islpy", "llvmlite", "numba", "ortools", "pygraphviz")
-_POSIX_MODULES = (
-    "fcntl",
-    "resource",
-)  # for the locks on files, and for the limits on child processes
+_POSIX_MODULES = ("fcntl", "resource")  # for the locks on files, and for the limits on child processes
 
 
 def require_supported_platform() -> None:
